@@ -1,0 +1,1 @@
+//! The Apple AGX (G13) target and its emulator.

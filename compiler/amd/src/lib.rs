@@ -1,0 +1,1 @@
+//! The AMD RDNA2 (gfx1030) target and its emulator.

@@ -1,0 +1,1 @@
+//! The IR: opcode tables, reading, printing, validation and analyses.

@@ -1,0 +1,1 @@
+//! Mesa's passes, and their registry.
