@@ -1,1 +1,3 @@
 //! The IR: opcode tables, reading, printing, validation and analyses.
+
+pub mod ops;

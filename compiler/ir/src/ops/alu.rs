@@ -1,0 +1,166 @@
+//! ALU opcodes, their signatures and their types.
+
+use std::fmt;
+
+use super::{Release, Releases};
+
+include!(concat!(env!("OUT_DIR"), "/alu.rs"));
+
+/// How an opcode reads the bits of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    Int,
+    Uint,
+    Float,
+    Bool,
+}
+
+/// A type such as `float32` or `int`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AluType {
+    pub kind: Kind,
+    /// 0 if the size follows the instruction. All such operands of an instruction have one size.
+    pub bits: u8,
+}
+
+/// An input or the output of an opcode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct AluOperand {
+    pub ty: AluType,
+    /// 0 if the opcode works on each component by itself, so that this has as many as the result.
+    pub components: u8,
+}
+
+/// What an ALU opcode takes and gives in a run of releases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AluSignature {
+    pub releases: Releases,
+    pub inputs: &'static [AluOperand],
+    pub output: AluOperand,
+    /// The first two sources may be swapped.
+    pub commutative: bool,
+    pub associative: bool,
+}
+
+impl AluOp {
+    /// One for each run of releases that agree, newest first. Never empty.
+    pub fn signatures(self) -> &'static [AluSignature] {
+        DETAILS[self as usize]
+    }
+
+    /// The newest signature.
+    pub fn signature(self) -> &'static AluSignature {
+        &self.signatures()[0]
+    }
+
+    /// Whether the first two sources may be swapped.
+    pub fn is_commutative(self) -> bool {
+        self.signatures().iter().all(|signature| signature.commutative)
+    }
+
+    /// Whether every release calls it associative. So `fadd` and `fmul`, which round, are not.
+    pub fn is_associative(self) -> bool {
+        self.signatures().iter().all(|signature| signature.associative)
+    }
+
+    /// The opcode that gathers so many scalars: `mov` for one.
+    pub fn vec(components: u8) -> Option<Self> {
+        Some(match components {
+            1 => Self::mov,
+            2 => Self::vec2,
+            3 => Self::vec3,
+            4 => Self::vec4,
+            5 => Self::vec5,
+            8 => Self::vec8,
+            16 => Self::vec16,
+            _ => return None,
+        })
+    }
+
+    /// Whether it is one of `vec2` to `vec16`. `mov` is not.
+    pub fn is_vec(self) -> bool {
+        self != Self::mov && Self::vec(self.signature().output.components) == Some(self)
+    }
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Int => "int",
+            Self::Uint => "uint",
+            Self::Float => "float",
+            Self::Bool => "bool",
+        }
+    }
+}
+
+impl AluType {
+    /// Reads `float32` or `int`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let (kind, size) = [Kind::Int, Kind::Uint, Kind::Float, Kind::Bool]
+            .into_iter()
+            .find_map(|kind| Some((kind, name.strip_prefix(kind.name())?)))?;
+        let bits = match size {
+            "" => 0,
+            "1" | "8" | "16" | "32" | "64" => size.parse().ok()?,
+            _ => return None,
+        };
+        Some(Self { kind, bits })
+    }
+}
+
+impl fmt::Display for AluType {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.bits {
+            0 => formatter.write_str(self.kind.name()),
+            bits => write!(formatter, "{}{bits}", self.kind.name()),
+        }
+    }
+}
+
+impl fmt::Display for AluOperand {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.components {
+            0 => self.ty.fmt(formatter),
+            components => write!(formatter, "{}[{components}]", self.ty),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_opcode_is_found_by_name_and_has_a_signature() {
+        for &op in AluOp::ALL {
+            assert_eq!(AluOp::from_name(op.name()), Some(op));
+            assert!(!op.signatures().is_empty(), "{op}");
+        }
+        assert_eq!(AluOp::from_name("fad"), None);
+    }
+
+    #[test]
+    fn signatures_are_newest_first() {
+        let show = |signature: &AluSignature| format!("{}: {}", signature.releases, signature.inputs[0]);
+        let signatures: Vec<_> = AluOp::pack_unorm_2x16.signatures().iter().map(show).collect();
+        assert_eq!(signatures, ["23.3 and later: float[2]", "22.3: float32[2]"]);
+    }
+
+    #[test]
+    fn properties_hold_in_every_release() {
+        assert!(AluOp::iadd.is_associative() && AluOp::ffma.is_commutative());
+        assert!(!AluOp::fadd.is_associative() && !AluOp::isub.is_commutative());
+        assert!(AluOp::vec5.is_vec() && !AluOp::mov.is_vec() && !AluOp::unpack_64_2x32.is_vec());
+    }
+
+    #[test]
+    fn types_read_as_they_print() {
+        for name in ["float32", "int", "uint8", "bool1"] {
+            assert_eq!(AluType::from_name(name).unwrap().to_string(), name);
+        }
+        for name in ["float0", "int+8", "uint7", "double"] {
+            assert_eq!(AluType::from_name(name), None);
+        }
+    }
+}
