@@ -1,0 +1,98 @@
+//! What compiling a shader gives, whatever the target.
+
+use std::fmt;
+
+use crate::{Line, RegisterCounts};
+
+#[derive(Clone, Debug, Default)]
+pub struct Compilation {
+    pub listing: Listing,
+    /// Figures by name, in the order to show them. Every target has `instructions` and `code bytes`.
+    pub statistics: Vec<(&'static str, u32)>,
+    pub binary: Binary,
+}
+
+/// Machine code, and what a launch must know about it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Binary {
+    pub code: Vec<u8>,
+    /// A program that runs once before `code`, or nothing.
+    pub preamble: Vec<u8>,
+    /// Threads in a workgroup, in x, y and z.
+    pub local_size: [u32; 3],
+    /// Threads in a wave, if not the target's default.
+    pub wave_size: Option<u32>,
+}
+
+/// Assembly text that knows where each line came from.
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    /// What to call each of the counts in [`ListingLine::live`], such as `sgpr`. Later counts are not shown.
+    pub register_names: Vec<&'static str>,
+    pub lines: Vec<ListingLine>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ListingLine {
+    /// An instruction without indentation, a label ending in `:`, a directive starting with `.`, or a `;` comment.
+    pub text: String,
+    pub line: Line,
+    /// The registers in use at an instruction. Empty on any other line.
+    pub live: RegisterCounts,
+}
+
+impl Listing {
+    pub fn push_instruction(&mut self, text: String, line: Line, live: RegisterCounts) {
+        self.lines.push(ListingLine { text, line, live });
+    }
+
+    /// Appends a label, a directive or a comment.
+    pub fn push_text(&mut self, text: impl Into<String>) {
+        self.lines.push(ListingLine { text: text.into(), ..Default::default() });
+    }
+}
+
+impl ListingLine {
+    pub fn is_instruction(&self) -> bool {
+        !(self.text.is_empty() || self.text.ends_with(':') || self.text.starts_with(['.', ';']))
+    }
+}
+
+/// One line of text for each of [`Listing::lines`], with the NIR line and the live registers as a comment.
+impl fmt::Display for Listing {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for entry in &self.lines {
+            let line = entry.line.map(|line| format!("line {}", line + 1));
+            let live = entry.live.iter().zip(&self.register_names).map(|(count, name)| format!("{count} {name}"));
+            let notes: Vec<_> = line.into_iter().chain(live).collect();
+            let indent = if entry.is_instruction() { "    " } else { "" };
+            if notes.is_empty() {
+                writeln!(f, "{indent}{}", entry.text)?;
+            } else {
+                writeln!(f, "{indent}{:<59} ; {}", entry.text, notes.join(", "))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The text of the program after each stage. The default keeps nothing, and so costs nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Stages(Option<String>);
+
+impl Stages {
+    pub fn recording() -> Self {
+        Self(Some(String::new()))
+    }
+
+    /// Keeps `program` under the heading `name`.
+    pub fn record(&mut self, name: &str, program: &dyn fmt::Display) {
+        if let Some(text) = &mut self.0 {
+            *text += &format!("; ==== {name} ====\n{program}\n");
+        }
+    }
+
+    pub fn text(&self) -> &str {
+        self.0.as_deref().unwrap_or_default()
+    }
+}
