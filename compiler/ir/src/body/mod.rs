@@ -1,0 +1,171 @@
+//! The code of one function.
+//!
+//! Three structures share its arenas, and each has its own file:
+//! - `data_flow`: the sources of each instruction and the uses of each value, always in step
+//! - `order`: the instructions of each block
+//! - `tree`: how blocks nest in ifs and loops, which `surgery` and `copy` edit
+//!
+//! Edges between blocks are not stored: they follow from the tree and the jumps.
+
+mod copy;
+mod data_flow;
+mod order;
+mod surgery;
+mod tree;
+mod use_check;
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use smol_str::SmolStr;
+
+pub use copy::Copier;
+pub use data_flow::{Role, Src, SrcData};
+pub use order::Cursor;
+pub use tree::{Block, BlockData, Construct, ConstructData, ConstructKind, Node, Region};
+pub(crate) use use_check::Corruption;
+
+use crate::ops::Intrinsic;
+use crate::{Func, Instr, InstrData, Op, Shape, Value, Var};
+
+#[derive(Clone, Debug)]
+pub struct Body {
+    instrs: PrimaryMap<Instr, InstrNode>,
+    srcs: PrimaryMap<Src, data_flow::SrcNode>,
+    blocks: PrimaryMap<Block, tree::BlockNode>,
+    constructs: PrimaryMap<Construct, ConstructData>,
+    regions: PrimaryMap<Region, tree::RegionData>,
+    /// The `i` of `%18.i`.
+    pub(crate) debug_names: SecondaryMap<Value, SmolStr>,
+    pub(crate) is_fragment: bool,
+    pub(crate) is_structured: bool,
+    /// The declared `function_temp` variables.
+    pub locals: Vec<Var>,
+    pub preamble: Option<Func>,
+}
+
+#[derive(Clone, Debug)]
+struct InstrNode {
+    data: InstrData,
+    flow: data_flow::Links,
+    place: order::Links,
+}
+
+impl Default for Body {
+    /// A function with one empty block.
+    fn default() -> Self {
+        let mut body = Self {
+            instrs: PrimaryMap::new(),
+            srcs: PrimaryMap::new(),
+            blocks: PrimaryMap::new(),
+            constructs: PrimaryMap::new(),
+            regions: PrimaryMap::new(),
+            debug_names: SecondaryMap::new(),
+            is_fragment: false,
+            is_structured: true,
+            locals: Vec::new(),
+            preamble: None,
+        };
+        // The root and the end block's region, in the order that `tree` counts on.
+        body.new_region();
+        body.new_region();
+        body
+    }
+}
+
+impl Body {
+    pub(crate) fn reserve(&mut self, instructions: usize) {
+        self.instrs.reserve(instructions);
+        self.srcs.reserve(2 * instructions);
+    }
+
+    /// Whether the text is cut off or has `...`. Then values may be [inputs](Op::Input), any value may be used later,
+    /// and jumps and phis may name control flow that isn't here.
+    pub fn is_fragment(&self) -> bool {
+        self.is_fragment
+    }
+
+    /// Whether it has ifs and loops, rather than `goto`.
+    pub fn is_structured(&self) -> bool {
+        self.is_structured
+    }
+
+    /// One more than the highest instruction id, for sizing side tables.
+    pub fn instr_capacity(&self) -> usize {
+        self.instrs.len()
+    }
+
+    /// One more than the highest block id, for sizing side tables.
+    pub fn block_capacity(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// How many instructions Mesa would count.
+    pub fn instruction_count(&self) -> usize {
+        self.instrs().filter(|&instr| !matches!(self.op(instr), Op::If | Op::Gap)).count()
+    }
+
+    pub fn op(&self, instr: Instr) -> &Op {
+        &self[instr].op
+    }
+
+    pub fn shape(&self, value: Value) -> Shape {
+        self[value].def.unwrap_or(Shape::UNKNOWN)
+    }
+
+    /// The components of a `load_const`.
+    pub fn constant(&self, value: Value) -> Option<&[u64]> {
+        if let Op::Const(components) = self.op(value) { Some(components) } else { None }
+    }
+
+    /// The values that are used but not defined.
+    pub fn inputs(&self) -> impl Iterator<Item = Value> {
+        self.instrs.iter().filter(|(_, node)| matches!(node.data.op, Op::Input)).map(|(value, _)| value)
+    }
+
+    /// The function of each call.
+    pub fn callees(&self) -> impl Iterator<Item = Func> {
+        self.instrs()
+            .filter_map(|instr| if let Op::Call { callee, .. } = self.op(instr) { Some(*callee) } else { None })
+    }
+
+    /// Whether text that a fragment leaves out may use `value`, so that it has to stay, and stay the same.
+    pub fn may_be_used_later(&self, value: Value) -> bool {
+        self.is_fragment && self[value].number.is_some()
+    }
+
+    /// Whether nothing would notice if `instr` were removed.
+    pub fn is_dead(&self, instr: Instr) -> bool {
+        !self.has_uses(instr) && self.op(instr).can_eliminate() && !self.may_be_used_later(instr)
+    }
+
+    /// Whether the result depends on nothing that an instruction can change, so that a dominating twin can stand in
+    /// for it. It may still depend on which invocations are active, as derivatives do, or be unsafe to speculate.
+    pub fn can_reorder(&self, instr: Instr) -> bool {
+        match self.op(instr) {
+            Op::Alu(..) | Op::Const(_) | Op::Undef | Op::Tex(_) | Op::Deref(_) => true,
+            op @ Op::Intrinsic(intrinsic, indices) if op.can_eliminate() => {
+                let reads_constant_memory = || {
+                    let pointer = self.sources(instr).next().and_then(|pointer| self.op(pointer).deref());
+                    *intrinsic == Intrinsic::load_deref && pointer.is_some_and(|deref| deref.modes.is_read_only())
+                };
+                intrinsic.can_reorder() || indices.has_access("reorderable") || reads_constant_memory()
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Index<Instr> for Body {
+    type Output = InstrData;
+
+    fn index(&self, instr: Instr) -> &InstrData {
+        &self.instrs[instr].data
+    }
+}
+
+impl IndexMut<Instr> for Body {
+    fn index_mut(&mut self, instr: Instr) -> &mut InstrData {
+        &mut self.instrs[instr].data
+    }
+}

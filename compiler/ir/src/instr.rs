@@ -1,0 +1,276 @@
+//! What an instruction does, apart from its sources and its place.
+
+use std::fmt;
+
+use cranelift_entity::entity_impl;
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+
+use crate::ops::{AluOp, AluType, Intrinsic, TexOp};
+use crate::{Block, Func, Indices, Modes, Type, Var};
+
+/// An instruction of a [`Body`](crate::Body). It keeps this id through every edit, and ids are never reused.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Instr(u32);
+entity_impl!(Instr, "instr");
+
+/// An instruction defines at most one value, so the value goes by the instruction's id.
+pub type Value = Instr;
+
+/// The size of a value. A zero means that the text doesn't say, as for the inputs of a fragment.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub bits: u8,
+    pub components: u8,
+}
+
+impl Shape {
+    pub const UNKNOWN: Self = Self::new(0, 0);
+    pub const BOOL: Self = Self::scalar(1);
+
+    pub const fn new(bits: u8, components: u8) -> Self {
+        Self { bits, components }
+    }
+
+    pub const fn scalar(bits: u8) -> Self {
+        Self::new(bits, 1)
+    }
+
+    pub fn is_known(self) -> bool {
+        self.bits != 0 && self.components != 0
+    }
+
+    /// The bits that one component can have set.
+    pub fn mask(self) -> u64 {
+        u64::MAX.checked_shr(64u32.saturating_sub(self.bits.into())).unwrap_or(0)
+    }
+
+    /// One component as a signed number.
+    pub fn signed(self, component: u64) -> i64 {
+        let unused = 64 - u32::from(self.bits.clamp(1, 64));
+        (component << unused) as i64 >> unused
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.components {
+            1 => write!(f, "{}", self.bits),
+            components => write!(f, "{}x{components}", self.bits),
+        }
+    }
+}
+
+/// The editable facts of an instruction: `body[instr]`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InstrData {
+    pub op: Op,
+    /// The size of the result, if there is one.
+    pub def: Option<Shape>,
+    /// The `5` of `%5`. The printer numbers the values that have none.
+    pub number: Option<u32>,
+    /// The `div` or `con` mark. Analyses don't depend on it being there.
+    pub divergent: Option<bool>,
+    /// The line of the shader that this was read from or stands for, counting from 0.
+    pub line: Option<u32>,
+}
+
+impl InstrData {
+    pub fn new(op: Op, def: Option<Shape>) -> Self {
+        Self { op, def, number: None, divergent: None, line: None }
+    }
+}
+
+/// The components of a constant, zero-extended.
+pub type Constant = SmallVec<[u64; 2]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// Each source has a swizzle.
+    Alu(AluOp, AluFlags),
+    Const(Constant),
+    Undef,
+    Intrinsic(Intrinsic, Indices),
+    /// Each source has a [`TexSource`](crate::ops::TexSource) role.
+    Tex(Box<Tex>),
+    Deref(Box<Deref>),
+    /// Each source has a predecessor.
+    Phi,
+    /// The sources are the arguments, after the function pointer if the call is indirect.
+    Call {
+        callee: Func,
+        indirect: bool,
+    },
+    Jump(Jump),
+    /// Holds the condition of the `if` that follows its block, and is the block's last instruction.
+    If,
+    /// An opcode that the tables lack, or a line that couldn't be read. It may do anything.
+    Opaque(Box<Opaque>),
+    /// Where a fragment leaves text out: `...`, or a brace whose partner was cut off. It may do anything, control
+    /// flow included, so it ends its block and no edge leads on from it.
+    Gap,
+    /// A value that is used but not defined. It is in no block, and dominates everything.
+    Input,
+}
+
+impl Op {
+    /// The opcode as Mesa prints it, without `@`.
+    pub fn name(&self) -> &str {
+        match self {
+            Op::Alu(op, _) => op.name(),
+            Op::Const(_) => "load_const",
+            Op::Undef => "undefined",
+            Op::Intrinsic(intrinsic, _) => intrinsic.name(),
+            Op::Tex(tex) => tex.op.name(),
+            Op::Deref(deref) => deref.kind.name(),
+            Op::Phi => "phi",
+            Op::Call { .. } => "call",
+            Op::Jump(jump) => jump.name(),
+            Op::If => "if",
+            Op::Opaque(opaque) => &opaque.name,
+            Op::Gap => "...",
+            Op::Input => "input",
+        }
+    }
+
+    pub fn alu(&self) -> Option<AluOp> {
+        if let Op::Alu(op, _) = self { Some(*op) } else { None }
+    }
+
+    pub fn intrinsic(&self) -> Option<Intrinsic> {
+        if let Op::Intrinsic(intrinsic, _) = self { Some(*intrinsic) } else { None }
+    }
+
+    pub fn indices(&self) -> Option<&Indices> {
+        if let Op::Intrinsic(_, indices) = self { Some(indices) } else { None }
+    }
+
+    pub fn deref(&self) -> Option<&Deref> {
+        if let Op::Deref(deref) = self { Some(deref) } else { None }
+    }
+
+    pub fn is_phi(&self) -> bool {
+        matches!(self, Op::Phi)
+    }
+
+    /// Whether it belongs at the very end of a block.
+    pub fn ends_block(&self) -> bool {
+        matches!(self, Op::Jump(_) | Op::If | Op::Gap)
+    }
+
+    /// Whether it can go when nothing uses its result. Stores, barriers, atomics and volatile loads cannot.
+    pub fn can_eliminate(&self) -> bool {
+        match self {
+            Op::Alu(..) | Op::Const(_) | Op::Undef | Op::Tex(_) | Op::Deref(_) | Op::Phi => true,
+            Op::Intrinsic(intrinsic, indices) => intrinsic.can_eliminate() && !indices.has_access("volatile"),
+            Op::Call { .. } | Op::Jump(_) | Op::If | Op::Opaque(_) | Op::Gap | Op::Input => false,
+        }
+    }
+}
+
+bitflags::bitflags! {
+    /// What limits, or allows, rewrites of an ALU instruction.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct AluFlags: u8 {
+        const NO_SIGNED_WRAP = 1;
+        const NO_UNSIGNED_WRAP = 1 << 1;
+        const NO_CONTRACT = 1 << 2;
+        const NO_REASSOC = 1 << 3;
+        const NO_TRANSFORM = 1 << 4;
+        const PRESERVE_SIGNED_ZERO = 1 << 5;
+        const PRESERVE_INF = 1 << 6;
+        const PRESERVE_NAN = 1 << 7;
+
+        /// `fadd!` or `// exact`.
+        const EXACT = Self::NO_CONTRACT.bits() | Self::NO_REASSOC.bits() | Self::NO_TRANSFORM.bits();
+        /// The promises, which a rewrite may drop. All other flags are demands, which it must keep.
+        const NO_WRAP = Self::NO_SIGNED_WRAP.bits() | Self::NO_UNSIGNED_WRAP.bits();
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Tex {
+    pub op: TexOp,
+    pub result: AluType,
+    /// What follows the sources, as written: `0 (texture)`, `2D`, `sparse`.
+    pub attributes: Vec<SmolStr>,
+}
+
+impl Tex {
+    pub fn has(&self, attribute: &str) -> bool {
+        self.attributes.iter().any(|written| written == attribute)
+    }
+
+    /// The `3` of `3 (sampler)`.
+    pub fn number(&self, label: &str) -> Option<u32> {
+        self.attributes.iter().find_map(|written| {
+            let (number, rest) = written.split_once('(')?;
+            (rest.strip_suffix(')') == Some(label)).then(|| number.trim().parse().ok())?
+        })
+    }
+}
+
+/// One step of a path to memory. Source 0 is the parent, except in a `deref_var`. Source 1 is the array index.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Deref {
+    pub kind: DerefKind,
+    pub modes: Modes,
+    pub ty: Type,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum DerefKind {
+    Var(Var),
+    Array,
+    Wildcard,
+    PtrAsArray,
+    /// The field's name. The text has no more than that of a struct's layout.
+    Struct(SmolStr),
+    /// With `ptr_stride`, `align_mul` and `align_offset`.
+    Cast(Indices),
+}
+
+impl DerefKind {
+    pub fn name(&self) -> &'static str {
+        match self {
+            DerefKind::Var(_) => "deref_var",
+            DerefKind::Array | DerefKind::Wildcard => "deref_array",
+            DerefKind::PtrAsArray => "deref_ptr_as_array",
+            DerefKind::Struct(_) => "deref_struct",
+            DerefKind::Cast(_) => "deref_cast",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Jump {
+    Break,
+    Continue,
+    Return,
+    Halt,
+    Abort,
+    Goto(Block),
+    /// To the first block if source 0 is true, else to the second.
+    GotoIf(Block, Block),
+}
+
+impl Jump {
+    pub fn name(self) -> &'static str {
+        match self {
+            Jump::Break => "break",
+            Jump::Continue => "continue",
+            Jump::Return => "return",
+            Jump::Halt => "halt",
+            Jump::Abort => "abort",
+            Jump::Goto(_) | Jump::GotoIf(..) => "goto",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Opaque {
+    /// Empty for a line that couldn't be read.
+    pub name: SmolStr,
+    /// The text before each source and after the last, so that it can be printed with other sources.
+    pub(crate) text_around_sources: Vec<SmolStr>,
+}

@@ -1,0 +1,177 @@
+//! A shader: its header, variables and functions.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use smol_str::SmolStr;
+
+use crate::{Body, Modes, Shape, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Var(u32);
+entity_impl!(Var, "var");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Func(u32);
+entity_impl!(Func, "func");
+
+#[derive(Clone, Debug, Default)]
+pub struct Shader {
+    pub header: Header,
+    /// Every variable that there has been. Those that are declared are in `globals` or in a body's `locals`.
+    pub variables: PrimaryMap<Var, Variable>,
+    pub globals: Vec<Var>,
+    pub functions: PrimaryMap<Func, Function>,
+}
+
+impl Shader {
+    pub fn bodies(&self) -> impl Iterator<Item = (Func, &Body)> {
+        self.functions.iter().filter_map(|(func, function)| Some((func, function.body.as_ref()?)))
+    }
+
+    pub fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Body> {
+        self.functions.values_mut().filter_map(|function| function.body.as_mut())
+    }
+
+    /// The function that runs first. Before 25.0 the text doesn't mark it, so there it is `main`, or else the first
+    /// that is neither called nor a preamble.
+    pub fn entry_point(&self) -> Option<Func> {
+        let defined = || self.bodies().map(|(func, _)| func);
+        let marked = defined().find(|&func| self.functions[func].has_flag("entrypoint"));
+        marked.or_else(|| defined().find(|&func| self.functions[func].name == "main")).or_else(|| {
+            let mut is_used = vec![false; self.functions.len()];
+            for callee in self.bodies().flat_map(|(_, body)| body.callees().chain(body.preamble)) {
+                is_used[callee.as_u32() as usize] = true;
+            }
+            defined().find(|func| !is_used[func.as_u32() as usize])
+        })
+    }
+
+    /// Whether part of the text is missing. See [`Body::is_fragment`].
+    pub fn is_fragment(&self) -> bool {
+        self.bodies().any(|(_, body)| body.is_fragment())
+    }
+
+    pub fn instruction_count(&self) -> usize {
+        self.bodies().map(|(_, body)| body.instruction_count()).sum()
+    }
+}
+
+/// The `key: value` lines at the top of a shader, as written.
+#[derive(Clone, Debug, Default)]
+pub struct Header {
+    pub(crate) entries: Vec<(SmolStr, SmolStr)>,
+}
+
+impl Header {
+    /// Older releases write `-` where newer ones write `_`, so `key` stands for both.
+    pub fn get(&self, key: &str) -> Option<&str> {
+        let same = |written: &str| written.bytes().map(|byte| if byte == b'-' { b'_' } else { byte }).eq(key.bytes());
+        self.entries.iter().find(|(written, _)| same(written)).map(|(_, value)| value.as_str())
+    }
+
+    pub fn number(&self, key: &str) -> Option<u64> {
+        let value = self.get(key)?;
+        value.strip_prefix("0x").map_or_else(|| value.parse(), |digits| u64::from_str_radix(digits, 16)).ok()
+    }
+
+    pub fn stage(&self) -> Option<Stage> {
+        let name = self.get("shader")?.strip_prefix("MESA_SHADER_")?;
+        STAGES.iter().find(|(_, written, _)| *written == name).map(|&(stage, ..)| stage)
+    }
+
+    /// `None` if the header doesn't give it, or says that it varies.
+    pub fn workgroup_size(&self) -> Option<[u32; 3]> {
+        let sizes: Option<Vec<u32>> =
+            self.get("workgroup_size")?.split(',').map(|size| size.trim().parse().ok()).collect();
+        sizes?.try_into().ok()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stage {
+    Vertex,
+    TessControl,
+    TessEvaluation,
+    Geometry,
+    Fragment,
+    Compute,
+    Task,
+    Mesh,
+    RayGeneration,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Intersection,
+    Callable,
+    Kernel,
+}
+
+/// Each stage with its name in a header and in a sentence, in the order of the enum.
+const STAGES: [(Stage, &str, &str); 15] = [
+    (Stage::Vertex, "VERTEX", "vertex"),
+    (Stage::TessControl, "TESS_CTRL", "tessellation control"),
+    (Stage::TessEvaluation, "TESS_EVAL", "tessellation evaluation"),
+    (Stage::Geometry, "GEOMETRY", "geometry"),
+    (Stage::Fragment, "FRAGMENT", "fragment"),
+    (Stage::Compute, "COMPUTE", "compute"),
+    (Stage::Task, "TASK", "task"),
+    (Stage::Mesh, "MESH", "mesh"),
+    (Stage::RayGeneration, "RAYGEN", "ray generation"),
+    (Stage::AnyHit, "ANY_HIT", "any-hit"),
+    (Stage::ClosestHit, "CLOSEST_HIT", "closest-hit"),
+    (Stage::Miss, "MISS", "miss"),
+    (Stage::Intersection, "INTERSECTION", "intersection"),
+    (Stage::Callable, "CALLABLE", "callable"),
+    (Stage::Kernel, "KERNEL", "kernel"),
+];
+
+impl Stage {
+    /// As in "a tessellation control shader".
+    pub fn name(self) -> &'static str {
+        STAGES[self as usize].2
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variable {
+    /// As printed, with any `#1` that tells it from its namesakes. The printer adds one where a pass makes a clash.
+    pub name: SmolStr,
+    pub mode: Modes,
+    pub ty: Type,
+    /// The other words before the type: `flat`, `readonly`, `INTERP_MODE_NONE`.
+    pub qualifiers: Vec<SmolStr>,
+    /// What is in the parentheses after the name: the location, and mostly the driver location and the binding.
+    pub location: Vec<SmolStr>,
+    /// What follows `=`.
+    pub initializer: Option<SmolStr>,
+    /// The line of its `decl_var`, counting from 0.
+    pub line: Option<u32>,
+}
+
+impl Variable {
+    pub fn local(name: &str, ty: Type) -> Self {
+        let (qualifiers, location) = Default::default();
+        Self { name: name.into(), mode: Modes::FUNCTION_TEMP, ty, qualifiers, location, initializer: None, line: None }
+    }
+
+    pub fn binding(&self) -> Option<u32> {
+        self.location.get(2)?.parse().ok()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub name: SmolStr,
+    /// `None` without a `decl_function`. Before 25.0 that gives only the count, so the shapes are unknown.
+    pub params: Option<Vec<Shape>>,
+    /// The words in parentheses after the parameters: `entrypoint`, `exported`, `noinline`.
+    pub flags: Vec<SmolStr>,
+    pub body: Option<Body>,
+    /// The line of its `decl_function`, counting from 0.
+    pub line: Option<u32>,
+}
+
+impl Function {
+    pub fn has_flag(&self, flag: &str) -> bool {
+        self.flags.iter().any(|written| written == flag)
+    }
+}
