@@ -63,6 +63,11 @@ impl AluOp {
         self.signatures().iter().all(|signature| signature.associative)
     }
 
+    /// Whether it reads the other invocations of its quad, as `fddx` does. Later releases use intrinsics for that.
+    pub fn is_derivative(self) -> bool {
+        self.name().starts_with("fdd")
+    }
+
     /// The opcode that gathers so many scalars: `mov` for one.
     pub fn vec(components: u8) -> Option<Self> {
         Some(match components {
