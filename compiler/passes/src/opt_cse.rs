@@ -1,0 +1,84 @@
+//! Afterwards no instruction that can be reordered has a twin that dominates it.
+//!
+//! ```text
+//! %2 = fadd %0, %1                   %2 = fadd! %0, %1
+//! %3 = fadd! %1, %0          =>      %4 = fmul %2, %2
+//! %4 = fmul %2, %3
+//! ```
+
+use nir_ir::analysis::{Cfg, Dominance};
+use nir_ir::ops::AluOp;
+use nir_ir::{AluFlags, Block, Body, Instr, Op, Role, Shape, SrcData};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::pass::{Context, Outcome};
+use crate::rewrite::replace;
+
+/// All that decides an instruction's result.
+#[derive(PartialEq, Eq, Hash)]
+struct Expression {
+    op: Op,
+    shape: Shape,
+    srcs: SmallVec<[SrcData; 3]>,
+    /// Set where the result depends on the path that led here.
+    block: Option<Block>,
+}
+
+pub(crate) fn run(body: &mut Body, _: &Context) -> Outcome {
+    let dominance = Dominance::new(&Cfg::new(body));
+    // In preorder, an instruction that doesn't dominate the current block dominates no later one, so one entry an
+    // expression is enough.
+    let mut latest = FxHashMap::<Expression, (Instr, Block)>::default();
+    let mut progress = false;
+    for &block in dominance.preorder() {
+        for instr in body.instrs_of(block).collect::<Vec<_>>() {
+            let Some(expression) = expression(body, instr, block) else { continue };
+            let (twin, twin_block) = latest.entry(expression).or_insert((instr, block));
+            if *twin != instr && dominance.dominates(*twin_block, block) {
+                merge_flags(body, instr, *twin);
+                replace(body, instr, *twin);
+                progress = true;
+            } else {
+                (*twin, *twin_block) = (instr, block);
+            }
+        }
+    }
+    Ok(progress)
+}
+
+fn expression(body: &Body, instr: Instr, block: Block) -> Option<Expression> {
+    let mut op = body.op(instr).clone();
+    let is_pure = op.is_phi() || body.can_reorder(instr) && op != Op::Undef;
+    // What a fragment may use later can at best become a `mov`, which is no gain for these.
+    let is_minimal = matches!(op, Op::Alu(AluOp::mov, _) | Op::Const(_) | Op::Deref(_));
+    if !is_pure || is_minimal && body.may_be_used_later(instr) {
+        return None;
+    }
+    let mut srcs: SmallVec<_> = body.srcs(instr).map(|src| body[src]).collect();
+    match &mut op {
+        Op::Alu(alu, flags) => {
+            *flags = AluFlags::empty();
+            if let Some(pair) = srcs.get_mut(..2).filter(|_| alu.is_commutative()) {
+                pair.sort_by_key(|src: &SrcData| (src.value, swizzle_order(src.role)));
+            }
+        }
+        Op::Phi => srcs.sort_by_key(|src| src.predecessor()),
+        _ => {}
+    }
+    Some(Expression { block: op.is_phi().then_some(block), op, shape: body[instr].def?, srcs })
+}
+
+fn swizzle_order(role: Role) -> u64 {
+    let Role::Alu(swizzle) = role else { return 0 };
+    swizzle.iter().fold(0, |order, component| order << 4 | u64::from(component))
+}
+
+/// The survivor has the demands of either instruction, and the promises of both.
+fn merge_flags(body: &mut Body, removed: Instr, survivor: Instr) {
+    if let &Op::Alu(_, theirs) = body.op(removed)
+        && let Op::Alu(_, ours) = &mut body[survivor].op
+    {
+        *ours = ((*ours | theirs) - AluFlags::NO_WRAP) | (*ours & theirs);
+    }
+}

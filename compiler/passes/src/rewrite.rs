@@ -1,0 +1,55 @@
+//! What instruction-local passes share: the walk, and ways to replace an instruction.
+
+use nir_ir::ops::AluOp;
+use nir_ir::{AluFlags, Body, Builder, Cursor, Instr, Op, Operand, Role, Src, SrcData, Value};
+
+use crate::pass::{Context, Outcome};
+
+/// Calls `rewrite` once on each selected instruction, in the order of the text, with a builder just before it. There is
+/// no separate filter: the callback says whether it changed anything. What it adds is not visited.
+///
+/// The callback may add, change and remove instructions, but no blocks or jumps. So the analyses of control flow,
+/// `Cfg` and `Dominance`, survive the walk. Those of values, such as divergence, do not.
+pub(crate) fn each_instruction(
+    body: &mut Body,
+    context: &Context,
+    mut rewrite: impl FnMut(&mut Builder, Instr) -> Outcome,
+) -> Outcome {
+    let block_capacity = body.block_capacity();
+    let selected: Vec<Instr> = body.instrs().filter(|&instr| context.selects(body, instr)).collect();
+    let mut progress = false;
+    for instr in selected {
+        if body.block_of(instr).is_some() {
+            progress |= rewrite(&mut Builder::at(Cursor::Before(instr), body), instr)?;
+        }
+    }
+    debug_assert_eq!(body.block_capacity(), block_capacity, "a local pass added blocks");
+    Ok(progress)
+}
+
+/// Makes `instr` compute the same value another way. It keeps its number and its uses.
+pub(crate) fn redefine(body: &mut Body, instr: Instr, op: Op, srcs: impl IntoIterator<Item = SrcData>) {
+    if let Some(block) = body.block_of(instr).filter(|_| body.op(instr).is_phi()) {
+        // Placing a phi makes it the last of its block's phis, where any other instruction may stand.
+        body.place(instr, Cursor::Start(block));
+    }
+    body[instr].op = op;
+    body.set_srcs(instr, srcs);
+}
+
+/// Makes the uses of `old` read `new`, which is equal to it and dominates it. `old` goes, or stays as a `mov` if the
+/// rest of a fragment may use it.
+pub(crate) fn replace(body: &mut Body, old: Value, new: Value) {
+    body.replace_uses(old, new);
+    if body.may_be_used_later(old) {
+        let whole = Operand { value: new, ..body.whole(old) };
+        redefine(body, old, Op::Alu(AluOp::mov, AluFlags::empty()), [whole.into()]);
+    } else {
+        body.remove(old);
+    }
+}
+
+/// Whether `src` has a swizzle, and so can read any components of a value.
+pub(crate) fn has_swizzle(body: &Body, src: Src) -> bool {
+    matches!(body[src].role, Role::Alu(_))
+}
