@@ -1,0 +1,73 @@
+//! The decoder, the encoder and the emulator against code that Asahi compiled.
+
+use std::path::{Path, PathBuf};
+
+use nir_eval::Dispatch;
+
+use crate::isa::{decode, encode};
+
+fn corpus() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus")
+}
+
+/// Every listing, by name.
+fn listings() -> Vec<(String, String)> {
+    let paths = std::fs::read_dir(corpus().join("codegen/agx")).unwrap().map(|entry| entry.unwrap().path());
+    let read =
+        |path: PathBuf| (path.file_stem().unwrap().display().to_string(), std::fs::read_to_string(path).unwrap());
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "txt")).map(read).collect()
+}
+
+fn bytes(line: &str) -> Vec<u8> {
+    let hex = line.split_whitespace().nth(1).unwrap_or_default();
+    (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect()
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn every_instruction_encodes_back_to_its_bytes() {
+    let mut count = 0;
+    for (name, listing) in listings() {
+        for line in listing.lines().filter(|line| !line.is_empty()) {
+            let theirs = bytes(line);
+            let (instruction, length) = decode(&theirs).unwrap_or_else(|| panic!("{name}: {line}"));
+            let mut ours = Vec::new();
+            encode(&instruction, &mut ours).unwrap();
+            assert_eq!((length, ours.len()), (theirs.len(), theirs.len()), "{name}: {line}");
+            assert_eq!(decode(&ours).unwrap().0, instruction, "{name}: {line}");
+            let has_cache_hints = line.contains(['$', '^']);
+            assert!(has_cache_hints || ours == theirs, "{name}: {line}");
+            count += 1;
+        }
+    }
+    assert!(count > 0);
+}
+
+/// Asahi's driver puts a shader's larger constants into uniforms, and its listing does not show them. So a kernel
+/// either gives the right result or stops at the first such uniform.
+#[test]
+#[ignore = "needs ../shared"]
+fn kernels_run_right_unless_they_read_unlisted_constants() {
+    let (mut right, mut incomplete) = (0, 0);
+    for (name, listing) in listings() {
+        let Some(kernel) = name.strip_prefix("kernel-").and_then(|name| name.strip_suffix(".compute")) else {
+            continue;
+        };
+        let programs: Vec<Vec<u8>> = listing.split("\n\n").map(|code| code.lines().flat_map(bytes).collect()).collect();
+        let input = std::fs::read(corpus().join("kernels/input.bin")).unwrap();
+        let mut dispatch = Dispatch { groups: [2, 1, 1], buffers: [(0, input), (1, vec![0; 4096])].into() };
+        match crate::emulate(&programs[0], programs.get(1).map(Vec::as_slice), [64, 1, 1], &mut dispatch) {
+            Ok(()) => {
+                let expected = std::fs::read(corpus().join("kernels").join(kernel).join("expected.bin")).unwrap();
+                assert!(dispatch.buffers[&1] == expected, "{kernel} gives a wrong result");
+                right += 1;
+            }
+            Err(error) => {
+                assert!(error.to_string().contains("neither the driver nor the preamble wrote"), "{kernel}: {error}");
+                incomplete += 1;
+            }
+        }
+    }
+    println!("{right} kernels right, {incomplete} read unlisted constants");
+    assert!(right > 0);
+}

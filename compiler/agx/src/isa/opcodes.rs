@@ -1,0 +1,268 @@
+//! The opcode table: each instruction's name, fixed bits, lengths and fields.
+
+use super::Setting::{self, *};
+use super::fields::*;
+use super::layout::Field::{Hint, NestingCounter, Result, Source};
+use super::layout::{Field, LONG, Layout, Reading, Shape, bits};
+
+macro_rules! opcodes {
+    ($($(#[$doc:meta])* $opcode:ident $name:literal, $fixed:expr, $lengths:expr, $fields:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) enum Opcode { $($(#[$doc])* $opcode,)* }
+
+        /// Where bits fit two opcodes, the earlier one is meant.
+        pub(super) static OPCODES: &[(Opcode, Layout)] =
+            &[$((Opcode::$opcode, Layout { name: $name, fixed: $fixed, lengths: $lengths, fields: $fields }),)*];
+    };
+}
+
+impl Opcode {
+    pub(super) fn layout(self) -> &'static Layout {
+        &OPCODES[self as usize].1
+    }
+
+    pub(crate) fn has(self, wanted: Setting) -> bool {
+        self.layout().fields.iter().any(|field| matches!(field, Field::Setting(setting, _) if *setting == wanted))
+    }
+
+    /// Whether it is still under way when the next instruction starts.
+    pub(crate) fn is_asynchronous(self) -> bool {
+        self != Opcode::Wait && self.has(Slot)
+    }
+}
+
+const CACHE: Field = Hint(7);
+const SATURATE: Field = setting(Saturate, &[(6, 1)]);
+const SHIFT: Field = setting(Shift, &[(39, 1), (52, 2)]);
+const SUBTRACT: u128 = 1 << 27;
+
+const ADD: &[Field] = &[SATURATE, CACHE, sum_result(44), addend(0, 44), addend(1, 44), SHIFT];
+const MULTIPLY_ADD: &[Field] = &[SATURATE, CACHE, sum_result(60), factor(0, 60), factor(1, 60), addend(2, 60), SHIFT];
+const BIT_FIELD: &[Field] = &[
+    CACHE,
+    result(60),
+    integer(0, 60),
+    integer(1, 60),
+    integer(2, 60),
+    setting(FieldWidth, &[(38, 2), (50, 2), (63, 1)]),
+];
+const INTEGER_UNARY: &[Field] = &[CACHE, result(44), integer(0, 44)];
+const FLOAT_UNARY: &[Field] = &[SATURATE, CACHE, result(44), float(0, 44)];
+const FLOAT_BINARY: &[Field] = &[SATURATE, CACHE, result(44), float(0, 44), float(1, 44)];
+const HALF_BINARY: &[Field] = &[SATURATE, CACHE, half_result(44), half_float(0, 44), half_float(1, 44)];
+const SHUFFLE: &[Field] = &[CACHE, result(44), integer(0, 44), lane(1, 44)];
+const REDUCE: &[Field] = &[setting(Reduction, &[(38, 3), (47, 1), (28, 1)]), CACHE, result(44), integer(0, 44)];
+const JUMP: &[Field] = &[Source(immediate(&[(16, 32)]).read_as(Reading::Distance))];
+
+const LEVELS: Field = setting(Levels, &[(11, 2)]);
+const INTEGER_MASK: &[Field] = &mask_change(IntegerCondition, [integer(0, 44), integer(1, 44)]);
+const FLOAT_MASK: &[Field] = &mask_change(FloatCondition, [float(0, 44), float(1, 44)]);
+
+const fn mask_change(condition: Setting, [a, b]: [Field; 2]) -> [Field; 7] {
+    [CACHE, NestingCounter, setting(Invert, &[(8, 1)]), setting(condition, &[(13, 3)]), a, b, LEVELS]
+}
+
+const fn select(condition: Setting, [a, b]: [Field; 2]) -> [Field; 7] {
+    [CACHE, setting(condition, &[(61, 3)]), result(76), a, b, selected(2, 76), selected(3, 76)]
+}
+
+const fn ballot(condition: Setting, [a, b]: [Field; 2]) -> [Field; 6] {
+    [CACHE, result(44), setting(Invert, &[(47, 1)]), setting(condition, &[(61, 3)]), a, b]
+}
+
+const SLOT: Field = setting(Slot, &[(30, 1)]);
+const MEMORY_MASK: Field = setting(Mask, &[(52, 4)]);
+const UNSIGNED: Field = setting(UnsignedIndex, &[(25, 1)]);
+const MEMORY: u128 = 1 << 26 | 1 << 46 | 1 << 47;
+
+const fn device_access(data: Field) -> [Field; 10] {
+    let (format, wide) = (setting(Format, &[(7, 3), (48, 1)]), setting(Wide, &[(49, 1)]));
+    let (shift, caching) = (setting(Shift, &[(42, 2)]), setting(Caching, &[(44, 2)]));
+    [SLOT, format, MEMORY_MASK, wide, data, DEVICE_BASE, DEVICE_INDEX, UNSIGNED, shift, caching]
+}
+
+const fn stack_access(data: Field) -> [Field; 6] {
+    [SLOT, setting(Format, &[(8, 2), (50, 2)]), MEMORY_MASK, setting(Wide, &[(49, 1)]), data, DEVICE_INDEX]
+}
+
+const WIDE: Field = setting(Wide, &[(8, 1)]);
+
+/// An access to the memory on the core, which holds a threadgroup's memory or a tile's pixels.
+const fn local_access(data: Field, base: Field, index: Field) -> [Field; 6] {
+    [setting(Format, &[(24, 4)]), setting(Mask, &[(36, 4)]), WIDE, data, base, index]
+}
+
+const PIXEL_OFFSET: Field = Source(immediate(&[(28, 7), (40, 2)]));
+const PIXEL_SAMPLES: Field = Source(half_if(22, number(42, 56)));
+
+const TEXTURE: &[Field] = &[
+    setting(Slot, &[(63, 1)]),
+    setting(Mask, &[(48, 4)]),
+    WIDE,
+    Result(implied(number(9, 72), texels)),
+    heap(64),
+    texture(78),
+    Source(half_if(62, number(56, 92)).read_as(Reading::Numbered("ss"))),
+    setting(Dimension, &[(40, 3), (71, 1)]),
+    Hint(22),
+    Source(implied(number(16, 74), coordinates)),
+    setting(LodMode, &[(52, 4)]),
+    Source(implied(number(24, 76), level_of_detail)),
+    Source(implied(number(80, 94), comparator_and_offset)),
+    setting(Shadow, &[(23, 1)]),
+    setting(Offset, &[(91, 1)]),
+    setting(Gather, &[(87, 3)]),
+    setting(QueryLod, &[(31, 1)]),
+    setting(Sparse, &[(70, 1)]),
+    setting(ReadWrite, &[(43, 1)]),
+];
+
+const fn state_store(state: Field) -> [Field; 4] {
+    let heap = implied(bits(&[(59, 5)]), |_| Shape::UniformPair);
+    let offset = flagged(bits(&[(26, 16)]), &[(58, 1)], &[(0, WORD), (1, Shape::Immediate)]);
+    [setting(Slot, &[(16, 1)]), state, Source(heap), Source(offset)]
+}
+
+const CHANNELS: Field = setting(Channels, &[(30, 2)]);
+const VARYINGS: Field = Result(implied(number(9, 56), |operation| vector(operation, channels(operation))));
+const COEFFICIENTS: Field = Source(half_if(23, number(16, 58)).read_as(Reading::Numbered("cf")));
+const SAMPLE: Field = Source(implied(bits(&[(32, 8)]), sample_index));
+const INTERPOLATION: Field = setting(Interpolation, &[(48, 2)]);
+const STORE_VARYING: &[Field] = &[Source(implied(number(9, 24), |_| WORD)), Source(half_unless(23, number(16, 26)))];
+const TARGET_SAMPLES: Field = Source(half_unless(8, number(9, 24)));
+
+opcodes! {
+    MoveImmediate16 "mov_imm", 0x062, [4, 6], &[CACHE, half_result(44), Source(immediate(&[(16, 16)]))];
+    MoveImmediate32 "mov_imm", 0x162, [6, 8],
+        &[CACHE, Result(implied(number(9, 60), |_| WORD)), Source(immediate(&[(16, 32)]))];
+    GetSpecial "get_sr", 0x72, [4, 4], &[CACHE, result(28), setting(SpecialRegister, &[(16, 6), (26, 2)])];
+
+    Add "iadd", 0x0e, [8, 8], ADD;
+    Subtract "isub", 0x0e | SUBTRACT, [8, 8], ADD;
+    MultiplyAdd "imadd", 0x1e, [8, 8], MULTIPLY_ADD;
+    MultiplySubtract "imsub", 0x1e | SUBTRACT, [8, 8], MULTIPLY_ADD;
+    /// The first source, with a field of the second inserted as far up as the third says.
+    InsertField "bfi", 0x002e, [8, 8], BIT_FIELD;
+    /// The first source, with its low bits from a field of the second that lies as far up as the third says.
+    ExtractField "bfeil", 0x802e, [8, 8], BIT_FIELD;
+    /// A field of the 64 bits that the first two sources make.
+    ExtractFromPair "extr", 0x002e | 1 << 26, [8, 8], BIT_FIELD;
+    ShiftRightSigned "asr", 0x802e | 1 << 26, [8, 8], &[CACHE, result(60), integer(0, 60), integer(1, 60)];
+    Bitwise "bitop", 0x7e, [6, 6],
+        &[CACHE, setting(TruthTable, &[(26, 2), (38, 2)]), result(44), integer(0, 44), integer(1, 44)];
+    Interleave "intl", 0x3e, [6, 6], &[CACHE, result(44), integer(0, 44), integer(1, 44)];
+    ReverseBits "bitrev", 0x3e | 1 << 26, [6, 6], INTEGER_UNARY;
+    CountBits "popcount", 0x3e | 2 << 26, [6, 6], INTEGER_UNARY;
+    FindHighestBit "ffs", 0x3e | 3 << 26, [6, 6], INTEGER_UNARY;
+    Convert "convert", 0x803e, [6, 6],
+        &[CACHE, setting(Conversion, &[(16, 6)]), result(44), integer(1, 44), setting(RoundToNearest, &[(26, 1)])];
+    IntegerSelect "icmpsel", 0x12, [8, 10], &select(IntegerCondition, [integer(0, 76), integer(1, 76)]);
+    FloatSelect "fcmpsel", 0x02, [8, 10], &select(FloatCondition, [float(0, 76), float(1, 76)]);
+
+    FloatAdd "fadd32", 0x2a, [4, 6], FLOAT_BINARY;
+    FloatMultiply "fmul32", 0x1a, [4, 6], FLOAT_BINARY;
+    FloatMultiplyAdd "fmadd32", 0x3a, [6, 8], &[SATURATE, CACHE, result(60), float(0, 60), float(1, 60), float(2, 60)];
+    HalfAdd "fadd16", 0x26, [4, 6], HALF_BINARY;
+    HalfMultiply "fmul16", 0x16, [4, 6], HALF_BINARY;
+    HalfMultiplyAdd "fmadd16", 0x36, [6, 8],
+        &[SATURATE, CACHE, half_result(60), half_float(0, 60), half_float(1, 60), half_float(2, 60)];
+    Floor "floor", 0x0a, [4, 6], FLOAT_UNARY;
+    Ceiling "ceil", 0x0a | 0x10 << 28, [4, 6], FLOAT_UNARY;
+    Truncate "trunc", 0x0a | 0x20 << 28, [4, 6], FLOAT_UNARY;
+    RoundToEven "rint", 0x0a | 0x30 << 28, [4, 6], FLOAT_UNARY;
+    Reciprocal "rcp", 0x0a | 0x8 << 28, [4, 6], FLOAT_UNARY;
+    InverseRoot "rsqrt", 0x0a | 0x9 << 28, [4, 6], FLOAT_UNARY;
+    /// Times its source, this is the square root even of zero and of infinity.
+    InverseRootForRoot "rsqrt_special", 0x0a | 0x1 << 28, [4, 6], FLOAT_UNARY;
+    /// Folds an angle of 0 to 4 quadrants into -1 to 1, keeping its sine.
+    FoldAngle "sin_pt_1", 0x0a | 0xa << 28, [4, 6], FLOAT_UNARY;
+    /// The sine of a folded angle, divided by the angle.
+    SineOverAngle "sin_pt_2", 0x0a | 0xe << 28, [4, 6], FLOAT_UNARY;
+    Log2 "log2", 0x0a | 0xc << 28, [4, 6], FLOAT_UNARY;
+    Exp2 "exp2", 0x0a | 0xd << 28, [4, 6], FLOAT_UNARY;
+    DerivativeX "dfdx", 0x0a | 0x4 << 28, [4, 6], FLOAT_UNARY;
+    DerivativeY "dfdy", 0x0a | 0x6 << 28, [4, 6], FLOAT_UNARY;
+
+    Stop "stop", 0x88, [2, 2], &[];
+    JumpIfAny "jmp_exec_any", 0xc000, [6, 6], JUMP;
+    JumpIfNone "jmp_exec_none", 0xc020, [6, 6], JUMP;
+    /// An `if_fcmp` that holds for every thread.
+    PushExec "push_exec", 0x42, [6, 6], &[CACHE, NestingCounter, LEVELS];
+    PopExec "pop_exec", 0x652, [6, 6], &[CACHE, NestingCounter, LEVELS];
+    IfInteger "if_icmp", 0x052, [6, 6], INTEGER_MASK;
+    ElseInteger "else_icmp", 0x252, [6, 6], INTEGER_MASK;
+    WhileInteger "while_icmp", 0x452, [6, 6], INTEGER_MASK;
+    IfFloat "if_fcmp", 0x042, [6, 6], FLOAT_MASK;
+    ElseFloat "else_fcmp", 0x242, [6, 6], FLOAT_MASK;
+    WhileFloat "while_fcmp", 0x442, [6, 6], FLOAT_MASK;
+
+    IntegerBallot "icmp_ballot", 0x32 | 1 << 48, [8, 8], &ballot(IntegerCondition, [integer(0, 44), integer(1, 44)]);
+    FloatBallot "fcmp_ballot", 0x22 | 1 << 48, [8, 8], &ballot(FloatCondition, [float(0, 44), float(1, 44)]);
+    /// Each quad offers one thread's value, picked by the low bits of all four lane operands, active or not.
+    Shuffle "simd_shuffle", 0x6f | 1 << 26, [6, 6], SHUFFLE;
+    QuadShuffle "quad_shuffle", 0x6f, [6, 6], SHUFFLE;
+    QuadShuffleXor "quad_shuffle_xor", 0x6f | 1 << 38, [6, 6], SHUFFLE;
+    QuadReduce "quad", 0x806f, [6, 6], REDUCE;
+    Reduce "simd", 0x806f | 1 << 29, [6, 6], REDUCE;
+    ExclusiveScan "simd_prefix", 0x806f | 3 << 29, [6, 6], REDUCE;
+
+    Wait "wait", 0x38, [2, 2], &[setting(Slot, &[(8, 1)])];
+    DeviceLoad "device_load", 0x05 | MEMORY, [8, 8], &device_access(Result(implied(number(10, 40), masked)));
+    DeviceStore "device_store", 0x45 | MEMORY, [8, 8], &device_access(Source(implied(number(10, 40), masked)));
+    DeviceAtomic "atomic", 0x15 | 1 << 26 | 1 << 31 | 5 << 44, [8, 8], &[
+        SLOT, setting(Atomic, &[(6, 4)]), setting(Returns, &[(47, 1)]), Result(implied(number(10, 40), old_value)),
+        Source(implied(bits(&[(48, 8)]), atomic_data)), DEVICE_BASE, DEVICE_INDEX, UNSIGNED,
+    ];
+    UniformStore "uniform_store", 0xc5 | 0x3d << 24 | 1 << 47, [8, 8], &[
+        MEMORY_MASK, Result(implied(bits(MEMORY_INDEX), stored_uniforms)), Source(implied(number(10, 40), masked)),
+    ];
+    StackLoad "stack_load", 0x35 | MEMORY, [8, 8], &stack_access(Result(implied(number(10, 40), masked)));
+    StackStore "stack_store", 0xb5 | MEMORY, [8, 8], &stack_access(Source(implied(number(10, 40), masked)));
+    /// Grows each thread's stack by so many 32-bit words.
+    StackAdjust "stack_adjust", 0x0501_00b5 | 2 << 36 | 1 << 47, [8, 8],
+        &[Source(immediate(MEMORY_INDEX).read_as(Reading::Signed(16)))];
+    ThreadgroupLoad "threadgroup_load", 0x69 | LONG, [8, 8],
+        &local_access(Result(implied(number(9, 60), masked)), THREADGROUP_BASE, THREADGROUP_INDEX);
+    ThreadgroupStore "threadgroup_store", 0x29 | LONG, [8, 8],
+        &local_access(Source(implied(number(9, 60), masked)), THREADGROUP_BASE, THREADGROUP_INDEX);
+    ThreadgroupAtomic "threadgroup_atomic", 0x19 | LONG | 1 << 36 | 1 << 47, [10, 10], &[
+        setting(Atomic, &[(24, 4)]), setting(Returns, &[(38, 1)]), WIDE, Result(implied(number(9, 60), old_value)),
+        Source(implied(bits(&[(64, 8)]), atomic_data)), THREADGROUP_BASE, THREADGROUP_INDEX,
+    ];
+    ThreadgroupBarrier "threadgroup_barrier", 0x68, [2, 2], &[];
+    MemoryBarrier "memory_barrier", 0xf5, [2, 2], &[setting(Barrier, &[(8, 8)])];
+
+    TextureSample "texture_sample", 0x31 | 3 << 45, [8, 12], TEXTURE;
+    TextureLoad "texture_load", 0x71 | 3 << 45, [8, 12], TEXTURE;
+    ImageWrite "image_write", 0xf1 | 1 << 23 | 9 << 43, [6, 8], &[
+        WIDE, Source(implied(number(9, 56), |operation| vector(operation, 4))), Hint(22),
+        Source(implied(number(16, 58), coordinates)), Source(half_unless(31, number(24, 60))), heap(48), texture(62),
+        setting(Dimension, &[(40, 3), (55, 1)]),
+    ];
+    TextureStateStore "tex_state_store", 0xed | 1 << 20, [8, 8],
+        &state_store(Source(immediate(&[(8, 7)]).read_as(Reading::Numbered("ts"))));
+    SamplerStateStore "sampler_state_store", 0xad | 1 << 20, [8, 8],
+        &state_store(Source(immediate(&[(8, 5)]).read_as(Reading::Numbered("ss"))));
+
+    Interpolate "iter", 0x21 | LONG, [8, 8], &[WIDE, CHANNELS, VARYINGS, COEFFICIENTS, SAMPLE, INTERPOLATION];
+    InterpolatePerspective "iterproj", 0x61 | LONG, [8, 8], &[
+        WIDE, CHANNELS, VARYINGS, COEFFICIENTS, Source(immediate(&[(24, 6), (60, 2)]).read_as(Reading::Numbered("cf"))),
+        SAMPLE, INTERPOLATION,
+    ];
+    LoadCoefficients "ldcf", 0xa1 | LONG, [8, 8], &[
+        WIDE, CHANNELS, Result(implied(number(9, 56), |operation| vector(operation, 3 * channels(operation)))),
+        COEFFICIENTS,
+    ];
+    StoreVarying "st_var", 0x11 | 1 << 31, [4, 4], STORE_VARYING;
+    StoreLastVarying "st_var_final", 0x91 | 1 << 31, [4, 4], STORE_VARYING;
+    NoVaryings "no_var", 0x51 | 1 << 31, [4, 4], &[];
+    /// Of the target samples, tests those in the second source and kills the rest.
+    SampleMask "sample_mask", 0xc1, [4, 4], &[TARGET_SAMPLES, Source(half_unless(23, number(16, 26)))];
+    EmitDepthStencil "zs_emit", 0x41, [4, 4],
+        &[setting(DepthStencil, &[(29, 2)]), TARGET_SAMPLES, Source(implied(number(16, 26), depth_and_stencil))];
+    WaitForPixel "wait_pix", 0x48, [4, 4], &[Source(immediate(&[(8, 10)]))];
+    TileLoad "ld_tile", 0x49 | 1 << 35, [8, 8],
+        &local_access(Result(implied(number(9, 60), masked)), PIXEL_OFFSET, PIXEL_SAMPLES);
+    TileStore "st_tile", 0x09, [8, 8],
+        &local_access(Source(implied(number(9, 60), masked)), PIXEL_OFFSET, PIXEL_SAMPLES);
+}
