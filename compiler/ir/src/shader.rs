@@ -3,6 +3,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smol_str::SmolStr;
 
+use crate::ops::Intrinsic;
 use crate::{Body, Modes, Shape, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -151,6 +152,12 @@ impl Variable {
     pub fn local(name: &str, ty: Type) -> Self {
         let (qualifiers, location) = Default::default();
         Self { name: name.into(), mode: Modes::FUNCTION_TEMP, ty, qualifiers, location, initializer: None, line: None }
+    }
+
+    /// The intrinsic that loads the same as this `system` variable.
+    pub fn system_value(&self) -> Option<Intrinsic> {
+        let name = self.location.first()?.strip_prefix("SYSTEM_VALUE_")?;
+        Intrinsic::from_name(&format!("load_{}", name.to_ascii_lowercase()))
     }
 
     pub fn binding(&self) -> Option<u32> {
