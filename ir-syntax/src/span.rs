@@ -34,6 +34,36 @@ impl Span {
     }
 }
 
+/// For taking tokens apart.
+impl Span {
+    /// Without so many bytes at either end.
+    pub(crate) fn shrink(self, front: usize, back: usize) -> Span {
+        Span { start: self.start + front as u32, end: self.end - back as u32 }
+    }
+
+    pub(crate) fn trim(self, content: &str) -> Span {
+        let text = content[self].trim_ascii_end();
+        self.shrink(text.len() - text.trim_ascii_start().len(), self.range().len() - text.len())
+    }
+
+    pub(crate) fn split_once(self, content: &str, separator: &str) -> Option<(Span, Span)> {
+        let (before, after) = content[self].split_once(separator)?;
+        Some((self.shrink(0, separator.len() + after.len()), self.shrink(before.len() + separator.len(), 0)))
+    }
+
+    /// The non-empty pieces between separators.
+    pub(crate) fn split(self, content: &str, separator: impl Fn(char) -> bool) -> impl Iterator<Item = Span> {
+        content[self].split(separator).filter(|piece| !piece.is_empty()).map(move |piece| {
+            let start = piece.as_ptr().addr() - content.as_ptr().addr();
+            Span::from(start..start + piece.len())
+        })
+    }
+
+    pub(crate) fn first_word(self, content: &str) -> Span {
+        self.split(content, |c| c.is_ascii_whitespace() || c == ',').next().unwrap_or(self)
+    }
+}
+
 impl From<Range<usize>> for Span {
     fn from(range: Range<usize>) -> Span {
         Span { start: range.start as u32, end: range.end as u32 }

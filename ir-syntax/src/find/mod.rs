@@ -1,0 +1,190 @@
+//! Finds the shaders in a text, with a byte scan.
+//!
+//! A shader starts at `shader: MESA_SHADER_`, or without a header at the first line that can only be NIR. Whatever
+//! stands before that on the line is the prefix. [`extent`] decides where it ends.
+
+mod class;
+mod extent;
+
+use std::ops::Range;
+
+use crate::Prefix;
+use crate::lines::{Lines, line_above, line_start, trim_end, trim_start};
+pub(crate) use class::is_code;
+use class::{Class, classify};
+
+/// Where one shader stands in a text.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shader {
+    /// Whole lines, with the last one's line break. A line in the middle of which a log ends is left out.
+    pub range: Range<usize>,
+    /// The number of the first line, from 0.
+    pub first_line: usize,
+    /// The content of the line above, unless that is blank or part of another shader.
+    pub title: Option<Range<usize>>,
+    pub prefix: Prefix,
+    /// Has `...` in it.
+    pub elided: bool,
+    /// Stops inside an `impl`, and not because a `}` was lost.
+    pub cut_off: bool,
+}
+
+/// The shaders of `text`, in order.
+///
+/// Scanning from the start or the end of one finds the same ones from there on. An edit can lengthen the last shader
+/// that starts above it, so rescan from that one's start.
+pub fn find_shaders(text: &str) -> impl Iterator<Item = Shader> {
+    let text = text.as_bytes();
+    Finder { text, position: 0, counted: (0, 0), next_header: find_header(text, 0) }
+}
+
+struct Finder<'a> {
+    text: &'a [u8],
+    /// Where the last shader ended.
+    position: usize,
+    /// The start of a line, and its number.
+    counted: (usize, usize),
+    next_header: Option<Start>,
+}
+
+/// The line that shows a shader to be there.
+#[derive(Clone, Copy)]
+struct Start {
+    line: usize,
+    content: usize,
+}
+
+/// A prefix longer than this is taken for prose.
+const LONGEST_PREFIX: usize = 200;
+
+impl Iterator for Finder<'_> {
+    type Item = Shader;
+
+    fn next(&mut self) -> Option<Shader> {
+        let (start, prefix, has_header) = self.headerless_start().or_else(|| self.header_start())?;
+        let extent = extent::measure(self.up_to_next_header(), start, &prefix, has_header);
+        let above = line_above(self.text, start).filter(|line| line.start >= self.position);
+        let title = above.and_then(|line| {
+            prefix.content(self.text, line.clone(), false).or_else(|| Prefix::default().content(self.text, line, false))
+        });
+        self.position = extent.end;
+        self.counted = (start, self.counted.1 + count_lines(&self.text[self.counted.0..start]));
+        Some(Shader {
+            range: start..extent.end,
+            first_line: self.counted.1,
+            title: title.filter(|title| !title.is_empty()),
+            prefix,
+            elided: extent.elided,
+            cut_off: extent.cut_off,
+        })
+    }
+}
+
+impl<'a> Finder<'a> {
+    fn up_to_next_header(&self) -> &'a [u8] {
+        &self.text[..self.next_header.map_or(self.text.len(), |header| header.line)]
+    }
+
+    fn header_start(&mut self) -> Option<(usize, Prefix, bool)> {
+        let header = self.next_header?;
+        let mut lines = Lines::new(self.text, header.line);
+        lines.next();
+        self.next_header = find_header(self.text, lines.position);
+        let mut prefix = Prefix::like(&self.text[header.line..header.content]);
+        if lines.next().is_some_and(|second| prefix.strip(&self.text[second]).is_none())
+            && !lines.take(8).any(|line| prefix.strip(&self.text[line]).is_some())
+        {
+            prefix = Prefix::opening(header.content - header.line);
+        }
+        Some((header.line, prefix, true))
+    }
+
+    fn headerless_start(&self) -> Option<(usize, Prefix, bool)> {
+        let text = self.up_to_next_header();
+        let mut lines = Lines::new(text, self.position);
+        loop {
+            let line = lines.next()?;
+            if let Some(prefix) = evidence(&text[line.clone()], lines.clone().map(|line| &text[line])) {
+                let (start, has_header) = self.extend_upwards(line.start, &prefix);
+                return Some((start, prefix, has_header));
+            }
+        }
+    }
+
+    /// Takes in the lines just above that are NIR only by their neighbour, among them a mistyped first line.
+    fn extend_upwards(&self, mut start: usize, prefix: &Prefix) -> (usize, bool) {
+        let content_of = |line| prefix.content(self.text, line, false).map(|content| &self.text[content]);
+        let first = Lines::new(self.text, start).next().and_then(content_of);
+        let mut below = first.filter(|_| prefix.opening == 0).map_or(Class::Blank, classify);
+        while let Some(line) = line_above(self.text, start).filter(|line| line.start >= self.position)
+            && let Some(content) = content_of(line.clone())
+        {
+            use Class::*;
+            below = match (classify(content), below) {
+                (Header, Header | Declaration) => Header,
+                (Other, Header) if is_mistyped_header(content) => return (line.start, true),
+                (Other | Impl, Label | Declaration) if content.ends_with(b"{") => Impl,
+                (Impl, Label | Declaration) => Impl,
+                (Other, Label | Instruction | Open) if extent::resembles_code(content) => Plausible,
+                (Plausible | Open | Else | Close | Elision, Label | Instruction | Open | Plausible) => Plausible,
+                _ => break,
+            };
+            start = line.start;
+        }
+        (start, below == Class::Header)
+    }
+}
+
+fn find_header(text: &[u8], from: usize) -> Option<Start> {
+    memchr::memmem::find_iter(&text[from..], "shader: MESA_SHADER_").find_map(|offset| {
+        let content = from + offset;
+        // Searching only so far back keeps one long line of these from taking quadratic time.
+        let window = content.saturating_sub(LONGEST_PREFIX);
+        let line = window + line_start(&text[window..], content - window);
+        (line > window || window == 0).then_some(Start { line, content })
+    })
+}
+
+fn is_mistyped_header(content: &[u8]) -> bool {
+    content.starts_with(b"sh") || memchr::memmem::find(content, b"_SHADER_").is_some()
+}
+
+/// The prefix of `line`, if it starts a shader.
+fn evidence<'a>(line: &[u8], following: impl Iterator<Item = &'a [u8]>) -> Option<Prefix> {
+    // Each line that counts has one of these, and most other output is rejected here.
+    memchr::memchr3(b'%', b'_', b'{', line).or_else(|| memchr::memchr2(b':', b'@', line))?;
+    let line = trim_end(line);
+    let (offset, class) = (0..line.len().min(LONGEST_PREFIX))
+        .filter(|&at| b"1368@bcdiv".contains(&line[at]) && follows_prefix(&line[..at]))
+        .map(|at| (at, classify(&line[at..])))
+        .find(|&(at, class)| match class {
+            Class::Declaration => line[at..].starts_with(b"decl_"),
+            Class::Impl | Class::Open => line.ends_with(b"{"),
+            _ => matches!(class, Class::Label | Class::Instruction),
+        })?;
+    let prefix = Prefix::like(&line[..offset]);
+    let class_under = |prefix: &Prefix, line| prefix.strip(line).map(|rest| classify(trim_end(trim_start(rest))));
+    let next = following.take(4).find(|line| class_under(&prefix, line) != Some(Class::Blank)).unwrap_or(b"```");
+    let is_nir = |class: Option<Class>| class.is_some_and(|class| !matches!(class, Class::Fence | Class::Other));
+    let is_wordy = line[..offset].iter().any(u8::is_ascii_alphabetic) && !prefix.is_empty();
+    // Rust has `impl Name {` too, and prose may quote an instruction.
+    let stands_alone = class != Class::Impl && (!is_wordy || trim_end(&line[..offset]).ends_with(b":"));
+    if is_nir(class_under(&prefix, next)) {
+        Some(prefix)
+    } else if !prefix.is_empty() && is_nir(class_under(&Prefix::default(), next)) && line[offset - 1] != b' ' {
+        Some(Prefix::opening(offset))
+    } else {
+        stands_alone.then_some(prefix)
+    }
+}
+
+/// Whether a prefix can end like this.
+fn follows_prefix(before: &[u8]) -> bool {
+    matches!(before, [] | [.., b' ' | b'\t' | b'>' | b':' | b']' | b'|'] | [b'+' | b'-'] | [.., b'"', b'('])
+        || matches!(before, [.., b'0'..=b'9' | b'[', b'm' | b'K'] | [0xef, 0xbb, 0xbf] | [.., 0xc2, 0xa0])
+}
+
+fn count_lines(text: &[u8]) -> usize {
+    let lone_returns = memchr::memchr_iter(b'\r', text).filter(|&at| text.get(at + 1) != Some(&b'\n'));
+    memchr::memchr_iter(b'\n', text).count() + lone_returns.count()
+}
