@@ -14,6 +14,19 @@ from typing import Any
 TABLES = Path(__file__).resolve().parent.parent / "compiler/ir/tables"
 RELEASES = TABLES / "releases.txt"
 
+# Indices that `nir_print` spells differently from Mesa's source.
+PRINTED_NAMES = {
+    "cmat_signed_mask": "cmat_signed",
+    "io_semantics": "io",
+    "io_xfb": "xfb",
+    "io_xfb2": "xfb2",
+    "memory_modes": "mem_modes",
+    "memory_semantics": "mem_semantics",
+    "preamble_class": "class",
+    "resource_access_intel": "resource_intel",
+    "write_mask": "wrmask",
+}
+
 Release = tuple[int, ...]
 Json = dict[str, Any]
 
@@ -51,7 +64,8 @@ def intrinsic_signature(facts: Json) -> str:
         words.append("bits=" + ",".join(map(str, sorted(facts["bit_sizes"]))))
     words += [name.removeprefix("can_") for name in ("can_eliminate", "can_reorder") if facts[name]]
     if facts["indices"]:
-        words.append("indices=" + ",".join(facts.get("index_names") or [str(facts["indices"])]))
+        names = [PRINTED_NAMES.get(name, name) for name in facts.get("index_names", [])]
+        words.append("indices=" + (",".join(names) or str(facts["indices"])))
     return " ".join(words)
 
 

@@ -10,6 +10,7 @@ fn main() {
     println!("cargo::rerun-if-changed=tables");
     generate("alu", "AluOp", Some(("AluSignature", alu_signature)));
     generate("intrinsics", "Intrinsic", Some(("IntrinsicSignature", intrinsic_signature)));
+    generate("indices", "IntrinsicIndex", Some(("IndexValue", index_value)));
     generate("tex_ops", "TexOp", None);
     generate("tex_sources", "TexSource", None);
 }
@@ -121,6 +122,11 @@ fn intrinsic_signature(line: &str) -> Option<String> {
         "IntrinsicSignature{{releases:{releases},sources:&[{inputs}],result:{result},result_bits:ResultBits::{bits},\
          index_count:{count},index_names:&{names:?},can_eliminate:{can_eliminate},can_reorder:{can_reorder}}}"
     ))
+}
+
+fn index_value(line: &str) -> Option<String> {
+    let (name, description) = first_word(line);
+    Some(format!("IndexValue{{name:{name:?},description:{description:?}}}"))
 }
 
 fn components(word: &str) -> Option<String> {

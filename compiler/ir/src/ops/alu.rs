@@ -137,10 +137,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_opcode_is_found_by_name_and_has_a_signature() {
+    fn every_opcode_is_found_by_name_and_has_a_signature_and_a_description() {
         for &op in AluOp::ALL {
             assert_eq!(AluOp::from_name(op.name()), Some(op));
             assert!(!op.signatures().is_empty(), "{op}");
+            assert!(op.description().is_some(), "{op}");
         }
         assert_eq!(AluOp::from_name("fad"), None);
     }

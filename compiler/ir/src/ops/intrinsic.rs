@@ -32,7 +32,7 @@ pub struct IntrinsicSignature {
     pub result: Option<Components>,
     pub result_bits: ResultBits,
     pub index_count: u8,
-    /// Empty if not known. The names come from one release of the run, so they are a hint and not a rule.
+    /// As printed; empty if not known. They come from one release of the run, so they are a hint and not a rule.
     pub index_names: &'static [&'static str],
     /// It may be removed if its result is unused.
     pub can_eliminate: bool,

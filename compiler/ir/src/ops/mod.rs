@@ -51,11 +51,13 @@ macro_rules! table {
 }
 
 mod alu;
+mod index;
 mod intrinsic;
 mod release;
 mod texture;
 
 pub use alu::{AluOp, AluOperand, AluSignature, AluType, Kind};
+pub use index::{IndexValue, IntrinsicIndex};
 pub use intrinsic::{Components, Intrinsic, IntrinsicSignature, ResultBits};
 pub use release::{Release, Releases};
 pub use texture::{TexOp, TexSource};
