@@ -26,6 +26,13 @@ pub struct Allocated<O> {
     pub live: RegisterCounts,
 }
 
+impl<O> Allocated<O> {
+    /// Its results, then the registers among its operands.
+    pub fn writes_and_reads(&self) -> impl Iterator<Item = Registers> + '_ {
+        self.results.iter().copied().chain(self.operands.iter().filter_map(Operand::register))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action<O> {
     Target(O),

@@ -52,6 +52,10 @@ impl<O> Instruction<O> {
         }
     }
 
+    pub(crate) fn operand_value(&self, index: u8) -> Option<Value> {
+        self.operands.get(usize::from(index))?.register()
+    }
+
     /// The values that it reads.
     pub fn uses(&self) -> impl Iterator<Item = Value> + '_ {
         self.operands.iter().filter_map(Operand::register)
@@ -111,10 +115,7 @@ pub struct Operand<R = Value> {
 impl<R: Copy> Operand<R> {
     /// The value or registers that it reads, if it is allocated.
     pub fn register(&self) -> Option<R> {
-        match self.source {
-            Source::Register(register) => Some(register),
-            _ => None,
-        }
+        self.source.register()
     }
 }
 
@@ -149,6 +150,13 @@ pub enum Source<R = Value> {
 }
 
 impl<R> Source<R> {
+    pub fn register(self) -> Option<R> {
+        match self {
+            Self::Register(register) => Some(register),
+            _ => None,
+        }
+    }
+
     /// The same source, with `place` applied to its register.
     pub fn map<S>(self, place: impl FnOnce(R) -> S) -> Source<S> {
         match self {

@@ -1,15 +1,23 @@
 //! What the targets share: machine IR, register allocation and listings. `docs/backend.md` is the guide.
 
+mod allocate;
 mod allocation;
+mod check;
 mod compilation;
 mod dead_code;
 mod error;
 mod instruction;
 mod memory;
+mod part;
 mod print;
 mod program;
 mod registers;
+#[cfg(test)]
+mod tests;
 
+use part::Part;
+
+pub use allocate::allocate;
 pub use allocation::{Action, Allocated, Allocation};
 pub use compilation::{Binary, Compilation, Listing, ListingLine, Stages};
 pub use dead_code::{is_dead, remove_dead_code};

@@ -143,7 +143,63 @@ impl<O> Program<O> {
         counts
     }
 
+    /// Which values have several definitions.
+    pub fn variables(&self) -> SecondaryMap<Value, bool> {
+        let mut defined = SecondaryMap::<Value, bool>::with_capacity(self.values.len());
+        let mut variables = defined.clone();
+        for result in self.instructions().flat_map(|instruction| &instruction.results) {
+            variables[result.value] = std::mem::replace(&mut defined[result.value], true);
+        }
+        variables
+    }
+
+    pub fn predecessors(&self, flow: Flow) -> SecondaryMap<BlockId, SmallVec<[BlockId; 2]>> {
+        let mut predecessors = SecondaryMap::<_, SmallVec<_>>::new();
+        for &block in &self.layout {
+            self.blocks[block].successors(flow).iter().for_each(|&successor| predecessors[successor].push(block));
+        }
+        predecessors
+    }
+
+    /// Each block's place in the layout.
+    pub(crate) fn ranks(&self) -> SecondaryMap<BlockId, usize> {
+        let mut ranks = SecondaryMap::new();
+        self.layout.iter().enumerate().for_each(|(rank, &block)| ranks[block] = rank);
+        ranks
+    }
+
+    /// How many loops each block is in. A loop runs from its header to the last block that goes back there.
+    pub(crate) fn loop_depths(&self) -> SecondaryMap<BlockId, u32> {
+        let ranks = self.ranks();
+        let mut loop_ends = vec![None; self.layout.len()];
+        for (rank, &block) in self.layout.iter().enumerate() {
+            let successors = self.blocks[block].successors.iter().flatten().map(|&successor| ranks[successor]);
+            successors.filter(|&header| header <= rank).for_each(|header| loop_ends[header] = Some(rank));
+        }
+        let (mut depths, mut open) = (SecondaryMap::new(), Vec::new());
+        for (rank, &block) in self.layout.iter().enumerate() {
+            open.extend(loop_ends[rank]);
+            depths[block] = open.len() as u32;
+            while open.pop_if(|end| *end <= rank).is_some() {}
+        }
+        depths
+    }
+
     pub(crate) fn class_of(&self, value: Value) -> &RegisterClass {
         &self.classes[self.values[value].class.index()]
+    }
+
+    /// The same values, blocks and edges, with no block started.
+    pub(crate) fn without_instructions<P>(&self) -> Program<P> {
+        let empty = |block: &Block<O>| Block { instructions: Vec::new(), successors: block.successors.clone() };
+        let blocks = self.blocks.values().map(empty).collect();
+        Program { classes: self.classes.clone(), values: self.values.clone(), blocks, layout: Vec::new(), line: None }
+    }
+}
+
+/// Appends to the current block.
+impl<O> Extend<Instruction<O>> for Program<O> {
+    fn extend<I: IntoIterator<Item = Instruction<O>>>(&mut self, instructions: I) {
+        instructions.into_iter().for_each(|instruction| self.append(instruction));
     }
 }

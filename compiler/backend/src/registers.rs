@@ -11,6 +11,10 @@ pub enum Flow {
     Wave,
 }
 
+impl Flow {
+    pub const BOTH: [Self; 2] = [Self::Thread, Self::Wave];
+}
+
 /// An index into a program's list of register classes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Class(pub u8);
@@ -42,7 +46,7 @@ pub struct RegisterClass {
 }
 
 /// Consecutive registers of one class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Registers {
     pub class: Class,
     pub first: u16,

@@ -1,0 +1,180 @@
+//! Gives each web the lowest registers that are free whenever it is live.
+
+use std::cmp::Reverse;
+
+use cranelift_entity::SecondaryMap;
+use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
+
+use super::coalesce::{Web, Webs};
+use super::live_range::{Position, Segment};
+use super::pressure::Pressure;
+use crate::{Class, Constraint, Program, RegisterClass, Shape, Value};
+
+pub(super) struct Assignment(Vec<File>);
+
+impl Assignment {
+    /// The register at which `value`, of `class`, starts.
+    pub(super) fn register(&self, class: Class, value: Value) -> u16 {
+        self.0[class.index()].registers[value].unwrap_or_default()
+    }
+
+    /// Whether nothing is in `register` while the instruction at `position` runs.
+    pub(super) fn is_free(&self, class: Class, register: u16, position: Position) -> bool {
+        let segment = Segment { start: position, end: position + 2, content: 0 };
+        self.0[class.index()].is_free(register.into(), &segment)
+    }
+}
+
+/// Fails with the class that has no room.
+pub(super) fn assign<O>(program: &Program<O>, webs: &Webs, pressure: &Pressure) -> Result<Assignment, Class> {
+    let hints = Hints::new(program);
+    let assign_class = |(index, description)| {
+        let class = Class(index as u8);
+        let positions = pressure.of_class(class).len();
+        let assigner = Assigner { description, webs, hints: &hints, positions };
+        assigner.best_file(webs.of_class(class).collect(), pressure.peak(class)).ok_or(class)
+    };
+    program.classes.iter().enumerate().map(assign_class).collect::<Result<_, _>>().map(Assignment)
+}
+
+struct Hints {
+    /// Each value that would like a register, with its shape.
+    preferred: Vec<(Value, Shape, u16)>,
+    partners: SecondaryMap<Value, SmallVec<[Value; 2]>>,
+}
+
+impl Hints {
+    fn new<O>(program: &Program<O>) -> Self {
+        let mut hints = Self { preferred: Vec::new(), partners: SecondaryMap::new() };
+        for instruction in program.instructions() {
+            for result in &instruction.results {
+                match result.constraint {
+                    Constraint::Prefer(register) => {
+                        hints.preferred.push((result.value, program.values[result.value], register));
+                    }
+                    Constraint::PreferOperand(index) => {
+                        let Some(operand) = instruction.operand_value(index) else { continue };
+                        hints.partners[result.value].push(operand);
+                        hints.partners[operand].push(result.value);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        hints
+    }
+}
+
+struct Assigner<'a> {
+    description: &'a RegisterClass,
+    webs: &'a Webs,
+    hints: &'a Hints,
+    positions: usize,
+}
+
+impl Assigner<'_> {
+    /// Going by start is perfect for single registers in straight code, and going by width suits tuples. Try both.
+    fn best_file(&self, mut webs: Vec<&Web>, peak: u32) -> Option<File> {
+        let start = |web: &Web| web.columns.iter().filter_map(|column| column.0.first()).map(|first| first.start).min();
+        webs.sort_by_cached_key(|web| start(web));
+        let by_start = self.fill(&webs);
+        let least = usize::from(self.description.general.start) + peak as usize;
+        if by_start.as_ref().is_some_and(|file| file.height <= least) {
+            return by_start;
+        }
+        webs.sort_by_key(|web| Reverse(web.columns.len()));
+        [by_start, self.fill(&webs)].into_iter().flatten().min_by_key(|file| file.height)
+    }
+
+    fn fill(&self, webs: &[&Web]) -> Option<File> {
+        let general_end = self.description.general.end.into();
+        let mut file = File {
+            positions: self.positions,
+            general_end,
+            height: 0,
+            occupied: Vec::new(),
+            registers: SecondaryMap::new(),
+        };
+        webs.iter().filter(|web| web.is_fixed()).for_each(|web| file.place(web, 0));
+        self.place_preferred(&mut file, webs.first().map(|web| web.class));
+        for web in webs {
+            if !file.has(web) {
+                file.place(web, self.find_room(&file, web)?);
+            }
+        }
+        Some(file)
+    }
+
+    /// Those that end first go first, which lets the most have their wish.
+    fn place_preferred(&self, file: &mut File, class: Option<Class>) {
+        let wishes = self.hints.preferred.iter().filter(|(_, shape, _)| Some(shape.class) == class);
+        let wishes = wishes.map(|&(value, shape, register)| (self.webs.web_of(value), shape, i32::from(register)));
+        let mut wishes: Vec<_> = wishes.filter(|(web, shape, _)| web.columns.len() == shape.size.into()).collect();
+        wishes.sort_by_key(|(web, ..)| web.columns[0].0.last().map(|last| last.end));
+        for (web, _, register) in wishes {
+            if !file.has(web) && file.fits(web, register) {
+                file.place(web, register);
+            }
+        }
+    }
+
+    fn find_room(&self, file: &File, web: &Web) -> Option<i32> {
+        let general = &self.description.general;
+        let starts = i32::from(general.start)..=i32::from(general.end) - web.columns.len() as i32;
+        let beside_partners = web.members.iter().flat_map(|&(member, column)| {
+            let partners = self.hints.partners[member].iter().filter_map(|&partner| file.registers[partner]);
+            partners.map(move |register| i32::from(register) - column)
+        });
+        let hinted = beside_partners.filter(|first| starts.contains(first)).take(4);
+        hinted.chain(starts.clone()).find(|&first| file.fits(web, first))
+    }
+}
+
+/// The registers of one class, as they fill up.
+struct File {
+    positions: usize,
+    general_end: usize,
+    /// One past the highest general register that is ever occupied.
+    height: usize,
+    /// By register, then by position. Empty for a register that is never used.
+    occupied: Vec<FixedBitSet>,
+    registers: SecondaryMap<Value, Option<u16>>,
+}
+
+impl File {
+    fn has(&self, web: &Web) -> bool {
+        self.registers[web.members[0].0].is_some()
+    }
+
+    fn is_free(&self, register: usize, segment: &Segment) -> bool {
+        self.occupied
+            .get(register)
+            .is_none_or(|bits| bits.is_empty() || !bits.contains_any_in_range(segment.positions()))
+    }
+
+    fn fits(&self, web: &Web, first: i32) -> bool {
+        (first - web.phase) & (web.alignment - 1) == 0
+            && segments(web, first).all(|(register, segment)| self.is_free(register, segment))
+    }
+
+    fn place(&mut self, web: &Web, first: i32) {
+        for (register, segment) in segments(web, first) {
+            self.occupied.resize_with(self.occupied.len().max(register + 1), FixedBitSet::new);
+            self.occupied[register].grow(self.positions);
+            self.occupied[register].insert_range(segment.positions());
+            if register < self.general_end {
+                self.height = self.height.max(register + 1);
+            }
+        }
+        for &(value, column) in &web.members {
+            self.registers[value] = Some((first + column) as u16);
+        }
+    }
+}
+
+/// What `web` would occupy, starting at register `first`.
+fn segments(web: &Web, first: i32) -> impl Iterator<Item = (usize, &Segment)> {
+    let columns = (first as usize..).zip(&web.columns);
+    columns.flat_map(|(register, column)| column.0.iter().map(move |segment| (register, segment)))
+}

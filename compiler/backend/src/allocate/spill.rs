@@ -1,0 +1,126 @@
+//! Moves whole webs to the class of spill slots, with a reload before each operation that reads one and a store after
+//! each that writes one.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use super::coalesce::{Web, Webs};
+use super::isolate::Copies;
+use super::live_range::Segment;
+use super::pressure::Pressure;
+use crate::{Class, Instruction, Program, Registers, Shape, Value};
+
+/// Each round leaves this many more registers spare, since tuples don't pack perfectly.
+const SLACK_PER_ROUND: u32 = 4;
+const MOST_ROUNDS: u32 = 16;
+
+pub(super) struct Spiller {
+    /// Later values are those of reloads and stores, which must stay in registers.
+    spillable_values: usize,
+    /// By class.
+    rounds: Vec<u32>,
+    /// By class of slots: the registers set aside to carry into a slot what cannot be stored directly.
+    go_betweens: Vec<Option<Registers>>,
+}
+
+impl Spiller {
+    pub(super) fn new<O>(program: &Program<O>) -> Self {
+        let classes = program.classes.len();
+        Self { spillable_values: program.values.len(), rounds: vec![0; classes], go_betweens: vec![None; classes] }
+    }
+
+    pub(super) fn go_between(&self, slots: Class) -> Option<Registers> {
+        self.go_betweens[slots.index()]
+    }
+
+    /// Lowers the pressure on `class`. Tells whether to try again.
+    pub(super) fn spill<O>(
+        &mut self,
+        program: &mut Program<O>,
+        class: Class,
+        webs: &Webs,
+        pressure: &Pressure,
+    ) -> bool {
+        let description = &mut program.classes[class.index()];
+        let round = &mut self.rounds[class.index()];
+        let Some(slots) = description.spills_to.filter(|_| *round < MOST_ROUNDS) else { return false };
+        if *round == 0 {
+            let size = description.widest_move;
+            description.general.end = (description.general.end / u16::from(size) - 1) * u16::from(size);
+            self.go_betweens[slots.index()] = Some(Registers { class, first: description.general.end, size });
+        }
+        let limit = (description.general.len() as u32).saturating_sub(*round * SLACK_PER_ROUND);
+        *round += 1;
+        for web in choose(program, webs.of_class(class), pressure.of_class(class).to_vec(), limit) {
+            for &(value, _) in web.members.iter().filter(|member| member.0.index() < self.spillable_values) {
+                program.values[value].class = slots;
+            }
+        }
+        for block in std::mem::take(&mut program.layout) {
+            program.start_block(block);
+            for instruction in std::mem::take(&mut program.blocks[block].instructions) {
+                append_with_transfers(program, instruction, class, slots);
+            }
+        }
+        true
+    }
+}
+
+/// The webs that are used least for their length, as many as bring `live` down to `limit`.
+fn choose<'a, O>(
+    program: &Program<O>,
+    webs: impl Iterator<Item = &'a Web>,
+    mut live: Vec<u32>,
+    limit: u32,
+) -> Vec<&'a Web> {
+    let costs = access_costs(program);
+    let positions = |web: &'a Web| web.columns.iter().flat_map(|column| &column.0).flat_map(Segment::positions);
+    let mut webs: Vec<_> = webs.filter(|web| !web.is_fixed()).collect();
+    webs.sort_by_cached_key(|web| {
+        let cost: u64 = web.members.iter().map(|member| costs[member.0]).sum();
+        (cost << 20) / (positions(web).count() as u64 + 1)
+    });
+    webs.retain(|web| {
+        let helps = positions(web).any(|position| live[position] > limit);
+        if helps {
+            positions(web).for_each(|position| live[position] -= 1);
+        }
+        helps
+    });
+    webs
+}
+
+/// How much would be stored and reloaded for each value, counting more in loops.
+fn access_costs<O>(program: &Program<O>) -> SecondaryMap<Value, u64> {
+    let mut costs = SecondaryMap::new();
+    let depths = program.loop_depths();
+    for (block, contents) in &program.blocks {
+        for instruction in contents.instructions.iter().filter(|instruction| instruction.operation().is_some()) {
+            for value in instruction.uses().chain(instruction.results.iter().map(|result| result.value)) {
+                costs[value] += u64::from(program.values[value].size) << (2 * depths[block].min(4));
+            }
+        }
+    }
+    costs
+}
+
+/// A copy can reach a slot itself, but an operation needs registers.
+fn append_with_transfers<O>(program: &mut Program<O>, mut instruction: Instruction<O>, class: Class, slots: Class) {
+    let (mut reloads, mut stores) = (Copies::default(), Copies::default());
+    if instruction.operation().is_some() {
+        let mut stand_in = |value: Value| {
+            let shape = program.values[value];
+            (shape.class == slots).then(|| program.new_value(Shape { class, ..shape }))
+        };
+        for operand in &mut instruction.operands {
+            if let Some(temporary) = operand.register().and_then(&mut stand_in) {
+                reloads.add(temporary, std::mem::replace(&mut operand.source, temporary.into()), instruction.line);
+            }
+        }
+        for result in &mut instruction.results {
+            if let Some(temporary) = stand_in(result.value) {
+                stores.add(std::mem::replace(&mut result.value, temporary), temporary.into(), instruction.line);
+            }
+        }
+    }
+    program.extend(reloads.take().into_iter().chain([instruction]).chain(stores.take()));
+}
