@@ -4,14 +4,24 @@
 
 #![allow(dead_code)] // Until the passes that use all of the framework are in.
 
+mod floats;
+mod marks;
 mod options;
 mod pass;
 mod registry;
 mod rewrite;
 
 mod copy_prop;
+mod lower_alu_to_scalar;
+mod lower_phis_to_scalar;
+mod opt_algebraic;
+mod opt_constant_folding;
 mod opt_cse;
 mod opt_dce;
+mod opt_undef;
+mod optimize;
+mod remove_dead_variables;
+mod renumber;
 
 pub use options::{OptionError, OptionInfo, Options};
 pub use pass::{Pass, Refusal};

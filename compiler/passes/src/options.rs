@@ -75,6 +75,7 @@ macro_rules! options {
 options! {
     select_limit: u32 = 8, "The most instructions that `opt_peephole_select` takes out of an `if`";
     unroll_limit: u32 = 32, "The most iterations that `opt_loop_unroll` unrolls";
+    fuse_ffma: bool = false, "Whether `opt_algebraic_late` makes an `ffma` of a product and a sum";
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use nir_ir::{Body, Header, Instr, Op, Shader};
 
-use crate::{Options, PASSES};
+use crate::{Options, PASSES, marks};
 
 /// An entry of [`PASSES`].
 #[derive(Debug)]
@@ -81,8 +81,11 @@ impl Pass {
             return Err(Refusal { reason: "the pass cannot be limited to a selection".into(), line: None });
         }
         let mut changed = shader.clone();
-        let progress = self.run(&mut changed, &Context { options, header: shader.header.clone(), selection })?;
-        Ok(progress.then_some(changed))
+        if !self.run(&mut changed, &Context { options, header: shader.header.clone(), selection })? {
+            return Ok(None);
+        }
+        marks::fill_in(shader, &mut changed);
+        Ok(Some(changed))
     }
 
     /// Changes a valid shader in place, as a step of a compiler: nothing is validated, and new values get no `con` or

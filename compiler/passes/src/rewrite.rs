@@ -33,6 +33,9 @@ pub(crate) fn redefine(body: &mut Body, instr: Instr, op: Op, srcs: impl IntoIte
         // Placing a phi makes it the last of its block's phis, where any other instruction may stand.
         body.place(instr, Cursor::Start(block));
     }
+    if matches!(op, Op::Const(_) | Op::Undef) {
+        body[instr].divergent = None;
+    }
     body[instr].op = op;
     body.set_srcs(instr, srcs);
 }
@@ -52,4 +55,23 @@ pub(crate) fn replace(body: &mut Body, old: Value, new: Value) {
 /// Whether `src` has a swizzle, and so can read any components of a value.
 pub(crate) fn has_swizzle(body: &Body, src: Src) -> bool {
     matches!(body[src].role, Role::Alu(_))
+}
+
+/// Makes `instr` a copy of `operand`: a `mov`, unless that is all of a value.
+pub(crate) fn forward(body: &mut Body, instr: Instr, operand: Operand) {
+    if operand == body.whole(operand.value) {
+        replace(body, instr, operand.value);
+    } else {
+        redefine(body, instr, Op::Alu(AluOp::mov, AluFlags::empty()), [operand.into()]);
+    }
+}
+
+/// Removes those of `values` that nothing needs, and then what only they needed.
+pub(crate) fn remove_unused(body: &mut Body, context: &Context, mut values: Vec<Value>) {
+    while let Some(value) = values.pop() {
+        if body.block_of(value).is_some() && body.is_dead(value) && context.selects(body, value) {
+            values.extend(body.sources(value));
+            body.remove(value);
+        }
+    }
 }

@@ -1,0 +1,72 @@
+//! The optimizations, to a fixed point. Afterwards the code is scalar, and running this again changes nothing.
+//!
+//! A fragment or a function with `goto` gets those passes that can work on it.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use nir_ir::Shader;
+
+use crate::Pass;
+use crate::pass::{Context, Outcome};
+
+/// One round.
+const SIMPLIFY: &[&str] = &[
+    "lower_vars_to_ssa",
+    "remove_dead_variables",
+    "lower_alu_to_scalar",
+    "lower_phis_to_scalar",
+    "copy_prop",
+    "opt_constant_folding",
+    "opt_remove_phis",
+    "opt_dce",
+    "opt_cse",
+    "opt_dead_cf",
+    "opt_if",
+    "opt_peephole_select",
+    "opt_algebraic",
+    "opt_undef",
+    "opt_loop_unroll",
+];
+
+const FINISH: &[&str] = &["opt_algebraic_late", "copy_prop", "opt_dce", "opt_cse"];
+
+/// Real shaders settle in a handful of rounds. This bounds the time, and ends passes that undo each other.
+const MAX_ROUNDS: usize = 64;
+
+pub(crate) fn run(shader: &mut Shader, context: &Context) -> Outcome {
+    // `opt_algebraic_late` restores what `opt_algebraic` took apart, so their progress may add up to none.
+    let before = fingerprint(shader);
+    repeat(SIMPLIFY, shader, context)?;
+    repeat(FINISH, shader, context)?;
+    Ok(fingerprint(shader) != before)
+}
+
+/// Goes round the passes until each has seen the shader as it is.
+fn repeat(names: &[&str], shader: &mut Shader, context: &Context) -> Outcome {
+    let passes = names.iter().filter_map(|name| Pass::find(name));
+    let passes: Vec<&Pass> = passes.filter(|pass| pass.check_needs(shader).is_ok()).collect();
+    let (mut progress, mut idle) = (false, 0);
+    for pass in passes.iter().cycle().take(MAX_ROUNDS * passes.len()) {
+        let changed = pass.run(shader, context)?;
+        progress |= changed;
+        idle = if changed { 0 } else { idle + 1 };
+        if idle == passes.len() {
+            break;
+        }
+    }
+    Ok(progress)
+}
+
+fn fingerprint(shader: &Shader) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    shader.globals.hash(&mut hasher);
+    for (_, body) in shader.bodies() {
+        body.locals.hash(&mut hasher);
+        for instr in body.instrs() {
+            (instr, body.block_of(instr), body.op(instr)).hash(&mut hasher);
+            body.srcs(instr).for_each(|src| body[src].hash(&mut hasher));
+        }
+        body.blocks().for_each(|block| block.hash(&mut hasher));
+    }
+    hasher.finish()
+}
