@@ -1,7 +1,7 @@
 //! Lays out every shader of a text as Mesa would, changing only white space.
 
 use crate::lines::Lines;
-use crate::{Cache, Kind, Layout, Shader, find_shaders, parse};
+use crate::{Cache, Kind, Layout, Operation, Shader, find_shaders, parse};
 
 /// Why a text was not formatted.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,7 +66,7 @@ fn spacing<'a>(first_margin: &'a str, shader: &Shader, starts_at_top_level: bool
 fn trailer<'a>(blanks: &'a str, kind: &Kind) -> &'a str {
     use Kind::*;
     let may_end_in_space = match kind {
-        Instruction(instruction) => matches!(instruction.operation, crate::Operation::Call { .. }),
+        Instruction(instruction) => matches!(instruction.operation, Operation::Call { .. } | Operation::Deref(_)),
         _ => matches!(kind, Header { .. } | Variable(_) | Function(_) | Block { .. } | Edges(_)),
     };
     if may_end_in_space && blanks == " " { blanks } else { blanks.trim_ascii_end() }

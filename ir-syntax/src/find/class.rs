@@ -2,9 +2,13 @@
 
 use crate::lines::trim_start;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Class {
+    #[default]
     Blank,
+    /// Lacks the shader's prefix.
+    Unprefixed,
+    Comment,
     Header,
     /// A variable, function, register or struct.
     Declaration,
@@ -19,7 +23,7 @@ pub(super) enum Class {
     Else,
     Close,
     Elision,
-    /// A comment, a jump, a half-typed instruction: NIR if it stands amid NIR.
+    /// A jump, a call, a half-typed instruction: NIR if it stands amid NIR.
     Plausible,
     /// Markdown's three backticks.
     Fence,
@@ -29,6 +33,16 @@ pub(super) enum Class {
 /// Whether this content is part of a function beyond much doubt.
 pub(crate) fn is_code(content: &[u8]) -> bool {
     matches!(classify(content), Class::Label | Class::Instruction)
+}
+
+/// Whether content that is not NIR has a value in it, as a mistyped instruction would.
+pub(super) fn resembles_code(content: &[u8]) -> bool {
+    let has = |part| contains(content, part);
+    (has("%") || has("ssa_")) && (has(" = ") || has("@") || content.ends_with(b"{"))
+}
+
+pub(super) fn contains(text: &[u8], part: &str) -> bool {
+    memchr::memmem::find(text, part.as_bytes()).is_some()
 }
 
 #[inline]
@@ -84,9 +98,9 @@ fn statement((word, after): (&[u8], &[u8])) -> Option<Class> {
     })
 }
 
-/// Back ends also write `r0 = `, but without NIR's spelling of values and constants.
+/// Back ends also write `r0 = `, so this is no proof.
 fn assigns_nir(after_register: &[u8]) -> bool {
-    let has = |part: &str| memchr::memmem::find(after_register, part.as_bytes()).is_some();
+    let has = |part| contains(after_register, part);
     has(" = ") && (has("ssa_") || has(" r") || has("intrinsic "))
 }
 
@@ -154,7 +168,7 @@ fn closer(rest: &[u8]) -> Class {
 fn comment(content: &[u8]) -> Class {
     match content {
         b"// ..." | b"/* ... */" => Class::Elision,
-        [b'/', b'/', ..] | [b'/', b'*', .., b'*', b'/'] => Class::Plausible,
+        [b'/', b'/', ..] | [b'/', b'*', .., b'*', b'/'] => Class::Comment,
         _ => Class::Other,
     }
 }

@@ -4,12 +4,14 @@
 //! lines form a *gap*, which becomes part of the shader if NIR goes on after it. How long a gap may be depends on how
 //! sure it is that more must come: an open `impl` bridges a long one, and a finished shader almost none.
 
-use super::class::{Class, classify};
+use super::class::{Class, classify, resembles_code};
 use crate::Prefix;
 use crate::lines::Lines;
 
 pub(super) struct Extent {
     pub end: usize,
+    /// Where the next shader can start: the end, or past a line in the middle of which the log stops.
+    pub resume: usize,
     pub elided: bool,
     pub cut_off: bool,
 }
@@ -23,51 +25,51 @@ const TYPOS: usize = 3;
 pub(super) fn measure(text: &[u8], start: usize, prefix: &Prefix, has_header: bool) -> Extent {
     let mut scan = Scan { has_header, ..Scan::default() };
     let mut lines = Lines::new(text, start);
-    let mut end = start;
-    while let Some(line) = lines.next() {
-        let is_first = line.start == start;
-        let Some(content) = prefix.content(text, line.clone(), is_first) else {
-            scan.gap.foreign += 1;
-            if is_first {
-                end = lines.position;
-            } else if scan.gap.foreign > if scan.is_unfinished() { LONGEST_GAP } else { 0 } {
-                break;
-            }
-            continue;
-        };
-        let line = Line {
-            content: &text[content.clone()],
-            class: classify(&text[content.clone()]),
-            indentation: count_indentation(&text[line.start..content.start]),
-            is_terminated: line.end < text.len(),
-        };
+    let (mut end, mut resume) = (start, start);
+    while let Some(range) = lines.next() {
+        let is_first = range.start == start;
+        let line = Line::new(text, range.start, prefix.content(text, range.clone(), is_first));
+        if !is_first && range.end == text.len() && scan.is_cut_within(&line) {
+            resume = range.end;
+            break;
+        }
         match if is_first { Verdict::Inside } else { scan.judge(&line) } {
             Verdict::Inside => {
-                scan.accept(&line);
+                scan.accept(line);
                 end = lines.position;
             }
             Verdict::Undecided => scan.gap.add(&line),
             Verdict::Outside => break,
         }
     }
-    Extent { end, elided: scan.elided, cut_off: scan.depth > 0 && !scan.looks_finished }
+    let cut_off = scan.phase == Phase::Body && !scan.awaits_last_brace;
+    Extent { end, resume: resume.max(end), elided: scan.elided, cut_off }
 }
 
-fn count_indentation(margin: &[u8]) -> usize {
-    margin.len() - margin.trim_ascii_end().len()
-}
-
-/// Whether a line that is not NIR has a value in it, as a mistyped instruction would.
-pub(super) fn resembles_code(content: &[u8]) -> bool {
-    let has = |part: &str| memchr::memmem::find(content, part.as_bytes()).is_some();
-    (has("%") || has("ssa_")) && (has(" = ") || has("@") || content.ends_with(b"{"))
-}
-
+#[derive(Clone, Copy, Default)]
 struct Line<'a> {
     content: &'a [u8],
     class: Class,
     indentation: usize,
-    is_terminated: bool,
+}
+
+impl<'a> Line<'a> {
+    #[inline]
+    fn new(text: &'a [u8], start: usize, content: Option<std::ops::Range<usize>>) -> Line<'a> {
+        let Some(content) = content else { return Line { class: Class::Unprefixed, ..Line::default() } };
+        let margin = &text[start..content.start];
+        let content = &text[content];
+        Line { content, class: classify(content), indentation: margin.len() - margin.trim_ascii_end().len() }
+    }
+
+    fn opens(&self) -> bool {
+        self.content.ends_with(b"{")
+    }
+
+    /// Mesa gives only a function's end block no comment.
+    fn is_bare_label(&self) -> bool {
+        self.class == Class::Label && !self.content.contains(&b'/')
+    }
 }
 
 enum Verdict {
@@ -90,26 +92,33 @@ enum Phase {
     Fragment,
 }
 
-/// The lines since the last one that is surely the shader's.
+/// Counts the lines since the last one that is surely the shader's.
 #[derive(Default)]
 struct Gap {
     blank: usize,
-    /// Lines without the prefix.
-    foreign: usize,
+    unprefixed: usize,
     other: usize,
-    /// Mistyped lines that open a brace.
+    /// Those of the others that open a brace.
     opened: usize,
 }
 
 impl Gap {
     fn add(&mut self, line: &Line) {
-        self.blank += usize::from(line.class == Class::Blank);
-        self.other += usize::from(line.class != Class::Blank);
-        self.opened += usize::from(line.content.ends_with(b"{"));
+        match line.class {
+            Class::Blank => self.blank += 1,
+            Class::Unprefixed => self.unprefixed += 1,
+            _ => self.other += 1,
+        }
+        self.opened += usize::from(line.opens());
     }
 
     fn is_empty(&self) -> bool {
-        self.blank + self.other == 0
+        self.blank + self.unprefixed + self.other == 0
+    }
+
+    /// Other output is usually set off by a blank line, and typos are not.
+    fn could_be_typos(&self) -> bool {
+        self.other == 0 || self.other <= TYPOS && self.blank == 0
     }
 }
 
@@ -117,150 +126,155 @@ impl Gap {
 struct Scan<'a> {
     has_header: bool,
     phase: Phase,
+    /// The last line that is surely the shader's.
+    last: Line<'a>,
     gap: Gap,
     /// The open braces, with the `impl`'s.
     depth: usize,
+    /// The last line seems to be the end block's label. If nothing follows, a brace was lost, not the rest of a log.
+    awaits_last_brace: bool,
     first_impl: &'a [u8],
     impl_indentation: usize,
-    /// That of the last line.
-    indentation: usize,
-    /// The last line is the end block's label or a brace under the `impl`, so that any open brace was lost.
-    looks_finished: bool,
-    /// The last line is a brace under the `impl` whose body was indented. Counting braces cannot overrule that.
-    surely_finished: bool,
     elided: bool,
 }
 
 impl<'a> Scan<'a> {
-    fn is_unfinished(&self) -> bool {
-        self.phase == Phase::Body && !self.surely_finished || self.phase == Phase::Preface && self.has_header
+    /// Whether the log stopped in the middle of this line, which has no line break.
+    fn is_cut_within(&self, line: &Line) -> bool {
+        match self.phase {
+            _ if !self.has_header || line.class == Class::Close || self.gap.other > 0 => false,
+            Phase::Body => !self.awaits_last_brace,
+            Phase::Closed if line.class != Class::Declaration && line.class != Class::Impl => false,
+            Phase::Preface | Phase::Closed => !line.content.ends_with(b")") && !line.opens(),
+            Phase::Fragment => false,
+        }
     }
 
     #[inline]
     fn judge(&self, line: &Line) -> Verdict {
-        let was_cut_in_line = !line.is_terminated && self.has_header && self.phase == Phase::Body;
-        match line.class {
-            Class::Fence => Verdict::Outside,
-            _ if self.gap.other > LONGEST_GAP => Verdict::Outside,
-            Class::Blank => Verdict::Undecided,
-            _ if was_cut_in_line && !self.looks_finished && line.class != Class::Close => Verdict::Outside,
-            Class::Impl if !self.has_header && line.content == self.first_impl => Verdict::Outside,
-            _ => match self.phase {
-                Phase::Preface => self.judge_in_preface(line),
-                Phase::Body if !self.surely_finished => self.judge_in_body(line),
-                Phase::Body | Phase::Closed => self.judge_after_body(line),
-                Phase::Fragment => self.judge_in_fragment(line),
-            },
+        match (line.class, self.phase) {
+            _ if self.gap.other + self.gap.unprefixed > LONGEST_GAP => Verdict::Outside,
+            (Class::Fence, _) => Verdict::Outside,
+            (Class::Blank, _) => Verdict::Undecided,
+            (Class::Unprefixed, phase) if self.has_header || phase == Phase::Body => Verdict::Undecided,
+            (Class::Unprefixed, _) => Verdict::Outside,
+            // The same function again, as after a pass.
+            (Class::Impl, _) if !self.has_header && line.content == self.first_impl => Verdict::Outside,
+            (_, Phase::Preface) => self.judge_in_preface(line),
+            (_, Phase::Body) => self.judge_in_body(line),
+            (_, Phase::Closed) => self.judge_after_body(line),
+            (_, Phase::Fragment) => self.judge_in_fragment(line),
         }
     }
 
     fn judge_in_preface(&self, line: &Line) -> Verdict {
         match line.class {
-            _ if self.gap.other > if self.has_header { LONGEST_GAP } else { TYPOS } => Verdict::Outside,
+            _ if self.gap.other > TYPOS && !self.has_header && self.depth == 0 => Verdict::Outside,
             Class::Declaration | Class::Impl | Class::Label | Class::Instruction => Verdict::Inside,
             // A struct's members look like anything, and its brace brings them in.
             Class::Close if self.depth > 0 => Verdict::Inside,
             Class::Other => Verdict::Undecided,
-            _ if self.gap.other <= TYPOS && self.gap.blank == 0 => Verdict::Inside,
+            _ if self.gap.could_be_typos() => Verdict::Inside,
             _ => Verdict::Undecided,
         }
     }
 
     #[inline]
     fn judge_in_body(&self, line: &Line) -> Verdict {
+        let is_mistyped_brace = self.awaits_last_brace && line.content.len() <= 2;
         match line.class {
             Class::Label | Class::Instruction => Verdict::Inside,
-            Class::Impl if self.gap.other > 0 && !self.has_header => Verdict::Outside,
-            // A mistyped last brace.
-            Class::Other if self.looks_finished && self.gap.is_empty() && line.content.len() <= 2 => Verdict::Inside,
-            Class::Other if self.gap.is_empty() && resembles_code(line.content) => Verdict::Inside,
+            Class::Other if self.gap.is_empty() && (is_mistyped_brace || resembles_code(line.content)) => {
+                Verdict::Inside
+            }
             Class::Other | Class::Header => Verdict::Undecided,
-            Class::Close if line.content != b"}" && self.gap.other > 0 => Verdict::Undecided,
-            _ if self.gap.other <= TYPOS => Verdict::Inside,
-            Class::Close if self.indentation > self.impl_indentation && self.gap.blank == 0 => Verdict::Inside,
+            _ if self.gap.other == 0 => Verdict::Inside,
+            Class::Impl | Class::Declaration if self.has_header && self.gap.other <= TYPOS => Verdict::Inside,
+            Class::Impl => Verdict::Outside,
+            // Back ends have comments and braces too.
+            Class::Comment => Verdict::Undecided,
+            _ if self.gap.could_be_typos() && self.gap.opened == 0 => Verdict::Inside,
             _ => Verdict::Undecided,
         }
     }
 
     fn judge_after_body(&self, line: &Line) -> Verdict {
-        let may_go_on = self.has_header || self.gap.other == 0;
         // After an extra brace, the code goes straight on.
-        let is_adjacent = self.gap.is_empty() || self.gap.other == 0 && self.indentation > self.impl_indentation;
+        let goes_on = self.gap.is_empty() || self.gap.other == 0 && self.last.indentation > self.impl_indentation;
+        let is_indented = line.indentation > self.impl_indentation;
         match line.class {
-            _ if self.gap.other > 1 => Verdict::Outside,
-            Class::Declaration | Class::Impl if may_go_on => Verdict::Inside,
-            Class::Label if self.has_header && self.gap.opened > 0 => Verdict::Inside,
-            Class::Label | Class::Instruction | Class::Open | Class::Else | Class::Close if is_adjacent => {
+            _ if self.gap.other > TYPOS => Verdict::Outside,
+            Class::Declaration | Class::Impl if self.gap.other <= usize::from(self.has_header) => Verdict::Inside,
+            // The `impl` is mistyped.
+            Class::Label | Class::Declaration if self.has_header && self.last.class == Class::Declaration => {
                 Verdict::Inside
             }
-            Class::Plausible if is_adjacent && line.indentation > self.impl_indentation => Verdict::Inside,
-            Class::Plausible if is_adjacent && !self.looks_finished => Verdict::Inside,
+            Class::Label | Class::Instruction | Class::Open | Class::Else | Class::Close if goes_on => Verdict::Inside,
+            Class::Label | Class::Instruction if is_indented && self.gap.blank + self.gap.unprefixed == 0 => {
+                Verdict::Inside
+            }
             Class::Elision if self.gap.other == 0 => Verdict::Inside,
-            Class::Other | Class::Plausible => Verdict::Undecided,
+            Class::Comment | Class::Plausible if goes_on => Verdict::Inside,
+            Class::Comment | Class::Plausible | Class::Other => Verdict::Undecided,
             _ => Verdict::Outside,
         }
     }
 
     fn judge_in_fragment(&self, line: &Line) -> Verdict {
-        let is_caption = line.indentation < self.indentation && !line.content.ends_with(b"{")
+        let is_outdented = line.indentation < self.last.indentation;
+        let is_caption = is_outdented && line.indentation == 0 && !line.opens()
             || line.content.ends_with(b":") && !line.content.iter().any(u8::is_ascii_digit);
         match line.class {
-            _ if self.gap.other > TYPOS || self.gap.other > 0 && self.gap.blank > 0 => Verdict::Outside,
+            _ if !self.gap.could_be_typos() => Verdict::Outside,
             Class::Other if self.gap.is_empty() && resembles_code(line.content) => Verdict::Inside,
             Class::Other | Class::Header if is_caption => Verdict::Outside,
             Class::Other | Class::Header => Verdict::Undecided,
-            Class::Plausible | Class::Close if self.gap.blank > 0 && line.indentation < self.indentation => {
-                Verdict::Outside
-            }
-            Class::Close if self.gap.other > 0 && self.gap.opened == 0 && line.indentation == 0 => Verdict::Outside,
+            Class::Plausible | Class::Close if self.gap.blank > 0 && is_outdented => Verdict::Outside,
+            Class::Comment if self.gap.other > 0 => Verdict::Undecided,
+            Class::Close if self.gap.other > 0 && line.indentation == 0 => Verdict::Outside,
             Class::Impl | Class::Declaration if self.gap.other > 0 => Verdict::Outside,
             _ => Verdict::Inside,
         }
     }
 
     #[inline]
-    fn accept(&mut self, line: &Line<'a>) {
-        let gap = std::mem::take(&mut self.gap);
-        let is_under_impl = line.class == Class::Close && line.indentation <= self.impl_indentation;
-        self.surely_finished = is_under_impl && self.indentation > line.indentation && self.looks_finished;
-        self.looks_finished = match line.class {
-            Class::Close => is_under_impl && (self.looks_finished || self.indentation > line.indentation),
-            Class::Label => line.content.ends_with(b":") && self.depth + gap.opened <= 1 + self.lost_braces(line),
-            Class::Other => self.looks_finished,
-            _ => false,
-        };
-        self.indentation = line.indentation;
-        self.depth += gap.opened;
-        match line.class {
-            Class::Impl => {
-                (self.phase, self.depth, self.impl_indentation) = (Phase::Body, 1, line.indentation);
-                if self.first_impl.is_empty() {
-                    self.first_impl = line.content;
-                }
+    fn accept(&mut self, line: Line<'a>) {
+        let mistyped_openers = std::mem::take(&mut self.gap).opened;
+        let is_code = matches!(line.class, Class::Label | Class::Instruction | Class::Open | Class::Else);
+        self.depth += mistyped_openers;
+        match (line.class, self.phase) {
+            (Class::Impl, _) => self.enter_impl(&line),
+            (Class::Close, _) => self.close(&line),
+            (Class::Elision, _) => self.elided = true,
+            (_, Phase::Preface) if is_code && self.depth == 0 => self.phase = Phase::Fragment,
+            (_, Phase::Preface | Phase::Closed) if is_code => {
+                (self.phase, self.depth) = (Phase::Body, self.depth.max(1))
             }
-            Class::Close => self.depth = self.depth.saturating_sub(1),
-            Class::Elision => self.elided = true,
-            Class::Open | Class::Declaration | Class::Other => self.depth += usize::from(line.content.ends_with(b"{")),
             _ => {}
         }
-        let is_code = matches!(line.class, Class::Label | Class::Instruction | Class::Open | Class::Else);
-        self.phase = match self.phase {
-            Phase::Preface | Phase::Closed if is_code && self.depth > 0 && line.class != Class::Open => Phase::Body,
-            Phase::Closed if is_code => {
-                self.depth += 1;
-                Phase::Body
-            }
-            Phase::Preface if is_code => Phase::Fragment,
-            Phase::Body if self.depth == 0 => Phase::Closed,
-            phase => phase,
+        self.depth += usize::from(line.opens() && !matches!(line.class, Class::Impl | Class::Else | Class::Comment));
+        let is_one_step_in = (1..=4).contains(&line.indentation.saturating_sub(self.impl_indentation));
+        self.awaits_last_brace = match line.class {
+            Class::Other | Class::Comment => self.awaits_last_brace && line.indentation <= self.impl_indentation,
+            _ => line.is_bare_label() && (self.depth == 1 || is_one_step_in),
         };
-        if self.phase == Phase::Fragment {
-            self.depth = 0;
+        self.last = line;
+    }
+
+    fn enter_impl(&mut self, line: &Line<'a>) {
+        (self.phase, self.depth, self.impl_indentation) = (Phase::Body, 1, line.indentation);
+        if self.first_impl.is_empty() {
+            self.first_impl = line.content;
         }
     }
 
-    /// How many braces must have been lost, if the line stands one step in from the `impl`.
-    fn lost_braces(&self, line: &Line) -> usize {
-        if (1..=4).contains(&line.indentation.saturating_sub(self.impl_indentation)) { self.depth } else { 0 }
+    /// Braces may be lost or elided, so one that stands under the `impl` ends it whatever their count.
+    fn close(&mut self, line: &Line) {
+        let ends_body = self.last.indentation > line.indentation || self.last.is_bare_label();
+        let is_under_impl = line.indentation <= self.impl_indentation && ends_body;
+        self.depth = if is_under_impl { 0 } else { self.depth.saturating_sub(1) };
+        if self.phase == Phase::Body && self.depth == 0 {
+            self.phase = Phase::Closed;
+        }
     }
 }

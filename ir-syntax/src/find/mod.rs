@@ -11,7 +11,7 @@ use std::ops::Range;
 use crate::Prefix;
 use crate::lines::{Lines, line_above, line_start, trim_end, trim_start};
 pub(crate) use class::is_code;
-use class::{Class, classify};
+use class::{Class, classify, contains, resembles_code};
 
 /// Where one shader stands in a text.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,7 +31,7 @@ pub struct Shader {
 
 /// The shaders of `text`, in order.
 ///
-/// Scanning from the start or the end of one finds the same ones from there on. An edit can lengthen the last shader
+/// Scanning from the start of one finds the same ones from there on. An edit can lengthen the last shader
 /// that starts above it, so rescan from that one's start.
 pub fn find_shaders(text: &str) -> impl Iterator<Item = Shader> {
     let text = text.as_bytes();
@@ -67,7 +67,7 @@ impl Iterator for Finder<'_> {
         let title = above.and_then(|line| {
             prefix.content(self.text, line.clone(), false).or_else(|| Prefix::default().content(self.text, line, false))
         });
-        self.position = extent.end;
+        self.position = extent.resume;
         self.counted = (start, self.counted.1 + count_lines(&self.text[self.counted.0..start]));
         Some(Shader {
             range: start..extent.end,
@@ -120,13 +120,18 @@ impl<'a> Finder<'a> {
             && let Some(content) = content_of(line.clone())
         {
             use Class::*;
+            let above = line_above(self.text, line.start).filter(|line| line.start >= self.position);
+            let follows_impl = above.and_then(content_of).is_some_and(|above| classify(above) == Impl);
+            let is_mistyped_impl = content.ends_with(b"{") || b"impl".starts_with(content);
             below = match (classify(content), below) {
                 (Header, Header | Declaration) => Header,
                 (Other, Header) if is_mistyped_header(content) => return (line.start, true),
-                (Other | Impl, Label | Declaration) if content.ends_with(b"{") => Impl,
-                (Impl, Label | Declaration) => Impl,
-                (Other, Label | Instruction | Open) if extent::resembles_code(content) => Plausible,
-                (Plausible | Open | Else | Close | Elision, Label | Instruction | Open | Plausible) => Plausible,
+                (Impl, Label | Declaration | Instruction | Open | Plausible) => Impl,
+                (Other, Label | Declaration) if is_mistyped_impl && !follows_impl => Impl,
+                (Other, Label | Instruction | Open) if follows_impl || resembles_code(content) => Plausible,
+                (Comment | Plausible | Open | Else | Close | Elision, Label | Instruction | Open | Plausible) => {
+                    Plausible
+                }
                 _ => break,
             };
             start = line.start;
@@ -141,12 +146,20 @@ fn find_header(text: &[u8], from: usize) -> Option<Start> {
         // Searching only so far back keeps one long line of these from taking quadratic time.
         let window = content.saturating_sub(LONGEST_PREFIX);
         let line = window + line_start(&text[window..], content - window);
-        (line > window || window == 0).then_some(Start { line, content })
+        let is_near = line > window || window == 0;
+        (is_near && !is_in_sentence(text, Start { line, content })).then_some(Start { line, content })
     })
 }
 
+/// As in "NIR for shader: MESA_SHADER_VERTEX".
+fn is_in_sentence(text: &[u8], start: Start) -> bool {
+    let before = &text[start.line..start.content];
+    let is_repeated = |next: Range<usize>| Prefix::like(before).strip(&text[next]).is_some();
+    matches!(before, [.., b'a'..=b'z', b' ']) && !Lines::new(text, start.line).nth(1).is_some_and(is_repeated)
+}
+
 fn is_mistyped_header(content: &[u8]) -> bool {
-    content.starts_with(b"sh") || memchr::memmem::find(content, b"_SHADER_").is_some()
+    content.starts_with(b"sh") || content == b"s" || contains(content, "_SHADER_")
 }
 
 /// The prefix of `line`, if it starts a shader.
@@ -165,7 +178,11 @@ fn evidence<'a>(line: &[u8], following: impl Iterator<Item = &'a [u8]>) -> Optio
     let prefix = Prefix::like(&line[..offset]);
     let class_under = |prefix: &Prefix, line| prefix.strip(line).map(|rest| classify(trim_end(trim_start(rest))));
     let next = following.take(4).find(|line| class_under(&prefix, line) != Some(Class::Blank)).unwrap_or(b"```");
-    let is_nir = |class: Option<Class>| class.is_some_and(|class| !matches!(class, Class::Fence | Class::Other));
+    let is_nir = |next: Option<Class>| match next {
+        None | Some(Class::Fence | Class::Other) => false,
+        Some(Class::Close | Class::Comment) => class != Class::Impl,
+        Some(_) => true,
+    };
     let is_wordy = line[..offset].iter().any(u8::is_ascii_alphabetic) && !prefix.is_empty();
     // Rust has `impl Name {` too, and prose may quote an instruction.
     let stands_alone = class != Class::Impl && (!is_wordy || trim_end(&line[..offset]).ends_with(b":"));

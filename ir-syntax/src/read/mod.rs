@@ -78,6 +78,7 @@ fn first_part(mut node: Cursor, comment: Option<Comment>) -> Read<Kind> {
         "elision" => Kind::Elision,
         "annotation" => Kind::Annotation,
         "unhandled_stage" => Kind::Blank,
+        "ERROR" => return Err(wrong(node.span, "this line holds a control character")),
         "other" | "unexpected" => {
             return Err(wrong(
                 node.span.first_word(text),

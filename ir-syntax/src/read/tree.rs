@@ -49,7 +49,7 @@ impl<'a> Tree<'a> {
         match PARSER.with_borrow_mut(|parser| parser.parse(text, None)) {
             Some(parsed) if !parsed.root_node().has_error() => tree.root = tree.copy(&mut parsed.walk()),
             // A NUL is all that no rule matches.
-            _ => tree.root.children.push(Node { kind: "unexpected", span: (0..text.len()).into(), children: vec![] }),
+            _ => tree.root.children.push(Node { kind: "ERROR", span: (0..text.len()).into(), children: vec![] }),
         }
         tree
     }
