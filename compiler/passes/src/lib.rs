@@ -20,6 +20,7 @@ mod opt_cse;
 mod opt_dce;
 mod opt_undef;
 mod optimize;
+mod radv_lower_abi;
 mod remove_dead_variables;
 mod renumber;
 

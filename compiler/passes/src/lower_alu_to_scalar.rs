@@ -13,7 +13,7 @@ use nir_ir::{AluFlags, Body, Builder, Instr, Op, Operand, Shape, SrcData, Value}
 use smallvec::SmallVec;
 
 use crate::pass::{Context, Outcome};
-use crate::rewrite::{each_instruction, redefine};
+use crate::rewrite::{each_instruction, take_over};
 
 type Operands = SmallVec<[Operand; 4]>;
 
@@ -27,11 +27,7 @@ pub(crate) fn run(body: &mut Body, context: &Context) -> Outcome {
             _ => None,
         };
         let Some(last) = lowered else { return Ok(false) };
-        // The last step takes the place of the original, which so keeps its number.
-        let body = &mut *builder.body;
-        let srcs: SmallVec<[SrcData; 4]> = body.srcs(last).map(|src| body[src]).collect();
-        redefine(body, instr, body.op(last).clone(), srcs);
-        body.remove(last);
+        take_over(builder.body, instr, last);
         Ok(true)
     })
 }

@@ -1,5 +1,9 @@
 //! What a dump doesn't say and a pass must know: limits, and the state of the driver.
 
+use std::str::FromStr;
+
+use crate::radv_lower_abi::Overrides;
+
 /// A row of the table of options.
 #[derive(Clone, Copy, Debug)]
 pub struct OptionInfo {
@@ -17,7 +21,7 @@ pub enum OptionError {
 }
 
 /// A type that an option can have.
-trait Setting: std::str::FromStr {
+trait Setting: FromStr {
     fn expected() -> String;
 }
 
@@ -38,12 +42,42 @@ macro_rules! numeric_settings {
 }
 numeric_settings!(u8, u16, u32);
 
+/// `auto`, which leaves it to the pass, or a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Auto<T>(pub(crate) Option<T>);
+
+impl<T> Auto<T> {
+    pub(crate) fn or(self, automatic: T) -> T {
+        self.0.unwrap_or(automatic)
+    }
+}
+
+impl<T: FromStr> FromStr for Auto<T> {
+    type Err = T::Err;
+
+    fn from_str(text: &str) -> Result<Self, T::Err> {
+        (text != "auto").then(|| text.parse()).transpose().map(Self)
+    }
+}
+
+impl<T: Setting> Setting for Auto<T> {
+    fn expected() -> String {
+        format!("`auto` or {}", T::expected())
+    }
+}
+
+impl Setting for Overrides {
+    fn expected() -> String {
+        format!("`none` or a list of NAME:INDEX (the names are {})", Self::names().join(", "))
+    }
+}
+
 fn parse<T: Setting>(name: &'static str, value: &str) -> Result<T, OptionError> {
     value.parse().map_err(|_| OptionError::BadValue { name, expected: T::expected(), value: value.into() })
 }
 
 macro_rules! options {
-    ($($name:ident: $ty:ty = $default:literal, $description:literal;)*) => {
+    ($($name:ident: $ty:ty = $default:tt, $description:literal;)*) => {
         /// A value for each of [`Options::ALL`].
         #[derive(Clone, Debug, PartialEq, Eq)]
         pub struct Options {
@@ -52,7 +86,7 @@ macro_rules! options {
 
         impl Default for Options {
             fn default() -> Self {
-                Self { $($name: $default,)* }
+                Self { $($name: parse(stringify!($name), stringify!($default)).expect("a default is valid"),)* }
             }
         }
 
@@ -76,6 +110,19 @@ options! {
     select_limit: u32 = 8, "The most instructions that `opt_peephole_select` takes out of an `if`";
     unroll_limit: u32 = 32, "The most iterations that `opt_loop_unroll` unrolls";
     fuse_ffma: bool = false, "Whether `opt_algebraic_late` makes an `ffma` of a product and a sum";
+
+    // The state of RADV
+    use_llvm: bool = false, "Whether `radv_lower_abi` leaves the tessellation and ESGS ring descriptors to LLVM";
+    user_arguments: Auto<u16> = auto, "How many arguments the pipeline adds, such as descriptor sets and push constants. `auto`: up to the last scalar one that the function loads";
+    arguments: Overrides = none, "The indices of single arguments, as in `tcs_rel_ids:14,tcs_factor_offset:3`";
+    tess_patches: u8 = 40, "The patches of a workgroup. 0: read from an argument";
+    patch_control_points: Auto<u8> = auto, "The vertices of an input patch. `auto`: as many as an output patch. 0: read from an argument";
+    tcs_vertices_out: Auto<u8> = auto, "The vertices of an output patch. `auto`: from the header, or else 0. 0: read from an argument";
+    linked_inputs: Auto<u8> = auto, "The input slots of a vertex. `auto`: those of the header's `inputs_read`";
+    linked_outputs: Auto<u8> = auto, "The output slots of a vertex. `auto`: those of the header's `outputs_written`";
+    lshs_padding: u8 = 4, "The bytes between two vertices in LDS, against bank conflicts. Older releases have none";
+    ngg_scratch_base: u32 = 3584, "The LDS address of NGG's scratch space";
+    ngg_vertex_base: u32 = 0, "The LDS address of an NGG geometry shader's output vertices";
 }
 
 #[cfg(test)]

@@ -20,6 +20,7 @@ pub static PASSES: &[Pass] = &[
     // Lowering
     Pass::on_functions("lower_alu_to_scalar", lower_alu_to_scalar::run, "Splits vector ALU instructions and dot products").local(),
     Pass::on_functions("lower_phis_to_scalar", lower_phis_to_scalar::run, "Splits vector phis").local(),
+    Pass::on_functions("radv_lower_abi", radv_lower_abi::run, "Turns RADV's ABI intrinsics into loads of arguments").local(),
 
     // Registers
 

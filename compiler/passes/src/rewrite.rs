@@ -75,3 +75,11 @@ pub(crate) fn remove_unused(body: &mut Body, context: &Context, mut values: Vec<
         }
     }
 }
+
+/// Makes `instr` do what `last` does, a new instruction that nothing uses yet, and removes `last`. So the result of a
+/// lowering keeps the original's number, and no other line changes.
+pub(crate) fn take_over(body: &mut Body, instr: Instr, last: Instr) {
+    let srcs: Vec<SrcData> = body.srcs(last).map(|src| body[src]).collect();
+    redefine(body, instr, body.op(last).clone(), srcs);
+    body.remove(last);
+}

@@ -102,7 +102,7 @@ impl Rule {
                 _ => return None,
             };
         }
-        reader.0.is_empty().then(|| Self {
+        reader.0.is_empty().then_some(Self {
             pattern,
             replacement,
             breaks,
