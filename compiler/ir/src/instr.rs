@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use crate::ops::{AluOp, AluType, Intrinsic, TexOp};
-use crate::{Block, Func, Indices, Modes, Type, Var};
+use crate::{AluFlags, Block, Func, Indices, Modes, Type, Var};
 
 /// An instruction of a [`Body`](crate::Body). It keeps this id through every edit, and ids are never reused.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -153,6 +153,11 @@ impl Op {
         matches!(self, Op::Phi)
     }
 
+    /// Whether the text hides what the value is.
+    pub(crate) fn is_unknown(&self) -> bool {
+        matches!(self, Op::Input) || matches!(self, Op::Opaque(opaque) if opaque.name.is_empty() || opaque.name == "load_const")
+    }
+
     /// Whether it belongs at the very end of a block.
     pub fn ends_block(&self) -> bool {
         matches!(self, Op::Jump(_) | Op::If | Op::Gap)
@@ -165,26 +170,6 @@ impl Op {
             Op::Intrinsic(intrinsic, indices) => intrinsic.can_eliminate() && !indices.has_access("volatile"),
             Op::Call { .. } | Op::Jump(_) | Op::If | Op::Opaque(_) | Op::Gap | Op::Input => false,
         }
-    }
-}
-
-bitflags::bitflags! {
-    /// What limits, or allows, rewrites of an ALU instruction.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct AluFlags: u8 {
-        const NO_SIGNED_WRAP = 1;
-        const NO_UNSIGNED_WRAP = 1 << 1;
-        const NO_CONTRACT = 1 << 2;
-        const NO_REASSOC = 1 << 3;
-        const NO_TRANSFORM = 1 << 4;
-        const PRESERVE_SIGNED_ZERO = 1 << 5;
-        const PRESERVE_INF = 1 << 6;
-        const PRESERVE_NAN = 1 << 7;
-
-        /// `fadd!` or `// exact`.
-        const EXACT = Self::NO_CONTRACT.bits() | Self::NO_REASSOC.bits() | Self::NO_TRANSFORM.bits();
-        /// The promises, which a rewrite may drop. All other flags are demands, which it must keep.
-        const NO_WRAP = Self::NO_SIGNED_WRAP.bits() | Self::NO_UNSIGNED_WRAP.bits();
     }
 }
 

@@ -1,22 +1,38 @@
 //! The IR: opcode tables, reading, printing, validation and analyses.
 
+mod alu_flags;
 pub mod analysis;
 mod body;
 mod builder;
+mod diagnostic;
 pub mod float;
 mod indices;
 mod instr;
+mod literal;
 pub mod ops;
+mod print;
+mod read;
 mod shader;
+mod source;
 mod swizzle;
 mod types;
+mod validate;
 
 pub use body::{
     Block, BlockData, Body, Construct, ConstructData, ConstructKind, Copier, Cursor, Node, Region, Role, Src, SrcData,
 };
 pub use builder::{Builder, IntoOperand};
 pub use indices::Indices;
-pub use instr::{AluFlags, Constant, Deref, DerefKind, Instr, InstrData, Jump, Op, Opaque, Shape, Tex, Value};
+pub use instr::{Constant, Deref, DerefKind, Instr, InstrData, Jump, Op, Opaque, Shape, Tex, Value};
 pub use shader::{Func, Function, Header, Shader, Stage, Var, Variable};
 pub use swizzle::{Operand, Swizzle};
 pub use types::{Modes, Type};
+pub use alu_flags::AluFlags;
+pub use diagnostic::{Code, Diagnostic, Fix, Severity};
+pub use source::{Line, Mention, Place, Source, Symbol};
+pub use validate::{Problem, validate};
+
+/// "1 source", "2 sources".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

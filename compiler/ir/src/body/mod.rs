@@ -39,6 +39,8 @@ pub struct Body {
     pub(crate) debug_names: SecondaryMap<Value, SmolStr>,
     pub(crate) is_fragment: bool,
     pub(crate) is_structured: bool,
+    /// It was read from the `ssa_5` syntax, so messages spell its names that way.
+    pub(crate) is_old_syntax: bool,
     /// The declared `function_temp` variables.
     pub locals: Vec<Var>,
     pub preamble: Option<Func>,
@@ -63,6 +65,7 @@ impl Default for Body {
             debug_names: SecondaryMap::new(),
             is_fragment: false,
             is_structured: true,
+            is_old_syntax: false,
             locals: Vec::new(),
             preamble: None,
         };
@@ -116,6 +119,30 @@ impl Body {
     /// The components of a `load_const`.
     pub fn constant(&self, value: Value) -> Option<&[u64]> {
         if let Op::Const(components) = self.op(value) { Some(components) } else { None }
+    }
+
+    /// The size of one element of the register that a `@decl_reg` declares.
+    pub fn register_shape(&self, register: Value) -> Option<Shape> {
+        let Op::Intrinsic(Intrinsic::decl_reg, indices) = self.op(register) else { return None };
+        let number = |key| u8::try_from(indices.int(key)?).ok();
+        Some(Shape::new(number("bit_size")?, number("num_components")?))
+    }
+
+    /// How the text names `value`, for messages: `%5`, `ssa_5` or `r0`.
+    pub fn value_name(&self, value: Value) -> String {
+        // What the `ssa_5` syntax folds into an operand goes by the name of that operand.
+        let folded = std::iter::successors(Some(value), |&value| self.sources(value).next().filter(|_| self.is_old_syntax));
+        let mut names = folded.take(4).filter_map(|value| match (self[value].number, self.debug_names[value].as_str()) {
+            (Some(number), _) => Some(format!("{}{number}", if self.is_old_syntax { "ssa_" } else { "%" })),
+            (None, name) => (!name.is_empty()).then(|| name.into()),
+        });
+        names.next().unwrap_or_else(|| format!("a new `{}`", self.op(value).name()))
+    }
+
+    /// How the text names `block`, for messages: `b5` or `block_5`.
+    pub fn block_name(&self, block: crate::Block) -> String {
+        let prefix = if self.is_old_syntax { "block_" } else { "b" };
+        self[block].number.map_or_else(|| "a block without a label".into(), |number| format!("{prefix}{number}"))
     }
 
     /// The values that are used but not defined.

@@ -204,6 +204,11 @@ impl Body {
         self.blocks_in(self.root())
     }
 
+    /// Every block that there has been, in the tree or not.
+    pub(crate) fn all_blocks(&self) -> impl Iterator<Item = Block> {
+        self.blocks.keys()
+    }
+
     /// The blocks of `region` at any depth, in the order of the text.
     pub fn blocks_in(&self, region: Region) -> impl Iterator<Item = Block> + Clone {
         let last = self.last_block(region);

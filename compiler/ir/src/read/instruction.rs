@@ -1,0 +1,248 @@
+//! Reading one instruction.
+
+use nir_syntax::{Def, DerefStep, Instruction, Operation, Span, Texture};
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+
+use super::body::BodyReader;
+use crate::ops::{AluOp, AluType, Intrinsic, TexOp, TexSource};
+use crate::source::{Item, Line};
+use crate::{
+    AluFlags, Code, Constant, Deref, DerefKind, Diagnostic, Indices, Instr, Jump, Modes, Op, Opaque, Operand, Role, Shape,
+    SrcData, Tex, Type, Value, Var, Variable, literal,
+};
+
+pub(super) type Srcs = SmallVec<[SrcData; 4]>;
+
+impl<'a> BodyReader<'a, '_> {
+    pub(super) fn read_instruction(&mut self, line: Line<'a>, syntax: &'a Instruction) {
+        let shape = syntax.def.as_ref().map(|def| self.shape_of(line, def));
+        let opcode = line.text(syntax.opcode);
+        let mut srcs = Srcs::new();
+        let op = match &syntax.operation {
+            Operation::Alu { exact, suffixes, sources } => match (AluOp::from_name(opcode), alu_flags(line, *exact, suffixes)) {
+                (Some(op), Some(flags)) => return self.read_alu(line, syntax, (op, flags), sources, shape.unwrap_or_default()),
+                (Some(_), None) => self.unknown(line, suffixes[0].to(suffixes[suffixes.len() - 1]), "modifier", []),
+                (None, _) => self.unknown(line, syntax.opcode, "opcode", AluOp::ALL.iter().map(|op| op.name())),
+            },
+            Operation::Constant { span, components } => self.read_constant(line, *span, components, shape.unwrap_or_default()),
+            Operation::Undefined => Op::Undef,
+            Operation::Intrinsic { indices, .. } => match Intrinsic::from_name(opcode) {
+                Some(intrinsic) => Op::Intrinsic(intrinsic, read_indices(line, indices)),
+                None => self.unknown(line, syntax.opcode, "intrinsic", Intrinsic::ALL.iter().map(|known| known.name())),
+            },
+            Operation::Texture(texture) => self.read_texture(line, syntax.opcode, texture, &mut srcs),
+            Operation::Deref(deref) => self.read_deref(line, deref),
+            Operation::Phi { .. } => Op::Phi,
+            Operation::Call { callee, indirect, .. } if opcode == "call" => {
+                Op::Call { callee: self.reader.function(line.text(*callee)), indirect: indirect.is_some() }
+            }
+            Operation::Call { .. } => opaque(line, opcode),
+            Operation::Jump => {
+                let jumps = [Jump::Break, Jump::Continue, Jump::Return, Jump::Halt, Jump::Abort];
+                jumps.into_iter().find(|jump| jump.name() == opcode).map_or_else(|| opaque(line, opcode), Op::Jump)
+            }
+            Operation::Goto { .. } | Operation::GotoIf { .. } => Op::Jump(Jump::Goto(self.body.end_block())),
+            Operation::ParallelCopy(moves) => return self.read_parallel_copy(line, moves),
+        };
+        if srcs.is_empty() {
+            for operand in line.operands() {
+                let value = self.use_value(line, &operand.value);
+                if !matches!(op, Op::Opaque(_)) {
+                    self.forbid_swizzle(line, operand, value);
+                }
+                srcs.push(value.into());
+            }
+        }
+        let names_blocks = matches!(op, Op::Phi | Op::Jump(Jump::Goto(_)));
+        let instr = self.finish_instruction(line, syntax.def.as_ref().zip(shape), op, srcs);
+        if names_blocks {
+            self.forward.edges.push((line, instr));
+        } else if let Some(index) = line.literal_index() {
+            let value = line.text(index).parse().unwrap_or_else(|_| {
+                self.report(Diagnostic::new(Code::Constant, line.range(index), "an array index must fit 64 bits"));
+                0
+            });
+            self.forward.array_indices.push((instr, value));
+        }
+    }
+
+    pub(super) fn read_broken_instruction(&mut self, line: Line<'a>, def: Option<&Def>) {
+        let (holes, srcs): (Vec<Span>, Srcs) = self.use_mentioned_values(line).into_iter().map(|(span, value)| (span, SrcData::from(value))).unzip();
+        let op = Op::Opaque(Box::new(Opaque { name: "".into(), text_around_sources: text_around(line, 0, holes) }));
+        // The size on a broken line is not to be trusted.
+        self.finish_instruction(line, def.filter(|def| !def.value.is_register).map(|def| (def, Shape::UNKNOWN)), op, srcs);
+    }
+
+    fn finish_instruction(&mut self, line: Line<'a>, def: Option<(&Def, Shape)>, op: Op, srcs: Srcs) -> Instr {
+        let instr = match def {
+            Some((def, shape)) if def.value.is_register => {
+                let value = self.append(line, op, Some(shape), srcs);
+                self.store_register(line, &def.value, value, None);
+                value
+            }
+            Some((def, shape)) => self.define(line, def, op, shape, srcs),
+            None => self.append(line, op, None, srcs),
+        };
+        self.claim(line, Item::Instr(instr));
+        instr
+    }
+
+    fn read_alu(&mut self, line: Line<'a>, syntax: &Instruction, (op, flags): (AluOp, AluFlags), sources: &[nir_syntax::Operand], shape: Shape) {
+        let mut srcs = Srcs::new();
+        let mut reads_ahead = false;
+        for (position, source) in sources.iter().enumerate() {
+            let value = self.use_value(line, &source.value);
+            reads_ahead |= matches!(self.body.op(value), Op::Input);
+            let mut operand = Operand { value, swizzle: self.swizzle(line, source, value) };
+            if source.abs || source.negate {
+                operand = self.apply_modifiers(line, source, operand, op.signature().inputs.get(position));
+            }
+            srcs.push(operand.into());
+        }
+        let Some(def) = &syntax.def else { return };
+        let saturates = matches!(&syntax.operation, Operation::Alu { suffixes, .. } if suffixes.iter().any(|&suffix| line.text(suffix) == "sat"));
+        let instr = if saturates || def.value.is_register {
+            self.read_folded_alu(line, def, (op, flags), shape, srcs, saturates)
+        } else {
+            self.define(line, def, Op::Alu(op, flags), shape, srcs)
+        };
+        self.claim(line, Item::Instr(instr));
+        if reads_ahead {
+            self.forward.swizzles.push((line, instr));
+        }
+    }
+
+    /// Only ALU sources have swizzles, so any other suffix must be the value's debug name.
+    fn forbid_swizzle(&mut self, line: Line, operand: &nir_syntax::Operand, value: Value) {
+        let Some(suffix) = operand.swizzle(line.content, Some(&self.body.debug_names[value])) else { return };
+        if !self.body.op(value).is_unknown() {
+            let message = "only an ALU instruction can swizzle a source: take the components with a `mov` first";
+            self.report(Diagnostic::new(Code::Swizzle, line.range(suffix), message));
+        }
+    }
+
+    fn read_constant(&mut self, line: Line, all: Span, literals: &[Span], shape: Shape) -> Op {
+        let components: Result<Constant, Span> = literals.iter().map(|&span| literal::parse(line.text(span), shape.bits).ok_or(span)).collect();
+        let error = match components {
+            _ if !shape.is_known() => return opaque(line, "load_const"),
+            Ok(components) if components.len() == usize::from(shape.components) => return Op::Const(components),
+            Ok(components) => {
+                let message = format!("a `{shape}` constant needs {}, but this has {}", crate::count(shape.components.into(), "component"), components.len());
+                Diagnostic::new(Code::Components, line.range(all), message)
+            }
+            Err(span) => Diagnostic::new(Code::Constant, line.range(span), format!("{} is not a {}-bit value", line.text(span), shape.bits)),
+        };
+        self.report(error);
+        opaque(line, "load_const")
+    }
+
+    fn read_texture(&mut self, line: Line<'a>, opcode: Span, syntax: &Texture, srcs: &mut Srcs) -> Op {
+        let op = if syntax.prefetch { Some(TexOp::tex_prefetch) } else { TexOp::from_name(line.text(opcode)) };
+        let Some(op) = op else { return self.unknown(line, opcode, "texture opcode", TexOp::ALL.iter().map(|op| op.name())) };
+        let Some(result) = AluType::from_name(line.text(syntax.result_type)) else {
+            return self.unknown(line, syntax.result_type, "type", ["float16", "float32", "int16", "int32", "uint16", "uint32"]);
+        };
+        let roles = syntax.sources.iter().map(|source| TexSource::from_name(line.text(source.label)).ok_or(source.label));
+        let roles: SmallVec<[TexSource; 8]> = match roles.collect() {
+            Ok(roles) => roles,
+            Err(label) => return self.unknown(line, label, "texture source", TexSource::ALL.iter().map(|role| role.name())),
+        };
+        for (source, role) in syntax.sources.iter().zip(roles) {
+            let value = self.use_value(line, &source.operand.value);
+            self.forbid_swizzle(line, &source.operand, value);
+            srcs.push(SrcData { value, role: Role::Tex(role) });
+        }
+        let attributes = syntax.attributes.iter().map(|attribute| line.text(attribute.span).into()).collect();
+        Op::Tex(Box::new(Tex { op, result, attributes }))
+    }
+
+    fn read_deref(&mut self, line: Line, syntax: &nir_syntax::Deref) -> Op {
+        let modes = syntax.modes.first().zip(syntax.modes.last()).map_or("", |(first, last)| line.text(first.to(*last)));
+        let (modes, ty) = (Modes::new(modes), Type::new(line.text(syntax.precision.unwrap_or(syntax.type_name).to(syntax.type_name))));
+        let kind = match &syntax.step {
+            DerefStep::Variable { name } => DerefKind::Var(self.use_variable(line, *name, &modes, &ty)),
+            DerefStep::Member { name, .. } => DerefKind::Struct(line.text(*name).into()),
+            DerefStep::Array { .. } => DerefKind::Array,
+            DerefStep::Wildcard { .. } => DerefKind::Wildcard,
+            DerefStep::PointerAsArray { .. } => DerefKind::PtrAsArray,
+            DerefStep::Cast { .. } => DerefKind::Cast(read_indices(line, &syntax.indices)),
+        };
+        Op::Deref(Box::new(Deref { kind, modes, ty }))
+    }
+
+    /// The variable of that name. One that the text doesn't declare is taken to be as its deref says.
+    fn use_variable(&mut self, line: Line, name: Span, mode: &Modes, ty: &Type) -> Var {
+        let written = line.text(name);
+        if let Some(&var) = self.map.locals.get(written).or(self.reader.map.globals.get(written)) {
+            return var;
+        }
+        if self.reader.is_whole_shader() && !self.body.is_fragment {
+            let declared = self.map.locals.keys().chain(self.reader.map.globals.keys()).map(SmolStr::as_str);
+            let error = Diagnostic::new(Code::UndefinedVariable, line.range(name), format!("no variable `{written}` is declared"));
+            self.report(suggest(error, written, declared));
+        }
+        let var = self.reader.shader.variables.push(Variable { mode: mode.clone(), ..Variable::local(written, ty.clone()) });
+        let scope = if *mode == Modes::FUNCTION_TEMP { &mut self.map.locals } else { &mut self.reader.map.globals };
+        scope.insert(written.into(), var);
+        var
+    }
+
+    /// Warns of a word that the tables lack, and makes the instruction opaque.
+    fn unknown(&mut self, line: Line, word: Span, noun: &str, known: impl IntoIterator<Item = &'static str>) -> Op {
+        let written = line.text(word);
+        let warning = Diagnostic::new(Code::UnknownOpcode, line.range(word), format!("unknown {noun} `{written}`"));
+        // A search of all names on each of a huge number of lines would take seconds.
+        const MOST_SUGGESTIONS: usize = 200;
+        let warning = if self.reader.findings.len() < MOST_SUGGESTIONS { suggest(warning, written, known) } else { warning };
+        self.report(warning);
+        opaque(line, line.instruction().map_or("", |instruction| line.text(instruction.opcode)))
+    }
+}
+
+/// Adds the known name that is nearest to `written`, if one is near.
+fn suggest<'k>(mut diagnostic: Diagnostic, written: &str, known: impl IntoIterator<Item = &'k str>) -> Diagnostic {
+    let most_edits = (written.len() / 3).clamp(1, 4);
+    let similar = known.into_iter().filter(|name| name.len().abs_diff(written.len()) <= most_edits && name.len() <= 80);
+    let nearest = similar.map(|name| (strsim::osa_distance(written, name), !name.starts_with(written), name)).min();
+    let Some((.., name)) = nearest.filter(|&(edits, ..)| edits <= most_edits) else { return diagnostic };
+    diagnostic.message += &format!("; did you mean `{name}`?");
+    diagnostic.replace_with(name)
+}
+
+/// `None` if a suffix is unknown.
+fn alu_flags(line: Line, exact: bool, suffixes: &[Span]) -> Option<AluFlags> {
+    let mut flags = line.comment().map_or(AluFlags::empty(), |comment| AluFlags::from_comment(comment).0);
+    if exact {
+        flags |= AluFlags::EXACT;
+    }
+    suffixes.iter().try_fold(flags, |flags, &suffix| match line.text(suffix) {
+        "nsw" => Some(flags | AluFlags::NO_SIGNED_WRAP),
+        "nuw" => Some(flags | AluFlags::NO_UNSIGNED_WRAP),
+        "sat" => Some(flags),
+        _ => None,
+    })
+}
+
+fn read_indices(line: Line, indices: &[nir_syntax::Index]) -> Indices {
+    indices.iter().map(|index| SmolStr::new(line.text(index.span))).collect()
+}
+
+/// An instruction of which we know only the sources, kept as the text around them.
+fn opaque(line: Line, name: &str) -> Op {
+    let def_end = line.instruction().and_then(|instruction| instruction.def.as_ref()).map(|def| def.span.end as usize);
+    let start = def_end.and_then(|end| Some(end + line.content[end..].find('=')? + 1)).unwrap_or(0);
+    let holes = line.operands().into_iter().map(|operand| {
+        operand.constant.as_ref().map_or(operand.value.name, |constant| operand.value.name.to(constant.span))
+    });
+    let mut text_around_sources = text_around(line, start, holes);
+    let head = text_around_sources[0].trim_start();
+    text_around_sources[0] = head.strip_prefix("intrinsic ").map_or(head.into(), |rest| smol_str::format_smolstr!("@{rest}"));
+    Op::Opaque(Box::new(Opaque { name: name.into(), text_around_sources }))
+}
+
+fn text_around(line: Line, mut start: usize, holes: impl IntoIterator<Item = Span>) -> Vec<SmolStr> {
+    let end = line.code_range().len();
+    let holes = holes.into_iter().map(Span::range).chain(std::iter::once(end..end));
+    holes.map(|hole| line.content.get(std::mem::replace(&mut start, hole.end)..hole.start).unwrap_or_default().into()).collect()
+}

@@ -1,0 +1,37 @@
+//! Finding things by the number in their name.
+
+use rustc_hash::FxHashMap;
+
+/// A map from numbers. Mesa's are dense, but a number in the text must not decide how much memory we take.
+#[derive(Debug)]
+pub(crate) struct Numbered<T> {
+    dense: Vec<Option<T>>,
+    dense_limit: usize,
+    sparse: FxHashMap<u32, T>,
+}
+
+impl<T: Copy> Numbered<T> {
+    /// For a function of so many lines.
+    pub(crate) fn new(lines: usize) -> Self {
+        Self { dense: Vec::new(), dense_limit: 4 * lines, sparse: FxHashMap::default() }
+    }
+
+    pub(crate) fn get(&self, number: u32) -> Option<T> {
+        match self.dense.get(number as usize) {
+            Some(entry) => *entry,
+            None => self.sparse.get(&number).copied(),
+        }
+    }
+
+    pub(crate) fn set(&mut self, number: u32, item: T) {
+        let index = number as usize;
+        if index >= self.dense_limit {
+            self.sparse.insert(number, item);
+            return;
+        }
+        if index >= self.dense.len() {
+            self.dense.resize((2 * index + 1).min(self.dense_limit), None);
+        }
+        self.dense[index] = Some(item);
+    }
+}

@@ -1,0 +1,149 @@
+//! Findings that only the text can have: derived spellings gone stale, Mesa's own errors, and unused values.
+
+use nir_syntax::{BlockList, Edges, Kind, Operand, Operation, Span};
+
+use super::{BodyMap, Item, Line, Source};
+use crate::analysis::Cfg;
+use crate::literal::{self, Spelling};
+use crate::{Block, Body, Code, Diagnostic, Fix, Instr, Place, Value};
+
+impl Source {
+    pub(super) fn lint(&self, found: &mut Vec<Diagnostic>) {
+        for map in &self.map.bodies {
+            let Some(body) = &self.shader.functions[map.func].body else { continue };
+            let cfg = std::cell::LazyCell::new(|| Cfg::new(body));
+            for index in map.lines.clone() {
+                match self.map.items[index as usize] {
+                    Item::Instr(instr) => {
+                        if repeats_a_constant(&self.text.statement(index).kind) {
+                            found.extend(stale_constants(self.text.line(index), body, instr));
+                        }
+                        if body.is_dead(instr) {
+                            found.extend(self.unused(map, body, instr));
+                        }
+                    }
+                    Item::Block(block) if !body.is_fragment() && !map.has_doubtful_flow => {
+                        let line = self.text.line(index);
+                        if line.edges().is_some_and(|edges| *edges != Edges::default()) {
+                            found.extend(stale_edges(line, body, &cfg, block));
+                        }
+                    }
+                    _ => {}
+                }
+            }
+        }
+        if self.text.syntax.statements.iter().any(|statement| statement.annotation.is_some()) {
+            self.attach_mesa_errors(found);
+        }
+    }
+
+    fn unused(&self, map: &BodyMap, body: &Body, value: Value) -> Option<Diagnostic> {
+        let is_certain = body[value].def.is_some() && map.redefined.binary_search(&value).is_err();
+        let range = self.range(Place::Instr(map.func, value)).filter(|_| is_certain)?;
+        Some(Diagnostic::new(Code::Unused, range, format!("{} is never used", body.value_name(value))))
+    }
+
+    /// `nir_validate` prints an error on the line of the faulty instruction, or on the next.
+    fn attach_mesa_errors(&self, found: &mut Vec<Diagnostic>) {
+        let mut subject = None;
+        for line in self.text.lines(0..self.text.line_count()) {
+            if !matches!(line.statement.kind, Kind::Annotation | Kind::Blank) {
+                subject = Some(line);
+            }
+            if let Some(annotation) = line.statement.annotation {
+                let message = format!("Mesa's validator failed here: {}", line.text(annotation));
+                found.push(Diagnostic::new(Code::MesaError, subject.unwrap_or(line).code_range(), message));
+            }
+        }
+    }
+}
+
+/// A quick test that spares most lines a closer look.
+fn repeats_a_constant(kind: &Kind) -> bool {
+    match kind {
+        Kind::Instruction(nir_syntax::Instruction { operation: Operation::Alu { sources, .. }, .. }) => {
+            sources.iter().any(|source| source.constant.is_some())
+        }
+        _ => true,
+    }
+}
+
+pub(crate) fn stale_constants(line: Line, body: &Body, instr: Instr) -> impl Iterator<Item = Diagnostic> {
+    let repeats = line.operands().into_iter().zip(body.sources(instr));
+    let repeats = repeats.filter_map(move |(operand, value)| stale_repeat(line, operand, body, value));
+    repeats.chain(stale_spelling(line, body, instr))
+}
+
+/// The `(0x2)` of `iadd %1, %4 (0x2)`.
+fn stale_repeat(line: Line, operand: &Operand, body: &Body, value: Value) -> Option<Diagnostic> {
+    let written = operand.constant.as_ref()?;
+    let (range, bits) = (line.range(written.span), body.shape(value).bits);
+    let texts = written.components.iter().map(|&span| line.text(span));
+    match body.constant(value) {
+        Some(components) if all_agree(texts.clone(), bits, components) => None,
+        Some(components) => {
+            let spelling = texts.clone().next().map_or(Spelling::Hex, Spelling::of);
+            let right = format!("({})", spelling.spell_all(bits, components));
+            let message = format!("{} is {right}, not {}", body.value_name(value), line.text(written.span));
+            Some(Diagnostic::new(Code::StaleConstant, range, message).replace_with(right))
+        }
+        None if body.op(value).is_unknown() => None,
+        None => {
+            let after_name = line.offset + line.content[..written.span.start as usize].trim_end().len();
+            let fix = Fix { title: "Remove the constant".into(), range: after_name..range.end, text: String::new() };
+            let message = format!("{} is not a constant", body.value_name(value));
+            Some(Diagnostic { fix: Some(fix), ..Diagnostic::new(Code::StaleConstant, range, message) })
+        }
+    }
+}
+
+/// The `2.000000` of `load_const (0x3f800000 = 2.000000)`.
+fn stale_spelling(line: Line, body: &Body, constant: Value) -> Option<Diagnostic> {
+    let Operation::Constant { span, .. } = line.instruction()?.operation else { return None };
+    let (components, bits) = (body.constant(constant)?, body.shape(constant).bits);
+    let mut start = span.start as usize;
+    line.text(span).split('=').enumerate().find_map(|(position, part)| {
+        let is_padding = |c: char| c.is_whitespace() || matches!(c, '(' | ')');
+        let (written, offset) = (part.trim_matches(is_padding), start + part.len() - part.trim_start_matches(is_padding).len());
+        start += part.len() + 1;
+        let texts = written.split(',').map(str::trim);
+        (position > 0 && !all_agree(texts.clone(), bits, components)).then(|| {
+            let right = texts.clone().next().map_or(Spelling::Hex, Spelling::of).spell_all(bits, components);
+            let message = format!("the first spelling gives the value, which is {right} and not {written}");
+            let range = line.range(Span::from(offset..offset + written.len()));
+            Diagnostic::new(Code::StaleConstant, range, message).replace_with(right)
+        })
+    })
+}
+
+fn all_agree<'a>(texts: impl Iterator<Item = &'a str> + Clone, bits: u8, components: &[u64]) -> bool {
+    texts.clone().count() == components.len()
+        && texts.zip(components).all(|(text, &component)| literal::agrees(text, bits, component))
+}
+
+pub(crate) fn stale_edges(line: Line, body: &Body, cfg: &Cfg, block: Block) -> impl Iterator<Item = Diagnostic> {
+    let check = move |written: &Option<BlockList>, keyword: &str, noun: &str, actual: &[Block]| {
+        let written = written.as_ref()?;
+        let mut numbers: Vec<_> = written.blocks.iter().map(|name| name.number(line.content)).collect();
+        let mut actual_numbers: Vec<_> = actual.iter().map(|&block| body[block].number).collect();
+        numbers.sort_unstable();
+        actual_numbers.sort_unstable();
+        // A block that has no label cannot be listed, so there is nothing to compare.
+        (numbers != actual_numbers && !actual_numbers.contains(&None)).then(|| {
+            let names: String = actual.iter().map(|&block| format!(" {}", body.block_name(block))).collect();
+            let list = if names.is_empty() { format!("no {noun}") } else { format!("the {noun}{names}") };
+            let message = format!("{} has {list}", body.block_name(block));
+            Diagnostic::new(Code::StaleEdges, line.range(written.span), message).replace_with(format!("{keyword}:{names}"))
+        })
+    };
+    line.edges().into_iter().flat_map(move |edges| {
+        let predecessors = check(&edges.predecessors, "preds", "predecessors", cfg.predecessors(block));
+        predecessors.into_iter().chain(check(&edges.successors, "succs", "successors", cfg.successors(block)))
+    })
+}
+
+impl<'a> Line<'a> {
+    pub(crate) fn edges(&self) -> Option<&'a Edges> {
+        if let Kind::Block { edges, .. } | Kind::Edges(edges) = &self.statement.kind { Some(edges) } else { None }
+    }
+}

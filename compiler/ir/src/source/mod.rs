@@ -1,0 +1,156 @@
+//! A shader together with the text that it was read from, and the map between the two.
+
+mod lints;
+mod places;
+mod symbols;
+mod text;
+
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+use nir_syntax::{Cache, Syntax};
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+pub(crate) use lints::{stale_constants, stale_edges};
+pub use places::Place;
+pub use symbols::{Mention, Symbol};
+pub use text::Line;
+pub(crate) use text::Text;
+
+use crate::read::Numbered;
+use crate::{Block, Construct, Diagnostic, Func, Instr, Shader, Value, Var};
+
+/// One shader as read. Reading never fails: what cannot be read becomes a diagnostic and an opaque instruction.
+#[derive(Debug)]
+pub struct Source {
+    pub(crate) text: Text,
+    pub(crate) shader: Shader,
+    pub(crate) map: SourceMap,
+    /// What reading found wrong. Validation adds to it in [`Source::diagnostics`].
+    findings: Vec<Diagnostic>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct SourceMap {
+    /// What each line is.
+    pub(crate) items: Vec<Item>,
+    /// In the order of the text.
+    pub(crate) bodies: Vec<BodyMap>,
+    pub(crate) globals: FxHashMap<SmolStr, Var>,
+    pub(crate) functions: FxHashMap<SmolStr, Func>,
+    /// Some line stands for several instructions, as with the `ssa_5` syntax, so lines cannot be reused one by one.
+    pub(crate) is_desugared: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Item {
+    /// The IR has nothing for it: a comment, a blank line, a header.
+    None,
+    Instr(Instr),
+    /// The label of a block, or a comment on its edges.
+    Block(Block),
+    /// `loop {`, or a brace of an `if` or loop.
+    Construct(Construct),
+    Var(Var),
+    /// The first or last line of an `impl`.
+    Impl,
+}
+
+#[derive(Debug)]
+pub(crate) struct BodyMap {
+    pub(crate) func: Func,
+    pub(crate) lines: Range<u32>,
+    pub(crate) values: Numbered<Value>,
+    pub(crate) registers: Numbered<Value>,
+    pub(crate) blocks: Numbered<Block>,
+    pub(crate) locals: FxHashMap<SmolStr, Var>,
+    /// The line of each block's `succs:` comment, where that has a line of its own.
+    pub(crate) successor_lines: SecondaryMap<Block, Option<u32>>,
+    /// Values with two definitions. What their uses seem to get wrong is not reported.
+    pub(crate) redefined: Vec<Value>,
+    /// A broken line may have been a jump or a label, so what follows from the edges is not reported.
+    pub(crate) has_doubtful_flow: bool,
+}
+
+impl Source {
+    /// Reads a shader that [`nir_syntax::find_shaders`] found. `text` is that shader's range alone.
+    pub fn read(text: String, found: &nir_syntax::Shader, cache: &Cache) -> Self {
+        let text = Text { syntax: nir_syntax::parse(&text, &found.prefix, cache), string: text };
+        let (shader, map, findings) = crate::read::read(&text, found.cut_off);
+        Self { text, shader, map, findings }
+    }
+
+    /// Reads the first shader of `text`.
+    pub fn parse(text: &str) -> Option<Self> {
+        static CACHE: std::sync::LazyLock<Cache> = std::sync::LazyLock::new(Cache::default);
+        let found = nir_syntax::find_shaders(text).next()?;
+        Some(Self::read(text[found.range.clone()].into(), &found, &CACHE))
+    }
+
+    pub fn shader(&self) -> &Shader {
+        &self.shader
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text.string
+    }
+
+    pub fn syntax(&self) -> &Syntax {
+        &self.text.syntax
+    }
+
+    pub fn line(&self, index: u32) -> Option<Line<'_>> {
+        (index < self.text.line_count()).then(|| self.text.line(index))
+    }
+
+    /// The line that holds the byte at `offset`, or else the last.
+    pub fn line_at(&self, offset: usize) -> Option<Line<'_>> {
+        let following = self.text.syntax.lines.partition_point(|line| line.start as usize <= offset);
+        self.line(following.saturating_sub(1) as u32)
+    }
+
+    /// The function whose body has this line.
+    pub fn function_at(&self, line: u32) -> Option<Func> {
+        Some(self.map.body_at(line)?.func)
+    }
+
+    /// The lines of a function's body.
+    pub fn lines_of(&self, func: Func) -> Option<Range<u32>> {
+        self.map.bodies.iter().find(|body| body.func == func).map(|body| body.lines.clone())
+    }
+
+    /// The instruction that a line spells.
+    pub fn instr_at(&self, line: u32) -> Option<(Func, Instr)> {
+        let Item::Instr(instr) = *self.map.items.get(line as usize)? else { return None };
+        Some((self.function_at(line)?, instr))
+    }
+
+    /// Everything wrong with the shader, in the order of the text, with at most one error of ours on a line.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let mut all = self.findings.clone();
+        let problems = crate::validate(&self.shader).into_iter().filter(|problem| !self.may_be_a_cascade(problem));
+        all.extend(problems.map(|problem| self.locate(problem)));
+        self.lint(&mut all);
+
+        let line = |diagnostic: &Diagnostic| self.line_at(diagnostic.range.start).map(|line| line.index);
+        let mut last_error = None;
+        all.sort_by_cached_key(|diagnostic| (line(diagnostic), diagnostic.code.severity()));
+        all.retain(|diagnostic| {
+            let is_first = last_error != Some(line(diagnostic));
+            if diagnostic.is_error() {
+                last_error = Some(line(diagnostic));
+            }
+            is_first || diagnostic.code == crate::Code::MesaError
+        });
+        all
+    }
+}
+
+impl SourceMap {
+    pub(crate) fn body_at(&self, line: u32) -> Option<&BodyMap> {
+        let body = self.bodies.get(self.bodies.partition_point(|body| body.lines.end <= line))?;
+        body.lines.contains(&line).then_some(body)
+    }
+}
+

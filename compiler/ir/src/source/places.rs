@@ -1,0 +1,113 @@
+//! From the IR to the text.
+
+use std::ops::Range;
+
+use nir_syntax::{Kind, Operation, Span};
+
+use super::{Item, Line, Source};
+use crate::{Block, Code, Diagnostic, Fix, Func, Instr, Problem, Src, Var};
+
+/// A part of a shader that a message can point at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Place {
+    Instr(Func, Instr),
+    Opcode(Func, Instr),
+    /// The `%5` of a def.
+    Def(Func, Instr),
+    /// The `32x4` of a def.
+    Size(Func, Instr),
+    Src(Func, Src),
+    /// The block that a phi's source names.
+    Predecessor(Func, Src),
+    /// An intrinsic's index, by its key.
+    Index(Func, Instr, &'static str),
+    Block(Func, Block),
+    Var(Var),
+    Function(Func),
+}
+
+impl Source {
+    /// Where `place` is in the text: as exactly as the text spells it, else its whole line.
+    pub fn range(&self, place: Place) -> Option<Range<usize>> {
+        let line = self.line(self.line_of(place)?)?;
+        Some(self.span(place, line).map_or_else(|| line.code_range(), |span| line.range(span)))
+    }
+
+    fn line_of(&self, place: Place) -> Option<u32> {
+        match place {
+            Place::Var(var) => self.shader.variables[var].line,
+            Place::Function(func) => self.shader.functions[func].line.or_else(|| Some(self.lines_of(func)?.start)),
+            Place::Block(func, block) => {
+                let body = self.shader.functions[func].body.as_ref()?;
+                body[block].line.or_else(|| body[body.first_instr(block)?].line)
+            }
+            _ => self.instr_of(place).and_then(|(func, instr)| self.shader.functions[func].body.as_ref()?[instr].line),
+        }
+    }
+
+    fn instr_of(&self, place: Place) -> Option<(Func, Instr)> {
+        match place {
+            Place::Instr(func, instr)
+            | Place::Opcode(func, instr)
+            | Place::Def(func, instr)
+            | Place::Size(func, instr)
+            | Place::Index(func, instr, _) => Some((func, instr)),
+            Place::Src(func, src) | Place::Predecessor(func, src) => {
+                Some((func, self.shader.functions[func].body.as_ref()?.user(src)))
+            }
+            Place::Block(..) | Place::Var(_) | Place::Function(_) => None,
+        }
+    }
+
+    fn span(&self, place: Place, line: Line) -> Option<Span> {
+        if self.instr_of(place).is_some_and(|(_, instr)| self.map.items[line.index as usize] != Item::Instr(instr)) {
+            return None;
+        }
+        let position = |func: Func, src| Some(self.shader.functions[func].body.as_ref()?.src_index(src));
+        match (place, &line.statement.kind) {
+            (Place::Src(func, src), _) => Some(line.operands().get(position(func, src)?)?.span),
+            (Place::Opcode(..), Kind::Instruction(instruction)) => Some(instruction.opcode),
+            (Place::Size(..), Kind::Instruction(instruction)) => Some(instruction.def.as_ref()?.size?.span),
+            (Place::Predecessor(func, src), Kind::Instruction(instruction)) => match &instruction.operation {
+                Operation::Phi { sources } => Some(sources.get(position(func, src)?)?.block),
+                _ => None,
+            },
+            (Place::Index(.., key), Kind::Instruction(instruction)) => {
+                let indices = match &instruction.operation {
+                    Operation::Intrinsic { indices, .. } => indices,
+                    Operation::Deref(deref) => &deref.indices,
+                    _ => return None,
+                };
+                Some(indices.iter().find(|index| line.text(index.key) == key)?.span)
+            }
+            (Place::Def(..) | Place::Block(..) | Place::Var(_) | Place::Function(_), _) => {
+                Some(line.statement.mentions.iter().find(|mention| mention.role == nir_syntax::Role::Definition)?.span)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn locate(&self, problem: Problem) -> Diagnostic {
+        let Problem { code, message, place, related, right_shape } = problem;
+        let range = self.range(place).or_else(|| self.range(Place::Function(self.instr_of(place)?.0)));
+        let related = related.into_iter().filter_map(|(place, note)| Some((self.range(place)?, note))).collect();
+        let fix = right_shape.filter(|_| !self.map.is_desugared).and_then(|shape| {
+            let (func, instr) = self.instr_of(place)?;
+            let range = self.range(Place::Size(func, instr))?;
+            Some(Fix { title: format!("Make the result `{shape}`"), range, text: shape.to_string() })
+        });
+        Diagnostic { code, message, range: range.unwrap_or_default(), related, fix }
+    }
+
+    /// Whether an error that reading has already reported could be the cause of `problem`.
+    pub(super) fn may_be_a_cascade(&self, problem: &Problem) -> bool {
+        let Some(map) = self.line_of(problem.place).and_then(|line| self.map.body_at(line)) else { return false };
+        let reads_redefined = self.instr_of(problem.place).is_some_and(|(func, instr)| {
+            let body = self.shader.functions[func].body.as_ref();
+            body.is_some_and(|body| body.sources(instr).any(|value| map.redefined.binary_search(&value).is_ok()))
+        });
+        let follows_from_edges = matches!(problem.code, Code::Dominance | Code::PhiSources | Code::PhiPlacement | Code::Jump | Code::ControlFlow);
+        reads_redefined || map.has_doubtful_flow && follows_from_edges
+    }
+}

@@ -1,0 +1,103 @@
+//! The lines of a shader, each with its syntax.
+
+use std::ops::Range;
+
+use nir_syntax::{DerefStep, Instruction, Kind, Operand, Operation, Span, Statement, Subscript, Syntax};
+use smallvec::{SmallVec, smallvec};
+
+/// The text of a shader with its syntax.
+#[derive(Debug)]
+pub(crate) struct Text {
+    pub(crate) string: String,
+    pub(crate) syntax: Syntax,
+}
+
+/// One line of a shader.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    /// From 0.
+    pub index: u32,
+    /// Without prefix and indentation. The statement's spans count from its start.
+    pub content: &'a str,
+    pub statement: &'a Statement,
+    /// Where `content` starts in the shader's text.
+    pub offset: usize,
+}
+
+impl Text {
+    pub(crate) fn line_count(&self) -> u32 {
+        self.syntax.lines.len() as u32
+    }
+
+    pub(crate) fn statement(&self, index: u32) -> &Statement {
+        self.syntax.statement(&self.syntax.lines[index as usize])
+    }
+
+    pub(crate) fn line(&self, index: u32) -> Line<'_> {
+        let line = &self.syntax.lines[index as usize];
+        let (content, statement) = (line.content(&self.string), self.syntax.statement(line));
+        Line { index, content, statement, offset: line.content_start as usize }
+    }
+
+    pub(crate) fn lines(&self, range: Range<u32>) -> impl DoubleEndedIterator<Item = Line<'_>> {
+        range.map(|index| self.line(index))
+    }
+}
+
+impl<'a> Line<'a> {
+    pub fn text(&self, span: Span) -> &'a str {
+        &self.content[span]
+    }
+
+    /// Where `span` is in the shader's text.
+    pub fn range(&self, span: Span) -> Range<usize> {
+        self.offset + span.start as usize..self.offset + span.end as usize
+    }
+
+    /// Where the content is, without its comment unless that is all.
+    pub fn code_range(&self) -> Range<usize> {
+        let comment = self.statement.comment.map(|comment| comment.span.start as usize).filter(|&start| start > 0);
+        self.offset..self.offset + self.content[..comment.unwrap_or(self.content.len())].trim_end().len()
+    }
+
+    pub(crate) fn comment(&self) -> Option<&'a str> {
+        self.statement.comment.map(|comment| self.text(comment.text))
+    }
+
+    pub(crate) fn instruction(&self) -> Option<&'a Instruction> {
+        if let Kind::Instruction(instruction) = &self.statement.kind { Some(instruction) } else { None }
+    }
+
+    /// The operands, in the order of the instruction's sources. A literal array index, which is last, is not one.
+    pub(crate) fn operands(&self) -> SmallVec<[&'a Operand; 4]> {
+        let operation = match &self.statement.kind {
+            Kind::If { condition } => return smallvec![condition],
+            Kind::Instruction(instruction) => &instruction.operation,
+            _ => return smallvec![],
+        };
+        match operation {
+            Operation::Alu { sources, .. } | Operation::Intrinsic { sources, .. } => sources.iter().collect(),
+            Operation::Texture(texture) => texture.sources.iter().map(|source| &source.operand).collect(),
+            Operation::Phi { sources } => sources.iter().map(|source| &source.operand).collect(),
+            Operation::Call { indirect, arguments, .. } => {
+                indirect.as_deref().into_iter().chain(arguments.iter().map(|argument| &argument.operand)).collect()
+            }
+            Operation::GotoIf { condition, .. } => smallvec![condition],
+            Operation::Deref(deref) => match &deref.step {
+                DerefStep::Variable { .. } => smallvec![],
+                DerefStep::Array { parent, index: Subscript::Operand(index) }
+                | DerefStep::PointerAsArray { parent, index: Subscript::Operand(index) } => smallvec![parent, index],
+                DerefStep::Member { parent, .. }
+                | DerefStep::Array { parent, .. }
+                | DerefStep::Wildcard { parent }
+                | DerefStep::PointerAsArray { parent, .. }
+                | DerefStep::Cast { parent, .. } => smallvec![parent],
+            },
+            Operation::Constant { .. }
+            | Operation::Undefined
+            | Operation::Jump
+            | Operation::Goto { .. }
+            | Operation::ParallelCopy(_) => smallvec![],
+        }
+    }
+}
