@@ -34,7 +34,8 @@ const PRESERVED: [(&str, AluFlags); 3] =
 impl AluFlags {
     /// The flags that a comment gives, and its other parts.
     pub(crate) fn from_comment(comment: &str) -> (Self, Vec<&str>) {
-        let lookup = |table: &[(&str, Self)], word: &str| table.iter().find(|(known, _)| *known == word).map(|(_, flag)| *flag);
+        let lookup =
+            |table: &[(&str, Self)], word: &str| table.iter().find(|(known, _)| *known == word).map(|(_, flag)| *flag);
         let (mut flags, mut others) = (Self::empty(), Vec::new());
         for part in comment.split(", ").flat_map(|part| part.split("//")).map(str::trim) {
             let preserved = |list: &str| list.split(',').map(|word| lookup(&PRESERVED, word)).collect::<Vec<_>>();

@@ -61,7 +61,7 @@ codes! {
     Swizzle "swizzle" Error "A swizzle is malformed, has the wrong length, or reads past its value."
     Signature "signature" Error "An instruction has the wrong number of sources, or lacks or has a result."
     Constant "constant" Error "A literal is malformed or doesn't fit its bit size."
-    WriteMask "write-mask" Error "A write mask is empty or names a component that the value lacks."
+    WriteMask "write-mask" Error "A write mask names a component that the value lacks."
     Alignment "alignment" Error "`align_mul` is not a power of two, or `align_offset` is not below it."
     Index "index" Error "An intrinsic's index has a value that the instruction doesn't allow."
     PhiPlacement "phi-placement" Error "A phi follows an instruction that is not a phi."

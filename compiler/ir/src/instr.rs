@@ -40,6 +40,12 @@ impl Shape {
         self.bits != 0 && self.components != 0
     }
 
+    /// This size, with what it leaves unknown taken from `other`.
+    pub(crate) fn or(self, other: Self) -> Self {
+        let either = |known, other| if known == 0 { other } else { known };
+        Self::new(either(self.bits, other.bits), either(self.components, other.components))
+    }
+
     /// The bits that one component can have set.
     pub fn mask(self) -> u64 {
         u64::MAX.checked_shr(64u32.saturating_sub(self.bits.into())).unwrap_or(0)
@@ -155,7 +161,8 @@ impl Op {
 
     /// Whether the text hides what the value is.
     pub(crate) fn is_unknown(&self) -> bool {
-        matches!(self, Op::Input) || matches!(self, Op::Opaque(opaque) if opaque.name.is_empty() || opaque.name == "load_const")
+        matches!(self, Op::Input)
+            || matches!(self, Op::Opaque(opaque) if opaque.name.is_empty() || opaque.name == "load_const")
     }
 
     /// Whether it belongs at the very end of a block.

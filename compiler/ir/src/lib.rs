@@ -18,18 +18,18 @@ mod swizzle;
 mod types;
 mod validate;
 
+pub use alu_flags::AluFlags;
 pub use body::{
     Block, BlockData, Body, Construct, ConstructData, ConstructKind, Copier, Cursor, Node, Region, Role, Src, SrcData,
 };
 pub use builder::{Builder, IntoOperand};
+pub use diagnostic::{Code, Diagnostic, Fix, Severity};
 pub use indices::Indices;
 pub use instr::{Constant, Deref, DerefKind, Instr, InstrData, Jump, Op, Opaque, Shape, Tex, Value};
 pub use shader::{Func, Function, Header, Shader, Stage, Var, Variable};
+pub use source::{Line, Mention, Place, Source, Symbol};
 pub use swizzle::{Operand, Swizzle};
 pub use types::{Modes, Type};
-pub use alu_flags::AluFlags;
-pub use diagnostic::{Code, Diagnostic, Fix, Severity};
-pub use source::{Line, Mention, Place, Source, Symbol};
 pub use validate::{Problem, validate};
 
 /// "1 source", "2 sources".

@@ -74,7 +74,13 @@ pub(crate) fn parse(text: &str, bits: u8) -> Option<u64> {
 /// Whether Mesa could have printed `component` as `text`. It rounds floats, and looks at one byte of a boolean.
 pub(crate) fn agrees(text: &str, bits: u8, component: u64) -> bool {
     match Spelling::of(text) {
-        Spelling::Bool => if text == "true" { component != 0 } else { component & 1 == 0 },
+        Spelling::Bool => {
+            if text == "true" {
+                component != 0
+            } else {
+                component & 1 == 0
+            }
+        }
         Spelling::ShortFloat => text.parse::<f64>().is_ok_and(|written| {
             let value = float::to_f64(bits, component);
             let close = value.is_finite() && (written - value).abs() <= 1e-6 * value.abs().max(1.0);

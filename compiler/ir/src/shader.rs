@@ -160,6 +160,11 @@ impl Variable {
         Intrinsic::from_name(&format!("load_{}", name.to_ascii_lowercase()))
     }
 
+    /// A mode newer than our list reads as one more qualifier, before the interpolation, of a temporary.
+    pub(crate) fn has_known_mode(&self) -> bool {
+        self.mode != Modes::SHADER_TEMP || self.qualifiers.first().is_none_or(|word| word.starts_with("INTERP_MODE_"))
+    }
+
     pub fn binding(&self) -> Option<u32> {
         self.location.get(2)?.parse().ok()
     }

@@ -67,6 +67,14 @@ impl Type {
         Some(AluType { kind, bits })
     }
 
+    /// Whether it is one sampler, texture or image.
+    pub(crate) fn is_sampler_or_image(&self) -> bool {
+        let name = self.name();
+        let bare = ["i64", "u64", "i", "u", "v", ""].map(|letters| name.strip_prefix(letters).unwrap_or_default());
+        let kinds = ["sampler", "texture", "image", "subpass", "buffer"];
+        !self.is_array() && bare.iter().any(|bare| kinds.iter().any(|kind| bare.starts_with(kind)))
+    }
+
     pub fn is_array(&self) -> bool {
         self.0.ends_with(']')
     }

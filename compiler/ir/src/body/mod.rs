@@ -131,11 +131,13 @@ impl Body {
     /// How the text names `value`, for messages: `%5`, `ssa_5` or `r0`.
     pub fn value_name(&self, value: Value) -> String {
         // What the `ssa_5` syntax folds into an operand goes by the name of that operand.
-        let folded = std::iter::successors(Some(value), |&value| self.sources(value).next().filter(|_| self.is_old_syntax));
-        let mut names = folded.take(4).filter_map(|value| match (self[value].number, self.debug_names[value].as_str()) {
-            (Some(number), _) => Some(format!("{}{number}", if self.is_old_syntax { "ssa_" } else { "%" })),
-            (None, name) => (!name.is_empty()).then(|| name.into()),
-        });
+        let folded =
+            std::iter::successors(Some(value), |&value| self.sources(value).next().filter(|_| self.is_old_syntax));
+        let mut names =
+            folded.take(4).filter_map(|value| match (self[value].number, self.debug_names[value].as_str()) {
+                (Some(number), _) => Some(format!("{}{number}", if self.is_old_syntax { "ssa_" } else { "%" })),
+                (None, name) => (!name.is_empty()).then(|| name.into()),
+            });
         names.next().unwrap_or_else(|| format!("a new `{}`", self.op(value).name()))
     }
 

@@ -24,7 +24,13 @@ pub(super) struct BodyPrinter<'a> {
 }
 
 impl<'a> BodyPrinter<'a> {
-    pub(super) fn new(speller: Speller<'a>, map: &'a BodyMap, old: &'a Body, reuse_lines: bool, pieces: &'a mut Vec<Piece>) -> Self {
+    pub(super) fn new(
+        speller: Speller<'a>,
+        map: &'a BodyMap,
+        old: &'a Body,
+        reuse_lines: bool,
+        pieces: &'a mut Vec<Piece>,
+    ) -> Self {
         let new = speller.body;
         let mut is_named = SecondaryMap::new();
         for instr in new.instrs() {
@@ -42,7 +48,12 @@ impl<'a> BodyPrinter<'a> {
         let (first, last) = (self.map.lines.start, self.map.lines.end - 1);
         let has_impl = self.item(first) == Item::Impl;
         self.pieces.extend(has_impl.then(|| Piece::kept(first, 0)));
-        let mut heading = self.speller.source.text.lines(first..last + 1).take_while(|line| !matches!(self.speller.source.map.items[line.index as usize], Item::Block(_)));
+        let mut heading = self
+            .speller
+            .source
+            .text
+            .lines(first..last + 1)
+            .take_while(|line| !matches!(self.speller.source.map.items[line.index as usize], Item::Block(_)));
         let preamble = heading.find(|line| matches!(line.statement.kind, Kind::Preamble { .. }));
         self.pieces.extend(preamble.map(|line| Piece::kept(line.index, 1)));
         self.pieces.extend(locals);
@@ -61,7 +72,10 @@ impl<'a> BodyPrinter<'a> {
 
     fn print_block(&mut self, block: Block) {
         let new = self.new;
-        let is_shown = |instr: Instr| !matches!(new.op(instr), Op::If) && (new[instr].def.is_none() || self.speller.numbers.values[instr].is_some());
+        let is_shown = |instr: Instr| {
+            !matches!(new.op(instr), Op::If)
+                && (new[instr].def.is_none() || self.speller.numbers.values[instr].is_some())
+        };
         let instrs: Vec<Instr> = new.instrs_of(block).filter(|&instr| is_shown(instr)).collect();
         let is_labelled = self.label_line(block).is_some() || self.is_named[block] || self.labels_every_block();
         if is_labelled {
@@ -87,7 +101,8 @@ impl<'a> BodyPrinter<'a> {
         let is_empty = instrs.map(<[Instr]>::is_empty);
         let is_same = |line: &Line| {
             let has_successors = line.edges().is_some_and(|edges| edges.successors.is_some());
-            let suits = !self.lists_edges(block) || is_empty.is_none_or(|is_empty| is_empty == has_successors || is_empty && self.was_empty(block));
+            let suits = !self.lists_edges(block)
+                || is_empty.is_none_or(|is_empty| is_empty == has_successors || is_empty && self.was_empty(block));
             self.old[block] == self.new[block] && suits && self.has_right_edges(*line, block)
         };
         let piece = match line.filter(|line| self.reuse_lines && is_same(line)) {
@@ -97,7 +112,11 @@ impl<'a> BodyPrinter<'a> {
                 if let Some(is_empty) = is_empty.filter(|_| self.lists_edges(block)) {
                     label += &format!("  // preds:{}", self.names(self.cfg.predecessors(block)));
                     if is_empty {
-                        let gap = if self.speller.style.is_23_3 && self.cfg.predecessors(block).is_empty() { " " } else { "" };
+                        let gap = if self.speller.style.is_23_3 && self.cfg.predecessors(block).is_empty() {
+                            " "
+                        } else {
+                            ""
+                        };
                         label += &format!("{gap}, succs:{}", self.names(self.cfg.successors(block)));
                     }
                 }
@@ -110,7 +129,9 @@ impl<'a> BodyPrinter<'a> {
     fn print_successors(&mut self, block: Block, is_empty: bool) {
         let line = self.map.successor_lines[block].map(|index| self.speller.source.text.line(index));
         let may_stay = self.new.is_fragment() || !is_empty || self.was_empty(block);
-        match line.filter(|&line| may_stay && (self.reuse_lines || self.new.is_fragment()) && self.has_right_edges(line, block)) {
+        match line.filter(|&line| {
+            may_stay && (self.reuse_lines || self.new.is_fragment()) && self.has_right_edges(line, block)
+        }) {
             Some(line) if self.reuse_lines => self.pieces.push(Piece::kept(line.index, self.depth)),
             Some(line) => self.pieces.push(Piece::new(Some(line.index), line.content.into(), self.depth)),
             None if !is_empty && self.lists_edges(block) && (line.is_some() || !self.was_labelled_with_code(block)) => {
@@ -140,7 +161,8 @@ impl<'a> BodyPrinter<'a> {
         self.depth -= 1;
         match new[construct].second_arm().filter(|&second| second != arm).map(|second| new.first_block(second)) {
             Some(next) => {
-                let has_content = new.first_instr(next).is_some() || new.construct_after(next).is_some() || self.is_named[next];
+                let has_content =
+                    new.first_instr(next).is_some() || new.construct_after(next).is_some() || self.is_named[next];
                 if lines[1].is_some() || has_content || self.labels_every_block() {
                     let text = if new[construct].is_loop() { "} continue {" } else { "} else {" };
                     self.pieces.push(self.brace_piece(construct, 1, text.into()));
@@ -177,9 +199,17 @@ impl<'a> BodyPrinter<'a> {
         let (old, new) = (self.old, self.new);
         let same_names = match *new.op(instr) {
             Op::Jump(Jump::Goto(target)) => self.has_same_name(target, target),
-            Op::Jump(Jump::GotoIf(then, otherwise)) => self.has_same_name(then, then) && self.has_same_name(otherwise, otherwise),
+            Op::Jump(Jump::GotoIf(then, otherwise)) => {
+                self.has_same_name(then, then) && self.has_same_name(otherwise, otherwise)
+            }
             Op::Deref(ref deref) => match deref.kind {
-                DerefKind::Var(var) => self.speller.source.shader.variables.get(var).is_some_and(|old| old.name == self.speller.variable_names[var]),
+                DerefKind::Var(var) => self
+                    .speller
+                    .source
+                    .shader
+                    .variables
+                    .get(var)
+                    .is_some_and(|old| old.name == self.speller.variable_names[var]),
                 _ => self.has_right_path(instr, line),
             },
             _ => true,
@@ -195,12 +225,14 @@ impl<'a> BodyPrinter<'a> {
         let (old, new) = (self.old, self.new);
         let (was, is) = (old[before].value, new[after].value);
         let is_literal = new.src_index(after) == 1 && line.literal_index().is_some();
-        let same_name = old[was].number == self.speller.numbers.values[is] && old.debug_names[was] == new.debug_names[is];
+        let same_name =
+            old[was].number == self.speller.numbers.values[is] && old.debug_names[was] == new.debug_names[is];
         let same_role = match (old[before].role, new[after].role) {
             (Role::Phi(was), Role::Phi(is)) => self.has_same_name(was, is),
             (was, is) => was == is,
         };
-        let same_constant = old.constant(was) == new.constant(is) || !is_literal && !self.speller.style.repeats_constants;
+        let same_constant =
+            old.constant(was) == new.constant(is) || !is_literal && !self.speller.style.repeats_constants;
         (is_literal || same_name) && same_role && same_constant && old.shape(was).components == new.shape(is).components
     }
 
@@ -209,21 +241,35 @@ impl<'a> BodyPrinter<'a> {
     }
 
     fn has_right_path(&self, deref: Instr, line: Line) -> bool {
-        let Some(nir_syntax::Operation::Deref(syntax)) = line.instruction().map(|instruction| &instruction.operation) else { return true };
+        let Some(nir_syntax::Operation::Deref(syntax)) = line.instruction().map(|instruction| &instruction.operation)
+        else {
+            return true;
+        };
         // The repeated constant of a cast's pointer has more than one spelling, so only names are compared.
-        let names = |path: &str| -> String { path.split_whitespace().filter(|word| !word.starts_with(['(', '0']) || word.contains('%')).collect() };
-        syntax.path.zip(self.speller.path(deref)).is_none_or(|(written, path)| line.text(written) == path || names(line.text(written)) == names(&path))
+        let names = |path: &str| -> String {
+            path.split_whitespace().filter(|word| !word.starts_with(['(', '0']) || word.contains('%')).collect()
+        };
+        syntax
+            .path
+            .zip(self.speller.path(deref))
+            .is_none_or(|(written, path)| line.text(written) == path || names(line.text(written)) == names(&path))
     }
 
     fn has_right_edges(&self, line: Line, block: Block) -> bool {
-        let Some(Edges { predecessors, successors }) = line.edges().filter(|_| !self.new.is_fragment()) else { return true };
+        let Some(Edges { predecessors, successors }) = line.edges().filter(|_| !self.new.is_fragment()) else {
+            return true;
+        };
         let listed = [(predecessors, self.cfg.predecessors(block)), (successors, self.cfg.successors(block))];
-        let lists_a_new_block = listed.iter().any(|(written, actual)| written.is_some() && actual.iter().any(|&block| self.new[block].number.is_none()));
+        let lists_a_new_block = listed
+            .iter()
+            .any(|(written, actual)| written.is_some() && actual.iter().any(|&block| self.new[block].number.is_none()));
         !lists_a_new_block && stale_edges(line, self.new, &self.cfg, block).next().is_none()
     }
 
     fn lists_edges(&self, block: Block) -> bool {
-        let has_comment = |line: Line| line.edges().is_some_and(|edges| *edges != Edges::default()) || self.map.successor_lines[block].is_some();
+        let has_comment = |line: Line| {
+            line.edges().is_some_and(|edges| *edges != Edges::default()) || self.map.successor_lines[block].is_some()
+        };
         !self.new.is_fragment() && self.label_line(block).map_or(self.labels_every_block(), has_comment)
     }
 

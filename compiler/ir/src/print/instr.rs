@@ -10,7 +10,9 @@ use super::style::Style;
 use crate::literal::Spelling;
 use crate::ops::{AluOp, AluType, Kind, TexOp, TexSource};
 use crate::source::Line;
-use crate::{AluFlags, Block, Body, Deref, DerefKind, Instr, Jump, Modes, Op, Role, Shader, Source, Src, Value, Var, Variable};
+use crate::{
+    AluFlags, Block, Body, Deref, DerefKind, Instr, Jump, Modes, Op, Role, Shader, Source, Src, Value, Var, Variable,
+};
 
 pub(super) struct Speller<'a> {
     pub(super) source: &'a Source,
@@ -30,7 +32,14 @@ struct Readings {
 }
 
 impl<'a> Speller<'a> {
-    pub(super) fn new(source: &'a Source, shader: &'a Shader, body: &'a Body, numbers: Numbers, variable_names: &'a SecondaryMap<Var, SmolStr>, style: Style) -> Self {
+    pub(super) fn new(
+        source: &'a Source,
+        shader: &'a Shader,
+        body: &'a Body,
+        numbers: Numbers,
+        variable_names: &'a SecondaryMap<Var, SmolStr>,
+        style: Style,
+    ) -> Self {
         Self { source, shader, body, numbers, variable_names, style, readings: RefCell::default() }
     }
 
@@ -42,7 +51,8 @@ impl<'a> Speller<'a> {
         let operation = match &data.op {
             Op::Alu(op, flags) => {
                 let bang = self.style.exact_is_a_bang && flags.contains(AluFlags::EXACT);
-                let others = replaces.and_then(|line| line.comment()).map_or(Vec::new(), |text| AluFlags::from_comment(text).1);
+                let others =
+                    replaces.and_then(|line| line.comment()).map_or(Vec::new(), |text| AluFlags::from_comment(text).1);
                 let words = (*flags - if bang { AluFlags::EXACT } else { AluFlags::empty() }).to_comment(&others);
                 comment = (!words.is_empty()).then(|| format!(" // {words}"));
                 let suffix = |flag, text| if flags.contains(flag) { text } else { "" };
@@ -51,12 +61,14 @@ impl<'a> Speller<'a> {
             }
             Op::Const(components) => format!("load_const {}", self.definition_of_constant(instr, components)),
             Op::Intrinsic(intrinsic, indices) => {
-                let list = |text: String| if text.is_empty() && !self.style.is_23_3 { text } else { format!(" ({text})") };
+                let list =
+                    |text: String| if text.is_empty() && !self.style.is_23_3 { text } else { format!(" ({text})") };
                 format!("@{intrinsic}{}{}", list(sources.join(", ")), list(indices.to_string()))
             }
             Op::Tex(tex) => {
                 let name = if tex.op == TexOp::tex_prefetch { "tex (pre-dispatchable)" } else { tex.op.name() };
-                let parts: Vec<&str> = sources.iter().map(String::as_str).chain(tex.attributes.iter().map(SmolStr::as_str)).collect();
+                let parts: Vec<&str> =
+                    sources.iter().map(String::as_str).chain(tex.attributes.iter().map(SmolStr::as_str)).collect();
                 format!("({}){name} {}", tex.result, parts.join(", "))
             }
             Op::Deref(deref) => {
@@ -72,16 +84,24 @@ impl<'a> Speller<'a> {
                 format!("call {}{pointer} {}", self.shader.functions[*callee].name, arguments.join(", "))
             }
             Op::Jump(Jump::Goto(target)) => format!("goto {}", self.block(*target)),
-            Op::Jump(Jump::GotoIf(then, otherwise)) => format!("goto {} if {} else {}", self.block(*then), sources.concat(), self.block(*otherwise)),
+            Op::Jump(Jump::GotoIf(then, otherwise)) => {
+                format!("goto {} if {} else {}", self.block(*then), sources.concat(), self.block(*otherwise))
+            }
             Op::If => format!("if {}", sources.concat()),
             Op::Opaque(opaque) => {
                 let sources = sources.iter().map(String::as_str).chain([""]);
-                opaque.text_around_sources.iter().zip(sources).flat_map(|(text, source)| [text.as_str(), source]).collect()
+                opaque
+                    .text_around_sources
+                    .iter()
+                    .zip(sources)
+                    .flat_map(|(text, source)| [text.as_str(), source])
+                    .collect()
             }
             op @ (Op::Undef | Op::Jump(_) | Op::Gap | Op::Input) => op.name().into(),
         };
         // A comment on the flags of an ALU instruction means nothing on what replaces it.
-        let was_flags = replaces.and_then(|line| line.comment()).is_some_and(|text| AluFlags::from_comment(text).1.is_empty());
+        let was_flags =
+            replaces.and_then(|line| line.comment()).is_some_and(|text| AluFlags::from_comment(text).1.is_empty());
         let comment = comment.filter(|_| !matches!(data.op, Op::If) && (data.op.alu().is_some() || !was_flags));
         let def = data.def.map(|shape| format!("{}{shape} {} = ", mark(data.divergent), self.value(instr)));
         format!("{}{}{}", def.unwrap_or_default(), operation.trim_end(), comment.unwrap_or_default())
@@ -114,16 +134,23 @@ impl<'a> Speller<'a> {
     fn repeat(&self, src: Src, replaces: Option<Line>) -> Option<String> {
         let value = self.body[src].value;
         let written = replaces.and_then(|line| {
-            let is_same = |operand: &&nir_syntax::Operand| operand.value.name.number(line.content) == self.numbers.values[value];
+            let is_same =
+                |operand: &&nir_syntax::Operand| operand.value.name.number(line.content) == self.numbers.values[value];
             Some((line, line.operands().get(self.body.src_index(src)).copied().filter(is_same)?.constant.as_deref()?))
         });
         let Some(components) = self.body.constant(value) else {
             // Only the text knows that an input is a constant.
-            return written.filter(|_| matches!(self.body.op(value), Op::Input)).map(|(line, constant)| format!(" {}", line.text(constant.span)));
+            return written
+                .filter(|_| matches!(self.body.op(value), Op::Input))
+                .map(|(line, constant)| format!(" {}", line.text(constant.span)));
         };
         let bits = self.body.shape(value).bits;
-        let was_float = written.and_then(|(line, constant)| Some(Spelling::of(line.text(*constant.components.first()?)) == Spelling::ShortFloat));
-        let is_float = || was_float.unwrap_or_else(|| matches!(self.readings(value), Readings { as_float: true, as_integer: false }));
+        let was_float = written.and_then(|(line, constant)| {
+            Some(Spelling::of(line.text(*constant.components.first()?)) == Spelling::ShortFloat)
+        });
+        let is_float = || {
+            was_float.unwrap_or_else(|| matches!(self.readings(value), Readings { as_float: true, as_integer: false }))
+        };
         let spelling = match self.declared_kind(src) {
             _ if bits == 1 => Spelling::Bool,
             Some(Kind::Bool) => Spelling::Bool,
@@ -144,7 +171,11 @@ impl<'a> Speller<'a> {
             (Spelling::Signed, may_be_integer && components.iter().any(|&component| shape.signed(component) < 0)),
             (Spelling::Unsigned, may_be_integer && components.iter().any(|&component| component >= 10)),
         ];
-        let shown: Vec<String> = spellings.iter().filter(|(_, shown)| *shown).map(|(spelling, _)| spelling.spell_all(shape.bits, components)).collect();
+        let shown: Vec<String> = spellings
+            .iter()
+            .filter(|(_, shown)| *shown)
+            .map(|(spelling, _)| spelling.spell_all(shape.bits, components))
+            .collect();
         format!("({})", shown.join(if components.len() > 1 { ") = (" } else { " = " }))
     }
 
@@ -161,7 +192,8 @@ impl<'a> Speller<'a> {
             (Op::Tex(tex), Role::Tex(role)) => {
                 use TexSource::*;
                 let fetches = matches!(tex.op, TexOp::txf | TexOp::txf_ms | TexOp::txs);
-                let is_float = matches!(role, projector | comparator | bias | min_lod | ddx | ddy) || matches!(role, coord | lod) && !fetches;
+                let is_float = matches!(role, projector | comparator | bias | min_lod | ddx | ddy)
+                    || matches!(role, coord | lod) && !fetches;
                 Some(if is_float { Kind::Float } else { Kind::Int })
             }
             (Op::Deref(_), _) if position == 1 => Some(Kind::Int),
@@ -172,8 +204,14 @@ impl<'a> Speller<'a> {
     fn readings(&self, constant: Value) -> Readings {
         *self.readings.borrow_mut()[constant].get_or_insert_with(|| {
             // Moves and selects are declared as integers, but pass on whatever they get.
-            let only_moves = |src| self.body.op(self.body.user(src)).alu().is_some_and(|op| op.is_vec() || matches!(op, AluOp::mov | AluOp::bcsel));
-            let kinds = self.body.uses(constant).filter(|&src| !only_moves(src)).filter_map(|src| self.declared_kind(src));
+            let only_moves = |src| {
+                self.body
+                    .op(self.body.user(src))
+                    .alu()
+                    .is_some_and(|op| op.is_vec() || matches!(op, AluOp::mov | AluOp::bcsel))
+            };
+            let kinds =
+                self.body.uses(constant).filter(|&src| !only_moves(src)).filter_map(|src| self.declared_kind(src));
             kinds.fold(Readings::default(), |seen, kind| Readings {
                 as_float: seen.as_float || kind == Kind::Float,
                 as_integer: seen.as_integer || kind != Kind::Float,
@@ -210,7 +248,9 @@ impl<'a> Speller<'a> {
             let Deref { kind, ty, .. } = self.body.op(link).deref().filter(|_| steps.len() < LONGEST_PATH)?;
             match kind {
                 DerefKind::Var(var) => break (self.variable_names[*var].to_string(), false),
-                DerefKind::Cast(_) => break (format!("({} *){}", ty.name(), self.src(self.body.srcs(link).next()?, None)), true),
+                DerefKind::Cast(_) => {
+                    break (format!("({} *){}", ty.name(), self.src(self.body.srcs(link).next()?, None)), true);
+                }
                 _ => steps.push((link, kind)),
             }
             link = self.body.sources(link).next()?;

@@ -41,7 +41,12 @@ impl Source {
         let mut is_global = vec![false; shader.variables.len()];
         shader.globals.iter().for_each(|var| is_global[var.as_u32() as usize] = true);
         let declare = |var, depth| self.declaration(shader, var, &variable_names[var], depth);
-        let was_global = |var: &Var| self.shader.variables.get(*var).is_some_and(|old| old.line.is_some_and(|line| self.map.body_at(line).is_none()));
+        let was_global = |var: &Var| {
+            self.shader
+                .variables
+                .get(*var)
+                .is_some_and(|old| old.line.is_some_and(|line| self.map.body_at(line).is_none()))
+        };
         let mut new_globals = shader.globals.iter().copied().filter(|var| !was_global(var));
 
         let mut pieces = Vec::new();
@@ -53,9 +58,18 @@ impl Source {
             }
             match (map, self.map.items[index as usize]) {
                 (Some(map), _) => {
-                    if let (Some(old), Some(new)) = (&self.shader.functions[map.func].body, &shader.functions[map.func].body) {
+                    if let (Some(old), Some(new)) =
+                        (&self.shader.functions[map.func].body, &shader.functions[map.func].body)
+                    {
                         let locals = new.locals.iter().map(|&var| declare(var, 1));
-                        let speller = instr::Speller::new(self, shader, new, names::Numbers::new(new, old), &variable_names, style);
+                        let speller = instr::Speller::new(
+                            self,
+                            shader,
+                            new,
+                            names::Numbers::new(new, old),
+                            &variable_names,
+                            style,
+                        );
                         BodyPrinter::new(speller, map, old, reuse_lines, &mut pieces).print(locals);
                     }
                     index = map.lines.end - 1;

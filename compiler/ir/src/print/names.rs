@@ -16,13 +16,16 @@ impl Numbers {
     /// New numbers start above those of `old` too, so that none seems to have changed its meaning.
     pub(super) fn new(body: &Body, old: &Body) -> Self {
         let bodies = || [body, old].into_iter();
-        let values = bodies().flat_map(|body| body.instrs().chain(body.inputs()).filter_map(|value| body[value].number));
+        let values =
+            bodies().flat_map(|body| body.instrs().chain(body.inputs()).filter_map(|value| body[value].number));
         let mut next_value = values.max().map_or(0, |highest| highest + 1)..;
         let blocks = bodies().flat_map(|body| body.all_blocks().filter_map(|block| body[block].number));
         let mut next_block = blocks.max().map_or(0, |highest| highest + 1)..;
 
         let mut numbers = Self { values: SecondaryMap::new(), blocks: SecondaryMap::new() };
-        for value in body.inputs().chain(body.instrs()).filter(|&value| body[value].def.is_some() && !is_implied(body, value)) {
+        for value in
+            body.inputs().chain(body.instrs()).filter(|&value| body[value].def.is_some() && !is_implied(body, value))
+        {
             numbers.values[value] = body[value].number.or_else(|| next_value.next());
         }
         for block in body.all_blocks() {
@@ -42,7 +45,11 @@ fn is_implied(body: &Body, value: Value) -> bool {
         matches!(kind, Some(DerefKind::Array | DerefKind::PtrAsArray)) && body.src_index(src) == 1
     };
     let data = &body[value];
-    data.line.is_none() && data.number.is_none() && body.constant(value).is_some() && body.has_uses(value) && body.uses(value).all(is_array_index)
+    data.line.is_none()
+        && data.number.is_none()
+        && body.constant(value).is_some()
+        && body.has_uses(value)
+        && body.uses(value).all(is_array_index)
 }
 
 /// Each variable's name, with `#1` added where a function would see two of one name.
@@ -54,7 +61,10 @@ pub(super) fn variable_names(shader: &Shader) -> SecondaryMap<Var, SmolStr> {
     let mut make_unique = |var: Var, seen: &mut FxHashSet<SmolStr>, outer: &FxHashSet<SmolStr>| {
         if outer.contains(&names[var]) || !seen.insert(names[var].clone()) {
             let stem = names[var].split('#').next().unwrap_or_default();
-            let free = suffixes.by_ref().map(|suffix| format_smolstr!("{stem}#{suffix}")).find(|name| taken.insert(name.clone()));
+            let free = suffixes
+                .by_ref()
+                .map(|suffix| format_smolstr!("{stem}#{suffix}"))
+                .find(|name| taken.insert(name.clone()));
             names[var] = free.unwrap_or_default();
         }
     };

@@ -42,13 +42,15 @@ impl Source {
         let text = &self.text;
         let mut survives = vec![false; text.line_count() as usize];
         pieces.iter().filter_map(|piece| piece.line).for_each(|line| survives[line as usize] = true);
-        let line_break = ["\r\n", "\n", "\r"].into_iter().find(|line_break| text.string.contains(line_break)).unwrap_or("\n");
+        let line_break =
+            ["\r\n", "\n", "\r"].into_iter().find(|line_break| text.string.contains(line_break)).unwrap_or("\n");
         let layouts = Layout::of_lines(&text.string, &text.syntax);
         let mut output = Output { source: self, layouts, line_break, text: String::with_capacity(text.string.len()) };
 
         // A comment or blank line stays above the next line that survives.
         let loose_above = |line: u32| {
-            let first = survives[..line as usize].iter().rposition(|&survives| survives).map_or(0, |previous| previous + 1);
+            let first =
+                survives[..line as usize].iter().rposition(|&survives| survives).map_or(0, |previous| previous + 1);
             (first as u32..line).filter(|&line| self.map.items[line as usize] == Item::None)
         };
         let mut neighbour = pieces.iter().find_map(|piece| piece.line).unwrap_or(0);
@@ -82,7 +84,8 @@ impl Source {
 impl Output<'_> {
     fn copy(&mut self, line: u32) {
         let text = &self.source.text;
-        let start_of = |line: u32| text.syntax.lines.get(line as usize).map_or(text.string.len(), |line| line.start as usize);
+        let start_of =
+            |line: u32| text.syntax.lines.get(line as usize).map_or(text.string.len(), |line| line.start as usize);
         self.text += &text.string[start_of(line)..start_of(line + 1)];
         if !self.text.ends_with(['\n', '\r']) {
             self.text += self.line_break;
@@ -92,7 +95,8 @@ impl Output<'_> {
     /// Writes a line with the prefix of `neighbour`. If that is not indented as Mesa would, it has its indentation too.
     fn write(&mut self, content: &str, statement: &Statement, layout: Layout, neighbour: u32) {
         let model = self.source.text.line(neighbour);
-        let lead = &self.source.text.string[self.source.text.syntax.lines[neighbour as usize].start as usize..model.offset];
+        let lead =
+            &self.source.text.string[self.source.text.syntax.lines[neighbour as usize].start as usize..model.offset];
         let lead = lead.trim_start_matches('\u{feff}');
         let (mut expected, mut line) = (String::new(), String::new());
         self.layouts[neighbour as usize].write(model.content, model.statement, &mut expected);

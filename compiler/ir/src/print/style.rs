@@ -18,7 +18,8 @@ pub(super) struct Style {
 
 impl Style {
     pub(super) fn of(source: &Source) -> Self {
-        let (mut has_empty_list, mut lacks_a_list, mut has_bang, mut has_repeat, mut lists_edges) = (false, false, false, false, false);
+        let (mut has_empty_list, mut lacks_a_list, mut has_bang, mut has_repeat, mut lists_edges) =
+            (false, false, false, false, false);
         for statement in &source.text.syntax.statements {
             match &statement.kind {
                 Kind::Block { edges, .. } | Kind::Edges(edges) => lists_edges |= *edges != Edges::default(),
@@ -42,7 +43,9 @@ impl Style {
         let looks_like_23_3 = has_empty_list || shader.header.get("source_sha1").is_some();
         // Mesa repeats constants unless told not to, so only a constant source without a repeat says otherwise.
         let reads_a_constant = || {
-            let reads = |body: &crate::Body, instr| body.op(instr).alu().is_some() && body.sources(instr).any(|value| body.constant(value).is_some());
+            let reads = |body: &crate::Body, instr| {
+                body.op(instr).alu().is_some() && body.sources(instr).any(|value| body.constant(value).is_some())
+            };
             shader.bodies().any(|(_, body)| body.instrs().any(|instr| reads(body, instr)))
         };
         Self {

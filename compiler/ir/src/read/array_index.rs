@@ -30,7 +30,9 @@ impl BodyReader<'_, '_> {
         let blocks: Vec<_> = dominance.preorder().iter().copied().chain(unreachable).collect();
         let mut candidates = FxHashMap::<(u8, u64), Candidates>::default();
         for block in blocks {
-            let dominates = |body: &Body, constant: Value| body.block_of(constant).is_some_and(|home| dominance.dominates(home, block));
+            let dominates = |body: &Body, constant: Value| {
+                body.block_of(constant).is_some_and(|home| dominance.dominates(home, block))
+            };
             for instr in body.instrs_of(block).collect::<Vec<_>>() {
                 let shape = Shape::scalar(body.shape(instr).bits);
                 if let Some(&[value]) = body.constant(instr) {

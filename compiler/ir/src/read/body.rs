@@ -56,7 +56,8 @@ impl Reader<'_> {
             has_doubtful_flow: false,
         };
         let (text, block) = (self.text, body.entry());
-        let mut reader = BodyReader { reader: self, body, map, forward: Forward::default(), extent, block, open: Vec::new() };
+        let mut reader =
+            BodyReader { reader: self, body, map, forward: Forward::default(), extent, block, open: Vec::new() };
         text.lines(lines.clone()).for_each(|line| reader.read_line(line));
         reader.finish();
         lines.end
@@ -85,7 +86,9 @@ impl<'a> BodyReader<'a, '_> {
             Kind::Elision => self.read_gap(line),
             Kind::Impl { .. } => self.claim(line, Item::Impl),
             Kind::Preamble { name } => self.body.preamble = Some(self.reader.function(line.text(*name))),
-            Kind::Register { size, divergence, name, length } => self.declare_register(line, *size, *divergence, *name, *length),
+            Kind::Register { size, divergence, name, length } => {
+                self.declare_register(line, *size, *divergence, *name, *length)
+            }
             Kind::Variable(_) => self.declare_local(line),
             Kind::Broken(broken) => self.salvage(line, &broken.salvage),
             Kind::Header { .. } | Kind::Member { .. } => {
@@ -99,7 +102,8 @@ impl<'a> BodyReader<'a, '_> {
     /// Makes of a broken line what it was meant to be, so that its error causes no others.
     fn salvage(&mut self, line: Line<'a>, salvage: &Salvage) {
         self.reader.report_if_broken(line);
-        self.map.has_doubtful_flow |= !matches!(salvage, Salvage::Instruction(Some(_)) | Salvage::Declaration(_) | Salvage::Impl(_));
+        self.map.has_doubtful_flow |=
+            !matches!(salvage, Salvage::Instruction(Some(_)) | Salvage::Declaration(_) | Salvage::Impl(_));
         match salvage {
             Salvage::Instruction(def) => self.read_broken_instruction(line, def.as_ref()),
             Salvage::Nothing => self.read_broken_instruction(line, None),
@@ -129,7 +133,10 @@ impl<'a> BodyReader<'a, '_> {
             self.block = if self.is_end_block(line) {
                 self.body.end_block()
             } else {
-                if self.body.is_structured && !self.body.is_fragment && !std::mem::replace(&mut self.map.has_doubtful_flow, true) {
+                if self.body.is_structured
+                    && !self.body.is_fragment
+                    && !std::mem::replace(&mut self.map.has_doubtful_flow, true)
+                {
                     let message = "two blocks in a row: without `goto`, an `if` or a `loop` must stand between them";
                     self.report(Diagnostic::new(Code::ControlFlow, line.code_range(), message));
                 }
@@ -151,7 +158,9 @@ impl<'a> BodyReader<'a, '_> {
     /// Whether nothing but the `impl`'s closing brace follows this label.
     fn is_end_block(&self, label: Line) -> bool {
         let rest = label.index + 1..self.extent.lines.end;
-        let mut code = rest.clone().filter(|&index| !matches!(self.reader.text.statement(index).kind, Kind::Blank | Kind::Annotation | Kind::Edges(_)));
+        let mut code = rest.clone().filter(|&index| {
+            !matches!(self.reader.text.statement(index).kind, Kind::Blank | Kind::Annotation | Kind::Edges(_))
+        });
         let closes_impl = |index| index + 1 == rest.end && self.reader.text.statement(index).kind.closes();
         self.extent.has_impl && self.open.is_empty() && code.next().is_some_and(closes_impl)
     }
@@ -229,7 +238,13 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     /// Adds an instruction that defines no name.
-    pub(super) fn append(&mut self, line: Line, op: Op, def: Option<crate::Shape>, srcs: impl IntoIterator<Item = SrcData>) -> Instr {
+    pub(super) fn append(
+        &mut self,
+        line: Line,
+        op: Op,
+        def: Option<crate::Shape>,
+        srcs: impl IntoIterator<Item = SrcData>,
+    ) -> Instr {
         let instr = self.body.create(InstrData { line: Some(line.index), ..InstrData::new(op, def) }, srcs);
         self.attach(instr);
         instr

@@ -19,12 +19,23 @@ use crate::source::{Item, Line};
 use crate::{AluFlags, Code, Diagnostic, Indices, Instr, InstrData, Op, Operand, Shape, SrcData, Swizzle, Value};
 
 impl<'a> BodyReader<'a, '_> {
-    pub(super) fn declare_register(&mut self, line: Line, size: Size, divergence: Option<Divergence>, name: Span, length: Option<Span>) {
+    pub(super) fn declare_register(
+        &mut self,
+        line: Line,
+        size: Size,
+        divergence: Option<Divergence>,
+        name: Span,
+        length: Option<Span>,
+    ) {
         let shape = read_size(line, size).map_err(|wrong_size| self.report(wrong_size)).unwrap_or_default();
         let length = length.and_then(|length| length.number(line.content)).unwrap_or(0);
         let divergent = u8::from(divergence.is_none_or(|mark| mark.divergent));
-        let indices = format!("num_components={}, num_array_elems={length}, bit_size={}, divergent={divergent}", shape.components, shape.bits);
-        let register = self.append(line, Op::Intrinsic(Intrinsic::decl_reg, Indices::new(&indices)), Some(Shape::scalar(32)), []);
+        let indices = format!(
+            "num_components={}, num_array_elems={length}, bit_size={}, divergent={divergent}",
+            shape.components, shape.bits
+        );
+        let register =
+            self.append(line, Op::Intrinsic(Intrinsic::decl_reg, Indices::new(&indices)), Some(Shape::scalar(32)), []);
         self.claim(line, Item::Instr(register));
         let earlier = self.number(line, name).and_then(|number| self.map.registers.get(number));
         if let Some(first) = earlier.and_then(|earlier| self.body[earlier].line) {
@@ -76,7 +87,13 @@ impl<'a> BodyReader<'a, '_> {
         self.load(line, element, base)
     }
 
-    pub(super) fn store_register(&mut self, line: Line<'a>, syntax: &nir_syntax::Value, value: Value, mask: Option<Swizzle>) {
+    pub(super) fn store_register(
+        &mut self,
+        line: Line<'a>,
+        syntax: &nir_syntax::Value,
+        value: Value,
+        mask: Option<Swizzle>,
+    ) {
         let (element, base) = self.register_element(line, syntax);
         self.store(line, element, base, value, mask);
     }
@@ -102,7 +119,13 @@ impl<'a> BodyReader<'a, '_> {
         self.body.whole(value)
     }
 
-    pub(super) fn apply_modifiers(&mut self, line: Line, syntax: &nir_syntax::Operand, mut operand: Operand, input: Option<&AluOperand>) -> Operand {
+    pub(super) fn apply_modifiers(
+        &mut self,
+        line: Line,
+        syntax: &nir_syntax::Operand,
+        mut operand: Operand,
+        input: Option<&AluOperand>,
+    ) -> Operand {
         self.reader.map.is_desugared = true;
         let is_float = input.is_none_or(|input| input.ty.kind == Kind::Float);
         if syntax.abs {
@@ -115,10 +138,19 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     /// Reads an ALU instruction that saturates or writes a register. `shape` is that of the whole destination.
-    pub(super) fn read_folded_alu(&mut self, line: Line<'a>, def: &Def, (op, flags): (AluOp, AluFlags), shape: Shape, srcs: Srcs, saturates: bool) -> Instr {
+    pub(super) fn read_folded_alu(
+        &mut self,
+        line: Line<'a>,
+        def: &Def,
+        (op, flags): (AluOp, AluFlags),
+        shape: Shape,
+        srcs: Srcs,
+        saturates: bool,
+    ) -> Instr {
         self.reader.map.is_desugared = true;
         let mask = def.suffix.filter(|_| def.value.is_register).and_then(|letters| {
-            let mask = Swizzle::parse(line.text(letters)).filter(|mask| mask.iter().all(|component| component < shape.components || !shape.is_known()));
+            let mask = Swizzle::parse(line.text(letters))
+                .filter(|mask| mask.iter().all(|component| component < shape.components || !shape.is_known()));
             if mask.is_none() {
                 let message = format!("`.{}` is not a write mask of {}", line.text(letters), line.text(def.value.name));
                 self.report(Diagnostic::new(Code::WriteMask, line.range(letters), message));
@@ -151,7 +183,11 @@ impl<'a> BodyReader<'a, '_> {
         let mut values = Vec::new();
         for each in moves {
             let source = self.use_value(line, &each.source.value);
-            values.push(if each.source_is_register { self.load(line, Srcs::from_elem(source.into(), 1), 0) } else { source });
+            values.push(if each.source_is_register {
+                self.load(line, Srcs::from_elem(source.into(), 1), 0)
+            } else {
+                source
+            });
         }
         for (each, value) in moves.iter().zip(values) {
             match &each.destination {

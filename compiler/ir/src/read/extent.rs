@@ -36,7 +36,12 @@ fn part(kind: &Kind) -> Part {
     match kind {
         Kind::Impl { .. } => Part::Impl,
         Kind::Function(_) | Kind::Struct { .. } => Part::Outside,
-        Kind::Blank | Kind::Annotation | Kind::Header { .. } | Kind::Member { .. } | Kind::Variable(_) | Kind::Elision => Part::Neutral,
+        Kind::Blank
+        | Kind::Annotation
+        | Kind::Header { .. }
+        | Kind::Member { .. }
+        | Kind::Variable(_)
+        | Kind::Elision => Part::Neutral,
         Kind::Broken(broken) => match broken.salvage {
             Salvage::Impl(_) => Part::Impl,
             Salvage::Nothing | Salvage::Declaration(_) => Part::Neutral,

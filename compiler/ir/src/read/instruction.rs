@@ -8,8 +8,8 @@ use super::body::BodyReader;
 use crate::ops::{AluOp, AluType, Intrinsic, TexOp, TexSource};
 use crate::source::{Item, Line};
 use crate::{
-    AluFlags, Code, Constant, Deref, DerefKind, Diagnostic, Indices, Instr, Jump, Modes, Op, Opaque, Operand, Role, Shape,
-    SrcData, Tex, Type, Value, Var, Variable, literal,
+    AluFlags, Code, Constant, Deref, DerefKind, Diagnostic, Indices, Instr, Jump, Modes, Op, Opaque, Operand, Role,
+    Shape, SrcData, Tex, Type, Value, Var, Variable, literal,
 };
 
 pub(super) type Srcs = SmallVec<[SrcData; 4]>;
@@ -20,12 +20,18 @@ impl<'a> BodyReader<'a, '_> {
         let opcode = line.text(syntax.opcode);
         let mut srcs = Srcs::new();
         let op = match &syntax.operation {
-            Operation::Alu { exact, suffixes, sources } => match (AluOp::from_name(opcode), alu_flags(line, *exact, suffixes)) {
-                (Some(op), Some(flags)) => return self.read_alu(line, syntax, (op, flags), sources, shape.unwrap_or_default()),
-                (Some(_), None) => self.unknown(line, suffixes[0].to(suffixes[suffixes.len() - 1]), "modifier", []),
-                (None, _) => self.unknown(line, syntax.opcode, "opcode", AluOp::ALL.iter().map(|op| op.name())),
-            },
-            Operation::Constant { span, components } => self.read_constant(line, *span, components, shape.unwrap_or_default()),
+            Operation::Alu { exact, suffixes, sources } => {
+                match (AluOp::from_name(opcode), alu_flags(line, *exact, suffixes)) {
+                    (Some(op), Some(flags)) => {
+                        return self.read_alu(line, syntax, (op, flags), sources, shape.unwrap_or_default());
+                    }
+                    (Some(_), None) => self.unknown(line, suffixes[0].to(suffixes[suffixes.len() - 1]), "modifier", []),
+                    (None, _) => self.unknown(line, syntax.opcode, "opcode", AluOp::ALL.iter().map(|op| op.name())),
+                }
+            }
+            Operation::Constant { span, components } => {
+                self.read_constant(line, *span, components, shape.unwrap_or_default())
+            }
             Operation::Undefined => Op::Undef,
             Operation::Intrinsic { indices, .. } => match Intrinsic::from_name(opcode) {
                 Some(intrinsic) => Op::Intrinsic(intrinsic, read_indices(line, indices)),
@@ -68,10 +74,16 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     pub(super) fn read_broken_instruction(&mut self, line: Line<'a>, def: Option<&Def>) {
-        let (holes, srcs): (Vec<Span>, Srcs) = self.use_mentioned_values(line).into_iter().map(|(span, value)| (span, SrcData::from(value))).unzip();
+        let (holes, srcs): (Vec<Span>, Srcs) =
+            self.use_mentioned_values(line).into_iter().map(|(span, value)| (span, SrcData::from(value))).unzip();
         let op = Op::Opaque(Box::new(Opaque { name: "".into(), text_around_sources: text_around(line, 0, holes) }));
         // The size on a broken line is not to be trusted.
-        self.finish_instruction(line, def.filter(|def| !def.value.is_register).map(|def| (def, Shape::UNKNOWN)), op, srcs);
+        self.finish_instruction(
+            line,
+            def.filter(|def| !def.value.is_register).map(|def| (def, Shape::UNKNOWN)),
+            op,
+            srcs,
+        );
     }
 
     fn finish_instruction(&mut self, line: Line<'a>, def: Option<(&Def, Shape)>, op: Op, srcs: Srcs) -> Instr {
@@ -88,7 +100,14 @@ impl<'a> BodyReader<'a, '_> {
         instr
     }
 
-    fn read_alu(&mut self, line: Line<'a>, syntax: &Instruction, (op, flags): (AluOp, AluFlags), sources: &[nir_syntax::Operand], shape: Shape) {
+    fn read_alu(
+        &mut self,
+        line: Line<'a>,
+        syntax: &Instruction,
+        (op, flags): (AluOp, AluFlags),
+        sources: &[nir_syntax::Operand],
+        shape: Shape,
+    ) {
         let mut srcs = Srcs::new();
         let mut reads_ahead = false;
         for (position, source) in sources.iter().enumerate() {
@@ -123,15 +142,24 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     fn read_constant(&mut self, line: Line, all: Span, literals: &[Span], shape: Shape) -> Op {
-        let components: Result<Constant, Span> = literals.iter().map(|&span| literal::parse(line.text(span), shape.bits).ok_or(span)).collect();
+        let components: Result<Constant, Span> =
+            literals.iter().map(|&span| literal::parse(line.text(span), shape.bits).ok_or(span)).collect();
         let error = match components {
             _ if !shape.is_known() => return opaque(line, "load_const"),
             Ok(components) if components.len() == usize::from(shape.components) => return Op::Const(components),
             Ok(components) => {
-                let message = format!("a `{shape}` constant needs {}, but this has {}", crate::count(shape.components.into(), "component"), components.len());
+                let message = format!(
+                    "a `{shape}` constant needs {}, but this has {}",
+                    crate::count(shape.components.into(), "component"),
+                    components.len()
+                );
                 Diagnostic::new(Code::Components, line.range(all), message)
             }
-            Err(span) => Diagnostic::new(Code::Constant, line.range(span), format!("{} is not a {}-bit value", line.text(span), shape.bits)),
+            Err(span) => Diagnostic::new(
+                Code::Constant,
+                line.range(span),
+                format!("{} is not a {}-bit value", line.text(span), shape.bits),
+            ),
         };
         self.report(error);
         opaque(line, "load_const")
@@ -139,14 +167,24 @@ impl<'a> BodyReader<'a, '_> {
 
     fn read_texture(&mut self, line: Line<'a>, opcode: Span, syntax: &Texture, srcs: &mut Srcs) -> Op {
         let op = if syntax.prefetch { Some(TexOp::tex_prefetch) } else { TexOp::from_name(line.text(opcode)) };
-        let Some(op) = op else { return self.unknown(line, opcode, "texture opcode", TexOp::ALL.iter().map(|op| op.name())) };
-        let Some(result) = AluType::from_name(line.text(syntax.result_type)) else {
-            return self.unknown(line, syntax.result_type, "type", ["float16", "float32", "int16", "int32", "uint16", "uint32"]);
+        let Some(op) = op else {
+            return self.unknown(line, opcode, "texture opcode", TexOp::ALL.iter().map(|op| op.name()));
         };
-        let roles = syntax.sources.iter().map(|source| TexSource::from_name(line.text(source.label)).ok_or(source.label));
+        let Some(result) = AluType::from_name(line.text(syntax.result_type)) else {
+            return self.unknown(
+                line,
+                syntax.result_type,
+                "type",
+                ["float16", "float32", "int16", "int32", "uint16", "uint32"],
+            );
+        };
+        let roles =
+            syntax.sources.iter().map(|source| TexSource::from_name(line.text(source.label)).ok_or(source.label));
         let roles: SmallVec<[TexSource; 8]> = match roles.collect() {
             Ok(roles) => roles,
-            Err(label) => return self.unknown(line, label, "texture source", TexSource::ALL.iter().map(|role| role.name())),
+            Err(label) => {
+                return self.unknown(line, label, "texture source", TexSource::ALL.iter().map(|role| role.name()));
+            }
         };
         for (source, role) in syntax.sources.iter().zip(roles) {
             let value = self.use_value(line, &source.operand.value);
@@ -158,8 +196,12 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     fn read_deref(&mut self, line: Line, syntax: &nir_syntax::Deref) -> Op {
-        let modes = syntax.modes.first().zip(syntax.modes.last()).map_or("", |(first, last)| line.text(first.to(*last)));
-        let (modes, ty) = (Modes::new(modes), Type::new(line.text(syntax.precision.unwrap_or(syntax.type_name).to(syntax.type_name))));
+        let modes =
+            syntax.modes.first().zip(syntax.modes.last()).map_or("", |(first, last)| line.text(first.to(*last)));
+        let (modes, ty) = (
+            Modes::new(modes),
+            Type::new(line.text(syntax.precision.unwrap_or(syntax.type_name).to(syntax.type_name))),
+        );
         let kind = match &syntax.step {
             DerefStep::Variable { name } => DerefKind::Var(self.use_variable(line, *name, &modes, &ty)),
             DerefStep::Member { name, .. } => DerefKind::Struct(line.text(*name).into()),
@@ -179,10 +221,15 @@ impl<'a> BodyReader<'a, '_> {
         }
         if self.reader.is_whole_shader() && !self.body.is_fragment {
             let declared = self.map.locals.keys().chain(self.reader.map.globals.keys()).map(SmolStr::as_str);
-            let error = Diagnostic::new(Code::UndefinedVariable, line.range(name), format!("no variable `{written}` is declared"));
+            let error = Diagnostic::new(
+                Code::UndefinedVariable,
+                line.range(name),
+                format!("no variable `{written}` is declared"),
+            );
             self.report(suggest(error, written, declared));
         }
-        let var = self.reader.shader.variables.push(Variable { mode: mode.clone(), ..Variable::local(written, ty.clone()) });
+        let var =
+            self.reader.shader.variables.push(Variable { mode: mode.clone(), ..Variable::local(written, ty.clone()) });
         let scope = if *mode == Modes::FUNCTION_TEMP { &mut self.map.locals } else { &mut self.reader.map.globals };
         scope.insert(written.into(), var);
         var
@@ -194,7 +241,8 @@ impl<'a> BodyReader<'a, '_> {
         let warning = Diagnostic::new(Code::UnknownOpcode, line.range(word), format!("unknown {noun} `{written}`"));
         // A search of all names on each of a huge number of lines would take seconds.
         const MOST_SUGGESTIONS: usize = 200;
-        let warning = if self.reader.findings.len() < MOST_SUGGESTIONS { suggest(warning, written, known) } else { warning };
+        let warning =
+            if self.reader.findings.len() < MOST_SUGGESTIONS { suggest(warning, written, known) } else { warning };
         self.report(warning);
         opaque(line, line.instruction().map_or("", |instruction| line.text(instruction.opcode)))
     }
@@ -237,12 +285,15 @@ fn opaque(line: Line, name: &str) -> Op {
     });
     let mut text_around_sources = text_around(line, start, holes);
     let head = text_around_sources[0].trim_start();
-    text_around_sources[0] = head.strip_prefix("intrinsic ").map_or(head.into(), |rest| smol_str::format_smolstr!("@{rest}"));
+    text_around_sources[0] =
+        head.strip_prefix("intrinsic ").map_or(head.into(), |rest| smol_str::format_smolstr!("@{rest}"));
     Op::Opaque(Box::new(Opaque { name: name.into(), text_around_sources }))
 }
 
 fn text_around(line: Line, mut start: usize, holes: impl IntoIterator<Item = Span>) -> Vec<SmolStr> {
     let end = line.code_range().len();
     let holes = holes.into_iter().map(Span::range).chain(std::iter::once(end..end));
-    holes.map(|hole| line.content.get(std::mem::replace(&mut start, hole.end)..hole.start).unwrap_or_default().into()).collect()
+    holes
+        .map(|hole| line.content.get(std::mem::replace(&mut start, hole.end)..hole.start).unwrap_or_default().into())
+        .collect()
 }

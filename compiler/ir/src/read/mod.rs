@@ -23,9 +23,28 @@ use crate::{Code, Diagnostic, Func, Function, Modes, Shader, Shape, Type, Var, V
 
 /// The words of a `decl_var` that are its mode. Temporaries print none.
 const MODES: [&str; 22] = [
-    "shader_in", "shader_out", "uniform", "ubo", "system", "ssbo", "shared", "global", "push_const", "constant", "image",
-    "shader_call_data", "ray_hit_attrib", "task_payload", "node_payload", "node_payload_in", "generic", "pixel_local",
-    "pixel_local_in", "pixel_local_out", "function_temp", "shader_temp",
+    "shader_in",
+    "shader_out",
+    "uniform",
+    "ubo",
+    "system",
+    "ssbo",
+    "shared",
+    "global",
+    "push_const",
+    "constant",
+    "image",
+    "shader_call_data",
+    "ray_hit_attrib",
+    "task_payload",
+    "node_payload",
+    "node_payload_in",
+    "generic",
+    "pixel_local",
+    "pixel_local_in",
+    "pixel_local_out",
+    "function_temp",
+    "shader_temp",
 ];
 
 struct Reader<'a> {
@@ -45,7 +64,8 @@ pub(crate) fn read(text: &Text, is_cut_off: bool) -> (Shader, SourceMap, Vec<Dia
         Kind::Broken(broken) => matches!(broken.salvage, Salvage::Declaration(_)),
         kind => matches!(kind, Kind::Elision),
     });
-    let mut reader = Reader { text, shader: Shader::default(), map, findings: Vec::new(), is_cut_off, may_lack_declarations };
+    let mut reader =
+        Reader { text, shader: Shader::default(), map, findings: Vec::new(), is_cut_off, may_lack_declarations };
     let mut index = 0;
     while index < text.line_count() {
         index = reader.read_top_level(text.line(index));
@@ -58,7 +78,9 @@ impl Reader<'_> {
     /// Reads what starts at `line`, and returns the line after it.
     fn read_top_level(&mut self, line: Line) -> u32 {
         match &line.statement.kind {
-            Kind::Header { key, value } => self.shader.header.entries.push((line.text(*key).into(), line.text(*value).into())),
+            Kind::Header { key, value } => {
+                self.shader.header.entries.push((line.text(*key).into(), line.text(*value).into()))
+            }
             Kind::Function(declaration) => self.declare_function(line, declaration),
             Kind::Struct { .. } => return self.skip_struct(line),
             _ if extent::starts_body(self.text, line) => return self.read_body(line),
@@ -87,11 +109,16 @@ impl Reader<'_> {
 
     fn report_if_broken(&mut self, line: Line) {
         // The last line of a log that was cut off is not wrong, only unfinished.
-        let is_unfinished = self.is_cut_off && line.offset + line.content.len() == self.text.string.trim_end_matches([' ', '\t']).len();
+        let is_unfinished =
+            self.is_cut_off && line.offset + line.content.len() == self.text.string.trim_end_matches([' ', '\t']).len();
         if let Kind::Broken(broken) = &line.statement.kind
             && !is_unfinished
         {
-            self.findings.push(Diagnostic::new(Code::Syntax, line.range(broken.error.span), broken.error.message(line.content)));
+            self.findings.push(Diagnostic::new(
+                Code::Syntax,
+                line.range(broken.error.span),
+                broken.error.message(line.content),
+            ));
         }
     }
 
@@ -113,8 +140,13 @@ impl Reader<'_> {
     fn declare_function(&mut self, line: Line, syntax: &nir_syntax::Function) {
         let params = match &syntax.parameters {
             // Mesa counts parameters in a byte-sized field or two, so a larger count is a typing error.
-            Parameters::Count(count) => count.number(line.content).filter(|&count| count <= u16::MAX.into()).map(|count| vec![Shape::UNKNOWN; count as usize]),
-            Parameters::List(list) => Some(list.iter().map(|param| read_size(line, param.size).unwrap_or_default()).collect()),
+            Parameters::Count(count) => count
+                .number(line.content)
+                .filter(|&count| count <= u16::MAX.into())
+                .map(|count| vec![Shape::UNKNOWN; count as usize]),
+            Parameters::List(list) => {
+                Some(list.iter().map(|param| read_size(line, param.size).unwrap_or_default()).collect())
+            }
         };
         let func = self.function_to_define(line.text(syntax.name), |function| function.line.is_none());
         let function = &mut self.shader.functions[func];
@@ -129,11 +161,13 @@ impl Reader<'_> {
 
     /// The function of that name if it `is_free`, or else a new one: Mesa doesn't make function names unique.
     fn function_to_define(&mut self, name: &str, is_free: impl Fn(&Function) -> bool) -> Func {
-        self.map.functions.get(name).copied().filter(|&func| is_free(&self.shader.functions[func])).unwrap_or_else(|| {
-            let func = self.shader.functions.push(Function { name: name.into(), ..Function::default() });
-            self.map.functions.insert(name.into(), func);
-            func
-        })
+        self.map.functions.get(name).copied().filter(|&func| is_free(&self.shader.functions[func])).unwrap_or_else(
+            || {
+                let func = self.shader.functions.push(Function { name: name.into(), ..Function::default() });
+                self.map.functions.insert(name.into(), func);
+                func
+            },
+        )
     }
 
     /// Whether the text claims to be a whole shader, so that all that it names must be declared.
@@ -185,10 +219,14 @@ fn read_size(line: Line, size: Size) -> Result<Shape, Diagnostic> {
     let bits = size.bits.number(line.content);
     let components = size.components.map_or(Some(1), |components| components.number(line.content));
     match (bits, components) {
-        (Some(bits @ (1 | 8 | 16 | 32 | 64)), Some(components @ (1..=5 | 8 | 16))) => Ok(Shape::new(bits as u8, components as u8)),
-        (Some(1 | 8 | 16 | 32 | 64), _) => {
-            Err(Diagnostic::new(Code::Components, line.range(size.span), "a value has 1, 2, 3, 4, 5, 8 or 16 components"))
+        (Some(bits @ (1 | 8 | 16 | 32 | 64)), Some(components @ (1..=5 | 8 | 16))) => {
+            Ok(Shape::new(bits as u8, components as u8))
         }
+        (Some(1 | 8 | 16 | 32 | 64), _) => Err(Diagnostic::new(
+            Code::Components,
+            line.range(size.span),
+            "a value has 1, 2, 3, 4, 5, 8 or 16 components",
+        )),
         _ => Err(Diagnostic::new(Code::BitSize, line.range(size.bits), "a value has 1, 8, 16, 32 or 64 bits")),
     }
 }

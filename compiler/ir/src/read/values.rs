@@ -55,8 +55,15 @@ impl<'a> BodyReader<'a, '_> {
 
     /// The values that a broken line seems to use.
     pub(super) fn use_mentioned_values(&mut self, line: Line<'a>) -> Vec<(Span, Value)> {
-        let is_use = |mention: &&nir_syntax::Mention| mention.entity == Entity::Value && mention.role == nir_syntax::Role::Use;
-        let used: Vec<_> = line.statement.mentions.iter().filter(is_use).map(|used| (used.span, self.use_name(line, used.span))).collect();
+        let is_use =
+            |mention: &&nir_syntax::Mention| mention.entity == Entity::Value && mention.role == nir_syntax::Role::Use;
+        let used: Vec<_> = line
+            .statement
+            .mentions
+            .iter()
+            .filter(is_use)
+            .map(|used| (used.span, self.use_name(line, used.span)))
+            .collect();
         self.forward.excused.extend(used.iter().map(|&(_, value)| value));
         used
     }
@@ -75,12 +82,17 @@ impl<'a> BodyReader<'a, '_> {
             return written.rsplit('.').next().and_then(Swizzle::parse).unwrap_or(whole);
         }
         let components = self.body.shape(value).components;
-        Swizzle::parse(written).filter(|swizzle| swizzle.letters(components) == written || components == 0).unwrap_or_else(|| {
-            let alphabet = &Swizzle::alphabet(components)[..usize::from(components.max(1))];
-            let message = format!("`.{written}` is not a swizzle of {}, whose components are `{alphabet}`", self.body.value_name(value));
-            self.report(Diagnostic::new(Code::Swizzle, line.range(letters), message));
-            whole
-        })
+        Swizzle::parse(written)
+            .filter(|swizzle| swizzle.letters(components) == written || components == 0)
+            .unwrap_or_else(|| {
+                let alphabet = &Swizzle::alphabet(components)[..usize::from(components.max(1))];
+                let message = format!(
+                    "`.{written}` is not a swizzle of {}, whose components are `{alphabet}`",
+                    self.body.value_name(value)
+                );
+                self.report(Diagnostic::new(Code::Swizzle, line.range(letters), message));
+                whole
+            })
     }
 
     /// The size that `def` states, or that its register has.
@@ -97,7 +109,14 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     /// Adds an instruction that defines the name of `def`.
-    pub(super) fn define(&mut self, line: Line, def: &Def, op: Op, shape: Shape, srcs: impl IntoIterator<Item = SrcData>) -> Value {
+    pub(super) fn define(
+        &mut self,
+        line: Line,
+        def: &Def,
+        op: Op,
+        shape: Shape,
+        srcs: impl IntoIterator<Item = SrcData>,
+    ) -> Value {
         let number = self.number(line, def.value.name);
         let divergent = def.divergence.map(|mark| mark.divergent);
         let data = InstrData { op, def: Some(shape), number, divergent, line: Some(line.index) };
@@ -142,7 +161,8 @@ impl<'a> BodyReader<'a, '_> {
         }
         for (line, instr) in std::mem::take(&mut self.forward.edges) {
             let named = line.statement.mentions.iter().filter(|mention| mention.entity == Entity::Block);
-            let blocks: smallvec::SmallVec<[Block; 4]> = named.map(|mention| self.use_block(line, mention.span)).collect();
+            let blocks: smallvec::SmallVec<[Block; 4]> =
+                named.map(|mention| self.use_block(line, mention.span)).collect();
             match (&mut self.body[instr].op, blocks.as_slice()) {
                 (Op::Jump(jump), &[target]) => *jump = Jump::Goto(target),
                 (Op::Jump(jump), &[then, otherwise]) => *jump = Jump::GotoIf(then, otherwise),
@@ -159,12 +179,14 @@ impl<'a> BodyReader<'a, '_> {
     fn use_block(&mut self, line: Line, name: Span) -> Block {
         let number = self.number(line, name);
         number.and_then(|number| self.map.blocks.get(number)).unwrap_or_else(|| {
-            let is_excused = || self.reader.text.syntax.statements.iter().any(|statement| matches!(statement.kind, Kind::Broken(_)));
+            let is_excused =
+                || self.reader.text.syntax.statements.iter().any(|statement| matches!(statement.kind, Kind::Broken(_)));
             if !self.body.is_fragment && !(self.map.has_doubtful_flow && is_excused()) {
                 let message = format!("this function has no block {}", line.text(name));
                 self.report(Diagnostic::new(Code::UndefinedBlock, line.range(name), message));
             }
-            self.map.has_doubtful_flow |= !matches!(line.instruction().map(|found| &found.operation), Some(nir_syntax::Operation::Phi { .. }));
+            self.map.has_doubtful_flow |=
+                !matches!(line.instruction().map(|found| &found.operation), Some(nir_syntax::Operation::Phi { .. }));
             let region = self.body.new_region();
             let block = self.body.first_block(region);
             self.body[block].number = number;
@@ -179,7 +201,8 @@ impl<'a> BodyReader<'a, '_> {
         for (line, instr) in std::mem::take(&mut self.forward.swizzles) {
             for (src, operand) in self.body.srcs(instr).zip(line.operands()) {
                 // A modifier of the `ssa_5` syntax has already taken the swizzle.
-                if let (SrcData { value, role: Role::Alu(_) }, false) = (self.body[src], operand.abs || operand.negate) {
+                if let (SrcData { value, role: Role::Alu(_) }, false) = (self.body[src], operand.abs || operand.negate)
+                {
                     let swizzle = self.swizzle(line, operand, value);
                     self.body.set_src(src, Operand { value, swizzle }.into());
                 }

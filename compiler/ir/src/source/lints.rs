@@ -104,7 +104,8 @@ fn stale_spelling(line: Line, body: &Body, constant: Value) -> Option<Diagnostic
     let mut start = span.start as usize;
     line.text(span).split('=').enumerate().find_map(|(position, part)| {
         let is_padding = |c: char| c.is_whitespace() || matches!(c, '(' | ')');
-        let (written, offset) = (part.trim_matches(is_padding), start + part.len() - part.trim_start_matches(is_padding).len());
+        let (written, offset) =
+            (part.trim_matches(is_padding), start + part.len() - part.trim_start_matches(is_padding).len());
         start += part.len() + 1;
         let texts = written.split(',').map(str::trim);
         (position > 0 && !all_agree(texts.clone(), bits, components)).then(|| {
@@ -133,7 +134,8 @@ pub(crate) fn stale_edges(line: Line, body: &Body, cfg: &Cfg, block: Block) -> i
             let names: String = actual.iter().map(|&block| format!(" {}", body.block_name(block))).collect();
             let list = if names.is_empty() { format!("no {noun}") } else { format!("the {noun}{names}") };
             let message = format!("{} has {list}", body.block_name(block));
-            Diagnostic::new(Code::StaleEdges, line.range(written.span), message).replace_with(format!("{keyword}:{names}"))
+            Diagnostic::new(Code::StaleEdges, line.range(written.span), message)
+                .replace_with(format!("{keyword}:{names}"))
         })
     };
     line.edges().into_iter().flat_map(move |edges| {

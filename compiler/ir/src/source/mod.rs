@@ -153,4 +153,3 @@ impl SourceMap {
         body.lines.contains(&line).then_some(body)
     }
 }
-

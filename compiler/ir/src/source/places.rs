@@ -17,6 +17,10 @@ pub enum Place {
     Def(Func, Instr),
     /// The `32x4` of a def.
     Size(Func, Instr),
+    /// The modes of a deref.
+    Modes(Func, Instr),
+    /// The type of a deref.
+    Type(Func, Instr),
     Src(Func, Src),
     /// The block that a phi's source names.
     Predecessor(Func, Src),
@@ -52,6 +56,8 @@ impl Source {
             | Place::Opcode(func, instr)
             | Place::Def(func, instr)
             | Place::Size(func, instr)
+            | Place::Modes(func, instr)
+            | Place::Type(func, instr)
             | Place::Index(func, instr, _) => Some((func, instr)),
             Place::Src(func, src) | Place::Predecessor(func, src) => {
                 Some((func, self.shader.functions[func].body.as_ref()?.user(src)))
@@ -73,6 +79,14 @@ impl Source {
                 Operation::Phi { sources } => Some(sources.get(position(func, src)?)?.block),
                 _ => None,
             },
+            (Place::Modes(..) | Place::Type(..), Kind::Instruction(instruction)) => {
+                let Operation::Deref(deref) = &instruction.operation else { return None };
+                Some(if let Place::Type(..) = place {
+                    deref.type_name
+                } else {
+                    deref.modes.first()?.to(*deref.modes.last()?)
+                })
+            }
             (Place::Index(.., key), Kind::Instruction(instruction)) => {
                 let indices = match &instruction.operation {
                     Operation::Intrinsic { indices, .. } => indices,
@@ -107,7 +121,10 @@ impl Source {
             let body = self.shader.functions[func].body.as_ref();
             body.is_some_and(|body| body.sources(instr).any(|value| map.redefined.binary_search(&value).is_ok()))
         });
-        let follows_from_edges = matches!(problem.code, Code::Dominance | Code::PhiSources | Code::PhiPlacement | Code::Jump | Code::ControlFlow);
+        let follows_from_edges = matches!(
+            problem.code,
+            Code::Dominance | Code::PhiSources | Code::PhiPlacement | Code::Jump | Code::ControlFlow
+        );
         reads_redefined || map.has_doubtful_flow && follows_from_edges
     }
 }

@@ -29,7 +29,8 @@ pub struct Mention {
 impl Source {
     /// The name that `offset` is in or touches.
     pub fn mention_at(&self, offset: usize) -> Option<Mention> {
-        self.mentions_on(self.line_at(offset)?).find(|mention| (mention.range.start..=mention.range.end).contains(&offset))
+        self.mentions_on(self.line_at(offset)?)
+            .find(|mention| (mention.range.start..=mention.range.end).contains(&offset))
     }
 
     /// Every name on a line.
@@ -81,7 +82,9 @@ impl Line<'_> {
     /// The `0` of `deref_array &(*%4)[0]`.
     pub(crate) fn literal_index(&self) -> Option<Span> {
         let Operation::Deref(deref) = &self.instruction()?.operation else { return None };
-        let (DerefStep::Array { index, .. } | DerefStep::PointerAsArray { index, .. }) = &deref.step else { return None };
+        let (DerefStep::Array { index, .. } | DerefStep::PointerAsArray { index, .. }) = &deref.step else {
+            return None;
+        };
         if let Subscript::Literal(span) = index { Some(*span) } else { None }
     }
 }

@@ -1,18 +1,216 @@
-//! Validation.
+//! Checks all that `nir_validate` does and that text can show. What any known release allows is valid.
+//!
+//! - `alu`: source count, bit sizes, swizzles
+//! - `intrinsic`: signatures, write masks, alignment, and the rules of single intrinsics
+//! - `memory`: deref chains, modes and types; loads and stores through derefs; registers
+//! - `texture`: sources, and the size and type of the result
+//! - `flow`: dominance, phis, jumps, conditions, calls
+//! - `variable`: the modes and types of declarations
+//! - the IR's own use lists, in `body::use_check`
+//!
+//! Reading has already checked what the IR cannot get wrong: single definitions, literals and the nesting of braces.
+//!
+//! One mistake gives one problem. An instruction is reported once, its result then counts as unknown, and nothing is
+//! said about a size that is unknown.
 
-use crate::{Code, Place, Shader, Shape};
+mod alu;
+mod flow;
+mod intrinsic;
+mod memory;
+mod texture;
+mod variable;
 
-/// Something that `nir_validate` would reject.
+use fixedbitset::FixedBitSet;
+
+use crate::body::Corruption;
+use crate::{Body, Code, Func, Instr, Op, Place, Shader, Shape, Src, Value, count};
+
+/// Something that makes a shader invalid.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
     pub code: Code,
     pub message: String,
     pub place: Place,
     pub(crate) related: Vec<(Place, String)>,
+    /// The size that the instruction's result should have, where that is the evident mend.
     pub(crate) right_shape: Option<Shape>,
 }
 
+impl Problem {
+    fn new(code: Code, place: Place, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), place, related: Vec::new(), right_shape: None }
+    }
+}
+
+type Checked = Result<(), Problem>;
+
 pub fn validate(shader: &Shader) -> Vec<Problem> {
-    let broken = shader.bodies().filter_map(|(func, body)| Some((func, body.check_use_lists().err()?)));
-    broken.map(|(func, corruption): (_, crate::body::Corruption)| Problem { code: Code::UseList, message: format!("{corruption:?}"), place: Place::Function(func), related: Vec::new(), right_shape: None }).collect()
+    let mut problems = variable::check_declarations(shader);
+    for (func, body) in shader.bodies() {
+        match body.check_use_lists() {
+            Ok(()) => Checker::new(shader, func, body).check(&mut problems),
+            Err(corruption) => problems.push(describe(corruption, func, body)),
+        }
+    }
+    problems
+}
+
+fn describe(corruption: Corruption, func: Func, body: &Body) -> Problem {
+    let message = match corruption {
+        Corruption::WrongEntry(value) => format!("the use list of {} holds a stranger", body.value_name(value)),
+        Corruption::RepeatedEntry(value) => format!("the use list of {} holds a source twice", body.value_name(value)),
+        Corruption::MissingEntry(instr) => format!("a source of `{}` is in no use list", body.op(instr).name()),
+        Corruption::StaleEntries(stale) => {
+            format!("the use lists hold {} of removed instructions", count(stale, "source"))
+        }
+    };
+    Problem::new(Code::UseList, Place::Function(func), message)
+}
+
+struct Checker<'a> {
+    shader: &'a Shader,
+    func: Func,
+    body: &'a Body,
+    flow: flow::Facts,
+    /// The instructions that the walk has passed.
+    seen: FixedBitSet,
+    /// The values whose size and type are not in doubt: so far seen, and found valid.
+    trusted: FixedBitSet,
+    declared: FixedBitSet,
+}
+
+impl<'a> Checker<'a> {
+    fn new(shader: &'a Shader, func: Func, body: &'a Body) -> Self {
+        let seen = FixedBitSet::with_capacity(body.instr_capacity());
+        let declared = shader.globals.iter().chain(&body.locals).map(|var| var.as_u32() as usize).collect();
+        Self { shader, func, body, flow: flow::Facts::new(body), trusted: seen.clone(), seen, declared }
+    }
+
+    fn check(mut self, problems: &mut Vec<Problem>) {
+        let mut reading_ahead = Vec::new();
+        for block in self.body.blocks() {
+            for instr in self.body.instrs_of(block) {
+                let checked = self.check_operation(instr);
+                self.trusted.set(bit(instr), checked.is_ok());
+                match checked.and_then(|()| self.check_place(instr, block)) {
+                    Err(problem) => problems.push(problem),
+                    Ok(()) if self.body.sources(instr).all(|value| self.seen[bit(value)]) => {}
+                    Ok(()) => reading_ahead.push(instr),
+                }
+                self.seen.insert(bit(instr));
+            }
+            problems.extend(self.check_block(block).err());
+        }
+        problems.extend(reading_ahead.into_iter().filter_map(|instr| self.check_operation(instr).err()));
+    }
+
+    /// Checks an instruction against its sources.
+    fn check_operation(&self, instr: Instr) -> Checked {
+        match self.body.op(instr) {
+            Op::Alu(op, _) => self.check_alu(instr, *op),
+            Op::Intrinsic(intrinsic, indices) => self.check_intrinsic(instr, *intrinsic, indices),
+            Op::Tex(tex) => self.check_texture(instr, tex),
+            Op::Deref(deref) => self.check_deref(instr, deref),
+            Op::Phi => self.check_phi_values(instr),
+            Op::Call { callee, indirect } => self.check_call(instr, *callee, *indirect),
+            Op::If | Op::Jump(_) => self.check_condition(instr),
+            Op::Const(components) => {
+                self.expect_result(instr, Shape::new(0, components.len() as u8), || "this constant has".into())
+            }
+            Op::Undef | Op::Opaque(_) | Op::Gap | Op::Input => Ok(()),
+        }
+    }
+
+    /// The size of a value, unless that is in doubt.
+    fn shape(&self, value: Value) -> Shape {
+        if self.trusted[bit(value)] { self.body.shape(value) } else { Shape::UNKNOWN }
+    }
+
+    /// The instruction of a value, unless that is in doubt.
+    fn definition(&self, value: Value) -> Option<&'a Op> {
+        Some(self.body.op(value)).filter(|op| self.trusted[bit(value)] && !matches!(op, Op::Opaque(_)))
+    }
+
+    fn name(&self, value: Value) -> String {
+        self.body.value_name(value)
+    }
+
+    /// The opcode, ready for a message.
+    fn opcode(&self, instr: Instr) -> String {
+        let op = self.body.op(instr);
+        format!("`{}{}`", if op.intrinsic().is_some() { "@" } else { "" }, op.name())
+    }
+
+    /// A problem with a source, with its definition as a related place.
+    fn at_src(&self, code: Code, src: Src, message: String) -> Problem {
+        self.with_definition(Problem::new(code, Place::Src(self.func, src), message), self.body[src].value)
+    }
+
+    fn with_definition(&self, mut problem: Problem, value: Value) -> Problem {
+        problem.related.push((Place::Def(self.func, value), format!("{} is defined here", self.name(value))));
+        problem
+    }
+
+    fn expect_source_count(&self, instr: Instr, expected: usize) -> Checked {
+        let actual = self.body.srcs(instr).len();
+        if actual == expected {
+            return Ok(());
+        }
+        let message = format!("{} takes {}, not {actual}", self.opcode(instr), count(expected, "source"));
+        Err(Problem::new(Code::Signature, Place::Opcode(self.func, instr), message))
+    }
+
+    /// Checks the size of a source. A zero in `expected` allows anything. `demand` is such as "`@load_ubo` needs".
+    fn expect_source(&self, src: Src, expected: Shape, demand: impl FnOnce() -> String) -> Checked {
+        let value = self.body[src].value;
+        let Some((code, [expected, actual], verb)) = mismatch(expected, self.shape(value)) else { return Ok(()) };
+        Err(self.at_src(code, src, format!("{} {expected}, but {} {verb} {actual}", demand(), self.name(value))))
+    }
+
+    /// Checks the size of a result, likewise. `claim` is such as "`flt` gives".
+    fn expect_result(&self, instr: Instr, expected: Shape, claim: impl FnOnce() -> String) -> Checked {
+        let shape = self.body.shape(instr);
+        let Some((code, [wanted, actual], verb)) = mismatch(expected, shape) else { return Ok(()) };
+        let message = format!("{} {wanted}, but {} {verb} {actual}", claim(), self.name(instr));
+        Err(Problem {
+            right_shape: Some(expected.or(shape)),
+            ..Problem::new(code, Place::Size(self.func, instr), message)
+        })
+    }
+}
+
+fn bit(instr: Instr) -> usize {
+    instr.as_u32() as usize
+}
+
+fn differ(expected: u8, actual: u8) -> bool {
+    expected != actual && expected != 0 && actual != 0
+}
+
+/// How two sizes differ: the code, both in words, and the verb that goes with the second.
+fn mismatch(expected: Shape, actual: Shape) -> Option<(Code, [String; 2], &'static str)> {
+    if differ(expected.bits, actual.bits) {
+        Some((Code::BitSize, [count(expected.bits.into(), "bit"), format!("{}-bit", actual.bits)], "is"))
+    } else if differ(expected.components, actual.components) {
+        Some((Code::Components, [count(expected.components.into(), "component"), actual.components.to_string()], "has"))
+    } else {
+        None
+    }
+}
+
+/// "16, 32 or 64"
+fn one_of<T: ToString>(choices: impl IntoIterator<Item = T>) -> String {
+    let choices: Vec<String> = choices.into_iter().map(|choice| choice.to_string()).collect();
+    match choices.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
+        _ => choices.concat(),
+    }
+}
+
+/// Tries each release's signature. If none fits, the problem is that of the newest one that `is_close`.
+fn any_signature<S>(signatures: &[S], is_close: impl Fn(&S) -> bool, check: impl Fn(&S) -> Checked) -> Checked {
+    if signatures.iter().any(|signature| check(signature).is_ok()) {
+        return Ok(());
+    }
+    signatures.iter().find(|signature| is_close(signature)).or(signatures.first()).map_or(Ok(()), check)
 }

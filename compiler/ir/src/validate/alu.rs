@@ -1,0 +1,95 @@
+//! ALU instructions against their signatures.
+
+use super::{Checked, Checker, Problem, any_signature, differ};
+use crate::ops::{AluOp, AluOperand, AluSignature, Kind};
+use crate::{Code, Instr, Place, Shape, Src, count};
+
+impl Checker<'_> {
+    pub(super) fn check_alu(&self, instr: Instr, op: AluOp) -> Checked {
+        let has_source_count = |signature: &AluSignature| signature.inputs.len() == self.body.srcs(instr).len();
+        any_signature(op.signatures(), has_source_count, |signature| self.check_alu_as(instr, op, signature))
+    }
+
+    fn check_alu_as(&self, instr: Instr, op: AluOp, AluSignature { inputs, output, .. }: &AluSignature) -> Checked {
+        self.expect_source_count(instr, inputs.len())?;
+        // The first source of a known size among those that must agree.
+        let mut pattern: Option<(Src, u8)> = None;
+        for (src, input) in self.body.srcs(instr).zip(*inputs) {
+            let bits = self.shape(self.body[src].value).bits;
+            match pattern {
+                _ if bits == 0 => {}
+                _ if input.ty.bits != 0 => {
+                    self.expect_source(src, Shape::new(input.ty.bits, 0), || format!("this source of `{op}` needs"))?
+                }
+                Some((first, expected)) if expected != bits => return Err(self.sizes_disagree(instr, first, src)),
+                _ => pattern = pattern.or(Some((src, bits))),
+            }
+            let smallest =
+                if matches!(op, AluOp::ufind_msb | AluOp::ufind_msb_rev) { 32 } else { smallest_bits(input) };
+            if bits != 0 && bits < smallest {
+                let message = format!(
+                    "`{op}` needs a source of at least {smallest} bits, but {} is {bits}-bit",
+                    self.name(self.body[src].value)
+                );
+                return Err(self.at_src(Code::BitSize, src, message));
+            }
+        }
+
+        let result = self.body.shape(instr);
+        let bits = if output.ty.bits == 0 { pattern.map_or(0, |(_, bits)| bits) } else { output.ty.bits };
+        self.expect_result(instr, Shape::new(bits, output.components), || {
+            format!(
+                "`{op}` {}gives",
+                if output.ty.bits == 0 && differ(bits, result.bits) { "of these sources " } else { "" }
+            )
+        })?;
+        if result.bits != 0 && result.bits < smallest_bits(output) {
+            let message = format!("`{op}` gives a float, which cannot have {}", count(result.bits.into(), "bit"));
+            return Err(Problem::new(Code::BitSize, Place::Size(self.func, instr), message));
+        }
+        self.body.srcs(instr).zip(*inputs).try_for_each(|(src, input)| {
+            self.check_swizzle(src, if input.components == 0 { result.components } else { input.components })
+        })
+    }
+
+    /// Blames the source that the result doesn't agree with.
+    fn sizes_disagree(&self, instr: Instr, first: Src, second: Src) -> Problem {
+        let [a, b] = [first, second].map(|src| self.body[src].value);
+        let describe = |value| format!("{} is {}-bit", self.name(value), self.shape(value).bits);
+        let message = format!("{} needs sources of one size: {}, {}", self.opcode(instr), describe(a), describe(b));
+        let (blamed, other) = if self.shape(b).bits == self.body.shape(instr).bits { (first, b) } else { (second, a) };
+        self.with_definition(self.at_src(Code::BitSize, blamed, message), other)
+    }
+
+    fn check_swizzle(&self, src: Src, lanes: u8) -> Checked {
+        let operand = self.body.read_by(src);
+        let components = self.shape(operand.value).components;
+        if components == 0 {
+            return Ok(());
+        }
+        let (name, opcode) = (|| self.name(operand.value), || self.opcode(self.body.user(src)));
+        if let Some(component) = operand.swizzle.iter().find(|&component| component >= components) {
+            let letter = crate::Swizzle::splat(component, 1).letters(components);
+            let message = format!("{} has {}, so it has no `.{letter}`", name(), count(components.into(), "component"));
+            return Err(self.at_src(Code::Swizzle, src, message));
+        }
+        if !differ(lanes, operand.swizzle.lanes()) {
+            return Ok(());
+        }
+        let reads = format!("{} reads {} here", opcode(), count(lanes.into(), "component"));
+        Err(if operand.swizzle.is_whole(components) {
+            self.at_src(
+                Code::Components,
+                src,
+                format!("{reads}, but {} has {components} and no swizzle picks them", name()),
+            )
+        } else {
+            let letters = operand.swizzle.letters(components);
+            self.at_src(Code::Swizzle, src, format!("{reads}, but `.{letters}` picks {}", letters.len()))
+        })
+    }
+}
+
+fn smallest_bits(operand: &AluOperand) -> u8 {
+    if operand.ty.kind == Kind::Float { 16 } else { 1 }
+}

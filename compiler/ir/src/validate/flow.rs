@@ -1,0 +1,230 @@
+//! Where instructions stand, and what flows along edges and calls.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::{Checked, Checker, Problem, bit};
+use crate::analysis::{Cfg, Dominance};
+use crate::{Block, Body, Code, ConstructKind, Func, Indices, Instr, Jump, Op, Place, Shape, Src, count};
+
+pub(super) struct Facts {
+    cfg: Cfg,
+    dominance: Dominance,
+    /// Each block's place in the text, from 1. A block outside the tree has 0.
+    position: SecondaryMap<Block, u32>,
+}
+
+impl Facts {
+    pub(super) fn new(body: &Body) -> Self {
+        let cfg = Cfg::new(body);
+        let mut position = SecondaryMap::with_capacity(body.block_capacity());
+        body.blocks().zip(1..).for_each(|(block, place)| position[block] = place);
+        Self { dominance: Dominance::new(&cfg), cfg, position }
+    }
+}
+
+impl Checker<'_> {
+    /// Checks an instruction against the block that it is in.
+    pub(super) fn check_place(&self, instr: Instr, block: Block) -> Checked {
+        match self.body.op(instr) {
+            Op::Phi => self.check_phi_edges(instr, block)?,
+            Op::Jump(jump) => self.check_jump(instr, *jump, block)?,
+            // It may be a phi, for all that we know.
+            Op::Opaque(opaque) if opaque.name.is_empty() => return Ok(()),
+            _ => {}
+        }
+        self.body.srcs(instr).try_for_each(|src| self.check_dominance(src, block))
+    }
+
+    fn check_dominance(&self, src: Src, block: Block) -> Checked {
+        let (body, value, predecessor) = (self.body, self.body[src].value, self.body[src].predecessor());
+        let Some(home) = body.block_of(value) else {
+            return match body.op(value) {
+                Op::Input => Ok(()),
+                _ => Err(self.at_src(Code::UndefinedValue, src, format!("{} was removed", self.name(value)))),
+            };
+        };
+        let at = predecessor.unwrap_or(block);
+        let Facts { dominance, position, .. } = &self.flow;
+        let is_later =
+            if home == at { predecessor.is_none() && !self.seen[bit(value)] } else { position[home] > position[at] };
+        // Mesa wants a definition earlier in the text even where nothing can reach the use.
+        let is_valid = if home == at {
+            !is_later
+        } else {
+            body.is_fragment()
+                || position[at] == 0
+                || dominance.dominates(home, at) && !(is_later && body.is_structured())
+        };
+        if is_valid && body[value].def.is_some() {
+            return Ok(());
+        }
+        let (name, home, at) = (self.name(value), body.block_name(home), body.block_name(at));
+        let message = match predecessor {
+            _ if is_valid => format!("{} has no result to read", self.opcode(value)),
+            Some(_) => format!("{name} is defined in {home}, which doesn't dominate the predecessor {at}"),
+            None if value == body.user(src) => format!("{name} is used in its own definition"),
+            None if is_later => format!("{name} is used before its definition"),
+            None => format!("{name} is defined in {home}, which doesn't dominate this use in {at}"),
+        };
+        Err(self.at_src(Code::Dominance, src, message))
+    }
+
+    pub(super) fn check_phi_values(&self, phi: Instr) -> Checked {
+        self.body.srcs(phi).try_for_each(|src| {
+            self.expect_source(src, self.body.shape(phi), || format!("the phi {} needs", self.name(phi)))?;
+            match self.definition(self.body[src].value).and_then(Op::deref) {
+                Some(deref) if matches!(deref.modes.as_str(), "shader_in" | "shader_out" | "uniform") => {
+                    Err(self.at_src(Code::Deref, src, format!("a `{}` deref cannot go through a phi", deref.modes)))
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+
+    fn check_phi_edges(&self, phi: Instr, block: Block) -> Checked {
+        let body = self.body;
+        if let Some(previous) =
+            body.previous_instr(phi).filter(|&previous| !body.op(previous).is_phi() && !body.op(previous).is_unknown())
+        {
+            let message = format!("phis come first in a block, but this one follows {}", self.opcode(previous));
+            return Err(Problem::new(Code::PhiPlacement, Place::Opcode(self.func, phi), message));
+        }
+        // Reading has reported a block that the text lacks.
+        let names_no_block = body
+            .incoming(phi)
+            .any(|(from, _)| self.flow.position[from] == 0 && body[from].line.is_none() && body[from].number.is_some());
+        if body.is_fragment() || names_no_block {
+            return Ok(());
+        }
+        let predecessors = self.flow.cfg.predecessors(block);
+        let mut has_source = SmallVec::<[bool; 16]>::from_elem(false, predecessors.len());
+        for src in body.srcs(phi) {
+            let from = body[src].predecessor().unwrap_or(body.end_block());
+            let message = match predecessors
+                .binary_search_by_key(&self.flow.position[from], |&block| self.flow.position[block])
+            {
+                Ok(index) if !std::mem::replace(&mut has_source[index], true) => continue,
+                Ok(_) => format!("the phi has two sources for {}", body.block_name(from)),
+                Err(_) => {
+                    let names: Vec<String> = predecessors.iter().map(|&block| body.block_name(block)).collect();
+                    let actual = if names.is_empty() { "none".into() } else { names.join(", ") };
+                    format!(
+                        "{} is not a predecessor of {}, which has {actual}",
+                        body.block_name(from),
+                        body.block_name(block)
+                    )
+                }
+            };
+            return Err(Problem::new(Code::PhiSources, Place::Predecessor(self.func, src), message));
+        }
+        let Some(missing) = has_source.iter().position(|has| !has).map(|index| predecessors[index]) else {
+            return Ok(());
+        };
+        let message = format!("the phi has no source for the predecessor {}", body.block_name(missing));
+        let related = vec![(
+            Place::Block(self.func, missing),
+            format!("{} goes on to {}", body.block_name(missing), body.block_name(block)),
+        )];
+        Err(Problem { related, ..Problem::new(Code::PhiSources, Place::Opcode(self.func, phi), message) })
+    }
+
+    pub(super) fn check_condition(&self, instr: Instr) -> Checked {
+        self.body.srcs(instr).try_for_each(|src| {
+            self.expect_source(src, Shape::scalar(0), || "a condition needs".into())?;
+            match self.definition(self.body[src].value) {
+                Some(Op::Deref(_)) => Err(self.at_src(Code::Deref, src, "a deref cannot be a condition".into())),
+                _ => Ok(()),
+            }
+        })
+    }
+
+    fn check_jump(&self, instr: Instr, jump: Jump, block: Block) -> Checked {
+        let body = self.body;
+        let name = jump.name();
+        let in_continue_construct = || {
+            let arms = std::iter::once(block)
+                .chain(body.enclosing(block).map(|construct| body[construct].before()))
+                .map(|block| body.region_of(block));
+            let mut loops = arms.filter_map(|arm| match body[body.owner(arm)?].kind() {
+                ConstructKind::Loop { continuing, .. } => Some(continuing == Some(arm)),
+                ConstructKind::If { .. } => None,
+            });
+            loops.next() == Some(true)
+        };
+        let follower = body.next_instr(instr).filter(|&next| !matches!(body.op(next), Op::If | Op::Gap));
+        let message = match (jump, follower) {
+            (_, Some(follower)) => format!("`{name}` must end its block, but {} follows it", self.opcode(follower)),
+            (Jump::Break | Jump::Continue, _) if body.innermost_loop(block).is_none() && !body.is_fragment() => {
+                format!("`{name}` is not in a loop")
+            }
+            (Jump::Continue | Jump::Return | Jump::Halt, _) if in_continue_construct() => {
+                format!("a continue construct cannot have `{name}`")
+            }
+            (Jump::GotoIf(then, otherwise), _) if then == otherwise => {
+                "both ways of this `goto` lead to one block".into()
+            }
+            (Jump::Goto(target) | Jump::GotoIf(target, _), _) | (Jump::GotoIf(_, target), _)
+                if target == body.entry() && !body.is_fragment() =>
+            {
+                "nothing may jump to a function's first block".into()
+            }
+            _ => return Ok(()),
+        };
+        Err(Problem::new(Code::Jump, Place::Opcode(self.func, instr), message))
+    }
+
+    pub(super) fn check_block(&self, block: Block) -> Checked {
+        let body = self.body;
+        let message = match body.construct_after(block) {
+            _ if body.is_structured() || body.is_fragment() => return Ok(()),
+            Some(_) => "a function with `goto` cannot have an `if` or a `loop`".into(),
+            None if body.instrs_of(block).any(|instr| matches!(body.op(instr), Op::Jump(_)))
+                || body.region_of(block) != body.root() =>
+            {
+                return Ok(());
+            }
+            None => {
+                format!("in a function with `goto` every block ends in a jump, but {} has none", body.block_name(block))
+            }
+        };
+        Err(Problem::new(Code::ControlFlow, Place::Block(self.func, block), message))
+    }
+
+    pub(super) fn check_call(&self, call: Instr, callee: Func, indirect: bool) -> Checked {
+        let function = &self.shader.functions[callee];
+        let Some(params) = &function.params else { return Ok(()) };
+        let arguments = self.body.srcs(call).skip(indirect.into());
+        let checked = if arguments.len() == params.len() {
+            let mut pairs = arguments.zip(params).enumerate();
+            pairs.try_for_each(|(position, (src, &param))| {
+                self.expect_source(src, param, || format!("parameter {position} of `{}` needs", function.name))
+            })
+        } else {
+            let message =
+                format!("`{}` takes {}, not {}", function.name, count(params.len(), "argument"), arguments.len());
+            Err(Problem::new(Code::Call, Place::Instr(self.func, call), message))
+        };
+        checked.map_err(|problem| self.with_function(problem, callee))
+    }
+
+    pub(super) fn check_parameter(&self, load: Instr, indices: &Indices) -> Checked {
+        let function = &self.shader.functions[self.func];
+        let (Some(params), Some(index)) = (&function.params, indices.int("param_idx")) else { return Ok(()) };
+        let checked = match usize::try_from(index).ok().and_then(|index| params.get(index)) {
+            Some(&param) => self.expect_result(load, param, || format!("parameter {index} has")),
+            None => Err(self.at_index(
+                Code::Call,
+                load,
+                "param_idx",
+                format!("`{}` has {}", function.name, count(params.len(), "parameter")),
+            )),
+        };
+        checked.map_err(|problem| self.with_function(problem, self.func))
+    }
+
+    fn with_function(&self, mut problem: Problem, func: Func) -> Problem {
+        problem.related.push((Place::Function(func), "the function is declared here".into()));
+        Problem { code: Code::Call, ..problem }
+    }
+}

@@ -1,0 +1,110 @@
+//! Reading and printing against real Mesa output. `.ci/steps/corpus` runs these.
+
+use std::path::{Path, PathBuf};
+
+use nir_ir::{Code, Severity, Source};
+use nir_syntax::{Cache, find_shaders};
+
+/// Each shader in the files under `folder`, with its path.
+fn shaders(folder: &str) -> impl Iterator<Item = (PathBuf, Source)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus").join(folder);
+    let pattern = format!("{}/**/*.*", root.display());
+    let paths: Vec<PathBuf> = glob::glob(&pattern).unwrap().map(Result::unwrap).collect();
+    assert!(!paths.is_empty(), "nothing in {pattern}");
+    let cache = Cache::default();
+    paths.into_iter().filter(|path| path.extension().is_some_and(|ending| ending == "nir" || ending == "log")).flat_map(
+        move |path| {
+            let text = std::fs::read_to_string(&path).unwrap();
+            let read = |found: nir_syntax::Shader| {
+                (path.clone(), Source::read(text[found.range.clone()].into(), &found, &cache))
+            };
+            find_shaders(&text).map(read).collect::<Vec<_>>()
+        },
+    )
+}
+
+fn valid_shaders() -> impl Iterator<Item = (PathBuf, Source)> {
+    let all = ["dumps", "codegen", "kernels", "passes", "pasted", "logs"].into_iter().flat_map(shaders);
+    all.filter(|(path, _)| !path.to_string_lossy().contains("validation-failed"))
+}
+
+#[track_caller]
+fn assert_none(failures: impl Iterator<Item = String>) {
+    let failures: Vec<String> = failures.collect();
+    assert!(failures.is_empty(), "{} failures:\n{}", failures.len(), failures[..failures.len().min(25)].join("\n"));
+}
+
+fn first_difference<'a>(
+    ours: impl Iterator<Item = &'a str>,
+    theirs: impl Iterator<Item = &'a str>,
+    same: impl Fn(&str, &str) -> bool,
+) -> Option<String> {
+    let mut pairs = ours.chain(["(end)"]).zip(theirs.chain(["(end)"]));
+    pairs.find(|(ours, theirs)| !same(ours, theirs)).map(|(ours, theirs)| format!("\n  ours: {ours}\n  Mesa: {theirs}"))
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn valid_shaders_are_clean_and_print_as_they_were() {
+    assert_none(valid_shaders().filter_map(|(path, source)| {
+        let found = source.diagnostics().into_iter().find(|found| found.code.severity() <= Severity::Warning);
+        let found =
+            found.map(|found| format!("{}\n  {}", found.message, source.line_at(found.range.start).unwrap().content));
+        let printed = source.print(source.shader());
+        let changed =
+            || first_difference(printed.split_inclusive('\n'), source.text().split_inclusive('\n'), |a, b| a == b);
+        Some(format!("{}: {}", path.display(), found.or_else(changed)?))
+    }));
+}
+
+/// Which spellings of a constant Mesa shows depends on type inference that we only approximate.
+#[test]
+#[ignore = "needs ../shared"]
+fn printing_afresh_spells_as_mesa_does() {
+    let same = |ours: &str, theirs: &str| {
+        let words = |line: &str| -> Vec<String> {
+            let shown = if line.contains("load_const") { line.split('=').take(2).collect() } else { line.to_owned() };
+            shown.replace(')', "").split_whitespace().map(String::from).collect()
+        };
+        words(ours) == words(theirs)
+    };
+    assert_none(valid_shaders().filter_map(|(path, source)| {
+        let printed = source.print_afresh(source.shader());
+        let failure = if source.text().contains(" ssa_") {
+            let again = Source::parse(&printed).unwrap();
+            assert_eq!(again.shader().instruction_count(), source.shader().instruction_count());
+            again.diagnostics().into_iter().find(|found| found.code.severity() <= Severity::Warning)?.message
+        } else {
+            first_difference(printed.lines(), source.text().lines(), same)?
+        };
+        Some(format!("{}: {failure}", path.display()))
+    }));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn mesas_dce_leaves_nothing_unused() {
+    let results = shaders("passes/opt_dce")
+        .chain(shaders("passes/optimize"))
+        .filter(|(path, _)| path.to_string_lossy().ends_with(".after.nir"));
+    assert_none(results.filter_map(|(path, source)| {
+        Some(format!(
+            "{}: {}",
+            path.display(),
+            source.diagnostics().into_iter().find(|found| found.code == Code::Unused)?.message
+        ))
+    }));
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn verdicts_are_mesas() {
+    let table =
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/corpus/verdicts/verdicts.tsv"))
+            .unwrap();
+    assert_none(shaders("verdicts").filter_map(|(path, source)| {
+        let is_invalid = table.contains(&format!("\n{}\tinvalid", path.file_name()?.display()));
+        let error = source.diagnostics().into_iter().find(|found| found.is_error()).map(|error| error.message);
+        (error.is_some() != is_invalid).then(|| format!("{}: {error:?}", path.display()))
+    }));
+}
