@@ -27,7 +27,7 @@ const TYPE = /([^()\r\n]|\([^()\r\n]*\))+/;
 module.exports = grammar({
   name: 'nir',
 
-  extras: $ => [/[ \t\uFEFF]/, $.block_comment],
+  extras: $ => [/[ \t]/, $.block_comment],
 
   rules: {
     source_file: $ => seq(repeat(seq(optional($._line), /\r\n?|\n/)), optional($._line)),

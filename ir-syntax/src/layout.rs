@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::iter::repeat_n;
 
-use crate::{Def, Instruction, Kind, Span, Statement, Syntax};
+use crate::{Def, Instruction, Kind, Statement, Syntax};
 
 /// All that decides the white space of a line.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -115,18 +115,12 @@ impl Layout {
     }
 }
 
-/// Whether the def has its parts in Mesa's order, with only white space between them and before its `=`.
+/// Whether the def has its parts in Mesa's order, with no comment or colour code among them that a rewrite would lose.
 fn is_plain(content: &str, def: &Def) -> bool {
-    let is_in_order = |span: Span| def.size.is_some_and(|size| (span.start == 0) != size.is_old_syntax());
-    def.span.start == 0
-        && def.divergence.is_none_or(|divergence| is_in_order(divergence.span))
-        && content[..def.value.name.start as usize]
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b" \t".contains(&byte))
-        && def.size.is_some_and(|size| {
-            content[size.span].split_ascii_whitespace().count() == 1 + usize::from(size.is_old_syntax())
-        })
-        && content[def.span.end as usize..].trim_ascii_start().starts_with('=')
+    let Some(size) = def.size else { return false };
+    let is_in_order = def.divergence.is_none_or(|word| (word.span.start > size.span.start) == size.is_old_syntax());
+    let up_to_equals = content[def.span.end as usize..].split('=').next().unwrap_or_default();
+    is_in_order && !content[..def.span.end as usize + up_to_equals.len()].contains(['/', '\x1b', '\u{a0}', '\u{feff}'])
 }
 
 fn pad(output: &mut String, width: usize) {

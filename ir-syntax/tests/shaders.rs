@@ -85,6 +85,7 @@ fn shaders_have_titles_and_line_numbers() {
 #[test]
 fn before_and_after_are_two_shaders() {
     assert_eq!(texts(&format!("{0}\n{0}", body())), [body(); 2]);
+    assert_eq!(texts(&format!("{SHADER}\nAfter:\n{}", body())), [SHADER, body()]);
     assert_eq!(texts(&format!("{RUN}\nbecomes\n\n{RUN}")), [RUN; 2]);
     assert_eq!(texts(&format!("Before:\n{RUN}After:\n{RUN}")), [RUN; 2]);
 }
@@ -116,6 +117,9 @@ fn elisions_are_noticed() {
     let text = body().replace("    loop {", "    [...]");
     let shader = only_shader(&text);
     assert!(shader.elided && shader.range == (0..text.len()));
+    for mark in ["...", "… more", "<snip>", "// ..."] {
+        assert!(only_shader(&format!("impl main {{\n{RUN}{mark}\n{RUN}}}\n")).elided, "{mark}");
+    }
 }
 
 /// Replaces one line of `code` in the midst of a log, and checks that it is still found whole.
@@ -132,8 +136,10 @@ fn check_change(code: &str, number: usize, replacement: &str) -> usize {
 
 #[test]
 fn a_typo_stays_in_its_line() {
-    for code in [SHADER, body()] {
-        for (number, line) in code.lines().enumerate() {
+    // Nothing can tell a fragment's mistyped first or last line from prose.
+    let fragment = &SHADER[SHADER.find("    block b0").unwrap()..SHADER.find("    block b6").unwrap()];
+    for (code, margin) in [(SHADER, 0), (body(), 0), (fragment, 1)] {
+        for (number, line) in code.lines().enumerate().take(code.lines().count() - margin).skip(margin) {
             let indentation = line.len() - line.trim_start().len();
             for at in indentation..line.len() {
                 let (before, after) = line.split_at(at);

@@ -1,7 +1,7 @@
 //! Each kind of statement and of broken line. `UPDATE_EXPECT=1` rewrites the expected files.
 
 use expect_test::expect_file;
-use nir_syntax::{Cache, Kind, Operation, Prefix, Statement, parse};
+use nir_syntax::{Cache, Kind, Layout, Operation, Prefix, Statement, parse};
 
 const STATEMENTS: &str = include_str!("fixtures/statements.txt");
 const BROKEN: &str = include_str!("fixtures/broken.txt");
@@ -117,6 +117,9 @@ fn any_damage_gives_spans_within_the_line() {
         let line = line.trim();
         let statement = cache.statement(line);
         show(&statement.mentions, line);
+        let mut laid_out = String::new();
+        Layout { number_width: 2, padded: true, ..Layout::default() }.write(line, &statement, &mut laid_out);
+        assert_eq!(laid_out.replace([' ', '\t'], ""), line.replace([' ', '\t'], ""));
         match &statement.kind {
             Kind::Broken(broken) => {
                 assert!(!line[broken.error.span.range()].is_empty(), "{line}");

@@ -1,5 +1,9 @@
 //! Tells from a line's first few bytes what part of a shader it could be. The grammar has the last word.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use crate::lines::trim_start;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -39,6 +43,12 @@ pub(crate) fn is_code(content: &[u8]) -> bool {
 pub(super) fn resembles_code(content: &[u8]) -> bool {
     let has = |part| contains(content, part);
     (has("%") || has("ssa_")) && (has(" = ") || has("@") || content.ends_with(b"{"))
+}
+
+/// Whether these lines could have an elision or a fence among them.
+pub(super) fn may_hold_interruption(lines: &[u8]) -> bool {
+    static MARKS: LazyLock<[Finder; 5]> = LazyLock::new(|| ["...", "…", "snip", "```", "~~~"].map(Finder::new));
+    MARKS.iter().any(|mark| mark.find(lines).is_some())
 }
 
 pub(super) fn contains(text: &[u8], part: &str) -> bool {

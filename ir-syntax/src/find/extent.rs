@@ -4,9 +4,12 @@
 //! lines form a *gap*, which becomes part of the shader if NIR goes on after it. How long a gap may be depends on how
 //! sure it is that more must come: an open `impl` bridges a long one, and a finished shader almost none.
 
-use super::class::{Class, classify, resembles_code};
+use std::iter::successors;
+use std::ops::Range;
+
+use super::class::{Class, classify, may_hold_interruption, resembles_code};
 use crate::Prefix;
-use crate::lines::Lines;
+use crate::lines::{Lines, line_above, line_start};
 
 pub(super) struct Extent {
     pub end: usize,
@@ -25,10 +28,10 @@ const TYPOS: usize = 3;
 pub(super) fn measure(text: &[u8], start: usize, prefix: &Prefix, has_header: bool) -> Extent {
     let mut scan = Scan { has_header, ..Scan::default() };
     let mut lines = Lines::new(text, start);
-    let (mut end, mut resume) = (start, start);
+    let (mut end, mut resume, mut next_brace) = (start, start, start);
     while let Some(range) = lines.next() {
         let is_first = range.start == start;
-        let line = Line::new(text, range.start, prefix.content(text, range.clone(), is_first));
+        let line = Line::new(text, &range, prefix, is_first);
         if !is_first && range.end == text.len() && scan.is_cut_within(&line) {
             resume = range.end;
             break;
@@ -37,6 +40,10 @@ pub(super) fn measure(text: &[u8], start: usize, prefix: &Prefix, has_header: bo
             Verdict::Inside => {
                 scan.accept(line);
                 end = lines.position;
+                if scan.phase == Phase::Body && line.class == Class::Instruction && end > next_brace {
+                    next_brace = memchr::memchr2(b'{', b'}', &text[end..]).map_or(text.len(), |offset| end + offset);
+                    lines.position = last_of_run(text, end..next_brace, prefix).unwrap_or(end);
+                }
             }
             Verdict::Undecided => scan.gap.add(&line),
             Verdict::Outside => break,
@@ -44,6 +51,15 @@ pub(super) fn measure(text: &[u8], start: usize, prefix: &Prefix, has_header: bo
     }
     let cut_off = scan.phase == Phase::Body && !scan.awaits_last_brace;
     Extent { end, resume: resume.max(end), elided: scan.elided, cut_off }
+}
+
+/// Most lines stand between two instructions with no brace in between, and need no look. This gives the start of the
+/// last instruction in such a stretch.
+fn last_of_run(text: &[u8], stretch: Range<usize>, prefix: &Prefix) -> Option<usize> {
+    let lines = successors(line_above(text, line_start(text, stretch.end)), |line| line_above(text, line.start));
+    let is_instruction = |line: &Range<usize>| Line::new(text, line, prefix, false).class == Class::Instruction;
+    let last = lines.take(3).take_while(|line| line.start > stretch.start).find(is_instruction)?;
+    (!may_hold_interruption(&text[stretch.start..last.start])).then_some(last.start)
 }
 
 #[derive(Clone, Copy, Default)]
@@ -55,9 +71,11 @@ struct Line<'a> {
 
 impl<'a> Line<'a> {
     #[inline]
-    fn new(text: &'a [u8], start: usize, content: Option<std::ops::Range<usize>>) -> Line<'a> {
-        let Some(content) = content else { return Line { class: Class::Unprefixed, ..Line::default() } };
-        let margin = &text[start..content.start];
+    fn new(text: &'a [u8], range: &Range<usize>, prefix: &Prefix, is_first: bool) -> Line<'a> {
+        let Some(content) = prefix.content(text, range.clone(), is_first) else {
+            return Line { class: Class::Unprefixed, ..Line::default() };
+        };
+        let margin = &text[range.start..content.start];
         let content = &text[content];
         Line { content, class: classify(content), indentation: margin.len() - margin.trim_ascii_end().len() }
     }
@@ -159,7 +177,9 @@ impl<'a> Scan<'a> {
             (Class::Unprefixed, phase) if self.has_header || phase == Phase::Body => Verdict::Undecided,
             (Class::Unprefixed, _) => Verdict::Outside,
             // The same function again, as after a pass.
-            (Class::Impl, _) if !self.has_header && line.content == self.first_impl => Verdict::Outside,
+            (Class::Impl, _) if line.content == self.first_impl && self.last.class != Class::Declaration => {
+                Verdict::Outside
+            }
             (_, Phase::Preface) => self.judge_in_preface(line),
             (_, Phase::Body) => self.judge_in_body(line),
             (_, Phase::Closed) => self.judge_after_body(line),
@@ -203,7 +223,7 @@ impl<'a> Scan<'a> {
         let goes_on = self.gap.is_empty() || self.gap.other == 0 && self.last.indentation > self.impl_indentation;
         let is_indented = line.indentation > self.impl_indentation;
         match line.class {
-            _ if self.gap.other > TYPOS => Verdict::Outside,
+            _ if self.gap.other > TYPOS || line.content.starts_with(b"struct") => Verdict::Outside,
             Class::Declaration | Class::Impl if self.gap.other <= usize::from(self.has_header) => Verdict::Inside,
             // The `impl` is mistyped.
             Class::Label | Class::Declaration if self.has_header && self.last.class == Class::Declaration => {

@@ -164,11 +164,9 @@ fn is_mistyped_header(content: &[u8]) -> bool {
 
 /// The prefix of `line`, if it starts a shader.
 fn evidence<'a>(line: &[u8], following: impl Iterator<Item = &'a [u8]>) -> Option<Prefix> {
-    // Each line that counts has one of these, and most other output is rejected here.
-    memchr::memchr3(b'%', b'_', b'{', line).or_else(|| memchr::memchr2(b':', b'@', line))?;
     let line = trim_end(line);
     let (offset, class) = (0..line.len().min(LONGEST_PREFIX))
-        .filter(|&at| b"1368@bcdiv".contains(&line[at]) && follows_prefix(&line[..at]))
+        .filter(|&at| may_start_evidence(&line[at..]) && follows_prefix(&line[..at]))
         .map(|at| (at, classify(&line[at..])))
         .find(|&(at, class)| match class {
             Class::Declaration => line[at..].starts_with(b"decl_"),
@@ -193,6 +191,23 @@ fn evidence<'a>(line: &[u8], following: impl Iterator<Item = &'a [u8]>) -> Optio
     } else {
         stands_alone.then_some(prefix)
     }
+}
+
+/// A quick test of the first two bytes: a size, `@name`, `block`, `con`, `div`, `decl_`, `if`, `impl`, `intrinsic`, `vec`.
+fn may_start_evidence(text: &[u8]) -> bool {
+    matches!(
+        text,
+        [b'1', b' ' | b'\t' | b'x' | b'6', ..]
+            | [b'8', b' ' | b'\t' | b'x', ..]
+            | [b'3', b'2', ..]
+            | [b'6', b'4', ..]
+            | [b'@', ..]
+            | [b'b', b'l', ..]
+            | [b'c', b'o', ..]
+            | [b'd', b'i' | b'e', ..]
+            | [b'i', b'f' | b'm' | b'n', ..]
+            | [b'v', b'e', ..]
+    )
 }
 
 /// Whether a prefix can end like this.
