@@ -10,3 +10,13 @@ pub struct Dispatch {
     /// Buffer contents by binding number, changed in place.
     pub buffers: BTreeMap<u32, Vec<u8>>,
 }
+
+impl Dispatch {
+    /// The number of the buffer that holds the push constants, or an OpenCL kernel's arguments.
+    pub const PUSH_CONSTANTS: u32 = u32::MAX;
+
+    /// Where the interpreter has a buffer in global memory.
+    pub fn address_of(binding: u32) -> u64 {
+        u64::from(binding.wrapping_add(1)) << 32
+    }
+}

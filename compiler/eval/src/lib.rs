@@ -2,5 +2,9 @@
 
 pub mod alu;
 mod dispatch;
+mod fingerprint;
+#[allow(dead_code)] // Until `equiv` is in.
+mod interpreter;
 
 pub use dispatch::Dispatch;
+pub use interpreter::{RunError, run};

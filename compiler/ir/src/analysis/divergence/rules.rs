@@ -109,11 +109,11 @@ impl Rules<'_> {
         }
     }
 
-    /// With `goto`, threads that have parted are together again only at a block that no edge passes over.
+    /// With `goto`, threads that have parted are together again only at a block that no edge passes over in the text.
     fn unstructured_flow(&mut self) {
         let cfg = Cfg::new(self.body);
-        let order = cfg.reverse_postorder();
-        let mut ranks = SecondaryMap::<Block, usize>::new();
+        let order = self.body.blocks().collect::<Vec<_>>();
+        let mut ranks = SecondaryMap::<Block, usize>::with_default(order.len());
         order.iter().enumerate().for_each(|(rank, &block)| ranks[block] = rank);
         let (mut forward_reach, mut backward_reach) = (0, 0);
         for (rank, &block) in order.iter().enumerate() {
@@ -158,7 +158,7 @@ impl Rules<'_> {
             self.access(src, block);
         }
         let is_pure = match body.op(instr) {
-            Op::Alu(op, _) => !op.name().starts_with("fdd"),
+            Op::Alu(op, _) => !op.is_derivative(),
             op => matches!(op, Op::Const(_) | Op::Undef | Op::Deref(_)),
         };
         self.variance[instr] = if is_pure { variance } else { self.places[block].loop_depth };

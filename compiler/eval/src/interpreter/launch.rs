@@ -1,0 +1,75 @@
+//! How many threads run, and how they are grouped.
+
+use nir_ir::{Shader, Stage};
+
+use super::{Outcome, Problem};
+
+const MAX_LANES: u32 = u64::BITS;
+const MAX_WORKGROUP_THREADS: u64 = 4096;
+const MAX_THREADS: u64 = 1 << 32;
+/// How many threads stand in for a draw, in a stage that has no workgroups.
+const DRAWN_THREADS: u32 = 16;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Launch {
+    pub groups: [u32; 3],
+    pub workgroup_size: [u32; 3],
+    /// The size of a subgroup.
+    pub lanes: u32,
+    /// Whether the last workgroup and the last subgroup go first.
+    pub is_reversed: bool,
+    /// For one workgroup.
+    pub max_steps: u64,
+}
+
+impl Launch {
+    pub(crate) fn new(shader: &Shader, groups: [u32; 3], max_steps: u64) -> Outcome<Self> {
+        let workgroup_size = match shader.header.workgroup_size().filter(|size| !size.contains(&0)) {
+            Some(size) => size,
+            None if !Self::has_workgroups(shader) => [DRAWN_THREADS, 1, 1],
+            None if shader.header.get("workgroup_size").is_none() => [1; 3],
+            None => return Err(Problem::cannot("the workgroup size is variable; write the one to use in the header")),
+        };
+        let count = |size: [u32; 3]| size.into_iter().map(u64::from).fold(1, u64::saturating_mul);
+        if count(workgroup_size) > MAX_WORKGROUP_THREADS {
+            return Err(Problem::cannot(format!("a workgroup may have at most {MAX_WORKGROUP_THREADS} threads")));
+        }
+        if count(workgroup_size).saturating_mul(count(groups)) > MAX_THREADS {
+            return Err(Problem::cannot(format!("a dispatch may have at most {MAX_THREADS} threads")));
+        }
+        let lanes = Self::stated_lanes(shader).unwrap_or(MAX_LANES);
+        Ok(Self { groups, workgroup_size, lanes, is_reversed: false, max_steps })
+    }
+
+    /// A shader with no stage in its header counts as a compute shader.
+    pub(crate) fn has_workgroups(shader: &Shader) -> bool {
+        matches!(shader.header.stage(), None | Some(Stage::Compute | Stage::Kernel | Stage::Task | Stage::Mesh))
+    }
+
+    /// The subgroup size that the header asks for. In `subgroup_size`, the numbers below 4 stand for policies.
+    pub(crate) fn stated_lanes(shader: &Shader) -> Option<u32> {
+        let sizes = ["max_subgroup_size", "subgroup_size"].into_iter().filter_map(|key| shader.header.number(key));
+        sizes.filter(|size| size.is_power_of_two() && *size >= 4).map(|size| size.min(MAX_LANES.into()) as u32).next()
+    }
+
+    /// How many threads a workgroup has.
+    pub(crate) fn threads(&self) -> u32 {
+        self.workgroup_size.iter().product()
+    }
+
+    pub(super) fn workgroups(self) -> impl Iterator<Item = [u32; 3]> {
+        let count = self.groups.into_iter().map(u64::from).fold(1, u64::saturating_mul);
+        (0..count).map(move |turn| coordinates(if self.is_reversed { count - 1 - turn } else { turn }, self.groups))
+    }
+}
+
+/// Where number `index` is in a box of that size, with x running fastest.
+pub(super) fn coordinates(index: u64, size: [u32; 3]) -> [u32; 3] {
+    let [x, y, _] = size.map(u64::from);
+    [index % x, index / x % y, index / x / y].map(|coordinate| coordinate as u32)
+}
+
+/// The inverse of [`coordinates`].
+pub(super) fn flatten(at: [u64; 3], size: [u64; 3]) -> u64 {
+    (at[2] * size[1] + at[1]) * size[0] + at[0]
+}

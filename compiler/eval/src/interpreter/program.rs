@@ -1,0 +1,134 @@
+//! What is worked out once for a shader, however often it runs: where each value is kept, and what each edge does.
+
+use cranelift_entity::SecondaryMap;
+use nir_ir::ops::Intrinsic;
+use nir_ir::{Block, Body, Func, Instr, Op, Shader, Value};
+use smallvec::SmallVec;
+
+use super::initializer::Initializer;
+use super::paths::Fields;
+use super::{Launch, Outcome, Problem};
+use crate::alu::FloatControls;
+
+/// The size of shared or scratch memory where the header gives none.
+const DEFAULT_MEMORY_SIZE: u64 = 1 << 16;
+
+pub(crate) struct Program<'a> {
+    pub(crate) shader: &'a Shader,
+    pub(super) entry: Func,
+    plans: Vec<Option<Plan<'a>>>,
+    pub(super) fields: Fields,
+    pub(super) initializers: SecondaryMap<nir_ir::Var, Option<Initializer>>,
+    pub(super) float_controls: FloatControls,
+    pub(super) has_workgroups: bool,
+    pub(super) shared_size: u64,
+    pub(super) scratch_size: u64,
+    /// The size of a slot of `store_preamble`.
+    pub(super) preamble_slot_bits: u8,
+}
+
+impl<'a> Program<'a> {
+    /// `sibling` is another version of the shader, which may name struct fields that this one only copies.
+    pub(crate) fn new(shader: &'a Shader, sibling: Option<&Shader>) -> Outcome<Self> {
+        if shader.is_fragment() {
+            return Err(Problem::cannot("this is a fragment, and only a complete shader can run"));
+        }
+        let mut initializers = SecondaryMap::new();
+        for (var, variable) in &shader.variables {
+            initializers[var] = variable.initializer.as_deref().map(Initializer::parse);
+        }
+        let is_agx = |body: &Body| body.instrs().any(|instr| body.op(instr).name().ends_with("_agx"));
+        let float_mode = shader.header.number("float_controls_execution_mode").unwrap_or(0);
+        let size = |key| shader.header.number(key).filter(|&size| size > 0).unwrap_or(DEFAULT_MEMORY_SIZE);
+        Ok(Self {
+            shader,
+            entry: shader.entry_point().ok_or_else(|| Problem::cannot("the shader has no function to start in"))?,
+            plans: shader.functions.values().map(|function| function.body.as_ref().map(Plan::new)).collect(),
+            fields: Fields::named_in([shader].into_iter().chain(sibling)),
+            initializers,
+            float_controls: FloatControls::from_execution_mode(float_mode),
+            has_workgroups: Launch::has_workgroups(shader),
+            shared_size: size("shared_size"),
+            scratch_size: size("scratch"),
+            preamble_slot_bits: if shader.bodies().any(|(_, body)| is_agx(body)) { 16 } else { 32 },
+        })
+    }
+
+    pub(super) fn plan(&self, func: Func) -> Outcome<&Plan<'a>> {
+        let plan = self.plans[func.as_u32() as usize].as_ref();
+        plan.ok_or_else(|| Problem::cannot(format!("`{}` has no body", self.shader.functions[func].name)))
+    }
+}
+
+pub(super) struct Plan<'a> {
+    pub body: &'a Body,
+    pub slots: SecondaryMap<Value, Slots>,
+    /// How many slots a thread needs.
+    pub size: u64,
+    /// In the order of [`Body::successors`].
+    pub edges: SecondaryMap<Block, SmallVec<[Edge; 2]>>,
+}
+
+/// The slots of a value's components, or of all that a register holds.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Slots {
+    pub first: usize,
+    pub count: usize,
+}
+
+#[derive(Clone)]
+pub(super) struct Edge {
+    pub target: Block,
+    /// Of the threads that wait at edges, those with the lowest turn go first. A forward edge has its target's place
+    /// in the text, and a back edge that of its loop's end. So threads meet again as soon as they can.
+    pub turn: usize,
+    /// Each phi of the target, with its source.
+    pub copies: Vec<(Instr, Value)>,
+}
+
+impl<'a> Plan<'a> {
+    fn new(body: &'a Body) -> Self {
+        let mut plan = Self { body, slots: SecondaryMap::new(), size: 0, edges: edges(body) };
+        for instr in body.instrs() {
+            let count = match body.op(instr) {
+                Op::Intrinsic(Intrinsic::decl_reg, indices) => {
+                    let size = |key| indices.int(key).unwrap_or(1).clamp(1, u32::MAX.into()) as u64;
+                    size("num_components") * size("num_array_elems")
+                }
+                _ => body.shape(instr).components.into(),
+            };
+            plan.slots[instr] = Slots { first: plan.size as usize, count: count as usize };
+            plan.size = plan.size.saturating_add(count);
+        }
+        plan
+    }
+}
+
+fn edges(body: &Body) -> SecondaryMap<Block, SmallVec<[Edge; 2]>> {
+    let mut places = SecondaryMap::<Block, usize>::with_default(usize::MAX);
+    (1..).zip(body.blocks()).for_each(|(rank, block)| places[block] = 2 * rank);
+    let mut loop_ends = places.clone();
+    for construct in body.constructs().filter(|&construct| body[construct].is_loop()) {
+        loop_ends[body.first_block(body[construct].first_arm())] = places[body[construct].after()] - 1;
+    }
+    let mut edges = SecondaryMap::<Block, SmallVec<[Edge; 2]>>::new();
+    for block in body.blocks() {
+        for target in body.successors(block) {
+            if places[target] <= places[block] {
+                loop_ends[target] = loop_ends[target].max(places[block] + 1);
+            }
+            edges[block].push(Edge { target, turn: places[target], copies: Vec::new() });
+        }
+    }
+    for block in body.blocks() {
+        let back_edges = edges[block].iter_mut().filter(|edge| edge.turn <= places[block]);
+        back_edges.for_each(|edge| edge.turn = loop_ends[edge.target]);
+        for phi in body.phis(block) {
+            for (predecessor, value) in body.incoming(phi) {
+                let arriving = edges[predecessor].iter_mut().filter(|edge| edge.target == block);
+                arriving.for_each(|edge| edge.copies.push((phi, value)));
+            }
+        }
+    }
+    edges
+}

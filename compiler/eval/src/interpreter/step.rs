@@ -1,0 +1,138 @@
+//! One instruction being run by the active lanes of one subgroup: its sources, its result, and who carries it out.
+
+use nir_ir::{Body, Indices, Instr, Op, Shape, Value};
+
+use super::flow::{Next, Subgroup};
+use super::{Machine, Outcome, Site};
+use crate::alu::Components;
+
+/// A set of lanes. As an iterator it gives their numbers, lowest first.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Lanes(pub u64);
+
+impl Lanes {
+    pub(super) fn below(count: u64) -> Self {
+        Self(!u64::MAX.unbounded_shl(count.min(64) as u32))
+    }
+
+    pub(super) fn has(self, lane: u64) -> bool {
+        lane < 64 && self.0 >> lane & 1 == 1
+    }
+
+    pub(super) fn those(self, test: impl Fn(usize) -> bool) -> Self {
+        Self(self.fold(0, |mask, lane| mask | u64::from(test(lane)) << lane))
+    }
+}
+
+impl Iterator for Lanes {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        let lane = (self.0 != 0).then_some(self.0.trailing_zeros() as usize);
+        self.0 &= self.0.wrapping_sub(1);
+        lane
+    }
+}
+
+pub(super) struct Step<'s, 'a> {
+    pub machine: &'s mut Machine<'a>,
+    pub subgroup: &'s mut Subgroup<'a>,
+    pub body: &'a Body,
+    pub instr: Instr,
+    pub lanes: Lanes,
+}
+
+impl<'a> Step<'_, 'a> {
+    pub(super) fn execute(&mut self) -> Outcome<Next> {
+        match self.body.op(self.instr) {
+            Op::Alu(op, _) => self.alu(*op)?,
+            Op::Const(components) => {
+                for (component, &bits) in components.iter().enumerate() {
+                    self.subgroup.row_mut(self.instr, component).fill(bits);
+                }
+            }
+            Op::Undef => self.define(|step, _, _| Ok(step.machine.world.undefined()))?,
+            Op::Deref(deref) => self.deref(deref)?,
+            Op::Intrinsic(intrinsic, indices) => return self.intrinsic(*intrinsic, indices),
+            Op::Call { callee, indirect: false } if self.machine.program.plan(*callee).is_ok() => {
+                return Ok(Next::Call(*callee));
+            }
+            _ => self.unmodelled()?,
+        }
+        Ok(Next::Go)
+    }
+
+    /// Leaves the instruction to the world, one lane at a time.
+    pub(super) fn unmodelled(&mut self) -> Outcome {
+        for lane in self.lanes {
+            let argument = |(index, source)| match self.body.op(source).deref().and(self.pointer(index, lane)) {
+                Some(path) => Components::from_slice(&[self.machine.paths[path].fingerprint]),
+                None => self.vector(index, lane),
+            };
+            let arguments: Vec<_> = self.body.sources(self.instr).enumerate().map(argument).collect();
+            let result = self.machine.world.unmodelled(self.site(lane, 0), &arguments, self.is_helper(lane))?;
+            result.into_iter().enumerate().for_each(|(component, bits)| self.set(component, lane, bits));
+        }
+        Ok(())
+    }
+
+    pub(super) fn source(&self, index: usize) -> Option<Value> {
+        self.body.sources(self.instr).nth(index)
+    }
+
+    pub(super) fn source_shape(&self, index: usize) -> Shape {
+        self.source(index).map_or(Shape::UNKNOWN, |source| self.body.shape(source))
+    }
+
+    pub(super) fn shape(&self) -> Shape {
+        self.body.shape(self.instr)
+    }
+
+    /// A component of a source. One that isn't there, as in another release's signature, is zero.
+    pub(super) fn get(&self, index: usize, component: usize, lane: usize) -> u64 {
+        self.source(index).map_or(0, |source| self.subgroup.get(source, component, lane))
+    }
+
+    pub(super) fn vector(&self, index: usize, lane: usize) -> Components {
+        (0..self.source_shape(index).components).map(|component| self.get(index, component.into(), lane)).collect()
+    }
+
+    pub(super) fn set(&mut self, component: usize, lane: usize, bits: u64) {
+        self.subgroup.set(self.instr, component, lane, bits & self.shape().mask());
+    }
+
+    /// Makes the result from `compute(step, component, lane)`.
+    pub(super) fn define(&mut self, mut compute: impl FnMut(&mut Self, usize, usize) -> Outcome<u64>) -> Outcome {
+        let shape = self.shape();
+        for lane in self.lanes {
+            for component in 0..shape.components.into() {
+                let bits = compute(self, component, lane)?;
+                self.subgroup.set(self.instr, component, lane, bits & shape.mask());
+            }
+        }
+        Ok(())
+    }
+
+    /// The components of source `index` that a store writes.
+    pub(super) fn written(&self, index: usize, indices: &Indices) -> Lanes {
+        Lanes(
+            Lanes::below(self.source_shape(index).components.into()).0
+                & indices.write_mask().map_or(u64::MAX, u64::from),
+        )
+    }
+
+    pub(super) fn is_helper(&self, lane: usize) -> bool {
+        self.subgroup.helpers.has(lane as u64)
+    }
+
+    /// The number of a lane's thread in its workgroup.
+    pub(super) fn local_index(&self, lane: usize) -> u64 {
+        u64::from(self.subgroup.first) + lane as u64
+    }
+
+    pub(super) fn site(&self, lane: usize, component: usize) -> Site<'a> {
+        let thread = self.machine.group.index * u64::from(self.machine.launch.threads()) + self.local_index(lane);
+        Site { func: self.subgroup.frame.func, body: self.body, instr: self.instr, thread, component: component as u8 }
+    }
+}

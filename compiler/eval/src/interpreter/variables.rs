@@ -1,0 +1,267 @@
+//! Derefs, and the loads, stores and copies through them.
+//!
+//! A cast changes no bits. So a deref's value is either a [`Path`] or, after a cast of a number, still that address.
+
+use nir_ir::ops::{AluType, Kind};
+use nir_ir::{Deref, DerefKind, Indices, Modes, Type};
+use rustc_hash::FxHashMap;
+
+use super::memory::size_in_memory;
+use super::paths::{Link, Path, Root};
+use super::step::Step;
+use super::{Address, Atomic, ENTRY_BYTES, Memory, Outcome, Place, Problem};
+
+/// The scalars of variables that have been touched, by path and thread. Shared ones have no thread.
+pub(super) type Cells = FxHashMap<(Path, Option<u16>), u64>;
+
+/// What is known of the scalars that an access touches.
+#[derive(Clone, Copy)]
+struct Target<'a> {
+    modes: &'a Modes,
+    ty: AluType,
+}
+
+impl<'a> Step<'_, 'a> {
+    pub(super) fn deref(&mut self, deref: &Deref) -> Outcome {
+        let parent = self.deref_at(0).ok();
+        let link = match &deref.kind {
+            DerefKind::Var(var) => {
+                let variable = &self.machine.program.shader.variables[*var];
+                let path = self.machine.paths.variable(*var, variable, self.subgroup.callers.len());
+                self.subgroup.row_mut(self.instr, 0).fill(path.to_bits());
+                return Ok(());
+            }
+            DerefKind::Cast(_) => return self.cast(deref, parent),
+            DerefKind::PtrAsArray => return self.offset_pointer(),
+            DerefKind::Array => None,
+            DerefKind::Wildcard => Some(Link::Wildcard),
+            DerefKind::Struct(field) => Some(Link::Field(field.clone())),
+        };
+        let parent = parent.unwrap_or(deref);
+        let length = parent.ty.element().map_or(0, |(_, length)| length);
+        for lane in self.lanes {
+            let from = match self.pointer(0, lane) {
+                Some(path) => path,
+                None => self.machine.paths.cast(&self.vector(0, lane), &parent.modes, &parent.ty),
+            };
+            let link = link.clone().unwrap_or_else(|| Link::Element(self.index(lane)));
+            let path = self.machine.paths.child(from, link, length);
+            self.set(0, lane, path.to_bits());
+        }
+        Ok(())
+    }
+
+    fn cast(&mut self, deref: &Deref, parent: Option<&Deref>) -> Outcome {
+        let is_path = self.lanes.into_iter().any(|lane| self.pointer(0, lane).is_some());
+        let reinterprets = |parent: &Deref| {
+            !parent.ty.matches(&deref.ty) && parent.ty.shape().is_none_or(|shape| Some(shape) != deref.ty.shape())
+        };
+        if is_path && parent.is_some_and(reinterprets) && !matches!(deref.modes.as_str(), "uniform" | "image") {
+            return Err(Problem::cannot("this cast reinterprets a variable, whose layout the text doesn't give"));
+        }
+        self.define(|step, component, lane| Ok(step.get(0, component, lane)))
+    }
+
+    /// `deref_ptr_as_array`: a neighbour in the same array, or an address some strides away.
+    fn offset_pointer(&mut self) -> Outcome {
+        let body = self.body;
+        let mut chain = std::iter::successors(self.source(0), |&deref| body.sources(deref).next());
+        let kind = |deref| body.op(deref).deref().map(|deref| &deref.kind);
+        let stride = match chain.find(|&deref| kind(deref) != Some(&DerefKind::PtrAsArray)).and_then(kind) {
+            Some(DerefKind::Cast(indices)) => indices.int("ptr_stride").unwrap_or(0) as u64,
+            _ => 0,
+        };
+        self.define(|step, component, lane| match (step.pointer(0, lane), step.index(lane)) {
+            (_, distance) if distance == 0 || component > 0 => Ok(step.get(0, component, lane)),
+            (None, distance) => Ok(step.get(0, 0, lane).wrapping_add(distance.wrapping_mul(stride))),
+            (Some(path), distance) => {
+                step.machine.paths.neighbour(path, distance).map(Path::to_bits).ok_or_else(|| {
+                    Problem::OutOfBounds(format!("`{}` is not in an array", step.machine.paths.name(path)).into())
+                })
+            }
+        })
+    }
+
+    fn index(&self, lane: usize) -> u64 {
+        self.source_shape(1).signed(self.get(1, 0, lane)) as u64
+    }
+
+    pub(super) fn pointer(&self, source: usize, lane: usize) -> Option<Path> {
+        self.machine.paths.decode(self.get(source, 0, lane))
+    }
+
+    fn deref_at(&self, source: usize) -> Outcome<&'a Deref> {
+        let deref = self.source(source).and_then(|pointer| self.body.op(pointer).deref());
+        deref.ok_or_else(|| Problem::cannot("the pointer is not a deref"))
+    }
+
+    /// What source 0 points to, and how many components that has.
+    fn target(&self, bits: u8) -> Outcome<(Target<'a>, u8)> {
+        let deref = self.deref_at(0)?;
+        let ty = AluType { kind: deref.ty.scalar().map_or(Kind::Uint, |scalar| scalar.kind), bits };
+        Ok((Target { modes: &deref.modes, ty }, deref.ty.shape().map_or(1, |shape| shape.components)))
+    }
+
+    pub(super) fn load_deref(&mut self) -> Outcome {
+        let target = self.target(self.shape().bits)?;
+        self.define(|step, component, lane| step.through_pointer(target, (component, lane), None))
+    }
+
+    pub(super) fn store_deref(&mut self, indices: &Indices) -> Outcome {
+        let (target, written) = (self.target(self.source_shape(1).bits)?, self.written(1, indices));
+        for lane in self.lanes {
+            for component in written {
+                self.through_pointer(target, (component, lane), Some(self.get(1, component, lane)))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn deref_atomic(&mut self, atomic: Atomic) -> Outcome {
+        let (bits, target) = (self.shape().bits, self.target(self.shape().bits)?);
+        self.define(|step, component, lane| {
+            let old = step.through_pointer(target, (component, lane), None)?;
+            let new = atomic.apply(bits, old, [1, 2].map(|source| step.get(source, component, lane)));
+            step.through_pointer(target, (component, lane), Some(new)).and(Ok(old))
+        })
+    }
+
+    /// Reads one component of what source 0 points to, or writes `new` to it.
+    fn through_pointer(
+        &mut self,
+        (target, count): (Target<'_>, u8),
+        at: (usize, usize),
+        new: Option<u64>,
+    ) -> Outcome<u64> {
+        let (component, lane) = at;
+        let path = match (self.pointer(0, lane), target.modes.as_str()) {
+            (Some(path), _) => path,
+            (None, "ssbo" | "ubo" | "uniform" | "image") => {
+                self.machine.paths.cast(&self.vector(0, lane), target.modes, &self.deref_at(0)?.ty)
+            }
+            (None, mode) => {
+                let memory = match mode {
+                    "shared" => Memory::Shared,
+                    "function_temp" | "shader_temp" => Memory::Scratch,
+                    _ => Memory::Global,
+                };
+                let size = size_in_memory(target.ty.bits);
+                let offset = self.get(0, 0, lane).wrapping_add(component as u64 * u64::from(size));
+                return self.exchange(Address { memory, offset }, size, at, new);
+            }
+        };
+        let scalar = if count > 1 {
+            self.machine.paths.child(path, Link::Element(component as u64), count.into())
+        } else {
+            path
+        };
+        self.scalar(scalar, target, at, new)
+    }
+
+    /// Reads the scalar at `path`, or writes `new` to it.
+    fn scalar(
+        &mut self,
+        path: Path,
+        target: Target<'_>,
+        (component, lane): (usize, usize),
+        new: Option<u64>,
+    ) -> Outcome<u64> {
+        let (paths, variables) = (&self.machine.paths, &self.machine.program.shader.variables);
+        if let Some((index, length)) = paths[path].excess {
+            let access = || format!("`{}` has index {} in an array of {length}", paths.name(path), index as i64);
+            self.machine.world.out_of_bounds(new.is_some(), &access)?;
+            return Ok(self.machine.world.undefined());
+        }
+        if let Root::Variable(var, depth) = paths[path].root {
+            let (variable, thread) = (&variables[var], Some(self.local_index(lane) as u16));
+            match variable.mode.as_str() {
+                "function_temp" | "shader_temp" => return self.cell((path, thread), depth, target.ty, new),
+                "shared" => return self.cell((path, None), None, target.ty, new),
+                "constant" if variable.initializer.is_some() => return self.cell((path, None), None, target.ty, new),
+                _ => {}
+            }
+            if let Some(value) = variable.system_value().and_then(|intrinsic| self.system_value(intrinsic, lane)) {
+                return Ok(paths[path].position.and_then(|axis| value.get(axis as usize).copied()).unwrap_or(0));
+            }
+        }
+        let Target { modes, ty } = target;
+        let (site, place) = (
+            self.site(lane, component),
+            Place { fingerprint: paths[path].fingerprint, modes, ty, name: &|| paths.name(path) },
+        );
+        match new {
+            None => self.machine.world.load(site, &place),
+            Some(_) if self.is_helper(lane) => Ok(0),
+            Some(value) => self.machine.world.store(site, &place, value).and(Ok(0)),
+        }
+    }
+
+    /// Like [`Self::scalar`], for a variable inside the shader. A local one belongs to the call at `depth`.
+    fn cell(&mut self, key: (Path, Option<u16>), depth: Option<usize>, ty: AluType, new: Option<u64>) -> Outcome<u64> {
+        let group = &mut self.machine.group;
+        let frame = depth.map(|depth| self.subgroup.callers.get_mut(depth).unwrap_or(&mut self.subgroup.frame));
+        let (cells, frame_bytes) = frame.map_or((&mut group.cells, None), |it| (&mut it.locals, Some(&mut it.bytes)));
+        let Some(new) = new else {
+            return match cells.get(&key) {
+                Some(&value) => Ok(value),
+                None => self.initial_value(key.0, ty),
+            };
+        };
+        if let (None, Some(frame_bytes)) = (cells.insert(key, new), frame_bytes) {
+            *frame_bytes += ENTRY_BYTES;
+            group.frame_bytes += ENTRY_BYTES;
+        }
+        Ok(0)
+    }
+
+    fn initial_value(&mut self, path: Path, ty: AluType) -> Outcome<u64> {
+        let (paths, world) = (&self.machine.paths, &mut *self.machine.world);
+        let Root::Variable(var, _) = paths[path].root else { return Ok(world.undefined()) };
+        let Some(initializer) = &self.machine.program.initializers[var] else { return Ok(world.undefined()) };
+        initializer.get(paths[path].position, ty, |float| world.printed_float(float)).ok_or_else(|| {
+            Problem::cannot(format!("the text doesn't say which part of its initializer `{}` has", paths.name(path)))
+        })
+    }
+
+    pub(super) fn copy_deref(&mut self) -> Outcome {
+        let (to, from) = (self.deref_at(0)?, self.deref_at(1)?);
+        for lane in self.lanes {
+            let paths = self.pointer(0, lane).zip(self.pointer(1, lane));
+            let paths = paths.ok_or_else(|| Problem::cannot("the text doesn't give the layout of what this copies"))?;
+            let mut pending = vec![(paths, to.ty.clone())];
+            while let Some((paths, ty)) = pending.pop() {
+                let before = pending.len();
+                self.split_copy(paths, &ty, &mut pending)?;
+                if pending.len() == before {
+                    let ty = ty.scalar().unwrap_or(AluType { kind: Kind::Uint, bits: 32 });
+                    let value = self.scalar(paths.1, Target { modes: &from.modes, ty }, (0, lane), None)?;
+                    self.scalar(paths.0, Target { modes: &to.modes, ty }, (0, lane), Some(value))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the smaller copies that make up a copy of a `ty`. A scalar has none.
+    fn split_copy(&mut self, (to, from): (Path, Path), ty: &Type, parts: &mut Vec<((Path, Path), Type)>) -> Outcome {
+        let program = self.machine.program;
+        if let Some(length) = self.machine.paths.wildcard_length(to) {
+            for index in 0..length.into() {
+                let [to, from] = [to, from].map(|path| self.machine.paths.fill_wildcard(path, index));
+                parts.push(((to, from), ty.clone()));
+                self.machine.spend(1)?;
+            }
+            return Ok(());
+        }
+        let elements = ty.element().into_iter().flat_map(|(element, length)| {
+            (0..length.into()).map(move |index| (Link::Element(index), length, element.clone()))
+        });
+        let fields = program.fields.of(ty).map(|(name, ty)| (Link::Field(name.clone()), 0, ty.clone()));
+        for (link, length, ty) in elements.chain(fields) {
+            let [to, from] = [to, from].map(|path| self.machine.paths.child(path, link.clone(), length));
+            parts.push(((to, from), ty));
+            self.machine.spend(1)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,112 @@
+//! What a shader sees of the outside. `run` gives it buffers, and `equiv` makes up whatever it asks for.
+
+use std::fmt;
+
+use nir_ir::ops::{AluOp, AluType};
+use nir_ir::{Body, Func, Instr, Modes};
+
+use super::{Outcome, Problem};
+use crate::alu::{Components, Source};
+
+/// One thread at one component of one instruction.
+#[derive(Clone, Copy)]
+pub(crate) struct Site<'a> {
+    pub func: Func,
+    pub body: &'a Body,
+    pub instr: Instr,
+    /// Counted through all workgroups.
+    pub thread: u64,
+    pub component: u8,
+}
+
+/// Memory with byte addresses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Memory {
+    /// A binding number, or the fingerprint of a descriptor.
+    Storage(u64),
+    Uniform(u64),
+    PushConstants,
+    ConstantData,
+    Global,
+    TaskPayload,
+    Shared,
+    Scratch,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Address {
+    pub memory: Memory,
+    pub offset: u64,
+}
+
+/// A scalar outside the shader that has a name rather than an address: a part of an input, an output or a block.
+pub(crate) struct Place<'a> {
+    /// The same in any shader that has this place.
+    pub fingerprint: u64,
+    pub modes: &'a Modes,
+    pub ty: AluType,
+    pub name: &'a dyn Fn() -> String,
+}
+
+pub(crate) trait World {
+    /// Reads up to 8 bytes.
+    fn read(&mut self, site: Site<'_>, address: Address, size: u8) -> Outcome<u64>;
+
+    fn write(&mut self, site: Site<'_>, address: Address, size: u8, value: u64) -> Outcome;
+
+    fn load(&mut self, site: Site<'_>, place: &Place<'_>) -> Outcome<u64>;
+
+    fn store(&mut self, site: Site<'_>, place: &Place<'_>, value: u64) -> Outcome;
+
+    /// Carries out an instruction that the interpreter has no model of. A pointer's argument is its fingerprint.
+    /// A helper thread must leave no trace.
+    fn unmodelled(&mut self, site: Site<'_>, arguments: &[Components], is_helper: bool) -> Outcome<Components>;
+
+    /// The bits of an undefined value.
+    fn undefined(&mut self) -> u64 {
+        0
+    }
+
+    /// Decides whether to go on after an access outside an array. Then a load is undefined and a store is dropped.
+    fn out_of_bounds(&mut self, _is_store: bool, access: &dyn Fn() -> String) -> Outcome {
+        Err(Problem::OutOfBounds(access().into()))
+    }
+
+    /// A thread was terminated or demoted.
+    fn discard(&mut self, _site: Site<'_>) {}
+
+    /// May change the results of an ALU instruction to others that NIR allows.
+    fn computed(&mut self, _site: Site<'_>, _op: AluOp, _sources: &[Source<'_>], _results: &mut [u64]) {}
+
+    /// May change a float that the text gives to six decimals to another that prints the same.
+    fn printed_float(&mut self, value: f64) -> f64 {
+        value
+    }
+}
+
+impl fmt::Display for Memory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Memory::Storage(id) | Memory::Uniform(id) if id > u32::MAX.into() => {
+                write!(f, "the buffer with descriptor #{:04x}", id as u16)
+            }
+            Memory::Storage(binding) => write!(f, "buffer {binding}"),
+            Memory::Uniform(binding) => write!(f, "uniform buffer {binding}"),
+            Memory::PushConstants => f.write_str("the push constants"),
+            Memory::ConstantData => f.write_str("the constant data"),
+            Memory::Global => f.write_str("global memory"),
+            Memory::TaskPayload => f.write_str("the task payload"),
+            Memory::Shared => f.write_str("shared memory"),
+            Memory::Scratch => f.write_str("scratch memory"),
+        }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.memory {
+            Memory::Global => write!(f, "global address {:#x}", self.offset),
+            memory => write!(f, "byte {} of {memory}", self.offset),
+        }
+    }
+}
