@@ -153,8 +153,8 @@ module.exports = grammar({
     modifier: _ => token.immediate(/\.[a-z_]+/),
     matrix_call: _ => /cmat_call_\w+/,
 
-    // Only the oldest keys have spaces in them.
-    header_key: _ => /([a-z][\w-]*|(ray|max|input|output|vertices)( [a-z]+)+):/,
+    // Only the oldest keys have spaces in them. Specialization constants have a form of their own.
+    header_key: _ => /([a-z][\w-]*|(ray|max|input|output|vertices)( [a-z]+)+):|spec\[\d+\] =/,
     header_value: _ => token(prec(1, /\S+([ \t]+\/?[^\s\/]\S*)*/)),
     member: _ => token(seq(/[A-Za-z_#][^\s(<]*/, optional(TYPE_ARGUMENTS), /[\[\]\d]* [\w.#@]*;/)),
     location: _ => /\(([^\s,]+, ?-?\d+, ?\d+|SYSTEM_VALUE_\w+|UNKNOWN|~?\d+)\)/,

@@ -1783,134 +1783,134 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
   eof = lexer->eof(lexer);
   switch (state) {
     case 0:
-      if (eof) ADVANCE(649);
+      if (eof) ADVANCE(653);
       ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '!', 698,
-        '%', 789,
-        '&', 660,
-        '(', 666,
-        ')', 668,
-        '*', 716,
-        '+', 695,
-        ',', 667,
-        '-', 696,
-        '.', 851,
-        '/', 744,
-        ':', 679,
-        ';', 734,
-        '=', 658,
-        '@', 701,
-        'U', 772,
-        '[', 671,
-        ']', 672,
-        'a', 758,
-        'b', 769,
-        'c', 754,
-        'd', 760,
-        'e', 770,
-        'g', 775,
-        'h', 755,
-        'i', 764,
-        'l', 776,
-        'n', 786,
-        'p', 765,
-        'r', 762,
-        's', 785,
-        'u', 773,
-        'v', 761,
-        '{', 654,
-        '}', 684,
+        '\n', 654,
+        '\r', 655,
+        '!', 702,
+        '%', 793,
+        '&', 664,
+        '(', 670,
+        ')', 672,
+        '*', 720,
+        '+', 699,
+        ',', 671,
+        '-', 700,
+        '.', 855,
+        '/', 748,
+        ':', 683,
+        ';', 738,
+        '=', 662,
+        '@', 705,
+        'U', 776,
+        '[', 675,
+        ']', 676,
+        'a', 762,
+        'b', 773,
+        'c', 758,
+        'd', 764,
+        'e', 774,
+        'g', 779,
+        'h', 759,
+        'i', 768,
+        'l', 780,
+        'n', 790,
+        'p', 769,
+        'r', 766,
+        's', 789,
+        'u', 777,
+        'v', 765,
+        '{', 658,
+        '}', 688,
       );
       if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(365);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(837);
+          lookahead == ' ') SKIP(369);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(841);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
       END_STATE();
     case 1:
       ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 663,
-        ')', 668,
-        ',', 667,
-        '/', 745,
-        '=', 658,
-        'e', 782,
+        '\n', 654,
+        '\r', 655,
+        '(', 667,
+        ')', 672,
+        ',', 671,
+        '/', 749,
+        '=', 662,
+        'e', 786,
       );
       if (lookahead == '\t' ||
           lookahead == ' ') SKIP(1);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
       END_STATE();
     case 2:
       ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 663,
-        ')', 668,
-        ',', 667,
-        '/', 745,
-        '=', 658,
-        'e', 1120,
+        '\n', 654,
+        '\r', 655,
+        '(', 667,
+        ')', 672,
+        ',', 671,
+        '/', 749,
+        '=', 662,
+        'e', 1127,
       );
       if (lookahead == '\t' ||
           lookahead == ' ') SKIP(1);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(1121);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(1128);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
       END_STATE();
     case 3:
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
       if (lookahead == '\t' ||
           lookahead == ' ') SKIP(3);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
       END_STATE();
     case 4:
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(1120);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(1127);
       if (lookahead == '\t' ||
           lookahead == ' ') SKIP(3);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(1121);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(1128);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
       END_STATE();
     case 5:
       ADVANCE_MAP(
-        ' ', 120,
-        '0', 49,
-        'f', 155,
-        'i', 248,
-        'n', 148,
-        't', 279,
-        '+', 121,
-        '-', 121,
+        ' ', 123,
+        '0', 52,
+        'f', 159,
+        'i', 252,
+        'n', 152,
+        't', 283,
+        '+', 124,
+        '-', 124,
       );
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(50);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(53);
       END_STATE();
     case 6:
-      if (lookahead == ' ') ADVANCE(817);
+      if (lookahead == ' ') ADVANCE(821);
       END_STATE();
     case 7:
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
+          lookahead == ']') ADVANCE(10);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(7);
       if (lookahead == '-' ||
           ('A' <= lookahead && lookahead <= 'Z') ||
@@ -1918,10938 +1918,10970 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           ('a' <= lookahead && lookahead <= 'z')) ADVANCE(7);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 8:
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '<') ADVANCE(130);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[') ADVANCE(10);
+      if (lookahead == ']') ADVANCE(12);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(8);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 9:
-      if (lookahead == ' ') ADVANCE(129);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '[' ||
-          lookahead == ']') ADVANCE(9);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(8);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 10:
-      if (lookahead == ' ') ADVANCE(41);
-      if (lookahead == '(') ADVANCE(356);
-      if (lookahead == ')') ADVANCE(850);
-      if (lookahead == ',') ADVANCE(5);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(134);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 11:
-      if (lookahead == ' ') ADVANCE(41);
-      if (lookahead == ')') ADVANCE(850);
+      if (lookahead == ' ') ADVANCE(133);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          lookahead == '[' ||
+          lookahead == ']') ADVANCE(11);
+      END_STATE();
+    case 12:
+      if (lookahead == ' ') ADVANCE(126);
+      if (lookahead == '<') ADVANCE(134);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 13:
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == '(') ADVANCE(360);
+      if (lookahead == ')') ADVANCE(854);
       if (lookahead == ',') ADVANCE(5);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
-      END_STATE();
-    case 12:
-      if (lookahead == ' ') ADVANCE(41);
-      if (lookahead == 'a') ADVANCE(16);
-      if (lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
-      END_STATE();
-    case 13:
-      if (lookahead == ' ') ADVANCE(41);
-      if (lookahead == 'a') ADVANCE(18);
-      if (lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
+          lookahead == '|') ADVANCE(25);
       END_STATE();
     case 14:
-      if (lookahead == ' ') ADVANCE(41);
-      if (lookahead == 'e') ADVANCE(11);
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == ')') ADVANCE(854);
+      if (lookahead == ',') ADVANCE(5);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
+          lookahead == '|') ADVANCE(25);
       END_STATE();
     case 15:
-      if (lookahead == ' ') ADVANCE(41);
-      if (lookahead == 'f') ADVANCE(11);
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == 'a') ADVANCE(19);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(25);
       END_STATE();
     case 16:
-      if (lookahead == ' ') ADVANCE(41);
-      if (lookahead == 'l') ADVANCE(20);
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == 'a') ADVANCE(21);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
+          ('b' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(25);
       END_STATE();
     case 17:
-      if (lookahead == ' ') ADVANCE(41);
-      if (lookahead == 'n') ADVANCE(15);
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == 'e') ADVANCE(14);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
+          lookahead == '|') ADVANCE(25);
       END_STATE();
     case 18:
-      if (lookahead == ' ') ADVANCE(41);
-      if (lookahead == 'n') ADVANCE(10);
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == 'f') ADVANCE(14);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
+          lookahead == '|') ADVANCE(25);
       END_STATE();
     case 19:
-      if (lookahead == ' ') ADVANCE(41);
-      if (lookahead == 'r') ADVANCE(21);
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == 'l') ADVANCE(23);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
+          lookahead == '|') ADVANCE(25);
       END_STATE();
     case 20:
-      if (lookahead == ' ') ADVANCE(41);
-      if (lookahead == 's') ADVANCE(14);
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == 'n') ADVANCE(18);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
+          lookahead == '|') ADVANCE(25);
       END_STATE();
     case 21:
-      if (lookahead == ' ') ADVANCE(41);
-      if (lookahead == 'u') ADVANCE(14);
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == 'n') ADVANCE(13);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
+          lookahead == '|') ADVANCE(25);
       END_STATE();
     case 22:
-      if (lookahead == ' ') ADVANCE(41);
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == 'r') ADVANCE(24);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
+          lookahead == '|') ADVANCE(25);
       END_STATE();
     case 23:
-      if (lookahead == ' ') ADVANCE(115);
-      if (lookahead == '-') ADVANCE(349);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(91);
-      END_STATE();
-    case 24:
-      if (lookahead == ' ') ADVANCE(74);
-      if (lookahead == ')') ADVANCE(24);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != ',') ADVANCE(76);
-      END_STATE();
-    case 25:
-      if (lookahead == ' ') ADVANCE(75);
-      if (lookahead == ')') ADVANCE(24);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != ',') ADVANCE(76);
-      END_STATE();
-    case 26:
-      if (lookahead == ' ') ADVANCE(46);
-      if (lookahead == '(') ADVANCE(81);
-      if (lookahead == '*') ADVANCE(42);
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == 's') ADVANCE(17);
       if (lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(26);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(43);
+          lookahead == '|') ADVANCE(25);
+      END_STATE();
+    case 24:
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == 'u') ADVANCE(17);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(25);
+      END_STATE();
+    case 25:
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(25);
+      END_STATE();
+    case 26:
+      if (lookahead == ' ') ADVANCE(118);
+      if (lookahead == '-') ADVANCE(353);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(94);
       END_STATE();
     case 27:
-      if (lookahead == ' ') ADVANCE(357);
-      if (lookahead == ':') ADVANCE(856);
-      if (lookahead == ';') ADVANCE(871);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(27);
-      if (lookahead == '#' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('@' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_') ADVANCE(129);
-      END_STATE();
-    case 28:
-      if (lookahead == ' ') ADVANCE(357);
-      if (lookahead == ':') ADVANCE(856);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(28);
-      END_STATE();
-    case 29:
-      if (lookahead == ' ') ADVANCE(133);
-      if (lookahead == '>') ADVANCE(1184);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(72);
+      if (lookahead == ' ') ADVANCE(77);
+      if (lookahead == ')') ADVANCE(27);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '\r' &&
-          lookahead != '<') ADVANCE(134);
+          lookahead != ',') ADVANCE(79);
+      END_STATE();
+    case 28:
+      if (lookahead == ' ') ADVANCE(78);
+      if (lookahead == ')') ADVANCE(27);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != ',') ADVANCE(79);
+      END_STATE();
+    case 29:
+      if (lookahead == ' ') ADVANCE(49);
+      if (lookahead == '(') ADVANCE(84);
+      if (lookahead == '*') ADVANCE(45);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(29);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(46);
       END_STATE();
     case 30:
-      if (lookahead == ' ') ADVANCE(348);
+      if (lookahead == ' ') ADVANCE(361);
+      if (lookahead == ':') ADVANCE(860);
+      if (lookahead == ';') ADVANCE(875);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(30);
+      if (lookahead == '#' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('@' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_') ADVANCE(133);
       END_STATE();
     case 31:
-      if (lookahead == ' ') ADVANCE(348);
-      if (lookahead == ';') ADVANCE(871);
+      if (lookahead == ' ') ADVANCE(361);
+      if (lookahead == ':') ADVANCE(860);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(31);
+      END_STATE();
+    case 32:
+      if (lookahead == ' ') ADVANCE(137);
+      if (lookahead == '>') ADVANCE(1191);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(75);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != '<') ADVANCE(138);
+      END_STATE();
+    case 33:
+      if (lookahead == ' ') ADVANCE(352);
+      END_STATE();
+    case 34:
+      if (lookahead == ' ') ADVANCE(352);
+      if (lookahead == ';') ADVANCE(875);
       if (lookahead == '#' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('@' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(129);
-      END_STATE();
-    case 32:
-      if (lookahead == ' ') ADVANCE(350);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(73);
-      END_STATE();
-    case 33:
-      if (lookahead == ' ') ADVANCE(304);
-      END_STATE();
-    case 34:
-      if (lookahead == '%') ADVANCE(342);
-      if (lookahead == '/') ADVANCE(83);
-      if (lookahead == 'r') ADVANCE(1092);
-      if (lookahead == 's') ADVANCE(1079);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(34);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(133);
       END_STATE();
     case 35:
-      if (lookahead == '%') ADVANCE(342);
-      if (lookahead == '/') ADVANCE(83);
-      if (lookahead == 'r') ADVANCE(1132);
-      if (lookahead == 's') ADVANCE(1131);
-      if (lookahead == '{') ADVANCE(337);
+      if (lookahead == ' ') ADVANCE(354);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(76);
+      END_STATE();
+    case 36:
+      if (lookahead == ' ') ADVANCE(308);
+      END_STATE();
+    case 37:
+      if (lookahead == '%') ADVANCE(346);
+      if (lookahead == '/') ADVANCE(86);
+      if (lookahead == 'r') ADVANCE(1099);
+      if (lookahead == 's') ADVANCE(1086);
       if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(35);
+          lookahead == ' ') SKIP(37);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 38:
+      if (lookahead == '%') ADVANCE(346);
+      if (lookahead == '/') ADVANCE(86);
+      if (lookahead == 'r') ADVANCE(1139);
+      if (lookahead == 's') ADVANCE(1138);
+      if (lookahead == '{') ADVANCE(341);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(38);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
-      END_STATE();
-    case 36:
-      if (lookahead == '%') ADVANCE(342);
-      if (lookahead == '/') ADVANCE(83);
-      if (lookahead == 'r') ADVANCE(1103);
-      if (lookahead == 's') ADVANCE(1102);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(36);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
-      END_STATE();
-    case 37:
-      if (lookahead == '(') ADVANCE(697);
-      END_STATE();
-    case 38:
-      if (lookahead == '(') ADVANCE(356);
-      if (lookahead == ')') ADVANCE(850);
-      if (lookahead == ',') ADVANCE(5);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
       END_STATE();
     case 39:
-      if (lookahead == '(') ADVANCE(356);
-      if (lookahead == ')') ADVANCE(850);
+      if (lookahead == '%') ADVANCE(346);
+      if (lookahead == '/') ADVANCE(86);
+      if (lookahead == 'r') ADVANCE(1110);
+      if (lookahead == 's') ADVANCE(1109);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(39);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
+      END_STATE();
+    case 40:
+      if (lookahead == '(') ADVANCE(701);
+      END_STATE();
+    case 41:
+      if (lookahead == '(') ADVANCE(360);
+      if (lookahead == ')') ADVANCE(854);
+      if (lookahead == ',') ADVANCE(5);
+      END_STATE();
+    case 42:
+      if (lookahead == '(') ADVANCE(360);
+      if (lookahead == ')') ADVANCE(854);
       if (lookahead == ',') ADVANCE(5);
       if (lookahead == ' ' ||
           lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(69);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(72);
       END_STATE();
-    case 40:
-      if (lookahead == '(') ADVANCE(57);
-      if (lookahead == ')') ADVANCE(882);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(40);
-      END_STATE();
-    case 41:
-      if (lookahead == '(') ADVANCE(57);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(40);
-      END_STATE();
-    case 42:
-      if (lookahead == '(') ADVANCE(81);
-      if (lookahead == ')') ADVANCE(881);
-      if (lookahead == '*') ADVANCE(42);
+    case 43:
+      if (lookahead == '(') ADVANCE(60);
+      if (lookahead == ')') ADVANCE(886);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '\r') ADVANCE(43);
       END_STATE();
-    case 43:
-      if (lookahead == '(') ADVANCE(81);
-      if (lookahead == '*') ADVANCE(42);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(43);
-      END_STATE();
     case 44:
-      if (lookahead == '(') ADVANCE(82);
-      if (lookahead == ')') ADVANCE(882);
-      if (lookahead == '*') ADVANCE(45);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(44);
-      END_STATE();
-    case 45:
-      if (lookahead == '(') ADVANCE(82);
-      if (lookahead == ')') ADVANCE(881);
-      if (lookahead == '*') ADVANCE(45);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(44);
-      END_STATE();
-    case 46:
-      if (lookahead == '(') ADVANCE(82);
-      if (lookahead == '*') ADVANCE(45);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          (lookahead < '(' || '*' < lookahead)) ADVANCE(44);
-      END_STATE();
-    case 47:
-      if (lookahead == '(') ADVANCE(258);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(1122);
-      END_STATE();
-    case 48:
-      if (lookahead == ')') ADVANCE(850);
-      if (lookahead == ',') ADVANCE(5);
-      END_STATE();
-    case 49:
-      if (lookahead == ')') ADVANCE(850);
-      if (lookahead == ',') ADVANCE(5);
-      if (lookahead == '.') ADVANCE(345);
-      if (lookahead == 'e') ADVANCE(339);
-      if (lookahead == 'x') ADVANCE(354);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(50);
-      END_STATE();
-    case 50:
-      if (lookahead == ')') ADVANCE(850);
-      if (lookahead == ',') ADVANCE(5);
-      if (lookahead == '.') ADVANCE(345);
-      if (lookahead == 'e') ADVANCE(339);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(50);
-      END_STATE();
-    case 51:
-      if (lookahead == ')') ADVANCE(850);
-      if (lookahead == ',') ADVANCE(5);
-      if (lookahead == 'e') ADVANCE(339);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(51);
-      END_STATE();
-    case 52:
-      if (lookahead == ')') ADVANCE(850);
-      if (lookahead == ',') ADVANCE(5);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(52);
-      END_STATE();
-    case 53:
-      if (lookahead == ')') ADVANCE(850);
-      if (lookahead == ',') ADVANCE(5);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'F') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(53);
-      END_STATE();
-    case 54:
-      if (lookahead == ')') ADVANCE(850);
-      if (lookahead == ',') ADVANCE(5);
-      if (lookahead == ' ' ||
-          lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(69);
-      END_STATE();
-    case 55:
-      if (lookahead == ')') ADVANCE(48);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(55);
-      END_STATE();
-    case 56:
-      if (lookahead == ')') ADVANCE(705);
-      END_STATE();
-    case 57:
-      if (lookahead == ')') ADVANCE(40);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(57);
-      END_STATE();
-    case 58:
-      if (lookahead == ')') ADVANCE(880);
-      if (lookahead == ' ' ||
-          lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(58);
-      END_STATE();
-    case 59:
-      if (lookahead == ')') ADVANCE(883);
-      if (lookahead == 'a') ADVANCE(63);
-      if (lookahead == ' ' ||
-          lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(69);
-      END_STATE();
-    case 60:
-      if (lookahead == ')') ADVANCE(883);
-      if (lookahead == 'a') ADVANCE(65);
-      if (lookahead == ' ' ||
-          lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(69);
-      END_STATE();
-    case 61:
-      if (lookahead == ')') ADVANCE(883);
-      if (lookahead == 'e') ADVANCE(54);
-      if (lookahead == ' ' ||
-          lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(69);
-      END_STATE();
-    case 62:
-      if (lookahead == ')') ADVANCE(883);
-      if (lookahead == 'f') ADVANCE(54);
-      if (lookahead == ' ' ||
-          lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(69);
-      END_STATE();
-    case 63:
-      if (lookahead == ')') ADVANCE(883);
-      if (lookahead == 'l') ADVANCE(67);
-      if (lookahead == ' ' ||
-          lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(69);
-      END_STATE();
-    case 64:
-      if (lookahead == ')') ADVANCE(883);
-      if (lookahead == 'n') ADVANCE(62);
-      if (lookahead == ' ' ||
-          lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(69);
-      END_STATE();
-    case 65:
-      if (lookahead == ')') ADVANCE(883);
-      if (lookahead == 'n') ADVANCE(39);
-      if (lookahead == ' ' ||
-          lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(69);
-      END_STATE();
-    case 66:
-      if (lookahead == ')') ADVANCE(883);
-      if (lookahead == 'r') ADVANCE(68);
-      if (lookahead == ' ' ||
-          lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(69);
-      END_STATE();
-    case 67:
-      if (lookahead == ')') ADVANCE(883);
-      if (lookahead == 's') ADVANCE(61);
-      if (lookahead == ' ' ||
-          lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(69);
-      END_STATE();
-    case 68:
-      if (lookahead == ')') ADVANCE(883);
-      if (lookahead == 'u') ADVANCE(61);
-      if (lookahead == ' ' ||
-          lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(69);
-      END_STATE();
-    case 69:
-      if (lookahead == ')') ADVANCE(883);
-      if (lookahead == ' ' ||
-          lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(69);
-      END_STATE();
-    case 70:
-      if (lookahead == ')') ADVANCE(1115);
-      END_STATE();
-    case 71:
-      if (lookahead == ')') ADVANCE(1115);
-      if (set_contains(sym_index_phrase_character_set_1, 9, lookahead)) ADVANCE(71);
-      END_STATE();
-    case 72:
-      if (lookahead == ')') ADVANCE(877);
-      if (lookahead == '>') ADVANCE(1184);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(72);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != '<') ADVANCE(134);
-      END_STATE();
-    case 73:
-      if (lookahead == ')') ADVANCE(872);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(73);
-      END_STATE();
-    case 74:
-      if (lookahead == ')') ADVANCE(24);
-      if (lookahead == '^') ADVANCE(25);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != ',') ADVANCE(76);
-      END_STATE();
-    case 75:
-      if (lookahead == ')') ADVANCE(24);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1107);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != ',') ADVANCE(76);
-      END_STATE();
-    case 76:
-      if (lookahead == ')') ADVANCE(24);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != ',') ADVANCE(76);
-      END_STATE();
-    case 77:
-      if (lookahead == ')') ADVANCE(843);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(77);
-      END_STATE();
-    case 78:
-      if (lookahead == ')') ADVANCE(874);
-      if (lookahead == ',') ADVANCE(23);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(78);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 79:
-      if (lookahead == ')') ADVANCE(874);
-      if (lookahead == ',') ADVANCE(23);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(79);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 80:
-      if (lookahead == ')') ADVANCE(874);
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 81:
-      if (lookahead == ')') ADVANCE(43);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(81);
-      END_STATE();
-    case 82:
-      if (lookahead == ')') ADVANCE(44);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(82);
-      END_STATE();
-    case 83:
-      if (lookahead == '*') ADVANCE(85);
-      END_STATE();
-    case 84:
-      if (lookahead == '*') ADVANCE(84);
-      if (lookahead == '/') ADVANCE(809);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(85);
-      END_STATE();
-    case 85:
-      if (lookahead == '*') ADVANCE(84);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(85);
-      END_STATE();
-    case 86:
-      if (lookahead == '*') ADVANCE(86);
-      if (lookahead == '/') ADVANCE(812);
-      if (lookahead == '<') ADVANCE(85);
-      if (lookahead == '>') ADVANCE(1148);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(87);
-      END_STATE();
-    case 87:
-      if (lookahead == '*') ADVANCE(86);
-      if (lookahead == '<') ADVANCE(85);
-      if (lookahead == '>') ADVANCE(1148);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(87);
-      END_STATE();
-    case 88:
-      if (lookahead == '*') ADVANCE(861);
-      if (lookahead == '/') ADVANCE(89);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(88);
-      if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(85);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(862);
-      END_STATE();
-    case 89:
-      if (lookahead == '*') ADVANCE(861);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ' ||
-          lookahead == '/') ADVANCE(85);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(862);
-      END_STATE();
-    case 90:
-      if (lookahead == ',') ADVANCE(29);
-      if (lookahead == '>') ADVANCE(1184);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(90);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != '<') ADVANCE(134);
-      END_STATE();
-    case 91:
-      if (lookahead == ',') ADVANCE(32);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(91);
-      END_STATE();
-    case 92:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'A') ADVANCE(96);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 93:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'E') ADVANCE(97);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 94:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'E') ADVANCE(109);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 95:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'K') ADVANCE(99);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 96:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'L') ADVANCE(104);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 97:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'M') ADVANCE(108);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 98:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'N') ADVANCE(95);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 99:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'N') ADVANCE(101);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 100:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'N') ADVANCE(80);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 101:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'O') ADVANCE(106);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 102:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'S') ADVANCE(103);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 103:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'T') ADVANCE(93);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 104:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'U') ADVANCE(94);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 105:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'V') ADVANCE(92);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 106:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'W') ADVANCE(100);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 107:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == 'Y') ADVANCE(102);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 108:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == '_') ADVANCE(105);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 109:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead == '_') ADVANCE(111);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 110:
-      if (lookahead == ',') ADVANCE(23);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(78);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 111:
-      if (lookahead == ',') ADVANCE(23);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(79);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 112:
-      if (lookahead == ',') ADVANCE(23);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
-      END_STATE();
-    case 113:
-      if (lookahead == '-') ADVANCE(132);
-      if (lookahead == '>') ADVANCE(1184);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(90);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != '<') ADVANCE(134);
-      END_STATE();
-    case 114:
-      if (lookahead == '-') ADVANCE(186);
-      END_STATE();
-    case 115:
-      if (lookahead == '-') ADVANCE(349);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(91);
-      END_STATE();
-    case 116:
-      if (lookahead == '.') ADVANCE(822);
-      END_STATE();
-    case 117:
-      if (lookahead == '.') ADVANCE(116);
-      END_STATE();
-    case 118:
-      if (lookahead == '.') ADVANCE(117);
-      if (lookahead == 's') ADVANCE(257);
-      if (lookahead == 0x2026) ADVANCE(822);
-      END_STATE();
-    case 119:
-      if (lookahead == '/') ADVANCE(362);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(119);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(868);
-      END_STATE();
-    case 120:
-      if (lookahead == '0') ADVANCE(49);
-      if (lookahead == 'f') ADVANCE(155);
-      if (lookahead == 'i') ADVANCE(248);
-      if (lookahead == 'n') ADVANCE(148);
-      if (lookahead == 't') ADVANCE(279);
-      if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(121);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(50);
-      END_STATE();
-    case 121:
-      if (lookahead == '0') ADVANCE(49);
-      if (lookahead == 'i') ADVANCE(248);
-      if (lookahead == 'n') ADVANCE(148);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(50);
-      END_STATE();
-    case 122:
-      if (lookahead == ':') ADVANCE(6);
-      END_STATE();
-    case 123:
-      if (lookahead == ';') ADVANCE(871);
-      if (lookahead == 'a') ADVANCE(125);
-      if (lookahead == '#' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('@' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(129);
-      END_STATE();
-    case 124:
-      if (lookahead == ';') ADVANCE(871);
-      if (lookahead == 'e') ADVANCE(31);
-      if (lookahead == '#' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('@' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(129);
-      END_STATE();
-    case 125:
-      if (lookahead == ';') ADVANCE(871);
-      if (lookahead == 'g') ADVANCE(124);
-      if (lookahead == '#' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('@' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(129);
-      END_STATE();
-    case 126:
-      if (lookahead == ';') ADVANCE(871);
-      if (lookahead == 's') ADVANCE(127);
-      if (lookahead == '#' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('@' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(129);
-      END_STATE();
-    case 127:
-      if (lookahead == ';') ADVANCE(871);
-      if (lookahead == 't') ADVANCE(123);
-      if (lookahead == '#' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('@' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(129);
-      END_STATE();
-    case 128:
-      if (lookahead == ';') ADVANCE(871);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(27);
-      if (lookahead == '#' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('@' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_') ADVANCE(129);
-      END_STATE();
-    case 129:
-      if (lookahead == ';') ADVANCE(871);
-      if (lookahead == '#' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('@' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(129);
-      END_STATE();
-    case 130:
-      if (lookahead == '>') ADVANCE(9);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != '<') ADVANCE(130);
-      END_STATE();
-    case 131:
-      if (lookahead == '>') ADVANCE(1114);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != '<') ADVANCE(131);
-      END_STATE();
-    case 132:
-      if (lookahead == '>') ADVANCE(1184);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(90);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != '<') ADVANCE(134);
-      END_STATE();
-    case 133:
-      if (lookahead == '>') ADVANCE(1184);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(72);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != '<') ADVANCE(134);
-      END_STATE();
-    case 134:
-      if (lookahead == '>') ADVANCE(1184);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != '<') ADVANCE(134);
-      END_STATE();
-    case 135:
-      if (lookahead == ']') ADVANCE(852);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(135);
-      END_STATE();
-    case 136:
-      if (lookahead == '_') ADVANCE(209);
-      END_STATE();
-    case 137:
-      if (lookahead == '_') ADVANCE(161);
-      END_STATE();
-    case 138:
-      if (lookahead == '_') ADVANCE(361);
-      END_STATE();
-    case 139:
-      if (lookahead == '_') ADVANCE(182);
-      END_STATE();
-    case 140:
-      if (lookahead == '_') ADVANCE(175);
-      END_STATE();
-    case 141:
-      if (lookahead == '_') ADVANCE(342);
-      END_STATE();
-    case 142:
-      if (lookahead == '_') ADVANCE(158);
-      END_STATE();
-    case 143:
-      if (lookahead == '_') ADVANCE(353);
-      END_STATE();
-    case 144:
-      if (lookahead == '_') ADVANCE(168);
-      END_STATE();
-    case 145:
-      if (lookahead == 'a') ADVANCE(141);
-      END_STATE();
-    case 146:
-      if (lookahead == 'a') ADVANCE(244);
-      END_STATE();
-    case 147:
-      if (lookahead == 'a') ADVANCE(335);
-      END_STATE();
-    case 148:
-      if (lookahead == 'a') ADVANCE(249);
-      END_STATE();
-    case 149:
-      if (lookahead == 'a') ADVANCE(190);
-      if (lookahead == 'o') ADVANCE(273);
-      END_STATE();
-    case 150:
-      if (lookahead == 'a') ADVANCE(226);
-      END_STATE();
-    case 151:
-      if (lookahead == 'a') ADVANCE(245);
-      END_STATE();
-    case 152:
-      if (lookahead == 'a') ADVANCE(213);
-      END_STATE();
-    case 153:
-      if (lookahead == 'a') ADVANCE(336);
-      END_STATE();
-    case 154:
-      if (lookahead == 'a') ADVANCE(255);
-      END_STATE();
-    case 155:
-      if (lookahead == 'a') ADVANCE(242);
-      END_STATE();
-    case 156:
-      if (lookahead == 'a') ADVANCE(302);
-      END_STATE();
-    case 157:
-      if (lookahead == 'a') ADVANCE(318);
-      END_STATE();
-    case 158:
-      if (lookahead == 'a') ADVANCE(306);
-      END_STATE();
-    case 159:
-      if (lookahead == 'a') ADVANCE(288);
-      END_STATE();
-    case 160:
-      if (lookahead == 'a') ADVANCE(281);
-      END_STATE();
-    case 161:
-      if (lookahead == 'a') ADVANCE(295);
-      if (lookahead == 'c') ADVANCE(156);
-      if (lookahead == 'p') ADVANCE(323);
-      if (lookahead == 's') ADVANCE(325);
-      if (lookahead == 'v') ADVANCE(162);
-      END_STATE();
-    case 162:
-      if (lookahead == 'a') ADVANCE(282);
-      END_STATE();
-    case 163:
-      if (lookahead == 'a') ADVANCE(253);
-      END_STATE();
-    case 164:
-      if (lookahead == 'a') ADVANCE(322);
-      END_STATE();
-    case 165:
-      if (lookahead == 'a') ADVANCE(170);
-      END_STATE();
-    case 166:
-      if (lookahead == 'a') ADVANCE(178);
-      END_STATE();
-    case 167:
-      if (lookahead == 'a') ADVANCE(239);
-      END_STATE();
-    case 168:
-      if (lookahead == 'a') ADVANCE(296);
-      END_STATE();
-    case 169:
-      if (lookahead == 'b') ADVANCE(238);
-      END_STATE();
-    case 170:
-      if (lookahead == 'b') ADVANCE(240);
-      END_STATE();
-    case 171:
-      if (lookahead == 'c') ADVANCE(225);
-      END_STATE();
-    case 172:
-      if (lookahead == 'c') ADVANCE(702);
-      END_STATE();
-    case 173:
-      if (lookahead == 'c') ADVANCE(227);
-      END_STATE();
-    case 174:
-      if (lookahead == 'c') ADVANCE(347);
-      END_STATE();
-    case 175:
-      if (lookahead == 'c') ADVANCE(271);
-      END_STATE();
-    case 176:
-      if (lookahead == 'c') ADVANCE(232);
-      if (lookahead == 'r') ADVANCE(199);
-      END_STATE();
-    case 177:
-      if (lookahead == 'c') ADVANCE(310);
-      END_STATE();
-    case 178:
-      if (lookahead == 'c') ADVANCE(311);
-      END_STATE();
-    case 179:
-      if (lookahead == 'c') ADVANCE(321);
-      END_STATE();
-    case 180:
-      if (lookahead == 'c') ADVANCE(314);
-      END_STATE();
-    case 181:
-      if (lookahead == 'c') ADVANCE(315);
-      END_STATE();
-    case 182:
-      if (lookahead == 'c') ADVANCE(167);
-      END_STATE();
-    case 183:
-      if (lookahead == 'c') ADVANCE(214);
-      END_STATE();
-    case 184:
-      if (lookahead == 'd') ADVANCE(688);
-      END_STATE();
-    case 185:
-      if (lookahead == 'd') ADVANCE(33);
-      END_STATE();
-    case 186:
-      if (lookahead == 'd') ADVANCE(222);
-      END_STATE();
-    case 187:
-      if (lookahead == 'd') ADVANCE(223);
-      END_STATE();
-    case 188:
-      if (lookahead == 'd') ADVANCE(236);
-      END_STATE();
-    case 189:
-      if (lookahead == 'd') ADVANCE(200);
-      END_STATE();
-    case 190:
-      if (lookahead == 'd') ADVANCE(140);
-      END_STATE();
-    case 191:
-      if (lookahead == 'e') ADVANCE(48);
-      END_STATE();
-    case 192:
-      if (lookahead == 'e') ADVANCE(685);
-      END_STATE();
-    case 193:
-      if (lookahead == 'e') ADVANCE(212);
-      END_STATE();
-    case 194:
-      if (lookahead == 'e') ADVANCE(686);
-      END_STATE();
-    case 195:
-      if (lookahead == 'e') ADVANCE(675);
-      END_STATE();
-    case 196:
-      if (lookahead == 'e') ADVANCE(114);
-      END_STATE();
-    case 197:
-      if (lookahead == 'e') ADVANCE(56);
-      END_STATE();
-    case 198:
-      if (lookahead == 'e') ADVANCE(843);
-      END_STATE();
-    case 199:
-      if (lookahead == 'e') ADVANCE(210);
-      END_STATE();
-    case 200:
-      if (lookahead == 'e') ADVANCE(211);
-      END_STATE();
-    case 201:
-      if (lookahead == 'e') ADVANCE(30);
-      END_STATE();
-    case 202:
-      if (lookahead == 'e') ADVANCE(185);
-      END_STATE();
-    case 203:
-      if (lookahead == 'e') ADVANCE(150);
-      END_STATE();
-    case 204:
-      if (lookahead == 'e') ADVANCE(184);
-      END_STATE();
-    case 205:
-      if (lookahead == 'e') ADVANCE(146);
-      END_STATE();
-    case 206:
-      if (lookahead == 'e') ADVANCE(181);
-      END_STATE();
-    case 207:
-      if (lookahead == 'f') ADVANCE(48);
-      END_STATE();
-    case 208:
-      if (lookahead == 'f') ADVANCE(843);
-      END_STATE();
-    case 209:
-      if (lookahead == 'f') ADVANCE(330);
-      if (lookahead == 'r') ADVANCE(193);
-      if (lookahead == 'v') ADVANCE(160);
-      END_STATE();
-    case 210:
-      if (lookahead == 'f') ADVANCE(137);
-      END_STATE();
-    case 211:
-      if (lookahead == 'f') ADVANCE(221);
-      END_STATE();
-    case 212:
-      if (lookahead == 'g') ADVANCE(669);
-      END_STATE();
-    case 213:
-      if (lookahead == 'g') ADVANCE(201);
-      END_STATE();
-    case 214:
-      if (lookahead == 'h') ADVANCE(165);
-      END_STATE();
-    case 215:
-      if (lookahead == 'h') ADVANCE(154);
-      END_STATE();
-    case 216:
-      if (lookahead == 'i') ADVANCE(719);
-      END_STATE();
-    case 217:
-      if (lookahead == 'i') ADVANCE(262);
-      END_STATE();
-    case 218:
-      if (lookahead == 'i') ADVANCE(274);
-      END_STATE();
-    case 219:
-      if (lookahead == 'i') ADVANCE(254);
-      END_STATE();
-    case 220:
-      if (lookahead == 'i') ADVANCE(172);
-      END_STATE();
-    case 221:
-      if (lookahead == 'i') ADVANCE(260);
-      END_STATE();
-    case 222:
-      if (lookahead == 'i') ADVANCE(307);
-      END_STATE();
-    case 223:
-      if (lookahead == 'i') ADVANCE(291);
-      END_STATE();
-    case 224:
-      if (lookahead == 'i') ADVANCE(272);
-      END_STATE();
-    case 225:
-      if (lookahead == 'k') ADVANCE(677);
-      END_STATE();
-    case 226:
-      if (lookahead == 'k') ADVANCE(724);
-      END_STATE();
-    case 227:
-      if (lookahead == 'k') ADVANCE(143);
-      END_STATE();
-    case 228:
-      if (lookahead == 'l') ADVANCE(721);
-      END_STATE();
-    case 229:
-      if (lookahead == 'l') ADVANCE(673);
-      END_STATE();
-    case 230:
-      if (lookahead == 'l') ADVANCE(659);
-      END_STATE();
-    case 231:
-      if (lookahead == 'l') ADVANCE(70);
-      END_STATE();
-    case 232:
-      if (lookahead == 'l') ADVANCE(136);
-      END_STATE();
-    case 233:
-      if (lookahead == 'l') ADVANCE(228);
-      END_STATE();
-    case 234:
-      if (lookahead == 'l') ADVANCE(308);
-      END_STATE();
-    case 235:
-      if (lookahead == 'l') ADVANCE(138);
-      END_STATE();
-    case 236:
-      if (lookahead == 'l') ADVANCE(202);
-      END_STATE();
-    case 237:
-      if (lookahead == 'l') ADVANCE(230);
-      END_STATE();
-    case 238:
-      if (lookahead == 'l') ADVANCE(195);
-      END_STATE();
-    case 239:
-      if (lookahead == 'l') ADVANCE(235);
-      END_STATE();
-    case 240:
-      if (lookahead == 'l') ADVANCE(197);
-      END_STATE();
-    case 241:
-      if (lookahead == 'l') ADVANCE(231);
-      END_STATE();
-    case 242:
-      if (lookahead == 'l') ADVANCE(301);
-      END_STATE();
-    case 243:
-      if (lookahead == 'l') ADVANCE(305);
-      END_STATE();
-    case 244:
-      if (lookahead == 'm') ADVANCE(169);
-      END_STATE();
-    case 245:
-      if (lookahead == 'm') ADVANCE(298);
-      END_STATE();
-    case 246:
-      if (lookahead == 'm') ADVANCE(277);
-      END_STATE();
-    case 247:
-      if (lookahead == 'm') ADVANCE(277);
-      if (lookahead == 'n') ADVANCE(692);
-      END_STATE();
-    case 248:
-      if (lookahead == 'n') ADVANCE(207);
-      END_STATE();
-    case 249:
-      if (lookahead == 'n') ADVANCE(38);
-      END_STATE();
-    case 250:
-      if (lookahead == 'n') ADVANCE(726);
-      END_STATE();
-    case 251:
-      if (lookahead == 'n') ADVANCE(661);
-      END_STATE();
-    case 252:
-      if (lookahead == 'n') ADVANCE(690);
-      END_STATE();
-    case 253:
-      if (lookahead == 'n') ADVANCE(844);
-      END_STATE();
-    case 254:
-      if (lookahead == 'n') ADVANCE(300);
-      END_STATE();
-    case 255:
-      if (lookahead == 'n') ADVANCE(188);
-      END_STATE();
-    case 256:
-      if (lookahead == 'n') ADVANCE(208);
-      END_STATE();
-    case 257:
-      if (lookahead == 'n') ADVANCE(218);
-      END_STATE();
-    case 258:
-      if (lookahead == 'n') ADVANCE(332);
-      END_STATE();
-    case 259:
-      if (lookahead == 'n') ADVANCE(187);
-      END_STATE();
-    case 260:
-      if (lookahead == 'n') ADVANCE(204);
-      END_STATE();
-    case 261:
-      if (lookahead == 'n') ADVANCE(316);
-      END_STATE();
-    case 262:
-      if (lookahead == 'n') ADVANCE(329);
-      END_STATE();
-    case 263:
-      if (lookahead == 'n') ADVANCE(303);
-      END_STATE();
-    case 264:
-      if (lookahead == 'n') ADVANCE(179);
-      END_STATE();
-    case 265:
-      if (lookahead == 'o') ADVANCE(732);
-      END_STATE();
-    case 266:
-      if (lookahead == 'o') ADVANCE(171);
-      END_STATE();
-    case 267:
-      if (lookahead == 'o') ADVANCE(286);
-      if (lookahead == 's') ADVANCE(37);
-      END_STATE();
-    case 268:
-      if (lookahead == 'o') ADVANCE(273);
-      END_STATE();
-    case 269:
-      if (lookahead == 'o') ADVANCE(280);
-      END_STATE();
-    case 270:
-      if (lookahead == 'o') ADVANCE(173);
-      END_STATE();
-    case 271:
-      if (lookahead == 'o') ADVANCE(263);
-      END_STATE();
-    case 272:
-      if (lookahead == 'o') ADVANCE(251);
-      END_STATE();
-    case 273:
-      if (lookahead == 'p') ADVANCE(682);
-      END_STATE();
-    case 274:
-      if (lookahead == 'p') ADVANCE(341);
-      END_STATE();
-    case 275:
-      if (lookahead == 'p') ADVANCE(229);
-      END_STATE();
-    case 276:
-      if (lookahead == 'p') ADVANCE(159);
-      END_STATE();
-    case 277:
-      if (lookahead == 'p') ADVANCE(166);
-      END_STATE();
-    case 278:
-      if (lookahead == 'p') ADVANCE(164);
-      END_STATE();
-    case 279:
-      if (lookahead == 'r') ADVANCE(327);
-      END_STATE();
-    case 280:
-      if (lookahead == 'r') ADVANCE(122);
-      END_STATE();
-    case 281:
-      if (lookahead == 'r') ADVANCE(655);
-      END_STATE();
-    case 282:
-      if (lookahead == 'r') ADVANCE(706);
-      END_STATE();
-    case 283:
-      if (lookahead == 'r') ADVANCE(269);
-      END_STATE();
-    case 284:
-      if (lookahead == 'r') ADVANCE(326);
-      END_STATE();
-    case 285:
-      if (lookahead == 'r') ADVANCE(250);
-      END_STATE();
-    case 286:
-      if (lookahead == 'r') ADVANCE(309);
-      END_STATE();
-    case 287:
-      if (lookahead == 'r') ADVANCE(142);
-      END_STATE();
-    case 288:
-      if (lookahead == 'r') ADVANCE(151);
-      END_STATE();
-    case 289:
-      if (lookahead == 'r') ADVANCE(147);
-      END_STATE();
-    case 290:
-      if (lookahead == 'r') ADVANCE(196);
-      END_STATE();
-    case 291:
-      if (lookahead == 'r') ADVANCE(206);
-      END_STATE();
-    case 292:
-      if (lookahead == 'r') ADVANCE(153);
-      END_STATE();
-    case 293:
-      if (lookahead == 'r') ADVANCE(219);
-      END_STATE();
-    case 294:
-      if (lookahead == 'r') ADVANCE(333);
-      END_STATE();
-    case 295:
-      if (lookahead == 'r') ADVANCE(289);
-      END_STATE();
-    case 296:
-      if (lookahead == 'r') ADVANCE(292);
-      END_STATE();
-    case 297:
-      if (lookahead == 's') ADVANCE(37);
-      END_STATE();
-    case 298:
-      if (lookahead == 's') ADVANCE(879);
-      END_STATE();
-    case 299:
-      if (lookahead == 's') ADVANCE(192);
-      END_STATE();
-    case 300:
-      if (lookahead == 's') ADVANCE(220);
-      END_STATE();
-    case 301:
-      if (lookahead == 's') ADVANCE(191);
-      END_STATE();
-    case 302:
-      if (lookahead == 's') ADVANCE(312);
-      END_STATE();
-    case 303:
-      if (lookahead == 's') ADVANCE(313);
-      END_STATE();
-    case 304:
-      if (lookahead == 's') ADVANCE(324);
-      END_STATE();
-    case 305:
-      if (lookahead == 's') ADVANCE(198);
-      END_STATE();
-    case 306:
-      if (lookahead == 's') ADVANCE(144);
-      END_STATE();
-    case 307:
-      if (lookahead == 's') ADVANCE(278);
-      END_STATE();
-    case 308:
-      if (lookahead == 't') ADVANCE(728);
-      END_STATE();
-    case 309:
-      if (lookahead == 't') ADVANCE(730);
-      END_STATE();
-    case 310:
-      if (lookahead == 't') ADVANCE(652);
-      END_STATE();
-    case 311:
-      if (lookahead == 't') ADVANCE(657);
-      END_STATE();
-    case 312:
-      if (lookahead == 't') ADVANCE(717);
-      END_STATE();
-    case 313:
-      if (lookahead == 't') ADVANCE(699);
-      END_STATE();
-    case 314:
-      if (lookahead == 't') ADVANCE(708);
-      END_STATE();
-    case 315:
-      if (lookahead == 't') ADVANCE(723);
-      END_STATE();
-    case 316:
-      if (lookahead == 't') ADVANCE(217);
-      END_STATE();
-    case 317:
-      if (lookahead == 't') ADVANCE(328);
-      END_STATE();
-    case 318:
-      if (lookahead == 't') ADVANCE(139);
-      END_STATE();
-    case 319:
-      if (lookahead == 't') ADVANCE(265);
-      END_STATE();
-    case 320:
-      if (lookahead == 't') ADVANCE(293);
-      END_STATE();
-    case 321:
-      if (lookahead == 't') ADVANCE(224);
-      END_STATE();
-    case 322:
-      if (lookahead == 't') ADVANCE(183);
-      END_STATE();
-    case 323:
-      if (lookahead == 't') ADVANCE(287);
-      END_STATE();
-    case 324:
-      if (lookahead == 't') ADVANCE(152);
-      END_STATE();
-    case 325:
-      if (lookahead == 't') ADVANCE(294);
-      END_STATE();
-    case 326:
-      if (lookahead == 'u') ADVANCE(177);
-      END_STATE();
-    case 327:
-      if (lookahead == 'u') ADVANCE(191);
-      END_STATE();
-    case 328:
-      if (lookahead == 'u') ADVANCE(285);
-      END_STATE();
-    case 329:
-      if (lookahead == 'u') ADVANCE(194);
-      END_STATE();
-    case 330:
-      if (lookahead == 'u') ADVANCE(264);
-      END_STATE();
-    case 331:
-      if (lookahead == 'u') ADVANCE(198);
-      END_STATE();
-    case 332:
-      if (lookahead == 'u') ADVANCE(241);
-      END_STATE();
-    case 333:
-      if (lookahead == 'u') ADVANCE(180);
-      END_STATE();
-    case 334:
-      if (lookahead == 'v') ADVANCE(693);
-      END_STATE();
-    case 335:
-      if (lookahead == 'y') ADVANCE(711);
-      END_STATE();
-    case 336:
-      if (lookahead == 'y') ADVANCE(713);
-      END_STATE();
-    case 337:
-      if (lookahead == '}') ADVANCE(884);
-      if (lookahead == ' ' ||
-          lookahead == '(' ||
-          lookahead == ')' ||
-          lookahead == ',' ||
-          lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9')) ADVANCE(337);
-      END_STATE();
-    case 338:
-      if (lookahead == '}') ADVANCE(878);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(338);
-      END_STATE();
-    case 339:
-      if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(346);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(52);
-      END_STATE();
-    case 340:
-      if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(352);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(848);
-      END_STATE();
-    case 341:
-      if (lookahead == ')' ||
-          lookahead == '>' ||
-          lookahead == ']') ADVANCE(822);
-      END_STATE();
-    case 342:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(825);
-      END_STATE();
-    case 343:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(135);
-      END_STATE();
-    case 344:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(839);
-      END_STATE();
-    case 345:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(51);
-      END_STATE();
-    case 346:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(52);
-      END_STATE();
-    case 347:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(841);
-      END_STATE();
-    case 348:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(823);
-      END_STATE();
-    case 349:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(91);
-      END_STATE();
-    case 350:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(73);
-      END_STATE();
-    case 351:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(847);
-      END_STATE();
-    case 352:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(848);
-      END_STATE();
-    case 353:
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(836);
-      END_STATE();
-    case 354:
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'F') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(53);
-      END_STATE();
-    case 355:
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'F') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(849);
-      END_STATE();
-    case 356:
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(55);
-      END_STATE();
-    case 357:
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(28);
-      END_STATE();
-    case 358:
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(1121);
-      END_STATE();
-    case 359:
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(1123);
-      END_STATE();
-    case 360:
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(77);
-      END_STATE();
-    case 361:
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(855);
-      END_STATE();
-    case 362:
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '/') ADVANCE(868);
-      END_STATE();
-    case 363:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\t') SKIP(451);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == ' ') ADVANCE(2);
-      if (lookahead == '(') ADVANCE(665);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ':') ADVANCE(792);
-      if (lookahead == '<') ADVANCE(752);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 364:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\t') SKIP(596);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == ' ') ADVANCE(4);
-      if (lookahead == '(') ADVANCE(743);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ':') ADVANCE(792);
-      if (lookahead == '<') ADVANCE(752);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 365:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '!', 698,
-        '%', 789,
-        '&', 660,
-        '(', 666,
-        ')', 668,
-        '*', 716,
-        '+', 695,
-        ',', 667,
-        '-', 696,
-        '/', 744,
-        ':', 679,
-        ';', 734,
-        '=', 658,
-        '@', 701,
-        'U', 772,
-        '[', 671,
-        ']', 672,
-        'a', 758,
-        'b', 769,
-        'c', 754,
-        'd', 760,
-        'e', 770,
-        'g', 775,
-        'h', 755,
-        'i', 764,
-        'l', 776,
-        'n', 786,
-        'p', 765,
-        'r', 762,
-        's', 785,
-        'u', 773,
-        'v', 761,
-        '{', 654,
-        '}', 684,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(365);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(837);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 366:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '!', 698,
-        '%', 789,
-        '-', 696,
-        '.', 794,
-        '/', 745,
-        'a', 759,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(367);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 367:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '!', 698,
-        '%', 789,
-        '-', 696,
-        '/', 745,
-        'a', 759,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(367);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 368:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '#', 736,
-        '%', 789,
-        '*', 716,
-        '.', 746,
-        '/', 745,
-        '@', 701,
-        'U', 1021,
-        'a', 921,
-        'b', 954,
-        'c', 911,
-        'd', 931,
-        'e', 981,
-        'g', 967,
-        'h', 916,
-        'i', 939,
-        'l', 972,
-        'm', 912,
-        'o', 1001,
-        'p', 987,
-        'r', 913,
-        's', 960,
-        'v', 932,
-        '}', 684,
-        0x2026, 822,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(368);
-      if (lookahead == '(' ||
-          lookahead == '<' ||
-          lookahead == '[') ADVANCE(737);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(838);
-      if (('f' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_') ADVANCE(1023);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 369:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 666,
-        ')', 668,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(370);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 370:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 666,
-        ')', 668,
-        ',', 667,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(370);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 371:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 663,
-        ')', 668,
-        '/', 745,
-        'e', 1101,
-        'r', 1103,
-        's', 1102,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(371);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 372:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 663,
-        '*', 716,
-        '/', 745,
-        '@', 701,
-        'd', 1048,
-        'e', 1072,
-        'i', 1058,
-        'l', 1063,
-        'p', 1053,
-        'r', 1092,
-        's', 1079,
-        'u', 1059,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(372);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 373:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 781,
-        ',', 667,
-        '/', 745,
-        'e', 1130,
-        'r', 1132,
-        's', 1131,
-        '{', 787,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(373);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 374:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 740,
-        '*', 716,
-        '-', 791,
-        '/', 745,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(374);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 375:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 740,
-        '/', 745,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(375);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 376:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        ')', 668,
-        '+', 695,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 1072,
-        'r', 1092,
-        's', 1079,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(377);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 377:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        ')', 668,
-        '+', 695,
-        '/', 745,
-        ']', 672,
-        'e', 1072,
-        'r', 1092,
-        's', 1079,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(377);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 378:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        ')', 668,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(379);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 379:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        ')', 668,
-        ',', 667,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(379);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 380:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        ')', 668,
-        '-', 791,
-        '.', 852,
-        '/', 745,
-        'e', 1072,
-        'r', 1092,
-        's', 1079,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(381);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 381:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        ')', 668,
-        '-', 791,
-        '/', 745,
-        'e', 1072,
-        'r', 1092,
-        's', 1079,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(381);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 382:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        ')', 668,
-        '.', 852,
-        '/', 745,
-        '[', 671,
-        'e', 1072,
-        'r', 1092,
-        's', 1079,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(385);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 383:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        ')', 668,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 1072,
-        'r', 1092,
-        's', 1079,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(386);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 384:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        ')', 668,
-        '.', 852,
-        '/', 745,
-        'e', 1072,
-        'r', 1092,
-        's', 1079,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(387);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 385:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        ')', 668,
-        '/', 745,
-        '[', 671,
-        'e', 1072,
-        'r', 1092,
-        's', 1079,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(385);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 386:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        ')', 668,
-        '/', 745,
-        ']', 672,
-        'e', 1072,
-        'r', 1092,
-        's', 1079,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(386);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 387:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        ')', 668,
-        '/', 745,
-        'e', 1072,
-        'r', 1092,
-        's', 1079,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(387);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 388:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(389);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 389:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        ',', 667,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(389);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 390:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        '.', 852,
-        '/', 744,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-        '{', 654,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(395);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 391:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(396);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 392:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(397);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 393:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        '.', 852,
-        '/', 745,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(398);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 394:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 770,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(399);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 395:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        '/', 744,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-        '{', 654,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(395);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 396:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(396);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 397:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        '/', 745,
-        ';', 734,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(397);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 398:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        '/', 745,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(398);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 399:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 747,
-        '/', 745,
-        ']', 672,
-        'e', 770,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(399);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 400:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 739,
-        ')', 668,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(401);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 401:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 739,
-        ')', 668,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(401);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 402:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 739,
-        '-', 750,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(403);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 403:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 739,
-        '-', 750,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(403);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 404:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 739,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(405);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 405:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 739,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(405);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 406:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 748,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(407);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 407:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 748,
-        ',', 667,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(407);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 408:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '(', 767,
-        '/', 745,
-        'e', 1072,
-        'r', 1092,
-        's', 1079,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(408);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 409:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        ')', 668,
-        '.', 852,
-        '/', 745,
-        'e', 1072,
-        'r', 1092,
-        's', 1079,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(410);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 410:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        ')', 668,
-        '/', 745,
-        'e', 1072,
-        'r', 1092,
-        's', 1079,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(410);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 411:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        ')', 668,
-        '/', 745,
-        'e', 1101,
-        'r', 1103,
-        's', 1102,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(411);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 412:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '*', 716,
-        '/', 745,
-        ';', 734,
-        'c', 779,
-        'd', 766,
-        'e', 782,
-        'r', 790,
-        's', 784,
-        'v', 761,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(412);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(838);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 413:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '*', 716,
-        '/', 745,
-        ';', 734,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(413);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 414:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '*', 716,
-        '/', 745,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(414);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 415:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(417);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 416:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        ',', 667,
-        '/', 745,
-        'a', 759,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(416);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 417:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        ',', 667,
-        '/', 745,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(417);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 418:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        ',', 667,
-        '/', 745,
-        'e', 1130,
-        'r', 1132,
-        's', 1131,
-        '{', 787,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(418);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 419:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '-', 696,
-        '.', 794,
-        '/', 745,
-        'a', 759,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(420);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 420:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '-', 696,
-        '/', 745,
-        'a', 759,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(420);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 421:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '-', 791,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        'c', 779,
-        'd', 766,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(421);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 422:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '-', 791,
-        '/', 745,
-        '=', 658,
-        'c', 779,
-        'd', 766,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(422);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 423:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(426);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 424:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '.', 852,
-        '/', 745,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(431);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 425:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '/', 886,
-        'e', 899,
-        'r', 902,
-        's', 901,
-        '{', 735,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(425);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(904);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(905);
-      END_STATE();
-    case 426:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(426);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 427:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        'c', 779,
-        'd', 766,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(427);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 428:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        'e', 782,
-        'r', 790,
-        's', 784,
-        'v', 761,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(428);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(838);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 429:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(429);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 430:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '/', 745,
-        ';', 734,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(430);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 431:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '/', 745,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(431);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 432:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '/', 745,
-        '=', 658,
-        'b', 768,
-        'e', 782,
-        'l', 778,
-        'r', 790,
-        's', 784,
-        'v', 761,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(432);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(838);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 433:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '/', 745,
-        '=', 658,
-        'c', 779,
-        'd', 766,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(433);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 434:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '/', 745,
-        '=', 658,
-        'e', 782,
-        'r', 790,
-        's', 784,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(434);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 435:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '%') ADVANCE(789);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(1072);
-      if (lookahead == 'r') ADVANCE(1092);
-      if (lookahead == 's') ADVANCE(1079);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(435);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 436:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '%') ADVANCE(789);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == 'r') ADVANCE(790);
-      if (lookahead == 's') ADVANCE(784);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(436);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 437:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '%', 789,
-        '/', 745,
-        'e', 1130,
-        'r', 1132,
-        's', 1131,
-        '{', 787,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(437);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 438:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '&') ADVANCE(660);
-      if (lookahead == '(') ADVANCE(740);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(438);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 439:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '&') ADVANCE(660);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == 'n') ADVANCE(786);
-      if (lookahead == '{') ADVANCE(788);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(439);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 440:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 666,
-        ')', 668,
-        '+', 695,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(441);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 441:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 666,
-        ')', 668,
-        '+', 695,
-        ',', 667,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(441);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 442:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 666,
-        ')', 668,
-        ',', 667,
-        '-', 791,
-        '.', 852,
-        '/', 745,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(443);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 443:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 666,
-        ')', 668,
-        ',', 667,
-        '-', 791,
-        '/', 745,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(443);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 444:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 666,
-        ')', 668,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        '[', 671,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(447);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 445:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 666,
-        ')', 668,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(448);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 446:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 666,
-        ')', 668,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(449);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 447:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 666,
-        ')', 668,
-        ',', 667,
-        '/', 745,
-        '[', 671,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(447);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 448:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 666,
-        ')', 668,
-        ',', 667,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(448);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 449:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(666);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(449);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 450:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 663,
-        ')', 668,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(452);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 451:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 663,
-        ')', 668,
-        ',', 667,
-        '/', 745,
-        '=', 658,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(451);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 452:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(663);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(452);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 453:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(663);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(453);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 454:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(740);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(455);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 455:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(740);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(455);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 456:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(740);
-      if (lookahead == '-') ADVANCE(750);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(457);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 457:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(740);
-      if (lookahead == '-') ADVANCE(750);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(457);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 458:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(740);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(461);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 459:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(740);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(462);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 460:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(740);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(460);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 461:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(740);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(461);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 462:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(740);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(462);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 463:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        ')', 668,
-        '+', 695,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(464);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 464:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        ')', 668,
-        '+', 695,
-        ',', 667,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(464);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 465:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        ')', 668,
-        ',', 667,
-        '-', 791,
-        '.', 852,
-        '/', 745,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(466);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 466:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        ')', 668,
-        ',', 667,
-        '-', 791,
-        '/', 745,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(466);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 467:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        ')', 668,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        '[', 671,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(470);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 468:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        ')', 668,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(471);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 469:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        ')', 668,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(472);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 470:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        ')', 668,
-        ',', 667,
-        '/', 745,
-        '[', 671,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(470);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 471:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        ')', 668,
-        ',', 667,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(471);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 472:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(472);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 473:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '+', 695,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(474);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 474:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '+', 695,
-        ',', 667,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(474);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 475:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '+', 695,
-        '.', 852,
-        '/', 744,
-        ']', 672,
-        'e', 782,
-        '{', 654,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(480);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 476:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '+', 695,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(481);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 477:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '+', 695,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(482);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 478:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '+', 695,
-        '.', 852,
-        '/', 745,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(483);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 479:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '+', 695,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 770,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(484);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 480:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '+', 695,
-        '/', 744,
-        ']', 672,
-        'e', 782,
-        '{', 654,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(480);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 481:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '+', 695,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(481);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 482:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '+', 695,
-        '/', 745,
-        ';', 734,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(482);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 483:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '+', 695,
-        '/', 745,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(483);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 484:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '+') ADVANCE(695);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(770);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(484);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 485:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        ',', 667,
-        '-', 791,
-        '.', 852,
-        '/', 745,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(486);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 486:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '-') ADVANCE(791);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(486);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 487:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        '[', 671,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(490);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 488:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(491);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 489:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(492);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 490:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(490);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 491:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(491);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 492:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(492);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 493:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '-', 791,
-        '.', 852,
-        '/', 744,
-        'e', 782,
-        '{', 654,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(498);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 494:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '-', 791,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(499);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 495:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '-', 791,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(500);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 496:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '-', 791,
-        '.', 852,
-        '/', 745,
-        '=', 658,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(501);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 497:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '-') ADVANCE(791);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(770);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(502);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 498:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '-') ADVANCE(791);
-      if (lookahead == '/') ADVANCE(744);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '{') ADVANCE(654);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(498);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 499:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '-', 791,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(499);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 500:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '-') ADVANCE(791);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ';') ADVANCE(734);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(500);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 501:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '-') ADVANCE(791);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(501);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 502:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '-') ADVANCE(791);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(770);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(502);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 503:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '.', 852,
-        '/', 744,
-        '[', 671,
-        'e', 782,
-        '{', 654,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(518);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 504:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '.', 852,
-        '/', 744,
-        ']', 672,
-        'e', 782,
-        '{', 654,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(519);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 505:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(744);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '{') ADVANCE(654);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(520);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 506:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        '[', 671,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(521);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 507:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(522);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 508:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(523);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 509:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        '[', 671,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(524);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 510:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(525);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 511:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ';') ADVANCE(734);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(526);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 512:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '.', 852,
-        '/', 745,
-        '=', 658,
-        '[', 671,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(527);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 513:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '.', 852,
-        '/', 745,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(528);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 514:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(529);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 515:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(770);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(530);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 516:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(770);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(531);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 517:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(770);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(532);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 518:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '/') ADVANCE(744);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '{') ADVANCE(654);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(518);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 519:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '/') ADVANCE(744);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '{') ADVANCE(654);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(519);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 520:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '/') ADVANCE(744);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '{') ADVANCE(654);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(520);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 521:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        '[', 671,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(521);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 522:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 747,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(522);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 523:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ';') ADVANCE(734);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(523);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 524:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ';') ADVANCE(734);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(524);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 525:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ';') ADVANCE(734);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(525);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 526:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ';') ADVANCE(734);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(526);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 527:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(527);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 528:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(528);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 529:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(529);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 530:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(770);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(530);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 531:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(770);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(531);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 532:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(747);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(770);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(532);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 533:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 795,
-        ')', 668,
-        ',', 667,
-        '-', 791,
-        '/', 745,
-        'e', 1072,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(533);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 534:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 795,
-        ')', 668,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(536);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 535:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(795);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(1072);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(535);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 536:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(795);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(536);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 537:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(795);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == 'v') ADVANCE(761);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(537);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(837);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 538:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(795);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == 'v') ADVANCE(761);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(538);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(838);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 539:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(795);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(539);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 540:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(795);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(540);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 541:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 739,
-        ')', 668,
-        '+', 695,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(542);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 542:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 739,
-        ')', 668,
-        '+', 695,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(542);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 543:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 739,
-        ')', 668,
-        '-', 791,
-        '.', 852,
-        '/', 745,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(544);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 544:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == '-') ADVANCE(791);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(544);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 545:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 739,
-        ')', 668,
-        '.', 852,
-        '/', 745,
-        '[', 671,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(548);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 546:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 739,
-        ')', 668,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(549);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 547:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(550);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 548:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(548);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 549:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(549);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 550:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(550);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 551:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 739,
-        '+', 695,
-        '-', 750,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(552);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 552:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 739,
-        '+', 695,
-        '-', 750,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(552);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 553:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 739,
-        '+', 695,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(554);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 554:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '+') ADVANCE(695);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(554);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 555:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 739,
-        '-', 750,
-        '.', 852,
-        '/', 745,
-        '[', 671,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(558);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 556:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 739,
-        '-', 750,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(559);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 557:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '-') ADVANCE(750);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(560);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 558:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '-') ADVANCE(750);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(558);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 559:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '-') ADVANCE(750);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(559);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 560:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '-') ADVANCE(750);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(560);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 561:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '-') ADVANCE(751);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(562);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 562:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '-') ADVANCE(751);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(562);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 563:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 739,
-        '-', 791,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(565);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 564:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '-') ADVANCE(791);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(566);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 565:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '-') ADVANCE(791);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(565);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 566:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '-') ADVANCE(791);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(566);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 567:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 739,
-        '.', 852,
-        '/', 745,
-        '[', 671,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(571);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 568:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(572);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 569:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(573);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 570:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(574);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 571:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(571);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 572:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(572);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 573:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(573);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 574:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(739);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(574);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 575:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 748,
-        '+', 695,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(576);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 576:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 748,
-        '+', 695,
-        ',', 667,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(576);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 577:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 748,
-        ',', 667,
-        '-', 791,
-        '.', 852,
-        '/', 745,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(578);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 578:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(748);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '-') ADVANCE(791);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(578);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 579:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 748,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        '[', 671,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(582);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 580:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 748,
-        ',', 667,
-        '.', 852,
-        '/', 745,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(583);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 581:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(748);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(584);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 582:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(748);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(582);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 583:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(748);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(583);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 584:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(748);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(584);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 585:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(1136);
-      if (lookahead == '/') ADVANCE(1146);
-      if (lookahead == '=') ADVANCE(735);
-      if (lookahead == 'e') ADVANCE(1182);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(585);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1184);
-      END_STATE();
-    case 586:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(1151);
-      if (lookahead == '/') ADVANCE(1146);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(1182);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(586);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1184);
-      END_STATE();
-    case 587:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 664,
-        ')', 668,
-        ',', 667,
-        '/', 745,
-        '=', 735,
-        'e', 1112,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(587);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1113);
-      END_STATE();
-    case 588:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '(', 742,
-        ')', 668,
-        ',', 667,
-        '/', 745,
-        '=', 735,
-        'e', 1112,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(588);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1113);
-      END_STATE();
-    case 589:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(738);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(589);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 590:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(753);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(590);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 591:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(741);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(591);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 592:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(793);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(593);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 593:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(793);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(593);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 594:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '(') ADVANCE(793);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(1130);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(594);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 595:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(597);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 596:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(596);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 597:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(597);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 598:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        ')', 668,
-        '/', 745,
-        '0', 845,
-        '=', 658,
-        'e', 782,
-        'f', 757,
-        'i', 774,
-        'n', 756,
-        't', 783,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(598);
-      if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(749);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(846);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 599:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == ')') ADVANCE(668);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(599);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 600:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '+', 695,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(602);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 601:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '+', 695,
-        '.', 852,
-        '/', 745,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(603);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 602:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '+', 695,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(602);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 603:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '+') ADVANCE(695);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(603);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 604:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(606);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 605:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ':') ADVANCE(679);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(605);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 606:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == ',') ADVANCE(667);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(606);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 607:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '-', 791,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(609);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 608:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '-') ADVANCE(791);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(610);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 609:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '-') ADVANCE(791);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ';') ADVANCE(734);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(609);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 610:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '-') ADVANCE(791);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(610);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 611:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '-', 791,
-        '/', 745,
-        'c', 779,
-        'd', 766,
-        'e', 782,
-        'r', 790,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(611);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 612:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '-') ADVANCE(791);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(612);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 613:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(744);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '{') ADVANCE(654);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(622);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 614:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        '[', 671,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(629);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 615:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '.', 852,
-        '/', 745,
-        ';', 734,
-        '=', 658,
-        ']', 672,
-        'e', 782,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(630);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 616:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ';') ADVANCE(734);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(631);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 617:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ';') ADVANCE(734);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(632);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 618:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(633);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 619:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(634);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 620:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(636);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 621:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '.') ADVANCE(852);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(770);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(648);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 622:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(744);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '{') ADVANCE(654);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(622);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 623:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(886);
-      if (lookahead == 'e') ADVANCE(900);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(623);
-      if (lookahead == '%' ||
-          lookahead == '{') ADVANCE(735);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(905);
-      END_STATE();
-    case 624:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(1146);
-      if (lookahead == '=') ADVANCE(735);
-      if (lookahead == 'e') ADVANCE(1182);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(624);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1184);
-      END_STATE();
-    case 625:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(860);
-      if (lookahead == 'e') ADVANCE(867);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(625);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(868);
-      END_STATE();
-    case 626:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(798);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(799);
-      if (lookahead != 0) ADVANCE(800);
-      END_STATE();
-    case 627:
-      if (eof) ADVANCE(649);
-      ADVANCE_MAP(
-        '\n', 650,
-        '\r', 651,
-        '/', 745,
-        '0', 845,
-        '=', 658,
-        'e', 782,
-        'f', 757,
-        'i', 774,
-        'n', 756,
-        't', 783,
-      );
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(627);
-      if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(749);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(846);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 628:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ':') ADVANCE(679);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(628);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 629:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ';') ADVANCE(734);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(629);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 630:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ';') ADVANCE(734);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(630);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 631:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ';') ADVANCE(734);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(631);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 632:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ';') ADVANCE(734);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(632);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 633:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(633);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 634:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(634);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 635:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'c') ADVANCE(777);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(635);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 636:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '=') ADVANCE(658);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(636);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 637:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == '[') ADVANCE(671);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(637);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 638:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == ']') ADVANCE(672);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(638);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 639:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'b') ADVANCE(771);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(639);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 640:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'c') ADVANCE(779);
-      if (lookahead == 'd') ADVANCE(766);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == 'r') ADVANCE(790);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(640);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 641:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'c') ADVANCE(780);
-      if (lookahead == 'e') ADVANCE(770);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(641);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 642:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(1072);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(642);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 643:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == 'i') ADVANCE(763);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(643);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 644:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == 'r') ADVANCE(790);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(644);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 645:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == 'v') ADVANCE(761);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(645);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(838);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 646:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '{') ADVANCE(654);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(646);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 647:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(782);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(647);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 648:
-      if (eof) ADVANCE(649);
-      if (lookahead == '\n') ADVANCE(650);
-      if (lookahead == '\r') ADVANCE(651);
-      if (lookahead == '/') ADVANCE(745);
-      if (lookahead == 'e') ADVANCE(770);
-      if (lookahead == '\t' ||
-          lookahead == ' ') SKIP(648);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(735);
-      END_STATE();
-    case 649:
-      ACCEPT_TOKEN(ts_builtin_sym_end);
-      END_STATE();
-    case 650:
-      ACCEPT_TOKEN(aux_sym_source_file_token1);
-      END_STATE();
-    case 651:
-      ACCEPT_TOKEN(aux_sym_source_file_token1);
-      if (lookahead == '\n') ADVANCE(650);
-      END_STATE();
-    case 652:
-      ACCEPT_TOKEN(anon_sym_struct);
-      END_STATE();
-    case 653:
-      ACCEPT_TOKEN(anon_sym_struct);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 654:
-      ACCEPT_TOKEN(anon_sym_LBRACE);
-      END_STATE();
-    case 655:
-      ACCEPT_TOKEN(anon_sym_decl_var);
-      END_STATE();
-    case 656:
-      ACCEPT_TOKEN(anon_sym_decl_var);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 657:
-      ACCEPT_TOKEN(anon_sym_compact);
-      END_STATE();
-    case 658:
-      ACCEPT_TOKEN(anon_sym_EQ);
-      END_STATE();
-    case 659:
-      ACCEPT_TOKEN(anon_sym_null);
-      END_STATE();
-    case 660:
-      ACCEPT_TOKEN(anon_sym_AMP);
-      END_STATE();
-    case 661:
-      ACCEPT_TOKEN(anon_sym_decl_function);
-      END_STATE();
-    case 662:
-      ACCEPT_TOKEN(anon_sym_decl_function);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 663:
-      ACCEPT_TOKEN(anon_sym_LPAREN);
-      END_STATE();
-    case 664:
-      ACCEPT_TOKEN(anon_sym_LPAREN);
-      if (lookahead == '(') ADVANCE(76);
-      END_STATE();
-    case 665:
-      ACCEPT_TOKEN(anon_sym_LPAREN);
-      if (lookahead == ')') ADVANCE(1115);
-      if (set_contains(sym_index_phrase_character_set_1, 9, lookahead)) ADVANCE(71);
-      END_STATE();
-    case 666:
-      ACCEPT_TOKEN(anon_sym_LPAREN);
-      if (lookahead == '0') ADVANCE(49);
-      if (lookahead == 'f') ADVANCE(155);
-      if (lookahead == 'i') ADVANCE(248);
-      if (lookahead == 'n') ADVANCE(148);
-      if (lookahead == 't') ADVANCE(279);
-      if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(121);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(50);
-      END_STATE();
-    case 667:
-      ACCEPT_TOKEN(anon_sym_COMMA);
-      END_STATE();
-    case 668:
-      ACCEPT_TOKEN(anon_sym_RPAREN);
-      END_STATE();
-    case 669:
-      ACCEPT_TOKEN(anon_sym_decl_reg);
-      END_STATE();
-    case 670:
-      ACCEPT_TOKEN(anon_sym_decl_reg);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 671:
-      ACCEPT_TOKEN(anon_sym_LBRACK);
-      END_STATE();
-    case 672:
-      ACCEPT_TOKEN(anon_sym_RBRACK);
-      END_STATE();
-    case 673:
-      ACCEPT_TOKEN(anon_sym_impl);
-      END_STATE();
-    case 674:
-      ACCEPT_TOKEN(anon_sym_impl);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 675:
-      ACCEPT_TOKEN(anon_sym_preamble);
-      END_STATE();
-    case 676:
-      ACCEPT_TOKEN(anon_sym_preamble);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 677:
-      ACCEPT_TOKEN(anon_sym_block);
-      END_STATE();
-    case 678:
-      ACCEPT_TOKEN(anon_sym_block);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 679:
-      ACCEPT_TOKEN(anon_sym_COLON);
-      END_STATE();
-    case 680:
-      ACCEPT_TOKEN(anon_sym_if);
-      END_STATE();
-    case 681:
-      ACCEPT_TOKEN(anon_sym_if);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 682:
-      ACCEPT_TOKEN(anon_sym_loop);
-      END_STATE();
-    case 683:
-      ACCEPT_TOKEN(anon_sym_loop);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 684:
-      ACCEPT_TOKEN(anon_sym_RBRACE);
-      END_STATE();
-    case 685:
-      ACCEPT_TOKEN(anon_sym_else);
-      END_STATE();
-    case 686:
-      ACCEPT_TOKEN(anon_sym_continue);
-      END_STATE();
-    case 687:
-      ACCEPT_TOKEN(anon_sym_continue);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 688:
-      ACCEPT_TOKEN(anon_sym_undefined);
-      END_STATE();
-    case 689:
-      ACCEPT_TOKEN(anon_sym_undefined);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 690:
-      ACCEPT_TOKEN(anon_sym_con);
-      END_STATE();
-    case 691:
-      ACCEPT_TOKEN(anon_sym_con);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 't') ADVANCE(942);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 692:
-      ACCEPT_TOKEN(anon_sym_con);
-      if (lookahead == 't') ADVANCE(217);
-      END_STATE();
-    case 693:
-      ACCEPT_TOKEN(anon_sym_div);
-      END_STATE();
-    case 694:
-      ACCEPT_TOKEN(anon_sym_div);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 695:
-      ACCEPT_TOKEN(anon_sym_PLUS);
-      END_STATE();
-    case 696:
-      ACCEPT_TOKEN(anon_sym_DASH);
-      END_STATE();
-    case 697:
-      ACCEPT_TOKEN(anon_sym_abs_LPAREN);
-      END_STATE();
-    case 698:
-      ACCEPT_TOKEN(anon_sym_BANG);
-      END_STATE();
-    case 699:
-      ACCEPT_TOKEN(anon_sym_load_const);
-      END_STATE();
-    case 700:
-      ACCEPT_TOKEN(anon_sym_load_const);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 701:
-      ACCEPT_TOKEN(anon_sym_AT);
-      END_STATE();
-    case 702:
-      ACCEPT_TOKEN(anon_sym_intrinsic);
-      END_STATE();
-    case 703:
-      ACCEPT_TOKEN(anon_sym_intrinsic);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 704:
-      ACCEPT_TOKEN(anon_sym_intrinsic);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 705:
-      ACCEPT_TOKEN(anon_sym_LPARENpre_DASHdispatchable_RPAREN);
-      END_STATE();
-    case 706:
-      ACCEPT_TOKEN(anon_sym_deref_var);
-      END_STATE();
-    case 707:
-      ACCEPT_TOKEN(anon_sym_deref_var);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 708:
-      ACCEPT_TOKEN(anon_sym_deref_struct);
-      END_STATE();
-    case 709:
-      ACCEPT_TOKEN(anon_sym_deref_struct);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 710:
-      ACCEPT_TOKEN(anon_sym_DASH_GT);
-      END_STATE();
-    case 711:
-      ACCEPT_TOKEN(anon_sym_deref_array);
-      END_STATE();
-    case 712:
-      ACCEPT_TOKEN(anon_sym_deref_array);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 713:
-      ACCEPT_TOKEN(anon_sym_deref_ptr_as_array);
-      END_STATE();
-    case 714:
-      ACCEPT_TOKEN(anon_sym_deref_ptr_as_array);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 715:
-      ACCEPT_TOKEN(anon_sym_LPAREN_STAR);
-      END_STATE();
-    case 716:
-      ACCEPT_TOKEN(anon_sym_STAR);
-      END_STATE();
-    case 717:
-      ACCEPT_TOKEN(anon_sym_deref_cast);
-      END_STATE();
-    case 718:
-      ACCEPT_TOKEN(anon_sym_deref_cast);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 719:
-      ACCEPT_TOKEN(anon_sym_phi);
-      END_STATE();
-    case 720:
-      ACCEPT_TOKEN(anon_sym_phi);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 721:
-      ACCEPT_TOKEN(anon_sym_call);
-      END_STATE();
-    case 722:
-      ACCEPT_TOKEN(anon_sym_call);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 723:
-      ACCEPT_TOKEN(anon_sym_LPARENindirect);
-      END_STATE();
-    case 724:
-      ACCEPT_TOKEN(anon_sym_break);
-      END_STATE();
-    case 725:
-      ACCEPT_TOKEN(anon_sym_break);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 726:
-      ACCEPT_TOKEN(anon_sym_return);
-      END_STATE();
-    case 727:
-      ACCEPT_TOKEN(anon_sym_return);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 728:
-      ACCEPT_TOKEN(anon_sym_halt);
-      END_STATE();
-    case 729:
-      ACCEPT_TOKEN(anon_sym_halt);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 730:
-      ACCEPT_TOKEN(anon_sym_abort);
-      END_STATE();
-    case 731:
-      ACCEPT_TOKEN(anon_sym_abort);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 732:
-      ACCEPT_TOKEN(anon_sym_goto);
-      END_STATE();
-    case 733:
-      ACCEPT_TOKEN(anon_sym_goto);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 734:
-      ACCEPT_TOKEN(anon_sym_SEMI);
-      END_STATE();
-    case 735:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      END_STATE();
-    case 736:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '<') ADVANCE(130);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 737:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == ' ') ADVANCE(118);
-      if (lookahead == '.') ADVANCE(117);
-      if (lookahead == 's') ADVANCE(257);
-      if (lookahead == 0x2026) ADVANCE(822);
-      END_STATE();
-    case 738:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == ' ') ADVANCE(41);
-      if (lookahead == '*') ADVANCE(715);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
-      END_STATE();
-    case 739:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      ADVANCE_MAP(
-        ' ', 41,
-        '0', 49,
-        'f', 12,
-        'i', 17,
-        'n', 13,
-        't', 19,
-        '+', 121,
-        '-', 121,
-      );
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(50);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
-      END_STATE();
-    case 740:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == ' ') ADVANCE(41);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(22);
-      END_STATE();
-    case 741:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == ' ') ADVANCE(46);
-      if (lookahead == '(') ADVANCE(81);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(26);
+      if (lookahead == '(') ADVANCE(60);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '\r' &&
           lookahead != '(' &&
           lookahead != ')') ADVANCE(43);
       END_STATE();
-    case 742:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == '(') ADVANCE(76);
+    case 45:
+      if (lookahead == '(') ADVANCE(84);
+      if (lookahead == ')') ADVANCE(885);
+      if (lookahead == '*') ADVANCE(45);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(46);
       END_STATE();
-    case 743:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == ')') ADVANCE(1115);
-      if (set_contains(sym_index_phrase_character_set_1, 9, lookahead)) ADVANCE(71);
-      END_STATE();
-    case 744:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == '*') ADVANCE(85);
-      if (lookahead == '/') ADVANCE(808);
-      END_STATE();
-    case 745:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == '*') ADVANCE(85);
-      if (lookahead == '/') ADVANCE(807);
-      END_STATE();
-    case 746:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == '.') ADVANCE(116);
-      END_STATE();
-    case 747:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == '0') ADVANCE(49);
-      if (lookahead == 'f') ADVANCE(155);
-      if (lookahead == 'i') ADVANCE(248);
-      if (lookahead == 'n') ADVANCE(148);
-      if (lookahead == 't') ADVANCE(279);
-      if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(121);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(50);
-      END_STATE();
-    case 748:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == '0') ADVANCE(49);
-      if (lookahead == 'f') ADVANCE(59);
-      if (lookahead == 'i') ADVANCE(64);
-      if (lookahead == 'n') ADVANCE(60);
-      if (lookahead == 't') ADVANCE(66);
-      if (lookahead == '+' ||
-          lookahead == '-') ADVANCE(121);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(50);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(69);
-      END_STATE();
-    case 749:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == '0') ADVANCE(845);
-      if (lookahead == 'i') ADVANCE(256);
-      if (lookahead == 'n') ADVANCE(163);
-      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(846);
-      END_STATE();
-    case 750:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == '>') ADVANCE(710);
-      END_STATE();
-    case 751:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == '>') ADVANCE(710);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
-      END_STATE();
-    case 752:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == '>') ADVANCE(1114);
+    case 46:
+      if (lookahead == '(') ADVANCE(84);
+      if (lookahead == '*') ADVANCE(45);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '\r' &&
-          lookahead != '<') ADVANCE(131);
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(46);
       END_STATE();
-    case 753:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'S') ADVANCE(107);
-      if (lookahead == 'U') ADVANCE(98);
-      if (lookahead == '~') ADVANCE(110);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(78);
+    case 47:
+      if (lookahead == '(') ADVANCE(85);
+      if (lookahead == ')') ADVANCE(886);
+      if (lookahead == '*') ADVANCE(48);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(47);
+      END_STATE();
+    case 48:
+      if (lookahead == '(') ADVANCE(85);
+      if (lookahead == ')') ADVANCE(885);
+      if (lookahead == '*') ADVANCE(48);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(47);
+      END_STATE();
+    case 49:
+      if (lookahead == '(') ADVANCE(85);
+      if (lookahead == '*') ADVANCE(48);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          (lookahead < '(' || '*' < lookahead)) ADVANCE(47);
+      END_STATE();
+    case 50:
+      if (lookahead == '(') ADVANCE(262);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '~') ADVANCE(1129);
+      END_STATE();
+    case 51:
+      if (lookahead == ')') ADVANCE(854);
+      if (lookahead == ',') ADVANCE(5);
+      END_STATE();
+    case 52:
+      if (lookahead == ')') ADVANCE(854);
+      if (lookahead == ',') ADVANCE(5);
+      if (lookahead == '.') ADVANCE(349);
+      if (lookahead == 'e') ADVANCE(343);
+      if (lookahead == 'x') ADVANCE(358);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(53);
+      END_STATE();
+    case 53:
+      if (lookahead == ')') ADVANCE(854);
+      if (lookahead == ',') ADVANCE(5);
+      if (lookahead == '.') ADVANCE(349);
+      if (lookahead == 'e') ADVANCE(343);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(53);
+      END_STATE();
+    case 54:
+      if (lookahead == ')') ADVANCE(854);
+      if (lookahead == ',') ADVANCE(5);
+      if (lookahead == 'e') ADVANCE(343);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(54);
+      END_STATE();
+    case 55:
+      if (lookahead == ')') ADVANCE(854);
+      if (lookahead == ',') ADVANCE(5);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(55);
+      END_STATE();
+    case 56:
+      if (lookahead == ')') ADVANCE(854);
+      if (lookahead == ',') ADVANCE(5);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'F') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(56);
+      END_STATE();
+    case 57:
+      if (lookahead == ')') ADVANCE(854);
+      if (lookahead == ',') ADVANCE(5);
+      if (lookahead == ' ' ||
+          lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(72);
+      END_STATE();
+    case 58:
+      if (lookahead == ')') ADVANCE(51);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(58);
+      END_STATE();
+    case 59:
+      if (lookahead == ')') ADVANCE(709);
+      END_STATE();
+    case 60:
+      if (lookahead == ')') ADVANCE(43);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(60);
+      END_STATE();
+    case 61:
+      if (lookahead == ')') ADVANCE(884);
+      if (lookahead == ' ' ||
+          lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(61);
+      END_STATE();
+    case 62:
+      if (lookahead == ')') ADVANCE(887);
+      if (lookahead == 'a') ADVANCE(66);
+      if (lookahead == ' ' ||
+          lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(72);
+      END_STATE();
+    case 63:
+      if (lookahead == ')') ADVANCE(887);
+      if (lookahead == 'a') ADVANCE(68);
+      if (lookahead == ' ' ||
+          lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(72);
+      END_STATE();
+    case 64:
+      if (lookahead == ')') ADVANCE(887);
+      if (lookahead == 'e') ADVANCE(57);
+      if (lookahead == ' ' ||
+          lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(72);
+      END_STATE();
+    case 65:
+      if (lookahead == ')') ADVANCE(887);
+      if (lookahead == 'f') ADVANCE(57);
+      if (lookahead == ' ' ||
+          lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(72);
+      END_STATE();
+    case 66:
+      if (lookahead == ')') ADVANCE(887);
+      if (lookahead == 'l') ADVANCE(70);
+      if (lookahead == ' ' ||
+          lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(72);
+      END_STATE();
+    case 67:
+      if (lookahead == ')') ADVANCE(887);
+      if (lookahead == 'n') ADVANCE(65);
+      if (lookahead == ' ' ||
+          lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(72);
+      END_STATE();
+    case 68:
+      if (lookahead == ')') ADVANCE(887);
+      if (lookahead == 'n') ADVANCE(42);
+      if (lookahead == ' ' ||
+          lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(72);
+      END_STATE();
+    case 69:
+      if (lookahead == ')') ADVANCE(887);
+      if (lookahead == 'r') ADVANCE(71);
+      if (lookahead == ' ' ||
+          lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(72);
+      END_STATE();
+    case 70:
+      if (lookahead == ')') ADVANCE(887);
+      if (lookahead == 's') ADVANCE(64);
+      if (lookahead == ' ' ||
+          lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(72);
+      END_STATE();
+    case 71:
+      if (lookahead == ')') ADVANCE(887);
+      if (lookahead == 'u') ADVANCE(64);
+      if (lookahead == ' ' ||
+          lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(72);
+      END_STATE();
+    case 72:
+      if (lookahead == ')') ADVANCE(887);
+      if (lookahead == ' ' ||
+          lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(72);
+      END_STATE();
+    case 73:
+      if (lookahead == ')') ADVANCE(1122);
+      END_STATE();
+    case 74:
+      if (lookahead == ')') ADVANCE(1122);
+      if (set_contains(sym_index_phrase_character_set_1, 9, lookahead)) ADVANCE(74);
+      END_STATE();
+    case 75:
+      if (lookahead == ')') ADVANCE(881);
+      if (lookahead == '>') ADVANCE(1191);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(75);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != '<') ADVANCE(138);
+      END_STATE();
+    case 76:
+      if (lookahead == ')') ADVANCE(876);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(76);
+      END_STATE();
+    case 77:
+      if (lookahead == ')') ADVANCE(27);
+      if (lookahead == '^') ADVANCE(28);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != ',') ADVANCE(79);
+      END_STATE();
+    case 78:
+      if (lookahead == ')') ADVANCE(27);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1114);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != ',') ADVANCE(79);
+      END_STATE();
+    case 79:
+      if (lookahead == ')') ADVANCE(27);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != ',') ADVANCE(79);
+      END_STATE();
+    case 80:
+      if (lookahead == ')') ADVANCE(847);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(80);
+      END_STATE();
+    case 81:
+      if (lookahead == ')') ADVANCE(878);
+      if (lookahead == ',') ADVANCE(26);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(81);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != ',') ADVANCE(112);
+          lookahead != ' ') ADVANCE(115);
       END_STATE();
-    case 754:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'a') ADVANCE(233);
-      if (lookahead == 'm') ADVANCE(157);
-      if (lookahead == 'o') ADVANCE(247);
+    case 82:
+      if (lookahead == ')') ADVANCE(878);
+      if (lookahead == ',') ADVANCE(26);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(82);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
       END_STATE();
-    case 755:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'a') ADVANCE(234);
+    case 83:
+      if (lookahead == ')') ADVANCE(878);
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
       END_STATE();
-    case 756:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+    case 84:
+      if (lookahead == ')') ADVANCE(46);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(84);
+      END_STATE();
+    case 85:
+      if (lookahead == ')') ADVANCE(47);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(85);
+      END_STATE();
+    case 86:
+      if (lookahead == '*') ADVANCE(88);
+      END_STATE();
+    case 87:
+      if (lookahead == '*') ADVANCE(87);
+      if (lookahead == '/') ADVANCE(813);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(88);
+      END_STATE();
+    case 88:
+      if (lookahead == '*') ADVANCE(87);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(88);
+      END_STATE();
+    case 89:
+      if (lookahead == '*') ADVANCE(89);
+      if (lookahead == '/') ADVANCE(816);
+      if (lookahead == '<') ADVANCE(88);
+      if (lookahead == '>') ADVANCE(1155);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(90);
+      END_STATE();
+    case 90:
+      if (lookahead == '*') ADVANCE(89);
+      if (lookahead == '<') ADVANCE(88);
+      if (lookahead == '>') ADVANCE(1155);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(90);
+      END_STATE();
+    case 91:
+      if (lookahead == '*') ADVANCE(865);
+      if (lookahead == '/') ADVANCE(92);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(91);
+      if (lookahead == 0x0b ||
+          lookahead == '\f') ADVANCE(88);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(866);
+      END_STATE();
+    case 92:
+      if (lookahead == '*') ADVANCE(865);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ' ||
+          lookahead == '/') ADVANCE(88);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(866);
+      END_STATE();
+    case 93:
+      if (lookahead == ',') ADVANCE(32);
+      if (lookahead == '>') ADVANCE(1191);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(93);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != '<') ADVANCE(138);
+      END_STATE();
+    case 94:
+      if (lookahead == ',') ADVANCE(35);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(94);
+      END_STATE();
+    case 95:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'A') ADVANCE(99);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 96:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'E') ADVANCE(100);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 97:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'E') ADVANCE(112);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 98:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'K') ADVANCE(102);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 99:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'L') ADVANCE(107);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 100:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'M') ADVANCE(111);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 101:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'N') ADVANCE(98);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 102:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'N') ADVANCE(104);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 103:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'N') ADVANCE(83);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 104:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'O') ADVANCE(109);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 105:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'S') ADVANCE(106);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 106:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'T') ADVANCE(96);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 107:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'U') ADVANCE(97);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 108:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'V') ADVANCE(95);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 109:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'W') ADVANCE(103);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 110:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == 'Y') ADVANCE(105);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 111:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == '_') ADVANCE(108);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 112:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead == '_') ADVANCE(114);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 113:
+      if (lookahead == ',') ADVANCE(26);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(81);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 114:
+      if (lookahead == ',') ADVANCE(26);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(82);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 115:
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 116:
+      if (lookahead == '-') ADVANCE(136);
+      if (lookahead == '>') ADVANCE(1191);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(93);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != '<') ADVANCE(138);
+      END_STATE();
+    case 117:
+      if (lookahead == '-') ADVANCE(190);
+      END_STATE();
+    case 118:
+      if (lookahead == '-') ADVANCE(353);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(94);
+      END_STATE();
+    case 119:
+      if (lookahead == '.') ADVANCE(826);
+      END_STATE();
+    case 120:
+      if (lookahead == '.') ADVANCE(119);
+      END_STATE();
+    case 121:
+      if (lookahead == '.') ADVANCE(120);
+      if (lookahead == 's') ADVANCE(261);
+      if (lookahead == 0x2026) ADVANCE(826);
+      END_STATE();
+    case 122:
+      if (lookahead == '/') ADVANCE(366);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(122);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(872);
+      END_STATE();
+    case 123:
+      if (lookahead == '0') ADVANCE(52);
+      if (lookahead == 'f') ADVANCE(159);
+      if (lookahead == 'i') ADVANCE(252);
+      if (lookahead == 'n') ADVANCE(152);
+      if (lookahead == 't') ADVANCE(283);
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(124);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(53);
+      END_STATE();
+    case 124:
+      if (lookahead == '0') ADVANCE(52);
+      if (lookahead == 'i') ADVANCE(252);
+      if (lookahead == 'n') ADVANCE(152);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(53);
+      END_STATE();
+    case 125:
+      if (lookahead == ':') ADVANCE(6);
+      END_STATE();
+    case 126:
+      if (lookahead == ';') ADVANCE(875);
+      if (lookahead == '=') ADVANCE(860);
+      if (lookahead == '#' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('@' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(133);
+      END_STATE();
+    case 127:
+      if (lookahead == ';') ADVANCE(875);
+      if (lookahead == 'a') ADVANCE(129);
+      if (lookahead == '#' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('@' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(133);
+      END_STATE();
+    case 128:
+      if (lookahead == ';') ADVANCE(875);
+      if (lookahead == 'e') ADVANCE(34);
+      if (lookahead == '#' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('@' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(133);
+      END_STATE();
+    case 129:
+      if (lookahead == ';') ADVANCE(875);
+      if (lookahead == 'g') ADVANCE(128);
+      if (lookahead == '#' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('@' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(133);
+      END_STATE();
+    case 130:
+      if (lookahead == ';') ADVANCE(875);
+      if (lookahead == 's') ADVANCE(131);
+      if (lookahead == '#' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('@' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(133);
+      END_STATE();
+    case 131:
+      if (lookahead == ';') ADVANCE(875);
+      if (lookahead == 't') ADVANCE(127);
+      if (lookahead == '#' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('@' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(133);
+      END_STATE();
+    case 132:
+      if (lookahead == ';') ADVANCE(875);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(30);
+      if (lookahead == '#' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('@' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_') ADVANCE(133);
+      END_STATE();
+    case 133:
+      if (lookahead == ';') ADVANCE(875);
+      if (lookahead == '#' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('@' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(133);
+      END_STATE();
+    case 134:
+      if (lookahead == '>') ADVANCE(11);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != '<') ADVANCE(134);
+      END_STATE();
+    case 135:
+      if (lookahead == '>') ADVANCE(1121);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != '<') ADVANCE(135);
+      END_STATE();
+    case 136:
+      if (lookahead == '>') ADVANCE(1191);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(93);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != '<') ADVANCE(138);
+      END_STATE();
+    case 137:
+      if (lookahead == '>') ADVANCE(1191);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(75);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != '<') ADVANCE(138);
+      END_STATE();
+    case 138:
+      if (lookahead == '>') ADVANCE(1191);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != '<') ADVANCE(138);
+      END_STATE();
+    case 139:
+      if (lookahead == ']') ADVANCE(856);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(139);
+      END_STATE();
+    case 140:
+      if (lookahead == '_') ADVANCE(213);
+      END_STATE();
+    case 141:
+      if (lookahead == '_') ADVANCE(165);
+      END_STATE();
+    case 142:
+      if (lookahead == '_') ADVANCE(365);
+      END_STATE();
+    case 143:
+      if (lookahead == '_') ADVANCE(186);
+      END_STATE();
+    case 144:
+      if (lookahead == '_') ADVANCE(179);
+      END_STATE();
+    case 145:
+      if (lookahead == '_') ADVANCE(346);
+      END_STATE();
+    case 146:
+      if (lookahead == '_') ADVANCE(162);
+      END_STATE();
+    case 147:
+      if (lookahead == '_') ADVANCE(357);
+      END_STATE();
+    case 148:
+      if (lookahead == '_') ADVANCE(172);
+      END_STATE();
+    case 149:
+      if (lookahead == 'a') ADVANCE(145);
+      END_STATE();
+    case 150:
+      if (lookahead == 'a') ADVANCE(248);
+      END_STATE();
+    case 151:
+      if (lookahead == 'a') ADVANCE(339);
+      END_STATE();
+    case 152:
       if (lookahead == 'a') ADVANCE(253);
       END_STATE();
-    case 757:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+    case 153:
+      if (lookahead == 'a') ADVANCE(194);
+      if (lookahead == 'o') ADVANCE(277);
+      END_STATE();
+    case 154:
+      if (lookahead == 'a') ADVANCE(230);
+      END_STATE();
+    case 155:
+      if (lookahead == 'a') ADVANCE(249);
+      END_STATE();
+    case 156:
+      if (lookahead == 'a') ADVANCE(217);
+      END_STATE();
+    case 157:
+      if (lookahead == 'a') ADVANCE(340);
+      END_STATE();
+    case 158:
+      if (lookahead == 'a') ADVANCE(259);
+      END_STATE();
+    case 159:
+      if (lookahead == 'a') ADVANCE(246);
+      END_STATE();
+    case 160:
+      if (lookahead == 'a') ADVANCE(306);
+      END_STATE();
+    case 161:
+      if (lookahead == 'a') ADVANCE(322);
+      END_STATE();
+    case 162:
+      if (lookahead == 'a') ADVANCE(310);
+      END_STATE();
+    case 163:
+      if (lookahead == 'a') ADVANCE(292);
+      END_STATE();
+    case 164:
+      if (lookahead == 'a') ADVANCE(285);
+      END_STATE();
+    case 165:
+      if (lookahead == 'a') ADVANCE(299);
+      if (lookahead == 'c') ADVANCE(160);
+      if (lookahead == 'p') ADVANCE(327);
+      if (lookahead == 's') ADVANCE(329);
+      if (lookahead == 'v') ADVANCE(166);
+      END_STATE();
+    case 166:
+      if (lookahead == 'a') ADVANCE(286);
+      END_STATE();
+    case 167:
+      if (lookahead == 'a') ADVANCE(257);
+      END_STATE();
+    case 168:
+      if (lookahead == 'a') ADVANCE(326);
+      END_STATE();
+    case 169:
+      if (lookahead == 'a') ADVANCE(174);
+      END_STATE();
+    case 170:
+      if (lookahead == 'a') ADVANCE(182);
+      END_STATE();
+    case 171:
       if (lookahead == 'a') ADVANCE(243);
       END_STATE();
-    case 758:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'b') ADVANCE(267);
+    case 172:
+      if (lookahead == 'a') ADVANCE(300);
       END_STATE();
-    case 759:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'b') ADVANCE(297);
+    case 173:
+      if (lookahead == 'b') ADVANCE(242);
       END_STATE();
-    case 760:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'e') ADVANCE(176);
-      if (lookahead == 'i') ADVANCE(334);
+    case 174:
+      if (lookahead == 'b') ADVANCE(244);
       END_STATE();
-    case 761:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'e') ADVANCE(174);
+    case 175:
+      if (lookahead == 'c') ADVANCE(229);
       END_STATE();
-    case 762:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'e') ADVANCE(317);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(831);
+    case 176:
+      if (lookahead == 'c') ADVANCE(706);
       END_STATE();
-    case 763:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'f') ADVANCE(680);
+    case 177:
+      if (lookahead == 'c') ADVANCE(231);
       END_STATE();
-    case 764:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'f') ADVANCE(680);
-      if (lookahead == 'm') ADVANCE(275);
-      if (lookahead == 'n') ADVANCE(320);
+    case 178:
+      if (lookahead == 'c') ADVANCE(351);
       END_STATE();
-    case 765:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'h') ADVANCE(216);
-      if (lookahead == 'r') ADVANCE(205);
+    case 179:
+      if (lookahead == 'c') ADVANCE(275);
       END_STATE();
-    case 766:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'i') ADVANCE(334);
-      END_STATE();
-    case 767:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'i') ADVANCE(259);
-      END_STATE();
-    case 768:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'l') ADVANCE(266);
-      END_STATE();
-    case 769:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'l') ADVANCE(266);
+    case 180:
+      if (lookahead == 'c') ADVANCE(236);
       if (lookahead == 'r') ADVANCE(203);
       END_STATE();
-    case 770:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'l') ADVANCE(299);
-      if (lookahead == 'r') ADVANCE(283);
+    case 181:
+      if (lookahead == 'c') ADVANCE(314);
       END_STATE();
-    case 771:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'l') ADVANCE(270);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(836);
+    case 182:
+      if (lookahead == 'c') ADVANCE(315);
       END_STATE();
-    case 772:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'n') ADVANCE(215);
+    case 183:
+      if (lookahead == 'c') ADVANCE(325);
       END_STATE();
-    case 773:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'n') ADVANCE(189);
+    case 184:
+      if (lookahead == 'c') ADVANCE(318);
       END_STATE();
-    case 774:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+    case 185:
+      if (lookahead == 'c') ADVANCE(319);
+      END_STATE();
+    case 186:
+      if (lookahead == 'c') ADVANCE(171);
+      END_STATE();
+    case 187:
+      if (lookahead == 'c') ADVANCE(218);
+      END_STATE();
+    case 188:
+      if (lookahead == 'd') ADVANCE(692);
+      END_STATE();
+    case 189:
+      if (lookahead == 'd') ADVANCE(36);
+      END_STATE();
+    case 190:
+      if (lookahead == 'd') ADVANCE(226);
+      END_STATE();
+    case 191:
+      if (lookahead == 'd') ADVANCE(227);
+      END_STATE();
+    case 192:
+      if (lookahead == 'd') ADVANCE(240);
+      END_STATE();
+    case 193:
+      if (lookahead == 'd') ADVANCE(204);
+      END_STATE();
+    case 194:
+      if (lookahead == 'd') ADVANCE(144);
+      END_STATE();
+    case 195:
+      if (lookahead == 'e') ADVANCE(51);
+      END_STATE();
+    case 196:
+      if (lookahead == 'e') ADVANCE(689);
+      END_STATE();
+    case 197:
+      if (lookahead == 'e') ADVANCE(216);
+      END_STATE();
+    case 198:
+      if (lookahead == 'e') ADVANCE(690);
+      END_STATE();
+    case 199:
+      if (lookahead == 'e') ADVANCE(679);
+      END_STATE();
+    case 200:
+      if (lookahead == 'e') ADVANCE(117);
+      END_STATE();
+    case 201:
+      if (lookahead == 'e') ADVANCE(59);
+      END_STATE();
+    case 202:
+      if (lookahead == 'e') ADVANCE(847);
+      END_STATE();
+    case 203:
+      if (lookahead == 'e') ADVANCE(214);
+      END_STATE();
+    case 204:
+      if (lookahead == 'e') ADVANCE(215);
+      END_STATE();
+    case 205:
+      if (lookahead == 'e') ADVANCE(33);
+      END_STATE();
+    case 206:
+      if (lookahead == 'e') ADVANCE(189);
+      END_STATE();
+    case 207:
+      if (lookahead == 'e') ADVANCE(154);
+      END_STATE();
+    case 208:
+      if (lookahead == 'e') ADVANCE(188);
+      END_STATE();
+    case 209:
+      if (lookahead == 'e') ADVANCE(150);
+      END_STATE();
+    case 210:
+      if (lookahead == 'e') ADVANCE(185);
+      END_STATE();
+    case 211:
+      if (lookahead == 'f') ADVANCE(51);
+      END_STATE();
+    case 212:
+      if (lookahead == 'f') ADVANCE(847);
+      END_STATE();
+    case 213:
+      if (lookahead == 'f') ADVANCE(334);
+      if (lookahead == 'r') ADVANCE(197);
+      if (lookahead == 'v') ADVANCE(164);
+      END_STATE();
+    case 214:
+      if (lookahead == 'f') ADVANCE(141);
+      END_STATE();
+    case 215:
+      if (lookahead == 'f') ADVANCE(225);
+      END_STATE();
+    case 216:
+      if (lookahead == 'g') ADVANCE(673);
+      END_STATE();
+    case 217:
+      if (lookahead == 'g') ADVANCE(205);
+      END_STATE();
+    case 218:
+      if (lookahead == 'h') ADVANCE(169);
+      END_STATE();
+    case 219:
+      if (lookahead == 'h') ADVANCE(158);
+      END_STATE();
+    case 220:
+      if (lookahead == 'i') ADVANCE(723);
+      END_STATE();
+    case 221:
+      if (lookahead == 'i') ADVANCE(266);
+      END_STATE();
+    case 222:
+      if (lookahead == 'i') ADVANCE(278);
+      END_STATE();
+    case 223:
+      if (lookahead == 'i') ADVANCE(258);
+      END_STATE();
+    case 224:
+      if (lookahead == 'i') ADVANCE(176);
+      END_STATE();
+    case 225:
+      if (lookahead == 'i') ADVANCE(264);
+      END_STATE();
+    case 226:
+      if (lookahead == 'i') ADVANCE(311);
+      END_STATE();
+    case 227:
+      if (lookahead == 'i') ADVANCE(295);
+      END_STATE();
+    case 228:
+      if (lookahead == 'i') ADVANCE(276);
+      END_STATE();
+    case 229:
+      if (lookahead == 'k') ADVANCE(681);
+      END_STATE();
+    case 230:
+      if (lookahead == 'k') ADVANCE(728);
+      END_STATE();
+    case 231:
+      if (lookahead == 'k') ADVANCE(147);
+      END_STATE();
+    case 232:
+      if (lookahead == 'l') ADVANCE(725);
+      END_STATE();
+    case 233:
+      if (lookahead == 'l') ADVANCE(677);
+      END_STATE();
+    case 234:
+      if (lookahead == 'l') ADVANCE(663);
+      END_STATE();
+    case 235:
+      if (lookahead == 'l') ADVANCE(73);
+      END_STATE();
+    case 236:
+      if (lookahead == 'l') ADVANCE(140);
+      END_STATE();
+    case 237:
+      if (lookahead == 'l') ADVANCE(232);
+      END_STATE();
+    case 238:
+      if (lookahead == 'l') ADVANCE(312);
+      END_STATE();
+    case 239:
+      if (lookahead == 'l') ADVANCE(142);
+      END_STATE();
+    case 240:
+      if (lookahead == 'l') ADVANCE(206);
+      END_STATE();
+    case 241:
+      if (lookahead == 'l') ADVANCE(234);
+      END_STATE();
+    case 242:
+      if (lookahead == 'l') ADVANCE(199);
+      END_STATE();
+    case 243:
+      if (lookahead == 'l') ADVANCE(239);
+      END_STATE();
+    case 244:
+      if (lookahead == 'l') ADVANCE(201);
+      END_STATE();
+    case 245:
+      if (lookahead == 'l') ADVANCE(235);
+      END_STATE();
+    case 246:
+      if (lookahead == 'l') ADVANCE(305);
+      END_STATE();
+    case 247:
+      if (lookahead == 'l') ADVANCE(309);
+      END_STATE();
+    case 248:
+      if (lookahead == 'm') ADVANCE(173);
+      END_STATE();
+    case 249:
+      if (lookahead == 'm') ADVANCE(302);
+      END_STATE();
+    case 250:
+      if (lookahead == 'm') ADVANCE(281);
+      END_STATE();
+    case 251:
+      if (lookahead == 'm') ADVANCE(281);
+      if (lookahead == 'n') ADVANCE(696);
+      END_STATE();
+    case 252:
+      if (lookahead == 'n') ADVANCE(211);
+      END_STATE();
+    case 253:
+      if (lookahead == 'n') ADVANCE(41);
+      END_STATE();
+    case 254:
+      if (lookahead == 'n') ADVANCE(730);
+      END_STATE();
+    case 255:
+      if (lookahead == 'n') ADVANCE(665);
+      END_STATE();
+    case 256:
+      if (lookahead == 'n') ADVANCE(694);
+      END_STATE();
+    case 257:
+      if (lookahead == 'n') ADVANCE(848);
+      END_STATE();
+    case 258:
+      if (lookahead == 'n') ADVANCE(304);
+      END_STATE();
+    case 259:
+      if (lookahead == 'n') ADVANCE(192);
+      END_STATE();
+    case 260:
+      if (lookahead == 'n') ADVANCE(212);
+      END_STATE();
+    case 261:
+      if (lookahead == 'n') ADVANCE(222);
+      END_STATE();
+    case 262:
+      if (lookahead == 'n') ADVANCE(336);
+      END_STATE();
+    case 263:
+      if (lookahead == 'n') ADVANCE(191);
+      END_STATE();
+    case 264:
       if (lookahead == 'n') ADVANCE(208);
       END_STATE();
-    case 775:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'o') ADVANCE(319);
+    case 265:
+      if (lookahead == 'n') ADVANCE(320);
       END_STATE();
-    case 776:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'o') ADVANCE(149);
+    case 266:
+      if (lookahead == 'n') ADVANCE(333);
       END_STATE();
-    case 777:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'o') ADVANCE(246);
+    case 267:
+      if (lookahead == 'n') ADVANCE(307);
       END_STATE();
-    case 778:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'o') ADVANCE(268);
+    case 268:
+      if (lookahead == 'n') ADVANCE(183);
       END_STATE();
-    case 779:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'o') ADVANCE(252);
+    case 269:
+      if (lookahead == 'o') ADVANCE(736);
       END_STATE();
-    case 780:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'o') ADVANCE(261);
+    case 270:
+      if (lookahead == 'o') ADVANCE(175);
       END_STATE();
-    case 781:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'p') ADVANCE(290);
+    case 271:
+      if (lookahead == 'o') ADVANCE(290);
+      if (lookahead == 's') ADVANCE(40);
       END_STATE();
-    case 782:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'r') ADVANCE(283);
+    case 272:
+      if (lookahead == 'o') ADVANCE(277);
       END_STATE();
-    case 783:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+    case 273:
+      if (lookahead == 'o') ADVANCE(284);
+      END_STATE();
+    case 274:
+      if (lookahead == 'o') ADVANCE(177);
+      END_STATE();
+    case 275:
+      if (lookahead == 'o') ADVANCE(267);
+      END_STATE();
+    case 276:
+      if (lookahead == 'o') ADVANCE(255);
+      END_STATE();
+    case 277:
+      if (lookahead == 'p') ADVANCE(686);
+      END_STATE();
+    case 278:
+      if (lookahead == 'p') ADVANCE(345);
+      END_STATE();
+    case 279:
+      if (lookahead == 'p') ADVANCE(233);
+      END_STATE();
+    case 280:
+      if (lookahead == 'p') ADVANCE(163);
+      END_STATE();
+    case 281:
+      if (lookahead == 'p') ADVANCE(170);
+      END_STATE();
+    case 282:
+      if (lookahead == 'p') ADVANCE(168);
+      END_STATE();
+    case 283:
       if (lookahead == 'r') ADVANCE(331);
       END_STATE();
-    case 784:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 's') ADVANCE(145);
+    case 284:
+      if (lookahead == 'r') ADVANCE(125);
       END_STATE();
-    case 785:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 's') ADVANCE(145);
-      if (lookahead == 't') ADVANCE(284);
+    case 285:
+      if (lookahead == 'r') ADVANCE(659);
       END_STATE();
-    case 786:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == 'u') ADVANCE(237);
+    case 286:
+      if (lookahead == 'r') ADVANCE(710);
       END_STATE();
-    case 787:
-      ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == '}') ADVANCE(884);
+    case 287:
+      if (lookahead == 'r') ADVANCE(273);
+      END_STATE();
+    case 288:
+      if (lookahead == 'r') ADVANCE(330);
+      END_STATE();
+    case 289:
+      if (lookahead == 'r') ADVANCE(254);
+      END_STATE();
+    case 290:
+      if (lookahead == 'r') ADVANCE(313);
+      END_STATE();
+    case 291:
+      if (lookahead == 'r') ADVANCE(146);
+      END_STATE();
+    case 292:
+      if (lookahead == 'r') ADVANCE(155);
+      END_STATE();
+    case 293:
+      if (lookahead == 'r') ADVANCE(151);
+      END_STATE();
+    case 294:
+      if (lookahead == 'r') ADVANCE(200);
+      END_STATE();
+    case 295:
+      if (lookahead == 'r') ADVANCE(210);
+      END_STATE();
+    case 296:
+      if (lookahead == 'r') ADVANCE(157);
+      END_STATE();
+    case 297:
+      if (lookahead == 'r') ADVANCE(223);
+      END_STATE();
+    case 298:
+      if (lookahead == 'r') ADVANCE(337);
+      END_STATE();
+    case 299:
+      if (lookahead == 'r') ADVANCE(293);
+      END_STATE();
+    case 300:
+      if (lookahead == 'r') ADVANCE(296);
+      END_STATE();
+    case 301:
+      if (lookahead == 's') ADVANCE(40);
+      END_STATE();
+    case 302:
+      if (lookahead == 's') ADVANCE(883);
+      END_STATE();
+    case 303:
+      if (lookahead == 's') ADVANCE(196);
+      END_STATE();
+    case 304:
+      if (lookahead == 's') ADVANCE(224);
+      END_STATE();
+    case 305:
+      if (lookahead == 's') ADVANCE(195);
+      END_STATE();
+    case 306:
+      if (lookahead == 's') ADVANCE(316);
+      END_STATE();
+    case 307:
+      if (lookahead == 's') ADVANCE(317);
+      END_STATE();
+    case 308:
+      if (lookahead == 's') ADVANCE(328);
+      END_STATE();
+    case 309:
+      if (lookahead == 's') ADVANCE(202);
+      END_STATE();
+    case 310:
+      if (lookahead == 's') ADVANCE(148);
+      END_STATE();
+    case 311:
+      if (lookahead == 's') ADVANCE(282);
+      END_STATE();
+    case 312:
+      if (lookahead == 't') ADVANCE(732);
+      END_STATE();
+    case 313:
+      if (lookahead == 't') ADVANCE(734);
+      END_STATE();
+    case 314:
+      if (lookahead == 't') ADVANCE(656);
+      END_STATE();
+    case 315:
+      if (lookahead == 't') ADVANCE(661);
+      END_STATE();
+    case 316:
+      if (lookahead == 't') ADVANCE(721);
+      END_STATE();
+    case 317:
+      if (lookahead == 't') ADVANCE(703);
+      END_STATE();
+    case 318:
+      if (lookahead == 't') ADVANCE(712);
+      END_STATE();
+    case 319:
+      if (lookahead == 't') ADVANCE(727);
+      END_STATE();
+    case 320:
+      if (lookahead == 't') ADVANCE(221);
+      END_STATE();
+    case 321:
+      if (lookahead == 't') ADVANCE(332);
+      END_STATE();
+    case 322:
+      if (lookahead == 't') ADVANCE(143);
+      END_STATE();
+    case 323:
+      if (lookahead == 't') ADVANCE(269);
+      END_STATE();
+    case 324:
+      if (lookahead == 't') ADVANCE(297);
+      END_STATE();
+    case 325:
+      if (lookahead == 't') ADVANCE(228);
+      END_STATE();
+    case 326:
+      if (lookahead == 't') ADVANCE(187);
+      END_STATE();
+    case 327:
+      if (lookahead == 't') ADVANCE(291);
+      END_STATE();
+    case 328:
+      if (lookahead == 't') ADVANCE(156);
+      END_STATE();
+    case 329:
+      if (lookahead == 't') ADVANCE(298);
+      END_STATE();
+    case 330:
+      if (lookahead == 'u') ADVANCE(181);
+      END_STATE();
+    case 331:
+      if (lookahead == 'u') ADVANCE(195);
+      END_STATE();
+    case 332:
+      if (lookahead == 'u') ADVANCE(289);
+      END_STATE();
+    case 333:
+      if (lookahead == 'u') ADVANCE(198);
+      END_STATE();
+    case 334:
+      if (lookahead == 'u') ADVANCE(268);
+      END_STATE();
+    case 335:
+      if (lookahead == 'u') ADVANCE(202);
+      END_STATE();
+    case 336:
+      if (lookahead == 'u') ADVANCE(245);
+      END_STATE();
+    case 337:
+      if (lookahead == 'u') ADVANCE(184);
+      END_STATE();
+    case 338:
+      if (lookahead == 'v') ADVANCE(697);
+      END_STATE();
+    case 339:
+      if (lookahead == 'y') ADVANCE(715);
+      END_STATE();
+    case 340:
+      if (lookahead == 'y') ADVANCE(717);
+      END_STATE();
+    case 341:
+      if (lookahead == '}') ADVANCE(888);
       if (lookahead == ' ' ||
           lookahead == '(' ||
           lookahead == ')' ||
           lookahead == ',' ||
           lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9')) ADVANCE(337);
+          ('0' <= lookahead && lookahead <= '9')) ADVANCE(341);
+      END_STATE();
+    case 342:
+      if (lookahead == '}') ADVANCE(882);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(342);
+      END_STATE();
+    case 343:
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(350);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(55);
+      END_STATE();
+    case 344:
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(356);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(852);
+      END_STATE();
+    case 345:
+      if (lookahead == ')' ||
+          lookahead == '>' ||
+          lookahead == ']') ADVANCE(826);
+      END_STATE();
+    case 346:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(829);
+      END_STATE();
+    case 347:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(139);
+      END_STATE();
+    case 348:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(843);
+      END_STATE();
+    case 349:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(54);
+      END_STATE();
+    case 350:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(55);
+      END_STATE();
+    case 351:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(845);
+      END_STATE();
+    case 352:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      END_STATE();
+    case 353:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(94);
+      END_STATE();
+    case 354:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(76);
+      END_STATE();
+    case 355:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(851);
+      END_STATE();
+    case 356:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(852);
+      END_STATE();
+    case 357:
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(840);
+      END_STATE();
+    case 358:
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'F') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(56);
+      END_STATE();
+    case 359:
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'F') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(853);
+      END_STATE();
+    case 360:
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(58);
+      END_STATE();
+    case 361:
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(31);
+      END_STATE();
+    case 362:
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(1128);
+      END_STATE();
+    case 363:
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(1130);
+      END_STATE();
+    case 364:
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(80);
+      END_STATE();
+    case 365:
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(859);
+      END_STATE();
+    case 366:
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '/') ADVANCE(872);
+      END_STATE();
+    case 367:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\t') SKIP(455);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == ' ') ADVANCE(2);
+      if (lookahead == '(') ADVANCE(669);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ':') ADVANCE(796);
+      if (lookahead == '<') ADVANCE(756);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 368:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\t') SKIP(600);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == ' ') ADVANCE(4);
+      if (lookahead == '(') ADVANCE(747);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ':') ADVANCE(796);
+      if (lookahead == '<') ADVANCE(756);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 369:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '!', 702,
+        '%', 793,
+        '&', 664,
+        '(', 670,
+        ')', 672,
+        '*', 720,
+        '+', 699,
+        ',', 671,
+        '-', 700,
+        '/', 748,
+        ':', 683,
+        ';', 738,
+        '=', 662,
+        '@', 705,
+        'U', 776,
+        '[', 675,
+        ']', 676,
+        'a', 762,
+        'b', 773,
+        'c', 758,
+        'd', 764,
+        'e', 774,
+        'g', 779,
+        'h', 759,
+        'i', 768,
+        'l', 780,
+        'n', 790,
+        'p', 769,
+        'r', 766,
+        's', 789,
+        'u', 777,
+        'v', 765,
+        '{', 658,
+        '}', 688,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(369);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(841);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 370:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '!', 702,
+        '%', 793,
+        '-', 700,
+        '.', 798,
+        '/', 749,
+        'a', 763,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(371);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 371:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '!', 702,
+        '%', 793,
+        '-', 700,
+        '/', 749,
+        'a', 763,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(371);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 372:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '#', 740,
+        '%', 793,
+        '*', 720,
+        '.', 750,
+        '/', 749,
+        '@', 705,
+        'U', 1028,
+        'a', 926,
+        'b', 961,
+        'c', 916,
+        'd', 937,
+        'e', 988,
+        'g', 974,
+        'h', 921,
+        'i', 946,
+        'l', 979,
+        'm', 917,
+        'o', 1008,
+        'p', 994,
+        'r', 918,
+        's', 967,
+        'v', 938,
+        '}', 688,
+        0x2026, 826,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(372);
+      if (lookahead == '(' ||
+          lookahead == '<' ||
+          lookahead == '[') ADVANCE(741);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
+      if (('f' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_') ADVANCE(1030);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 373:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 670,
+        ')', 672,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(374);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 374:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 670,
+        ')', 672,
+        ',', 671,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(374);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 375:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 667,
+        ')', 672,
+        '/', 749,
+        'e', 1108,
+        'r', 1110,
+        's', 1109,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(375);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 376:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 667,
+        '*', 720,
+        '/', 749,
+        '@', 705,
+        'd', 1055,
+        'e', 1079,
+        'i', 1065,
+        'l', 1070,
+        'p', 1060,
+        'r', 1099,
+        's', 1086,
+        'u', 1066,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(376);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 377:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 785,
+        ',', 671,
+        '/', 749,
+        'e', 1137,
+        'r', 1139,
+        's', 1138,
+        '{', 791,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(377);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 378:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 744,
+        '*', 720,
+        '-', 795,
+        '/', 749,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(378);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 379:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 744,
+        '/', 749,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(379);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 380:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        ')', 672,
+        '+', 699,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 1079,
+        'r', 1099,
+        's', 1086,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(381);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 381:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        ')', 672,
+        '+', 699,
+        '/', 749,
+        ']', 676,
+        'e', 1079,
+        'r', 1099,
+        's', 1086,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(381);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 382:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        ')', 672,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(383);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 383:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        ')', 672,
+        ',', 671,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(383);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 384:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        ')', 672,
+        '-', 795,
+        '.', 856,
+        '/', 749,
+        'e', 1079,
+        'r', 1099,
+        's', 1086,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(385);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 385:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        ')', 672,
+        '-', 795,
+        '/', 749,
+        'e', 1079,
+        'r', 1099,
+        's', 1086,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(385);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 386:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        ')', 672,
+        '.', 856,
+        '/', 749,
+        '[', 675,
+        'e', 1079,
+        'r', 1099,
+        's', 1086,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(389);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 387:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        ')', 672,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 1079,
+        'r', 1099,
+        's', 1086,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(390);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 388:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        ')', 672,
+        '.', 856,
+        '/', 749,
+        'e', 1079,
+        'r', 1099,
+        's', 1086,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(391);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 389:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        ')', 672,
+        '/', 749,
+        '[', 675,
+        'e', 1079,
+        'r', 1099,
+        's', 1086,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(389);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 390:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        ')', 672,
+        '/', 749,
+        ']', 676,
+        'e', 1079,
+        'r', 1099,
+        's', 1086,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(390);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 391:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        ')', 672,
+        '/', 749,
+        'e', 1079,
+        'r', 1099,
+        's', 1086,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(391);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 392:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(393);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 393:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        ',', 671,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(393);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 394:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        '.', 856,
+        '/', 748,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+        '{', 658,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(399);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 395:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(400);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 396:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(401);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 397:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        '.', 856,
+        '/', 749,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(402);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 398:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 774,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(403);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 399:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        '/', 748,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+        '{', 658,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(399);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 400:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(400);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 401:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        '/', 749,
+        ';', 738,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(401);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 402:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        '/', 749,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(402);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 403:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 751,
+        '/', 749,
+        ']', 676,
+        'e', 774,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(403);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 404:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 743,
+        ')', 672,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(405);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 405:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 743,
+        ')', 672,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(405);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 406:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 743,
+        '-', 754,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(407);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 407:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 743,
+        '-', 754,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(407);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 408:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 743,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(409);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 409:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 743,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(409);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 410:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 752,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(411);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 411:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 752,
+        ',', 671,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(411);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 412:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '(', 771,
+        '/', 749,
+        'e', 1079,
+        'r', 1099,
+        's', 1086,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(412);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 413:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        ')', 672,
+        '.', 856,
+        '/', 749,
+        'e', 1079,
+        'r', 1099,
+        's', 1086,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(414);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 414:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        ')', 672,
+        '/', 749,
+        'e', 1079,
+        'r', 1099,
+        's', 1086,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(414);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 415:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        ')', 672,
+        '/', 749,
+        'e', 1108,
+        'r', 1110,
+        's', 1109,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(415);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 416:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '*', 720,
+        '/', 749,
+        ';', 738,
+        'c', 783,
+        'd', 770,
+        'e', 786,
+        'r', 794,
+        's', 788,
+        'v', 765,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(416);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 417:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '*', 720,
+        '/', 749,
+        ';', 738,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(417);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 418:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '*', 720,
+        '/', 749,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(418);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 419:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(421);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 420:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        ',', 671,
+        '/', 749,
+        'a', 763,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(420);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 421:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        ',', 671,
+        '/', 749,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(421);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 422:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        ',', 671,
+        '/', 749,
+        'e', 1137,
+        'r', 1139,
+        's', 1138,
+        '{', 791,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(422);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 423:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '-', 700,
+        '.', 798,
+        '/', 749,
+        'a', 763,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(424);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 424:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '-', 700,
+        '/', 749,
+        'a', 763,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(424);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 425:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '-', 795,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        'c', 783,
+        'd', 770,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(425);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 426:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '-', 795,
+        '/', 749,
+        '=', 662,
+        'c', 783,
+        'd', 770,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(426);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 427:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(430);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 428:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '.', 856,
+        '/', 749,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(435);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 429:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '/', 890,
+        'e', 903,
+        'r', 906,
+        's', 905,
+        '{', 739,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(429);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(909);
+      END_STATE();
+    case 430:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(430);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 431:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        'c', 783,
+        'd', 770,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(431);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 432:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        'e', 786,
+        'r', 794,
+        's', 788,
+        'v', 765,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(432);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 433:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(433);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 434:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '/', 749,
+        ';', 738,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(434);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 435:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '/', 749,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(435);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 436:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '/', 749,
+        '=', 662,
+        'b', 772,
+        'e', 786,
+        'l', 782,
+        'r', 794,
+        's', 788,
+        'v', 765,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(436);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 437:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '/', 749,
+        '=', 662,
+        'c', 783,
+        'd', 770,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(437);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 438:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '/', 749,
+        '=', 662,
+        'e', 786,
+        'r', 794,
+        's', 788,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(438);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 439:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '%') ADVANCE(793);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(1079);
+      if (lookahead == 'r') ADVANCE(1099);
+      if (lookahead == 's') ADVANCE(1086);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(439);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 440:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '%') ADVANCE(793);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == 'r') ADVANCE(794);
+      if (lookahead == 's') ADVANCE(788);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(440);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 441:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '%', 793,
+        '/', 749,
+        'e', 1137,
+        'r', 1139,
+        's', 1138,
+        '{', 791,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(441);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 442:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '&') ADVANCE(664);
+      if (lookahead == '(') ADVANCE(744);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(442);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 443:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '&') ADVANCE(664);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == 'n') ADVANCE(790);
+      if (lookahead == '{') ADVANCE(792);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(443);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 444:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 670,
+        ')', 672,
+        '+', 699,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(445);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 445:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 670,
+        ')', 672,
+        '+', 699,
+        ',', 671,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(445);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 446:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 670,
+        ')', 672,
+        ',', 671,
+        '-', 795,
+        '.', 856,
+        '/', 749,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(447);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 447:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 670,
+        ')', 672,
+        ',', 671,
+        '-', 795,
+        '/', 749,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(447);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 448:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 670,
+        ')', 672,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        '[', 675,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(451);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 449:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 670,
+        ')', 672,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(452);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 450:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 670,
+        ')', 672,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(453);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 451:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 670,
+        ')', 672,
+        ',', 671,
+        '/', 749,
+        '[', 675,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(451);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 452:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 670,
+        ')', 672,
+        ',', 671,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(452);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 453:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(670);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(453);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 454:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 667,
+        ')', 672,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(456);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 455:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 667,
+        ')', 672,
+        ',', 671,
+        '/', 749,
+        '=', 662,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(455);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 456:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(667);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(456);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 457:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(667);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(457);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 458:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(744);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(459);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 459:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(744);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(459);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 460:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(744);
+      if (lookahead == '-') ADVANCE(754);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(461);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 461:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(744);
+      if (lookahead == '-') ADVANCE(754);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(461);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 462:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(744);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(465);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 463:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(744);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(466);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 464:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(744);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(464);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 465:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(744);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(465);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 466:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(744);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(466);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 467:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        ')', 672,
+        '+', 699,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(468);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 468:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        ')', 672,
+        '+', 699,
+        ',', 671,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(468);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 469:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        ')', 672,
+        ',', 671,
+        '-', 795,
+        '.', 856,
+        '/', 749,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(470);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 470:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        ')', 672,
+        ',', 671,
+        '-', 795,
+        '/', 749,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(470);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 471:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        ')', 672,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        '[', 675,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(474);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 472:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        ')', 672,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(475);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 473:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        ')', 672,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(476);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 474:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        ')', 672,
+        ',', 671,
+        '/', 749,
+        '[', 675,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(474);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 475:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        ')', 672,
+        ',', 671,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(475);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 476:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(476);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 477:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '+', 699,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(478);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 478:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '+', 699,
+        ',', 671,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(478);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 479:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '+', 699,
+        '.', 856,
+        '/', 748,
+        ']', 676,
+        'e', 786,
+        '{', 658,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(484);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 480:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '+', 699,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(485);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 481:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '+', 699,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(486);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 482:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '+', 699,
+        '.', 856,
+        '/', 749,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(487);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 483:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '+', 699,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 774,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(488);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 484:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '+', 699,
+        '/', 748,
+        ']', 676,
+        'e', 786,
+        '{', 658,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(484);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 485:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '+', 699,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(485);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 486:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '+', 699,
+        '/', 749,
+        ';', 738,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(486);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 487:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '+', 699,
+        '/', 749,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(487);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 488:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '+') ADVANCE(699);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(774);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(488);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 489:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        ',', 671,
+        '-', 795,
+        '.', 856,
+        '/', 749,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(490);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 490:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '-') ADVANCE(795);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(490);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 491:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        '[', 675,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(494);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 492:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(495);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 493:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(496);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 494:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(494);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 495:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(495);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 496:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(496);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 497:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '-', 795,
+        '.', 856,
+        '/', 748,
+        'e', 786,
+        '{', 658,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(502);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 498:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '-', 795,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(503);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 499:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '-', 795,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(504);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 500:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '-', 795,
+        '.', 856,
+        '/', 749,
+        '=', 662,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(505);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 501:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '-') ADVANCE(795);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(774);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(506);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 502:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '-') ADVANCE(795);
+      if (lookahead == '/') ADVANCE(748);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '{') ADVANCE(658);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(502);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 503:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '-', 795,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(503);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 504:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '-') ADVANCE(795);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ';') ADVANCE(738);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(504);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 505:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '-') ADVANCE(795);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(505);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 506:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '-') ADVANCE(795);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(774);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(506);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 507:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '.', 856,
+        '/', 748,
+        '[', 675,
+        'e', 786,
+        '{', 658,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(522);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 508:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '.', 856,
+        '/', 748,
+        ']', 676,
+        'e', 786,
+        '{', 658,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(523);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 509:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(748);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '{') ADVANCE(658);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(524);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 510:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        '[', 675,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(525);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 511:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(526);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 512:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(527);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 513:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        '[', 675,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(528);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 514:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(529);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 515:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ';') ADVANCE(738);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(530);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 516:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '.', 856,
+        '/', 749,
+        '=', 662,
+        '[', 675,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(531);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 517:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '.', 856,
+        '/', 749,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(532);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 518:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(533);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 519:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(774);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(534);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 520:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(774);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(535);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 521:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(774);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(536);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 522:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '/') ADVANCE(748);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '{') ADVANCE(658);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(522);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 523:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '/') ADVANCE(748);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '{') ADVANCE(658);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(523);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 524:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '/') ADVANCE(748);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '{') ADVANCE(658);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(524);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 525:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        '[', 675,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(525);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 526:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 751,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(526);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 527:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ';') ADVANCE(738);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(527);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 528:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ';') ADVANCE(738);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(528);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 529:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ';') ADVANCE(738);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(529);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 530:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ';') ADVANCE(738);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(530);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 531:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(531);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 532:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(532);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 533:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(533);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 534:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(774);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(534);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 535:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(774);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(535);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 536:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(751);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(774);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(536);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 537:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 799,
+        ')', 672,
+        ',', 671,
+        '-', 795,
+        '/', 749,
+        'e', 1079,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(537);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 538:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 799,
+        ')', 672,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(540);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 539:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(799);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(1079);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(539);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 540:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(799);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(540);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 541:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(799);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == 'v') ADVANCE(765);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(541);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(841);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 542:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(799);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == 'v') ADVANCE(765);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(542);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 543:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(799);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(543);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 544:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(799);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(544);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 545:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 743,
+        ')', 672,
+        '+', 699,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(546);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 546:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 743,
+        ')', 672,
+        '+', 699,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(546);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 547:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 743,
+        ')', 672,
+        '-', 795,
+        '.', 856,
+        '/', 749,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(548);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 548:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == '-') ADVANCE(795);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(548);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 549:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 743,
+        ')', 672,
+        '.', 856,
+        '/', 749,
+        '[', 675,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(552);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 550:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 743,
+        ')', 672,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(553);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 551:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(554);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 552:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(552);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 553:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(553);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 554:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(554);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 555:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 743,
+        '+', 699,
+        '-', 754,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(556);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 556:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 743,
+        '+', 699,
+        '-', 754,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(556);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 557:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 743,
+        '+', 699,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(558);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 558:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '+') ADVANCE(699);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(558);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 559:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 743,
+        '-', 754,
+        '.', 856,
+        '/', 749,
+        '[', 675,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(562);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 560:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 743,
+        '-', 754,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(563);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 561:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '-') ADVANCE(754);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(564);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 562:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '-') ADVANCE(754);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(562);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 563:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '-') ADVANCE(754);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(563);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 564:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '-') ADVANCE(754);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(564);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 565:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '-') ADVANCE(755);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(566);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 566:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '-') ADVANCE(755);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(566);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 567:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 743,
+        '-', 795,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(569);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 568:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '-') ADVANCE(795);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(570);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 569:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '-') ADVANCE(795);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(569);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 570:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '-') ADVANCE(795);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(570);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 571:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 743,
+        '.', 856,
+        '/', 749,
+        '[', 675,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(575);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 572:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(576);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 573:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(577);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 574:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(578);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 575:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(575);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 576:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(576);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 577:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(577);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 578:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(743);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(578);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 579:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 752,
+        '+', 699,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(580);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 580:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 752,
+        '+', 699,
+        ',', 671,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(580);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 581:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 752,
+        ',', 671,
+        '-', 795,
+        '.', 856,
+        '/', 749,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(582);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 582:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(752);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '-') ADVANCE(795);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(582);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 583:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 752,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        '[', 675,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(586);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 584:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 752,
+        ',', 671,
+        '.', 856,
+        '/', 749,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(587);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 585:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(752);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(588);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 586:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(752);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(586);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 587:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(752);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(587);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 588:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(752);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(588);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 589:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(1143);
+      if (lookahead == '/') ADVANCE(1153);
+      if (lookahead == '=') ADVANCE(739);
+      if (lookahead == 'e') ADVANCE(1189);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(589);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1191);
+      END_STATE();
+    case 590:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(1158);
+      if (lookahead == '/') ADVANCE(1153);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(1189);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(590);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1191);
+      END_STATE();
+    case 591:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 668,
+        ')', 672,
+        ',', 671,
+        '/', 749,
+        '=', 739,
+        'e', 1119,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(591);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1120);
+      END_STATE();
+    case 592:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '(', 746,
+        ')', 672,
+        ',', 671,
+        '/', 749,
+        '=', 739,
+        'e', 1119,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(592);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1120);
+      END_STATE();
+    case 593:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(742);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(593);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 594:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(757);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(594);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 595:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(745);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(595);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 596:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(797);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(597);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 597:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(797);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(597);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 598:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '(') ADVANCE(797);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(1137);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(598);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 599:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(601);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 600:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(600);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 601:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(601);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 602:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        ')', 672,
+        '/', 749,
+        '0', 849,
+        '=', 662,
+        'e', 786,
+        'f', 761,
+        'i', 778,
+        'n', 760,
+        't', 787,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(602);
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(753);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(850);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 603:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == ')') ADVANCE(672);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(603);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 604:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '+', 699,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(606);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 605:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '+', 699,
+        '.', 856,
+        '/', 749,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(607);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 606:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '+', 699,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(606);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 607:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '+') ADVANCE(699);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(607);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 608:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(610);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 609:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ':') ADVANCE(683);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(609);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 610:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == ',') ADVANCE(671);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(610);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 611:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '-', 795,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(613);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 612:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '-') ADVANCE(795);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(614);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 613:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '-') ADVANCE(795);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ';') ADVANCE(738);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(613);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 614:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '-') ADVANCE(795);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(614);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 615:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '-', 795,
+        '/', 749,
+        'c', 783,
+        'd', 770,
+        'e', 786,
+        'r', 794,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(615);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 616:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '-') ADVANCE(795);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(616);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 617:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(748);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '{') ADVANCE(658);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(626);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 618:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        '[', 675,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(633);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 619:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '.', 856,
+        '/', 749,
+        ';', 738,
+        '=', 662,
+        ']', 676,
+        'e', 786,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(634);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 620:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ';') ADVANCE(738);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(635);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 621:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ';') ADVANCE(738);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(636);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 622:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(637);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 623:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(638);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 624:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(640);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 625:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '.') ADVANCE(856);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(774);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(652);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 626:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(748);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '{') ADVANCE(658);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(626);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 627:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(890);
+      if (lookahead == 'e') ADVANCE(904);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(627);
+      if (lookahead == '%' ||
+          lookahead == '{') ADVANCE(739);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(909);
+      END_STATE();
+    case 628:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(1153);
+      if (lookahead == '=') ADVANCE(739);
+      if (lookahead == 'e') ADVANCE(1189);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(628);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1191);
+      END_STATE();
+    case 629:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(864);
+      if (lookahead == 'e') ADVANCE(871);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(629);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(872);
+      END_STATE();
+    case 630:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(802);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(803);
+      if (lookahead != 0) ADVANCE(804);
+      END_STATE();
+    case 631:
+      if (eof) ADVANCE(653);
+      ADVANCE_MAP(
+        '\n', 654,
+        '\r', 655,
+        '/', 749,
+        '0', 849,
+        '=', 662,
+        'e', 786,
+        'f', 761,
+        'i', 778,
+        'n', 760,
+        't', 787,
+      );
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(631);
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(753);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(850);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 632:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ':') ADVANCE(683);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(632);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 633:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ';') ADVANCE(738);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(633);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 634:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ';') ADVANCE(738);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(634);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 635:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ';') ADVANCE(738);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(635);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 636:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ';') ADVANCE(738);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(636);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 637:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(637);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 638:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(638);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 639:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'c') ADVANCE(781);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(639);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 640:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '=') ADVANCE(662);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(640);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 641:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == '[') ADVANCE(675);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(641);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 642:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == ']') ADVANCE(676);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(642);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 643:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'b') ADVANCE(775);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(643);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 644:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'c') ADVANCE(783);
+      if (lookahead == 'd') ADVANCE(770);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == 'r') ADVANCE(794);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(644);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 645:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'c') ADVANCE(784);
+      if (lookahead == 'e') ADVANCE(774);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(645);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 646:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(1079);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(646);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 647:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == 'i') ADVANCE(767);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(647);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 648:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == 'r') ADVANCE(794);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(648);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 649:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == 'v') ADVANCE(765);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(649);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 650:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '{') ADVANCE(658);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(650);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 651:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(786);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(651);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 652:
+      if (eof) ADVANCE(653);
+      if (lookahead == '\n') ADVANCE(654);
+      if (lookahead == '\r') ADVANCE(655);
+      if (lookahead == '/') ADVANCE(749);
+      if (lookahead == 'e') ADVANCE(774);
+      if (lookahead == '\t' ||
+          lookahead == ' ') SKIP(652);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(739);
+      END_STATE();
+    case 653:
+      ACCEPT_TOKEN(ts_builtin_sym_end);
+      END_STATE();
+    case 654:
+      ACCEPT_TOKEN(aux_sym_source_file_token1);
+      END_STATE();
+    case 655:
+      ACCEPT_TOKEN(aux_sym_source_file_token1);
+      if (lookahead == '\n') ADVANCE(654);
+      END_STATE();
+    case 656:
+      ACCEPT_TOKEN(anon_sym_struct);
+      END_STATE();
+    case 657:
+      ACCEPT_TOKEN(anon_sym_struct);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 658:
+      ACCEPT_TOKEN(anon_sym_LBRACE);
+      END_STATE();
+    case 659:
+      ACCEPT_TOKEN(anon_sym_decl_var);
+      END_STATE();
+    case 660:
+      ACCEPT_TOKEN(anon_sym_decl_var);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 661:
+      ACCEPT_TOKEN(anon_sym_compact);
+      END_STATE();
+    case 662:
+      ACCEPT_TOKEN(anon_sym_EQ);
+      END_STATE();
+    case 663:
+      ACCEPT_TOKEN(anon_sym_null);
+      END_STATE();
+    case 664:
+      ACCEPT_TOKEN(anon_sym_AMP);
+      END_STATE();
+    case 665:
+      ACCEPT_TOKEN(anon_sym_decl_function);
+      END_STATE();
+    case 666:
+      ACCEPT_TOKEN(anon_sym_decl_function);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 667:
+      ACCEPT_TOKEN(anon_sym_LPAREN);
+      END_STATE();
+    case 668:
+      ACCEPT_TOKEN(anon_sym_LPAREN);
+      if (lookahead == '(') ADVANCE(79);
+      END_STATE();
+    case 669:
+      ACCEPT_TOKEN(anon_sym_LPAREN);
+      if (lookahead == ')') ADVANCE(1122);
+      if (set_contains(sym_index_phrase_character_set_1, 9, lookahead)) ADVANCE(74);
+      END_STATE();
+    case 670:
+      ACCEPT_TOKEN(anon_sym_LPAREN);
+      if (lookahead == '0') ADVANCE(52);
+      if (lookahead == 'f') ADVANCE(159);
+      if (lookahead == 'i') ADVANCE(252);
+      if (lookahead == 'n') ADVANCE(152);
+      if (lookahead == 't') ADVANCE(283);
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(124);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(53);
+      END_STATE();
+    case 671:
+      ACCEPT_TOKEN(anon_sym_COMMA);
+      END_STATE();
+    case 672:
+      ACCEPT_TOKEN(anon_sym_RPAREN);
+      END_STATE();
+    case 673:
+      ACCEPT_TOKEN(anon_sym_decl_reg);
+      END_STATE();
+    case 674:
+      ACCEPT_TOKEN(anon_sym_decl_reg);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 675:
+      ACCEPT_TOKEN(anon_sym_LBRACK);
+      END_STATE();
+    case 676:
+      ACCEPT_TOKEN(anon_sym_RBRACK);
+      END_STATE();
+    case 677:
+      ACCEPT_TOKEN(anon_sym_impl);
+      END_STATE();
+    case 678:
+      ACCEPT_TOKEN(anon_sym_impl);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 679:
+      ACCEPT_TOKEN(anon_sym_preamble);
+      END_STATE();
+    case 680:
+      ACCEPT_TOKEN(anon_sym_preamble);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 681:
+      ACCEPT_TOKEN(anon_sym_block);
+      END_STATE();
+    case 682:
+      ACCEPT_TOKEN(anon_sym_block);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 683:
+      ACCEPT_TOKEN(anon_sym_COLON);
+      END_STATE();
+    case 684:
+      ACCEPT_TOKEN(anon_sym_if);
+      END_STATE();
+    case 685:
+      ACCEPT_TOKEN(anon_sym_if);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 686:
+      ACCEPT_TOKEN(anon_sym_loop);
+      END_STATE();
+    case 687:
+      ACCEPT_TOKEN(anon_sym_loop);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 688:
+      ACCEPT_TOKEN(anon_sym_RBRACE);
+      END_STATE();
+    case 689:
+      ACCEPT_TOKEN(anon_sym_else);
+      END_STATE();
+    case 690:
+      ACCEPT_TOKEN(anon_sym_continue);
+      END_STATE();
+    case 691:
+      ACCEPT_TOKEN(anon_sym_continue);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 692:
+      ACCEPT_TOKEN(anon_sym_undefined);
+      END_STATE();
+    case 693:
+      ACCEPT_TOKEN(anon_sym_undefined);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 694:
+      ACCEPT_TOKEN(anon_sym_con);
+      END_STATE();
+    case 695:
+      ACCEPT_TOKEN(anon_sym_con);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 't') ADVANCE(949);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 696:
+      ACCEPT_TOKEN(anon_sym_con);
+      if (lookahead == 't') ADVANCE(221);
+      END_STATE();
+    case 697:
+      ACCEPT_TOKEN(anon_sym_div);
+      END_STATE();
+    case 698:
+      ACCEPT_TOKEN(anon_sym_div);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 699:
+      ACCEPT_TOKEN(anon_sym_PLUS);
+      END_STATE();
+    case 700:
+      ACCEPT_TOKEN(anon_sym_DASH);
+      END_STATE();
+    case 701:
+      ACCEPT_TOKEN(anon_sym_abs_LPAREN);
+      END_STATE();
+    case 702:
+      ACCEPT_TOKEN(anon_sym_BANG);
+      END_STATE();
+    case 703:
+      ACCEPT_TOKEN(anon_sym_load_const);
+      END_STATE();
+    case 704:
+      ACCEPT_TOKEN(anon_sym_load_const);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 705:
+      ACCEPT_TOKEN(anon_sym_AT);
+      END_STATE();
+    case 706:
+      ACCEPT_TOKEN(anon_sym_intrinsic);
+      END_STATE();
+    case 707:
+      ACCEPT_TOKEN(anon_sym_intrinsic);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 708:
+      ACCEPT_TOKEN(anon_sym_intrinsic);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 709:
+      ACCEPT_TOKEN(anon_sym_LPARENpre_DASHdispatchable_RPAREN);
+      END_STATE();
+    case 710:
+      ACCEPT_TOKEN(anon_sym_deref_var);
+      END_STATE();
+    case 711:
+      ACCEPT_TOKEN(anon_sym_deref_var);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 712:
+      ACCEPT_TOKEN(anon_sym_deref_struct);
+      END_STATE();
+    case 713:
+      ACCEPT_TOKEN(anon_sym_deref_struct);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 714:
+      ACCEPT_TOKEN(anon_sym_DASH_GT);
+      END_STATE();
+    case 715:
+      ACCEPT_TOKEN(anon_sym_deref_array);
+      END_STATE();
+    case 716:
+      ACCEPT_TOKEN(anon_sym_deref_array);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 717:
+      ACCEPT_TOKEN(anon_sym_deref_ptr_as_array);
+      END_STATE();
+    case 718:
+      ACCEPT_TOKEN(anon_sym_deref_ptr_as_array);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 719:
+      ACCEPT_TOKEN(anon_sym_LPAREN_STAR);
+      END_STATE();
+    case 720:
+      ACCEPT_TOKEN(anon_sym_STAR);
+      END_STATE();
+    case 721:
+      ACCEPT_TOKEN(anon_sym_deref_cast);
+      END_STATE();
+    case 722:
+      ACCEPT_TOKEN(anon_sym_deref_cast);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 723:
+      ACCEPT_TOKEN(anon_sym_phi);
+      END_STATE();
+    case 724:
+      ACCEPT_TOKEN(anon_sym_phi);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 725:
+      ACCEPT_TOKEN(anon_sym_call);
+      END_STATE();
+    case 726:
+      ACCEPT_TOKEN(anon_sym_call);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 727:
+      ACCEPT_TOKEN(anon_sym_LPARENindirect);
+      END_STATE();
+    case 728:
+      ACCEPT_TOKEN(anon_sym_break);
+      END_STATE();
+    case 729:
+      ACCEPT_TOKEN(anon_sym_break);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 730:
+      ACCEPT_TOKEN(anon_sym_return);
+      END_STATE();
+    case 731:
+      ACCEPT_TOKEN(anon_sym_return);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 732:
+      ACCEPT_TOKEN(anon_sym_halt);
+      END_STATE();
+    case 733:
+      ACCEPT_TOKEN(anon_sym_halt);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 734:
+      ACCEPT_TOKEN(anon_sym_abort);
+      END_STATE();
+    case 735:
+      ACCEPT_TOKEN(anon_sym_abort);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 736:
+      ACCEPT_TOKEN(anon_sym_goto);
+      END_STATE();
+    case 737:
+      ACCEPT_TOKEN(anon_sym_goto);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 738:
+      ACCEPT_TOKEN(anon_sym_SEMI);
+      END_STATE();
+    case 739:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      END_STATE();
+    case 740:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(134);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 741:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == ' ') ADVANCE(121);
+      if (lookahead == '.') ADVANCE(120);
+      if (lookahead == 's') ADVANCE(261);
+      if (lookahead == 0x2026) ADVANCE(826);
+      END_STATE();
+    case 742:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == '*') ADVANCE(719);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(25);
+      END_STATE();
+    case 743:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      ADVANCE_MAP(
+        ' ', 44,
+        '0', 52,
+        'f', 15,
+        'i', 20,
+        'n', 16,
+        't', 22,
+        '+', 124,
+        '-', 124,
+      );
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(53);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(25);
+      END_STATE();
+    case 744:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(25);
+      END_STATE();
+    case 745:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == ' ') ADVANCE(49);
+      if (lookahead == '(') ADVANCE(84);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(29);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(46);
+      END_STATE();
+    case 746:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == '(') ADVANCE(79);
+      END_STATE();
+    case 747:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == ')') ADVANCE(1122);
+      if (set_contains(sym_index_phrase_character_set_1, 9, lookahead)) ADVANCE(74);
+      END_STATE();
+    case 748:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == '*') ADVANCE(88);
+      if (lookahead == '/') ADVANCE(812);
+      END_STATE();
+    case 749:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == '*') ADVANCE(88);
+      if (lookahead == '/') ADVANCE(811);
+      END_STATE();
+    case 750:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == '.') ADVANCE(119);
+      END_STATE();
+    case 751:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == '0') ADVANCE(52);
+      if (lookahead == 'f') ADVANCE(159);
+      if (lookahead == 'i') ADVANCE(252);
+      if (lookahead == 'n') ADVANCE(152);
+      if (lookahead == 't') ADVANCE(283);
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(124);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(53);
+      END_STATE();
+    case 752:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == '0') ADVANCE(52);
+      if (lookahead == 'f') ADVANCE(62);
+      if (lookahead == 'i') ADVANCE(67);
+      if (lookahead == 'n') ADVANCE(63);
+      if (lookahead == 't') ADVANCE(69);
+      if (lookahead == '+' ||
+          lookahead == '-') ADVANCE(124);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(53);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(72);
+      END_STATE();
+    case 753:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == '0') ADVANCE(849);
+      if (lookahead == 'i') ADVANCE(260);
+      if (lookahead == 'n') ADVANCE(167);
+      if (('1' <= lookahead && lookahead <= '9')) ADVANCE(850);
+      END_STATE();
+    case 754:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == '>') ADVANCE(714);
+      END_STATE();
+    case 755:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == '>') ADVANCE(714);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      END_STATE();
+    case 756:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == '>') ADVANCE(1121);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != '<') ADVANCE(135);
+      END_STATE();
+    case 757:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'S') ADVANCE(110);
+      if (lookahead == 'U') ADVANCE(101);
+      if (lookahead == '~') ADVANCE(113);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(81);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != ',') ADVANCE(115);
+      END_STATE();
+    case 758:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'a') ADVANCE(237);
+      if (lookahead == 'm') ADVANCE(161);
+      if (lookahead == 'o') ADVANCE(251);
+      END_STATE();
+    case 759:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'a') ADVANCE(238);
+      END_STATE();
+    case 760:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'a') ADVANCE(257);
+      END_STATE();
+    case 761:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'a') ADVANCE(247);
+      END_STATE();
+    case 762:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'b') ADVANCE(271);
+      END_STATE();
+    case 763:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'b') ADVANCE(301);
+      END_STATE();
+    case 764:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'e') ADVANCE(180);
+      if (lookahead == 'i') ADVANCE(338);
+      END_STATE();
+    case 765:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'e') ADVANCE(178);
+      END_STATE();
+    case 766:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'e') ADVANCE(321);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(835);
+      END_STATE();
+    case 767:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'f') ADVANCE(684);
+      END_STATE();
+    case 768:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'f') ADVANCE(684);
+      if (lookahead == 'm') ADVANCE(279);
+      if (lookahead == 'n') ADVANCE(324);
+      END_STATE();
+    case 769:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'h') ADVANCE(220);
+      if (lookahead == 'r') ADVANCE(209);
+      END_STATE();
+    case 770:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'i') ADVANCE(338);
+      END_STATE();
+    case 771:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'i') ADVANCE(263);
+      END_STATE();
+    case 772:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'l') ADVANCE(270);
+      END_STATE();
+    case 773:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'l') ADVANCE(270);
+      if (lookahead == 'r') ADVANCE(207);
+      END_STATE();
+    case 774:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'l') ADVANCE(303);
+      if (lookahead == 'r') ADVANCE(287);
+      END_STATE();
+    case 775:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'l') ADVANCE(274);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(840);
+      END_STATE();
+    case 776:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'n') ADVANCE(219);
+      END_STATE();
+    case 777:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'n') ADVANCE(193);
+      END_STATE();
+    case 778:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'n') ADVANCE(212);
+      END_STATE();
+    case 779:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'o') ADVANCE(323);
+      END_STATE();
+    case 780:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'o') ADVANCE(153);
+      END_STATE();
+    case 781:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'o') ADVANCE(250);
+      END_STATE();
+    case 782:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'o') ADVANCE(272);
+      END_STATE();
+    case 783:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'o') ADVANCE(256);
+      END_STATE();
+    case 784:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'o') ADVANCE(265);
+      END_STATE();
+    case 785:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'p') ADVANCE(294);
+      END_STATE();
+    case 786:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'r') ADVANCE(287);
+      END_STATE();
+    case 787:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == 'r') ADVANCE(335);
       END_STATE();
     case 788:
       ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == '}') ADVANCE(878);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(338);
+      if (lookahead == 's') ADVANCE(149);
       END_STATE();
     case 789:
       ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(825);
+      if (lookahead == 's') ADVANCE(149);
+      if (lookahead == 't') ADVANCE(288);
       END_STATE();
     case 790:
       ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(831);
+      if (lookahead == 'u') ADVANCE(241);
       END_STATE();
     case 791:
       ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
+      if (lookahead == '}') ADVANCE(888);
+      if (lookahead == ' ' ||
+          lookahead == '(' ||
+          lookahead == ')' ||
+          lookahead == ',' ||
+          lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9')) ADVANCE(341);
       END_STATE();
     case 792:
       ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(1123);
+      if (lookahead == '}') ADVANCE(882);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(342);
       END_STATE();
     case 793:
       ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(69);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(829);
       END_STATE();
     case 794:
       ACCEPT_TOKEN(aux_sym_unexpected_token1);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(853);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(835);
       END_STATE();
     case 795:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      END_STATE();
+    case 796:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(1130);
+      END_STATE();
+    case 797:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(72);
+      END_STATE();
+    case 798:
+      ACCEPT_TOKEN(aux_sym_unexpected_token1);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(857);
+      END_STATE();
+    case 799:
       ACCEPT_TOKEN(aux_sym_unexpected_token1);
       if (lookahead == ' ' ||
           lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(58);
-      END_STATE();
-    case 796:
-      ACCEPT_TOKEN(aux_sym_unexpected_token2);
-      if (lookahead == '*') ADVANCE(796);
-      if (lookahead == '/') ADVANCE(800);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(797);
-      END_STATE();
-    case 797:
-      ACCEPT_TOKEN(aux_sym_unexpected_token2);
-      if (lookahead == '*') ADVANCE(796);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(797);
-      END_STATE();
-    case 798:
-      ACCEPT_TOKEN(aux_sym_unexpected_token2);
-      if (lookahead == '*') ADVANCE(797);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(800);
-      END_STATE();
-    case 799:
-      ACCEPT_TOKEN(aux_sym_unexpected_token2);
-      if (lookahead == '/') ADVANCE(798);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(799);
-      if (lookahead != 0 &&
-          lookahead != '\t' &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(800);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(61);
       END_STATE();
     case 800:
       ACCEPT_TOKEN(aux_sym_unexpected_token2);
+      if (lookahead == '*') ADVANCE(800);
+      if (lookahead == '/') ADVANCE(804);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(800);
+          lookahead != '\r') ADVANCE(801);
       END_STATE();
     case 801:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '/') ADVANCE(805);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(801);
-      if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(807);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(869);
-      END_STATE();
-    case 802:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '<') ADVANCE(807);
-      if (lookahead == '>') ADVANCE(804);
+      ACCEPT_TOKEN(aux_sym_unexpected_token2);
+      if (lookahead == '*') ADVANCE(800);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(802);
+          lookahead != '\r') ADVANCE(801);
+      END_STATE();
+    case 802:
+      ACCEPT_TOKEN(aux_sym_unexpected_token2);
+      if (lookahead == '*') ADVANCE(801);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(804);
       END_STATE();
     case 803:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '<') ADVANCE(803);
-      if (lookahead == '>') ADVANCE(804);
+      ACCEPT_TOKEN(aux_sym_unexpected_token2);
+      if (lookahead == '/') ADVANCE(802);
       if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ') ADVANCE(802);
+          lookahead == ' ') ADVANCE(803);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(803);
+          lookahead != '\t' &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(804);
       END_STATE();
     case 804:
-      ACCEPT_TOKEN(sym_comment);
-      if (lookahead == '<') ADVANCE(803);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ') ADVANCE(807);
+      ACCEPT_TOKEN(aux_sym_unexpected_token2);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(804);
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(804);
       END_STATE();
     case 805:
       ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '/') ADVANCE(809);
       if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ' ||
-          lookahead == '/') ADVANCE(807);
+          lookahead == ' ') ADVANCE(805);
+      if (lookahead == 0x0b ||
+          lookahead == '\f') ADVANCE(811);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(869);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(873);
       END_STATE();
     case 806:
       ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '<') ADVANCE(811);
+      if (lookahead == '>') ADVANCE(808);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(806);
+      END_STATE();
+    case 807:
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '<') ADVANCE(807);
+      if (lookahead == '>') ADVANCE(808);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ') ADVANCE(806);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(807);
+      END_STATE();
+    case 808:
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '<') ADVANCE(807);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ') ADVANCE(811);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(808);
+      END_STATE();
+    case 809:
+      ACCEPT_TOKEN(sym_comment);
       if (lookahead == '\t' ||
           lookahead == 0x0b ||
           lookahead == '\f' ||
           lookahead == ' ' ||
-          lookahead == '{') ADVANCE(807);
+          lookahead == '/') ADVANCE(811);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(806);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(873);
       END_STATE();
-    case 807:
+    case 810:
+      ACCEPT_TOKEN(sym_comment);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ' ||
+          lookahead == '{') ADVANCE(811);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(810);
+      END_STATE();
+    case 811:
       ACCEPT_TOKEN(sym_comment);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(807);
+          lookahead != '\r') ADVANCE(811);
       END_STATE();
-    case 808:
+    case 812:
       ACCEPT_TOKEN(sym__hint);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '\r' &&
-          lookahead != '{') ADVANCE(808);
+          lookahead != '{') ADVANCE(812);
       END_STATE();
-    case 809:
+    case 813:
       ACCEPT_TOKEN(sym_block_comment);
       END_STATE();
-    case 810:
+    case 814:
       ACCEPT_TOKEN(sym_block_comment);
-      if (lookahead == '<') ADVANCE(1178);
-      if (lookahead == '>') ADVANCE(1184);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1191);
       if (lookahead == '\t' ||
           lookahead == 0x0b ||
           lookahead == '\f' ||
-          lookahead == ' ') ADVANCE(134);
+          lookahead == ' ') ADVANCE(138);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1178);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1185);
       END_STATE();
-    case 811:
+    case 815:
       ACCEPT_TOKEN(sym_block_comment);
-      if (lookahead == '<') ADVANCE(1178);
+      if (lookahead == '<') ADVANCE(1185);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1184);
+          lookahead != ' ') ADVANCE(1191);
       END_STATE();
-    case 812:
+    case 816:
       ACCEPT_TOKEN(sym_block_comment);
-      if (lookahead == '>') ADVANCE(1184);
+      if (lookahead == '>') ADVANCE(1191);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '\r' &&
-          lookahead != '<') ADVANCE(134);
+          lookahead != '<') ADVANCE(138);
       END_STATE();
-    case 813:
+    case 817:
       ACCEPT_TOKEN(sym_block_comment);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(905);
+          lookahead != '{') ADVANCE(909);
       END_STATE();
-    case 814:
+    case 818:
       ACCEPT_TOKEN(sym_annotation);
-      if (lookahead == '/') ADVANCE(816);
+      if (lookahead == '/') ADVANCE(820);
       if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(814);
+          lookahead == ' ') ADVANCE(818);
       if (lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(817);
+          lookahead == '\f') ADVANCE(821);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(870);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(874);
       END_STATE();
-    case 815:
+    case 819:
       ACCEPT_TOKEN(sym_annotation);
-      if (lookahead == ';') ADVANCE(817);
+      if (lookahead == ';') ADVANCE(821);
       if (lookahead == '#' ||
           lookahead == '.' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('@' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(815);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(819);
       if (lookahead != 0 &&
           lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(817);
+          lookahead != '\r') ADVANCE(821);
       END_STATE();
-    case 816:
+    case 820:
       ACCEPT_TOKEN(sym_annotation);
       if (lookahead == '\t' ||
           lookahead == 0x0b ||
           lookahead == '\f' ||
           lookahead == ' ' ||
-          lookahead == '/') ADVANCE(817);
+          lookahead == '/') ADVANCE(821);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(870);
-      END_STATE();
-    case 817:
-      ACCEPT_TOKEN(sym_annotation);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(817);
-      END_STATE();
-    case 818:
-      ACCEPT_TOKEN(sym_elision);
-      if (lookahead == ' ') ADVANCE(820);
-      if (lookahead == '<') ADVANCE(821);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == '(') ADVANCE(822);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '[' ||
-          lookahead == ']') ADVANCE(818);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(818);
-      END_STATE();
-    case 819:
-      ACCEPT_TOKEN(sym_elision);
-      if (lookahead == ' ') ADVANCE(820);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '[' ||
-          lookahead == ']') ADVANCE(819);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(822);
-      END_STATE();
-    case 820:
-      ACCEPT_TOKEN(sym_elision);
-      if (lookahead == ';') ADVANCE(822);
-      if (lookahead == '#' ||
-          lookahead == '.' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('@' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(820);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(822);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(874);
       END_STATE();
     case 821:
-      ACCEPT_TOKEN(sym_elision);
-      if (lookahead == '<') ADVANCE(822);
-      if (lookahead == '>') ADVANCE(819);
+      ACCEPT_TOKEN(sym_annotation);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '\r') ADVANCE(821);
       END_STATE();
     case 822:
       ACCEPT_TOKEN(sym_elision);
+      if (lookahead == ' ') ADVANCE(824);
+      if (lookahead == '<') ADVANCE(825);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == '(') ADVANCE(826);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          lookahead == '[' ||
+          lookahead == ']') ADVANCE(822);
       if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(822);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(822);
       END_STATE();
     case 823:
-      ACCEPT_TOKEN(sym_unhandled_stage);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(823);
+      ACCEPT_TOKEN(sym_elision);
+      if (lookahead == ' ') ADVANCE(824);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          lookahead == '[' ||
+          lookahead == ']') ADVANCE(823);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(826);
       END_STATE();
     case 824:
-      ACCEPT_TOKEN(sym_value);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(824);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      ACCEPT_TOKEN(sym_elision);
+      if (lookahead == ';') ADVANCE(826);
+      if (lookahead == '#' ||
+          lookahead == '.' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('@' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(824);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(826);
       END_STATE();
     case 825:
-      ACCEPT_TOKEN(sym_value);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(825);
+      ACCEPT_TOKEN(sym_elision);
+      if (lookahead == '<') ADVANCE(826);
+      if (lookahead == '>') ADVANCE(823);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(825);
       END_STATE();
     case 826:
-      ACCEPT_TOKEN(sym_value);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(826);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+      ACCEPT_TOKEN(sym_elision);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(826);
       END_STATE();
     case 827:
-      ACCEPT_TOKEN(sym_value);
+      ACCEPT_TOKEN(sym_unhandled_stage);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(827);
-      if (lookahead == '-' ||
-          lookahead == '=' ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
       END_STATE();
     case 828:
       ACCEPT_TOKEN(sym_value);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(828);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(904);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(905);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 829:
       ACCEPT_TOKEN(sym_value);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(829);
-      if (lookahead == '-' ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
       END_STATE();
     case 830:
-      ACCEPT_TOKEN(sym_register);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
+      ACCEPT_TOKEN(sym_value);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(830);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 831:
-      ACCEPT_TOKEN(sym_register);
+      ACCEPT_TOKEN(sym_value);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(831);
-      END_STATE();
-    case 832:
-      ACCEPT_TOKEN(sym_register);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(832);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 833:
-      ACCEPT_TOKEN(sym_register);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(833);
       if (lookahead == '-' ||
           lookahead == '=' ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
       END_STATE();
-    case 834:
-      ACCEPT_TOKEN(sym_register);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(834);
+    case 832:
+      ACCEPT_TOKEN(sym_value);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(832);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(904);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(905);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(909);
+      END_STATE();
+    case 833:
+      ACCEPT_TOKEN(sym_value);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(833);
+      if (lookahead == '-' ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
+      END_STATE();
+    case 834:
+      ACCEPT_TOKEN(sym_register);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(834);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 835:
       ACCEPT_TOKEN(sym_register);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(835);
+      END_STATE();
+    case 836:
+      ACCEPT_TOKEN(sym_register);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(836);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 837:
+      ACCEPT_TOKEN(sym_register);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(837);
+      if (lookahead == '-' ||
+          lookahead == '=' ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
+      END_STATE();
+    case 838:
+      ACCEPT_TOKEN(sym_register);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(838);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(909);
+      END_STATE();
+    case 839:
+      ACCEPT_TOKEN(sym_register);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(839);
       if (lookahead == '-' ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
-      END_STATE();
-    case 836:
-      ACCEPT_TOKEN(sym_block_name);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(836);
-      END_STATE();
-    case 837:
-      ACCEPT_TOKEN(sym_bits);
-      if (lookahead == ' ') ADVANCE(276);
-      if (lookahead == 'x') ADVANCE(344);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(837);
-      END_STATE();
-    case 838:
-      ACCEPT_TOKEN(sym_bits);
-      if (lookahead == 'x') ADVANCE(344);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(838);
-      END_STATE();
-    case 839:
-      ACCEPT_TOKEN(sym_bits);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(839);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
       END_STATE();
     case 840:
-      ACCEPT_TOKEN(sym_vector);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
+      ACCEPT_TOKEN(sym_block_name);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(840);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
       END_STATE();
     case 841:
-      ACCEPT_TOKEN(sym_vector);
+      ACCEPT_TOKEN(sym_bits);
+      if (lookahead == ' ') ADVANCE(280);
+      if (lookahead == 'x') ADVANCE(348);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(841);
       END_STATE();
     case 842:
-      ACCEPT_TOKEN(sym_number);
+      ACCEPT_TOKEN(sym_bits);
+      if (lookahead == 'x') ADVANCE(348);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(842);
       END_STATE();
     case 843:
-      ACCEPT_TOKEN(sym_literal);
+      ACCEPT_TOKEN(sym_bits);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(843);
       END_STATE();
     case 844:
-      ACCEPT_TOKEN(sym_literal);
-      if (lookahead == '(') ADVANCE(360);
+      ACCEPT_TOKEN(sym_vector);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(844);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 845:
-      ACCEPT_TOKEN(sym_literal);
-      if (lookahead == '.') ADVANCE(351);
-      if (lookahead == 'e') ADVANCE(340);
-      if (lookahead == 'x') ADVANCE(355);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
+      ACCEPT_TOKEN(sym_vector);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(845);
       END_STATE();
     case 846:
-      ACCEPT_TOKEN(sym_literal);
-      if (lookahead == '.') ADVANCE(351);
-      if (lookahead == 'e') ADVANCE(340);
+      ACCEPT_TOKEN(sym_number);
       if (('0' <= lookahead && lookahead <= '9')) ADVANCE(846);
       END_STATE();
     case 847:
       ACCEPT_TOKEN(sym_literal);
-      if (lookahead == 'e') ADVANCE(340);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(847);
       END_STATE();
     case 848:
       ACCEPT_TOKEN(sym_literal);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(848);
+      if (lookahead == '(') ADVANCE(364);
       END_STATE();
     case 849:
       ACCEPT_TOKEN(sym_literal);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'F') ||
-          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(849);
+      if (lookahead == '.') ADVANCE(355);
+      if (lookahead == 'e') ADVANCE(344);
+      if (lookahead == 'x') ADVANCE(359);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(850);
       END_STATE();
     case 850:
-      ACCEPT_TOKEN(sym_constant);
+      ACCEPT_TOKEN(sym_literal);
+      if (lookahead == '.') ADVANCE(355);
+      if (lookahead == 'e') ADVANCE(344);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(850);
       END_STATE();
     case 851:
+      ACCEPT_TOKEN(sym_literal);
+      if (lookahead == 'e') ADVANCE(344);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(851);
+      END_STATE();
+    case 852:
+      ACCEPT_TOKEN(sym_literal);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(852);
+      END_STATE();
+    case 853:
+      ACCEPT_TOKEN(sym_literal);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'F') ||
+          ('a' <= lookahead && lookahead <= 'f')) ADVANCE(853);
+      END_STATE();
+    case 854:
+      ACCEPT_TOKEN(sym_constant);
+      END_STATE();
+    case 855:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '[') ADVANCE(343);
+      if (lookahead == '[') ADVANCE(347);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(851);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(855);
       if (lookahead > '"' &&
           (lookahead < '%' || '-' < lookahead) &&
           lookahead != '/' &&
           (lookahead < ':' || '?' < lookahead) &&
-          (lookahead < '[' || 0x7f < lookahead)) ADVANCE(852);
+          (lookahead < '[' || 0x7f < lookahead)) ADVANCE(856);
       END_STATE();
-    case 852:
+    case 856:
       ACCEPT_TOKEN(sym_suffix);
-      if (lookahead == '[') ADVANCE(343);
+      if (lookahead == '[') ADVANCE(347);
       if (lookahead > '"' &&
           (lookahead < '%' || '-' < lookahead) &&
           lookahead != '/' &&
           (lookahead < ':' || '?' < lookahead) &&
           (lookahead < '[' || '^' < lookahead) &&
           lookahead != '`' &&
-          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(852);
+          (lookahead < '{' || 0x7f < lookahead)) ADVANCE(856);
       END_STATE();
-    case 853:
+    case 857:
       ACCEPT_TOKEN(sym_modifier);
       if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(853);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(857);
       END_STATE();
-    case 854:
+    case 858:
       ACCEPT_TOKEN(sym_matrix_call);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(854);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(858);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(854);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(858);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
-    case 855:
+    case 859:
       ACCEPT_TOKEN(sym_matrix_call);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(855);
-      END_STATE();
-    case 856:
-      ACCEPT_TOKEN(sym_header_key);
-      END_STATE();
-    case 857:
-      ACCEPT_TOKEN(sym_header_key);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '<') ADVANCE(130);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 858:
-      ACCEPT_TOKEN(sym_header_key);
-      if (lookahead == ' ') ADVANCE(815);
-      if (lookahead == '<') ADVANCE(130);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 859:
-      ACCEPT_TOKEN(sym_header_value);
-      if (lookahead == '\t') ADVANCE(119);
-      if (lookahead == ' ') ADVANCE(814);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(868);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(859);
       END_STATE();
     case 860:
-      ACCEPT_TOKEN(sym_header_value);
-      if (lookahead == '*') ADVANCE(862);
-      if (lookahead == '/') ADVANCE(869);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(119);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(868);
+      ACCEPT_TOKEN(sym_header_key);
       END_STATE();
     case 861:
-      ACCEPT_TOKEN(sym_header_value);
-      if (lookahead == '*') ADVANCE(861);
-      if (lookahead == '/') ADVANCE(868);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(88);
+      ACCEPT_TOKEN(sym_header_key);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(134);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(862);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 862:
-      ACCEPT_TOKEN(sym_header_value);
-      if (lookahead == '*') ADVANCE(861);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(88);
+      ACCEPT_TOKEN(sym_header_key);
+      if (lookahead == ' ') ADVANCE(819);
+      if (lookahead == '<') ADVANCE(134);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(862);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 863:
       ACCEPT_TOKEN(sym_header_value);
-      if (lookahead == ':') ADVANCE(859);
-      if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(119);
+      if (lookahead == '\t') ADVANCE(122);
+      if (lookahead == ' ') ADVANCE(818);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(868);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(872);
       END_STATE();
     case 864:
       ACCEPT_TOKEN(sym_header_value);
-      if (lookahead == 'o') ADVANCE(866);
+      if (lookahead == '*') ADVANCE(866);
+      if (lookahead == '/') ADVANCE(873);
       if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(119);
+          lookahead == ' ') ADVANCE(122);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(868);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(872);
       END_STATE();
     case 865:
       ACCEPT_TOKEN(sym_header_value);
-      if (lookahead == 'r') ADVANCE(864);
+      if (lookahead == '*') ADVANCE(865);
+      if (lookahead == '/') ADVANCE(872);
       if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(119);
+          lookahead == ' ') ADVANCE(91);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(868);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(866);
       END_STATE();
     case 866:
       ACCEPT_TOKEN(sym_header_value);
-      if (lookahead == 'r') ADVANCE(863);
+      if (lookahead == '*') ADVANCE(865);
       if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(119);
+          lookahead == ' ') ADVANCE(91);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(868);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(866);
       END_STATE();
     case 867:
       ACCEPT_TOKEN(sym_header_value);
-      if (lookahead == 'r') ADVANCE(865);
+      if (lookahead == ':') ADVANCE(863);
       if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(119);
+          lookahead == ' ') ADVANCE(122);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(868);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(872);
       END_STATE();
     case 868:
       ACCEPT_TOKEN(sym_header_value);
+      if (lookahead == 'o') ADVANCE(870);
       if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(119);
+          lookahead == ' ') ADVANCE(122);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(868);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(872);
       END_STATE();
     case 869:
       ACCEPT_TOKEN(sym_header_value);
+      if (lookahead == 'r') ADVANCE(868);
       if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(801);
+          lookahead == ' ') ADVANCE(122);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(869);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(872);
       END_STATE();
     case 870:
       ACCEPT_TOKEN(sym_header_value);
+      if (lookahead == 'r') ADVANCE(867);
       if (lookahead == '\t' ||
-          lookahead == ' ') ADVANCE(814);
+          lookahead == ' ') ADVANCE(122);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(870);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(872);
       END_STATE();
     case 871:
-      ACCEPT_TOKEN(sym_member);
+      ACCEPT_TOKEN(sym_header_value);
+      if (lookahead == 'r') ADVANCE(869);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(122);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(872);
       END_STATE();
     case 872:
-      ACCEPT_TOKEN(sym_location);
+      ACCEPT_TOKEN(sym_header_value);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(122);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(872);
       END_STATE();
     case 873:
-      ACCEPT_TOKEN(sym_location);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
+      ACCEPT_TOKEN(sym_header_value);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(805);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(873);
       END_STATE();
     case 874:
-      ACCEPT_TOKEN(sym_location);
-      if (lookahead == ',') ADVANCE(23);
+      ACCEPT_TOKEN(sym_header_value);
+      if (lookahead == '\t' ||
+          lookahead == ' ') ADVANCE(818);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(112);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(874);
       END_STATE();
     case 875:
-      ACCEPT_TOKEN(sym_location);
-      if (lookahead == '<') ADVANCE(1178);
-      if (lookahead == '>') ADVANCE(1184);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ') ADVANCE(134);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1178);
+      ACCEPT_TOKEN(sym_member);
       END_STATE();
     case 876:
       ACCEPT_TOKEN(sym_location);
-      if (lookahead == '<') ADVANCE(1178);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1184);
       END_STATE();
     case 877:
       ACCEPT_TOKEN(sym_location);
-      if (lookahead == '>') ADVANCE(1184);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 878:
+      ACCEPT_TOKEN(sym_location);
+      if (lookahead == ',') ADVANCE(26);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(115);
+      END_STATE();
+    case 879:
+      ACCEPT_TOKEN(sym_location);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1191);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ') ADVANCE(138);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1185);
+      END_STATE();
+    case 880:
+      ACCEPT_TOKEN(sym_location);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1191);
+      END_STATE();
+    case 881:
+      ACCEPT_TOKEN(sym_location);
+      if (lookahead == '>') ADVANCE(1191);
       if (lookahead != 0 &&
           lookahead != '\n' &&
           lookahead != '\r' &&
-          lookahead != '<') ADVANCE(134);
-      END_STATE();
-    case 878:
-      ACCEPT_TOKEN(sym_aggregate);
-      if (lookahead == '}') ADVANCE(878);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r') ADVANCE(338);
-      END_STATE();
-    case 879:
-      ACCEPT_TOKEN(sym_parameter_count);
-      END_STATE();
-    case 880:
-      ACCEPT_TOKEN(sym_function_flag);
-      END_STATE();
-    case 881:
-      ACCEPT_TOKEN(sym_cast);
+          lookahead != '<') ADVANCE(138);
       END_STATE();
     case 882:
-      ACCEPT_TOKEN(sym_pointee);
+      ACCEPT_TOKEN(sym_aggregate);
+      if (lookahead == '}') ADVANCE(882);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r') ADVANCE(342);
       END_STATE();
     case 883:
-      ACCEPT_TOKEN(sym_label);
+      ACCEPT_TOKEN(sym_parameter_count);
       END_STATE();
     case 884:
-      ACCEPT_TOKEN(sym_offsets);
+      ACCEPT_TOKEN(sym_function_flag);
       END_STATE();
     case 885:
-      ACCEPT_TOKEN(sym__symbol);
-      if (lookahead == ' ') ADVANCE(817);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '{') ADVANCE(905);
+      ACCEPT_TOKEN(sym_cast);
       END_STATE();
     case 886:
-      ACCEPT_TOKEN(sym__symbol);
-      if (lookahead == '*') ADVANCE(888);
-      if (lookahead == '/') ADVANCE(806);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '{') ADVANCE(905);
+      ACCEPT_TOKEN(sym_pointee);
       END_STATE();
     case 887:
-      ACCEPT_TOKEN(sym__symbol);
-      if (lookahead == '*') ADVANCE(887);
-      if (lookahead == '/') ADVANCE(813);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ' ||
-          lookahead == '{') ADVANCE(85);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(888);
+      ACCEPT_TOKEN(sym_label);
       END_STATE();
     case 888:
-      ACCEPT_TOKEN(sym__symbol);
-      if (lookahead == '*') ADVANCE(887);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ' ||
-          lookahead == '{') ADVANCE(85);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(888);
+      ACCEPT_TOKEN(sym_offsets);
       END_STATE();
     case 889:
       ACCEPT_TOKEN(sym__symbol);
-      if (lookahead == ':') ADVANCE(885);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(904);
+      if (lookahead == ' ') ADVANCE(821);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(905);
+          lookahead != '{') ADVANCE(909);
       END_STATE();
     case 890:
       ACCEPT_TOKEN(sym__symbol);
-      if (lookahead == ':') ADVANCE(885);
+      if (lookahead == '*') ADVANCE(892);
+      if (lookahead == '/') ADVANCE(810);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(905);
+          lookahead != '{') ADVANCE(909);
       END_STATE();
     case 891:
       ACCEPT_TOKEN(sym__symbol);
-      if (lookahead == '_') ADVANCE(903);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(904);
+      if (lookahead == '*') ADVANCE(891);
+      if (lookahead == '/') ADVANCE(817);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ' ||
+          lookahead == '{') ADVANCE(88);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(905);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(892);
       END_STATE();
     case 892:
       ACCEPT_TOKEN(sym__symbol);
-      if (lookahead == 'a') ADVANCE(891);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(904);
+      if (lookahead == '*') ADVANCE(891);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ' ||
+          lookahead == '{') ADVANCE(88);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(905);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(892);
       END_STATE();
     case 893:
       ACCEPT_TOKEN(sym__symbol);
-      if (lookahead == 'o') ADVANCE(896);
+      if (lookahead == ':') ADVANCE(889);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(904);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(905);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(909);
       END_STATE();
     case 894:
       ACCEPT_TOKEN(sym__symbol);
-      if (lookahead == 'o') ADVANCE(898);
+      if (lookahead == ':') ADVANCE(889);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(905);
+          lookahead != '{') ADVANCE(909);
       END_STATE();
     case 895:
+      ACCEPT_TOKEN(sym__symbol);
+      if (lookahead == '_') ADVANCE(907);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(909);
+      END_STATE();
+    case 896:
+      ACCEPT_TOKEN(sym__symbol);
+      if (lookahead == 'a') ADVANCE(895);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(909);
+      END_STATE();
+    case 897:
+      ACCEPT_TOKEN(sym__symbol);
+      if (lookahead == 'o') ADVANCE(900);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(909);
+      END_STATE();
+    case 898:
+      ACCEPT_TOKEN(sym__symbol);
+      if (lookahead == 'o') ADVANCE(902);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '{') ADVANCE(909);
+      END_STATE();
+    case 899:
+      ACCEPT_TOKEN(sym__symbol);
+      if (lookahead == 'r') ADVANCE(897);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(909);
+      END_STATE();
+    case 900:
       ACCEPT_TOKEN(sym__symbol);
       if (lookahead == 'r') ADVANCE(893);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(904);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(905);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(909);
       END_STATE();
-    case 896:
+    case 901:
       ACCEPT_TOKEN(sym__symbol);
-      if (lookahead == 'r') ADVANCE(889);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(904);
+      if (lookahead == 'r') ADVANCE(898);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(905);
+          lookahead != '{') ADVANCE(909);
       END_STATE();
-    case 897:
+    case 902:
       ACCEPT_TOKEN(sym__symbol);
       if (lookahead == 'r') ADVANCE(894);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(905);
-      END_STATE();
-    case 898:
-      ACCEPT_TOKEN(sym__symbol);
-      if (lookahead == 'r') ADVANCE(890);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '{') ADVANCE(905);
-      END_STATE();
-    case 899:
-      ACCEPT_TOKEN(sym__symbol);
-      if (lookahead == 'r') ADVANCE(895);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(904);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(905);
-      END_STATE();
-    case 900:
-      ACCEPT_TOKEN(sym__symbol);
-      if (lookahead == 'r') ADVANCE(897);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '{') ADVANCE(905);
-      END_STATE();
-    case 901:
-      ACCEPT_TOKEN(sym__symbol);
-      if (lookahead == 's') ADVANCE(892);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(904);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(905);
-      END_STATE();
-    case 902:
-      ACCEPT_TOKEN(sym__symbol);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(834);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(904);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(905);
+          lookahead != '{') ADVANCE(909);
       END_STATE();
     case 903:
       ACCEPT_TOKEN(sym__symbol);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(828);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 'r') ADVANCE(899);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(904);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(905);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(909);
       END_STATE();
     case 904:
+      ACCEPT_TOKEN(sym__symbol);
+      if (lookahead == 'r') ADVANCE(901);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '{') ADVANCE(909);
+      END_STATE();
+    case 905:
+      ACCEPT_TOKEN(sym__symbol);
+      if (lookahead == 's') ADVANCE(896);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(909);
+      END_STATE();
+    case 906:
+      ACCEPT_TOKEN(sym__symbol);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(838);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(909);
+      END_STATE();
+    case 907:
+      ACCEPT_TOKEN(sym__symbol);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(832);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(909);
+      END_STATE();
+    case 908:
       ACCEPT_TOKEN(sym__symbol);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(904);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(908);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          (lookahead < 'a' || '{' < lookahead)) ADVANCE(905);
+          (lookahead < 'a' || '{' < lookahead)) ADVANCE(909);
       END_STATE();
-    case 905:
+    case 909:
       ACCEPT_TOKEN(sym__symbol);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
-          lookahead != '{') ADVANCE(905);
-      END_STATE();
-    case 906:
-      ACCEPT_TOKEN(sym_identifier);
-      ADVANCE_MAP(
-        ' ', 129,
-        '-', 7,
-        ':', 857,
-        '<', 130,
-        '[', 8,
-        ']', 818,
-        ')', 818,
-        '>', 818,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')') ADVANCE(8);
-      END_STATE();
-    case 907:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '_') ADVANCE(940);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 908:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '_') ADVANCE(1012);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
-      END_STATE();
-    case 909:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '_') ADVANCE(930);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '{') ADVANCE(909);
       END_STATE();
     case 910:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == '_') ADVANCE(1013);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      ADVANCE_MAP(
+        ' ', 133,
+        '-', 7,
+        ':', 861,
+        '<', 134,
+        '[', 10,
+        ']', 822,
+        ')', 822,
+        '>', 822,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(' &&
+          lookahead != ')') ADVANCE(10);
       END_STATE();
     case 911:
       ACCEPT_TOKEN(sym_identifier);
-      ADVANCE_MAP(
-        ' ', 129,
-        '-', 7,
-        ':', 857,
-        '<', 130,
-        'a', 952,
-        'm', 918,
-        'o', 961,
-        '[', 8,
-        ']', 8,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[') ADVANCE(9);
+      if (lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 912:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'a') ADVANCE(1008);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '_') ADVANCE(947);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 913:
       ACCEPT_TOKEN(sym_identifier);
-      ADVANCE_MAP(
-        ' ', 129,
-        '-', 7,
-        ':', 857,
-        '<', 130,
-        'a', 1009,
-        'e', 994,
-        '[', 8,
-        ']', 8,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(830);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '_') ADVANCE(1019);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 914:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'a') ADVANCE(908);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '_') ADVANCE(1020);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 915:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'a') ADVANCE(959);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '_') ADVANCE(936);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 916:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'a') ADVANCE(955);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      ADVANCE_MAP(
+        ' ', 133,
+        '-', 7,
+        ':', 861,
+        '<', 134,
+        'a', 959,
+        'm', 923,
+        'o', 968,
+        '[', 10,
+        ']', 10,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 917:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'a') ADVANCE(949);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'a') ADVANCE(1015);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 918:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'a') ADVANCE(996);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      ADVANCE_MAP(
+        ' ', 133,
+        '-', 7,
+        ':', 861,
+        '<', 134,
+        'a', 1016,
+        'e', 1001,
+        '[', 10,
+        ']', 10,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(834);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 919:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'a') ADVANCE(980);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'a') ADVANCE(913);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 920:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'a') ADVANCE(957);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'a') ADVANCE(966);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 921:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'b') ADVANCE(971);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'a') ADVANCE(962);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 922:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'b') ADVANCE(956);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'a') ADVANCE(956);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 923:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'c') ADVANCE(948);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'a') ADVANCE(1003);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 924:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'c') ADVANCE(703);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'a') ADVANCE(987);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 925:
       ACCEPT_TOKEN(sym_identifier);
-      ADVANCE_MAP(
-        ' ', 129,
-        '-', 7,
-        ':', 857,
-        '<', 130,
-        'c', 1011,
-        'r', 998,
-        '[', 8,
-        ']', 8,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'a') ADVANCE(964);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 926:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'c') ADVANCE(936);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'b') ADVANCE(978);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 927:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'c') ADVANCE(953);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'b') ADVANCE(963);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 928:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'c') ADVANCE(993);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'c') ADVANCE(955);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 929:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'c') ADVANCE(999);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'c') ADVANCE(911);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 930:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'c') ADVANCE(920);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'c') ADVANCE(707);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 931:
       ACCEPT_TOKEN(sym_identifier);
       ADVANCE_MAP(
-        ' ', 129,
+        ' ', 133,
         '-', 7,
-        ':', 857,
-        '<', 130,
-        'e', 927,
-        'i', 1007,
-        '[', 8,
-        ']', 8,
+        ':', 861,
+        '<', 134,
+        'c', 1018,
+        'r', 1005,
+        '[', 10,
+        ']', 10,
       );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 932:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'e') ADVANCE(925);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'c') ADVANCE(960);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 933:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'e') ADVANCE(941);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'c') ADVANCE(942);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 934:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'e') ADVANCE(687);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'c') ADVANCE(1000);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 935:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'e') ADVANCE(676);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'c') ADVANCE(1006);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 936:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'e') ADVANCE(989);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'c') ADVANCE(925);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 937:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'e') ADVANCE(917);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      ADVANCE_MAP(
+        ' ', 133,
+        '-', 7,
+        ':', 861,
+        '<', 134,
+        'e', 932,
+        'i', 1014,
+        '[', 10,
+        ']', 10,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 938:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'e') ADVANCE(915);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'e') ADVANCE(931);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 939:
       ACCEPT_TOKEN(sym_identifier);
-      ADVANCE_MAP(
-        ' ', 129,
-        '-', 7,
-        ':', 857,
-        '<', 130,
-        'f', 681,
-        'm', 977,
-        'n', 978,
-        '[', 8,
-        ']', 8,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'e') ADVANCE(948);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 940:
       ACCEPT_TOKEN(sym_identifier);
-      ADVANCE_MAP(
-        ' ', 129,
-        '-', 7,
-        ':', 857,
-        '<', 130,
-        'f', 1004,
-        'r', 933,
-        'v', 919,
-        '[', 8,
-        ']', 8,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'e') ADVANCE(691);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 941:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'g') ADVANCE(670);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'e') ADVANCE(680);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 942:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'i') ADVANCE(965);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'e') ADVANCE(996);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 943:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'i') ADVANCE(962);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'e') ADVANCE(929);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 944:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'i') ADVANCE(976);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'e') ADVANCE(922);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 945:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'i') ADVANCE(926);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'e') ADVANCE(920);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 946:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'i') ADVANCE(924);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      ADVANCE_MAP(
+        ' ', 133,
+        '-', 7,
+        ':', 861,
+        '<', 134,
+        'f', 685,
+        'm', 984,
+        'n', 985,
+        '[', 10,
+        ']', 10,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 947:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'i') ADVANCE(973);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      ADVANCE_MAP(
+        ' ', 133,
+        '-', 7,
+        ':', 861,
+        '<', 134,
+        'f', 1010,
+        'r', 939,
+        'v', 924,
+        '[', 10,
+        ']', 10,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 948:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'k') ADVANCE(678);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'g') ADVANCE(674);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 949:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'k') ADVANCE(725);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'i') ADVANCE(972);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 950:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'l') ADVANCE(722);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'i') ADVANCE(969);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 951:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'l') ADVANCE(674);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'i') ADVANCE(983);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 952:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'l') ADVANCE(950);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'i') ADVANCE(933);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 953:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'l') ADVANCE(907);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'i') ADVANCE(980);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 954:
       ACCEPT_TOKEN(sym_identifier);
-      ADVANCE_MAP(
-        ' ', 129,
-        '-', 7,
-        ':', 857,
-        '<', 130,
-        'l', 969,
-        'r', 937,
-        '[', 8,
-        ']', 8,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'i') ADVANCE(930);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 955:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'l') ADVANCE(991);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'k') ADVANCE(682);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 956:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'l') ADVANCE(935);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'k') ADVANCE(729);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 957:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'l') ADVANCE(958);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'l') ADVANCE(726);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 958:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'l') ADVANCE(910);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'l') ADVANCE(678);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 959:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'm') ADVANCE(922);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'l') ADVANCE(957);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 960:
       ACCEPT_TOKEN(sym_identifier);
-      ADVANCE_MAP(
-        ' ', 129,
-        '-', 7,
-        ':', 857,
-        '<', 130,
-        'n', 944,
-        's', 914,
-        't', 982,
-        '[', 8,
-        ']', 8,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'l') ADVANCE(912);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 961:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'n') ADVANCE(691);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      ADVANCE_MAP(
+        ' ', 133,
+        '-', 7,
+        ':', 861,
+        '<', 134,
+        'l', 976,
+        'r', 944,
+        '[', 10,
+        ']', 10,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 962:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'n') ADVANCE(990);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'l') ADVANCE(998);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 963:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'n') ADVANCE(727);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'l') ADVANCE(941);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 964:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'n') ADVANCE(662);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'l') ADVANCE(965);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 965:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'n') ADVANCE(1003);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'l') ADVANCE(914);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 966:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'n') ADVANCE(929);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'm') ADVANCE(927);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 967:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'o') ADVANCE(1000);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      ADVANCE_MAP(
+        ' ', 133,
+        '-', 7,
+        ':', 861,
+        '<', 134,
+        'n', 951,
+        'p', 943,
+        's', 919,
+        't', 989,
+        '[', 10,
+        ']', 10,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 968:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'o') ADVANCE(733);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'n') ADVANCE(695);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 969:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'o') ADVANCE(923);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'n') ADVANCE(997);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 970:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'o') ADVANCE(975);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'n') ADVANCE(731);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 971:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'o') ADVANCE(985);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'n') ADVANCE(666);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 972:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'o') ADVANCE(970);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'n') ADVANCE(1011);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 973:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'o') ADVANCE(964);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'n') ADVANCE(935);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 974:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'o') ADVANCE(986);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'o') ADVANCE(1007);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 975:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'p') ADVANCE(683);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'o') ADVANCE(737);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 976:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'p') ADVANCE(906);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'o') ADVANCE(928);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 977:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'p') ADVANCE(951);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'o') ADVANCE(982);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 978:
       ACCEPT_TOKEN(sym_identifier);
-      ADVANCE_MAP(
-        ' ', 129,
-        '-', 7,
-        ':', 857,
-        '<', 130,
-        'p', 1006,
-        't', 983,
-        '[', 8,
-        ']', 8,
-      );
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'o') ADVANCE(992);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 979:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'p') ADVANCE(1006);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'o') ADVANCE(977);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 980:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'r') ADVANCE(656);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'o') ADVANCE(971);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 981:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'r') ADVANCE(988);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'o') ADVANCE(993);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 982:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'r') ADVANCE(1002);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'p') ADVANCE(687);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 983:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'r') ADVANCE(943);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'p') ADVANCE(910);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 984:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'r') ADVANCE(963);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'p') ADVANCE(958);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 985:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'r') ADVANCE(992);
-      if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+      ADVANCE_MAP(
+        ' ', 133,
+        '-', 7,
+        ':', 861,
+        '<', 134,
+        'p', 1013,
+        't', 990,
+        '[', 10,
+        ']', 10,
+      );
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 986:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'r') ADVANCE(1014);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'p') ADVANCE(1013);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 987:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'r') ADVANCE(938);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'r') ADVANCE(660);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 988:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'r') ADVANCE(974);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'r') ADVANCE(995);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 989:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 's') ADVANCE(1024);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'r') ADVANCE(1009);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 990:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 's') ADVANCE(946);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'r') ADVANCE(950);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 991:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 't') ADVANCE(729);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'r') ADVANCE(970);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 992:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 't') ADVANCE(731);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'r') ADVANCE(999);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 993:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 't') ADVANCE(653);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'r') ADVANCE(1021);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 994:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 't') ADVANCE(1005);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'r') ADVANCE(945);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 995:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 't') ADVANCE(1024);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'r') ADVANCE(981);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 996:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 't') ADVANCE(909);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 's') ADVANCE(1031);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 997:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 't') ADVANCE(979);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 's') ADVANCE(954);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 998:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 't') ADVANCE(945);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 't') ADVANCE(733);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 999:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 't') ADVANCE(947);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 't') ADVANCE(735);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1000:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 't') ADVANCE(968);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 't') ADVANCE(657);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1001:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'u') ADVANCE(997);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 't') ADVANCE(1012);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1002:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'u') ADVANCE(928);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 't') ADVANCE(1031);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1003:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'u') ADVANCE(934);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 't') ADVANCE(915);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1004:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'u') ADVANCE(966);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 't') ADVANCE(986);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1005:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'u') ADVANCE(984);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 't') ADVANCE(952);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1006:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'u') ADVANCE(995);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 't') ADVANCE(953);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1007:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'v') ADVANCE(694);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 't') ADVANCE(975);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1008:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'x') ADVANCE(1024);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'u') ADVANCE(1004);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1009:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'y') ADVANCE(1024);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'u') ADVANCE(934);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1010:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'u') ADVANCE(973);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1011:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'u') ADVANCE(940);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(840);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1012:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'u') ADVANCE(991);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(824);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1013:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'u') ADVANCE(1002);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(854);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(854);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1014:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
+      if (lookahead == ' ') ADVANCE(133);
       if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(858);
-      if (lookahead == '<') ADVANCE(130);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'v') ADVANCE(698);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1015:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'a') ADVANCE(1022);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'x') ADVANCE(1031);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1023);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1023);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1016:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'd') ADVANCE(1020);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'y') ADVANCE(1031);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1023);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1023);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1017:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'd') ADVANCE(1025);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1023);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1023);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1018:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'e') ADVANCE(1017);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1023);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(844);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1023);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1019:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'h') ADVANCE(1015);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1023);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(828);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1023);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1020:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'l') ADVANCE(1018);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1023);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(858);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1023);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(858);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1021:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'n') ADVANCE(1019);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(862);
+      if (lookahead == '<') ADVANCE(134);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1023);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1023);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1022:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '<') ADVANCE(130);
-      if (lookahead == 'n') ADVANCE(1016);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'a') ADVANCE(1029);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1023);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1030);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1023);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1030);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1023:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(129);
-      if (lookahead == '<') ADVANCE(130);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'd') ADVANCE(1027);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1023);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1030);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1023);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1030);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1024:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(128);
-      if (lookahead == '-') ADVANCE(7);
-      if (lookahead == ':') ADVANCE(857);
-      if (lookahead == '<') ADVANCE(130);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'd') ADVANCE(1032);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1010);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1030);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1010);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1030);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1025:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == ' ') ADVANCE(126);
-      if (lookahead == '<') ADVANCE(130);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'e') ADVANCE(1024);
       if (lookahead == '[' ||
-          lookahead == ']') ADVANCE(8);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1023);
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1030);
       if (('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1023);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1030);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(') ADVANCE(8);
+          lookahead != '(') ADVANCE(10);
       END_STATE();
     case 1026:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'h') ADVANCE(1022);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1030);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1030);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 1027:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'l') ADVANCE(1025);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1030);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1030);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 1028:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'n') ADVANCE(1026);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1030);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1030);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 1029:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == 'n') ADVANCE(1023);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1030);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1030);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 1030:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == ' ') ADVANCE(133);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1030);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1030);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 1031:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == ' ') ADVANCE(132);
+      if (lookahead == '-') ADVANCE(7);
+      if (lookahead == ':') ADVANCE(861);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1017);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1017);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 1032:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == ' ') ADVANCE(130);
+      if (lookahead == '<') ADVANCE(134);
+      if (lookahead == '[' ||
+          lookahead == ']') ADVANCE(10);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1030);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1030);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(') ADVANCE(10);
+      END_STATE();
+    case 1033:
       ACCEPT_TOKEN(sym_identifier);
       if (lookahead == ':') ADVANCE(6);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1027:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == '_') ADVANCE(1042);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1028:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == '_') ADVANCE(1039);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1029:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == '_') ADVANCE(1093);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1030:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == '_') ADVANCE(1037);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1031:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == '_') ADVANCE(1040);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1032:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'a') ADVANCE(1029);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1033:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'a') ADVANCE(1090);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1034:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'a') ADVANCE(1045);
+      if (lookahead == '_') ADVANCE(1049);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1035:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'a') ADVANCE(1091);
+      if (lookahead == '_') ADVANCE(1046);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1036:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'a') ADVANCE(1078);
+      if (lookahead == '_') ADVANCE(1100);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1037:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'a') ADVANCE(1082);
+      if (lookahead == '_') ADVANCE(1044);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1038:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'a') ADVANCE(1068);
+      if (lookahead == '_') ADVANCE(1047);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1039:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'a') ADVANCE(1075);
-      if (lookahead == 'c') ADVANCE(1036);
-      if (lookahead == 'p') ADVANCE(1087);
-      if (lookahead == 's') ADVANCE(1088);
-      if (lookahead == 'v') ADVANCE(1038);
+      if (lookahead == 'a') ADVANCE(1036);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1040:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'a') ADVANCE(1077);
+      if (lookahead == 'a') ADVANCE(1097);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1041:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'c') ADVANCE(704);
+      if (lookahead == 'a') ADVANCE(1052);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1042:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'c') ADVANCE(1065);
+      if (lookahead == 'a') ADVANCE(1098);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1043:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'c') ADVANCE(1085);
+      if (lookahead == 'a') ADVANCE(1085);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1044:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'd') ADVANCE(689);
+      if (lookahead == 'a') ADVANCE(1089);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1045:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'd') ADVANCE(1027);
+      if (lookahead == 'a') ADVANCE(1075);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1046:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'd') ADVANCE(1049);
+      if (lookahead == 'a') ADVANCE(1082);
+      if (lookahead == 'c') ADVANCE(1043);
+      if (lookahead == 'p') ADVANCE(1094);
+      if (lookahead == 's') ADVANCE(1095);
+      if (lookahead == 'v') ADVANCE(1045);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1047:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 'a') ADVANCE(1084);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1048:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 'c') ADVANCE(708);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1049:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 'c') ADVANCE(1072);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1050:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 'c') ADVANCE(1092);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1051:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 'd') ADVANCE(693);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1052:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 'd') ADVANCE(1034);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1053:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 'd') ADVANCE(1056);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1054:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 'e') ADVANCE(1058);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1055:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 'e') ADVANCE(1076);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1056:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 'e') ADVANCE(1059);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1057:
       ACCEPT_TOKEN(sym_identifier);
       if (lookahead == 'e') ADVANCE(1051);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1048:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'e') ADVANCE(1069);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1049:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'e') ADVANCE(1052);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1050:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'e') ADVANCE(1044);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1051:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'f') ADVANCE(1028);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1052:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'f') ADVANCE(1057);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1053:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'h') ADVANCE(1054);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1054:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'i') ADVANCE(720);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1055:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'i') ADVANCE(1041);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1056:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'i') ADVANCE(1060);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1057:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'i') ADVANCE(1061);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1058:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'n') ADVANCE(1086);
+      if (lookahead == 'f') ADVANCE(1035);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1059:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'n') ADVANCE(1046);
+      if (lookahead == 'f') ADVANCE(1064);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1060:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'n') ADVANCE(1081);
+      if (lookahead == 'h') ADVANCE(1061);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1061:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'n') ADVANCE(1050);
+      if (lookahead == 'i') ADVANCE(724);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1062:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'n') ADVANCE(1080);
+      if (lookahead == 'i') ADVANCE(1048);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1063:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'o') ADVANCE(1034);
+      if (lookahead == 'i') ADVANCE(1067);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1064:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'o') ADVANCE(1066);
+      if (lookahead == 'i') ADVANCE(1068);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1065:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'o') ADVANCE(1062);
+      if (lookahead == 'n') ADVANCE(1093);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1066:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'r') ADVANCE(1026);
+      if (lookahead == 'n') ADVANCE(1053);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1067:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'r') ADVANCE(1089);
+      if (lookahead == 'n') ADVANCE(1088);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1068:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'r') ADVANCE(707);
+      if (lookahead == 'n') ADVANCE(1057);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1069:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'r') ADVANCE(1047);
+      if (lookahead == 'n') ADVANCE(1087);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1070:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'r') ADVANCE(1064);
+      if (lookahead == 'o') ADVANCE(1041);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1071:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'r') ADVANCE(1056);
+      if (lookahead == 'o') ADVANCE(1073);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1072:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'r') ADVANCE(1070);
+      if (lookahead == 'o') ADVANCE(1069);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1073:
-      ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'r') ADVANCE(1030);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1074:
       ACCEPT_TOKEN(sym_identifier);
       if (lookahead == 'r') ADVANCE(1033);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1074:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 'r') ADVANCE(1096);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1075:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'r') ADVANCE(1074);
+      if (lookahead == 'r') ADVANCE(711);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1076:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'r') ADVANCE(1035);
+      if (lookahead == 'r') ADVANCE(1054);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1077:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'r') ADVANCE(1076);
+      if (lookahead == 'r') ADVANCE(1071);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1078:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 's') ADVANCE(1083);
+      if (lookahead == 'r') ADVANCE(1063);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1079:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 's') ADVANCE(1032);
+      if (lookahead == 'r') ADVANCE(1077);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1080:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 's') ADVANCE(1084);
+      if (lookahead == 'r') ADVANCE(1037);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1081:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 's') ADVANCE(1055);
+      if (lookahead == 'r') ADVANCE(1040);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1082:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 's') ADVANCE(1031);
+      if (lookahead == 'r') ADVANCE(1081);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1083:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 't') ADVANCE(718);
+      if (lookahead == 'r') ADVANCE(1042);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1084:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 't') ADVANCE(700);
+      if (lookahead == 'r') ADVANCE(1083);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1085:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 't') ADVANCE(709);
+      if (lookahead == 's') ADVANCE(1090);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1086:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 't') ADVANCE(1071);
+      if (lookahead == 's') ADVANCE(1039);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1087:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 't') ADVANCE(1073);
+      if (lookahead == 's') ADVANCE(1091);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1088:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 't') ADVANCE(1067);
+      if (lookahead == 's') ADVANCE(1062);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1089:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'u') ADVANCE(1043);
+      if (lookahead == 's') ADVANCE(1038);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1090:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'y') ADVANCE(712);
+      if (lookahead == 't') ADVANCE(722);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1091:
       ACCEPT_TOKEN(sym_identifier);
-      if (lookahead == 'y') ADVANCE(714);
+      if (lookahead == 't') ADVANCE(704);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1092:
       ACCEPT_TOKEN(sym_identifier);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(832);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 't') ADVANCE(713);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1093:
       ACCEPT_TOKEN(sym_identifier);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(826);
-      if (('A' <= lookahead && lookahead <= 'Z') ||
+      if (lookahead == 't') ADVANCE(1078);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1094:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 't') ADVANCE(1080);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1095:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 't') ADVANCE(1074);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1096:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 'u') ADVANCE(1050);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1097:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 'y') ADVANCE(716);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1098:
+      ACCEPT_TOKEN(sym_identifier);
+      if (lookahead == 'y') ADVANCE(718);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1099:
+      ACCEPT_TOKEN(sym_identifier);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(836);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1100:
+      ACCEPT_TOKEN(sym_identifier);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(830);
+      if (('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
+      END_STATE();
+    case 1101:
       ACCEPT_TOKEN(sym_identifier);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1094);
-      END_STATE();
-    case 1095:
-      ACCEPT_TOKEN(sym_index_key);
-      if (lookahead == ':') ADVANCE(6);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
-      END_STATE();
-    case 1096:
-      ACCEPT_TOKEN(sym_index_key);
-      if (lookahead == '_') ADVANCE(1104);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
-      END_STATE();
-    case 1097:
-      ACCEPT_TOKEN(sym_index_key);
-      if (lookahead == 'a') ADVANCE(1096);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
-      END_STATE();
-    case 1098:
-      ACCEPT_TOKEN(sym_index_key);
-      if (lookahead == 'o') ADVANCE(1100);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
-      END_STATE();
-    case 1099:
-      ACCEPT_TOKEN(sym_index_key);
-      if (lookahead == 'r') ADVANCE(1098);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
-      END_STATE();
-    case 1100:
-      ACCEPT_TOKEN(sym_index_key);
-      if (lookahead == 'r') ADVANCE(1095);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
-      END_STATE();
-    case 1101:
-      ACCEPT_TOKEN(sym_index_key);
-      if (lookahead == 'r') ADVANCE(1099);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1101);
       END_STATE();
     case 1102:
       ACCEPT_TOKEN(sym_index_key);
-      if (lookahead == 's') ADVANCE(1097);
+      if (lookahead == ':') ADVANCE(6);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
       END_STATE();
     case 1103:
       ACCEPT_TOKEN(sym_index_key);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(835);
+      if (lookahead == '_') ADVANCE(1111);
       if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
       END_STATE();
     case 1104:
       ACCEPT_TOKEN(sym_index_key);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(829);
+      if (lookahead == 'a') ADVANCE(1103);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
+      END_STATE();
+    case 1105:
+      ACCEPT_TOKEN(sym_index_key);
+      if (lookahead == 'o') ADVANCE(1107);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
+      END_STATE();
+    case 1106:
+      ACCEPT_TOKEN(sym_index_key);
+      if (lookahead == 'r') ADVANCE(1105);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
+      END_STATE();
+    case 1107:
+      ACCEPT_TOKEN(sym_index_key);
+      if (lookahead == 'r') ADVANCE(1102);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
+      END_STATE();
+    case 1108:
+      ACCEPT_TOKEN(sym_index_key);
+      if (lookahead == 'r') ADVANCE(1106);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
+      END_STATE();
+    case 1109:
+      ACCEPT_TOKEN(sym_index_key);
+      if (lookahead == 's') ADVANCE(1104);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
+      END_STATE();
+    case 1110:
+      ACCEPT_TOKEN(sym_index_key);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(839);
       if (lookahead == '-' ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
       END_STATE();
-    case 1105:
+    case 1111:
+      ACCEPT_TOKEN(sym_index_key);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(833);
+      if (lookahead == '-' ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
+      END_STATE();
+    case 1112:
       ACCEPT_TOKEN(sym_index_key);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1105);
-      END_STATE();
-    case 1106:
-      ACCEPT_TOKEN(sym_index_value);
-      if (lookahead == ' ') ADVANCE(817);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/' &&
-          lookahead != '=') ADVANCE(1113);
-      END_STATE();
-    case 1107:
-      ACCEPT_TOKEN(sym_index_value);
-      if (lookahead == ')') ADVANCE(24);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1107);
-      if (lookahead != 0 &&
-          lookahead != '\n' &&
-          lookahead != '\r' &&
-          lookahead != ',') ADVANCE(76);
-      END_STATE();
-    case 1108:
-      ACCEPT_TOKEN(sym_index_value);
-      if (lookahead == ':') ADVANCE(1106);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/' &&
-          lookahead != '=') ADVANCE(1113);
-      END_STATE();
-    case 1109:
-      ACCEPT_TOKEN(sym_index_value);
-      if (lookahead == 'o') ADVANCE(1111);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/' &&
-          lookahead != '=') ADVANCE(1113);
-      END_STATE();
-    case 1110:
-      ACCEPT_TOKEN(sym_index_value);
-      if (lookahead == 'r') ADVANCE(1109);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/' &&
-          lookahead != '=') ADVANCE(1113);
-      END_STATE();
-    case 1111:
-      ACCEPT_TOKEN(sym_index_value);
-      if (lookahead == 'r') ADVANCE(1108);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/' &&
-          lookahead != '=') ADVANCE(1113);
-      END_STATE();
-    case 1112:
-      ACCEPT_TOKEN(sym_index_value);
-      if (lookahead == 'r') ADVANCE(1110);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ' &&
-          lookahead != '(' &&
-          lookahead != ')' &&
-          lookahead != ',' &&
-          lookahead != '/' &&
-          lookahead != '=') ADVANCE(1113);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1112);
       END_STATE();
     case 1113:
       ACCEPT_TOKEN(sym_index_value);
+      if (lookahead == ' ') ADVANCE(821);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/' &&
+          lookahead != '=') ADVANCE(1120);
+      END_STATE();
+    case 1114:
+      ACCEPT_TOKEN(sym_index_value);
+      if (lookahead == ')') ADVANCE(27);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1114);
+      if (lookahead != 0 &&
+          lookahead != '\n' &&
+          lookahead != '\r' &&
+          lookahead != ',') ADVANCE(79);
+      END_STATE();
+    case 1115:
+      ACCEPT_TOKEN(sym_index_value);
+      if (lookahead == ':') ADVANCE(1113);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
           lookahead != ' ' &&
@@ -12857,97 +12889,156 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead != ')' &&
           lookahead != ',' &&
           lookahead != '/' &&
-          lookahead != '=') ADVANCE(1113);
-      END_STATE();
-    case 1114:
-      ACCEPT_TOKEN(sym_index_phrase);
-      END_STATE();
-    case 1115:
-      ACCEPT_TOKEN(sym_index_phrase);
-      if (lookahead == ' ') ADVANCE(358);
-      if (lookahead == '(') ADVANCE(71);
+          lookahead != '=') ADVANCE(1120);
       END_STATE();
     case 1116:
-      ACCEPT_TOKEN(sym_index_phrase);
-      if (lookahead == ' ') ADVANCE(358);
-      if (lookahead == '(') ADVANCE(71);
-      if (lookahead == ':') ADVANCE(6);
-      if (lookahead == '=') ADVANCE(47);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1121);
+      ACCEPT_TOKEN(sym_index_value);
+      if (lookahead == 'o') ADVANCE(1118);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/' &&
+          lookahead != '=') ADVANCE(1120);
       END_STATE();
     case 1117:
-      ACCEPT_TOKEN(sym_index_phrase);
-      if (lookahead == ' ') ADVANCE(358);
-      if (lookahead == '(') ADVANCE(71);
-      if (lookahead == '=') ADVANCE(47);
-      if (lookahead == 'o') ADVANCE(1119);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1121);
+      ACCEPT_TOKEN(sym_index_value);
+      if (lookahead == 'r') ADVANCE(1116);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/' &&
+          lookahead != '=') ADVANCE(1120);
       END_STATE();
     case 1118:
-      ACCEPT_TOKEN(sym_index_phrase);
-      if (lookahead == ' ') ADVANCE(358);
-      if (lookahead == '(') ADVANCE(71);
-      if (lookahead == '=') ADVANCE(47);
-      if (lookahead == 'r') ADVANCE(1117);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1121);
+      ACCEPT_TOKEN(sym_index_value);
+      if (lookahead == 'r') ADVANCE(1115);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/' &&
+          lookahead != '=') ADVANCE(1120);
       END_STATE();
     case 1119:
-      ACCEPT_TOKEN(sym_index_phrase);
-      if (lookahead == ' ') ADVANCE(358);
-      if (lookahead == '(') ADVANCE(71);
-      if (lookahead == '=') ADVANCE(47);
-      if (lookahead == 'r') ADVANCE(1116);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1121);
+      ACCEPT_TOKEN(sym_index_value);
+      if (lookahead == 'r') ADVANCE(1117);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/' &&
+          lookahead != '=') ADVANCE(1120);
       END_STATE();
     case 1120:
-      ACCEPT_TOKEN(sym_index_phrase);
-      if (lookahead == ' ') ADVANCE(358);
-      if (lookahead == '(') ADVANCE(71);
-      if (lookahead == '=') ADVANCE(47);
-      if (lookahead == 'r') ADVANCE(1118);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1121);
+      ACCEPT_TOKEN(sym_index_value);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ' &&
+          lookahead != '(' &&
+          lookahead != ')' &&
+          lookahead != ',' &&
+          lookahead != '/' &&
+          lookahead != '=') ADVANCE(1120);
       END_STATE();
     case 1121:
       ACCEPT_TOKEN(sym_index_phrase);
-      if (lookahead == ' ') ADVANCE(358);
-      if (lookahead == '(') ADVANCE(71);
-      if (lookahead == '=') ADVANCE(47);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1121);
       END_STATE();
     case 1122:
       ACCEPT_TOKEN(sym_index_phrase);
-      if (lookahead == ' ') ADVANCE(358);
-      if (lookahead == '(') ADVANCE(71);
+      if (lookahead == ' ') ADVANCE(362);
+      if (lookahead == '(') ADVANCE(74);
+      END_STATE();
+    case 1123:
+      ACCEPT_TOKEN(sym_index_phrase);
+      if (lookahead == ' ') ADVANCE(362);
+      if (lookahead == '(') ADVANCE(74);
+      if (lookahead == ':') ADVANCE(6);
+      if (lookahead == '=') ADVANCE(50);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1128);
+      END_STATE();
+    case 1124:
+      ACCEPT_TOKEN(sym_index_phrase);
+      if (lookahead == ' ') ADVANCE(362);
+      if (lookahead == '(') ADVANCE(74);
+      if (lookahead == '=') ADVANCE(50);
+      if (lookahead == 'o') ADVANCE(1126);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1128);
+      END_STATE();
+    case 1125:
+      ACCEPT_TOKEN(sym_index_phrase);
+      if (lookahead == ' ') ADVANCE(362);
+      if (lookahead == '(') ADVANCE(74);
+      if (lookahead == '=') ADVANCE(50);
+      if (lookahead == 'r') ADVANCE(1124);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1128);
+      END_STATE();
+    case 1126:
+      ACCEPT_TOKEN(sym_index_phrase);
+      if (lookahead == ' ') ADVANCE(362);
+      if (lookahead == '(') ADVANCE(74);
+      if (lookahead == '=') ADVANCE(50);
+      if (lookahead == 'r') ADVANCE(1123);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1128);
+      END_STATE();
+    case 1127:
+      ACCEPT_TOKEN(sym_index_phrase);
+      if (lookahead == ' ') ADVANCE(362);
+      if (lookahead == '(') ADVANCE(74);
+      if (lookahead == '=') ADVANCE(50);
+      if (lookahead == 'r') ADVANCE(1125);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1128);
+      END_STATE();
+    case 1128:
+      ACCEPT_TOKEN(sym_index_phrase);
+      if (lookahead == ' ') ADVANCE(362);
+      if (lookahead == '(') ADVANCE(74);
+      if (lookahead == '=') ADVANCE(50);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1128);
+      END_STATE();
+    case 1129:
+      ACCEPT_TOKEN(sym_index_phrase);
+      if (lookahead == ' ') ADVANCE(362);
+      if (lookahead == '(') ADVANCE(74);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
           ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '~') ADVANCE(1122);
+          lookahead == '~') ADVANCE(1129);
       END_STATE();
-    case 1123:
+    case 1130:
       ACCEPT_TOKEN(sym_index_phrase);
-      if (lookahead == ',') ADVANCE(359);
-      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(1123);
+      if (lookahead == ',') ADVANCE(363);
+      if (('a' <= lookahead && lookahead <= 'z')) ADVANCE(1130);
       END_STATE();
-    case 1124:
+    case 1131:
       ACCEPT_TOKEN(sym_flag);
       if (lookahead == ':') ADVANCE(6);
       if (lookahead == '-' ||
@@ -12955,588 +13046,588 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
           lookahead == '=' ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
-      END_STATE();
-    case 1125:
-      ACCEPT_TOKEN(sym_flag);
-      if (lookahead == '_') ADVANCE(1133);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '=' ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
-      END_STATE();
-    case 1126:
-      ACCEPT_TOKEN(sym_flag);
-      if (lookahead == 'a') ADVANCE(1125);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '=' ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
-      END_STATE();
-    case 1127:
-      ACCEPT_TOKEN(sym_flag);
-      if (lookahead == 'o') ADVANCE(1129);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '=' ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
-      END_STATE();
-    case 1128:
-      ACCEPT_TOKEN(sym_flag);
-      if (lookahead == 'r') ADVANCE(1127);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '=' ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
-      END_STATE();
-    case 1129:
-      ACCEPT_TOKEN(sym_flag);
-      if (lookahead == 'r') ADVANCE(1124);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '=' ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
-      END_STATE();
-    case 1130:
-      ACCEPT_TOKEN(sym_flag);
-      if (lookahead == 'r') ADVANCE(1128);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '=' ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
-      END_STATE();
-    case 1131:
-      ACCEPT_TOKEN(sym_flag);
-      if (lookahead == 's') ADVANCE(1126);
-      if (lookahead == '-' ||
-          ('0' <= lookahead && lookahead <= '9') ||
-          lookahead == '=' ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
       END_STATE();
     case 1132:
       ACCEPT_TOKEN(sym_flag);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(833);
+      if (lookahead == '_') ADVANCE(1140);
       if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
           lookahead == '=' ||
           ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
       END_STATE();
     case 1133:
       ACCEPT_TOKEN(sym_flag);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(827);
+      if (lookahead == 'a') ADVANCE(1132);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          lookahead == '=' ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('b' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
+      END_STATE();
+    case 1134:
+      ACCEPT_TOKEN(sym_flag);
+      if (lookahead == 'o') ADVANCE(1136);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          lookahead == '=' ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
+      END_STATE();
+    case 1135:
+      ACCEPT_TOKEN(sym_flag);
+      if (lookahead == 'r') ADVANCE(1134);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          lookahead == '=' ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
+      END_STATE();
+    case 1136:
+      ACCEPT_TOKEN(sym_flag);
+      if (lookahead == 'r') ADVANCE(1131);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          lookahead == '=' ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
+      END_STATE();
+    case 1137:
+      ACCEPT_TOKEN(sym_flag);
+      if (lookahead == 'r') ADVANCE(1135);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          lookahead == '=' ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
+      END_STATE();
+    case 1138:
+      ACCEPT_TOKEN(sym_flag);
+      if (lookahead == 's') ADVANCE(1133);
+      if (lookahead == '-' ||
+          ('0' <= lookahead && lookahead <= '9') ||
+          lookahead == '=' ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
+      END_STATE();
+    case 1139:
+      ACCEPT_TOKEN(sym_flag);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(837);
       if (lookahead == '-' ||
           lookahead == '=' ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
       END_STATE();
-    case 1134:
+    case 1140:
+      ACCEPT_TOKEN(sym_flag);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(831);
+      if (lookahead == '-' ||
+          lookahead == '=' ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
+      END_STATE();
+    case 1141:
       ACCEPT_TOKEN(sym_flag);
       if (lookahead == '-' ||
           ('0' <= lookahead && lookahead <= '9') ||
           lookahead == '=' ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1134);
-      END_STATE();
-    case 1135:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ' ') ADVANCE(817);
-      if (lookahead == '<') ADVANCE(1178);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1184);
-      END_STATE();
-    case 1136:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ' ') ADVANCE(41);
-      if (lookahead == '<') ADVANCE(1178);
-      if (lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z') ||
-          lookahead == '|') ADVANCE(1136);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1184);
-      END_STATE();
-    case 1137:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ' ') ADVANCE(113);
-      if (lookahead == '-') ADVANCE(1177);
-      if (lookahead == '<') ADVANCE(1178);
-      if (lookahead == '>') ADVANCE(1184);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(134);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1174);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1178);
-      END_STATE();
-    case 1138:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ' ') ADVANCE(115);
-      if (lookahead == '-') ADVANCE(1183);
-      if (lookahead == '<') ADVANCE(1178);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1175);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1184);
-      END_STATE();
-    case 1139:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ' ') ADVANCE(133);
-      if (lookahead == '<') ADVANCE(1178);
-      if (lookahead == '>') ADVANCE(1184);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f') ADVANCE(134);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1144);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1178);
-      END_STATE();
-    case 1140:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ' ') ADVANCE(350);
-      if (lookahead == '<') ADVANCE(1178);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1145);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1184);
-      END_STATE();
-    case 1141:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ')') ADVANCE(873);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1141);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1141);
       END_STATE();
     case 1142:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == ')') ADVANCE(873);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (('0' <= lookahead && lookahead <= '9') ||
-          ('A' <= lookahead && lookahead <= 'Z') ||
-          lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1142);
+      if (lookahead == ' ') ADVANCE(821);
+      if (lookahead == '<') ADVANCE(1185);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1191);
       END_STATE();
     case 1143:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == ')') ADVANCE(873);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
+      if (lookahead == ' ') ADVANCE(44);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z') ||
+          lookahead == '|') ADVANCE(1143);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1191);
       END_STATE();
     case 1144:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == ')') ADVANCE(875);
-      if (lookahead == '<') ADVANCE(1178);
-      if (lookahead == '>') ADVANCE(1184);
+      if (lookahead == ' ') ADVANCE(116);
+      if (lookahead == '-') ADVANCE(1184);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1191);
       if (lookahead == '\t' ||
           lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ') ADVANCE(134);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1144);
+          lookahead == '\f') ADVANCE(138);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1181);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1178);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1185);
       END_STATE();
     case 1145:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == ')') ADVANCE(876);
-      if (lookahead == '<') ADVANCE(1178);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1145);
+      if (lookahead == ' ') ADVANCE(118);
+      if (lookahead == '-') ADVANCE(1190);
+      if (lookahead == '<') ADVANCE(1185);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1182);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1184);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1191);
       END_STATE();
     case 1146:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == '*') ADVANCE(1148);
-      if (lookahead == '/') ADVANCE(804);
-      if (lookahead == '<') ADVANCE(1178);
+      if (lookahead == ' ') ADVANCE(137);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1191);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f') ADVANCE(138);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1151);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1184);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1185);
       END_STATE();
     case 1147:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == '*') ADVANCE(1147);
-      if (lookahead == '/') ADVANCE(811);
-      if (lookahead == '<') ADVANCE(1150);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ') ADVANCE(85);
+      if (lookahead == ' ') ADVANCE(354);
+      if (lookahead == '<') ADVANCE(1185);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1152);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1148);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1191);
       END_STATE();
     case 1148:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == '*') ADVANCE(1147);
-      if (lookahead == '<') ADVANCE(1150);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ') ADVANCE(85);
+      if (lookahead == ')') ADVANCE(877);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1148);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1148);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
       END_STATE();
     case 1149:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == '*') ADVANCE(1149);
-      if (lookahead == '/') ADVANCE(810);
-      if (lookahead == '<') ADVANCE(1150);
-      if (lookahead == '>') ADVANCE(1148);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ') ADVANCE(87);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
-      END_STATE();
-    case 1150:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == '*') ADVANCE(1149);
-      if (lookahead == '<') ADVANCE(1150);
-      if (lookahead == '>') ADVANCE(1148);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ') ADVANCE(87);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1150);
-      END_STATE();
-    case 1151:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1184);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'S') ADVANCE(1168);
-      if (lookahead == 'U') ADVANCE(1159);
-      if (lookahead == '~') ADVANCE(1171);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1141);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1152:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1137);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == '>') ADVANCE(1173);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ') ADVANCE(134);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1152);
-      END_STATE();
-    case 1153:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'A') ADVANCE(1157);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1154:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'E') ADVANCE(1158);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1155:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'E') ADVANCE(1170);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1156:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'K') ADVANCE(1160);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1157:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'L') ADVANCE(1165);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1158:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'M') ADVANCE(1169);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1159:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'N') ADVANCE(1156);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1160:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'N') ADVANCE(1162);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1161:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'N') ADVANCE(1143);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1162:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'O') ADVANCE(1167);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1163:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'S') ADVANCE(1164);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1164:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'T') ADVANCE(1154);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1165:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'U') ADVANCE(1155);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1166:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'V') ADVANCE(1153);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1167:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'W') ADVANCE(1161);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1168:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == 'Y') ADVANCE(1163);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1169:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == '_') ADVANCE(1166);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1170:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (lookahead == '_') ADVANCE(1172);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1171:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1141);
-      if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
-      END_STATE();
-    case 1172:
-      ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
+      if (lookahead == ')') ADVANCE(877);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
       if (('0' <= lookahead && lookahead <= '9') ||
           ('A' <= lookahead && lookahead <= 'Z') ||
           lookahead == '_' ||
-          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1142);
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1149);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 1150:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ')') ADVANCE(877);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 1151:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ')') ADVANCE(879);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1191);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ') ADVANCE(138);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1151);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1185);
+      END_STATE();
+    case 1152:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ')') ADVANCE(880);
+      if (lookahead == '<') ADVANCE(1185);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1152);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1191);
+      END_STATE();
+    case 1153:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '*') ADVANCE(1155);
+      if (lookahead == '/') ADVANCE(808);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1191);
+      END_STATE();
+    case 1154:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '*') ADVANCE(1154);
+      if (lookahead == '/') ADVANCE(815);
+      if (lookahead == '<') ADVANCE(1157);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ') ADVANCE(88);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1155);
+      END_STATE();
+    case 1155:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '*') ADVANCE(1154);
+      if (lookahead == '<') ADVANCE(1157);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ') ADVANCE(88);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1155);
+      END_STATE();
+    case 1156:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '*') ADVANCE(1156);
+      if (lookahead == '/') ADVANCE(814);
+      if (lookahead == '<') ADVANCE(1157);
+      if (lookahead == '>') ADVANCE(1155);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ') ADVANCE(90);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1157);
+      END_STATE();
+    case 1157:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '*') ADVANCE(1156);
+      if (lookahead == '<') ADVANCE(1157);
+      if (lookahead == '>') ADVANCE(1155);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ') ADVANCE(90);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1157);
+      END_STATE();
+    case 1158:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ',') ADVANCE(1191);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'S') ADVANCE(1175);
+      if (lookahead == 'U') ADVANCE(1166);
+      if (lookahead == '~') ADVANCE(1178);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1148);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 1159:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ',') ADVANCE(1144);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == '>') ADVANCE(1180);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ') ADVANCE(138);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1159);
+      END_STATE();
+    case 1160:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'A') ADVANCE(1164);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 1161:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'E') ADVANCE(1165);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 1162:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'E') ADVANCE(1177);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 1163:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'K') ADVANCE(1167);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 1164:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'L') ADVANCE(1172);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 1165:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'M') ADVANCE(1176);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 1166:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'N') ADVANCE(1163);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 1167:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'N') ADVANCE(1169);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 1168:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'N') ADVANCE(1150);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 1169:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'O') ADVANCE(1174);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 1170:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'S') ADVANCE(1171);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 1171:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'T') ADVANCE(1161);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
+      END_STATE();
+    case 1172:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'U') ADVANCE(1162);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
       END_STATE();
     case 1173:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1138);
-      if (lookahead == '<') ADVANCE(1152);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'V') ADVANCE(1160);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1173);
+          lookahead != ' ') ADVANCE(1180);
       END_STATE();
     case 1174:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1139);
-      if (lookahead == '<') ADVANCE(1178);
-      if (lookahead == '>') ADVANCE(1184);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ') ADVANCE(134);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1174);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'W') ADVANCE(1168);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1178);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
       END_STATE();
     case 1175:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == ',') ADVANCE(1140);
-      if (lookahead == '<') ADVANCE(1178);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1175);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == 'Y') ADVANCE(1170);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1184);
+          lookahead != ' ') ADVANCE(1180);
       END_STATE();
     case 1176:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == ':') ADVANCE(1135);
-      if (lookahead == '<') ADVANCE(1178);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == '_') ADVANCE(1173);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1184);
+          lookahead != ' ') ADVANCE(1180);
       END_STATE();
     case 1177:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == '<') ADVANCE(1178);
-      if (lookahead == '>') ADVANCE(1184);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ') ADVANCE(134);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1174);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (lookahead == '_') ADVANCE(1179);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1178);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
       END_STATE();
     case 1178:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == '<') ADVANCE(1178);
-      if (lookahead == '>') ADVANCE(1184);
-      if (lookahead == '\t' ||
-          lookahead == 0x0b ||
-          lookahead == '\f' ||
-          lookahead == ' ') ADVANCE(134);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1148);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1178);
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1180);
       END_STATE();
     case 1179:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == '<') ADVANCE(1178);
-      if (lookahead == 'o') ADVANCE(1181);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
+      if (('0' <= lookahead && lookahead <= '9') ||
+          ('A' <= lookahead && lookahead <= 'Z') ||
+          lookahead == '_' ||
+          ('a' <= lookahead && lookahead <= 'z')) ADVANCE(1149);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1184);
+          lookahead != ' ') ADVANCE(1180);
       END_STATE();
     case 1180:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == '<') ADVANCE(1178);
-      if (lookahead == 'r') ADVANCE(1179);
+      if (lookahead == ',') ADVANCE(1145);
+      if (lookahead == '<') ADVANCE(1159);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1184);
+          lookahead != ' ') ADVANCE(1180);
       END_STATE();
     case 1181:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == '<') ADVANCE(1178);
-      if (lookahead == 'r') ADVANCE(1176);
+      if (lookahead == ',') ADVANCE(1146);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1191);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ') ADVANCE(138);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1181);
       if (lookahead != 0 &&
-          (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1184);
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1185);
       END_STATE();
     case 1182:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == '<') ADVANCE(1178);
-      if (lookahead == 'r') ADVANCE(1180);
+      if (lookahead == ',') ADVANCE(1147);
+      if (lookahead == '<') ADVANCE(1185);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1182);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1184);
+          lookahead != ' ') ADVANCE(1191);
       END_STATE();
     case 1183:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == '<') ADVANCE(1178);
-      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1175);
+      if (lookahead == ':') ADVANCE(1142);
+      if (lookahead == '<') ADVANCE(1185);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1184);
+          lookahead != ' ') ADVANCE(1191);
       END_STATE();
     case 1184:
       ACCEPT_TOKEN(sym_word);
-      if (lookahead == '<') ADVANCE(1178);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1191);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ') ADVANCE(138);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1181);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1185);
+      END_STATE();
+    case 1185:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead == '>') ADVANCE(1191);
+      if (lookahead == '\t' ||
+          lookahead == 0x0b ||
+          lookahead == '\f' ||
+          lookahead == ' ') ADVANCE(138);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead)) ADVANCE(1185);
+      END_STATE();
+    case 1186:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead == 'o') ADVANCE(1188);
       if (lookahead != 0 &&
           (lookahead < '\t' || '\r' < lookahead) &&
-          lookahead != ' ') ADVANCE(1184);
+          lookahead != ' ') ADVANCE(1191);
+      END_STATE();
+    case 1187:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead == 'r') ADVANCE(1186);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1191);
+      END_STATE();
+    case 1188:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead == 'r') ADVANCE(1183);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1191);
+      END_STATE();
+    case 1189:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead == 'r') ADVANCE(1187);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1191);
+      END_STATE();
+    case 1190:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '<') ADVANCE(1185);
+      if (('0' <= lookahead && lookahead <= '9')) ADVANCE(1182);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1191);
+      END_STATE();
+    case 1191:
+      ACCEPT_TOKEN(sym_word);
+      if (lookahead == '<') ADVANCE(1185);
+      if (lookahead != 0 &&
+          (lookahead < '\t' || '\r' < lookahead) &&
+          lookahead != ' ') ADVANCE(1191);
       END_STATE();
     default:
       return false;
@@ -13545,546 +13636,546 @@ static bool ts_lex(TSLexer *lexer, TSStateId state) {
 
 static const TSLexMode ts_lex_modes[STATE_COUNT] = {
   [0] = {.lex_state = 0},
-  [1] = {.lex_state = 368},
-  [2] = {.lex_state = 368},
-  [3] = {.lex_state = 368},
-  [4] = {.lex_state = 368},
-  [5] = {.lex_state = 372},
-  [6] = {.lex_state = 412},
-  [7] = {.lex_state = 366},
-  [8] = {.lex_state = 373},
-  [9] = {.lex_state = 419},
-  [10] = {.lex_state = 419},
-  [11] = {.lex_state = 432},
-  [12] = {.lex_state = 419},
-  [13] = {.lex_state = 418},
-  [14] = {.lex_state = 425},
-  [15] = {.lex_state = 428},
-  [16] = {.lex_state = 408},
-  [17] = {.lex_state = 437},
-  [18] = {.lex_state = 437},
-  [19] = {.lex_state = 437},
-  [20] = {.lex_state = 437},
-  [21] = {.lex_state = 437},
-  [22] = {.lex_state = 437},
-  [23] = {.lex_state = 427},
-  [24] = {.lex_state = 427},
-  [25] = {.lex_state = 371},
-  [26] = {.lex_state = 433},
-  [27] = {.lex_state = 420},
-  [28] = {.lex_state = 433},
-  [29] = {.lex_state = 371},
-  [30] = {.lex_state = 420},
-  [31] = {.lex_state = 420},
-  [32] = {.lex_state = 420},
-  [33] = {.lex_state = 371},
-  [34] = {.lex_state = 411},
-  [35] = {.lex_state = 416},
-  [36] = {.lex_state = 435},
-  [37] = {.lex_state = 435},
-  [38] = {.lex_state = 413},
-  [39] = {.lex_state = 435},
-  [40] = {.lex_state = 435},
-  [41] = {.lex_state = 414},
-  [42] = {.lex_state = 435},
-  [43] = {.lex_state = 374},
-  [44] = {.lex_state = 413},
-  [45] = {.lex_state = 435},
-  [46] = {.lex_state = 411},
-  [47] = {.lex_state = 369},
-  [48] = {.lex_state = 376},
-  [49] = {.lex_state = 411},
-  [50] = {.lex_state = 432},
-  [51] = {.lex_state = 429},
-  [52] = {.lex_state = 537},
-  [53] = {.lex_state = 429},
-  [54] = {.lex_state = 421},
-  [55] = {.lex_state = 440},
-  [56] = {.lex_state = 429},
-  [57] = {.lex_state = 390},
-  [58] = {.lex_state = 380},
-  [59] = {.lex_state = 382},
-  [60] = {.lex_state = 383},
-  [61] = {.lex_state = 383},
-  [62] = {.lex_state = 402},
-  [63] = {.lex_state = 378},
-  [64] = {.lex_state = 400},
-  [65] = {.lex_state = 391},
-  [66] = {.lex_state = 406},
-  [67] = {.lex_state = 388},
-  [68] = {.lex_state = 393},
-  [69] = {.lex_state = 428},
-  [70] = {.lex_state = 427},
-  [71] = {.lex_state = 430},
-  [72] = {.lex_state = 427},
-  [73] = {.lex_state = 417},
-  [74] = {.lex_state = 392},
-  [75] = {.lex_state = 444},
-  [76] = {.lex_state = 384},
-  [77] = {.lex_state = 442},
-  [78] = {.lex_state = 538},
-  [79] = {.lex_state = 417},
-  [80] = {.lex_state = 445},
-  [81] = {.lex_state = 434},
-  [82] = {.lex_state = 422},
-  [83] = {.lex_state = 417},
-  [84] = {.lex_state = 384},
-  [85] = {.lex_state = 375},
-  [86] = {.lex_state = 384},
-  [87] = {.lex_state = 434},
-  [88] = {.lex_state = 384},
-  [89] = {.lex_state = 394},
-  [90] = {.lex_state = 551},
-  [91] = {.lex_state = 475},
-  [92] = {.lex_state = 404},
-  [93] = {.lex_state = 463},
-  [94] = {.lex_state = 419},
-  [95] = {.lex_state = 423},
-  [96] = {.lex_state = 541},
-  [97] = {.lex_state = 538},
-  [98] = {.lex_state = 476},
-  [99] = {.lex_state = 375},
-  [100] = {.lex_state = 575},
-  [101] = {.lex_state = 375},
-  [102] = {.lex_state = 404},
-  [103] = {.lex_state = 435},
-  [104] = {.lex_state = 577},
-  [105] = {.lex_state = 436},
-  [106] = {.lex_state = 433},
-  [107] = {.lex_state = 433},
-  [108] = {.lex_state = 535},
-  [109] = {.lex_state = 473},
-  [110] = {.lex_state = 363},
-  [111] = {.lex_state = 446},
-  [112] = {.lex_state = 479},
-  [113] = {.lex_state = 477},
-  [114] = {.lex_state = 555},
-  [115] = {.lex_state = 561},
-  [116] = {.lex_state = 35},
-  [117] = {.lex_state = 436},
-  [118] = {.lex_state = 556},
-  [119] = {.lex_state = 553},
-  [120] = {.lex_state = 503},
-  [121] = {.lex_state = 467},
-  [122] = {.lex_state = 465},
-  [123] = {.lex_state = 504},
-  [124] = {.lex_state = 493},
-  [125] = {.lex_state = 468},
-  [126] = {.lex_state = 600},
-  [127] = {.lex_state = 387},
-  [128] = {.lex_state = 545},
-  [129] = {.lex_state = 543},
-  [130] = {.lex_state = 424},
-  [131] = {.lex_state = 409},
-  [132] = {.lex_state = 546},
-  [133] = {.lex_state = 506},
-  [134] = {.lex_state = 494},
-  [135] = {.lex_state = 446},
-  [136] = {.lex_state = 533},
-  [137] = {.lex_state = 507},
-  [138] = {.lex_state = 579},
-  [139] = {.lex_state = 436},
-  [140] = {.lex_state = 446},
-  [141] = {.lex_state = 478},
-  [142] = {.lex_state = 446},
-  [143] = {.lex_state = 580},
-  [144] = {.lex_state = 567},
-  [145] = {.lex_state = 563},
-  [146] = {.lex_state = 553},
-  [147] = {.lex_state = 409},
-  [148] = {.lex_state = 581},
-  [149] = {.lex_state = 496},
-  [150] = {.lex_state = 535},
-  [151] = {.lex_state = 536},
-  [152] = {.lex_state = 415},
-  [153] = {.lex_state = 513},
-  [154] = {.lex_state = 487},
-  [155] = {.lex_state = 408},
-  [156] = {.lex_state = 485},
-  [157] = {.lex_state = 536},
-  [158] = {.lex_state = 488},
-  [159] = {.lex_state = 429},
-  [160] = {.lex_state = 509},
-  [161] = {.lex_state = 495},
-  [162] = {.lex_state = 450},
-  [163] = {.lex_state = 449},
-  [164] = {.lex_state = 452},
-  [165] = {.lex_state = 450},
-  [166] = {.lex_state = 452},
-  [167] = {.lex_state = 510},
-  [168] = {.lex_state = 410},
-  [169] = {.lex_state = 596},
-  [170] = {.lex_state = 585},
-  [171] = {.lex_state = 410},
-  [172] = {.lex_state = 586},
-  [173] = {.lex_state = 585},
-  [174] = {.lex_state = 410},
-  [175] = {.lex_state = 594},
-  [176] = {.lex_state = 596},
-  [177] = {.lex_state = 640},
+  [1] = {.lex_state = 372},
+  [2] = {.lex_state = 372},
+  [3] = {.lex_state = 372},
+  [4] = {.lex_state = 372},
+  [5] = {.lex_state = 376},
+  [6] = {.lex_state = 416},
+  [7] = {.lex_state = 370},
+  [8] = {.lex_state = 377},
+  [9] = {.lex_state = 423},
+  [10] = {.lex_state = 423},
+  [11] = {.lex_state = 436},
+  [12] = {.lex_state = 423},
+  [13] = {.lex_state = 422},
+  [14] = {.lex_state = 429},
+  [15] = {.lex_state = 432},
+  [16] = {.lex_state = 412},
+  [17] = {.lex_state = 441},
+  [18] = {.lex_state = 441},
+  [19] = {.lex_state = 441},
+  [20] = {.lex_state = 441},
+  [21] = {.lex_state = 441},
+  [22] = {.lex_state = 441},
+  [23] = {.lex_state = 431},
+  [24] = {.lex_state = 431},
+  [25] = {.lex_state = 375},
+  [26] = {.lex_state = 437},
+  [27] = {.lex_state = 424},
+  [28] = {.lex_state = 437},
+  [29] = {.lex_state = 375},
+  [30] = {.lex_state = 424},
+  [31] = {.lex_state = 424},
+  [32] = {.lex_state = 424},
+  [33] = {.lex_state = 375},
+  [34] = {.lex_state = 415},
+  [35] = {.lex_state = 420},
+  [36] = {.lex_state = 439},
+  [37] = {.lex_state = 439},
+  [38] = {.lex_state = 417},
+  [39] = {.lex_state = 439},
+  [40] = {.lex_state = 439},
+  [41] = {.lex_state = 418},
+  [42] = {.lex_state = 439},
+  [43] = {.lex_state = 378},
+  [44] = {.lex_state = 417},
+  [45] = {.lex_state = 439},
+  [46] = {.lex_state = 415},
+  [47] = {.lex_state = 373},
+  [48] = {.lex_state = 380},
+  [49] = {.lex_state = 415},
+  [50] = {.lex_state = 436},
+  [51] = {.lex_state = 433},
+  [52] = {.lex_state = 541},
+  [53] = {.lex_state = 433},
+  [54] = {.lex_state = 425},
+  [55] = {.lex_state = 444},
+  [56] = {.lex_state = 433},
+  [57] = {.lex_state = 394},
+  [58] = {.lex_state = 384},
+  [59] = {.lex_state = 386},
+  [60] = {.lex_state = 387},
+  [61] = {.lex_state = 387},
+  [62] = {.lex_state = 406},
+  [63] = {.lex_state = 382},
+  [64] = {.lex_state = 404},
+  [65] = {.lex_state = 395},
+  [66] = {.lex_state = 410},
+  [67] = {.lex_state = 392},
+  [68] = {.lex_state = 397},
+  [69] = {.lex_state = 432},
+  [70] = {.lex_state = 431},
+  [71] = {.lex_state = 434},
+  [72] = {.lex_state = 431},
+  [73] = {.lex_state = 421},
+  [74] = {.lex_state = 396},
+  [75] = {.lex_state = 448},
+  [76] = {.lex_state = 388},
+  [77] = {.lex_state = 446},
+  [78] = {.lex_state = 542},
+  [79] = {.lex_state = 421},
+  [80] = {.lex_state = 449},
+  [81] = {.lex_state = 438},
+  [82] = {.lex_state = 426},
+  [83] = {.lex_state = 421},
+  [84] = {.lex_state = 388},
+  [85] = {.lex_state = 379},
+  [86] = {.lex_state = 388},
+  [87] = {.lex_state = 438},
+  [88] = {.lex_state = 388},
+  [89] = {.lex_state = 398},
+  [90] = {.lex_state = 555},
+  [91] = {.lex_state = 479},
+  [92] = {.lex_state = 408},
+  [93] = {.lex_state = 467},
+  [94] = {.lex_state = 423},
+  [95] = {.lex_state = 427},
+  [96] = {.lex_state = 545},
+  [97] = {.lex_state = 542},
+  [98] = {.lex_state = 480},
+  [99] = {.lex_state = 379},
+  [100] = {.lex_state = 579},
+  [101] = {.lex_state = 379},
+  [102] = {.lex_state = 408},
+  [103] = {.lex_state = 439},
+  [104] = {.lex_state = 581},
+  [105] = {.lex_state = 440},
+  [106] = {.lex_state = 437},
+  [107] = {.lex_state = 437},
+  [108] = {.lex_state = 539},
+  [109] = {.lex_state = 477},
+  [110] = {.lex_state = 367},
+  [111] = {.lex_state = 450},
+  [112] = {.lex_state = 483},
+  [113] = {.lex_state = 481},
+  [114] = {.lex_state = 559},
+  [115] = {.lex_state = 565},
+  [116] = {.lex_state = 38},
+  [117] = {.lex_state = 440},
+  [118] = {.lex_state = 560},
+  [119] = {.lex_state = 557},
+  [120] = {.lex_state = 507},
+  [121] = {.lex_state = 471},
+  [122] = {.lex_state = 469},
+  [123] = {.lex_state = 508},
+  [124] = {.lex_state = 497},
+  [125] = {.lex_state = 472},
+  [126] = {.lex_state = 604},
+  [127] = {.lex_state = 391},
+  [128] = {.lex_state = 549},
+  [129] = {.lex_state = 547},
+  [130] = {.lex_state = 428},
+  [131] = {.lex_state = 413},
+  [132] = {.lex_state = 550},
+  [133] = {.lex_state = 510},
+  [134] = {.lex_state = 498},
+  [135] = {.lex_state = 450},
+  [136] = {.lex_state = 537},
+  [137] = {.lex_state = 511},
+  [138] = {.lex_state = 583},
+  [139] = {.lex_state = 440},
+  [140] = {.lex_state = 450},
+  [141] = {.lex_state = 482},
+  [142] = {.lex_state = 450},
+  [143] = {.lex_state = 584},
+  [144] = {.lex_state = 571},
+  [145] = {.lex_state = 567},
+  [146] = {.lex_state = 557},
+  [147] = {.lex_state = 413},
+  [148] = {.lex_state = 585},
+  [149] = {.lex_state = 500},
+  [150] = {.lex_state = 539},
+  [151] = {.lex_state = 540},
+  [152] = {.lex_state = 419},
+  [153] = {.lex_state = 517},
+  [154] = {.lex_state = 491},
+  [155] = {.lex_state = 412},
+  [156] = {.lex_state = 489},
+  [157] = {.lex_state = 540},
+  [158] = {.lex_state = 492},
+  [159] = {.lex_state = 433},
+  [160] = {.lex_state = 513},
+  [161] = {.lex_state = 499},
+  [162] = {.lex_state = 454},
+  [163] = {.lex_state = 453},
+  [164] = {.lex_state = 456},
+  [165] = {.lex_state = 454},
+  [166] = {.lex_state = 456},
+  [167] = {.lex_state = 514},
+  [168] = {.lex_state = 414},
+  [169] = {.lex_state = 600},
+  [170] = {.lex_state = 589},
+  [171] = {.lex_state = 414},
+  [172] = {.lex_state = 590},
+  [173] = {.lex_state = 589},
+  [174] = {.lex_state = 414},
+  [175] = {.lex_state = 598},
+  [176] = {.lex_state = 600},
+  [177] = {.lex_state = 644},
   [178] = {.lex_state = 0},
-  [179] = {.lex_state = 505},
-  [180] = {.lex_state = 594},
-  [181] = {.lex_state = 601},
-  [182] = {.lex_state = 515},
-  [183] = {.lex_state = 557},
-  [184] = {.lex_state = 497},
-  [185] = {.lex_state = 516},
-  [186] = {.lex_state = 439},
-  [187] = {.lex_state = 536},
-  [188] = {.lex_state = 557},
-  [189] = {.lex_state = 557},
-  [190] = {.lex_state = 557},
-  [191] = {.lex_state = 568},
-  [192] = {.lex_state = 439},
-  [193] = {.lex_state = 564},
-  [194] = {.lex_state = 611},
-  [195] = {.lex_state = 569},
-  [196] = {.lex_state = 587},
-  [197] = {.lex_state = 547},
-  [198] = {.lex_state = 469},
-  [199] = {.lex_state = 469},
-  [200] = {.lex_state = 469},
-  [201] = {.lex_state = 614},
-  [202] = {.lex_state = 508},
-  [203] = {.lex_state = 607},
-  [204] = {.lex_state = 534},
-  [205] = {.lex_state = 615},
-  [206] = {.lex_state = 452},
-  [207] = {.lex_state = 581},
-  [208] = {.lex_state = 439},
-  [209] = {.lex_state = 547},
-  [210] = {.lex_state = 547},
-  [211] = {.lex_state = 547},
-  [212] = {.lex_state = 364},
-  [213] = {.lex_state = 569},
-  [214] = {.lex_state = 505},
-  [215] = {.lex_state = 508},
-  [216] = {.lex_state = 508},
-  [217] = {.lex_state = 508},
-  [218] = {.lex_state = 596},
-  [219] = {.lex_state = 581},
-  [220] = {.lex_state = 505},
-  [221] = {.lex_state = 586},
-  [222] = {.lex_state = 581},
-  [223] = {.lex_state = 505},
-  [224] = {.lex_state = 569},
-  [225] = {.lex_state = 569},
-  [226] = {.lex_state = 569},
-  [227] = {.lex_state = 512},
-  [228] = {.lex_state = 535},
-  [229] = {.lex_state = 569},
-  [230] = {.lex_state = 469},
-  [231] = {.lex_state = 570},
-  [232] = {.lex_state = 511},
-  [233] = {.lex_state = 536},
-  [234] = {.lex_state = 453},
-  [235] = {.lex_state = 514},
-  [236] = {.lex_state = 598},
-  [237] = {.lex_state = 489},
-  [238] = {.lex_state = 595},
-  [239] = {.lex_state = 472},
-  [240] = {.lex_state = 640},
-  [241] = {.lex_state = 595},
-  [242] = {.lex_state = 624},
-  [243] = {.lex_state = 452},
-  [244] = {.lex_state = 570},
-  [245] = {.lex_state = 520},
-  [246] = {.lex_state = 570},
-  [247] = {.lex_state = 489},
-  [248] = {.lex_state = 585},
-  [249] = {.lex_state = 616},
-  [250] = {.lex_state = 454},
-  [251] = {.lex_state = 550},
-  [252] = {.lex_state = 514},
-  [253] = {.lex_state = 454},
-  [254] = {.lex_state = 489},
-  [255] = {.lex_state = 452},
-  [256] = {.lex_state = 453},
-  [257] = {.lex_state = 640},
-  [258] = {.lex_state = 514},
-  [259] = {.lex_state = 613},
-  [260] = {.lex_state = 596},
-  [261] = {.lex_state = 598},
-  [262] = {.lex_state = 616},
-  [263] = {.lex_state = 523},
-  [264] = {.lex_state = 435},
-  [265] = {.lex_state = 616},
-  [266] = {.lex_state = 616},
-  [267] = {.lex_state = 618},
-  [268] = {.lex_state = 616},
-  [269] = {.lex_state = 517},
-  [270] = {.lex_state = 616},
-  [271] = {.lex_state = 452},
-  [272] = {.lex_state = 585},
-  [273] = {.lex_state = 435},
-  [274] = {.lex_state = 592},
-  [275] = {.lex_state = 434},
-  [276] = {.lex_state = 632},
-  [277] = {.lex_state = 592},
-  [278] = {.lex_state = 453},
-  [279] = {.lex_state = 536},
-  [280] = {.lex_state = 645},
-  [281] = {.lex_state = 619},
-  [282] = {.lex_state = 536},
-  [283] = {.lex_state = 514},
-  [284] = {.lex_state = 452},
-  [285] = {.lex_state = 597},
-  [286] = {.lex_state = 458},
-  [287] = {.lex_state = 573},
-  [288] = {.lex_state = 511},
-  [289] = {.lex_state = 458},
-  [290] = {.lex_state = 511},
-  [291] = {.lex_state = 34},
-  [292] = {.lex_state = 456},
-  [293] = {.lex_state = 588},
-  [294] = {.lex_state = 560},
-  [295] = {.lex_state = 417},
-  [296] = {.lex_state = 632},
-  [297] = {.lex_state = 597},
-  [298] = {.lex_state = 456},
-  [299] = {.lex_state = 517},
-  [300] = {.lex_state = 632},
-  [301] = {.lex_state = 624},
-  [302] = {.lex_state = 517},
-  [303] = {.lex_state = 597},
-  [304] = {.lex_state = 489},
-  [305] = {.lex_state = 517},
-  [306] = {.lex_state = 452},
-  [307] = {.lex_state = 570},
-  [308] = {.lex_state = 608},
-  [309] = {.lex_state = 511},
-  [310] = {.lex_state = 613},
-  [311] = {.lex_state = 584},
-  [312] = {.lex_state = 597},
-  [313] = {.lex_state = 620},
-  [314] = {.lex_state = 529},
-  [315] = {.lex_state = 623},
-  [316] = {.lex_state = 631},
-  [317] = {.lex_state = 620},
-  [318] = {.lex_state = 623},
-  [319] = {.lex_state = 606},
-  [320] = {.lex_state = 606},
-  [321] = {.lex_state = 631},
-  [322] = {.lex_state = 620},
-  [323] = {.lex_state = 606},
-  [324] = {.lex_state = 606},
-  [325] = {.lex_state = 597},
-  [326] = {.lex_state = 597},
-  [327] = {.lex_state = 627},
-  [328] = {.lex_state = 636},
-  [329] = {.lex_state = 622},
-  [330] = {.lex_state = 36},
-  [331] = {.lex_state = 589},
-  [332] = {.lex_state = 605},
-  [333] = {.lex_state = 606},
-  [334] = {.lex_state = 604},
-  [335] = {.lex_state = 492},
-  [336] = {.lex_state = 604},
-  [337] = {.lex_state = 606},
-  [338] = {.lex_state = 453},
-  [339] = {.lex_state = 622},
-  [340] = {.lex_state = 617},
-  [341] = {.lex_state = 526},
-  [342] = {.lex_state = 647},
-  [343] = {.lex_state = 617},
-  [344] = {.lex_state = 540},
-  [345] = {.lex_state = 622},
-  [346] = {.lex_state = 635},
-  [347] = {.lex_state = 641},
-  [348] = {.lex_state = 606},
-  [349] = {.lex_state = 620},
-  [350] = {.lex_state = 540},
-  [351] = {.lex_state = 453},
-  [352] = {.lex_state = 636},
-  [353] = {.lex_state = 457},
-  [354] = {.lex_state = 639},
-  [355] = {.lex_state = 606},
-  [356] = {.lex_state = 597},
-  [357] = {.lex_state = 606},
-  [358] = {.lex_state = 620},
-  [359] = {.lex_state = 606},
-  [360] = {.lex_state = 621},
-  [361] = {.lex_state = 532},
-  [362] = {.lex_state = 631},
-  [363] = {.lex_state = 621},
-  [364] = {.lex_state = 590},
-  [365] = {.lex_state = 457},
-  [366] = {.lex_state = 453},
-  [367] = {.lex_state = 624},
-  [368] = {.lex_state = 623},
-  [369] = {.lex_state = 457},
-  [370] = {.lex_state = 620},
-  [371] = {.lex_state = 459},
-  [372] = {.lex_state = 574},
-  [373] = {.lex_state = 606},
-  [374] = {.lex_state = 459},
-  [375] = {.lex_state = 453},
-  [376] = {.lex_state = 636},
-  [377] = {.lex_state = 455},
-  [378] = {.lex_state = 639},
-  [379] = {.lex_state = 606},
-  [380] = {.lex_state = 597},
-  [381] = {.lex_state = 606},
-  [382] = {.lex_state = 606},
-  [383] = {.lex_state = 597},
-  [384] = {.lex_state = 606},
-  [385] = {.lex_state = 631},
-  [386] = {.lex_state = 36},
-  [387] = {.lex_state = 453},
-  [388] = {.lex_state = 455},
-  [389] = {.lex_state = 438},
-  [390] = {.lex_state = 593},
-  [391] = {.lex_state = 593},
-  [392] = {.lex_state = 455},
-  [393] = {.lex_state = 606},
-  [394] = {.lex_state = 438},
-  [395] = {.lex_state = 438},
-  [396] = {.lex_state = 623},
-  [397] = {.lex_state = 591},
-  [398] = {.lex_state = 460},
-  [399] = {.lex_state = 631},
-  [400] = {.lex_state = 639},
-  [401] = {.lex_state = 606},
-  [402] = {.lex_state = 631},
-  [403] = {.lex_state = 622},
-  [404] = {.lex_state = 606},
-  [405] = {.lex_state = 606},
-  [406] = {.lex_state = 593},
-  [407] = {.lex_state = 593},
-  [408] = {.lex_state = 606},
-  [409] = {.lex_state = 606},
-  [410] = {.lex_state = 606},
-  [411] = {.lex_state = 461},
-  [412] = {.lex_state = 461},
-  [413] = {.lex_state = 606},
-  [414] = {.lex_state = 461},
-  [415] = {.lex_state = 539},
-  [416] = {.lex_state = 631},
-  [417] = {.lex_state = 540},
-  [418] = {.lex_state = 624},
-  [419] = {.lex_state = 622},
-  [420] = {.lex_state = 631},
-  [421] = {.lex_state = 631},
-  [422] = {.lex_state = 606},
-  [423] = {.lex_state = 642},
-  [424] = {.lex_state = 540},
-  [425] = {.lex_state = 646},
-  [426] = {.lex_state = 642},
-  [427] = {.lex_state = 638},
-  [428] = {.lex_state = 453},
-  [429] = {.lex_state = 453},
-  [430] = {.lex_state = 639},
-  [431] = {.lex_state = 636},
-  [432] = {.lex_state = 646},
-  [433] = {.lex_state = 639},
-  [434] = {.lex_state = 628},
-  [435] = {.lex_state = 636},
-  [436] = {.lex_state = 540},
-  [437] = {.lex_state = 636},
-  [438] = {.lex_state = 462},
-  [439] = {.lex_state = 648},
-  [440] = {.lex_state = 636},
-  [441] = {.lex_state = 462},
-  [442] = {.lex_state = 632},
-  [443] = {.lex_state = 606},
-  [444] = {.lex_state = 606},
-  [445] = {.lex_state = 606},
-  [446] = {.lex_state = 636},
-  [447] = {.lex_state = 606},
-  [448] = {.lex_state = 642},
-  [449] = {.lex_state = 632},
-  [450] = {.lex_state = 644},
-  [451] = {.lex_state = 638},
-  [452] = {.lex_state = 606},
-  [453] = {.lex_state = 612},
-  [454] = {.lex_state = 625},
-  [455] = {.lex_state = 636},
-  [456] = {.lex_state = 540},
-  [457] = {.lex_state = 453},
-  [458] = {.lex_state = 636},
-  [459] = {.lex_state = 453},
-  [460] = {.lex_state = 632},
-  [461] = {.lex_state = 639},
-  [462] = {.lex_state = 636},
-  [463] = {.lex_state = 648},
-  [464] = {.lex_state = 462},
-  [465] = {.lex_state = 644},
-  [466] = {.lex_state = 606},
-  [467] = {.lex_state = 462},
-  [468] = {.lex_state = 632},
-  [469] = {.lex_state = 462},
-  [470] = {.lex_state = 462},
-  [471] = {.lex_state = 606},
-  [472] = {.lex_state = 606},
-  [473] = {.lex_state = 636},
-  [474] = {.lex_state = 628},
-  [475] = {.lex_state = 636},
-  [476] = {.lex_state = 599},
-  [477] = {.lex_state = 646},
-  [478] = {.lex_state = 646},
-  [479] = {.lex_state = 632},
-  [480] = {.lex_state = 606},
-  [481] = {.lex_state = 606},
-  [482] = {.lex_state = 606},
-  [483] = {.lex_state = 606},
-  [484] = {.lex_state = 623},
-  [485] = {.lex_state = 646},
-  [486] = {.lex_state = 462},
-  [487] = {.lex_state = 636},
-  [488] = {.lex_state = 639},
-  [489] = {.lex_state = 540},
-  [490] = {.lex_state = 636},
-  [491] = {.lex_state = 646},
-  [492] = {.lex_state = 606},
-  [493] = {.lex_state = 606},
-  [494] = {.lex_state = 646},
-  [495] = {.lex_state = 612},
-  [496] = {.lex_state = 637},
-  [497] = {.lex_state = 636},
-  [498] = {.lex_state = 643},
-  [499] = {.lex_state = 648},
-  [500] = {.lex_state = 453},
-  [501] = {.lex_state = 636},
-  [502] = {.lex_state = 637},
-  [503] = {.lex_state = 647},
-  [504] = {.lex_state = 647},
-  [505] = {.lex_state = 647},
-  [506] = {.lex_state = 647},
-  [507] = {.lex_state = 647},
-  [508] = {.lex_state = 647},
-  [509] = {.lex_state = 647},
-  [510] = {.lex_state = 647},
-  [511] = {.lex_state = 647},
-  [512] = {.lex_state = 647},
-  [513] = {.lex_state = 647},
-  [514] = {.lex_state = 647},
-  [515] = {.lex_state = 647},
-  [516] = {.lex_state = 647},
-  [517] = {.lex_state = 647},
-  [518] = {.lex_state = 647},
-  [519] = {.lex_state = 647},
-  [520] = {.lex_state = 647},
-  [521] = {.lex_state = 647},
-  [522] = {.lex_state = 647},
-  [523] = {.lex_state = 647},
-  [524] = {.lex_state = 647},
-  [525] = {.lex_state = 647},
-  [526] = {.lex_state = 647},
-  [527] = {.lex_state = 647},
-  [528] = {.lex_state = 647},
-  [529] = {.lex_state = 647},
-  [530] = {.lex_state = 647},
-  [531] = {.lex_state = 647},
-  [532] = {.lex_state = 412},
-  [533] = {.lex_state = 626},
+  [179] = {.lex_state = 509},
+  [180] = {.lex_state = 598},
+  [181] = {.lex_state = 605},
+  [182] = {.lex_state = 519},
+  [183] = {.lex_state = 561},
+  [184] = {.lex_state = 501},
+  [185] = {.lex_state = 520},
+  [186] = {.lex_state = 443},
+  [187] = {.lex_state = 540},
+  [188] = {.lex_state = 561},
+  [189] = {.lex_state = 561},
+  [190] = {.lex_state = 561},
+  [191] = {.lex_state = 572},
+  [192] = {.lex_state = 443},
+  [193] = {.lex_state = 568},
+  [194] = {.lex_state = 615},
+  [195] = {.lex_state = 573},
+  [196] = {.lex_state = 591},
+  [197] = {.lex_state = 551},
+  [198] = {.lex_state = 473},
+  [199] = {.lex_state = 473},
+  [200] = {.lex_state = 473},
+  [201] = {.lex_state = 618},
+  [202] = {.lex_state = 512},
+  [203] = {.lex_state = 611},
+  [204] = {.lex_state = 538},
+  [205] = {.lex_state = 619},
+  [206] = {.lex_state = 456},
+  [207] = {.lex_state = 585},
+  [208] = {.lex_state = 443},
+  [209] = {.lex_state = 551},
+  [210] = {.lex_state = 551},
+  [211] = {.lex_state = 551},
+  [212] = {.lex_state = 368},
+  [213] = {.lex_state = 573},
+  [214] = {.lex_state = 509},
+  [215] = {.lex_state = 512},
+  [216] = {.lex_state = 512},
+  [217] = {.lex_state = 512},
+  [218] = {.lex_state = 600},
+  [219] = {.lex_state = 585},
+  [220] = {.lex_state = 509},
+  [221] = {.lex_state = 590},
+  [222] = {.lex_state = 585},
+  [223] = {.lex_state = 509},
+  [224] = {.lex_state = 573},
+  [225] = {.lex_state = 573},
+  [226] = {.lex_state = 573},
+  [227] = {.lex_state = 516},
+  [228] = {.lex_state = 539},
+  [229] = {.lex_state = 573},
+  [230] = {.lex_state = 473},
+  [231] = {.lex_state = 574},
+  [232] = {.lex_state = 515},
+  [233] = {.lex_state = 540},
+  [234] = {.lex_state = 457},
+  [235] = {.lex_state = 518},
+  [236] = {.lex_state = 602},
+  [237] = {.lex_state = 493},
+  [238] = {.lex_state = 599},
+  [239] = {.lex_state = 476},
+  [240] = {.lex_state = 644},
+  [241] = {.lex_state = 599},
+  [242] = {.lex_state = 628},
+  [243] = {.lex_state = 456},
+  [244] = {.lex_state = 574},
+  [245] = {.lex_state = 524},
+  [246] = {.lex_state = 574},
+  [247] = {.lex_state = 493},
+  [248] = {.lex_state = 589},
+  [249] = {.lex_state = 620},
+  [250] = {.lex_state = 458},
+  [251] = {.lex_state = 554},
+  [252] = {.lex_state = 518},
+  [253] = {.lex_state = 458},
+  [254] = {.lex_state = 493},
+  [255] = {.lex_state = 456},
+  [256] = {.lex_state = 457},
+  [257] = {.lex_state = 644},
+  [258] = {.lex_state = 518},
+  [259] = {.lex_state = 617},
+  [260] = {.lex_state = 600},
+  [261] = {.lex_state = 602},
+  [262] = {.lex_state = 620},
+  [263] = {.lex_state = 527},
+  [264] = {.lex_state = 439},
+  [265] = {.lex_state = 620},
+  [266] = {.lex_state = 620},
+  [267] = {.lex_state = 622},
+  [268] = {.lex_state = 620},
+  [269] = {.lex_state = 521},
+  [270] = {.lex_state = 620},
+  [271] = {.lex_state = 456},
+  [272] = {.lex_state = 589},
+  [273] = {.lex_state = 439},
+  [274] = {.lex_state = 596},
+  [275] = {.lex_state = 438},
+  [276] = {.lex_state = 636},
+  [277] = {.lex_state = 596},
+  [278] = {.lex_state = 457},
+  [279] = {.lex_state = 540},
+  [280] = {.lex_state = 649},
+  [281] = {.lex_state = 623},
+  [282] = {.lex_state = 540},
+  [283] = {.lex_state = 518},
+  [284] = {.lex_state = 456},
+  [285] = {.lex_state = 601},
+  [286] = {.lex_state = 462},
+  [287] = {.lex_state = 577},
+  [288] = {.lex_state = 515},
+  [289] = {.lex_state = 462},
+  [290] = {.lex_state = 515},
+  [291] = {.lex_state = 37},
+  [292] = {.lex_state = 460},
+  [293] = {.lex_state = 592},
+  [294] = {.lex_state = 564},
+  [295] = {.lex_state = 421},
+  [296] = {.lex_state = 636},
+  [297] = {.lex_state = 601},
+  [298] = {.lex_state = 460},
+  [299] = {.lex_state = 521},
+  [300] = {.lex_state = 636},
+  [301] = {.lex_state = 628},
+  [302] = {.lex_state = 521},
+  [303] = {.lex_state = 601},
+  [304] = {.lex_state = 493},
+  [305] = {.lex_state = 521},
+  [306] = {.lex_state = 456},
+  [307] = {.lex_state = 574},
+  [308] = {.lex_state = 612},
+  [309] = {.lex_state = 515},
+  [310] = {.lex_state = 617},
+  [311] = {.lex_state = 588},
+  [312] = {.lex_state = 601},
+  [313] = {.lex_state = 624},
+  [314] = {.lex_state = 533},
+  [315] = {.lex_state = 627},
+  [316] = {.lex_state = 635},
+  [317] = {.lex_state = 624},
+  [318] = {.lex_state = 627},
+  [319] = {.lex_state = 610},
+  [320] = {.lex_state = 610},
+  [321] = {.lex_state = 635},
+  [322] = {.lex_state = 624},
+  [323] = {.lex_state = 610},
+  [324] = {.lex_state = 610},
+  [325] = {.lex_state = 601},
+  [326] = {.lex_state = 601},
+  [327] = {.lex_state = 631},
+  [328] = {.lex_state = 640},
+  [329] = {.lex_state = 626},
+  [330] = {.lex_state = 39},
+  [331] = {.lex_state = 593},
+  [332] = {.lex_state = 609},
+  [333] = {.lex_state = 610},
+  [334] = {.lex_state = 608},
+  [335] = {.lex_state = 496},
+  [336] = {.lex_state = 608},
+  [337] = {.lex_state = 610},
+  [338] = {.lex_state = 457},
+  [339] = {.lex_state = 626},
+  [340] = {.lex_state = 621},
+  [341] = {.lex_state = 530},
+  [342] = {.lex_state = 651},
+  [343] = {.lex_state = 621},
+  [344] = {.lex_state = 544},
+  [345] = {.lex_state = 626},
+  [346] = {.lex_state = 639},
+  [347] = {.lex_state = 645},
+  [348] = {.lex_state = 610},
+  [349] = {.lex_state = 624},
+  [350] = {.lex_state = 544},
+  [351] = {.lex_state = 457},
+  [352] = {.lex_state = 640},
+  [353] = {.lex_state = 461},
+  [354] = {.lex_state = 643},
+  [355] = {.lex_state = 610},
+  [356] = {.lex_state = 601},
+  [357] = {.lex_state = 610},
+  [358] = {.lex_state = 624},
+  [359] = {.lex_state = 610},
+  [360] = {.lex_state = 625},
+  [361] = {.lex_state = 536},
+  [362] = {.lex_state = 635},
+  [363] = {.lex_state = 625},
+  [364] = {.lex_state = 594},
+  [365] = {.lex_state = 461},
+  [366] = {.lex_state = 457},
+  [367] = {.lex_state = 628},
+  [368] = {.lex_state = 627},
+  [369] = {.lex_state = 461},
+  [370] = {.lex_state = 624},
+  [371] = {.lex_state = 463},
+  [372] = {.lex_state = 578},
+  [373] = {.lex_state = 610},
+  [374] = {.lex_state = 463},
+  [375] = {.lex_state = 457},
+  [376] = {.lex_state = 640},
+  [377] = {.lex_state = 459},
+  [378] = {.lex_state = 643},
+  [379] = {.lex_state = 610},
+  [380] = {.lex_state = 601},
+  [381] = {.lex_state = 610},
+  [382] = {.lex_state = 610},
+  [383] = {.lex_state = 601},
+  [384] = {.lex_state = 610},
+  [385] = {.lex_state = 635},
+  [386] = {.lex_state = 39},
+  [387] = {.lex_state = 457},
+  [388] = {.lex_state = 459},
+  [389] = {.lex_state = 442},
+  [390] = {.lex_state = 597},
+  [391] = {.lex_state = 597},
+  [392] = {.lex_state = 459},
+  [393] = {.lex_state = 610},
+  [394] = {.lex_state = 442},
+  [395] = {.lex_state = 442},
+  [396] = {.lex_state = 627},
+  [397] = {.lex_state = 595},
+  [398] = {.lex_state = 464},
+  [399] = {.lex_state = 635},
+  [400] = {.lex_state = 643},
+  [401] = {.lex_state = 610},
+  [402] = {.lex_state = 635},
+  [403] = {.lex_state = 626},
+  [404] = {.lex_state = 610},
+  [405] = {.lex_state = 610},
+  [406] = {.lex_state = 597},
+  [407] = {.lex_state = 597},
+  [408] = {.lex_state = 610},
+  [409] = {.lex_state = 610},
+  [410] = {.lex_state = 610},
+  [411] = {.lex_state = 465},
+  [412] = {.lex_state = 465},
+  [413] = {.lex_state = 610},
+  [414] = {.lex_state = 465},
+  [415] = {.lex_state = 543},
+  [416] = {.lex_state = 635},
+  [417] = {.lex_state = 544},
+  [418] = {.lex_state = 628},
+  [419] = {.lex_state = 626},
+  [420] = {.lex_state = 635},
+  [421] = {.lex_state = 635},
+  [422] = {.lex_state = 610},
+  [423] = {.lex_state = 646},
+  [424] = {.lex_state = 544},
+  [425] = {.lex_state = 650},
+  [426] = {.lex_state = 646},
+  [427] = {.lex_state = 642},
+  [428] = {.lex_state = 457},
+  [429] = {.lex_state = 457},
+  [430] = {.lex_state = 643},
+  [431] = {.lex_state = 640},
+  [432] = {.lex_state = 650},
+  [433] = {.lex_state = 643},
+  [434] = {.lex_state = 632},
+  [435] = {.lex_state = 640},
+  [436] = {.lex_state = 544},
+  [437] = {.lex_state = 640},
+  [438] = {.lex_state = 466},
+  [439] = {.lex_state = 652},
+  [440] = {.lex_state = 640},
+  [441] = {.lex_state = 466},
+  [442] = {.lex_state = 636},
+  [443] = {.lex_state = 610},
+  [444] = {.lex_state = 610},
+  [445] = {.lex_state = 610},
+  [446] = {.lex_state = 640},
+  [447] = {.lex_state = 610},
+  [448] = {.lex_state = 646},
+  [449] = {.lex_state = 636},
+  [450] = {.lex_state = 648},
+  [451] = {.lex_state = 642},
+  [452] = {.lex_state = 610},
+  [453] = {.lex_state = 616},
+  [454] = {.lex_state = 629},
+  [455] = {.lex_state = 640},
+  [456] = {.lex_state = 544},
+  [457] = {.lex_state = 457},
+  [458] = {.lex_state = 640},
+  [459] = {.lex_state = 457},
+  [460] = {.lex_state = 636},
+  [461] = {.lex_state = 643},
+  [462] = {.lex_state = 640},
+  [463] = {.lex_state = 652},
+  [464] = {.lex_state = 466},
+  [465] = {.lex_state = 648},
+  [466] = {.lex_state = 610},
+  [467] = {.lex_state = 466},
+  [468] = {.lex_state = 636},
+  [469] = {.lex_state = 466},
+  [470] = {.lex_state = 466},
+  [471] = {.lex_state = 610},
+  [472] = {.lex_state = 610},
+  [473] = {.lex_state = 640},
+  [474] = {.lex_state = 632},
+  [475] = {.lex_state = 640},
+  [476] = {.lex_state = 603},
+  [477] = {.lex_state = 650},
+  [478] = {.lex_state = 650},
+  [479] = {.lex_state = 636},
+  [480] = {.lex_state = 610},
+  [481] = {.lex_state = 610},
+  [482] = {.lex_state = 610},
+  [483] = {.lex_state = 610},
+  [484] = {.lex_state = 627},
+  [485] = {.lex_state = 650},
+  [486] = {.lex_state = 466},
+  [487] = {.lex_state = 640},
+  [488] = {.lex_state = 643},
+  [489] = {.lex_state = 544},
+  [490] = {.lex_state = 640},
+  [491] = {.lex_state = 650},
+  [492] = {.lex_state = 610},
+  [493] = {.lex_state = 610},
+  [494] = {.lex_state = 650},
+  [495] = {.lex_state = 616},
+  [496] = {.lex_state = 641},
+  [497] = {.lex_state = 640},
+  [498] = {.lex_state = 647},
+  [499] = {.lex_state = 652},
+  [500] = {.lex_state = 457},
+  [501] = {.lex_state = 640},
+  [502] = {.lex_state = 641},
+  [503] = {.lex_state = 651},
+  [504] = {.lex_state = 651},
+  [505] = {.lex_state = 651},
+  [506] = {.lex_state = 651},
+  [507] = {.lex_state = 651},
+  [508] = {.lex_state = 651},
+  [509] = {.lex_state = 651},
+  [510] = {.lex_state = 651},
+  [511] = {.lex_state = 651},
+  [512] = {.lex_state = 651},
+  [513] = {.lex_state = 651},
+  [514] = {.lex_state = 651},
+  [515] = {.lex_state = 651},
+  [516] = {.lex_state = 651},
+  [517] = {.lex_state = 651},
+  [518] = {.lex_state = 651},
+  [519] = {.lex_state = 651},
+  [520] = {.lex_state = 651},
+  [521] = {.lex_state = 651},
+  [522] = {.lex_state = 651},
+  [523] = {.lex_state = 651},
+  [524] = {.lex_state = 651},
+  [525] = {.lex_state = 651},
+  [526] = {.lex_state = 651},
+  [527] = {.lex_state = 651},
+  [528] = {.lex_state = 651},
+  [529] = {.lex_state = 651},
+  [530] = {.lex_state = 651},
+  [531] = {.lex_state = 651},
+  [532] = {.lex_state = 416},
+  [533] = {.lex_state = 630},
   [534] = {.lex_state = 0},
   [535] = {.lex_state = 0},
   [536] = {.lex_state = 0},
-  [537] = {.lex_state = 639},
-  [538] = {.lex_state = 372},
+  [537] = {.lex_state = 643},
+  [538] = {.lex_state = 376},
   [539] = {.lex_state = 0},
-  [540] = {.lex_state = 598},
+  [540] = {.lex_state = 602},
   [541] = {.lex_state = 0},
   [542] = {.lex_state = 0},
 };

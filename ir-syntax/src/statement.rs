@@ -24,7 +24,7 @@ pub enum Kind {
     Elision,
     /// `error: entry (nir_validate.c:140)` alone: [`Statement::annotation`] is about the line above.
     Annotation,
-    /// `workgroup_size: 64, 1, 1`. The key has no colon, and the value may be empty.
+    /// `workgroup_size: 64, 1, 1` or `spec[0] = 0x0000002a`. The key has no `:` or `=`, and the value may be empty.
     Header { key: Span, value: Span },
     /// `struct Light {`, closed by [`Kind::Close`].
     Struct { name: Span },

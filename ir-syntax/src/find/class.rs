@@ -86,6 +86,7 @@ fn by_first_word(content: &[u8]) -> Class {
         b"impl" if is_spaced || rest.is_empty() => Class::Impl,
         b"intrinsic" if is_spaced => intrinsic(rest),
         b"error" if after.starts_with(b": ") => Class::Plausible,
+        b"spec" if after.starts_with(b"[") => Class::Header,
         b"Unhandled" if rest.starts_with(b"stage") => Class::Header,
         _ if is_header(word, after) => Class::Header,
         _ => statement((word, after)).unwrap_or(Class::Other),

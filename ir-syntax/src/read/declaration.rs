@@ -7,7 +7,7 @@ use crate::{Function, Initializer, Kind, Location, Parameter, Parameters, Span, 
 
 pub(super) fn header(mut node: Cursor) -> Read<Kind> {
     let text = node.tree.text;
-    let key = node.expect_any("expected a key")?.span.shrink(0, 1);
+    let key = node.expect_any("expected a key")?.span.shrink(0, 1).trim(text);
     let value = node.accept_span("header_value").unwrap_or(node.here());
     // Unknown keys are fine, but a shader must not lose its stage to a typo.
     match (&text[key], text[value].starts_with("MESA_SHADER_")) {
