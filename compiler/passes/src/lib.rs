@@ -2,12 +2,11 @@
 //!
 //! Each pass is one file with a function `run`, and one entry of [`PASSES`]. See `docs/passes.md`.
 
-#![allow(dead_code)] // Until the passes that use all of the framework are in.
-
 mod floats;
 mod marks;
 mod options;
 mod pass;
+mod places;
 mod registry;
 mod rewrite;
 
@@ -16,8 +15,10 @@ mod lower_alu_to_scalar;
 mod lower_phis_to_scalar;
 mod opt_algebraic;
 mod opt_constant_folding;
+mod opt_copy_prop_vars;
 mod opt_cse;
 mod opt_dce;
+mod opt_dead_write_vars;
 mod opt_undef;
 mod optimize;
 mod radv_lower_abi;

@@ -12,6 +12,8 @@ use crate::pass::{Context, Outcome};
 /// One round.
 const SIMPLIFY: &[&str] = &[
     "lower_vars_to_ssa",
+    "opt_copy_prop_vars",
+    "opt_dead_write_vars",
     "remove_dead_variables",
     "lower_alu_to_scalar",
     "lower_phis_to_scalar",

@@ -69,8 +69,8 @@ impl Pass {
         PASSES.iter().find(|pass| pass.name == name)
     }
 
-    /// The shader after this pass, or `None` if the pass changes nothing. `selection` limits a
-    /// [local](Self::is_local) pass to some lines of the shader, counting from 0.
+    /// The shader after this pass, or `None` if the pass changes nothing. Invalid input and invalid output are
+    /// refusals. `selection` limits a [local](Self::is_local) pass to some lines of the shader, counting from 0.
     pub fn apply(
         &self,
         shader: &Shader,
@@ -80,10 +80,12 @@ impl Pass {
         if selection.is_some() && !self.is_local {
             return Err(Refusal { reason: "the pass cannot be limited to a selection".into(), line: None });
         }
+        require_valid(shader, "the shader has an error")?;
         let mut changed = shader.clone();
         if !self.run(&mut changed, &Context { options, header: shader.header.clone(), selection })? {
             return Ok(None);
         }
+        require_valid(&changed, "the result is invalid, which is a bug in nir-lsp")?;
         marks::fill_in(shader, &mut changed);
         Ok(Some(changed))
     }
@@ -120,6 +122,13 @@ impl Pass {
     }
 }
 
+fn require_valid(shader: &Shader, complaint: &str) -> Result<(), Refusal> {
+    match nir_ir::validate(shader).first() {
+        None => Ok(()),
+        Some(problem) => Err(Refusal { reason: format!("{complaint}: {}", problem.message), line: None }),
+    }
+}
+
 /// The words of the registry.
 impl Pass {
     pub(crate) const fn on_functions(
@@ -150,6 +159,7 @@ impl Pass {
         Self { needs_complete: true, ..self }
     }
 
+    #[allow(dead_code)]
     pub(crate) const fn structured(self) -> Self {
         Self { needs_structure: true, ..self }
     }

@@ -13,6 +13,8 @@ pub static PASSES: &[Pass] = &[
     Pass::on_functions("opt_algebraic", opt_algebraic::run, "Simplifies expressions by a table of identities").local(),
     Pass::on_functions("opt_algebraic_late", opt_algebraic::run_late, "Forms subtractions, and `ffma` if asked").local(),
     Pass::on_functions("opt_undef", opt_undef::run, "Drops selections, copies and stores of undefined values").local(),
+    Pass::on_functions("opt_copy_prop_vars", opt_copy_prop_vars::run, "Replaces a load of a temporary or an output by what its block put there"),
+    Pass::on_functions("opt_dead_write_vars", opt_dead_write_vars::run, "Removes a store to a temporary or an output that its block overwrites"),
     Pass::on_shader("remove_dead_variables", remove_dead_variables::run, "Removes temporary variables that are never read").complete(),
 
     // Control flow
