@@ -266,6 +266,14 @@ impl Body {
         }
     }
 
+    /// The successors as a `succs:` comment has them: after a `goto`, the way of a false condition is first.
+    pub(crate) fn listed_successors(&self, block: Block) -> SmallVec<[Block; 2]> {
+        match self.jump(block) {
+            Some((_, Jump::GotoIf(then, otherwise))) => smallvec![otherwise, then],
+            _ => self.successors(block),
+        }
+    }
+
     pub(crate) fn ends_in_gap(&self, block: Block) -> bool {
         self.last_instr(block).is_some_and(|last| matches!(self.op(last), Op::Gap))
     }

@@ -117,8 +117,12 @@ impl<'a> BodyPrinter<'a> {
                         } else {
                             ""
                         };
-                        label += &format!("{gap}, succs:{}", self.names(self.cfg.successors(block)));
+                        label += &format!("{gap}, succs:{}", self.names(&self.new.listed_successors(block)));
                     }
+                }
+                // A fragment's edges cannot be worked out again.
+                if let Some(comment) = line.and_then(|line| line.comment()).filter(|_| self.new.is_fragment()) {
+                    label += &format!("  // {comment}");
                 }
                 Piece::new(line.map(|line| line.index), label, self.depth)
             }
@@ -135,7 +139,7 @@ impl<'a> BodyPrinter<'a> {
             Some(line) if self.reuse_lines => self.pieces.push(Piece::kept(line.index, self.depth)),
             Some(line) => self.pieces.push(Piece::new(Some(line.index), line.content.into(), self.depth)),
             None if !is_empty && self.lists_edges(block) && (line.is_some() || !self.was_labelled_with_code(block)) => {
-                let content = format!("// succs:{}", self.names(self.cfg.successors(block)));
+                let content = format!("// succs:{}", self.names(&self.new.listed_successors(block)));
                 self.pieces.push(Piece::new(line.map(|line| line.index), content, self.depth));
             }
             None => {}

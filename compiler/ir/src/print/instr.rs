@@ -188,7 +188,10 @@ impl<'a> Speller<'a> {
         let position = self.body.src_index(src);
         match (self.body.op(self.body.user(src)), self.body[src].role) {
             (Op::Alu(op, _), _) => Some(op.signature().inputs.get(position)?.ty.kind),
-            (Op::Intrinsic(_, indices), _) if position == 0 => Some(AluType::from_name(indices.get("src_type")?)?.kind),
+            (Op::Intrinsic(_, indices), _) if position == 0 && indices.get("image_dim").is_none() => {
+                Some(AluType::from_name(indices.get("src_type")?)?.kind)
+            }
+            (_, Role::Tex(TexSource::backend1 | TexSource::backend2)) => None,
             (Op::Tex(tex), Role::Tex(role)) => {
                 use TexSource::*;
                 let fetches = matches!(tex.op, TexOp::txf | TexOp::txf_ms | TexOp::txs);

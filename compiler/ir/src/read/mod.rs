@@ -13,7 +13,7 @@ mod instruction;
 mod numbered;
 mod values;
 
-use nir_syntax::{Entity, Initializer, Kind, Parameters, Salvage, Size};
+use nir_syntax::{Entity, Initializer, Kind, Operation, Parameters, Salvage, Size};
 use smol_str::SmolStr;
 
 pub(crate) use numbered::Numbered;
@@ -180,7 +180,11 @@ impl Reader<'_> {
         if !self.is_whole_shader() || self.shader.is_fragment() || !self.shader.functions.values().any(is_undeclared) {
             return;
         }
-        for line in self.text.lines(0..self.text.line_count()) {
+        // An indirect call names only a signature, which Mesa doesn't print.
+        let is_indirect = |line: &Line| {
+            line.instruction().is_some_and(|call| matches!(call.operation, Operation::Call { indirect: Some(_), .. }))
+        };
+        for line in self.text.lines(0..self.text.line_count()).filter(|line| !is_indirect(line)) {
             for mention in line.statement.mentions.iter().filter(|mention| mention.entity == Entity::Function) {
                 let name = line.text(mention.span);
                 if self.map.functions.get(name).is_some_and(|&func| is_undeclared(&self.shader.functions[func])) {

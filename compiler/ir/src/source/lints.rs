@@ -140,7 +140,7 @@ pub(crate) fn stale_edges(line: Line, body: &Body, cfg: &Cfg, block: Block) -> i
     };
     line.edges().into_iter().flat_map(move |edges| {
         let predecessors = check(&edges.predecessors, "preds", "predecessors", cfg.predecessors(block));
-        predecessors.into_iter().chain(check(&edges.successors, "succs", "successors", cfg.successors(block)))
+        predecessors.into_iter().chain(check(&edges.successors, "succs", "successors", &body.listed_successors(block)))
     })
 }
 
