@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use nir_ir::{Shader, Source};
+
 use crate::{Line, RegisterCounts};
 
 #[derive(Clone, Debug, Default)]
@@ -76,23 +78,36 @@ impl fmt::Display for Listing {
     }
 }
 
-/// The text of the program after each stage. The default keeps nothing, and so costs nothing.
+/// The program after each stage. The default keeps nothing, and so costs nothing.
 #[derive(Clone, Debug, Default)]
-pub struct Stages(Option<String>);
+pub struct Stages(Option<Vec<(String, Stage)>>);
+
+#[derive(Clone, Debug)]
+enum Stage {
+    Nir(Box<Shader>),
+    Machine(String),
+}
 
 impl Stages {
     pub fn recording() -> Self {
-        Self(Some(String::new()))
+        Self(Some(Vec::new()))
     }
 
     /// Keeps `program` under the heading `name`.
     pub fn record(&mut self, name: &str, program: &dyn fmt::Display) {
-        if let Some(text) = &mut self.0 {
-            *text += &format!("; ==== {name} ====\n{program}\n");
-        }
+        self.0.iter_mut().for_each(|stages| stages.push((name.into(), Stage::Machine(program.to_string()))));
     }
 
-    pub fn text(&self) -> &str {
-        self.0.as_deref().unwrap_or_default()
+    pub fn record_nir(&mut self, name: &str, shader: &Shader) {
+        self.0.iter_mut().for_each(|stages| stages.push((name.into(), Stage::Nir(shader.clone().into()))));
+    }
+
+    /// All of them, with NIR in the style of the `source` that was compiled.
+    pub fn print(&self, source: &Source) -> String {
+        let print = |(name, stage): &(String, Stage)| match stage {
+            Stage::Nir(shader) => format!("; ==== {name} ====\n{}\n", source.print_afresh(shader)),
+            Stage::Machine(text) => format!("; ==== {name} ====\n{text}\n"),
+        };
+        self.0.iter().flatten().map(print).collect()
     }
 }

@@ -9,9 +9,11 @@ mod error;
 mod instruction;
 mod memory;
 mod part;
+mod prepare;
 mod print;
 mod program;
 mod registers;
+mod target;
 #[cfg(test)]
 mod tests;
 
@@ -24,5 +26,7 @@ pub use dead_code::{is_dead, remove_dead_code};
 pub use error::{Error, Line};
 pub use instruction::{Constraint, Definition, Instruction, Kind, Modifiers, Operand, Operation, Source};
 pub use memory::Memory;
+pub use prepare::{Needs, Prepared, prepare};
 pub use program::{Block, BlockId, Program, Shape, Value};
 pub use registers::{Class, Flow, RegisterClass, RegisterCounts, Registers};
+pub use target::Target;

@@ -20,13 +20,16 @@ fn tuples_are_taken_apart_and_put_together_for_free() {
     program.collect(stored, [parts[0].into(), sum.into(), parts[2].into(), Source::Undefined { size: 1 }]);
     program.consume("store", &[stored]);
     program.consume("store", &[parts[0]]);
-    check(&program, expect![[r#"
+    check(
+        &program,
+        expect![[r#"
         b0:
             v[0:3] = load
             v1 = add v1, v3
             store v[0:3]
             store v0
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -36,7 +39,9 @@ fn constants_scalars_and_repeats_are_moved_into_a_tuple() {
     let tuple = program.value(VECTOR, 5);
     program.collect(tuple, [Source::Constant { bits: 7 << 32, size: 2 }, vector.into(), vector.into(), scalar.into()]);
     program.consume("store", &[tuple]);
-    check(&program, expect![[r#"
+    check(
+        &program,
+        expect![[r#"
         b0:
             v2 = load
             s0 = load
@@ -44,7 +49,8 @@ fn constants_scalars_and_repeats_are_moved_into_a_tuple() {
             v3 = move v2
             v4 = move s0
             store v[0:4]
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -56,14 +62,17 @@ fn a_tied_operand_is_copied_only_if_it_is_needed_later() {
         program.emit(Toy("accumulate"), [sum.constrained(Constraint::Tied(0))], [addend.into()]);
     }
     program.consume("store", &sums);
-    check(&program, expect![[r#"
+    check(
+        &program,
+        expect![[r#"
         b0:
             v0 = load
             v1 = move v0
             v1 = accumulate v1
             v0 = accumulate v0
             store v1, v0
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -74,14 +83,17 @@ fn hints_are_followed_and_early_clobbers_kept_apart() {
     program.emit(Toy("add"), [sum.constrained(Constraint::PreferOperand(1))], [first.into(), second.into()]);
     program.emit(Toy("multiply"), [product.constrained(Constraint::EarlyClobber)], [sum.into()]);
     program.emit(Toy("compare"), [mask.constrained(Constraint::Prefer(106))], [product.into()]);
-    check(&program, expect![[r#"
+    check(
+        &program,
+        expect![[r#"
         b0:
             v0 = load
             v1 = load
             v1 = add v0, v1
             v0 = multiply v1
             s[106:107] = compare v0
-    "#]]);
+    "#]],
+    );
 }
 
 fn exchange(class: Class) -> Program<Toy> {
@@ -94,20 +106,26 @@ fn exchange(class: Class) -> Program<Toy> {
 
 #[test]
 fn a_cycle_is_broken_as_the_class_prefers() {
-    check(&exchange(VECTOR), expect![[r#"
+    check(
+        &exchange(VECTOR),
+        expect![[r#"
         b0:
             v0, v1 = arguments
             swap v1, v0
             export v1, v0
-    "#]]);
-    check(&exchange(SCALAR), expect![[r#"
+    "#]],
+    );
+    check(
+        &exchange(SCALAR),
+        expect![[r#"
         b0:
             s0, s1 = arguments
             s2 = move s0
             s0 = move s1
             s1 = move s2
             export s1, s0
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -124,7 +142,9 @@ fn vectors_follow_the_thread_and_scalars_the_wave() {
     let (join, merged) = (program.block_after(&[then, otherwise], &[otherwise]), program.value(VECTOR, 1));
     program.add_phi(join, merged, [(then, locals[1].into()), (otherwise, sum.into())]);
     program.consume("store", &[merged]);
-    check(&program, expect![[r#"
+    check(
+        &program,
+        expect![[r#"
         b0:
             v0 = load
             s0 = load
@@ -138,7 +158,8 @@ fn vectors_follow_the_thread_and_scalars_the_wave() {
             v0 = add v0, s0
         b3:
             store v0
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -152,7 +173,9 @@ fn a_loop_counter_stays_in_one_register() {
     program.add_edge(Flow::Thread, body, body);
     program.block_after(&[body], &[body]);
     program.consume("store", &[next]);
-    check(&program, expect![[r#"
+    check(
+        &program,
+        expect![[r#"
         b0:
             v0 = move 0x0
         b1:
@@ -160,7 +183,8 @@ fn a_loop_counter_stays_in_one_register() {
             jump v0
         b2:
             store v0
-    "#]]);
+    "#]],
+    );
 }
 
 fn crowded(registers: u16, values: u32) -> Program<Toy> {
@@ -190,7 +214,9 @@ fn an_overflow_names_the_pressure_and_its_peak() {
 fn what_waits_longest_is_spilled() {
     let mut program = crowded(6, 7);
     program.classes[VECTOR.index()].spills_to = Some(SLOTS);
-    check(&program, expect![[r#"
+    check(
+        &program,
+        expect![[r#"
         b0:
             v0 = load
             slot0 = move v0
@@ -212,5 +238,6 @@ fn what_waits_longest_is_spilled() {
             store v0
             v0 = move slot0
             store v0
-    "#]]);
+    "#]],
+    );
 }

@@ -21,7 +21,8 @@ fn an_atomic_outlives_the_last_use_of_its_result() {
             %0:v1 = address
             %1:v1 = atomic %0
             export
-    "#]].assert_eq(&program.to_string());
+    "#]]
+    .assert_eq(&program.to_string());
 }
 
 #[test]

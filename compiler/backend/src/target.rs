@@ -1,0 +1,17 @@
+//! What the command line and the server ask of a target.
+
+use nir_eval::Dispatch;
+use nir_ir::Shader;
+
+use crate::{Binary, Compilation, Error, Stages};
+
+pub trait Target: Sync {
+    /// What `--target` takes.
+    fn name(&self) -> &'static str;
+
+    /// Compiles a valid shader, and records in `stages` how far it got.
+    fn compile(&self, shader: &Shader, stages: &mut Stages) -> Result<Compilation, Error>;
+
+    /// Runs machine code under the driver's compute ABI, with all the shared and scratch memory that the target has.
+    fn emulate(&self, binary: &Binary, dispatch: &mut Dispatch) -> Result<(), Error>;
+}
