@@ -2,8 +2,8 @@
 
 pub mod alu;
 mod dispatch;
+pub mod equiv;
 mod fingerprint;
-#[allow(dead_code)] // Until `equiv` is in.
 mod interpreter;
 
 pub use dispatch::Dispatch;

@@ -11,7 +11,6 @@ use crate::alu::{self, Components, Source};
 impl Step<'_, '_> {
     pub(super) fn alu(&mut self, op: AluOp) -> Outcome {
         let operands: SmallVec<[Operand; 4]> = self.body.operands(self.instr).collect();
-        let signature = op.signature();
         if op.is_vec() {
             for (component, operand) in operands.iter().enumerate() {
                 self.scatter(component, &self.gather(*operand, 0));
@@ -21,7 +20,7 @@ impl Step<'_, '_> {
                 step.subgroup.get(operand.value, operand.swizzle.get(component as u8).into(), lane)
             };
             self.derivative(op.name(), read)?;
-        } else if signature.output.components == 0 && signature.inputs.iter().all(|input| input.components == 0) {
+        } else if op.signature().is_per_component() {
             // The evaluator treats each component by itself, so all the lanes can pass as one long vector.
             for component in 0..self.shape().components {
                 let rows: SmallVec<[_; 4]> = operands.iter().map(|&operand| self.gather(operand, component)).collect();

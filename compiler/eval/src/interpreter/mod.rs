@@ -29,11 +29,13 @@ use rustc_hash::FxHashMap;
 
 use crate::Dispatch;
 pub(crate) use atomic::Atomic;
+pub(crate) use cross_lane::crosses_lanes;
 pub use error::RunError;
 pub(crate) use error::{Outcome, Problem};
 use flow::Subgroup;
 pub(crate) use launch::Launch;
 use paths::Paths;
+pub(crate) use paths::identity;
 pub(crate) use program::Program;
 pub(crate) use words::Words;
 pub(crate) use world::{Address, Memory, Place, Site, World};

@@ -42,6 +42,13 @@ pub struct AluSignature {
     pub associative: bool,
 }
 
+impl AluSignature {
+    /// Whether each component of the result comes from just that component of each source.
+    pub fn is_per_component(&self) -> bool {
+        self.inputs.iter().chain([&self.output]).all(|operand| operand.components == 0)
+    }
+}
+
 impl AluOp {
     /// One for each run of releases that agree, newest first. Never empty.
     pub fn signatures(self) -> &'static [AluSignature] {

@@ -25,7 +25,7 @@ use std::collections::VecDeque;
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use crate::{Block, Body, Construct, Instr, Shader, Src, Value, Var};
+use crate::{Block, Body, Construct, Instr, Op, Shader, Src, Stage, Value, Var};
 
 /// Something that is either uniform or divergent.
 #[derive(Clone, Copy)]
@@ -131,9 +131,15 @@ impl Divergence {
     }
 
     /// Whether the threads that compute `value` together can get different results.
-    /// For an [`Op::If`](crate::Op::If) or a `goto`, whether they can go different ways.
+    /// For an [`Op::If`] or a `goto`, whether they can go different ways.
     pub fn is_divergent(&self, value: Value) -> bool {
         self.divergent.get(Fact::Value(value))
+    }
+
+    /// Whether an intrinsic, a call or an unknown instruction can be divergent although its sources are uniform.
+    pub fn is_divergent_by_nature(op: &Op, stage: Option<Stage>) -> bool {
+        let Op::Intrinsic(intrinsic, indices) = op else { return true };
+        intrinsics::nature(*intrinsic, indices, stage) == intrinsics::Nature::Divergent
     }
 
     /// Whether threads can read different things at `src`. Unlike its value's own answer, this allows for threads that

@@ -1,0 +1,154 @@
+//! What a run leaves behind, and how two runs differ in it.
+
+use nir_ir::float;
+use rustc_hash::FxHashMap;
+
+use super::freedom::Freedom;
+use super::{Observation, Side};
+use crate::RunError;
+use crate::interpreter::Address;
+
+/// A difference is put down to rounding if it is within this many times the spread that rounding was seen to cause.
+const ROUNDING_MARGIN: f64 = 4.0;
+/// A value that rounding moves by more than this share of itself is unstable, and could be anything.
+const UNSTABLE_SHARE: f64 = 1.0 / 64.0;
+
+/// The numbers are fingerprints of names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Location {
+    Word(Address),
+    /// A texel, or a scalar in a block that has no layout yet.
+    Named(u64),
+    /// Undefined until written. A geometry shader has one for each vertex that it emits.
+    Output {
+        name: u64,
+        thread: u64,
+        vertex: u64,
+    },
+    /// A call of an intrinsic with unknown effects, or one of its arguments.
+    Event {
+        name: u64,
+        thread: u64,
+    },
+    /// That the shader ends.
+    End,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Effect {
+    pub value: u64,
+    pub bits: u8,
+    /// What memory held before the run.
+    pub initial: Option<u64>,
+    pub thread: u64,
+    pub line: Option<u32>,
+    /// How many writes came before it.
+    pub order: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Effects {
+    pub written: FxHashMap<Location, Effect>,
+    pub names: FxHashMap<u64, String>,
+    pub steps: u64,
+    pub endless: Option<RunError>,
+    /// The first store outside an array. After one, anything may happen.
+    pub stray_store: Option<RunError>,
+    /// Whether the run had a chance to use its [`Freedom`].
+    pub took_liberty: bool,
+    pub watched_inputs: Vec<(String, String)>,
+}
+
+/// A location at which two runs differ.
+pub(super) struct Suspect {
+    location: Location,
+    bits: u8,
+    initial: Option<u64>,
+    values: [Option<u64>; 2],
+    pub thread: u64,
+    pub order: (u64, Location),
+}
+
+impl Effects {
+    pub(super) fn len(&self) -> usize {
+        self.written.len()
+    }
+
+    fn value(&self, location: Location) -> Option<u64> {
+        self.written.get(&location).map(|effect| effect.value)
+    }
+
+    /// Where `second` does what this run doesn't allow.
+    pub(super) fn differences(&self, second: &Self) -> Vec<Suspect> {
+        if second.endless.is_some() {
+            let (location, values) = (Location::End, [Some(self.steps), None]);
+            return vec![Suspect { location, bits: 64, initial: None, values, thread: 0, order: (0, location) }];
+        }
+        let is_added =
+            |location: &Location| !matches!(location, Location::Output { .. }) && !self.written.contains_key(location);
+        let all = self.written.iter().chain(second.written.iter().filter(|(location, _)| is_added(location)));
+        let suspects = all.map(|(&location, &Effect { bits, initial, thread, order, .. })| {
+            let values = [self, second].map(|effects| effects.value(location).or(initial));
+            Suspect { location, bits, initial, values, thread, order: (order, location) }
+        });
+        suspects.filter(|suspect| suspect.values[0] != suspect.values[1]).collect()
+    }
+}
+
+impl Suspect {
+    /// Whether `varied`, a repeat of one side's run with other choices, shows that the difference is allowed.
+    pub(super) fn is_excused_by(&self, varied: &Effects, side: Side, freedom: Option<Freedom>) -> bool {
+        if self.location == Location::End {
+            // The path taken is open, so another one may be far longer.
+            return freedom != Some(Freedom::Order) && Some(varied.steps) != self.values[0];
+        }
+        let (usual, other) = (self.values[side as usize], varied.value(self.location).or(self.initial));
+        let as_float = |value: Option<u64>| Some(float::to_f64(self.bits, value.filter(|_| self.bits >= 16)?));
+        match [usual, other, self.values[0], self.values[1]].map(as_float) {
+            _ if usual == other => false,
+            [Some(usual), Some(other), Some(first), Some(second)] if freedom == Some(Freedom::Rounding) => {
+                let spread = (usual - other).abs();
+                let is_stable = spread <= usual.abs() * UNSTABLE_SHARE;
+                !is_stable || (first - second).abs() <= ROUNDING_MARGIN * spread
+            }
+            _ => true,
+        }
+    }
+
+    pub(super) fn describe(&self, runs: [&Effects; 2]) -> (String, [Observation; 2]) {
+        let named = |name| runs.iter().find_map(|run| run.names.get(&name)).cloned().unwrap_or_default();
+        let place = match self.location {
+            Location::Word(address) => address.to_string(),
+            Location::Output { name, vertex, .. } if vertex > 0 => format!("{} of vertex {vertex}", named(name)),
+            Location::Named(name) | Location::Output { name, .. } | Location::Event { name, .. } => named(name),
+            Location::End => "the end of the shader".into(),
+        };
+        let observe = |run: &Effects| {
+            let effect = run.written.get(&self.location);
+            let action = match (self.location, effect, &run.endless) {
+                (_, _, Some(endless)) => {
+                    return Observation { action: format!("doesn't get there: {endless}"), line: endless.line };
+                }
+                (Location::End, ..) => format!("gets there in {} steps", run.steps),
+                (Location::Event { .. }, None, _) => "doesn't do it".into(),
+                (Location::Event { .. }, Some(Effect { bits: 0, .. }), _) => "does it".into(),
+                (Location::Event { .. }, Some(effect), _) => format!("passes {}", show(effect.value, effect.bits)),
+                (_, Some(effect), _) => format!("writes {}", show(effect.value, effect.bits)),
+                (_, None, _) => "doesn't write it".into(),
+            };
+            Observation { action, line: effect.and_then(|effect| effect.line) }
+        };
+        (place, runs.map(observe))
+    }
+}
+
+/// A value's bits, and the number that they most likely stand for.
+pub(super) fn show(value: u64, bits: u8) -> String {
+    let (digits, as_float) = (usize::from(bits / 4), float::to_f64(bits, value));
+    match bits {
+        1 => (value != 0).to_string(),
+        16 | 32 if (1e-4..1e6).contains(&as_float.abs()) => format!("0x{value:0digits$x} ({:?})", as_float as f32),
+        64 if (1e-4..1e6).contains(&as_float.abs()) => format!("0x{value:0digits$x} ({as_float:?})"),
+        _ => format!("0x{value:0digits$x} ({})", crate::alu::sign_extend(value, bits)),
+    }
+}

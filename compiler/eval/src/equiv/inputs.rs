@@ -1,0 +1,96 @@
+//! The made-up inputs of one run. Whichever shader first asks for one decides its kind, and both get the same bits.
+
+use nir_ir::ops::{AluType, Kind};
+use nir_ir::{Shader, float};
+use rustc_hash::FxHashMap;
+
+use crate::{alu, fingerprint};
+
+pub(super) struct Inputs<'a> {
+    pub seed: u32,
+    /// Whether all integers are tiny.
+    pub is_tame: bool,
+    constants: &'a [u64],
+    drawn: FxHashMap<u64, u64>,
+}
+
+/// The constants of the shaders. Inputs near them reach the rare sides of comparisons.
+pub(super) fn constants(shaders: [&Shader; 2]) -> Vec<u64> {
+    let bodies = shaders.into_iter().flat_map(Shader::bodies).map(|(_, body)| body);
+    let mut constants: Vec<u64> =
+        bodies.flat_map(|body| body.instrs().filter_map(|it| body.constant(it))).flatten().copied().collect();
+    constants.push(0);
+    constants.sort_unstable();
+    constants.dedup();
+    constants
+}
+
+impl<'a> Inputs<'a> {
+    pub(super) fn new(seed: u32, constants: &'a [u64]) -> Self {
+        Self { seed, is_tame: false, constants, drawn: FxHashMap::default() }
+    }
+
+    pub(super) fn groups(&self) -> [u32; 3] {
+        match self.seed % 8 {
+            2 => [1, 2, 1],
+            6 => [1, 1, 2],
+            _ => [2, 1, 1],
+        }
+    }
+
+    /// The input that has this fingerprint.
+    pub(super) fn get(&mut self, name: u64, ty: AluType) -> u64 {
+        let value = self.drawn.get(&name).copied().unwrap_or_else(|| self.draw(name, ty));
+        alu::truncate(*self.drawn.entry(name).or_insert(value), ty.bits)
+    }
+
+    /// A word of memory that is first read as a `ty`, or as the half of one at `offset`.
+    pub(super) fn word(&mut self, name: u64, offset: u64, ty: AluType) -> u32 {
+        let word = self.drawn.get(&name).copied().unwrap_or_else(|| match ty.bits {
+            8 | 16 => {
+                (0..32).step_by(ty.bits.into()).fold(0, |word, shift| word | self.draw(name ^ shift, ty) << shift)
+            }
+            64 => self.draw(name, ty) >> (offset % 8 * 8),
+            _ => self.draw(name, AluType { bits: 32, ..ty }),
+        });
+        *self.drawn.entry(name).or_insert(word) as u32
+    }
+
+    fn draw(&self, name: u64, ty: AluType) -> u64 {
+        let [pick, random] = [0, 1].map(|part| fingerprint::of((self.seed, name, part)));
+        let constant = self.constants[random as usize % self.constants.len()];
+        let value = match ty.kind {
+            Kind::Float if ty.bits >= 16 => {
+                float::from_f64(ty.bits, self.float(pick, random, float::to_f64(ty.bits, constant)))
+            }
+            _ if ty.bits == 1 => random,
+            _ => self.integer(pick, random, constant),
+        };
+        alu::truncate(value, ty.bits)
+    }
+
+    /// Runs take turns: indices and counts need small numbers, and bit twiddling needs large ones.
+    fn integer(&self, pick: u64, random: u64, constant: u64) -> u64 {
+        match (if self.is_tame { 0 } else { self.seed % 4 }, pick % 8) {
+            (0, _) | (1, 0..3) => random % 4,
+            (1, 3..6) => constant.wrapping_add(pick / 8 % 3).wrapping_sub(1),
+            (1, 6) => (random % 4).wrapping_neg(),
+            (2, _) => random % 64,
+            _ => random,
+        }
+    }
+
+    fn float(&self, pick: u64, random: u64, constant: f64) -> f64 {
+        let unit = f64::from(random as u32) / 2_f64.powi(32);
+        let signed = if pick & 8 == 0 { unit } else { -unit };
+        match (self.seed % 5, pick % 8) {
+            (0, _) => unit,
+            (1, _) => 2.0 * signed,
+            (2, 0..3) => [0.0, 1.0, -1.0, 0.5, 2.0][random as usize % 5],
+            (2, 3) if (1e-6..1e6).contains(&constant.abs()) => constant,
+            (3, _) => signed * 2_f64.powi((pick / 16 % 12) as i32 - 4),
+            (_, 0) => signed,
+            _ => unit,
+        }
+    }
+}
