@@ -2,29 +2,51 @@
 //!
 //! Each pass is one file with a function `run`, and one entry of [`PASSES`]. See `docs/passes.md`.
 
+mod control_flow;
 mod floats;
+mod locals;
 mod marks;
+mod motion;
 mod options;
 mod pass;
 mod places;
+mod registers;
 mod registry;
 mod rewrite;
+mod ssa;
 
+mod convert_from_ssa;
+mod convert_to_lcssa;
 mod copy_prop;
+mod inline_functions;
 mod lower_alu_to_scalar;
+mod lower_continue_constructs;
+mod lower_locals_to_regs;
 mod lower_phis_to_scalar;
+mod lower_reg_intrinsics_to_ssa;
+mod lower_returns;
+mod lower_vars_to_ssa;
 mod opt_algebraic;
 mod opt_constant_folding;
 mod opt_copy_prop_vars;
 mod opt_cse;
 mod opt_dce;
+mod opt_dead_cf;
 mod opt_dead_write_vars;
+mod opt_if;
+mod opt_licm;
+mod opt_loop_unroll;
+mod opt_peephole_select;
+mod opt_remove_phis;
+mod opt_sink;
 mod opt_undef;
 mod optimize;
 mod radv_lower_abi;
 mod remove_dead_variables;
 mod renumber;
+mod trivialize_registers;
 
 pub use options::{OptionError, OptionInfo, Options};
 pub use pass::{Pass, Refusal};
 pub use registry::PASSES;
+pub use trivialize_registers::{NontrivialAccess, nontrivial_accesses};

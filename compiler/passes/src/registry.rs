@@ -18,13 +18,29 @@ pub static PASSES: &[Pass] = &[
     Pass::on_shader("remove_dead_variables", remove_dead_variables::run, "Removes temporary variables that are never read").complete(),
 
     // Control flow
+    Pass::on_functions("opt_remove_phis", opt_remove_phis::run, "Removes phis that have only one value to choose").complete(),
+    Pass::on_functions("opt_dead_cf", opt_dead_cf::run, "Removes constant branches, unreachable code, and useless ifs and loops").complete().structured(),
+    Pass::on_functions("opt_if", opt_if::run, "Simplifies conditions, jumps and the first iteration of loops").complete().structured(),
+    Pass::on_functions("opt_peephole_select", opt_peephole_select::run, "Turns small ifs into `bcsel`").complete().structured(),
+    Pass::on_functions("opt_loop_unroll", opt_loop_unroll::run, "Unrolls small loops whose iterations can be counted").complete().structured(),
+    Pass::on_functions("opt_licm", opt_licm::run, "Moves invariant instructions out of loops").complete().structured(),
+    Pass::on_functions("opt_sink", opt_sink::run, "Moves cheap instructions down to their uses").complete().structured(),
 
     // Lowering
+    Pass::on_shader("lower_vars_to_ssa", lower_vars_to_ssa::run, "Turns local variables into SSA values").complete(),
+    Pass::on_functions("lower_returns", lower_returns::run, "Replaces `return` by ifs").complete().structured(),
+    Pass::on_shader("inline_functions", inline_functions::run, "Replaces calls by the code of their functions").complete().structured(),
+    Pass::on_functions("lower_continue_constructs", lower_continue_constructs::run, "Moves continue constructs into their loops").complete().structured(),
+    Pass::on_functions("convert_to_lcssa", convert_to_lcssa::run, "Adds a phi for each value that leaves a loop").complete().structured(),
     Pass::on_functions("lower_alu_to_scalar", lower_alu_to_scalar::run, "Splits vector ALU instructions and dot products").local(),
     Pass::on_functions("lower_phis_to_scalar", lower_phis_to_scalar::run, "Splits vector phis").local(),
     Pass::on_functions("radv_lower_abi", radv_lower_abi::run, "Turns RADV's ABI intrinsics into loads of arguments").local(),
 
     // Registers
+    Pass::on_shader("lower_locals_to_regs", lower_locals_to_regs::run, "Turns local variables into registers").complete(),
+    Pass::on_functions("convert_from_ssa", convert_from_ssa::run, "Replaces each web of phis by a register").complete(),
+    Pass::on_functions("trivialize_registers", trivialize_registers::run, "Adds copies until each register access folds into an instruction"),
+    Pass::on_functions("lower_reg_intrinsics_to_ssa", lower_reg_intrinsics_to_ssa::run, "Turns registers into SSA values").complete(),
 
     // Whole shaders
     Pass::on_shader("optimize", optimize::run, "Repeats the optimizations until none finds more"),

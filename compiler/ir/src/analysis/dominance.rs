@@ -70,6 +70,11 @@ impl Dominance {
         &self.preorder
     }
 
+    /// The places in [`Dominance::preorder`] of `block` and all that it dominates.
+    pub fn subtree(&self, block: Block) -> std::ops::Range<u32> {
+        self.nodes[block].subtree.clone()
+    }
+
     /// The nearest block that dominates both.
     pub fn common_dominator(&self, a: Block, b: Block) -> Option<Block> {
         let (a, b) = if self.is_reachable(a) { (a, b) } else { (b, a) };

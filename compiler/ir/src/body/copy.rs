@@ -12,6 +12,8 @@ pub struct Copier {
 enum Step {
     Block(Block),
     Instr(Instr, InstrData, Vec<SrcData>),
+    /// A constant in no block, as a literal array index may be.
+    Immediate(Value, InstrData),
     Open(crate::ConstructData),
     SecondArm,
     Close,
@@ -23,6 +25,9 @@ impl Copier {
         let mut steps = Vec::new();
         for block in body.blocks_in(region) {
             steps.push(Step::Block(block));
+            let sources = body.instrs_of(block).flat_map(|instr| body.sources(instr));
+            let immediates = sources.filter(|&value| body.block_of(value).is_none() && body.constant(value).is_some());
+            steps.extend(immediates.map(|value| Step::Immediate(value, body[value].clone())));
             steps.extend(body.instrs_of(block).map(|instr| {
                 let data = InstrData { number: None, divergent: None, ..body[instr].clone() };
                 Step::Instr(instr, data, body.srcs(instr).map(|src| body[src]).collect())
@@ -58,6 +63,9 @@ impl Copier {
                         copies.push((copy, srcs));
                         copy
                     });
+                }
+                Step::Immediate(original, data) => {
+                    values.entry(*original).or_insert_with(|| body.create(data.clone(), []));
                 }
                 Step::Open(original) => {
                     let after = body.append_block(block);

@@ -70,16 +70,70 @@ impl Body {
     /// ends in a jump, nothing may follow `cursor`. Returns the place just after the piece.
     pub fn paste(&mut self, piece: Region, cursor: Cursor) -> Cursor {
         let (before, next) = self.resolve(cursor);
-        let after = self.split(before, next);
-        let last = self.splice(before, piece);
-        self.merge(last, after);
+        let first = self.first_block(piece);
+        let last = if first == self.last_block(piece) && self.jump(first).is_none() {
+            // Without a split, many small pieces go into one long block in linear time.
+            while let Some(instr) = self.first_instr(first) {
+                self.detach(instr);
+                self.attach(instr, before, next);
+            }
+            self.retarget_phis(first, before);
+            before
+        } else {
+            let after = self.split(before, next);
+            let last = self.splice(before, piece);
+            self.merge(last, after);
+            last
+        };
         next.map_or(Cursor::End(last), Cursor::Before)
     }
 
-    /// Removes every instruction of `region`. Its blocks stay, empty, if it is still in the tree.
+    /// Cuts out the continue construct of a loop, with its phis.
+    pub fn cut_continue_construct(&mut self, construct: Construct) -> Option<Region> {
+        let ConstructKind::Loop { continuing, .. } = &mut self.constructs[construct].kind else { return None };
+        let piece = continuing.take()?;
+        self.regions[piece].owner = None;
+        Some(piece)
+    }
+
+    /// [Clears](Body::clear) every block of `region`.
     pub fn delete(&mut self, region: Region) {
-        let instrs: Vec<Instr> = self.blocks_in(region).flat_map(|block| self.instrs_of(block)).collect();
-        instrs.into_iter().for_each(|instr| self.remove(instr));
+        self.blocks_in(region).collect::<Vec<_>>().into_iter().for_each(|block| self.clear(block));
+    }
+
+    /// Deletes all that follows `block` in its region.
+    pub fn truncate(&mut self, block: Block) {
+        let Some(construct) = self.construct_after(block) else { return };
+        if let Some(branch) = self.branch(construct) {
+            self.remove(branch);
+        }
+        let region = self.region_of(block);
+        let (mut deleted, last) = (block, self.last_block(region));
+        while let Some(next) = self.next_block(deleted).filter(|_| deleted != last) {
+            self.clear(next);
+            deleted = next;
+        }
+        (self.blocks[block].next, self.regions[region].last) = (None, block);
+    }
+
+    /// [Discards](Body::discard) the instructions of `block`, and [forgets](Body::forget_edges) its edges.
+    pub fn clear(&mut self, block: Block) {
+        while let Some(instr) = self.first_instr(block) {
+            self.discard(instr);
+        }
+        self.forget_edges(block);
+    }
+
+    /// Removes an instruction that may still have uses. They now read an [`Op::Undef`] that is in no block.
+    pub fn discard(&mut self, instr: Instr) {
+        self.remove(instr);
+        self[instr].op = Op::Undef;
+    }
+
+    /// Makes the phi sources that come from `block` name the end block, which precedes nothing, until the caller drops
+    /// them. Dropping each at once would take quadratic time where a phi has many.
+    pub fn forget_edges(&mut self, block: Block) {
+        self.retarget_phis(block, self.end_block());
     }
 
     /// A region of one empty block, outside the tree.
@@ -142,6 +196,9 @@ impl Body {
 
     /// Appends `back` to `front`, which takes its place in the tree.
     fn merge(&mut self, front: Block, back: Block) {
+        if self.jump(front).is_some() {
+            self.forget_edges(back);
+        }
         self.move_tail(self.first_instr(back), front);
         self.take_over_next(front, back);
         self.retarget_phis(back, front);

@@ -2,7 +2,9 @@
 
 mod files;
 mod manual;
+mod sequences;
 mod sweep;
+mod tangle;
 
 use std::path::{Path, PathBuf};
 
