@@ -79,7 +79,9 @@ impl<O: Clone> Rewriter<'_, O> {
             return Vec::new();
         }
         let transfers = sequence(moves.collect(), &self.program.classes, |like| self.find_free(like, position));
-        transfers.into_iter().flat_map(|transfer| self.through_register(transfer)).flatten().collect()
+        let mut direct = Vec::new();
+        transfers.into_iter().for_each(|transfer| self.push_direct(transfer, &mut direct));
+        direct
     }
 
     fn find_free(&self, like: Registers, position: Position) -> Option<Registers> {
@@ -89,16 +91,17 @@ impl<O: Clone> Rewriter<'_, O> {
         candidates.find(|free| free.range().all(|register| self.assignment.is_free(like.class, register, position)))
     }
 
-    /// Only a register of the class that spills can be stored to a slot.
-    fn through_register(&self, transfer: Transfer) -> [Option<Transfer>; 2] {
-        let Transfer::Move(slot, source) = transfer else { return [Some(transfer), None] };
-        match self.spiller.go_between(slot.class) {
-            Some(between) if source.register().is_none_or(|source| source.class != between.class) => {
-                let between = Registers { size: slot.size, ..between };
-                [Transfer::Move(between, source), Transfer::Move(slot, Source::Register(between))].map(Some)
-            }
-            _ => [Some(transfer), None],
-        }
+    /// Only a register of the class that spills can be stored to a slot, or loaded from one.
+    fn push_direct(&self, transfer: Transfer, direct: &mut Vec<Transfer>) {
+        let Transfer::Move(result, source) = transfer else { return direct.push(transfer) };
+        let (to, from) = (Some(result.class), source.register().map(|source| source.class));
+        let detour = |slots: Option<Class>, other| {
+            self.spiller.go_between(slots?).filter(|between| other != Some(between.class))
+        };
+        let Some(between) = detour(to, from).or(detour(from, to)) else { return direct.push(transfer) };
+        let between = Registers { size: result.size, ..between };
+        self.push_direct(Transfer::Move(between, source), direct);
+        self.push_direct(Transfer::Move(result, Source::Register(between)), direct);
     }
 
     fn transfer(&self, transfer: Transfer, line: Line, position: Position) -> Allocated<O> {

@@ -3,6 +3,8 @@
 mod alu;
 mod arrays;
 mod storage;
+#[cfg(test)]
+mod tests;
 
 use nir_ir::ops::AluOp;
 use nir_ir::{Body, Func, Op, Shader};
@@ -43,7 +45,8 @@ impl Prepared {
     }
 
     fn run(&mut self, passes: &[&str]) -> Result<(), Error> {
-        for pass in passes.iter().filter_map(|name| Pass::find(name)) {
+        for name in passes {
+            let pass = Pass::find(name).ok_or_else(|| Error::internal(None, format!("there is no pass `{name}`")))?;
             let outcome = pass.run_unchecked(&mut self.shader, &Options::default());
             outcome.map_err(|refusal| Error::new(refusal.line, format!("{}: {refusal}", pass.name)))?;
         }
@@ -68,6 +71,7 @@ impl Prepared {
 pub fn prepare(shader: &Shader, needs: &Needs, stages: &mut Stages) -> Result<Prepared, Error> {
     let mut nir = accept(shader)?;
     let is_generic = !nir.has(|op| op.name().ends_with(needs.driver_suffix));
+    nir.run(&["lower_continue_constructs"])?;
     if nir.has(|op| matches!(op, Op::Call { .. } | Op::Jump(nir_ir::Jump::Return))) {
         nir.run(&["lower_returns", "inline_functions"])?;
     }

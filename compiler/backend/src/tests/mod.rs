@@ -12,6 +12,7 @@ use crate::{Class, Flow, Operand, Operation, Program, RegisterClass, Shape, Valu
 const VECTOR: Class = Class(0);
 const SCALAR: Class = Class(1);
 const SLOTS: Class = Class(2);
+const SCALAR_SLOTS: Class = Class(3);
 
 /// An operation that is no more than its name.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,7 +34,7 @@ impl Operation for Toy {
     }
 }
 
-/// A program for a machine with `vectors` vector registers, 64 scalar ones, and spill slots that are not in use.
+/// A program for a machine with `vectors` vector registers, 100 scalar ones, and spill slots that are not in use.
 fn program(vectors: u16) -> Program<Toy> {
     let class = |name, prefix, flow, count, prefers_swap| RegisterClass {
         name,
@@ -47,8 +48,9 @@ fn program(vectors: u16) -> Program<Toy> {
     };
     Program::new(vec![
         class("vector registers", "v", Flow::Thread, vectors, true),
-        class("scalar registers", "s", Flow::Wave, 64, false),
+        class("scalar registers", "s", Flow::Wave, 100, false),
         class("spill slots", "slot", Flow::Thread, 512, false),
+        class("scalar spill slots", "lane", Flow::Wave, 512, false),
     ])
 }
 

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::{SCALAR, SLOTS, Toy, VECTOR, program};
+use super::{SCALAR, SCALAR_SLOTS, SLOTS, Toy, VECTOR, program};
 use crate::{BlockId, Class, Constraint, Flow, Operand, Program, Source, Value, allocate, check};
 
 #[test]
@@ -18,6 +18,8 @@ fn random_programs_are_spilled_right() {
     for seed in 0..60 {
         let mut program = program(24);
         program.classes[VECTOR.index()].spills_to = Some(SLOTS);
+        program.classes[SCALAR.index()].spills_to = Some(SCALAR_SLOTS);
+        program.classes[SCALAR.index()].general.end = 24;
         spilled += u32::from(prove(seed, &generate(seed, program)) > 0);
     }
     assert!(spilled > 15, "only {spilled} programs spilled");
@@ -29,8 +31,7 @@ fn prove(seed: u64, program: &Program<Toy>) -> u32 {
     proof.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{program}")).registers_used[SLOTS.index()]
 }
 
-fn generate(seed: u64, mut program: Program<Toy>) -> Program<Toy> {
-    program.classes[SCALAR.index()].general.end = 200;
+fn generate(seed: u64, program: Program<Toy>) -> Program<Toy> {
     let mut generator = Generator { random: Rng::with_seed(seed), program, scope: Vec::new(), variables: Vec::new() };
     for class in [VECTOR, SCALAR] {
         let variable = generator.program.value(class, 1);

@@ -28,7 +28,7 @@ mod integer;
 mod narrow;
 mod packing;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use nir_eval::alu::{Source, evaluate};
 use nir_ir::ops::AluOp::{self, *};

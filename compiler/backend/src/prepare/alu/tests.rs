@@ -46,7 +46,7 @@ const FRUGAL: [AluOp; 35] = [
     u2f32,
 ];
 
-fn frugal_lacks(op: AluOp, bits: u8) -> bool {
+pub(crate) fn frugal_lacks(op: AluOp, bits: u8) -> bool {
     match op {
         iand | ior | ixor if bits == 1 => false,
         u2u32 | f2f32 if bits < 32 => false,
