@@ -1,3 +1,15 @@
 //! A language server and command line for Mesa's NIR.
+//!
+//! `document` holds text and what is worked out from it, `features` are functions from a document to plain data, and
+//! `protocol` and `cli` are the two ways to call them.
 
-fn main() {}
+mod cancel;
+mod cli;
+mod document;
+mod features;
+mod protocol;
+mod settings;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,140 @@
+//! `nir-lsp check`
+
+use std::io::{BufWriter, Write};
+use std::ops::Range;
+use std::path::PathBuf;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use nir_ir::{Diagnostic, Severity, count};
+use rayon::prelude::*;
+use ropey::Rope;
+use serde::Serialize;
+
+use super::input::{Input, Pick};
+use super::{Failure, Outcome, for_each_file, progress_bar};
+use crate::features::diagnostics;
+
+/// Validate shaders
+#[derive(clap::Args)]
+pub(super) struct Check {
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Show hints, such as unused values, and not just their count. JSON always has them
+    #[arg(long)]
+    hints: bool,
+    #[command(flatten)]
+    pick: Pick,
+    /// Dumps or logs; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// Annotated source
+    Text,
+    /// A line of JSON a file
+    Json,
+}
+
+#[derive(Serialize)]
+struct JsonFile<'a> {
+    file: &'a str,
+    shaders: usize,
+    diagnostics: Vec<JsonDiagnostic<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonDiagnostic<'a> {
+    severity: &'static str,
+    code: &'static str,
+    line: usize,
+    column: usize,
+    message: &'a str,
+}
+
+impl Check {
+    pub(super) fn run(self) -> Outcome {
+        let mut output = BufWriter::new(anstream::stdout());
+        // A batch at a time, so that many small files use all cores and many large ones don't fill the memory.
+        let batches = self.files.chunks(4 * rayon::current_num_threads());
+        let reports =
+            batches.flat_map(|batch| batch.par_iter().map(|path| self.report(&Input::read(path)?)).collect::<Vec<_>>());
+        for_each_file(reports, |report| {
+            let (text, is_fine) = report?;
+            output.write_all(text.as_bytes())?;
+            output.flush()?;
+            Ok(is_fine)
+        })
+    }
+
+    /// What to print for a file, and whether it has no errors.
+    fn report(&self, input: &Input) -> Result<(String, bool), Failure> {
+        let document = &input.document;
+        let picked = if document.entries().is_empty() { 0..0 } else { input.picked(self.pick)? };
+        let bar = progress_bar(picked.len(), &input.name);
+        let found = diagnostics::all(document, picked.clone(), || bar.inc(1));
+        let text = match self.format {
+            Format::Json => json(input, picked.len(), &found),
+            Format::Text => {
+                let shown = found.iter().filter(|found| self.hints || found.code.severity() != Severity::Hint);
+                shown.map(|found| annotate(input, found)).chain([summary(input, picked.len(), &found)]).collect()
+            }
+        };
+        Ok((text, !found.iter().any(Diagnostic::is_error)))
+    }
+}
+
+fn json(input: &Input, shaders: usize, found: &[Diagnostic]) -> String {
+    let text = input.document.text();
+    let diagnostics = found.iter().map(|found| {
+        let line = text.byte_to_line(found.range.start);
+        let column = text.byte_to_char(found.range.start) - text.line_to_char(line);
+        JsonDiagnostic {
+            severity: found.code.severity().name(),
+            code: found.code.name(),
+            line: line + 1,
+            column: column + 1,
+            message: &found.message,
+        }
+    });
+    let file = JsonFile { file: &input.name, shaders, diagnostics: diagnostics.collect() };
+    serde_json::to_string(&file).expect("strings and numbers serialize") + "\n"
+}
+
+fn summary(input: &Input, shaders: usize, found: &[Diagnostic]) -> String {
+    let counts = [Severity::Error, Severity::Warning, Severity::Hint].into_iter().filter_map(|severity| {
+        let number = found.iter().filter(|found| found.code.severity() == severity).count();
+        (number > 0 || severity == Severity::Error).then(|| count(number, severity.name()))
+    });
+    format!("{}: {}, {}\n", input.name, count(shaders, "shader"), counts.collect::<Vec<_>>().join(", "))
+}
+
+fn annotate(input: &Input, found: &Diagnostic) -> String {
+    let level = match found.code.severity() {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Info | Severity::Hint => Level::NOTE.with_name(found.code.severity().name()),
+    };
+    let mut group = Group::with_title(level.primary_title(&found.message).id(found.code.name()));
+    if !input.document.entries().is_empty() {
+        let related = found.related.iter().map(|(range, note)| (range, AnnotationKind::Context, Some(note)));
+        for (range, kind, note) in std::iter::once((&found.range, AnnotationKind::Primary, None)).chain(related) {
+            let (line, source, span) = excerpt(input.document.text(), range);
+            group = group.element(
+                Snippet::source(source).path(&input.name).line_start(line + 1).annotation(kind.span(span).label(note)),
+            );
+        }
+    }
+    Renderer::styled().render(&[group]) + "\n\n"
+}
+
+/// The line that `range` starts on: its number, its text, and the range within it.
+fn excerpt(text: &Rope, range: &Range<usize>) -> (usize, String, Range<usize>) {
+    let line = text.byte_to_line(range.start);
+    let (start, source) =
+        (text.line_to_byte(line), text.line(line).to_string().trim_end_matches(['\r', '\n']).to_owned());
+    let within = |offset: usize| (offset - start).min(source.len());
+    let span = within(range.start)..within(range.end);
+    (line, source, span)
+}

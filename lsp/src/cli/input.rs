@@ -1,0 +1,102 @@
+//! Reading a file that a command names, and picking a shader from it.
+
+use std::fs::File;
+use std::io::Read;
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8};
+use nir_ir::count;
+
+use super::Failure;
+use crate::document::{Document, MAX_BYTES, Shader};
+use crate::features::{diagnostics, passes};
+
+pub(super) struct Input {
+    /// How messages name the file.
+    pub(super) name: String,
+    pub(super) document: Document,
+    /// The encoding that a byte-order mark gave.
+    pub(super) marked_as: Option<&'static Encoding>,
+    /// Some bytes were not text, and stand as U+FFFD.
+    pub(super) is_lossy: bool,
+}
+
+/// The flag of the commands that can work on one shader of a log.
+#[derive(clap::Args, Clone, Copy)]
+pub(super) struct Pick {
+    /// The shader of a log to work on, counting from 1
+    #[arg(long, value_name = "N")]
+    pub(super) shader: Option<NonZeroUsize>,
+}
+
+/// The bytes of a file, or of standard input for `-`.
+pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
+    let too_large = || std::io::Error::other(diagnostics::too_large());
+    let read = || {
+        let mut bytes = Vec::new();
+        if path == Path::new("-") {
+            std::io::stdin().take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        } else {
+            let file = File::open(path)?;
+            let length = usize::try_from(file.metadata()?.len())
+                .ok()
+                .filter(|&length| length <= MAX_BYTES)
+                .ok_or_else(too_large)?;
+            bytes.reserve_exact(length);
+            file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        }
+        if bytes.len() > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
+    };
+    read().map_err(|error| Failure::BadCall(format!("cannot read {}: {error}", path.display())))
+}
+
+impl Input {
+    pub(super) fn read(path: &Path) -> Result<Self, Failure> {
+        let bytes = read_bytes(path)?;
+        let (text, _, is_lossy) = UTF_8.decode(&bytes);
+        let marked_as = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
+        Ok(Self { name: path.display().to_string(), document: Document::new(&text), marked_as, is_lossy })
+    }
+
+    /// The places among the document's entries of the picked shader, or else of all. There is at least one.
+    pub(super) fn picked(&self, pick: Pick) -> Result<std::ops::Range<usize>, Failure> {
+        if let Some(none) = diagnostics::without_shaders(&self.document) {
+            return Err(Failure::Refused(format!("{}: {}", self.name, none.message)));
+        }
+        let shaders = self.document.entries().len();
+        match pick.shader.map(NonZeroUsize::get) {
+            None => Ok(0..shaders),
+            Some(number) if number <= shaders => Ok(number - 1..number),
+            Some(number) => Err(Failure::BadCall(format!(
+                "{} has {}, so there is no shader {number}",
+                self.name,
+                count(shaders, "shader")
+            ))),
+        }
+    }
+
+    /// The one shader to work on, which has no errors.
+    pub(super) fn valid_shader(&self, pick: Pick) -> Result<Shader, Failure> {
+        let picked = self.picked(pick)?;
+        let shader = self.document.shader(picked.start).filter(|_| picked.len() == 1);
+        let shader = shader.ok_or_else(|| {
+            Failure::BadCall(format!("{} has {} shaders: pick one with --shader N", self.name, picked.len()))
+        })?;
+        passes::require_valid(&shader).map_err(|refusal| self.refuse(&shader, refusal.line, refusal.reason))?;
+        Ok(shader)
+    }
+
+    /// A failure at a line of `shader`, counted from its start.
+    pub(super) fn refuse(&self, shader: &Shader, line: Option<u32>, reason: impl std::fmt::Display) -> Failure {
+        Failure::Refused(format!("{}: {reason}", self.place(shader, line)))
+    }
+
+    /// `file:line`
+    pub(super) fn place(&self, shader: &Shader, line: Option<u32>) -> String {
+        line.map_or_else(
+            || self.name.clone(),
+            |line| format!("{}:{}", self.name, shader.first_line + line as usize + 1),
+        )
+    }
+}

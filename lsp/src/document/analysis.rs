@@ -1,0 +1,118 @@
+//! All that is worked out about one shader, each part once and on demand.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use nir_ir::analysis::{Cfg, Divergence, Dominance};
+use nir_ir::{Body, Diagnostic, Func, Severity, Source, Stage};
+
+pub(crate) struct Analysis {
+    pub(crate) source: Source,
+    diagnostics: OnceLock<Vec<Diagnostic>>,
+    functions: Vec<FunctionFacts>,
+    memos: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+}
+
+#[derive(Default)]
+struct FunctionFacts {
+    flow: OnceLock<(Cfg, Dominance)>,
+    divergence: OnceLock<Divergence>,
+}
+
+/// One function with a body, and its analyses.
+#[derive(Clone, Copy)]
+pub(crate) struct Function<'a> {
+    pub(crate) func: Func,
+    pub(crate) body: &'a Body,
+    analysis: &'a Analysis,
+}
+
+/// The little that is kept of every shader in a log.
+pub(crate) struct Summary {
+    pub(crate) stage: Option<Stage>,
+    pub(crate) instructions: usize,
+    /// The errors and warnings.
+    pub(crate) findings: Vec<Diagnostic>,
+}
+
+impl Analysis {
+    pub(crate) fn new(source: Source) -> Self {
+        let functions = source.shader().functions.keys().map(|_| FunctionFacts::default()).collect();
+        Self { source, diagnostics: OnceLock::new(), functions, memos: Mutex::default() }
+    }
+
+    pub(crate) fn ir(&self) -> &nir_ir::Shader {
+        self.source.shader()
+    }
+
+    pub(crate) fn function(&self, func: Func) -> Option<Function<'_>> {
+        Some(Function { func, body: self.ir().functions.get(func)?.body.as_ref()?, analysis: self })
+    }
+
+    pub(crate) fn functions(&self) -> impl Iterator<Item = Function<'_>> {
+        self.ir().functions.keys().filter_map(|func| self.function(func))
+    }
+
+    pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
+        self.diagnostics.get_or_init(|| self.source.diagnostics())
+    }
+
+    pub(crate) fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics().iter().filter(|diagnostic| diagnostic.is_error())
+    }
+
+    /// Works out what a hover needs, on another core while this one validates.
+    pub(crate) fn warm_up(&self) {
+        std::thread::scope(|scope| {
+            if !self.is_warm() {
+                scope.spawn(|| self.functions().for_each(|function| _ = (function.divergence(), function.dominance())));
+            }
+            self.diagnostics();
+        });
+    }
+
+    pub(super) fn is_warm(&self) -> bool {
+        let is_warm = |facts: &FunctionFacts| facts.flow.get().is_some() && facts.divergence.get().is_some();
+        self.diagnostics.get().is_some() && self.functions().all(|function| is_warm(function.facts()))
+    }
+
+    /// A feature's own cache for this shader, one of each type.
+    pub(crate) fn memo<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
+        let mut memos = self.memos.lock().unwrap_or_else(PoisonError::into_inner);
+        let memo = memos.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default())).clone();
+        memo.downcast().expect("a memo is stored under its own type")
+    }
+
+    pub(super) fn summary(&self) -> Summary {
+        let findings =
+            self.diagnostics().iter().filter(|found| found.code.severity() <= Severity::Warning).cloned().collect();
+        Summary { stage: self.ir().header.stage(), instructions: self.ir().instruction_count(), findings }
+    }
+}
+
+impl<'a> Function<'a> {
+    pub(crate) fn cfg(self) -> &'a Cfg {
+        &self.flow().0
+    }
+
+    pub(crate) fn dominance(self) -> &'a Dominance {
+        &self.flow().1
+    }
+
+    pub(crate) fn divergence(self) -> &'a Divergence {
+        self.facts().divergence.get_or_init(|| Divergence::new(self.analysis.ir(), self.body))
+    }
+
+    fn flow(self) -> &'a (Cfg, Dominance) {
+        self.facts().flow.get_or_init(|| {
+            let cfg = Cfg::new(self.body);
+            let dominance = Dominance::new(&cfg);
+            (cfg, dominance)
+        })
+    }
+
+    fn facts(self) -> &'a FunctionFacts {
+        &self.analysis.functions[self.func.as_u32() as usize]
+    }
+}

@@ -1,0 +1,118 @@
+//! One version of a text, and the shaders in it.
+//!
+//! A document never changes: an edit makes a new one, which shares the text and every shader that the edit missed.
+//! Nothing is scanned, read or analysed until something asks, so an edit itself takes next to no time.
+
+mod analysis;
+mod index;
+mod recent;
+
+use std::ops::{Deref, Range};
+use std::sync::{Arc, OnceLock};
+
+use ropey::Rope;
+
+pub(crate) use analysis::{Analysis, Function, Summary};
+pub(crate) use index::{Entry, SHAPES};
+use index::{Index, Outdated};
+pub(crate) use recent::BUDGET_BYTES;
+
+/// The most text that a document may have. Offsets within a shader have 32 bits.
+pub(crate) const MAX_BYTES: usize = 512 << 20;
+
+pub(crate) struct Document {
+    text: Rope,
+    /// The index of an earlier version, to make this one's from.
+    earlier: Option<Outdated>,
+    index: OnceLock<Arc<Index>>,
+}
+
+/// A shader of a document, read. Its offsets and lines count from its own start.
+#[derive(Clone)]
+pub(crate) struct Shader {
+    /// Its place among the document's shaders, from 0.
+    pub(crate) index: usize,
+    pub(crate) start: usize,
+    pub(crate) first_line: usize,
+    analysis: Arc<Analysis>,
+}
+
+impl Document {
+    pub(crate) fn new(text: &str) -> Self {
+        Self { text: Rope::from_str(text), earlier: None, index: OnceLock::new() }
+    }
+
+    /// The version with `text` in place of the bytes of `range`.
+    pub(crate) fn edited(&self, range: Range<usize>, text: &str) -> Self {
+        let mut edited = self.text.clone();
+        let characters = edited.byte_to_char(range.start)..edited.byte_to_char(range.end);
+        edited.remove(characters.clone());
+        edited.insert(characters.start, text);
+        let earlier = self.index.get().map(|index| Outdated::new(index.clone())).or_else(|| self.earlier.clone());
+        let earlier = earlier.map(|earlier| earlier.after_edit(range.start, self.text.len_bytes() - range.end));
+        Self { text: edited, earlier, index: OnceLock::new() }
+    }
+
+    pub(crate) fn text(&self) -> &Rope {
+        &self.text
+    }
+
+    /// Where the shaders are, in order. A document past [`MAX_BYTES`] has none.
+    pub(crate) fn entries(&self) -> &[Entry] {
+        &self.index.get_or_init(|| Arc::new(Index::new(&self.text, self.earlier.as_ref()))).entries
+    }
+
+    /// The shader at that place among [`Document::entries`].
+    pub(crate) fn shader(&self, index: usize) -> Option<Shader> {
+        let entry = self.entries().get(index)?;
+        let analysis = entry.analysis(&self.text);
+        Some(Shader {
+            index,
+            start: entry.range.start,
+            first_line: self.text.byte_to_line(entry.range.start),
+            analysis,
+        })
+    }
+
+    /// The place among [`Document::entries`] of the shader that holds `offset`, or ends the text there.
+    pub(crate) fn index_at(&self, offset: usize) -> Option<usize> {
+        let entries = self.entries();
+        let index = entries.partition_point(|entry| entry.range.start <= offset).checked_sub(1)?;
+        let end = entries[index].range.end;
+        (offset < end || offset == end && end == self.text.len_bytes()).then_some(index)
+    }
+
+    pub(crate) fn shader_at(&self, offset: usize) -> Option<Shader> {
+        self.shader(self.index_at(offset)?)
+    }
+
+    /// What stays known of a shader after the memory of its [`Analysis`] is given back.
+    pub(crate) fn summary<'a>(&self, entry: &'a Entry) -> &'a Summary {
+        entry.summary(&self.text)
+    }
+
+    /// Whether [`Document::entries`] needs no scanning.
+    pub(crate) fn is_indexed(&self) -> bool {
+        self.index.get().is_some()
+    }
+
+    /// Whether a question about `offset` needs no scanning, reading or analysis first.
+    pub(crate) fn is_ready_at(&self, offset: usize) -> bool {
+        self.is_indexed() && self.index_at(offset).is_none_or(|index| self.entries()[index].is_ready())
+    }
+}
+
+impl Shader {
+    /// Where a range of the shader is in the document.
+    pub(crate) fn in_document(&self, range: Range<usize>) -> Range<usize> {
+        self.start + range.start..self.start + range.end
+    }
+}
+
+impl Deref for Shader {
+    type Target = Analysis;
+
+    fn deref(&self) -> &Analysis {
+        &self.analysis
+    }
+}

@@ -1,0 +1,119 @@
+//! Quick fixes, and the passes that would change the shader under the cursor.
+//!
+//! ```text
+//! 32 %2 = mov %1           copy_prop: 1 fewer instruction
+//! 32 %3 = iadd %2, %2      32 %3 = iadd %1, %1
+//! ```
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use nir_ir::Diagnostic;
+use nir_passes::{Options, PASSES, Pass, Refusal};
+
+use super::edits::{self, Edit};
+use super::{diagnostics, passes};
+use crate::cancel::{Cancel, Cancelled};
+use crate::document::{Document, Shader};
+
+/// A pass that changes something.
+#[derive(Clone, Debug)]
+pub(crate) struct PassAction {
+    pub(crate) pass: &'static Pass,
+    /// "12 fewer instructions"
+    pub(crate) effect: String,
+    /// The lines of the shader that it is limited to.
+    pub(crate) selection: Option<Range<u32>>,
+}
+
+impl PassAction {
+    pub(crate) fn title(&self) -> String {
+        format!(
+            "{}{}: {}",
+            self.pass.name,
+            if self.selection.is_some() { " on the selection" } else { "" },
+            self.effect
+        )
+    }
+}
+
+/// The diagnostics with a fix on the lines of `range`.
+pub(crate) fn quick_fixes(document: &Document, range: Range<usize>) -> Vec<Diagnostic> {
+    let Some(shader) = document.shader_at(range.start) else { return Vec::new() };
+    let lines = lines_of(&shader, &range);
+    let is_there =
+        |found: &&Diagnostic| shader.source.line_at(found.range.start).is_some_and(|line| lines.contains(&line.index));
+    shader
+        .diagnostics()
+        .iter()
+        .filter(|found| found.fix.is_some())
+        .filter(is_there)
+        .map(|found| diagnostics::shifted(found, shader.start))
+        .collect()
+}
+
+/// The passes that change the shader: first those that change just the lines of `range`, unless that is empty.
+pub(crate) fn pass_actions(
+    shader: &Shader,
+    range: Range<usize>,
+    options: &Options,
+    cancel: &Cancel,
+) -> Result<Result<Vec<PassAction>, Refusal>, Cancelled> {
+    if let Err(refusal) = passes::require_valid(shader) {
+        return Ok(Err(refusal));
+    }
+    let effects = shader.memo::<Effects>().with(options);
+    let (mut on_selection, mut on_shader) = (Vec::new(), Vec::new());
+    for (pass, known) in PASSES.iter().zip(effects.iter()) {
+        cancel.check()?;
+        let Some(effect) = known.get_or_init(|| effect_of(shader, pass, options, None)).clone() else { continue };
+        on_shader.push(PassAction { pass, effect, selection: None });
+        if pass.is_local && !range.is_empty() {
+            let selection = Some(lines_of(shader, &range));
+            on_selection.extend(effect_of(shader, pass, options, selection.clone()).map(|effect| PassAction {
+                pass,
+                effect,
+                selection,
+            }));
+        }
+    }
+    on_selection.append(&mut on_shader);
+    Ok(Ok(on_selection))
+}
+
+pub(crate) fn edits_of_pass(
+    shader: &Shader,
+    pass: &Pass,
+    options: &Options,
+    selection: Option<Range<u32>>,
+) -> Result<Vec<Edit>, Refusal> {
+    Ok(edits::between(shader.source.text(), &passes::apply(shader, &[pass], options, selection)?, shader.start))
+}
+
+/// `None` if the pass changes nothing, or refuses.
+fn effect_of(shader: &Shader, pass: &Pass, options: &Options, selection: Option<Range<u32>>) -> Option<String> {
+    let changed = pass.apply(shader.ir(), options, selection).ok()??;
+    // A pass can change what the text doesn't show, such as which constant a literal index stands for.
+    let is_visible = shader.source.print(&changed) != shader.source.text();
+    is_visible.then(|| passes::describe_effect(shader.ir(), &changed))
+}
+
+/// The lines of the shader that `range` touches. A selection that ends at the start of a line leaves that line out.
+fn lines_of(shader: &Shader, range: &Range<usize>) -> Range<u32> {
+    let line = |offset: usize| shader.source.line_at(offset.saturating_sub(shader.start)).map_or(0, |line| line.index);
+    line(range.start)..line(range.end.saturating_sub(1).max(range.start)) + 1
+}
+
+/// What each of [`PASSES`] does to a whole shader, as far as that has been tried with the latest options.
+#[derive(Default)]
+struct Effects(Mutex<Option<(Options, Arc<[Effect]>)>>);
+
+type Effect = OnceLock<Option<String>>;
+
+impl Effects {
+    fn with(&self, options: &Options) -> Arc<[Effect]> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        known.take_if(|(used, _)| used != options);
+        known.get_or_insert_with(|| (options.clone(), PASSES.iter().map(|_| OnceLock::new()).collect())).1.clone()
+    }
+}

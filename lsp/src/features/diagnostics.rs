@@ -1,0 +1,109 @@
+//! What is wrong with a document.
+//!
+//! ```text
+//! 32 %3 = fadd %1, %2      error: `fadd` needs sources of one size: %1 is 32-bit, %2 is 16-bit
+//! ```
+
+use nir_ir::{Code, Diagnostic, Severity};
+use rayon::prelude::*;
+
+use crate::cancel::{Cancel, Cancelled};
+use crate::document::{BUDGET_BYTES, Document, MAX_BYTES};
+
+/// The most errors and warnings, and the most hints, that an editor gets. More would only slow down each keystroke.
+const MOST_SHOWN: usize = 2000;
+
+/// Every diagnostic of `shaders`, in the order of the text. `on_shader` is called as each shader is done.
+pub(crate) fn all(
+    document: &Document,
+    shaders: std::ops::Range<usize>,
+    on_shader: impl Fn() + Sync,
+) -> Vec<Diagnostic> {
+    let of_shaders = document.entries()[shaders].par_iter().flat_map_iter(|entry| {
+        let found: Vec<_> =
+            entry.read(document.text()).diagnostics().iter().map(|found| shifted(found, entry.range.start)).collect();
+        on_shader();
+        found
+    });
+    of_shaders.chain(without_shaders(document)).collect()
+}
+
+/// The diagnostics for an editor whose user is at `focus`. In a large log, only the shader there has hints.
+/// `on_progress` gets the shaders that are done and that there are to do.
+pub(crate) fn for_editor(
+    document: &Document,
+    focus: usize,
+    cancel: &Cancel,
+    on_progress: impl Fn(usize, usize) + Sync,
+) -> Result<Vec<Diagnostic>, Cancelled> {
+    let entries = document.entries();
+    let focused = document.shader_at(focus);
+    if let Some(shader) = &focused {
+        shader.warm_up();
+    }
+    let is_large = has_hints_only_in_focus(document);
+    let pending: Vec<usize> = (0..entries.len()).filter(|&index| !entries[index].has_summary()).collect();
+    let done = std::sync::atomic::AtomicUsize::new(0);
+    pending.par_iter().try_for_each(|&index| {
+        cancel.check()?;
+        // In a small document every shader is wanted again below, so it is read to be kept.
+        let _kept = (!is_large).then(|| document.shader(index));
+        document.summary(&entries[index]);
+        on_progress(done.fetch_add(1, std::sync::atomic::Ordering::Relaxed) + 1, pending.len());
+        Ok(())
+    })?;
+
+    let findings = entries
+        .iter()
+        .flat_map(|entry| document.summary(entry).findings.iter().map(|found| (found, entry.range.start)));
+    let (errors, warnings): (Vec<_>, Vec<_>) = findings.partition(|(found, _)| found.is_error());
+    let mut shown: Vec<_> =
+        errors.into_iter().chain(warnings).take(MOST_SHOWN).map(|(found, start)| shifted(found, start)).collect();
+
+    let centre = focused.as_ref().map_or(0, |shader| shader.index);
+    let mut with_hints: Vec<usize> =
+        if is_large { focused.iter().map(|shader| shader.index).collect() } else { (0..entries.len()).collect() };
+    with_hints.sort_by_key(|index| index.abs_diff(centre));
+    let most = shown.len() + MOST_SHOWN;
+    for shader in with_hints.into_iter().filter_map(|index| document.shader(index)) {
+        let hints = shader.diagnostics().iter().filter(|found| found.code.severity() > Severity::Warning);
+        shown.extend(hints.take(most - shown.len()).map(|hint| shifted(hint, shader.start)));
+    }
+    shown.extend(without_shaders(document));
+    shown.sort_by_key(|found| found.range.start);
+    Ok(shown)
+}
+
+/// Whether moving to another shader changes the diagnostics.
+pub(crate) fn has_hints_only_in_focus(document: &Document) -> bool {
+    document.text().len_bytes() > BUDGET_BYTES / 2
+}
+
+/// A diagnostic of the shader that starts at `start`, with the document's offsets.
+pub(crate) fn shifted(diagnostic: &Diagnostic, start: usize) -> Diagnostic {
+    let mut moved = diagnostic.clone();
+    let related = moved.related.iter_mut().map(|(range, _)| range);
+    for range in related.chain(moved.fix.as_mut().map(|fix| &mut fix.range)).chain([&mut moved.range]) {
+        *range = start + range.start..start + range.end;
+    }
+    moved
+}
+
+/// Why a document has no shader, if it has none.
+pub(crate) fn without_shaders(document: &Document) -> Option<Diagnostic> {
+    let text = document.text();
+    let (code, message) = if !document.entries().is_empty() {
+        return None;
+    } else if text.len_bytes() > MAX_BYTES {
+        (Code::Limit, too_large())
+    } else if text.chars().take(4096).any(|character| character == '\0') {
+        (Code::NoShader, "this is a binary file, not the text that Mesa's `nir_print` writes".into())
+    } else {
+        (Code::NoShader, "no NIR here: expected what Mesa's `nir_print` writes, such as `shader: MESA_SHADER_COMPUTE`, `impl main {` or `32 %1 = iadd %0, %0`".into())
+    };
+    Some(Diagnostic::new(code, 0..0, message))
+}
+
+pub(crate) fn too_large() -> String {
+    format!("the text is larger than the limit of {} MiB", MAX_BYTES >> 20)
+}

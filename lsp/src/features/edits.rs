@@ -1,0 +1,73 @@
+//! The smallest edits that turn one text into another.
+
+use std::ops::Range;
+
+use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
+
+/// `text` in place of `range`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Edit {
+    pub(crate) range: Range<usize>,
+    pub(crate) text: String,
+}
+
+/// The edits from `before`, which starts at `start` in its document, to `after`. They are in order and don't overlap.
+pub(crate) fn between(before: &str, after: &str, start: usize) -> Vec<Edit> {
+    let (input, diff) = diff_lines(before, after);
+    let line_starts = |lines: &[imara_diff::Token]| -> Vec<usize> {
+        let ends =
+            lines.iter().scan(0, |end, &line| Some(*end + input.interner[line].len()).inspect(|&next| *end = next));
+        std::iter::once(0).chain(ends).collect()
+    };
+    let (old_starts, new_starts) = (line_starts(&input.before), line_starts(&input.after));
+    let bytes = |starts: &[usize], lines: Range<u32>| starts[lines.start as usize]..starts[lines.end as usize];
+    let edits = diff.hunks().map(|hunk| {
+        let (old, new) = (bytes(&old_starts, hunk.before), bytes(&new_starts, hunk.after));
+        within_lines(&before[old.clone()], &after[new], start + old.start)
+    });
+    edits.collect()
+}
+
+/// Where one line changes into one line, leaves out the words that they start and end with.
+fn within_lines(old: &str, new: &str, start: usize) -> Edit {
+    let is_one_line = |text: &str| text.lines().count() == 1;
+    let (mut old, mut new, mut start) = (old, new, start);
+    if is_one_line(old) && is_one_line(new) {
+        let same_words = |a: &str, b: &str| (a == b).then_some(a.len());
+        let head: usize =
+            old.split_inclusive(' ').zip(new.split_inclusive(' ')).map_while(|(a, b)| same_words(a, b)).sum();
+        (old, new, start) = (&old[head..], &new[head..], start + head);
+        let tail: usize = old
+            .split_inclusive(' ')
+            .rev()
+            .zip(new.split_inclusive(' ').rev())
+            .map_while(|(a, b)| same_words(a, b))
+            .sum();
+        (old, new) = (&old[..old.len() - tail], &new[..new.len() - tail]);
+    }
+    Edit { range: start..start + old.len(), text: new.into() }
+}
+
+/// The hunks of a unified diff, without the two lines that name the files.
+pub(crate) fn unified(before: &str, after: &str) -> String {
+    let (input, diff) = diff_lines(before, after);
+    diff.unified_diff(&BasicLineDiffPrinter(&input.interner), UnifiedDiffConfig::default(), &input).to_string()
+}
+
+fn diff_lines<'a>(before: &'a str, after: &'a str) -> (InternedInput<&'a str>, Diff) {
+    let input = InternedInput::new(before, after);
+    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+    diff.postprocess_lines(&input);
+    (input, diff)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn edits_touch_only_what_differs() {
+        let edits = between("a\n32 %2 = iadd %1, %0\nb\nc\n", "a\n32 %2 = iadd %0, %0\nb\n", 100);
+        assert_eq!(edits, [Edit { range: 115..119, text: "%0, ".into() }, Edit { range: 124..126, text: "".into() }]);
+    }
+}

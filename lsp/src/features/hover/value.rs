@@ -1,0 +1,128 @@
+//! Hover on a value or a register.
+
+use nir_ir::ops::{Intrinsic, Kind};
+use nir_ir::{Body, Op, Shape, Value, count, float};
+
+use super::{line_number, list_lines, markdown, quote};
+use crate::document::{Function, Shader};
+
+pub(super) fn describe(shader: &Shader, function: Function, value: Value, with_uses: bool) -> Vec<String> {
+    let body = function.body;
+    let mut paragraphs: Vec<String> = quote(shader, body[value].line).into_iter().collect();
+    let name = markdown::code(&body.value_name(value));
+    paragraphs.push(match (body.op(value), body.block_of(value)) {
+        (Op::Input, _) if body.is_fragment() => {
+            format!("{name} is an input of this fragment: {}", type_of(body, value))
+        }
+        (Op::Input, _) => format!("{name} is not defined in this function."),
+        (_, block) => {
+            let label = block
+                .filter(|&block| body[block].number.is_some())
+                .map(|block| format!("block `{}`", body.block_name(block)));
+            let depth = block.map(|block| format!("loop depth {}", body.loop_depth(block)));
+            let line = body[value].line.map(|line| format!("line {}", line_number(shader, line)));
+            [Some(type_of(body, value)), label, depth, line].into_iter().flatten().collect::<Vec<_>>().join(" · ")
+        }
+    });
+    if let Some(components) = body.constant(value) {
+        paragraphs.push(constant_table(body.shape(value), components));
+    } else if body.register_shape(value).is_none() && body.block_of(value).is_some() && shader.errors().next().is_none()
+    {
+        paragraphs.push(divergence(shader, function, value));
+    }
+    if with_uses {
+        paragraphs.push(list_lines(shader, "use", body.users(value).filter_map(|user| body[user].line).collect()));
+    }
+    paragraphs
+}
+
+/// "4 × 32-bit float". NIR values have no type, so it is what the instruction makes them as.
+fn type_of(body: &Body, value: Value) -> String {
+    if let Some(shape) = body.register_shape(value) {
+        let length =
+            body.op(value).indices().and_then(|indices| indices.int("num_array_elems")).filter(|&length| length > 0);
+        return length.map_or_else(
+            || format!("Register of {}", size(shape)),
+            |length| format!("Register array, {length} of {}", size(shape)),
+        );
+    }
+    let kind = match body.op(value) {
+        _ if body.shape(value).bits == 1 => Some(Kind::Bool),
+        Op::Deref(deref) => {
+            return format!(
+                "{} pointer to {} in {}",
+                size(body.shape(value)),
+                markdown::code(deref.ty.name()),
+                markdown::code(deref.modes.as_str())
+            );
+        }
+        // These are declared unsigned, but only move bits.
+        Op::Alu(op, _) if op.is_vec() || op.name() == "mov" || op.name().ends_with("csel") => None,
+        Op::Alu(op, _) => Some(op.signature().output.ty.kind),
+        Op::Tex(tex) => Some(tex.result.kind),
+        Op::Intrinsic(Intrinsic::load_deref, _) => body
+            .sources(value)
+            .next()
+            .and_then(|pointer| body.op(pointer).deref()?.ty.scalar())
+            .map(|scalar| scalar.kind),
+        Op::Intrinsic(_, indices) => {
+            indices.get("dest_type").and_then(nir_ir::ops::AluType::from_name).map(|ty| ty.kind)
+        }
+        _ => None,
+    };
+    format!("{}{}", size(body.shape(value)), kind.map_or(String::new(), |kind| format!(" {}", kind.name())))
+}
+
+fn size(shape: Shape) -> String {
+    match (shape.bits, shape.components) {
+        (0, 0) => "size unknown".into(),
+        (0, components) => count(components.into(), "component"),
+        (bits, 0 | 1) => format!("{bits}-bit"),
+        (bits, components) => format!("{components} × {bits}-bit"),
+    }
+}
+
+fn constant_table(shape: Shape, components: &[u64]) -> String {
+    let rows = components.iter().zip(0..).map(|(&component, index)| {
+        let label = if components.len() > 1 {
+            format!(".{}: ", nir_ir::Swizzle::splat(index, 1).letters(shape.components))
+        } else {
+            String::new()
+        };
+        if shape.bits == 1 {
+            return format!("{label}`{}`", component != 0);
+        }
+        let signed = shape.signed(component);
+        let integer = if signed < 0 { format!("`{signed}`, unsigned `{component}`") } else { format!("`{signed}`") };
+        let float = match shape.bits {
+            16 | 32 => format!(" · float `{:?}`", float::to_f64(shape.bits, component) as f32),
+            64 => format!(" · float `{:?}`", f64::from_bits(component)),
+            _ => String::new(),
+        };
+        format!("{label}hex `0x{component:0digits$x}` · integer {integer}{float}", digits = usize::from(shape.bits / 4))
+    });
+    rows.collect::<Vec<_>>().join("  \n")
+}
+
+fn divergence(shader: &Shader, function: Function, value: Value) -> String {
+    let (body, divergence) = (function.body, function.divergence());
+    let Some(cause) = divergence.cause(value) else { return "Uniform across the subgroup.".into() };
+    let opcode = markdown::code(&format!(
+        "{}{}",
+        if body.op(cause).intrinsic().is_some() { "@" } else { "" },
+        body.op(cause).name()
+    ));
+    let place = body[cause].line.map_or(String::new(), |line| format!(" on line {}", line_number(shader, line)));
+    let reason = match body.op(cause) {
+        Op::Input => format!("{} is not shown", markdown::code(&body.value_name(cause))),
+        _ if cause == value => format!("{opcode} can differ between invocations"),
+        _ => format!("it depends on {opcode}{place}"),
+    };
+    // The driver knows more than the text says, such as what its hardware keeps uniform.
+    let verdict = if body[value].divergent == Some(false) {
+        "Mesa marks it uniform, which the text alone doesn't show"
+    } else {
+        "Divergent"
+    };
+    format!("{verdict}: {reason}.")
+}

@@ -1,0 +1,120 @@
+//! Code actions.
+
+use std::ops::Range;
+
+use lsp_types::{
+    CodeAction, CodeActionDisabled, CodeActionKind, CodeActionOrCommand, CodeActionParams, Url, WorkspaceEdit,
+};
+use nir_passes::{Pass, Refusal};
+use serde::{Deserialize, Serialize};
+use tower_lsp::jsonrpc::{Error, Result};
+
+use super::session::{Session, Snapshot, request_failed};
+use crate::cancel::Cancel;
+use crate::document::Shader;
+use crate::features::code_actions;
+use crate::features::edits::Edit;
+
+/// What a pass's action carries, to work out its edits from.
+#[derive(Serialize, Deserialize)]
+struct PassData {
+    uri: Url,
+    version: i32,
+    shader: usize,
+    pass: String,
+    selection: Option<Range<u32>>,
+}
+
+pub(super) fn code_actions(
+    snapshot: &Snapshot,
+    params: &CodeActionParams,
+    cancel: &Cancel,
+) -> Result<Vec<CodeActionOrCommand>> {
+    let range = snapshot.byte_range(params.range);
+    let is_wanted = |kind: CodeActionKind| {
+        let is_within = |wanted: &CodeActionKind| {
+            format!("{}.", kind.as_str()).starts_with(&format!("{}.", wanted.as_str())) || wanted.as_str().is_empty()
+        };
+        params.context.only.as_ref().is_none_or(|only| only.iter().any(is_within))
+    };
+    let mut actions = Vec::new();
+    if is_wanted(CodeActionKind::QUICKFIX) {
+        actions.extend(quick_fixes(snapshot, range.clone()));
+    }
+    if let Some(shader) =
+        snapshot.document.shader_at(range.start).filter(|_| is_wanted(CodeActionKind::REFACTOR_REWRITE))
+    {
+        actions.extend(passes(snapshot, &shader, range, cancel)?);
+    }
+    Ok(actions.into_iter().map(CodeActionOrCommand::CodeAction).collect())
+}
+
+fn quick_fixes(snapshot: &Snapshot, range: Range<usize>) -> impl Iterator<Item = CodeAction> {
+    code_actions::quick_fixes(&snapshot.document, range).into_iter().filter_map(|found| {
+        let diagnostics = Some(vec![snapshot.diagnostic(&found)]);
+        let fix = found.fix?;
+        let edit = Some(snapshot.workspace_edit([Edit { range: fix.range, text: fix.text }]));
+        Some(CodeAction {
+            title: fix.title,
+            kind: Some(CodeActionKind::QUICKFIX),
+            diagnostics,
+            edit,
+            is_preferred: Some(true),
+            ..Default::default()
+        })
+    })
+}
+
+fn passes(snapshot: &Snapshot, shader: &Shader, range: Range<usize>, cancel: &Cancel) -> Result<Vec<CodeAction>> {
+    let rewrite = |title| CodeAction { title, kind: Some(CodeActionKind::REFACTOR_REWRITE), ..Default::default() };
+    let found = match code_actions::pass_actions(shader, range, &snapshot.settings.pass_options, cancel)? {
+        Ok(found) => found,
+        Err(refusal) => {
+            let disabled = Some(CodeActionDisabled { reason: explain(shader, &refusal) });
+            let explanation = CodeAction { disabled, ..rewrite("Passes don't run on a shader with errors".into()) };
+            return Ok(snapshot.abilities.disabled_actions.then_some(explanation).into_iter().collect());
+        }
+    };
+    let mut actions = Vec::new();
+    for found in found {
+        cancel.check()?;
+        let action = rewrite(found.title());
+        let data = PassData {
+            uri: snapshot.uri.clone(),
+            version: snapshot.version,
+            shader: shader.index,
+            pass: found.pass.name.into(),
+            selection: found.selection,
+        };
+        if snapshot.abilities.lazy_edits {
+            actions.push(CodeAction { data: serde_json::to_value(data).ok(), ..action });
+        } else if let Ok(edit) = edit_of(snapshot, data) {
+            actions.push(CodeAction { edit: Some(edit), ..action });
+        }
+    }
+    Ok(actions)
+}
+
+pub(super) async fn resolve(session: &Session, action: CodeAction) -> Result<CodeAction> {
+    let Some(data) = action.data.clone() else { return Ok(action) };
+    let data: PassData = serde_json::from_value(data).map_err(|error| Error::invalid_params(error.to_string()))?;
+    let edit = session.compute(&data.uri.clone(), |snapshot, _| edit_of(snapshot, data)).await?;
+    Ok(CodeAction { edit: Some(edit), ..action })
+}
+
+fn edit_of(snapshot: &Snapshot, data: PassData) -> Result<WorkspaceEdit> {
+    let shader = snapshot
+        .document
+        .shader(data.shader)
+        .filter(|_| snapshot.version == data.version)
+        .ok_or_else(Error::content_modified)?;
+    let pass =
+        Pass::find(&data.pass).ok_or_else(|| Error::invalid_params(format!("there is no pass `{}`", data.pass)))?;
+    let edits = code_actions::edits_of_pass(&shader, pass, &snapshot.settings.pass_options, data.selection);
+    Ok(snapshot.workspace_edit(edits.map_err(|refusal| request_failed(explain(&shader, &refusal)))?))
+}
+
+/// A refusal with its line in the document.
+pub(super) fn explain(shader: &Shader, Refusal { reason, line }: &Refusal) -> String {
+    line.map_or_else(|| reason.clone(), |line| format!("{reason} (line {})", shader.first_line + line as usize + 1))
+}

@@ -1,0 +1,17 @@
+//! The Language Server Protocol: the only part that names `tower_lsp` or `lsp_types`.
+//!
+//! `transport` moves messages, `server` routes them, `session` holds the open documents and runs work off the reading
+//! thread, `publish` keeps diagnostics current, and `convert` turns offsets into positions and back. Each other file
+//! adapts one group of features.
+
+mod actions;
+mod capabilities;
+mod convert;
+mod navigation;
+mod progress;
+mod publish;
+mod server;
+mod session;
+mod transport;
+
+pub(crate) use transport::serve;

@@ -1,0 +1,38 @@
+//! Hover, definition, references and highlights.
+
+use lsp_types::{DocumentHighlight, DocumentHighlightKind, GotoDefinitionResponse, Hover, HoverContents, Location};
+
+use super::convert::markdown;
+use super::session::Snapshot;
+use crate::features::navigation::{self, Access};
+
+pub(super) fn hover(snapshot: &Snapshot, offset: usize) -> Option<Hover> {
+    let hover = crate::features::hover::hover(&snapshot.document, offset)?;
+    Some(Hover { contents: HoverContents::Markup(markdown(hover.markdown)), range: Some(snapshot.range(hover.range)) })
+}
+
+pub(super) fn definition(snapshot: &Snapshot, offset: usize) -> Option<GotoDefinitionResponse> {
+    Some(snapshot.location(navigation::definition(&snapshot.document, offset)?).into())
+}
+
+pub(super) fn references(snapshot: &Snapshot, offset: usize, with_definition: bool) -> Option<Vec<Location>> {
+    let references = navigation::references(&snapshot.document, offset)?.into_iter();
+    Some(
+        references
+            .filter(|found| with_definition || found.access != Access::Definition)
+            .map(|found| snapshot.location(found.range))
+            .collect(),
+    )
+}
+
+pub(super) fn highlights(snapshot: &Snapshot, offset: usize) -> Option<Vec<DocumentHighlight>> {
+    let highlights = navigation::references(&snapshot.document, offset)?.into_iter().map(|found| {
+        let kind = match found.access {
+            Access::Definition | Access::Write => DocumentHighlightKind::WRITE,
+            Access::Read => DocumentHighlightKind::READ,
+            Access::Comment => DocumentHighlightKind::TEXT,
+        };
+        DocumentHighlight { range: snapshot.range(found.range), kind: Some(kind) }
+    });
+    Some(highlights.collect())
+}

@@ -1,0 +1,115 @@
+//! Keeping each document's diagnostics current.
+//!
+//! One task a document works on its newest version, so a run of edits costs one analysis and versions are published in
+//! order. Once the user pauses, it finds the passes that apply, so that asking for code actions finds them known.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use lsp_types::Url;
+use tokio::sync::Notify;
+
+use super::progress::Progress;
+use super::session::{Session, Snapshot, in_background};
+use crate::cancel::{Cancel, CancelOnDrop};
+use crate::features::{code_actions, diagnostics};
+
+const PAUSE: Duration = Duration::from_millis(300);
+
+/// The handle on a document's task.
+#[derive(Default)]
+pub(super) struct Publishing {
+    /// Wakes the task. `None` until there is one.
+    changed: Option<Arc<Notify>>,
+    /// Stops the work on the version before.
+    outdated: CancelOnDrop,
+}
+
+impl Drop for Publishing {
+    fn drop(&mut self) {
+        self.changed.iter().for_each(|changed| changed.notify_one());
+    }
+}
+
+impl Session {
+    pub(super) fn publish_soon(self: &Arc<Self>, uri: &Url) {
+        if let Some(open) = self.documents().get_mut(uri) {
+            open.publishing.outdated = CancelOnDrop::default();
+            let start = || {
+                let changed = Arc::new(Notify::new());
+                tokio::spawn(self.clone().keep_publishing(uri.clone(), changed.clone()));
+                changed
+            };
+            open.publishing.changed.get_or_insert_with(start).notify_one();
+        }
+    }
+
+    pub(super) fn clear_diagnostics(self: &Arc<Self>, uri: Url) {
+        let session = self.clone();
+        tokio::spawn(async move {
+            if session.snapshot(&uri).is_err() {
+                session.client.publish_diagnostics(uri, Vec::new(), None).await;
+            }
+        });
+    }
+
+    /// Notes where the user is, which in a large log decides which shader has hints.
+    pub(super) fn move_focus(self: &Arc<Self>, snapshot: &Snapshot, offset: usize) {
+        let Some(before) =
+            self.documents().get_mut(&snapshot.uri).map(|open| std::mem::replace(&mut open.focus, offset))
+        else {
+            return;
+        };
+        let document = &snapshot.document;
+        if diagnostics::has_hints_only_in_focus(document)
+            && document.is_indexed()
+            && document.index_at(before) != document.index_at(offset)
+        {
+            self.publish_soon(&snapshot.uri);
+        }
+    }
+
+    async fn keep_publishing(self: Arc<Self>, uri: Url, changed: Arc<Notify>) {
+        changed.notified().await;
+        while let Some((focus, outdated)) = self.task_state(&uri, &changed) {
+            let Ok(snapshot) = self.snapshot(&uri) else { break };
+            self.publish(snapshot, focus, outdated.clone()).await;
+            if tokio::time::timeout(PAUSE, changed.notified()).await.is_err() {
+                self.prepare_actions(&uri, focus, outdated);
+                changed.notified().await;
+            }
+        }
+    }
+
+    /// The focus, and the flag that the next change sets. `None` once the document that the task is for has closed.
+    fn task_state(&self, uri: &Url, changed: &Arc<Notify>) -> Option<(usize, Cancel)> {
+        let documents = self.documents();
+        let open = documents
+            .get(uri)
+            .filter(|open| open.publishing.changed.as_ref().is_some_and(|own| Arc::ptr_eq(own, changed)))?;
+        Some((open.focus, open.publishing.outdated.0.clone()))
+    }
+
+    async fn publish(&self, snapshot: Snapshot, focus: usize, outdated: Cancel) {
+        let (uri, version, progress) =
+            (snapshot.uri.clone(), snapshot.version, Progress::new(self, "Checking shaders"));
+        let found = in_background(move |_| {
+            let found = diagnostics::for_editor(&snapshot.document, focus, &outdated, |done, total| {
+                progress.report(done, total)
+            })?;
+            Ok(found.iter().map(|found| snapshot.diagnostic(found)).collect())
+        });
+        let Ok(found) = found.await else { return };
+        if self.snapshot(&uri).is_ok() {
+            self.client.publish_diagnostics(uri, found, Some(version)).await;
+        }
+    }
+
+    fn prepare_actions(&self, uri: &Url, focus: usize, outdated: Cancel) {
+        let Some(snapshot) = self.snapshot(uri).ok().filter(|snapshot| snapshot.abilities.code_actions) else { return };
+        tokio::task::spawn_blocking(move || {
+            let shader = snapshot.document.shader_at(focus)?;
+            code_actions::pass_actions(&shader, 0..0, &snapshot.settings.pass_options, &outdated).ok()
+        });
+    }
+}

@@ -1,0 +1,179 @@
+//! The open documents and the settings, and running a feature on a snapshot of them.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use lsp_types::{MessageType, TextDocumentContentChangeEvent, TextDocumentPositionParams, Url};
+use tower_lsp::Client;
+use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
+
+use super::capabilities::Abilities;
+use super::publish::Publishing;
+use crate::cancel::{Cancel, CancelOnDrop, Cancelled};
+use crate::document::Document;
+use crate::settings::Settings;
+
+pub(super) struct Session {
+    pub(super) client: Client,
+    pub(super) abilities: OnceLock<Abilities>,
+    settings: Mutex<Arc<Settings>>,
+    documents: Mutex<HashMap<Url, OpenDocument>>,
+}
+
+pub(super) struct OpenDocument {
+    document: Arc<Document>,
+    version: i32,
+    /// Where the user last edited or asked something.
+    pub(super) focus: usize,
+    pub(super) publishing: Publishing,
+}
+
+/// One version of a document, with all that a feature needs besides.
+#[derive(Clone)]
+pub(super) struct Snapshot {
+    pub(super) uri: Url,
+    pub(super) version: i32,
+    pub(super) document: Arc<Document>,
+    pub(super) settings: Arc<Settings>,
+    pub(super) abilities: Abilities,
+}
+
+impl Session {
+    pub(super) fn new(client: Client) -> Self {
+        Self { client, abilities: OnceLock::new(), settings: Mutex::default(), documents: Mutex::default() }
+    }
+
+    pub(super) fn abilities(&self) -> Abilities {
+        self.abilities.get().copied().unwrap_or_default()
+    }
+
+    pub(super) fn documents(&self) -> MutexGuard<'_, HashMap<Url, OpenDocument>> {
+        self.documents.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn settings(&self) -> MutexGuard<'_, Arc<Settings>> {
+        self.settings.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Takes new settings, unless they have a mistake, which the user is told.
+    pub(super) fn configure(&self, json: &serde_json::Value) {
+        match Settings::from_json(json) {
+            Ok(settings) => *self.settings() = Arc::new(settings),
+            Err(mistake) => self.tell(MessageType::WARNING, format!("nir-lsp keeps its earlier settings: {mistake}")),
+        }
+    }
+
+    pub(super) fn tell(&self, kind: MessageType, message: String) {
+        let client = self.client.clone();
+        tokio::spawn(async move { client.show_message(kind, message).await });
+    }
+
+    pub(super) fn open(self: &Arc<Self>, uri: Url, version: i32, text: &str) {
+        let document = Arc::new(Document::new(text));
+        let publishing = self.documents().remove(&uri).map(|reopened| reopened.publishing).unwrap_or_default();
+        self.documents().insert(uri.clone(), OpenDocument { document, version, focus: 0, publishing });
+        self.publish_soon(&uri);
+    }
+
+    pub(super) fn change(self: &Arc<Self>, uri: &Url, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {
+        let Ok(mut snapshot) = self.snapshot(uri) else { return };
+        let mut focus = None;
+        for change in changes {
+            let range = change.range.map(|range| snapshot.byte_range(range));
+            focus = range.as_ref().map(|range| range.start).or(focus);
+            snapshot.document = Arc::new(
+                range
+                    .map_or_else(|| Document::new(&change.text), |range| snapshot.document.edited(range, &change.text)),
+            );
+        }
+        if let Some(open) = self.documents().get_mut(uri) {
+            (open.document, open.version, open.focus) = (snapshot.document, version, focus.unwrap_or(open.focus));
+        }
+        self.publish_soon(uri);
+    }
+
+    pub(super) fn close(self: &Arc<Self>, uri: &Url) {
+        if self.documents().remove(uri).is_some() {
+            self.clear_diagnostics(uri.clone());
+        }
+    }
+
+    pub(super) fn snapshot(&self, uri: &Url) -> Result<Snapshot> {
+        let documents = self.documents();
+        let open = documents.get(uri).ok_or_else(|| Error::invalid_params(format!("{uri} is not open")))?;
+        let (document, settings) = (open.document.clone(), self.settings().clone());
+        Ok(Snapshot { uri: uri.clone(), version: open.version, document, settings, abilities: self.abilities() })
+    }
+
+    /// Runs `feature` on another thread, on the document as it is now. Cancelling the request sets the flag.
+    pub(super) async fn compute<T: Send + 'static>(
+        &self,
+        uri: &Url,
+        feature: impl FnOnce(&Snapshot, &Cancel) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let snapshot = self.snapshot(uri)?;
+        in_background(move |cancel| feature(&snapshot, cancel)).await
+    }
+
+    /// Likewise, for a `feature` that takes the offset of the cursor.
+    pub(super) async fn compute_at<T: Send + 'static>(
+        self: &Arc<Self>,
+        at: TextDocumentPositionParams,
+        feature: impl FnOnce(&Snapshot, usize) -> T + Send + 'static,
+    ) -> Result<T> {
+        let (snapshot, offset) = self.focus_on(&at)?;
+        in_background(move |_| Ok(feature(&snapshot, offset))).await
+    }
+
+    /// Likewise, for a `feature` that looks only at the cursor's surroundings. It runs at once if it needs no analysis.
+    pub(super) async fn glance<T: Send + 'static>(
+        self: &Arc<Self>,
+        at: TextDocumentPositionParams,
+        feature: impl FnOnce(&Snapshot, usize) -> T + Send + 'static,
+    ) -> Result<T> {
+        let (snapshot, offset) = self.focus_on(&at)?;
+        if snapshot.document.is_ready_at(offset) {
+            Ok(feature(&snapshot, offset))
+        } else {
+            self.compute_at(at, feature).await
+        }
+    }
+
+    fn focus_on(self: &Arc<Self>, at: &TextDocumentPositionParams) -> Result<(Snapshot, usize)> {
+        let snapshot = self.snapshot(&at.text_document.uri)?;
+        let offset = snapshot.offset(at.position);
+        self.move_focus(&snapshot, offset);
+        Ok((snapshot, offset))
+    }
+}
+
+pub(super) async fn in_background<T: Send + 'static>(
+    work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let guard = CancelOnDrop::default();
+    let cancel = guard.0.clone();
+    let task = tokio::task::spawn_blocking(move || {
+        cancel.check()?;
+        work(&cancel)
+    });
+    task.await.unwrap_or_else(|_panic| Err(internal_error()))
+}
+
+impl From<Cancelled> for Error {
+    fn from(_: Cancelled) -> Self {
+        Error::request_cancelled()
+    }
+}
+
+/// A request that was sound, but cannot be done for this shader.
+pub(super) fn request_failed(reason: impl Into<String>) -> Error {
+    const REQUEST_FAILED: i64 = -32803;
+    Error { code: ErrorCode::ServerError(REQUEST_FAILED), message: reason.into().into(), data: None }
+}
+
+pub(super) fn internal_error() -> Error {
+    Error {
+        message: "nir-lsp failed on this request, which is a bug. Its log has the cause".into(),
+        ..Error::internal_error()
+    }
+}

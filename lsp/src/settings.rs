@@ -1,0 +1,32 @@
+//! What a user can set in an editor, under the key `nir`.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Settings {
+    /// What `--option` sets on the command line.
+    pub(crate) pass_options: nir_passes::Options,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Written {
+    pass_options: BTreeMap<String, Value>,
+}
+
+impl Settings {
+    /// Reads the `nir` section, or an object that holds it. What is missing has its default.
+    pub(crate) fn from_json(json: &Value) -> Result<Self, String> {
+        let section = json.get("nir").unwrap_or(json);
+        let written = Option::<Written>::deserialize(section).map_err(|error| error.to_string())?.unwrap_or_default();
+        let mut settings = Self::default();
+        for (name, value) in written.pass_options {
+            let value = value.as_str().map_or_else(|| value.to_string(), String::from);
+            settings.pass_options.set(&name, &value).map_err(|error| error.to_string())?;
+        }
+        Ok(settings)
+    }
+}
