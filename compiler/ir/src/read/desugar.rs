@@ -13,7 +13,6 @@ use nir_syntax::{Def, Divergence, MoveDestination, ParallelMove, Size, Span};
 
 use super::body::BodyReader;
 use super::instruction::Srcs;
-use super::read_size;
 use crate::ops::{AluOp, AluOperand, Intrinsic, Kind};
 use crate::source::{Item, Line};
 use crate::{AluFlags, Code, Diagnostic, Indices, Instr, InstrData, Op, Operand, Shape, SrcData, Swizzle, Value};
@@ -27,7 +26,7 @@ impl<'a> BodyReader<'a, '_> {
         name: Span,
         length: Option<Span>,
     ) {
-        let shape = read_size(line, size).map_err(|wrong_size| self.report(wrong_size)).unwrap_or_default();
+        let shape = self.checked_size(line, size);
         let length = length.and_then(|length| length.number(line.content)).unwrap_or(0);
         let divergent = u8::from(divergence.is_none_or(|mark| mark.divergent));
         let indices = format!(

@@ -158,7 +158,7 @@ impl<'a> BodyReader<'a, '_> {
             Err(span) => Diagnostic::new(
                 Code::Constant,
                 line.range(span),
-                format!("{} is not a {}-bit value", line.text(span), shape.bits),
+                format!("{} doesn't fit {}", line.text(span), crate::count(shape.bits.into(), "bit")),
             ),
         };
         self.report(error);

@@ -108,12 +108,7 @@ impl Reader<'_> {
     }
 
     fn report_if_broken(&mut self, line: Line) {
-        // The last line of a log that was cut off is not wrong, only unfinished.
-        let is_unfinished =
-            self.is_cut_off && line.offset + line.content.len() == self.text.string.trim_end_matches([' ', '\t']).len();
-        if let Kind::Broken(broken) = &line.statement.kind
-            && !is_unfinished
-        {
+        if let Kind::Broken(broken) = &line.statement.kind {
             self.findings.push(Diagnostic::new(
                 Code::Syntax,
                 line.range(broken.error.span),
@@ -218,19 +213,9 @@ fn read_variable(line: Line, syntax: &nir_syntax::Variable, temporary: Modes) ->
     }
 }
 
-/// A size that NIR can have, or why this is none.
-fn read_size(line: Line, size: Size) -> Result<Shape, Diagnostic> {
-    let bits = size.bits.number(line.content);
-    let components = size.components.map_or(Some(1), |components| components.number(line.content));
-    match (bits, components) {
-        (Some(bits @ (1 | 8 | 16 | 32 | 64)), Some(components @ (1..=5 | 8 | 16))) => {
-            Ok(Shape::new(bits as u8, components as u8))
-        }
-        (Some(1 | 8 | 16 | 32 | 64), _) => Err(Diagnostic::new(
-            Code::Components,
-            line.range(size.span),
-            "a value has 1, 2, 3, 4, 5, 8 or 16 components",
-        )),
-        _ => Err(Diagnostic::new(Code::BitSize, line.range(size.bits), "a value has 1, 8, 16, 32 or 64 bits")),
-    }
+/// The size, if NIR can have it.
+fn read_size(line: Line, size: Size) -> Option<Shape> {
+    let bits = size.bits.number(line.content).filter(|bits| matches!(bits, 1 | 8 | 16 | 32 | 64))?;
+    let components = size.components.map_or(Some(1), |components| components.number(line.content))?;
+    matches!(components, 1..=5 | 8 | 16).then_some(Shape::new(bits as u8, components as u8))
 }

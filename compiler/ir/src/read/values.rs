@@ -3,7 +3,7 @@
 //! A name that is used before it is defined gets an [`Op::Input`], which its definition later fills in. The inputs
 //! that are left at the end are the undefined values.
 
-use nir_syntax::{Def, Entity, Kind, Span};
+use nir_syntax::{Def, Entity, Kind, Size, Span};
 use rustc_hash::FxHashSet;
 
 use super::body::BodyReader;
@@ -97,15 +97,26 @@ impl<'a> BodyReader<'a, '_> {
 
     /// The size that `def` states, or that its register has.
     pub(super) fn shape_of(&mut self, line: Line<'a>, def: &Def) -> Shape {
-        match def.size.map(|size| read_size(line, size)) {
-            Some(Ok(shape)) => shape,
-            Some(Err(wrong_size)) => {
-                self.report(wrong_size);
-                Shape::UNKNOWN
-            }
+        match def.size {
+            Some(size) => self.checked_size(line, size),
             None if def.value.is_register => self.register_shape(line, &def.value),
             None => Shape::UNKNOWN,
         }
+    }
+
+    pub(super) fn checked_size(&mut self, line: Line, size: Size) -> Shape {
+        read_size(line, size).unwrap_or_else(|| {
+            self.report(if read_size(line, Size { components: None, ..size }).is_some() {
+                Diagnostic::new(
+                    Code::Components,
+                    line.range(size.span),
+                    "a value has 1, 2, 3, 4, 5, 8 or 16 components",
+                )
+            } else {
+                Diagnostic::new(Code::BitSize, line.range(size.bits), "a value has 1, 8, 16, 32 or 64 bits")
+            });
+            Shape::UNKNOWN
+        })
     }
 
     /// Adds an instruction that defines the name of `def`.
@@ -181,7 +192,7 @@ impl<'a> BodyReader<'a, '_> {
         number.and_then(|number| self.map.blocks.get(number)).unwrap_or_else(|| {
             let is_excused =
                 || self.reader.text.syntax.statements.iter().any(|statement| matches!(statement.kind, Kind::Broken(_)));
-            if !self.body.is_fragment && !(self.map.has_doubtful_flow && is_excused()) {
+            if !(self.body.is_fragment || self.map.has_doubtful_flow && is_excused()) {
                 let message = format!("this function has no block {}", line.text(name));
                 self.report(Diagnostic::new(Code::UndefinedBlock, line.range(name), message));
             }

@@ -8,7 +8,7 @@ use crate::literal::{self, Spelling};
 use crate::{Block, Body, Code, Diagnostic, Fix, Instr, Place, Value};
 
 impl Source {
-    pub(super) fn lint(&self, found: &mut Vec<Diagnostic>) {
+    pub(super) fn lint(&self, has_sure_edges: impl Fn(&BodyMap) -> bool, found: &mut Vec<Diagnostic>) {
         for map in &self.map.bodies {
             let Some(body) = &self.shader.functions[map.func].body else { continue };
             let cfg = std::cell::LazyCell::new(|| Cfg::new(body));
@@ -22,7 +22,7 @@ impl Source {
                             found.extend(self.unused(map, body, instr));
                         }
                     }
-                    Item::Block(block) if !body.is_fragment() && !map.has_doubtful_flow => {
+                    Item::Block(block) if !body.is_fragment() && has_sure_edges(map) => {
                         let line = self.text.line(index);
                         if line.edges().is_some_and(|edges| *edges != Edges::default()) {
                             found.extend(stale_edges(line, body, &cfg, block));

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use nir_syntax::{Cache, Syntax};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 pub(crate) use lints::{stale_constants, stale_edges};
@@ -19,7 +19,7 @@ pub use text::Line;
 pub(crate) use text::Text;
 
 use crate::read::Numbered;
-use crate::{Block, Construct, Diagnostic, Func, Instr, Shader, Value, Var};
+use crate::{Block, Code, Construct, Diagnostic, Func, Instr, Shader, Value, Var};
 
 /// One shader as read. Reading never fails: what cannot be read becomes a diagnostic and an opaque instruction.
 #[derive(Debug)]
@@ -129,9 +129,15 @@ impl Source {
     /// Everything wrong with the shader, in the order of the text, with at most one error of ours on a line.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut all = self.findings.clone();
-        let problems = crate::validate(&self.shader).into_iter().filter(|problem| !self.may_be_a_cascade(problem));
+        let problems = crate::validate(&self.shader);
+        // A jump in the wrong place changes the edges, as a line that couldn't be read may.
+        let wrong_jumps = problems.iter().filter(|problem| problem.code == Code::Jump);
+        let wrong_jumps: FxHashSet<Func> =
+            wrong_jumps.filter_map(|problem| Some(self.body_of(problem.place)?.func)).collect();
+        let has_sure_edges = |body: &BodyMap| !body.has_doubtful_flow && !wrong_jumps.contains(&body.func);
+        let problems = problems.into_iter().filter(|problem| !self.may_be_a_cascade(problem, has_sure_edges));
         all.extend(problems.map(|problem| self.locate(problem)));
-        self.lint(&mut all);
+        self.lint(has_sure_edges, &mut all);
 
         let line = |diagnostic: &Diagnostic| self.line_at(diagnostic.range.start).map(|line| line.index);
         let mut last_error = None;
@@ -141,7 +147,7 @@ impl Source {
             if diagnostic.is_error() {
                 last_error = Some(line(diagnostic));
             }
-            is_first || diagnostic.code == crate::Code::MesaError
+            is_first || diagnostic.code == Code::MesaError
         });
         all
     }

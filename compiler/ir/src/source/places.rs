@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use nir_syntax::{Kind, Operation, Span};
 
-use super::{Item, Line, Source};
+use super::{BodyMap, Item, Line, Source};
 use crate::{Block, Code, Diagnostic, Fix, Func, Instr, Problem, Src, Var};
 
 /// A part of a shader that a message can point at.
@@ -114,17 +114,22 @@ impl Source {
         Diagnostic { code, message, range: range.unwrap_or_default(), related, fix }
     }
 
-    /// Whether an error that reading has already reported could be the cause of `problem`.
-    pub(super) fn may_be_a_cascade(&self, problem: &Problem) -> bool {
-        let Some(map) = self.line_of(problem.place).and_then(|line| self.map.body_at(line)) else { return false };
+    pub(super) fn body_of(&self, place: Place) -> Option<&BodyMap> {
+        self.map.body_at(self.line_of(place)?)
+    }
+
+    /// Whether another error could be the cause of `problem`.
+    pub(super) fn may_be_a_cascade(&self, problem: &Problem, has_sure_edges: impl Fn(&BodyMap) -> bool) -> bool {
+        let Some(map) = self.body_of(problem.place) else { return false };
         let reads_redefined = self.instr_of(problem.place).is_some_and(|(func, instr)| {
             let body = self.shader.functions[func].body.as_ref();
             body.is_some_and(|body| body.sources(instr).any(|value| map.redefined.binary_search(&value).is_ok()))
         });
-        let follows_from_edges = matches!(
-            problem.code,
-            Code::Dominance | Code::PhiSources | Code::PhiPlacement | Code::Jump | Code::ControlFlow
-        );
-        reads_redefined || map.has_doubtful_flow && follows_from_edges
+        reads_redefined
+            || match problem.code {
+                Code::Dominance | Code::PhiSources => !has_sure_edges(map),
+                Code::PhiPlacement | Code::Jump | Code::ControlFlow => map.has_doubtful_flow,
+                _ => false,
+            }
     }
 }

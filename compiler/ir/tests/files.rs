@@ -1,0 +1,47 @@
+//! File tests of reading and validation.
+//!
+//! Each file in `files/` is NIR with its diagnostics written in: under a faulty line, a comment underlines the range
+//! and gives the code and the message. Hints are left out, except in `hints.nir`.
+//! `UPDATE_EXPECT=1 cargo test` rewrites the comments.
+
+use nir_ir::{Diagnostic, Severity, Source};
+use nir_syntax::{Cache, find_shaders};
+
+fn is_expectation(line: &str) -> bool {
+    line.starts_with("//") && line[2..].trim_start().starts_with('^')
+}
+
+fn expectation(source: &Source, found: &Diagnostic) -> String {
+    let line_start = source.text()[..found.range.start].rfind('\n').map_or(0, |end| end + 1);
+    let (padding, carets) =
+        (" ".repeat((found.range.start - line_start).saturating_sub(2)), "^".repeat(found.range.len().max(1)));
+    let fix = found.fix.as_ref().map_or(String::new(), |fix| format!(" [{}]", fix.title));
+    format!("//{padding}{carets} {}: {}{fix}\n", found.code.name(), found.message)
+}
+
+#[test]
+fn diagnostics_are_as_written_in_the_files() {
+    let cache = Cache::default();
+    for path in glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files/**/*.nir")).unwrap().map(Result::unwrap) {
+        let written = std::fs::read_to_string(&path).unwrap();
+        let text: String = written.split_inclusive('\n').filter(|line| !is_expectation(line)).collect();
+        let mut lines: Vec<String> = text.split_inclusive('\n').map(String::from).collect();
+        assert!(find_shaders(&text).next().is_some(), "no shader in {}", path.display());
+        for shader in find_shaders(&text) {
+            let source = Source::read(text[shader.range.clone()].into(), &shader, &cache);
+            for found in source.diagnostics() {
+                if found.code.severity() != Severity::Hint || path.ends_with("hints.nir") {
+                    lines[shader.first_line + source.line_at(found.range.start).unwrap().index as usize] +=
+                        &expectation(&source, &found);
+                }
+            }
+            if path.parent().is_some_and(|folder| folder.ends_with("valid")) {
+                assert_eq!(source.print(source.shader()), source.text());
+                let afresh = source.print_afresh(source.shader());
+                let complaints = Source::parse(&afresh).unwrap().diagnostics();
+                assert!(complaints.iter().all(|found| !found.is_error()), "{afresh}\n{complaints:#?}");
+            }
+        }
+        expect_test::expect_file![path].assert_eq(&lines.concat());
+    }
+}
