@@ -108,7 +108,7 @@ impl Layout {
         } else {
             let digits = content[def.value.name].bytes().filter(u8::is_ascii_digit).count();
             let is_unaligned = self.unaligned_bytes && &content[size.bits] == "8";
-            let width = SIZE_WIDTH + self.number_width.saturating_sub(digits) - usize::from(is_unaligned);
+            let width = (SIZE_WIDTH + self.number_width).saturating_sub(digits + usize::from(is_unaligned));
             write!(output, "{divergence}{:width$} {name} = ", &content[size.span])
         };
         content[def.span.end as usize..].trim_ascii_start()[1..].trim_ascii_start()

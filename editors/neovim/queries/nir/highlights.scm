@@ -1,0 +1,1 @@
+../../../../ir-syntax/queries/highlights.scm
