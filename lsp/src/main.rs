@@ -9,6 +9,7 @@ mod document;
 mod features;
 mod protocol;
 mod settings;
+mod targets;
 
 fn main() -> std::process::ExitCode {
     cli::main()

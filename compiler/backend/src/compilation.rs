@@ -48,6 +48,12 @@ impl Listing {
         self.lines.push(ListingLine { text, line, live });
     }
 
+    /// This listing with the line numbers of a document in which the shader starts at `first_line`.
+    pub fn starting_at(mut self, first_line: u32) -> Self {
+        self.lines.iter_mut().filter_map(|entry| entry.line.as_mut()).for_each(|line| *line += first_line);
+        self
+    }
+
     /// Appends a label, a directive or a comment.
     pub fn push_text(&mut self, text: impl Into<String>) {
         self.lines.push(ListingLine { text: text.into(), ..Default::default() });

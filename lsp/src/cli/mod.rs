@@ -1,11 +1,16 @@
 //! The command line, one file a command.
 
 mod check;
+mod compile;
+mod dispatch;
+mod emulate;
 mod fmt;
 mod input;
 mod opt;
+mod run;
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -31,6 +36,9 @@ enum Command {
     Check(check::Check),
     Fmt(fmt::Fmt),
     Opt(opt::Opt),
+    Run(run::Run),
+    Compile(compile::Compile),
+    Emulate(emulate::Emulate),
     /// Print a completion script for a shell
     Completions {
         shell: clap_complete::Shell,
@@ -76,6 +84,9 @@ pub(crate) fn main() -> ExitCode {
         Some(Command::Check(command)) => command.run(),
         Some(Command::Fmt(command)) => command.run(),
         Some(Command::Opt(command)) => command.run(),
+        Some(Command::Run(command)) => command.run(),
+        Some(Command::Compile(command)) => command.run(),
+        Some(Command::Emulate(command)) => command.run(),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "nir-lsp", &mut script);
@@ -89,6 +100,12 @@ pub(crate) fn main() -> ExitCode {
 fn print(output: impl AsRef<[u8]>) -> Outcome {
     io::stdout().write_all(output.as_ref())?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Writes a result to the file that the call names.
+fn write_file(path: &Path, contents: &[u8]) -> Outcome {
+    let written = std::fs::write(path, contents).map(|()| ExitCode::SUCCESS);
+    written.map_err(|error| Failure::BadCall(format!("cannot write {}: {error}", path.display())))
 }
 
 /// A bar on standard error, which shows only on a terminal and only for many steps.

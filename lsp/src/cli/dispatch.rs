@@ -1,0 +1,105 @@
+//! What `run` and `emulate` share: the workgroups and buffers that go in, and the buffers that come out.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use nir_eval::Dispatch;
+
+use super::input::read_bytes;
+use super::{Failure, Outcome, print, write_file};
+use crate::document::MAX_BYTES;
+
+const BYTES_PER_ROW: usize = 32;
+
+#[derive(clap::Args)]
+pub(super) struct Launch {
+    /// How many workgroups to run
+    #[arg(long, value_name = "X[,Y,Z]", default_value = "1", value_parser = extent)]
+    groups: [u32; 3],
+    /// The buffer at binding N: a file's bytes, or zeros
+    #[arg(long = "buffer", value_name = "N=FILE|N=zeros:BYTES", value_parser = binding)]
+    buffers: Vec<(u32, PathBuf)>,
+    /// Write buffer N to a file afterwards. With none, the rows that changed are printed
+    #[arg(long = "save", value_name = "N=FILE", value_parser = binding)]
+    saves: Vec<(u32, PathBuf)>,
+}
+
+/// Reads `X[,Y,Z]`.
+pub(super) fn extent(text: &str) -> Result<[u32; 3], &'static str> {
+    let sizes: Option<Vec<u32>> =
+        text.split(',').map(|size| size.trim().parse().ok().filter(|&size| size > 0)).collect();
+    let sizes = sizes.filter(|sizes| sizes.len() <= 3).ok_or("give up to three numbers from 1, with commas between")?;
+    Ok([0, 1, 2].map(|axis| sizes.get(axis).copied().unwrap_or(1)))
+}
+
+fn binding(text: &str) -> Result<(u32, PathBuf), &'static str> {
+    let parts = text.split_once('=').and_then(|(number, path)| Some((number.parse().ok()?, path.into())));
+    parts.ok_or("give a binding's number, `=` and a file")
+}
+
+fn contents(path: &Path) -> Result<Vec<u8>, Failure> {
+    let Some(size) = path.to_str().and_then(|text| text.strip_prefix("zeros:")) else { return read_bytes(path) };
+    let size = size.parse().ok().filter(|&size| size <= MAX_BYTES);
+    size.map(|size| vec![0; size]).ok_or_else(|| Failure::BadCall(format!("`zeros:` takes a number up to {MAX_BYTES}")))
+}
+
+impl Launch {
+    /// Reads the buffers, lets `execute` change them, and saves or prints them.
+    pub(super) fn run(&self, execute: impl FnOnce(&mut Dispatch) -> Result<(), Failure>) -> Outcome {
+        let mut dispatch = Dispatch { groups: self.groups, ..Dispatch::default() };
+        for (number, path) in &self.buffers {
+            if dispatch.buffers.insert(*number, contents(path)?).is_some() {
+                return Err(Failure::BadCall(format!("buffer {number} is given twice")));
+            }
+        }
+        if let Some((number, _)) = self.saves.iter().find(|(number, _)| !dispatch.buffers.contains_key(number)) {
+            return Err(Failure::BadCall(format!("there is no --buffer {number} to save")));
+        }
+        let before = self.saves.is_empty().then(|| dispatch.clone());
+        execute(&mut dispatch)?;
+        for (number, path) in &self.saves {
+            write_file(path, &dispatch.buffers[number])?;
+        }
+        before.map_or(Ok(ExitCode::SUCCESS), |before| print(changes(&before, &dispatch)))
+    }
+}
+
+/// The rows that differ, as little-endian words after their offset.
+fn changes(before: &Dispatch, after: &Dispatch) -> String {
+    let mut text = String::new();
+    for ((number, old), new) in before.buffers.iter().zip(after.buffers.values()).filter(|((_, old), new)| old != new) {
+        _ = writeln!(text, "buffer {number}:");
+        let rows = old.chunks(BYTES_PER_ROW).zip(new.chunks(BYTES_PER_ROW)).enumerate();
+        for (index, (_, row)) in rows.filter(|(_, (old, new))| old != new) {
+            let word = |bytes: &[u8]| bytes.iter().rev().map(|byte| format!("{byte:02x}")).collect::<String>();
+            _ = writeln!(
+                text,
+                "  {:06x}: {}",
+                index * BYTES_PER_ROW,
+                row.chunks(4).map(word).collect::<Vec<_>>().join(" ")
+            );
+        }
+    }
+    if text.is_empty() { "no buffer changed\n".into() } else { text }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn extents_have_up_to_three_positive_sizes() {
+        assert_eq!([extent("2"), extent("2, 3,4")], [Ok([2, 1, 1]), Ok([2, 3, 4])]);
+        assert!(["", "0", "1,2,3,4", "-1", "x"].into_iter().all(|text| extent(text).is_err()));
+    }
+
+    #[test]
+    fn only_rows_that_changed_are_shown() {
+        let before = Dispatch { groups: [1; 3], buffers: [(0, vec![0; 4]), (3, vec![0; 38])].into() };
+        let mut after = before.clone();
+        assert_eq!(changes(&before, &after), "no buffer changed\n");
+        after.buffers.entry(3).and_modify(|bytes| bytes[33] = 0xab);
+        assert_eq!(changes(&before, &after), "buffer 3:\n  000020: 0000ab00 0000\n");
+    }
+}
