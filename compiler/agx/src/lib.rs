@@ -1,11 +1,45 @@
-//! The Apple AGX (G13) target and its emulator.
-#![allow(dead_code, unused_imports)]
+//! The Apple AGX (G13) target and its emulator. `compile` has the pipeline, and `docs/agx.md` the ABI and the limits.
 
 mod abi;
+mod assemble;
+mod batch_loads;
+mod builder;
+mod combine;
+mod compile;
 mod emulator;
+mod expand;
+mod insert_waits;
 mod isa;
-
-pub use emulator::{EmulationError, emulate};
-
+mod legalize;
+mod lower_control_flow;
+mod merge_uniform_stores;
+mod op;
+mod promote_constants;
+mod report;
+mod select;
+mod statement;
+mod structure;
 #[cfg(test)]
-mod asahi_tests;
+mod tests;
+mod uniforms;
+
+use nir_backend::{Binary, Compilation, Error, Stages, Target};
+use nir_eval::Dispatch;
+use nir_ir::Shader;
+
+/// The GPU of the Apple M1.
+pub struct G13;
+
+impl Target for G13 {
+    fn name(&self) -> &'static str {
+        "g13"
+    }
+
+    fn compile(&self, shader: &Shader, stages: &mut Stages) -> Result<Compilation, Error> {
+        compile::compile(shader, stages)
+    }
+
+    fn emulate(&self, binary: &Binary, dispatch: &mut Dispatch) -> Result<(), Error> {
+        emulator::emulate(binary, dispatch).map_err(|error| Error::new(None, error.to_string()))
+    }
+}

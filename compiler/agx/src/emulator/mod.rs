@@ -13,7 +13,7 @@ mod cross_lane;
 mod memory;
 mod simd_group;
 
-use nir_backend::Memory;
+use nir_backend::{Binary, Memory};
 use nir_eval::Dispatch;
 
 use crate::abi;
@@ -25,18 +25,19 @@ const STEP_LIMIT: u64 = 20_000_000;
 /// What memory holds before it is written.
 const GARBAGE: u8 = 0xa5;
 
-const ROOT_TABLE_ADDRESS: u64 = 0x1_0000;
-const GROUP_COUNTS_ADDRESS: u64 = 0x2_0000;
-const DESCRIPTOR_SET_ADDRESS: u64 = 0x1_0000_0000;
+// The driver's tables lie below every buffer.
+const GROUP_COUNTS_ADDRESS: u64 = 0x1_0000;
+const ROOT_TABLE_ADDRESS: u64 = 0x1000_0000;
+const DESCRIPTOR_SET_ADDRESS: u64 = 0x10_0000;
 const MAX_BINDING: u32 = 0xffff;
 
-/// Buffers straddle a multiple of 2³², so that an address computed without its carry misses.
-fn buffer_address(binding: u32) -> u64 {
-    ((u64::from(binding) + 1) << 40) - 0x100
+/// The buffers that have descriptors. They lie where the interpreter has them, so that pointers mean the same.
+fn bound(dispatch: &mut Dispatch) -> impl Iterator<Item = (&u32, &mut Vec<u8>)> {
+    dispatch.buffers.range_mut(..Dispatch::PUSH_CONSTANTS)
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum EmulationError {
+pub(crate) enum EmulationError {
     #[error("a workgroup has 1 to {} threads", abi::MAX_THREADS_PER_GROUP)]
     LocalSize,
     #[error("binding {0} is past the last one, {MAX_BINDING}")]
@@ -138,13 +139,15 @@ impl Device {
     fn new(dispatch: &mut Dispatch, local_size: [u32; 3]) -> Self {
         let mut memory = Memory::default();
         let mut descriptors = Vec::new();
-        for (&binding, bytes) in &mut dispatch.buffers {
+        for (&binding, bytes) in bound(dispatch) {
             descriptors.resize((binding * abi::BUFFER_DESCRIPTOR_BYTES) as usize, 0);
-            descriptors.extend(buffer_address(binding).to_le_bytes());
+            descriptors.extend(Dispatch::address_of(binding).to_le_bytes());
             descriptors.extend((bytes.len() as u64).to_le_bytes());
-            memory.map(buffer_address(binding), std::mem::take(bytes));
+            memory.map(Dispatch::address_of(binding), std::mem::take(bytes));
         }
-        let mut root = vec![0; abi::ROOT_BASE_GROUP as usize + 12];
+        // The base workgroup, which Asahi's code reads at byte 80, is zero.
+        let mut root = vec![0; abi::ROOT_PUSH_CONSTANTS as usize];
+        root.extend(dispatch.buffers.get(&Dispatch::PUSH_CONSTANTS).into_iter().flatten());
         root[abi::ROOT_GROUP_COUNTS as usize..][..8].copy_from_slice(&GROUP_COUNTS_ADDRESS.to_le_bytes());
         memory.map(ROOT_TABLE_ADDRESS, root);
         memory.map(GROUP_COUNTS_ADDRESS, dispatch.groups.iter().flat_map(|count| count.to_le_bytes()).collect());
@@ -164,17 +167,11 @@ impl Device {
         }
     }
 
-    fn run(
-        &mut self,
-        main: &[u8],
-        preamble: Option<&[u8]>,
-        groups: [u32; 3],
-        threads: usize,
-    ) -> Result<(), EmulationError> {
-        if let Some(preamble) = preamble.filter(|code| !code.is_empty()) {
-            Program::new("preamble", preamble).run_workgroup(1, self)?;
+    fn run(&mut self, binary: &Binary, groups: [u32; 3], threads: usize) -> Result<(), EmulationError> {
+        if !binary.preamble.is_empty() {
+            Program::new("preamble", &binary.preamble).run_workgroup(1, self)?;
         }
-        let mut main = Program::new("main", main);
+        let mut main = Program::new("main", &binary.code);
         let [width, height, depth] = if groups.contains(&0) { [0; 3] } else { groups };
         for group in (0..depth).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z]))) {
             self.group = group;
@@ -184,23 +181,18 @@ impl Device {
     }
 }
 
-/// Runs `preamble` once, then `main` for every workgroup of `dispatch`, under Asahi's compute ABI.
-pub fn emulate(
-    main: &[u8],
-    preamble: Option<&[u8]>,
-    local_size: [u32; 3],
-    dispatch: &mut Dispatch,
-) -> Result<(), EmulationError> {
-    let threads = local_size.iter().try_fold(1u32, |threads, &size| threads.checked_mul(size));
+/// Runs the preamble once, then the main program for every workgroup of `dispatch`, under Asahi's compute ABI.
+pub(crate) fn emulate(binary: &Binary, dispatch: &mut Dispatch) -> Result<(), EmulationError> {
+    let threads = binary.local_size.iter().try_fold(1u32, |threads, &size| threads.checked_mul(size));
     let threads = threads.filter(|threads| (1..=abi::MAX_THREADS_PER_GROUP).contains(threads));
     let threads = threads.ok_or(EmulationError::LocalSize)?;
-    if let Some(&binding) = dispatch.buffers.keys().find(|&&binding| binding > MAX_BINDING) {
+    if let Some(binding) = bound(dispatch).map(|buffer| *buffer.0).find(|&binding| binding > MAX_BINDING) {
         return Err(EmulationError::Binding(binding));
     }
-    let mut device = Device::new(dispatch, local_size);
-    let outcome = device.run(main, preamble, dispatch.groups, threads as usize);
-    for (&binding, bytes) in &mut dispatch.buffers {
-        *bytes = device.memory.unmap(buffer_address(binding)).unwrap_or_default();
+    let mut device = Device::new(dispatch, binary.local_size);
+    let outcome = device.run(binary, dispatch.groups, threads as usize);
+    for (&binding, bytes) in bound(dispatch) {
+        *bytes = device.memory.unmap(Dispatch::address_of(binding)).unwrap_or_default();
     }
     outcome
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::layout::{Field, LONG, Layout};
 use super::opcodes::OPCODES;
-use super::{Instruction, Opcode, Operand, Operation, text};
+use super::{Instruction, Opcode, Operand, text};
 
 /// Appends the bytes of `instruction`. Gives `None` if an operand, modifier or setting does not fit its field.
 pub(crate) fn encode(instruction: &Instruction, code: &mut Vec<u8>) -> Option<()> {
@@ -64,13 +64,6 @@ fn read_fields(opcode: Opcode, layout: &Layout, word: u128) -> Option<Instructio
         }
     }
     Some(instruction)
-}
-
-impl Operation {
-    /// Whether source `index` can be `operand`.
-    pub(crate) fn takes(&self, index: usize, operand: Operand) -> bool {
-        self.opcode.layout().sources().nth(index).is_some_and(|field| field.place(self, operand).is_some())
-    }
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ mod encoding;
 mod fields;
 mod layout;
 mod opcodes;
+mod operands;
 pub(crate) mod settings;
 mod text;
 
@@ -24,6 +25,8 @@ pub(crate) const UNIFORM_HALVES: usize = 512;
 pub(crate) const LANES: usize = 32;
 /// How many accesses may be in flight on one scoreboard slot.
 pub(crate) const SLOT_CAPACITY: u8 = 8;
+/// How far an integer sum can shift its last source.
+pub(crate) const MOST_SUM_SHIFT: u8 = 4;
 /// `r0l`. A thread runs while it is zero; otherwise it says how many levels out the thread resumes.
 pub(crate) const NESTING_COUNTER: Span = Span { first: 0, halves: 1 };
 
@@ -84,6 +87,27 @@ impl Operation {
     pub(crate) fn with(mut self, setting: Setting, value: impl Into<u8>) -> Self {
         self.settings[setting as usize] = value.into();
         self
+    }
+
+    pub(crate) fn bitwise(truth_table: u8) -> Self {
+        Self::from(Opcode::Bitwise).with(Setting::TruthTable, truth_table)
+    }
+
+    /// A bit-field instruction on 1 to 32 bits.
+    pub(crate) fn bit_field(opcode: Opcode, width: u8) -> Self {
+        Self::from(opcode).with(Setting::FieldWidth, width % 32)
+    }
+
+    #[must_use]
+    pub(crate) fn inverted(self) -> Self {
+        self.with(Setting::Invert, !self.is(Setting::Invert))
+    }
+
+    /// Whether a thread's result depends on nothing but its operands and which thread it is.
+    pub(crate) fn is_arithmetic(&self) -> bool {
+        use settings::SpecialRegister::{self, ActiveLanes, ActiveLanesBelow, Coverage, IsNotHelper};
+        let special = SpecialRegister::from_bits(self.get(Setting::SpecialRegister));
+        self.opcode <= Opcode::Exp2 && !matches!(special, Some(ActiveLanes | ActiveLanesBelow | Coverage | IsNotHelper))
     }
 
     /// The size of the elements of a vector that goes to or comes from memory.

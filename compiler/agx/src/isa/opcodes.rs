@@ -7,7 +7,7 @@ use super::layout::{Field, LONG, Layout, Reading, Shape, bits};
 
 macro_rules! opcodes {
     ($($(#[$doc:meta])* $opcode:ident $name:literal, $fixed:expr, $lengths:expr, $fields:expr;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Hash)]
         pub(crate) enum Opcode { $($(#[$doc])* $opcode,)* }
 
         /// Where bits fit two opcodes, the earlier one is meant.
@@ -19,6 +19,34 @@ macro_rules! opcodes {
 impl Opcode {
     pub(super) fn layout(self) -> &'static Layout {
         &OPCODES[self as usize].1
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        self.layout().name
+    }
+
+    /// This opcode, which compares integers, or its twin for floats if `other` compares floats.
+    pub(crate) fn comparing_like(self, other: Opcode) -> Opcode {
+        match self {
+            _ if !other.has(FloatCondition) => self,
+            Opcode::IntegerSelect => Opcode::FloatSelect,
+            Opcode::IntegerBallot => Opcode::FloatBallot,
+            Opcode::IfInteger => Opcode::IfFloat,
+            Opcode::ElseInteger => Opcode::ElseFloat,
+            Opcode::WhileInteger => Opcode::WhileFloat,
+            _ => self,
+        }
+    }
+
+    /// The integer sum that subtracts where this one adds, or the reverse.
+    pub(crate) fn opposite_sum(self) -> Option<Opcode> {
+        match self {
+            Opcode::Add => Some(Opcode::Subtract),
+            Opcode::Subtract => Some(Opcode::Add),
+            Opcode::MultiplyAdd => Some(Opcode::MultiplySubtract),
+            Opcode::MultiplySubtract => Some(Opcode::MultiplyAdd),
+            _ => None,
+        }
     }
 
     pub(crate) fn has(self, wanted: Setting) -> bool {
@@ -132,6 +160,7 @@ const STORE_VARYING: &[Field] = &[Source(implied(number(9, 24), |_| WORD)), Sour
 const TARGET_SAMPLES: Field = Source(half_unless(8, number(9, 24)));
 
 opcodes! {
+    // What a thread computes by itself comes first, up to `Exp2`.
     MoveImmediate16 "mov_imm", 0x062, [4, 6], &[CACHE, half_result(44), Source(immediate(&[(16, 16)]))];
     MoveImmediate32 "mov_imm", 0x162, [6, 8],
         &[CACHE, Result(implied(number(9, 60), |_| WORD)), Source(immediate(&[(16, 32)]))];

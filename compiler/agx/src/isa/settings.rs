@@ -270,4 +270,10 @@ pub(crate) mod truth_table {
     pub(crate) const fn not(table: u8) -> u8 {
         table ^ 0b1111
     }
+
+    /// The table that gives the same result when source 0 or 1 comes inverted.
+    pub(crate) const fn with_source_inverted(table: u8, source: usize) -> u8 {
+        let (rows, distance) = if source == 0 { (A, 1) } else { (B, 2) };
+        (table & rows) >> distance | (table & !rows) << distance
+    }
 }

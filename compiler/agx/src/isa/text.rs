@@ -76,7 +76,7 @@ pub(super) fn setting_text(operation: &Operation, setting: Setting) -> Option<Co
 }
 
 impl Operation {
-    pub(crate) fn mnemonic(&self) -> String {
+    fn mnemonic(&self) -> String {
         let mut mnemonic = truth_table_name(self).unwrap_or(self.opcode.layout().name).to_owned();
         if let Some(reduction) = settings::Reduction::from_bits(self.get(Setting::Reduction))
             && self.opcode.has(Setting::Reduction)
@@ -116,6 +116,20 @@ fn write_operand(out: &mut Formatter, field: &OperandField, operation: &Operatio
         (Operand::Immediate(bits), Reading::Distance) => write!(out, "pc{:+}", bits as i32),
         (Operand::Immediate(bits), _) if bits > 0xffff => write!(out, "{bits:#x}"),
         (Operand::Immediate(bits), _) => write!(out, "{bits}"),
+    }
+}
+
+/// The mnemonic, and the settings in brackets.
+impl Display for Operation {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let text = |field: &Field| match *field {
+            Field::Setting(setting, _) if setting != Setting::Slot => setting_text(self, setting),
+            _ => None,
+        };
+        let settings: Vec<_> =
+            self.opcode.layout().fields.iter().filter_map(text).filter(|text| !text.is_empty()).collect();
+        out.write_str(&self.mnemonic())?;
+        if settings.is_empty() { Ok(()) } else { write!(out, "[{}]", settings.join(", ")) }
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use nir_backend::{Binary, Target};
 use nir_eval::Dispatch;
 
+use crate::G13;
 use crate::isa::{decode, encode};
 
 fn corpus() -> PathBuf {
@@ -56,7 +58,8 @@ fn kernels_run_right_unless_they_read_unlisted_constants() {
         let programs: Vec<Vec<u8>> = listing.split("\n\n").map(|code| code.lines().flat_map(bytes).collect()).collect();
         let input = std::fs::read(corpus().join("kernels/input.bin")).unwrap();
         let mut dispatch = Dispatch { groups: [2, 1, 1], buffers: [(0, input), (1, vec![0; 4096])].into() };
-        match crate::emulate(&programs[0], programs.get(1).map(Vec::as_slice), [64, 1, 1], &mut dispatch) {
+        let (code, preamble) = (programs[0].clone(), programs[1].clone());
+        match G13.emulate(&Binary { code, preamble, local_size: [64, 1, 1], wave_size: None }, &mut dispatch) {
             Ok(()) => {
                 let expected = std::fs::read(corpus().join("kernels").join(kernel).join("expected.bin")).unwrap();
                 assert!(dispatch.buffers[&1] == expected, "{kernel} gives a wrong result");

@@ -1,0 +1,147 @@
+//! The pipeline, from NIR to bytes.
+
+use nir_backend::{Allocation, Compilation, Error, Needs, Stages, allocate, prepare, remove_dead_code};
+use nir_ir::Stage;
+
+use crate::abi;
+use crate::assemble::assemble;
+use crate::batch_loads::batch_loads;
+use crate::combine::combine;
+use crate::expand::expand;
+use crate::insert_waits::insert_waits;
+use crate::isa::{Instruction, Opcode, Operand};
+use crate::legalize::legalize;
+use crate::lower_control_flow::{OmittedPushes, lower_control_flow};
+use crate::merge_uniform_stores::merge_uniform_stores;
+use crate::op::{Op, Program, REGISTERS, SPILL_SLOTS};
+use crate::promote_constants::promote_constants;
+use crate::report::{FULL_OCCUPANCY_HALVES, report};
+use crate::select::{driver_uniforms, is_native, select, select_preamble};
+use crate::statement::{Origin, Statement, Text};
+
+/// Selection lowers the ABI itself.
+const NEEDS: Needs = Needs { driver_suffix: "_agx", lower_abi: |_| Ok(()), lacks: |op, bits| !is_native(op, bits) };
+
+/// The main program or the preamble, finished.
+pub(crate) struct Code {
+    pub name: &'static str,
+    pub statements: Vec<Statement>,
+    pub bytes: Vec<u8>,
+    pub half_registers: u32,
+    pub stack_bytes: u32,
+    pub spill_bytes: u32,
+    pub omitted_pushes: OmittedPushes,
+}
+
+pub(crate) fn compile(shader: &nir_ir::Shader, stages: &mut Stages) -> Result<Compilation, Error> {
+    let nir = prepare(shader, &NEEDS, stages)?;
+    let stage = supported_stage(&nir)?;
+    let mut uniforms = driver_uniforms(&nir.shader);
+
+    let mut selected = select(&nir.shader, nir.main(), stage, &mut uniforms)?;
+    let mut pipeline = Pipeline { name: "main", stages };
+    pipeline.record("selected", &selected.program);
+    pipeline.optimize(&mut selected.program);
+    pipeline.run("constants promoted", &mut selected.program, |program| promote_constants(program, &mut uniforms));
+    if selected.uses_scratch && nir.scratch_bytes == 0 {
+        return Err(Error::new(None, "the shader uses scratch memory, but its header has no `scratch:` size"));
+    }
+    let scratch_bytes = if selected.uses_scratch { nir.scratch_bytes } else { 0 };
+    let main = pipeline.finish(selected.program, scratch_bytes, stage == Stage::Fragment)?;
+
+    let mut preamble = None;
+    if nir.preamble().is_some() || !uniforms.added.is_empty() {
+        let mut program = select_preamble(&nir.shader, nir.preamble(), &mut uniforms)?;
+        pipeline.name = "preamble";
+        pipeline.record("selected", &program);
+        pipeline.run("uniform stores merged", &mut program, merge_uniform_stores);
+        pipeline.optimize(&mut program);
+        preamble = Some(pipeline.finish(program, 0, false)?);
+    }
+    Ok(report(&nir, stage, &selected.interface, main, preamble))
+}
+
+/// A shader without a header counts as a compute shader.
+fn supported_stage(nir: &nir_backend::Prepared) -> Result<Stage, Error> {
+    if nir.shared_bytes as usize > abi::THREADGROUP_MEMORY_BYTES {
+        let (needed, most) = (nir.shared_bytes, abi::THREADGROUP_MEMORY_BYTES);
+        return Err(Error::new(None, format!("the shader shares {needed} bytes, and a workgroup has {most}")));
+    }
+    match nir.shader.header.stage() {
+        None | Some(Stage::Compute | Stage::Kernel) => Ok(Stage::Compute),
+        Some(stage @ (Stage::Vertex | Stage::Fragment)) => Ok(stage),
+        Some(stage) => Err(Error::new(None, format!("cannot compile a {} shader for this target", stage.name()))),
+    }
+}
+
+struct Pipeline<'a> {
+    name: &'static str,
+    stages: &'a mut Stages,
+}
+
+impl Pipeline<'_> {
+    fn record(&mut self, stage: &str, code: &dyn std::fmt::Display) {
+        self.stages.record(&format!("{}: {stage}", self.name), code);
+    }
+
+    fn run(&mut self, stage: &str, program: &mut Program, pass: impl FnOnce(&mut Program)) {
+        pass(program);
+        remove_dead_code(program);
+        self.record(stage, program);
+    }
+
+    fn optimize(&mut self, program: &mut Program) {
+        remove_dead_code(program);
+        self.run("combined", program, combine);
+        self.run("legalized", program, legalize);
+    }
+
+    /// A fragment shader `falls_through` to the driver's epilog. Any other program stops.
+    fn finish(&mut self, program: Program, scratch_bytes: u32, falls_through: bool) -> Result<Code, Error> {
+        let allocation = self.schedule_and_allocate(program)?;
+        self.record("allocated", &allocation);
+
+        let spill_base = scratch_bytes.min(abi::MAX_STACK_BYTES + 1).next_multiple_of(4);
+        let spill_bytes = 2 * allocation.registers_used[usize::from(SPILL_SLOTS.0)];
+        let stack_bytes = spill_base + spill_bytes;
+        if stack_bytes > abi::MAX_STACK_BYTES {
+            return Err(Error::new(
+                None,
+                format!("the shader needs more than {} bytes of stack", abi::MAX_STACK_BYTES),
+            ));
+        }
+        let (statements, omitted_pushes) = lower_control_flow(expand(&allocation, spill_base)?);
+        let mut statements = insert_waits(statements, falls_through);
+        let bare = |opcode, sources: &[Operand]| {
+            Statement::new(Instruction::new(opcode, Operand::Absent, sources), Origin::default())
+        };
+        if stack_bytes > 0 {
+            statements.insert(0, bare(Opcode::StackAdjust, &[Operand::Immediate(abi::stack_words(stack_bytes))]));
+        }
+        statements.extend((!falls_through).then(|| bare(Opcode::Stop, &[])));
+        self.record("final", &Text { statements: &statements, prefix: self.name });
+
+        let bytes = assemble(&statements)?;
+        let named = statements.iter().filter_map(Statement::instruction).flat_map(Instruction::registers);
+        let half_registers = named.map(|span| span.range().end as u32).fold(half_registers(&allocation), u32::max);
+        Ok(Code { name: self.name, statements, bytes, half_registers, stack_bytes, spill_bytes, omitted_pushes })
+    }
+
+    /// Batching loads takes registers, so it is undone if that costs threads.
+    fn schedule_and_allocate(&mut self, program: Program) -> Result<Allocation<Op>, Error> {
+        let mut batched = program.clone();
+        batch_loads(&mut batched);
+        self.record("loads batched", &batched);
+        let allocation = allocate(&batched)?;
+        if half_registers(&allocation) <= FULL_OCCUPANCY_HALVES {
+            return Ok(allocation);
+        }
+        let plain = allocate(&program)?;
+        let cost = |allocation: &Allocation<Op>| allocation.registers_used.iter().sum::<u32>();
+        Ok(if cost(&plain) < cost(&allocation) { plain } else { allocation })
+    }
+}
+
+fn half_registers(allocation: &Allocation<Op>) -> u32 {
+    allocation.registers_used[usize::from(REGISTERS.0)]
+}

@@ -1,0 +1,249 @@
+//! Lays the tree of ifs and loops out as instructions on the nesting counter, `r0l`.
+//!
+//! A thread runs while its counter is zero. Otherwise the counter says how many `pop_exec` levels must pass before the
+//! thread runs again. An `if` takes one level. A loop takes one for the threads that broke out of it, and another below
+//! that if any can `continue`. So an exit sets the counter to the ifs around it within its loop, plus the loop's level.
+//!
+//! ```text
+//!     push_exec 1          threads that are masked already must not look as if they broke out
+//! top:
+//!     while_icmp c, 1      break unless c
+//!     if_icmp d, 1
+//!     mov_imm r0l, 2       break
+//!     pop_exec 1
+//!     jmp_exec_any top
+//!     pop_exec 1
+//! ```
+
+use crate::expand::move_immediate;
+use crate::isa::{Instruction, NESTING_COUNTER, Opcode, Operand, Operation, Setting};
+use crate::op::Exit;
+use crate::statement::{Label, Origin, Statement, StatementKind};
+use crate::structure::{If, Loop, Node, Region, inverted, retargeted};
+
+/// A jump costs about as much as this many instructions.
+const JUMP_COST: u32 = 19;
+/// Jump over the arm of an `if` from this cost on, guessing that no thread takes it half of the time.
+const ARM_WORTH_A_JUMP: u32 = 2 * JUMP_COST;
+/// Likewise for what follows an exit, which is the last thread's about one time in ten.
+const REST_WORTH_A_JUMP: u32 = 10 * JUMP_COST;
+/// Deeper than any nesting, so a thread that halts never runs again.
+const HALTED: u16 = 0x4000;
+const MOST_LEVELS: u8 = 3;
+
+/// The loops that need no `push_exec`, by the reason.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct OmittedPushes {
+    pub top_level: u32,
+    pub converged: u32,
+}
+
+/// Where a node is.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    /// The ifs and loops around it.
+    total_nesting: u16,
+    /// The ifs around it within the innermost loop.
+    loop_nesting: u16,
+    /// The levels of that loop.
+    loop_levels: u8,
+    /// A thread may be waiting for the next iteration of that loop.
+    after_continue: bool,
+    /// The code may run with every thread masked off, as no jump skips it.
+    may_be_idle: bool,
+}
+
+#[derive(Default)]
+struct Lowering {
+    code: Vec<Statement>,
+    labels: Label,
+    any_halts: bool,
+    omitted: OmittedPushes,
+}
+
+pub(crate) fn lower_control_flow(mut program: Region) -> (Vec<Statement>, OmittedPushes) {
+    if let Some(first) = program.nodes.iter().position(|node| !matches!(node, Node::Code(..))) {
+        let origin = match &program.nodes[first] {
+            Node::If(node) => node.origin,
+            Node::Loop(node) => node.origin,
+            Node::Code(_, origin) | Node::Leave(_, origin) | Node::LeaveIf(.., origin) => *origin,
+        };
+        program.nodes.insert(first, Node::Code(move_immediate(NESTING_COUNTER, 0), origin));
+    }
+    let mut lowering = Lowering { any_halts: program.summary.halts, ..Lowering::default() };
+    lowering.region(program, Place::default());
+    (lowering.code, lowering.omitted)
+}
+
+fn counter_change(opcode: Opcode, levels: u8, sources: &[Operand]) -> Instruction {
+    Instruction::new(Operation::from(opcode).with(Setting::Levels, levels), Operand::Absent, sources)
+}
+
+/// `0 == 0`, as an integer or a float condition.
+const ALWAYS: &[Operand] = &[Operand::Immediate(0); 2];
+
+impl Place {
+    /// What the nesting counter becomes for a thread that leaves from here.
+    fn levels_out(self, exit: Exit) -> u16 {
+        match exit {
+            Exit::Break => self.loop_nesting + u16::from(self.loop_levels),
+            Exit::Continue => self.loop_nesting + 1,
+            Exit::Halt => HALTED,
+        }
+    }
+
+    fn in_if(self) -> Self {
+        Place { total_nesting: self.total_nesting + 1, loop_nesting: self.loop_nesting + 1, may_be_idle: true, ..self }
+    }
+}
+
+impl Lowering {
+    fn push(&mut self, instruction: Instruction, origin: Origin) {
+        self.code.push(Statement::new(instruction, origin));
+    }
+
+    fn new_label(&mut self) -> Label {
+        self.labels += 1;
+        self.labels - 1
+    }
+
+    fn place_label(&mut self, label: Option<Label>) {
+        self.code.extend(label.map(|label| Statement { kind: StatementKind::Label(label), origin: Origin::default() }));
+    }
+
+    fn jump(&mut self, opcode: Opcode, label: Label, origin: Origin) {
+        self.code.push(Statement { kind: StatementKind::Jump(opcode, label), origin });
+    }
+
+    /// Takes back a `pop_exec` of at most `most` levels that was the last thing emitted, and gives its levels.
+    fn take_pop(&mut self, most: u8) -> u8 {
+        let last = self.code.last().and_then(Statement::instruction).map(|instruction| instruction.operation);
+        let levels = last.filter(|last| last.opcode == Opcode::PopExec).map(|pop| pop.get(Setting::Levels));
+        levels.filter(|&levels| levels <= most).inspect(|_| drop(self.code.pop())).unwrap_or(0)
+    }
+
+    /// With no levels, this makes the execution mask follow a write to the counter.
+    fn pop(&mut self, levels: u8, origin: Origin) {
+        let levels = levels + self.take_pop(MOST_LEVELS - levels);
+        self.push(counter_change(Opcode::PopExec, levels, &[]), origin);
+    }
+
+    /// Gives the label, yet to be placed, that skips the rest of a loop's body.
+    fn region(&mut self, region: Region, mut place: Place) -> Option<Label> {
+        let (mut cost_left, mut skip) = (region.summary.cost, None);
+        for node in region.nodes {
+            let summary = node.summary();
+            let origin = self.node(node, place);
+            cost_left = cost_left.saturating_sub(summary.cost);
+            place.after_continue |= summary.continues;
+            if summary.breaks || summary.continues {
+                place.may_be_idle = place.loop_nesting > 0 || cost_left < REST_WORTH_A_JUMP;
+                if !place.may_be_idle {
+                    let label = *skip.get_or_insert_with(|| self.new_label());
+                    self.jump(Opcode::JumpIfNone, label, origin);
+                }
+            }
+        }
+        skip
+    }
+
+    fn node(&mut self, node: Node, place: Place) -> Origin {
+        match node {
+            Node::Code(instruction, origin) => {
+                self.push(instruction, origin);
+                origin
+            }
+            Node::If(node) => self.branch(*node, place),
+            Node::Loop(node) => self.repeat(*node, place),
+            Node::Leave(exit, origin) => self.leave(exit, origin, place),
+            Node::LeaveIf(exit, test, origin) => self.leave_if(exit, test, origin, place),
+        }
+    }
+
+    fn arm(&mut self, arm: Region, origin: Origin, place: Place) {
+        let skip = (arm.summary.cost >= ARM_WORTH_A_JUMP).then(|| self.new_label());
+        if let Some(label) = skip {
+            self.jump(Opcode::JumpIfNone, label, origin);
+        }
+        self.region(arm, Place { may_be_idle: skip.is_none(), ..place.in_if() });
+        self.place_label(skip);
+    }
+
+    fn branch(&mut self, If { test, origin, then, mut otherwise }: If, place: Place) -> Origin {
+        self.push(test, origin);
+        self.arm(then, origin, place);
+        if !otherwise.nodes.is_empty() {
+            let mut test = counter_change(Opcode::ElseFloat, 1, ALWAYS);
+            // An `else` can test a condition of its own.
+            if let [Node::If(inner)] = &mut otherwise.nodes[..]
+                && inner.otherwise.nodes.is_empty()
+            {
+                test = retargeted(inner.test.clone(), Opcode::ElseInteger, 1);
+                otherwise = std::mem::take(&mut inner.then);
+            }
+            self.take_pop(0);
+            self.push(test, origin);
+            self.arm(otherwise, origin, place);
+        }
+        self.pop(1, origin);
+        origin
+    }
+
+    fn repeat(&mut self, Loop { converged, origin, body }: Loop, place: Place) -> Origin {
+        let continues = body.summary.continues;
+        let levels = 1 + u8::from(continues);
+        if self.any_halts || place.may_be_idle || !converged {
+            self.push(counter_change(Opcode::PushExec, levels, &[]), origin);
+        } else if place.total_nesting == 0 {
+            self.omitted.top_level += 1;
+        } else {
+            self.omitted.converged += 1;
+        }
+        let top = self.new_label();
+        self.place_label(Some(top));
+        let total_nesting = place.total_nesting + 1;
+        let skip = self.region(
+            body,
+            Place { total_nesting, loop_nesting: 0, loop_levels: levels, after_continue: false, ..place },
+        );
+        if continues {
+            self.place_label(skip);
+            self.take_pop(0);
+            self.push(counter_change(Opcode::WhileInteger, levels, ALWAYS), origin);
+        }
+        self.jump(Opcode::JumpIfAny, top, origin);
+        self.place_label(skip.filter(|_| !continues));
+        self.pop(levels, origin);
+        origin
+    }
+
+    fn leave(&mut self, exit: Exit, origin: Origin, place: Place) -> Origin {
+        self.push(move_immediate(NESTING_COUNTER, place.levels_out(exit).into()), origin);
+        self.pop(0, origin);
+        origin
+    }
+
+    fn leave_if(&mut self, exit: Exit, test: Instruction, origin: Origin, place: Place) -> Origin {
+        match u8::try_from(place.levels_out(exit)) {
+            // `while` also wakes the threads that wait at fewer levels, so there must be none.
+            Ok(levels) if place.loop_nesting == 0 && (levels == 1 || !place.after_continue) => {
+                self.push(retargeted(inverted(test), Opcode::WhileInteger, levels), origin);
+            }
+            Ok(levels) => {
+                let mut select = retargeted(test, Opcode::IntegerSelect, 0);
+                let choices = if select.operation.is(Setting::Invert) { [0, levels] } else { [levels, 0] };
+                select.operation = select.operation.with(Setting::Invert, false);
+                select.result = Operand::Register(NESTING_COUNTER);
+                select.sources.extend(choices.map(|levels| Operand::Immediate(levels.into())));
+                self.push(select, origin);
+                self.pop(0, origin);
+            }
+            Err(_) => {
+                self.push(test, origin);
+                self.leave(exit, origin, place.in_if());
+                self.pop(1, origin);
+            }
+        }
+        origin
+    }
+}

@@ -1,0 +1,127 @@
+//! Sorts intrinsics by kind, and selects system values and barriers.
+
+use nir_backend::Source;
+use nir_ir::ops::Intrinsic::{self, *};
+use nir_ir::{Indices, Stage};
+use smallvec::smallvec;
+
+use super::{Result, Selector};
+use crate::abi;
+use crate::builder::Parts;
+use crate::isa::settings::{Barrier, SpecialRegister};
+use crate::isa::{LANES, Opcode, Operation, Setting};
+use crate::op::{constant, immediate};
+
+impl Selector<'_> {
+    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, indices: &Indices) -> Result<Parts> {
+        // Each gives `None` for an intrinsic of another kind.
+        let kinds = [
+            Self::preamble_intrinsic,
+            Self::memory_intrinsic,
+            Self::output_intrinsic,
+            Self::varying_intrinsic,
+            Self::fragment_intrinsic,
+            Self::image_intrinsic,
+            Self::subgroup_intrinsic,
+            Self::system_value,
+            Self::barrier_intrinsic,
+        ];
+        kinds
+            .iter()
+            .find_map(|kind| kind(self, intrinsic, indices).transpose())
+            .unwrap_or_else(|| Err(self.unsupported()))
+    }
+
+    /// Special registers as the components of the result.
+    pub(super) fn specials(&mut self, registers: &[SpecialRegister]) -> Parts {
+        let halves = self.result_halves();
+        let mut read = |&register| {
+            let value = self.code.special(register, halves.min(2));
+            self.code.resize(value, halves)
+        };
+        registers.iter().map(&mut read).collect()
+    }
+
+    fn system_value(&mut self, intrinsic: Intrinsic, _: &Indices) -> Result<Option<Parts>> {
+        use SpecialRegister::*;
+        let halves = self.result_halves();
+        let size = self.shader.header.workgroup_size();
+        Ok(Some(match intrinsic {
+            load_workgroup_id => self.specials(&[GroupX, GroupY, GroupZ]),
+            load_local_invocation_id => self.specials(&[LocalX, LocalY, LocalZ]),
+            load_global_invocation_id => self.specials(&[GlobalX, GlobalY, GlobalZ]),
+            load_local_invocation_index => self.specials(&[LocalIndex]),
+            load_workgroup_size => match size {
+                Some(size) => size.iter().map(|&size| constant(size.into(), halves)).collect(),
+                None => self.specials(&[GroupSizeX, GroupSizeY, GroupSizeZ]),
+            },
+            load_base_workgroup_id | load_base_global_invocation_id => smallvec![constant(0, halves); 3],
+            load_num_workgroups => self.group_counts().iter().map(|&count| self.code.resize(count, halves)).collect(),
+            load_subgroup_size => smallvec![constant(LANES as u64, halves)],
+            load_subgroup_id => self.specials(&[SimdGroup]),
+            load_subgroup_invocation => self.specials(&[Lane]),
+            load_active_subgroup_invocation_agx => self.specials(&[ActiveLanesBelow]),
+            load_active_subgroup_count_agx => self.specials(&[ActiveLanes]),
+            load_num_subgroups => smallvec![self.simd_group_count()],
+            load_vertex_id | load_instance_id => {
+                self.require_stage(Stage::Vertex)?;
+                let id =
+                    self.argument(if intrinsic == load_vertex_id { abi::VERTEX_ID } else { abi::INSTANCE_ID }, 2)?;
+                smallvec![self.code.resize(id, halves)]
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn simd_group_count(&mut self) -> Source {
+        use SpecialRegister::{GroupSizeX, GroupSizeY, GroupSizeZ};
+        let [x, y, z] = [GroupSizeX, GroupSizeY, GroupSizeZ].map(|axis| self.code.special(axis, 2));
+        let area = self.code.compute(Opcode::MultiplyAdd, 2, [x, y, immediate(0)]);
+        let rounded_up = self.code.compute(Opcode::MultiplyAdd, 2, [area, z, immediate(LANES as u16 - 1)]);
+        self.code.shift_right(rounded_up, immediate(LANES.ilog2() as u16))
+    }
+
+    fn barrier_intrinsic(&mut self, intrinsic: Intrinsic, indices: &Indices) -> Result<Option<Parts>> {
+        use Barrier::*;
+        match intrinsic {
+            barrier | scoped_barrier => self.barrier(indices),
+            fence_pbe_to_tex_agx => self.fences(&[Image1, Image2, Image3, Image4]),
+            fence_pbe_to_tex_pixel_agx => self.fences(&[Image1, Image2, FlushToTexture, Image3]),
+            fence_mem_to_tex_agx => self.fences(&[Memory1, Memory2, Image1, Image2, Image3, Image4, FlushToTexture]),
+            _ => return Ok(None),
+        }
+        Ok(Some(Parts::new()))
+    }
+
+    fn fences(&mut self, barriers: &[Barrier]) {
+        for &kind in barriers {
+            self.code.perform(Operation::from(Opcode::MemoryBarrier).with(Setting::Barrier, kind), &[]);
+        }
+    }
+
+    /// Threadgroup memory needs no fence, and a SIMD group no barrier.
+    fn barrier(&mut self, indices: &Indices) {
+        use Barrier::*;
+        let scope = |key| {
+            let name = indices.get(key).unwrap_or("NONE").trim_start_matches("SCOPE_");
+            ["NONE", "INVOCATION", "SUBGROUP", "SHADER_CALL", "WORKGROUP"].iter().position(|&scope| scope == name)
+        };
+        let (none, workgroup) = (Some(0), Some(4));
+        let orders = |mode| scope("memory_scope") != none && indices.has_flag("mem_modes", mode);
+        if ["global", "ssbo", "image"].into_iter().any(orders) {
+            self.fences(&[Memory1]);
+            if scope("memory_scope").is_none() {
+                self.fences(&[Unknown1, Memory2, Device2, Unknown2, Memory3, Device1]);
+            }
+        }
+        if orders("image") {
+            self.fences(&[Image1, Image2]);
+        }
+        if scope("execution_scope").is_none_or(|scope| Some(scope) == workgroup) {
+            self.code.perform(Opcode::ThreadgroupBarrier, &[]);
+        }
+        if orders("image") {
+            self.fences(&[Image3, Image4]);
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The preamble, which runs once to fill the uniforms and the texture and sampler states, and the reads of its results.
+
+use nir_backend::Source;
+use nir_ir::ops::Intrinsic::{self, *};
+use nir_ir::{Body, Indices, Instr, Shader, Stage};
+use smallvec::smallvec;
+
+use super::{Result, Selector, halves_for};
+use crate::abi;
+use crate::builder::Parts;
+use crate::isa::{Opcode, UNIFORM_HALVES};
+use crate::op::{Op, Program, immediate};
+use crate::uniforms::{Content, Uniforms};
+
+/// The halves of the uniform file that `instr` reads or writes.
+fn uniform_range(body: &Body, instr: Instr) -> Option<std::ops::Range<i64>> {
+    let indices = body.op(instr).indices()?;
+    let (key, shape) = match body.op(instr).intrinsic()? {
+        load_preamble => ("base", body.shape(instr)),
+        store_preamble if is_general(indices) => ("base", body.shape(body.sources(instr).next()?)),
+        bindless_image_agx | bindless_sampler_agx => ("desc_set", nir_ir::Shape::scalar(64)),
+        _ => return None,
+    };
+    let first = indices.int(key).unwrap_or(0);
+    Some(first..first.saturating_add(i64::from(halves_for(shape.bits) * shape.components)))
+}
+
+fn is_general(indices: &Indices) -> bool {
+    matches!(indices.get("class"), None | Some("general"))
+}
+
+/// The uniform file, with all that the shader names taken.
+pub(crate) fn driver_uniforms(shader: &Shader) -> Uniforms {
+    let ranges = shader.bodies().flat_map(|(_, body)| body.instrs().filter_map(|instr| uniform_range(body, instr)));
+    let end = ranges.map(|range| range.end).max().unwrap_or(0);
+    Uniforms::after(end.clamp(abi::DRIVER_UNIFORM_HALVES.into(), UNIFORM_HALVES as i64) as u16)
+}
+
+/// The shader's own preamble, if it has one, then the stores of the uniforms that the compiler added.
+pub(crate) fn select_preamble(shader: &Shader, body: Option<&Body>, uniforms: &mut Uniforms) -> Result<Program> {
+    let empty = Body::default();
+    let mut selector = Selector::new(shader, body.unwrap_or(&empty), Stage::Compute, uniforms)?;
+    selector.is_preamble = true;
+    selector.function()?;
+    if selector.uses_scratch {
+        return Err(nir_backend::Error::new(None, "a preamble cannot use scratch memory"));
+    }
+    selector.code.program.line = None;
+    for (span, content) in selector.uniforms.added.clone() {
+        let value = match content {
+            Content::Constant(constant) => constant,
+            Content::Buffer(binding) => selector.load_buffer_address(crate::op::constant(binding.into(), 2)),
+        };
+        selector.code.perform(Op::StoreUniform(span.first), &[value]);
+    }
+    Ok(selector.finish())
+}
+
+impl Selector<'_> {
+    pub(super) fn preamble_intrinsic(&mut self, intrinsic: Intrinsic, indices: &Indices) -> Result<Option<Parts>> {
+        Ok(Some(match intrinsic {
+            load_preamble => {
+                let (size, span) = (self.result_halves(), self.uniform_span()?);
+                if span.range().any(|half| self.stored_uniforms.contains(half)) {
+                    return Err(self.error("reads a uniform that the preamble itself stores"));
+                }
+                span.range().step_by(size.into()).map(|first| Source::Special { first: first as u16, size }).collect()
+            }
+            store_preamble if is_general(indices) => {
+                let (span, components) = (self.uniform_span()?, self.vector(0));
+                self.stored_uniforms.insert_range(span.range());
+                let per_store = 4 / usize::from(halves_for(self.source_bits(0)));
+                for (first, components) in (span.first..).step_by(4).zip(components.chunks(per_store)) {
+                    let data = self.code.collect(components);
+                    self.code.perform(Op::StoreUniform(first), &[data]);
+                }
+                Parts::new()
+            }
+            store_preamble => {
+                // The base counts halves, of which a texture state takes two.
+                let base: u8 = self.index(indices, "base")?;
+                let is_image = indices.get("class") == Some("image");
+                let (opcode, state) =
+                    if is_image { (Opcode::TextureStateStore, base / 2) } else { (Opcode::SamplerStateStore, base) };
+                let (heap, offset) = self.descriptor(self.source(0))?;
+                self.perform(opcode, &[immediate(state.into()), heap, offset])
+            }
+            bindless_image_agx => smallvec![self.scalar(0)],
+            bindless_sampler_agx => smallvec![self.scalar(1)],
+            _ => return Ok(None),
+        }))
+    }
+
+    fn uniform_span(&self) -> Result<crate::isa::Span> {
+        let range = self.instr.and_then(|instr| uniform_range(self.body, instr)).unwrap_or_default();
+        let is_wide = self.result().bits.max(self.source_bits(0)) > 16;
+        if range.start < 0 || range.end > UNIFORM_HALVES as i64 || (is_wide && range.start % 2 != 0) {
+            return Err(self.error("has a base that is misaligned or past the last uniform"));
+        }
+        Ok(crate::isa::Span { first: range.start as u16, halves: (range.end - range.start) as u16 })
+    }
+
+    /// The uniform with the address of the heap that the descriptor `handle` is in, and its offset there.
+    pub(super) fn descriptor(&mut self, handle: Option<nir_ir::Value>) -> Result<(Source, Source)> {
+        let is_bindless = |&handle: &_| {
+            self.is_intrinsic(handle, bindless_image_agx) || self.is_intrinsic(handle, bindless_sampler_agx)
+        };
+        let handle =
+            handle.filter(is_bindless).ok_or_else(|| self.error("needs a handle from `bindless_image_agx`"))?;
+        let first = uniform_range(self.body, handle).map_or(0, |range| range.start);
+        if !(0..128).contains(&first) || first % 4 != 0 {
+            return Err(self.error("has a handle whose `desc_set` is not one of the first 32 pairs of uniforms"));
+        }
+        let offset = self.code.resize(self.component(self.body.source(handle, 0), 0), 2);
+        Ok((Source::Special { first: first as u16, size: 4 }, offset))
+    }
+}
