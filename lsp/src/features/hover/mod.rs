@@ -9,6 +9,8 @@
 mod block;
 mod declaration;
 mod opcode;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use std::ops::Range;

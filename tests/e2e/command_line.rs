@@ -1,0 +1,197 @@
+//! `check`, `fmt` and `opt`, with files as people really save them.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use expect_test::expect;
+use serde_json::{Value, json};
+
+use crate::SUM;
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Ended {
+    pub(crate) status: i32,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+pub(crate) fn run(arguments: &[&str], input: impl AsRef<[u8]>) -> Ended {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_nir-lsp"));
+    let mut process =
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // A command that refuses its arguments reads nothing.
+    _ = process.stdin.take().unwrap().write_all(input.as_ref());
+    let ended = process.wait_with_output().unwrap();
+    Ended {
+        status: ended.status.code().unwrap(),
+        stdout: String::from_utf8(ended.stdout).unwrap(),
+        stderr: String::from_utf8(ended.stderr).unwrap(),
+    }
+}
+
+fn check_json(input: impl AsRef<[u8]>) -> Value {
+    serde_json::from_str(&run(&["check", "--format", "json", "-"], input).stdout).unwrap()
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+fn flat(text: &str) -> String {
+    text.lines().map(|line| format!("{}\n", line.trim_start())).collect()
+}
+
+#[test]
+fn check_annotates_the_source() {
+    let ended = run(&["check", "-"], include_str!("../../examples/mistakes.nir"));
+    assert_eq!(ended.status, 1);
+    expect![[""]].assert_eq(&ended.stdout);
+}
+
+#[test]
+fn check_prints_a_line_of_json_a_file() {
+    let hint = json!({ "severity": "hint", "code": "unused", "line": 14, "column": 5, "message": "%5 is never used" });
+    assert_eq!(check_json(SUM), json!({ "file": "-", "shaders": 1, "diagnostics": [hint] }));
+    assert_eq!(run(&["check", "-"], SUM).status, 0);
+}
+
+#[test]
+fn saved_and_pasted_forms_read_the_same() {
+    let faulty = SUM.replace("imul %10,", "imul %8,");
+    let findings = |report: Value| -> Vec<Value> {
+        report["diagnostics"].as_array().unwrap().iter().map(|found| json!([found["line"], found["message"]])).collect()
+    };
+    let each_line = |before: &str, after: &str| {
+        faulty.lines().map(|line| format!("{before}{line}{after}\n")).collect::<String>().into_bytes()
+    };
+    let forms = [
+        format!("\u{feff}{faulty}").into_bytes(),
+        utf16(&faulty.replace('\n', "\r\n")),
+        faulty.replace('\n', "\r").into_bytes(),
+        faulty.replace("    ", "\t").into_bytes(),
+        faulty.trim_end().into(),
+        each_line("\x1b[31m", "\x1b[0m"),
+        each_line("> ", "  "),
+        each_line("12-25 10:41:07.100  4242  4242 I MESA    : ", ""),
+        [faulty.as_bytes(), b"\xff\xfe other output\n"].concat(),
+    ];
+    let expected = findings(check_json(&faulty));
+    assert_eq!(expected.len(), 2);
+    for form in forms {
+        assert_eq!(findings(check_json(&form)), expected, "{}", String::from_utf8_lossy(&form));
+    }
+}
+
+#[test]
+fn a_log_that_is_cut_off_anywhere_has_no_errors() {
+    let header_end = SUM.find("name:").unwrap();
+    for end in (header_end..SUM.len()).step_by(23) {
+        assert_eq!(run(&["check", "-"], format!("{SUM}{}", &SUM[..end])).status, 0, "{}", &SUM[..end]);
+    }
+}
+
+#[test]
+fn a_garbled_shader_spoils_only_itself() {
+    let garbled: String = SUM
+        .lines()
+        .enumerate()
+        .map(|(index, line)| format!("{line}{}", if index % 9 == 8 { "" } else { "\n" }))
+        .collect();
+    let report = check_json(format!("{SUM}{garbled}\n{SUM}"));
+    let lines = SUM.lines().count() as u64 + 1..=(SUM.lines().count() + garbled.lines().count()) as u64;
+    let errors: Vec<&Value> =
+        report["diagnostics"].as_array().unwrap().iter().filter(|found| found["severity"] == "error").collect();
+    assert!(
+        report["shaders"] == 3
+            && !errors.is_empty()
+            && errors.iter().all(|error| lines.contains(&error["line"].as_u64().unwrap())),
+        "{report:#}"
+    );
+}
+
+#[test]
+fn what_is_not_nir_gets_one_message() {
+    for (input, expected) in [
+        (&b"\xb5\x0a\x00\x01\x00scala"[..], "this is a binary file"),
+        (b"int main() {}\n", "no NIR here"),
+        (b"", "no NIR here"),
+    ] {
+        let report = check_json(input);
+        assert!(
+            report["diagnostics"].as_array().unwrap().len() == 1
+                && report["diagnostics"][0]["message"].as_str().unwrap().starts_with(expected)
+        );
+        for command in ["check", "fmt", "opt"] {
+            let ended = run(&[command, "-"], input);
+            assert!(ended.status == 1 && (ended.stdout + &ended.stderr).contains(expected));
+        }
+    }
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let huge = tempfile::NamedTempFile::new().unwrap();
+    huge.as_file().set_len((512 << 20) + 1).unwrap();
+    let ended = run(&["check", huge.path().to_str().unwrap()], "");
+    assert!(ended.status == 2 && ended.stderr.contains("limit of 512 MiB"), "{ended:?}");
+
+    let nested = |depth| format!("impl main {{\n{}{}}}\n", "loop {\n".repeat(depth), "break\n}\n".repeat(depth));
+    assert_eq!(run(&["opt", "-p", "optimize", "-"], nested(1024)).status, 0);
+    assert_eq!(check_json(nested(100_000))["diagnostics"][0]["code"], "limit");
+    assert_eq!(run(&["check", "-"], "32 %2000000000 = mov %2000000001\n").status, 0);
+}
+
+#[test]
+fn bad_calls_exit_with_2() {
+    let calls: [&[&str]; 6] = [
+        &["check"],
+        &["check", "no/such/file"],
+        &["opt", "-p", "nothing", "-"],
+        &["opt", "--option", "x=1", "-"],
+        &["opt", "--shader", "2", "-"],
+        &["fmt", "--check", "--write", "-"],
+    ];
+    for call in calls {
+        let ended = run(call, SUM);
+        assert!(ended.status == 2 && ended.stderr.starts_with("error: "), "{call:?}: {ended:?}");
+    }
+}
+
+#[test]
+fn fmt_prints_checks_and_writes() {
+    assert_eq!(run(&["fmt", "-"], flat(SUM)).stdout, SUM);
+    assert_eq!([run(&["fmt", "--check", "-"], SUM).status, run(&["fmt", "--check", "-"], flat(SUM)).status], [0, 1]);
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("dump.nir");
+    let write = |contents: &[u8]| {
+        std::fs::write(&path, contents).unwrap();
+        (run(&["fmt", "--write", path.to_str().unwrap()], "").status, std::fs::read(&path).unwrap())
+    };
+    assert_eq!(write(flat(SUM).as_bytes()), (0, SUM.into()));
+    assert_eq!(write(&utf16(&flat(SUM))), (0, utf16(SUM)));
+    for unreadable in
+        [flat(&SUM.replace("imul %10,", "imul ,")).into_bytes(), [b"\xe9\n", flat(SUM).as_bytes()].concat()]
+    {
+        assert_eq!(write(&unreadable), (1, unreadable));
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn opt_changes_the_shaders_and_keeps_the_rest() {
+    let log = format!("first\n{SUM}second\n{SUM}the end\n");
+    let dead = "    32     %5 = iadd %3 (0x1), %4 (0x2)\n";
+    assert_eq!(run(&["opt", "-"], &log).stdout, log);
+    assert_eq!(run(&["opt", "-p", "nir_opt_dce", "-"], &log).stdout, log.replace(dead, ""));
+    assert_eq!(run(&["opt", "-p", "opt_dce", "--shader", "2", "-"], &log).stdout, SUM.replace(dead, ""));
+    expect![[""]].assert_eq(&run(&["opt", "-p", "copy_prop,opt_cse", "--diff", "-"], SUM).stdout);
+    assert!(run(&["opt", "--list"], "").stdout.contains("\n  opt_dce "));
+}
+
+#[test]
+fn opt_refuses_a_shader_with_errors() {
+    let ended = run(&["opt", "-p", "opt_dce", "-"], SUM.replace("imul %10,", "imul %77,"));
+    let stderr = "error: -:32: the shader has 1 error to mend first: %77 is not defined in this function\n".into();
+    assert_eq!(ended, Ended { status: 1, stdout: String::new(), stderr });
+}

@@ -1,0 +1,9 @@
+//! Tests that drive the real binary, as a server over stdio and as a command.
+
+mod client;
+mod command_line;
+mod lifecycle;
+mod properties;
+mod server;
+
+const SUM: &str = include_str!("../../examples/sum.nir");
