@@ -18,7 +18,7 @@ mod shape;
 mod span;
 mod statement;
 
-pub use find::{Shader, find_shaders};
+pub use find::{LOOKAHEAD_LINES, Shader, find_shaders};
 pub use format::{BrokenLine, format};
 pub use instruction::*;
 pub use layout::Layout;

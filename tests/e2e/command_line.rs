@@ -45,7 +45,65 @@ fn flat(text: &str) -> String {
 fn check_annotates_the_source() {
     let ended = run(&["check", "-"], include_str!("../../examples/mistakes.nir"));
     assert_eq!(ended.status, 1);
-    expect![[""]].assert_eq(&ended.stdout);
+    expect![[r#"
+        error[bit-size]: `fadd` needs sources of one size: %0 is 32-bit, %1 is 16-bit
+         --> -:6:27
+          |
+        6 |     32    %2 = fadd %0.x, %1 (1.000000)
+          |                           ^^^^^^^^^^^^^
+          |
+         ::: -:5:11
+          |
+        5 |     16    %1 = load_const (0x3c00 = 1.000000)
+          |           -- %1 is defined here
+          |
+         ::: -:4:11
+          |
+        4 |     32x4  %0 = @load_frag_coord
+          |           -- %0 is defined here
+
+        error[swizzle]: `flt` reads 1 component here, but `.xy` picks 2
+         --> -:7:24
+          |
+        7 |     1     %3 = flt %2, %0.xy
+          |                        ^^^^^
+          |
+         ::: -:4:11
+          |
+        4 |     32x4  %0 = @load_frag_coord
+          |           -- %0 is defined here
+
+        warning[stale-edges]: b3 has the predecessors b1 b2
+          --> -:16:19
+           |
+        16 |     block b3:  // preds: b1
+           |                   ^^^^^^^^^
+
+        error[phi-sources]: the phi has no source for the predecessor b2
+          --> -:17:16
+           |
+        17 |     32    %5 = phi b1: %4
+           |                ^^^
+           |
+          ::: -:14:15
+           |
+        14 |         block b2:  // preds: b0, succs: b3
+           |               -- b2 goes on to b3
+
+        error[dominance]: %4 is defined in b1, which doesn't dominate this use in b3
+          --> -:18:21
+           |
+        18 |     32    %6 = fmul %4, %5
+           |                     ^^
+           |
+          ::: -:11:15
+           |
+        11 |         32    %4 = fneg %2
+           |               -- %4 is defined here
+
+        -: 1 shader, 4 errors, 1 warning
+    "#]]
+    .assert_eq(&ended.stdout);
 }
 
 #[test]
@@ -185,7 +243,43 @@ fn opt_changes_the_shaders_and_keeps_the_rest() {
     assert_eq!(run(&["opt", "-"], &log).stdout, log);
     assert_eq!(run(&["opt", "-p", "nir_opt_dce", "-"], &log).stdout, log.replace(dead, ""));
     assert_eq!(run(&["opt", "-p", "opt_dce", "--shader", "2", "-"], &log).stdout, SUM.replace(dead, ""));
-    expect![[""]].assert_eq(&run(&["opt", "-p", "copy_prop,opt_cse", "--diff", "-"], SUM).stdout);
+    expect![[r#"
+        --- -
+        +++ -
+        @@ -7,7 +7,6 @@
+         impl main {
+             block b0:   // preds:
+             32x3   %0 = @load_local_invocation_id
+        -    32     %1 = mov %0.x
+             32     %2 = load_const (0x00000000)
+             32     %3 = load_const (0x00000001)
+             32     %4 = load_const (0x00000002)
+        @@ -17,7 +16,7 @@
+                 block b1:   // preds: b0 b4
+                 32     %6 = phi b0: %2 (0x0), b4: %14
+                 32     %7 = phi b0: %2 (0x0), b4: %12
+        -        1      %8 = ult %1, %6
+        +        1      %8 = ult %0.x, %6
+                             // succs: b2 b3
+                 if %8 {
+                     block b2:// preds: b1
+        @@ -31,12 +30,11 @@
+                 32    %10 = @load_ssbo (%2 (0x0), %9) (access=readonly, align_mul=4, align_offset=0)
+                 32    %11 = imul %10, %10
+                 32    %12 = iadd %7, %11
+        -        32    %13 = load_const (0x00000001)
+        -        32    %14 = iadd %6, %13 (0x1)
+        +        32    %14 = iadd %6, %3 (0x1)
+                             // succs: b1
+             }
+             block b5:   // preds: b2
+        -    32    %15 = ishl %1, %4 (0x2)
+        +    32    %15 = ishl %0.x, %4 (0x2)
+                         @store_ssbo (%7, %3 (0x1), %15) (wrmask=x, access=none, align_mul=4, align_offset=0)
+                         // succs: b6
+             block b6:
+    "#]]
+    .assert_eq(&run(&["opt", "-p", "copy_prop,opt_cse", "--diff", "-"], SUM).stdout);
     assert!(run(&["opt", "--list"], "").stdout.contains("\n  opt_dce "));
 }
 

@@ -31,14 +31,18 @@ fn untouched_lines_and_comments_stay() {
         body.replace_uses(value(8), value(7));
         body.remove(value(8));
     };
-    check(text, change, expect![[r#"
+    check(
+        text,
+        change,
+        expect![[r#"
         impl main {
             block b0:
             32   %7   =   load_const (0x1)   // mine
             // about the copy
             32     %9 = fadd %7 (0.000000), %7 (0.000000) // preserve:nan, my note
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -50,7 +54,10 @@ fn new_lines_take_the_prefix_the_line_break_and_the_style() {
             (b.intrinsic(Intrinsic::load_subgroup_size, Some(Shape::scalar(32)), &[], ""), b.float(32, 0.5));
         b.alu(AluOp::fmul, [size, half]);
     };
-    check(text, change, expect![[r#"
+    check(
+        text,
+        change,
+        expect![[r#"
         > impl main {<CR>
         >     block b0:<CR>
         >     32    %0 = @load_subgroup_id () ()<CR>
@@ -59,7 +66,8 @@ fn new_lines_take_the_prefix_the_line_break_and_the_style() {
         >     32    %3 = load_const (0x3f000000 = 0.500000)<CR>
         >     32    %4 = fmul! %2, %3 (0.500000)<CR>
         > }<CR>
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -77,7 +85,10 @@ fn new_control_flow_gets_labels_and_edges() {
         let arms = b.if_else(value(0), |b, taken| if taken { b.int(32, -20) } else { value(1) });
         b.phi(Shape::scalar(32), arms);
     };
-    check(text, change, expect![[r#"
+    check(
+        text,
+        change,
+        expect![[r#"
         impl main {
             block b0:  // preds:
             1     %0 = undefined
@@ -95,27 +106,36 @@ fn new_control_flow_gets_labels_and_edges() {
                        // succs: b1
             block b1:
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn an_unknown_instruction_follows_its_sources() {
     let text = "32x2 %1 = mov %0\n32 %2 = frobnicate.x %1.y, %1.x\n@do_it (%1) (how=well)\n";
-    check(text, |body, value| body.replace_uses(value(1), value(0)), expect![[r#"
+    check(
+        text,
+        |body, value| body.replace_uses(value(1), value(0)),
+        expect![[r#"
         32x2 %1 = mov %0
         32    %2 = frobnicate.x %0.y, %0.x
         @do_it (%0) (how=well)
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn the_constant_of_a_literal_index_shows_once_something_else_uses_it() {
     let text = "32 %1 = deref_array &(*%0)[3] (shared uint)\n32 %2 = iadd %5, %5\n";
-    check(text, |body, value| body.replace_uses(value(5), body.source(value(1), 1)), expect![[r#"
+    check(
+        text,
+        |body, value| body.replace_uses(value(5), body.source(value(1), 1)),
+        expect![[r#"
         32    %6 = load_const (0x00000003)
         32 %1 = deref_array &(*%0)[3] (shared uint)
         32    %2 = iadd %6 (0x3), %6 (0x3)
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -123,7 +143,10 @@ fn a_change_to_the_old_syntax_reprints_all_of_it() {
     let change = |body: &mut Body, value: &dyn Fn(u32) -> Value| {
         _ = Builder::at(Cursor::After(value(0)), body).undef(Shape::BOOL)
     };
-    check(include_str!("files/valid/old-syntax.nir"), change, expect![[r#"
+    check(
+        include_str!("files/valid/old-syntax.nir"),
+        change,
+        expect![[r#"
         impl main {
             block b0:  // preds:
             32    %3 = @decl_reg (num_components=4, num_array_elems=0, bit_size=32, divergent=1)
@@ -170,5 +193,6 @@ fn a_change_to_the_old_syntax_reprints_all_of_it() {
             block b3:  // preds: b1 b2, succs: b4
             block b4:
         }
-    "#]]);
+    "#]],
+    );
 }

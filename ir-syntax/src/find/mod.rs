@@ -27,12 +27,18 @@ pub struct Shader {
     pub elided: bool,
     /// Stops inside an `impl`, and not because a `}` was lost.
     pub cut_off: bool,
+    /// Starts with `shader: MESA_SHADER_`. See [`find_shaders`].
+    pub is_boundary: bool,
 }
+
+/// How many lines from its start it takes to settle a header and its prefix.
+pub const LOOKAHEAD_LINES: usize = 10;
 
 /// The shaders of `text`, in order.
 ///
-/// Scanning from the start of one finds the same ones from there on. An edit can lengthen the last shader
-/// that starts above it, so rescan from that one's start.
+/// The scan starts anew at each [boundary](Shader::is_boundary). Nothing above one depends on more than its first
+/// [`LOOKAHEAD_LINES`], and below it only its own title depends on what is above. So an edit needs a scan only from one
+/// boundary to the next.
 pub fn find_shaders(text: &str) -> impl Iterator<Item = Shader> {
     let text = text.as_bytes();
     Finder { text, position: 0, counted: (0, 0), next_header: find_header(text, 0) }
@@ -61,7 +67,9 @@ impl Iterator for Finder<'_> {
     type Item = Shader;
 
     fn next(&mut self) -> Option<Shader> {
-        let (start, prefix, has_header) = self.headerless_start().or_else(|| self.header_start())?;
+        let headerless = self.headerless_start();
+        let is_boundary = headerless.is_none();
+        let (start, prefix, has_header) = headerless.or_else(|| self.header_start())?;
         let extent = extent::measure(self.up_to_next_header(), start, &prefix, has_header);
         let above = line_above(self.text, start).filter(|line| line.start >= self.position);
         let title = above.and_then(|line| {
@@ -76,6 +84,7 @@ impl Iterator for Finder<'_> {
             prefix,
             elided: extent.elided,
             cut_off: extent.cut_off,
+            is_boundary,
         })
     }
 }
@@ -92,7 +101,7 @@ impl<'a> Finder<'a> {
         self.next_header = find_header(self.text, lines.position);
         let mut prefix = Prefix::like(&self.text[header.line..header.content]);
         if lines.next().is_some_and(|second| prefix.strip(&self.text[second]).is_none())
-            && !lines.take(8).any(|line| prefix.strip(&self.text[line]).is_some())
+            && !lines.take(LOOKAHEAD_LINES - 2).any(|line| prefix.strip(&self.text[line]).is_some())
         {
             prefix = Prefix::opening(header.content - header.line);
         }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use nir_ir::Source;
+use nir_syntax::LOOKAHEAD_LINES;
 use ropey::Rope;
 
 use super::recent::Slot;
@@ -73,53 +74,53 @@ fn scan(text: &Rope, range: Range<usize>) -> Vec<Entry> {
     nir_syntax::find_shaders(&String::from(text.byte_slice(range.clone()))).map(entry).collect()
 }
 
-/// Scans from a shader above the edit until a shader below it is found where it was.
+/// Scans from the boundary above the edit to the one below it.
 fn rescan(text: &Rope, Outdated { index, same_head, same_tail }: &Outdated) -> Vec<Entry> {
     let (old, text_bytes) = (&index.entries, text.len_bytes());
-    let above = old.partition_point(|entry| entry.range.start < *same_head);
-    let below = old.partition_point(|entry| entry.range.start <= index.text_bytes - same_tail);
     let moved = |entry: &Entry| {
-        let shift = |part: &Range<usize>| {
-            (part.start + text_bytes).wrapping_sub(index.text_bytes)
-                ..(part.end + text_bytes).wrapping_sub(index.text_bytes)
-        };
+        let shift = |offset: usize| (offset + text_bytes).saturating_sub(index.text_bytes);
+        let shift = |part: &Range<usize>| shift(part.start)..shift(part.end);
         Entry { range: shift(&entry.range), title: entry.title.as_ref().map(shift), content: entry.content.clone() }
     };
-    // The edit may have joined its shader to the one before, so that is scanned too.
-    let restart = above.checked_sub(2);
-    let start = restart.map_or(0, |restart| old[restart].range.start);
+    let settled = text.line_to_byte(text.byte_to_line(*same_head).saturating_sub(LOOKAHEAD_LINES));
+    let above = old.partition_point(|entry| entry.range.start < settled);
+    let below = old.partition_point(|entry| entry.range.start <= index.text_bytes - same_tail);
+    let first = old[..above].iter().rposition(Entry::is_boundary);
+    let rest = old[below..].iter().position(Entry::is_boundary).map_or(old.len(), |position| below + position);
+    let mut following: Vec<Entry> = old[rest..].iter().map(moved).collect();
 
-    let mut reach = 1;
-    let (mut scanned, rest) = loop {
-        // The last shader in view may seem shorter than it is, so it is the one before that must agree.
-        let Some(last_in_view) = old.get(below + reach) else { break (scan(text, start..text_bytes), old.len()) };
-        let mut scanned = scan(text, start..moved(last_in_view).range.end);
-        let anchor = moved(&old[below + reach - 1]);
-        if let Some(position) = scanned.iter().position(|entry| entry.is_same_as(&anchor)) {
-            scanned.truncate(position + 1);
-            break (scanned, below + reach);
-        }
-        reach *= 4;
-    };
+    let start = first.map_or(0, |first| old[first].range.start);
+    let end = following.first().map_or(text_bytes, |boundary| {
+        text.line_to_byte((text.byte_to_line(boundary.range.start) + LOOKAHEAD_LINES).min(text.len_lines()))
+    });
+    let mut scanned = scan(text, start..end);
+    if let Some(boundary) = following.first_mut() {
+        let seen_again = scanned.split_off(scanned.partition_point(|entry| entry.range.start < boundary.range.start));
+        boundary.title = seen_again.first().and_then(|entry| entry.title.clone());
+    }
+    if let (Some(first), Some(entry)) = (first, scanned.first_mut()) {
+        entry.title = old[first].title.clone();
+    }
 
-    let untouched_above =
-        old[restart.unwrap_or(0)..above].iter().filter(|entry| entry.range.end <= *same_head).cloned();
+    let (before, between) = old[..rest].split_at(first.unwrap_or(0));
+    let untouched_above = between.iter().take_while(|entry| entry.range.end <= *same_head).cloned();
     for untouched in untouched_above.chain(old[below..rest].iter().map(moved)) {
         let position = scanned.partition_point(|entry| entry.range.start < untouched.range.start);
         if let Some(entry) = scanned.get_mut(position).filter(|entry| entry.is_same_as(&untouched)) {
             entry.content = untouched.content;
         }
     }
-    if let (Some(restart), Some(first)) = (restart, scanned.first_mut()) {
-        first.title = old[restart].title.clone();
-    }
-    old[..restart.unwrap_or(0)].iter().cloned().chain(scanned).chain(old[rest..].iter().map(moved)).collect()
+    before.iter().cloned().chain(scanned).chain(following).collect()
 }
 
 impl Entry {
+    fn is_boundary(&self) -> bool {
+        self.content.found.is_boundary
+    }
+
     fn is_same_as(&self, other: &Entry) -> bool {
         let (a, b) = (&self.content.found, &other.content.found);
-        self.range == other.range && a.prefix == b.prefix && a.cut_off == b.cut_off
+        self.range == other.range && a.prefix == b.prefix && a.cut_off == b.cut_off && a.is_boundary == b.is_boundary
     }
 
     /// Reads the shader without keeping it.
@@ -144,5 +145,67 @@ impl Entry {
 
     pub(super) fn is_ready(&self) -> bool {
         self.content.analysis.get().is_some_and(|analysis| analysis.is_warm())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::Document;
+
+    const SHADER: &str = "shader: MESA_SHADER_COMPUTE\nname: x\ndecl_function main ()\n\nimpl main {\n    block b0:\n    32 %0 = undefined\n    \
+                          32 %1 = mov %0\n    loop {\n        block b1:\n    }\n    block b2:\n}\n";
+
+    #[test]
+    fn a_rescan_finds_what_a_whole_scan_does() {
+        let body = &SHADER[SHADER.find("impl").unwrap()..];
+        let typed = [
+            "",
+            "",
+            "\n",
+            "\r",
+            "}",
+            "> ",
+            "...\n",
+            "a ",
+            "pass\n",
+            "shader: MESA_SHADER_VERTEX",
+            "32 %2 = mov %1\n",
+            SHADER,
+            body,
+        ];
+        let describe = |document: &Document| -> Vec<_> {
+            let describe = |entry: &Entry| {
+                (
+                    entry.range.clone(),
+                    entry.title.clone(),
+                    entry.content.found.prefix.clone(),
+                    entry.content.found.cut_off,
+                )
+            };
+            document.entries().iter().map(describe).collect()
+        };
+        for seed in 0..200 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut document = Document::new(&format!("pass\n{SHADER}").repeat(6));
+            for _ in 0..40 {
+                let (length, reach) = (document.text().len_bytes(), random.choice([1, 5, 150]).unwrap());
+                let start = random.usize(..=length);
+                document =
+                    document.edited(start..length.min(start + random.usize(..reach)), random.choice(typed).unwrap());
+                if random.bool() {
+                    let text = document.text().to_string();
+                    assert_eq!(describe(&document), describe(&Document::new(&text)), "seed {seed}: {text:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn an_edit_leaves_the_other_shaders_read() {
+        let document = Document::new(&SHADER.repeat(3));
+        document.entries().iter().for_each(|entry| _ = document.summary(entry));
+        let edited = document.edited(SHADER.len() + 35..SHADER.len() + 35, "yz");
+        assert_eq!(edited.entries().iter().map(Entry::has_summary).collect::<Vec<_>>(), [true, false, true]);
     }
 }

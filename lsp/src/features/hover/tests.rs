@@ -36,48 +36,143 @@ fn check_in(snippet: &str, expected: Expect) {
 
 #[test]
 fn a_use_of_a_constant() {
-    check("fadd %1", expect![[""]]);
+    check(
+        "fadd %1",
+        expect![[r#"
+        ```nir
+        32x2 %1 = load_const (0xbf800000, 0x00000007)
+        ```
+
+        2 × 32-bit · block `b0` · loop depth 0 · line 6
+
+        .x: hex `0xbf800000` · integer `-1082130432`, unsigned `3212836864` · float `-1.0` /
+        .y: hex `0x00000007` · integer `7` · float `1e-44`"#]],
+    );
 }
 
 #[test]
 fn a_def_lists_its_uses() {
-    check("32 %5", expect![[""]]);
+    check(
+        "32 %5",
+        expect![[r#"
+        ```nir
+        32 %5 = fadd %1.x, %2
+        ```
+
+        32-bit float · block `b1` · loop depth 1 · line 12
+
+        Divergent: it depends on `@load_subgroup_invocation` on line 7.
+
+        3 uses:
+        ```nir
+        32 %6 = @load_shared (%5) (access=coherent|volatile, align_mul=4)  // line 13
+        @store_shared (%5, %5)  // line 14
+        ```"#]],
+    );
 }
 
 #[test]
 fn a_register() {
-    check("%4", expect![[""]]);
+    check(
+        "%4",
+        expect![[r#"
+        ```nir
+        32 %4 = @decl_reg (num_components=2, num_array_elems=3, bit_size=16, divergent=1)
+        ```
+
+        Register array, 3 of 2 × 16-bit · block `b0` · loop depth 0 · line 9
+
+        No uses."#]],
+    );
 }
 
 #[test]
 fn a_block() {
-    check("block b1", expect![[""]]);
+    check(
+        "block b1",
+        expect![[r#"
+        Loop header `b1` · 4 instructions · loop depth 1 · line 11
+
+        Predecessors: `b0` /
+        Successors: `b2` /
+        Immediate dominator: `b0`"#]],
+    );
 }
 
 #[test]
 fn a_variable_with_markup_in_its_name() {
-    check("&a`", expect![[""]]);
+    check(
+        "&a`",
+        expect![[r#"
+        ```nir
+        decl_var shared INTERP_MODE_NONE none uint[4] a`<b>
+        ```
+
+        Variable of type `uint[4]` in `shared`
+
+        1 deref:
+        ```nir
+        32 %3 = deref_var &a`<b> (shared uint[4])  // line 8
+        ```"#]],
+    );
 }
 
 #[test]
 fn a_function() {
-    check("impl ma", expect![[""]]);
+    check(
+        "impl ma",
+        expect![[r#"
+        ```nir
+        decl_function main () (entrypoint)
+        ```
+
+        Entry point · 0 parameters · 8 instructions in 3 blocks"#]],
+    );
 }
 
 #[test]
 fn opcodes_and_indices() {
-    check("fad", expect![[""]]);
-    check("@load_sha", expect![[""]]);
-    check("access=coh", expect![[""]]);
+    check(
+        "fad",
+        expect![[r#"
+        ```text
+        fadd(float, float) -> float
+        ```
+
+        `a + b` on floats.
+
+        ALU · per component · commutative"#]],
+    );
+    check(
+        "@load_sha",
+        expect![[r#"
+        ```text
+        @load_shared(scalar) -> vecN
+        ```
+
+        Reads the workgroup's shared memory at `base` plus a byte offset.
+
+        Intrinsic · removed if unused"#]],
+    );
+    check(
+        "access=coh",
+        expect![[r#"
+        Index `access`
+
+        What is known of a memory access, as flags joined by `|`.
+
+        - `coherent`: Other invocations may see it, or be seen by it, so it must not linger in a private cache.
+        - `volatile`: It must happen exactly as written: never removed, merged or repeated."#]],
+    );
 }
 
 #[test]
 fn an_input_of_a_fragment() {
-    check_in("16 %2 = fneg %1$0\n", expect![[""]]);
+    check_in("16 %2 = fneg %1$0\n", expect!["`%1` is an input of this fragment: 16-bit"]);
 }
 
 #[test]
 fn nothing_on_other_text() {
-    check("MESA", expect![[""]]);
-    check_in("32 %2 = not_an_op$0code %1\n", expect![[""]]);
+    check("MESA", expect!["(none)"]);
+    check_in("32 %2 = not_an_op$0code %1\n", expect!["(none)"]);
 }
