@@ -1,5 +1,7 @@
 //! The order of instructions in a block: phis, then the rest, then at most a jump and an [`Op::If`].
 
+use std::iter::successors;
+
 use cranelift_entity::packed_option::PackedOption;
 
 use crate::{Block, Body, Instr, Jump, Op};
@@ -29,11 +31,11 @@ impl Body {
     }
 
     pub fn instrs_of(&self, block: Block) -> impl Iterator<Item = Instr> + Clone {
-        std::iter::successors(self.first_instr(block), |&instr| self.next_instr(instr))
+        successors(self.first_instr(block), |&instr| self.next_instr(instr))
     }
 
     pub fn instrs_backward(&self, block: Block) -> impl Iterator<Item = Instr> + Clone {
-        std::iter::successors(self.last_instr(block), |&instr| self.previous_instr(instr))
+        successors(self.last_instr(block), |&instr| self.previous_instr(instr))
     }
 
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Instr> + Clone {
@@ -97,9 +99,15 @@ impl Body {
             }
             Cursor::Before(instr) => (block_of(instr), Some(instr)),
             Cursor::After(instr) => (block_of(instr), self.next_instr(instr)),
-            Cursor::Start(block) => (block, self.instrs_of(block).find(|&instr| !self.op(instr).is_phi())),
+            Cursor::Start(block) => (block, self.after_phis(block)),
             Cursor::End(block) => (block, self.instrs_backward(block).take_while(|&i| self.op(i).ends_block()).last()),
         }
+    }
+
+    fn after_phis(&self, block: Block) -> Option<Instr> {
+        let mut backward = successors(self.blocks[block].near_last_phi.expand(), |&instr| self.previous_instr(instr));
+        let start = backward.find(|&instr| self.op(instr).is_phi()).or(self.first_instr(block));
+        successors(start, |&instr| self.next_instr(instr)).find(|&instr| !self.op(instr).is_phi())
     }
 
     /// Puts an instruction that is in no block before `next`, or last.
@@ -113,11 +121,17 @@ impl Body {
             None => self.blocks[block].first = instr.into(),
         }
         self.instrs[instr].place = Links { block: block.into(), previous, next: next.into() };
+        if self.op(instr).is_phi() {
+            self.blocks[block].near_last_phi = instr.into();
+        }
     }
 
     pub(super) fn detach(&mut self, instr: Instr) {
         let Links { block, previous, next } = std::mem::take(&mut self.instrs[instr].place);
         let Some(block) = block.expand() else { return };
+        if self.blocks[block].near_last_phi.expand() == Some(instr) {
+            self.blocks[block].near_last_phi = previous.expand().filter(|&previous| self.op(previous).is_phi()).into();
+        }
         match previous.expand() {
             Some(previous) => self.instrs[previous].place.next = next,
             None => self.blocks[block].first = next,

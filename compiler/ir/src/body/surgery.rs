@@ -183,7 +183,7 @@ impl Body {
 
     fn new_block(&mut self, region: Region) -> Block {
         let (data, previous, next, first, last, phi_srcs) = Default::default();
-        self.blocks.push(BlockNode { data, region, previous, next, first, last, phi_srcs })
+        self.blocks.push(BlockNode { data, region, previous, next, first, last, near_last_phi: None.into(), phi_srcs })
     }
 
     /// Moves `first_moved` and the rest of `front` to a new block after it.

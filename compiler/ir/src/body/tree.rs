@@ -61,6 +61,8 @@ pub(super) struct BlockNode {
     pub(super) next: Option<Node>,
     pub(super) first: PackedOption<Instr>,
     pub(super) last: PackedOption<Instr>,
+    /// An instruction of this block from which the end of the phis is a short walk, however many there are.
+    pub(super) near_last_phi: PackedOption<Instr>,
     /// The phi sources that name this block, and some that did once. It lets an edit mend phis without knowing edges.
     pub(super) phi_srcs: SmallVec<[Src; 4]>,
 }
