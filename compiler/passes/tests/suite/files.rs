@@ -4,7 +4,7 @@ use std::path::Path;
 
 use nir_passes::{Options, PASSES, Pass};
 
-use crate::{is_bug, nir_files, read};
+use crate::{confirm, is_bug, nir_files, read};
 
 const BECOMES: &str = "// becomes\n";
 const UNCHANGED: &str = "// stays unchanged\n";
@@ -57,7 +57,7 @@ fn result(pass: &Pass, input: &str) -> Result<String, String> {
         Ok(None) => UNCHANGED.into(),
         Ok(Some(changed)) => {
             let output = source.print(&changed);
-            read(&output).map_err(|fault| format!("the output is invalid: {fault}\n{output}"))?;
+            read(&output).and_then(|after| confirm(pass, &source, &after)).map_err(|why| format!("{why}\n{output}"))?;
             format!("{BECOMES}{}\n", output.trim_end())
         }
         Err(refusal) if is_bug(&refusal) => return Err(refusal.reason),

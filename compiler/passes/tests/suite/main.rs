@@ -8,7 +8,9 @@ mod tangle;
 
 use std::path::{Path, PathBuf};
 
+use nir_eval::equiv::{self, Verdict};
 use nir_ir::Source;
+use nir_passes::Pass;
 
 /// The `.nir` files under `folder`, at any depth, sorted.
 fn nir_files(folder: &Path) -> Vec<PathBuf> {
@@ -35,4 +37,17 @@ fn read(text: &str) -> Result<Source, String> {
 
 fn is_bug(refusal: &nir_passes::Refusal) -> bool {
     refusal.reason.contains("bug in nir-lsp")
+}
+
+/// Whether `equiv` could confirm that `pass` kept the effects. A difference is an error.
+fn confirm(pass: &Pass, before: &Source, after: &Source) -> Result<bool, String> {
+    // The arguments that it loads are not the inputs that the original was given.
+    if pass.name == "radv_lower_abi" {
+        return Ok(false);
+    }
+    match equiv::compare(before.shader(), after.shader(), &|| false) {
+        Verdict::Different(counterexample) => Err(format!("the effects differ: {counterexample:?}")),
+        Verdict::Undecided(_) => Ok(false),
+        _ => Ok(true),
+    }
 }

@@ -1,4 +1,4 @@
-//! Every pass on every shader of the corpus gives valid text or a stated refusal, and never panics.
+//! Every pass on every shader of the corpus gives valid text with the same effects or a stated refusal, and never panics.
 //!
 //! `SWEEP_PASS` and `SWEEP_PATH` narrow it to the passes and the files whose names have that text.
 
@@ -9,11 +9,14 @@ use nir_ir::Source;
 use nir_passes::{Options, PASSES, Pass};
 use rayon::prelude::*;
 
-use crate::{is_bug, nir_files, read};
+use crate::{confirm, is_bug, nir_files, read};
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Verdict {
-    Changed,
+    /// It changed the shader, and `equiv` found the same effects.
+    Confirmed,
+    /// It changed the shader, and `equiv` could not decide.
+    Unconfirmed,
     Unchanged,
     Refused,
     Failed,
@@ -49,7 +52,10 @@ fn every_pass_on_every_shader() {
 
 fn judge(pass: &Pass, source: &Source) -> Result<Verdict, String> {
     match pass.apply(source.shader(), &Options::default(), None) {
-        Ok(Some(changed)) => read(&source.print(&changed)).map(|_| Verdict::Changed),
+        Ok(Some(changed)) => {
+let after = read(&source.print(&changed))?;
+Ok(if confirm(pass, source, &after)? { Verdict::Confirmed } else { Verdict::Unconfirmed })
+}
         Ok(None) => Ok(Verdict::Unchanged),
         Err(refusal) if is_bug(&refusal) => Err(refusal.reason),
         Err(_) => Ok(Verdict::Refused),
