@@ -53,9 +53,9 @@ fn every_pass_on_every_shader() {
 fn judge(pass: &Pass, source: &Source) -> Result<Verdict, String> {
     match pass.apply(source.shader(), &Options::default(), None) {
         Ok(Some(changed)) => {
-let after = read(&source.print(&changed))?;
-Ok(if confirm(pass, source, &after)? { Verdict::Confirmed } else { Verdict::Unconfirmed })
-}
+            let after = read(&source.print(&changed))?;
+            Ok(if confirm(pass, source, &after)? { Verdict::Confirmed } else { Verdict::Unconfirmed })
+        }
         Ok(None) => Ok(Verdict::Unchanged),
         Err(refusal) if is_bug(&refusal) => Err(refusal.reason),
         Err(_) => Ok(Verdict::Refused),
