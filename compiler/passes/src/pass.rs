@@ -159,7 +159,6 @@ impl Pass {
         Self { needs_complete: true, ..self }
     }
 
-    #[allow(dead_code)]
     pub(crate) const fn structured(self) -> Self {
         Self { needs_structure: true, ..self }
     }

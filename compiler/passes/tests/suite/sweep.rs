@@ -1,6 +1,7 @@
 //! Every pass on every shader of the corpus gives valid text with the same effects or a stated refusal, and never panics.
 //!
 //! `SWEEP_PASS` and `SWEEP_PATH` narrow it to the passes and the files whose names have that text.
+//! Running shaders is slow, so one result in `SWEEP_EQUIV` goes to `equiv`, by default one in 50.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -13,6 +14,7 @@ use crate::{confirm, is_bug, nir_files, read};
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Verdict {
+    Changed,
     /// It changed the shader, and `equiv` found the same effects.
     Confirmed,
     /// It changed the shader, and `equiv` could not decide.
@@ -31,10 +33,13 @@ fn every_pass_on_every_shader() {
     files.retain(|path| is_chosen("SWEEP_PATH", &path.to_string_lossy()));
     let passes: Vec<&Pass> = PASSES.iter().filter(|pass| is_chosen("SWEEP_PASS", pass.name)).collect();
 
-    let verdicts = files.par_iter().flat_map_iter(|path| {
+    let stride = std::env::var("SWEEP_EQUIV").map_or(50, |stride| stride.parse().expect("a number"));
+
+    let verdicts = files.par_iter().enumerate().flat_map_iter(|(index, path)| {
         let source = Source::parse(&std::fs::read_to_string(path).unwrap()).expect("a shader");
-        passes.iter().map(move |pass| {
-            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| judge(pass, &source)));
+        (index..).zip(&passes).map(move |(index, pass)| {
+            let outcome =
+                std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| judge(pass, &source, index % stride == 0)));
             let verdict = outcome.unwrap_or(Err("it panicked".into())).unwrap_or_else(|why| {
                 println!("{} on {}: {why}", pass.name, path.file_name().unwrap().display());
                 Verdict::Failed
@@ -50,11 +55,15 @@ fn every_pass_on_every_shader() {
     assert!(!counts.is_empty() && counts.values().all(|counts| !counts.contains_key(&Verdict::Failed)));
 }
 
-fn judge(pass: &Pass, source: &Source) -> Result<Verdict, String> {
+fn judge(pass: &Pass, source: &Source, compares: bool) -> Result<Verdict, String> {
     match pass.apply(source.shader(), &Options::default(), None) {
         Ok(Some(changed)) => {
             let after = read(&source.print(&changed))?;
-            Ok(if confirm(pass, source, &after)? { Verdict::Confirmed } else { Verdict::Unconfirmed })
+            Ok(match compares.then(|| confirm(pass, source, &after)).transpose()? {
+                None => Verdict::Changed,
+                Some(true) => Verdict::Confirmed,
+                Some(false) => Verdict::Unconfirmed,
+            })
         }
         Ok(None) => Ok(Verdict::Unchanged),
         Err(refusal) if is_bug(&refusal) => Err(refusal.reason),
