@@ -1,5 +1,5 @@
-//! Rewrites small expressions by the rules of a table, one rule a line. Afterwards no rule matches an instruction that
-//! was there before, unless the instruction's flags or the shader's float controls forbid it.
+//! Rewrites small expressions by the rules of a table, one rule a line. The result is the same value, except as a
+//! rule's marks say, and then only where the instructions' flags and the shader's float controls allow it.
 //!
 //! ```text
 //! %1 = fneg %0
@@ -17,9 +17,9 @@ mod tests;
 
 use std::sync::LazyLock;
 
-use nir_ir::{Body, Builder, Instr};
+use nir_ir::{Body, Builder, Instr, Op};
 
-use self::rule::{Rule, Table};
+use self::rule::{CONSTANT, Rule, Table, summary};
 use crate::floats::FloatMode;
 use crate::pass::{Context, Outcome};
 use crate::rewrite::{each_instruction, remove_unused};
@@ -46,7 +46,13 @@ fn run_table(body: &mut Body, context: &Context, table: &Table) -> Outcome {
         let mut rewrite = || {
             let body = &*builder.body;
             let op = body.op(instr).alu().filter(|_| body.block_of(instr).is_some())?;
-            let sources = table.rules_for(op).iter().find_map(|rule| apply(rule, builder, instr, floats))?;
+            let present = body.sources(instr).fold(0, |present, source| match *body.op(source) {
+                Op::Alu(op, _) => present | summary(op),
+                Op::Const(_) => present | CONSTANT,
+                _ => present,
+            });
+            let mut candidates = table.rules_for(op).iter().filter(|rule| rule.needs & !present == 0);
+            let sources = candidates.find_map(|rule| apply(rule, builder, instr, floats))?;
             remove_unused(builder.body, context, sources);
             Some(())
         };

@@ -20,8 +20,19 @@ pub(super) struct Rule {
     pub(super) replacement: Expr,
     /// The flags of a matched instruction that forbid the rule.
     pub(super) breaks: AluFlags,
+    /// What the sources of an instruction must have among them. It rules out most rules without a search.
+    pub(super) needs: Summary,
     #[cfg(test)]
     pub(super) text: String,
+}
+
+/// A rough set of opcodes: several ALU opcodes share each bit, and `load_const` has its own.
+pub(super) type Summary = u128;
+
+pub(super) const CONSTANT: Summary = 1 << 127;
+
+pub(super) fn summary(op: AluOp) -> Summary {
+    1 << (op as usize % 127)
 }
 
 pub(super) struct Expr {
@@ -102,7 +113,14 @@ impl Rule {
                 _ => return None,
             };
         }
+        let Term::Apply(_, arguments) = &pattern.term else { return None };
+        let needs = arguments.iter().fold(0, |needs, argument| match argument.term {
+            Term::Variable(_) => needs,
+            Term::Literal(_) => needs | CONSTANT,
+            Term::Apply(op, _) => needs | summary(op),
+        });
         reader.0.is_empty().then_some(Self {
+            needs,
             pattern,
             replacement,
             breaks,

@@ -59,6 +59,9 @@ fn judge(pass: &Pass, source: &Source, compares: bool) -> Result<Verdict, String
     match pass.apply(source.shader(), &Options::default(), None) {
         Ok(Some(changed)) => {
             let after = read(&source.print(&changed))?;
+            if pass.name == "optimize" && !matches!(pass.apply(&changed, &Options::default(), None), Ok(None)) {
+                return Err("the result is not a fixed point".into());
+            }
             Ok(match compares.then(|| confirm(pass, source, &after)).transpose()? {
                 None => Verdict::Changed,
                 Some(true) => Verdict::Confirmed,
