@@ -26,6 +26,7 @@ pub use builder::{Builder, IntoOperand};
 pub use diagnostic::{Code, Diagnostic, Fix, Severity};
 pub use indices::Indices;
 pub use instr::{Constant, Deref, DerefKind, Instr, InstrData, Jump, Op, Opaque, Shape, Tex, Value};
+pub use read::MAX_NESTING;
 pub use shader::{Func, Function, Header, Shader, Stage, Var, Variable};
 pub use source::{Line, Mention, Place, Source, Symbol};
 pub use swizzle::{Operand, Swizzle};

@@ -21,6 +21,16 @@ pub(crate) fn block_positions(body: &Body) -> SecondaryMap<Block, u32> {
     positions
 }
 
+/// How deep the ifs and loops nest.
+pub(crate) fn nesting(body: &Body) -> usize {
+    let depths = body.blocks().scan(0, |depth: &mut usize, block| {
+        *depth -= usize::from(body.construct_before(block).is_some());
+        *depth += usize::from(body.construct_after(block).is_some());
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
+}
+
 pub(crate) fn jump_of(body: &Body, block: Block) -> Option<Jump> {
     body.jump(block).map(|(_, jump)| jump)
 }

@@ -1,5 +1,5 @@
 //! Afterwards a value leaves its loop only through a phi in the block after the loop, even if it is invariant. A deref
-//! is made anew outside instead, so that its variable can still be found.
+//! is made anew where it is used instead, so that its variable can still be found.
 //!
 //! ```text
 //! loop {                             loop {
@@ -15,7 +15,8 @@ use nir_ir::{Block, Body, Builder, Cursor, Src, Value};
 
 use crate::control_flow::{block_positions, inner_first, own_blocks};
 use crate::pass::{Context, Outcome};
-use crate::ssa::rematerialize;
+use crate::rewrite::remove_unused_path;
+use crate::ssa::{rematerialize, repair};
 
 pub(crate) fn run(body: &mut Body, _: &Context) -> Outcome {
     let (cfg, positions) = (Cfg::new(body), block_positions(body));
@@ -31,6 +32,10 @@ pub(crate) fn run(body: &mut Body, _: &Context) -> Outcome {
         let values = blocks.flat_map(|block| body.instrs_of(block)).collect();
         let is_inside = |block| positions[before] < positions[block] && positions[block] < positions[after];
         progress |= close(body, values, is_inside, cfg.predecessors(after), after);
+    }
+    if progress {
+        // An unreachable `break` may come before the value that its phi now names.
+        repair(body);
     }
     Ok(progress)
 }
@@ -51,15 +56,11 @@ pub(crate) fn close(
         body.uses(value).filter(|&src| !body.use_block(src).is_some_and(&is_inside)).collect()
     };
     let mut progress = false;
-    // Backward, since the copy of a deref takes its parent out of the loop too.
+    // Backward, so that a whole path is copied from its last deref.
     for &value in values.iter().rev() {
-        if body.op(value).deref().is_some() {
-            let uses = escaping(body, value);
-            uses.iter().for_each(|&src| _ = rematerialize(body, src));
-            if !uses.is_empty() && !body.has_uses(value) {
-                body.remove(value);
-            }
-            progress |= !uses.is_empty();
+        if body.op(value).deref().is_some() && !escaping(body, value).is_empty() {
+            copy_into_use_blocks(body, value);
+            progress = true;
         }
     }
     for value in values {
@@ -71,4 +72,19 @@ pub(crate) fn close(
         }
     }
     progress
+}
+
+/// Gives each use of `deref` in another block its own path from the variable.
+fn copy_into_use_blocks(body: &mut Body, deref: Value) {
+    let is_remote = |body: &Body, src: Src| {
+        body.op(body[src].value).deref().is_some() && body.use_block(src) != body.block_of(body[src].value)
+    };
+    for src in body.uses(deref).collect::<Vec<_>>() {
+        let mut next = Some(src);
+        while let Some(src) = next.filter(|&src| is_remote(body, src)) {
+            let copy = rematerialize(body, src);
+            next = body.srcs(copy).next();
+        }
+    }
+    remove_unused_path(body, deref);
 }

@@ -194,8 +194,8 @@ fn copy_elements(builder: &mut Builder, [to, from]: [Value; 2], indices: &Indice
     let ty = &builder.body.op(from).deref()?.ty;
     if let Some(shape) = ty.shape() {
         let access = |key| indices.get(key).unwrap_or("none");
-        let value = format!("access={}", access("src_access"));
-        let value = builder.intrinsic(Intrinsic::load_deref, Some(shape), &[from], &value);
+        let load_indices = format!("access={}", access("src_access"));
+        let value = builder.intrinsic(Intrinsic::load_deref, Some(shape), &[from], &load_indices);
         let mask = Swizzle::identity(shape.components).letters(shape.components);
         let indices = format!("wrmask={mask}, access={}", access("dst_access"));
         builder.intrinsic(Intrinsic::store_deref, None, &[to, value], &indices);

@@ -14,6 +14,7 @@ use nir_ir::{Body, Construct, Instr, Jump, Modes, Op, Region, Value};
 
 use crate::control_flow::{If, block_positions, erase_unreachable};
 use crate::pass::{Context, Outcome};
+use crate::rewrite::remove_unused_path;
 use crate::ssa::repair;
 
 pub(crate) fn run(body: &mut Body, _: &Context) -> Outcome {
@@ -23,7 +24,12 @@ pub(crate) fn run(body: &mut Body, _: &Context) -> Outcome {
     }
     let useless = useless_constructs(body);
     useless.iter().for_each(|&construct| body.dissolve(construct, None));
-    Ok(has_lost_edges || !useless.is_empty())
+    let progress = has_lost_edges || !useless.is_empty();
+    if progress {
+        // A deref that only the deleted code used would keep its variable in use.
+        body.instrs().collect::<Vec<_>>().into_iter().for_each(|instr| remove_unused_path(body, instr));
+    }
+    Ok(progress)
 }
 
 fn fold_known_ifs(body: &mut Body) -> bool {

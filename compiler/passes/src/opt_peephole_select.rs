@@ -41,15 +41,7 @@ fn flatten(body: &mut Body, branch: If, limit: usize) -> Option<()> {
     }
     let choices = choices(body, branch)?;
     hoist(body, branch, &[then, otherwise], limit)?;
-    for (phi, values) in choices.into_iter().rev() {
-        if values[0] == values[1] {
-            replace(body, phi, values[0]);
-        } else {
-            let swizzle = Swizzle::splat(0, body.shape(phi).components);
-            let operands = [Operand { value: branch.condition, swizzle }, body.whole(values[0]), body.whole(values[1])];
-            redefine(body, phi, Op::Alu(AluOp::bcsel, AluFlags::empty()), operands.map(Into::into));
-        }
-    }
+    select(body, branch, choices);
     body.dissolve(branch.construct, None);
     Some(())
 }
@@ -60,7 +52,7 @@ fn collapse_into_outer(body: &mut Body, inner: If, limit: usize) -> Option<()> {
     let outer = If::new(body, body.enclosing(first).next()?)?;
     let is_alone = first == body.first_block(outer.then) && ends_region(body, inner.construct);
     let has_only_then = |branch: If| !is_empty(body, branch.then) && is_empty(body, branch.otherwise);
-    let has_hint = !body[inner.construct].hint.is_empty();
+    let has_hint = [inner, outer].iter().any(|branch| body[branch.construct].hint.contains("taken"));
     if !is_alone
         || !has_only_then(inner)
         || !has_only_then(outer)
@@ -69,31 +61,39 @@ fn collapse_into_outer(body: &mut Body, inner: If, limit: usize) -> Option<()> {
     {
         return None;
     }
-    // The two ways past the inner arm become one edge, so a phi that tells them apart needs a `bcsel`.
-    let mut differing = Vec::new();
-    for (phi, [then, otherwise]) in choices(body, outer)? {
-        if body.block_of(then) != Some(last) {
-            differing.extend((then != otherwise).then_some((phi, then, otherwise)));
-        } else if body.incoming_from(then, body.first_block(inner.otherwise)) != Some(otherwise) {
-            return None;
-        }
+    // The two ways past the inner arm become one edge. A phi that passes on nothing from that arm needs no edge.
+    let (passed_on, others): (Vec<Choice>, _) =
+        choices(body, outer)?.into_iter().partition(|(_, [then, _])| body.block_of(*then) == Some(last));
+    let skipped = body.first_block(inner.otherwise);
+    if passed_on.iter().any(|&(_, [then, otherwise])| body.incoming_from(then, skipped) != Some(otherwise)) {
+        return None;
     }
     hoist(body, outer, &[first], limit)?;
-    let skipped = body.first_block(outer.otherwise);
+    select(body, outer, others);
     let mut builder = Builder::at(Cursor::End(body[outer.construct].before()), body);
-    for (phi, then, otherwise) in differing {
-        let value = builder.alu(AluOp::bcsel, [outer.condition, then, otherwise]);
-        let src = builder.body.srcs(phi).find(|&src| builder.body[src].predecessor() == Some(skipped));
-        src.into_iter().for_each(|src| builder.body.set_value(src, value));
-    }
     let both = builder.alu(AluOp::iand, [outer.condition, inner.condition]);
     outer.set_condition(body, both);
     inner.fold(body, true);
     Some(())
 }
 
-/// Each phi after the `if` with its two values, provided that a `bcsel` can choose between them.
-fn choices(body: &Body, branch: If) -> Option<Vec<(Instr, [Value; 2])>> {
+/// A phi after an `if`, with its value from each arm.
+type Choice = (Instr, [Value; 2]);
+
+fn select(body: &mut Body, branch: If, choices: Vec<Choice>) {
+    for (phi, [then, otherwise]) in choices.into_iter().rev() {
+        if then == otherwise {
+            replace(body, phi, then);
+        } else {
+            let swizzle = Swizzle::splat(0, body.shape(phi).components);
+            let operands = [Operand { value: branch.condition, swizzle }, body.whole(then), body.whole(otherwise)];
+            redefine(body, phi, Op::Alu(AluOp::bcsel, AluFlags::empty()), operands.map(Into::into));
+        }
+    }
+}
+
+/// `None` if a `bcsel` cannot stand for some phi.
+fn choices(body: &Body, branch: If) -> Option<Vec<Choice>> {
     let choice = |phi| {
         let value = |arm| body.incoming_from(phi, body.last_block(arm)).filter(|&it| body.op(it).deref().is_none());
         Some((phi, [value(branch.then)?, value(branch.otherwise)?]))

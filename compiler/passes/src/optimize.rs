@@ -6,8 +6,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use nir_ir::Shader;
 
-use crate::Pass;
 use crate::pass::{Context, Outcome};
+use crate::{Pass, opt_loop_unroll};
 
 /// One round.
 const SIMPLIFY: &[&str] = &[
@@ -27,8 +27,11 @@ const SIMPLIFY: &[&str] = &[
     "opt_peephole_select",
     "opt_algebraic",
     "opt_undef",
-    "opt_loop_unroll",
 ];
+
+/// Ends a round. Whether a larger shader without the loop is better depends on the GPU, which the text doesn't name.
+static UNROLL_FOR_SIZE: Pass =
+    Pass::on_functions("opt_loop_unroll", opt_loop_unroll::run_for_size, "").complete().structured();
 
 const FINISH: &[&str] = &["opt_algebraic_late", "copy_prop", "opt_dce", "opt_cse"];
 
@@ -38,14 +41,17 @@ const MAX_ROUNDS: usize = 64;
 pub(crate) fn run(shader: &mut Shader, context: &Context) -> Outcome {
     // `opt_algebraic_late` restores what `opt_algebraic` took apart, so their progress may add up to none.
     let before = fingerprint(shader);
-    repeat(SIMPLIFY, shader, context)?;
-    repeat(FINISH, shader, context)?;
+    repeat(named(SIMPLIFY).chain([&UNROLL_FOR_SIZE]), shader, context)?;
+    repeat(named(FINISH), shader, context)?;
     Ok(fingerprint(shader) != before)
 }
 
+fn named(names: &[&str]) -> impl Iterator<Item = &'static Pass> {
+    names.iter().filter_map(|name| Pass::find(name))
+}
+
 /// Goes round the passes until each has seen the shader as it is.
-fn repeat(names: &[&str], shader: &mut Shader, context: &Context) -> Outcome {
-    let passes = names.iter().filter_map(|name| Pass::find(name));
+fn repeat(passes: impl Iterator<Item = &'static Pass>, shader: &mut Shader, context: &Context) -> Outcome {
     let passes: Vec<&Pass> = passes.filter(|pass| pass.check_needs(shader).is_ok()).collect();
     let (mut progress, mut idle) = (false, 0);
     for pass in passes.iter().cycle().take(MAX_ROUNDS * passes.len()) {

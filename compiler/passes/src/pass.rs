@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use nir_ir::{Body, Header, Instr, Op, Shader};
+use nir_ir::{Body, Header, Instr, MAX_NESTING, Op, Shader};
 
-use crate::{Options, PASSES, marks};
+use crate::{Options, PASSES, control_flow, marks};
 
 /// An entry of [`PASSES`].
 #[derive(Debug)]
@@ -86,6 +86,10 @@ impl Pass {
             return Ok(None);
         }
         require_valid(&changed, "the result is invalid, which is a bug in nir-lsp")?;
+        if changed.bodies().any(|(_, body)| control_flow::nesting(body) > MAX_NESTING) {
+            let reason = format!("ifs and loops would nest more than {MAX_NESTING} deep");
+            return Err(Refusal { reason, line: None });
+        }
         marks::fill_in(shader, &mut changed);
         Ok(Some(changed))
     }

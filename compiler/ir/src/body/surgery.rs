@@ -236,3 +236,58 @@ impl Body {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Body, Copier, Cursor, Source};
+
+    const LOOP: &str = "impl main {
+        block b0:
+        32 %0 = @load_local_invocation_index () ()
+        loop {
+            block b1:
+            32 %1 = phi b0: %0, b4: %3
+            1 %2 = ieq %1, %0
+            if %2 {
+                block b2:
+                break
+            } else {
+                block b3:
+            }
+            block b4:
+            32 %3 = ineg %1
+        }
+        block b5:
+        32 %4 = phi b2: %1
+        block b6:
+    }";
+
+    /// The opcodes after `edit`, which must leave the function valid.
+    fn edited(edit: impl FnOnce(&mut Body)) -> String {
+        let mut shader = Source::parse(LOOP).unwrap().shader().clone();
+        edit(shader.bodies_mut().next().unwrap());
+        assert!(crate::validate(&shader).is_empty());
+        let (_, body) = shader.bodies().next().unwrap();
+        body.instrs().skip(1).map(|instr| body.op(instr).name()).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn phis_follow_their_edges_through_a_cut_and_a_paste() {
+        let opcodes = edited(|body| {
+            let header = body.next_block(body.entry()).unwrap();
+            let piece = body.cut(Cursor::Start(header), None);
+            assert_eq!(body.blocks().count(), 3);
+            body.paste(piece, Cursor::End(header));
+        });
+        assert_eq!(opcodes, "phi ieq if break ineg phi");
+    }
+
+    #[test]
+    fn a_copy_has_its_own_values_and_blocks() {
+        let opcodes = edited(|body| {
+            let (piece, _) = Copier::new(body, body.root()).copy(body, &mut Default::default());
+            body.paste(piece, Cursor::End(body.entry()));
+        });
+        assert_eq!(opcodes, "load_local_invocation_index phi ieq if break ineg phi phi ieq if break ineg phi");
+    }
+}

@@ -8,7 +8,7 @@ use crate::source::{Line, Text};
 use crate::{Code, Diagnostic};
 
 /// How deep ifs and loops may nest.
-pub(super) const MAX_NESTING: usize = 1024;
+pub const MAX_NESTING: usize = 1024;
 
 pub(super) struct Extent {
     pub(super) lines: Range<u32>,

@@ -13,6 +13,7 @@ mod instruction;
 mod numbered;
 mod values;
 
+pub use self::extent::MAX_NESTING;
 use nir_syntax::{Entity, Initializer, Kind, Operation, Parameters, Salvage, Size};
 use smol_str::SmolStr;
 

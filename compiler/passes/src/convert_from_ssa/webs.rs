@@ -11,6 +11,9 @@ use nir_ir::analysis::{Cfg, Dominance};
 use nir_ir::{Block, Body, Instr, Op, Src, Value};
 use rustc_hash::FxHashMap;
 
+/// A value that is live in more blocks counts as live everywhere. That costs it a copy, and keeps the time linear.
+const MAX_LIVE_BLOCKS: usize = 256;
+
 #[derive(Default)]
 struct Web {
     values: Vec<Value>,
@@ -90,6 +93,9 @@ impl Positions {
         };
         let mut needed: Vec<(Block, u32)> = body.uses(value).filter_map(read).collect();
         while let Some((block, end)) = needed.pop() {
+            if ends.len() > MAX_LIVE_BLOCKS {
+                return BTreeMap::from([(0, u32::MAX)]);
+            }
             if dominance.is_reachable(block) {
                 let latest = ends.entry(block).or_insert_with(|| {
                     needed.extend(cfg.predecessors(block).iter().copied().map(end_of));

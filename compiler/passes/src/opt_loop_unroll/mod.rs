@@ -32,6 +32,11 @@ pub(crate) fn run(body: &mut Body, context: &Context) -> Outcome {
     Ok(unroll_where(body, context, |_| true))
 }
 
+/// Unrolls only the loops that are likely to end up no larger.
+pub(crate) fn run_for_size(body: &mut Body, context: &Context) -> Outcome {
+    Ok(unroll_where(body, context, |rehearsal| rehearsal.unrolled_size <= rehearsal.rolled_size))
+}
+
 fn unroll_where(body: &mut Body, context: &Context, is_wanted: impl Fn(&Rehearsal) -> bool) -> bool {
     let max_iterations = context.options.unroll_limit as usize;
     let max_size = max_iterations.saturating_mul(INSTRUCTIONS_PER_ITERATION).min(MAX_INSTRUCTIONS);
@@ -86,8 +91,8 @@ fn repeat_body(body: &mut Body, looped: &Loop, rehearsal: &Rehearsal) {
         values = carried.iter().map(|&(phi, next)| (phi, *values.get(&next).unwrap_or(&next))).collect();
         let (piece, blocks) = code.copy(body, &mut values);
         for ((_, incoming), srcs) in exits.iter().zip(&mut new_exits) {
-            let copy = |(from, value)| Some(SrcData::phi(*blocks.get(from)?, *values.get(value).unwrap_or(value)));
-            srcs.extend(incoming.iter().map(|(from, value)| (from, value)).filter_map(copy));
+            let copy = |&(from, value)| Some(SrcData::phi(*blocks.get(&from)?, *values.get(&value).unwrap_or(&value)));
+            srcs.extend(incoming.iter().filter_map(copy));
         }
         decided.extend(decided_ifs(body, decisions, |block| blocks[&block]));
         pieces.push(piece);

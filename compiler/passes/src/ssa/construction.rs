@@ -47,8 +47,7 @@ impl Slot {
 
     /// Removes `store`, which writes the components of `value` that are in `mask`.
     pub(crate) fn replace_store(&mut self, body: &mut Body, store: Instr, mut value: Value, mask: u16) {
-        let kept = || (0..self.shape.components).filter(|component| mask >> component & 1 == 0);
-        let kept: Vec<u8> = kept().collect();
+        let kept: Vec<u8> = (0..self.shape.components).filter(|component| mask >> component & 1 == 0).collect();
         if !kept.is_empty() {
             let components = (0..self.shape.components).map(|component| Operand::component(value, component));
             let gather = AluOp::vec(self.shape.components).expect("a value has a valid component count");

@@ -8,6 +8,7 @@ use nir_ir::{Block, Body, Builder, Cursor, Instr, Op, Src, SrcData, Value};
 use rustc_hash::FxHashSet;
 
 use super::{Slot, SsaBuilder};
+use crate::control_flow::block_positions;
 
 pub(crate) fn repair(body: &mut Body) {
     let mut builder = SsaBuilder::new(body);
@@ -45,13 +46,14 @@ fn match_predecessors(body: &mut Body, builder: &mut SsaBuilder, block: Block) {
 /// Mends the uses that need no phi, and returns the others with their values.
 fn stranded_uses(body: &mut Body, builder: &mut SsaBuilder) -> Vec<(Value, Src)> {
     let mut unchecked: Vec<Src> = body.instrs().flat_map(|instr| body.srcs(instr)).collect();
-    let mut stranded = Vec::new();
+    let (positions, mut stranded) = (block_positions(body), Vec::new());
     while let Some(src) = unchecked.pop() {
         let value = body[src].value;
-        let is_stranded = body
-            .block_of(value)
-            .zip(body.use_block(src))
-            .is_some_and(|(definition, used)| !builder.dominance.dominates(definition, used));
+        // Everything dominates unreachable code, but even there a value must come before its use.
+        let is_stranded = body.block_of(value).zip(body.use_block(src)).is_some_and(|(definition, used)| {
+            let is_early = !builder.dominance.is_reachable(used) && positions[used] < positions[definition];
+            is_early || !builder.dominance.dominates(definition, used)
+        });
         match body.op(value) {
             Op::Undef if is_stranded || body.block_of(value).is_none() => {
                 let undef = builder.undefs.get(body, body.shape(value));

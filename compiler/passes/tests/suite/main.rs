@@ -1,6 +1,7 @@
 //! Tests of whole passes, on text.
 
 mod files;
+mod limits;
 mod manual;
 mod sequences;
 mod sweep;
