@@ -9,12 +9,22 @@ use serde_json::Value;
 pub(crate) struct Settings {
     /// What `--option` sets on the command line.
     pub(crate) pass_options: nir_passes::Options,
+    pub(crate) inlay_hints: InlayHints,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct InlayHints {
+    pub(crate) use_counts: bool,
+    pub(crate) divergence: bool,
+    pub(crate) live_values: bool,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Written {
     pass_options: BTreeMap<String, Value>,
+    inlay_hints: InlayHints,
 }
 
 impl Settings {
@@ -22,7 +32,7 @@ impl Settings {
     pub(crate) fn from_json(json: &Value) -> Result<Self, String> {
         let section = json.get("nir").unwrap_or(json);
         let written = Option::<Written>::deserialize(section).map_err(|error| error.to_string())?.unwrap_or_default();
-        let mut settings = Self::default();
+        let mut settings = Self { inlay_hints: written.inlay_hints, ..Self::default() };
         for (name, value) in written.pass_options {
             let value = value.as_str().map_or_else(|| value.to_string(), String::from);
             settings.pass_options.set(&name, &value).map_err(|error| error.to_string())?;

@@ -8,10 +8,12 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use nir_ir::Diagnostic;
+use nir_ir::{Diagnostic, Fix};
 use nir_passes::{Options, PASSES, Pass, Refusal};
 
 use super::edits::{self, Edit};
+use super::fixes::fixes;
+use super::view::lines_of;
 use super::{diagnostics, passes};
 use crate::cancel::{Cancel, Cancelled};
 use crate::document::{Document, Shader};
@@ -37,19 +39,20 @@ impl PassAction {
     }
 }
 
-/// The diagnostics with a fix on the lines of `range`.
-pub(crate) fn quick_fixes(document: &Document, range: Range<usize>) -> Vec<Diagnostic> {
+/// The diagnostics on the lines of `range` that can be mended, each with its fixes.
+pub(crate) fn quick_fixes(document: &Document, range: Range<usize>) -> Vec<(Diagnostic, Vec<Fix>)> {
+    /// For a selection of thousands of lines.
+    const MOST_TRIED: usize = 100;
     let Some(shader) = document.shader_at(range.start) else { return Vec::new() };
     let lines = lines_of(&shader, &range);
     let is_there =
         |found: &&Diagnostic| shader.source.line_at(found.range.start).is_some_and(|line| lines.contains(&line.index));
-    shader
-        .diagnostics()
-        .iter()
-        .filter(|found| found.fix.is_some())
-        .filter(is_there)
-        .map(|found| diagnostics::shifted(found, shader.start))
-        .collect()
+    let with_fixes = |found: &Diagnostic| {
+        let fixes = fixes(&shader, found).into_iter().map(|fix| Fix { range: shader.in_document(fix.range), ..fix });
+        (diagnostics::shifted(found, shader.start), fixes.collect::<Vec<_>>())
+    };
+    let there = shader.diagnostics().iter().filter(is_there).take(MOST_TRIED);
+    there.map(with_fixes).filter(|(_, fixes)| !fixes.is_empty()).collect()
 }
 
 /// The passes that change the shader: first those that change just the lines of `range`, unless that is empty.
@@ -96,12 +99,6 @@ fn effect_of(shader: &Shader, pass: &Pass, options: &Options, selection: Option<
     // A pass can change what the text doesn't show, such as which constant a literal index stands for.
     let is_visible = shader.source.print(&changed) != shader.source.text();
     is_visible.then(|| passes::describe_effect(shader.ir(), &changed))
-}
-
-/// The lines of the shader that `range` touches. A selection that ends at the start of a line leaves that line out.
-fn lines_of(shader: &Shader, range: &Range<usize>) -> Range<u32> {
-    let line = |offset: usize| shader.source.line_at(offset.saturating_sub(shader.start)).map_or(0, |line| line.index);
-    line(range.start)..line(range.end.saturating_sub(1).max(range.start)) + 1
 }
 
 /// What each of [`PASSES`] does to a whole shader, as far as that has been tried with the latest options.

@@ -48,6 +48,16 @@ fn within_lines(old: &str, new: &str, start: usize) -> Edit {
     Edit { range: start..start + old.len(), text: new.into() }
 }
 
+/// `text` after `edits`, which are in order.
+pub(super) fn apply(text: &str, edits: &[Edit]) -> String {
+    let (mut edited, mut position) = (String::with_capacity(text.len()), 0);
+    for edit in edits {
+        edited.extend([&text[position..edit.range.start], &edit.text]);
+        position = edit.range.end;
+    }
+    edited + &text[position..]
+}
+
 /// The hunks of a unified diff, without the two lines that name the files.
 pub(crate) fn unified(before: &str, after: &str) -> String {
     let (input, diff) = diff_lines(before, after);

@@ -3,11 +3,24 @@
 //! Each is a function from a [`Document`](crate::document::Document) to plain data. Ranges are bytes of the document.
 
 pub(crate) mod code_actions;
+pub(crate) mod completion;
 pub(crate) mod diagnostics;
 pub(crate) mod edits;
+mod fixes;
+pub(crate) mod folding;
+pub(crate) mod formatting;
 pub(crate) mod hover;
+pub(crate) mod inlay_hints;
 mod markdown;
 pub(crate) mod navigation;
 pub(crate) mod passes;
+pub(crate) mod rename;
+mod scopes;
+pub(crate) mod selection;
+pub(crate) mod semantic_tokens;
+pub(crate) mod signature;
+pub(crate) mod symbols;
 #[cfg(test)]
 mod testing;
+mod typed;
+mod view;

@@ -50,16 +50,15 @@ pub(super) fn code_actions(
 }
 
 fn quick_fixes(snapshot: &Snapshot, range: Range<usize>) -> impl Iterator<Item = CodeAction> {
-    code_actions::quick_fixes(&snapshot.document, range).into_iter().filter_map(|found| {
-        let diagnostics = Some(vec![snapshot.diagnostic(&found)]);
-        let fix = found.fix?;
-        let edit = Some(snapshot.workspace_edit([Edit { range: fix.range, text: fix.text }]));
-        Some(CodeAction {
+    code_actions::quick_fixes(&snapshot.document, range).into_iter().flat_map(move |(found, fixes)| {
+        // An editor applies a preferred fix without asking, so none of several guesses is.
+        let is_preferred = Some(fixes.len() == 1);
+        fixes.into_iter().map(move |fix| CodeAction {
             title: fix.title,
             kind: Some(CodeActionKind::QUICKFIX),
-            diagnostics,
-            edit,
-            is_preferred: Some(true),
+            diagnostics: Some(vec![snapshot.diagnostic(&found)]),
+            edit: Some(snapshot.workspace_edit([Edit { range: fix.range, text: fix.text }])),
+            is_preferred,
             ..Default::default()
         })
     })

@@ -16,6 +16,17 @@ pub(super) struct Abilities {
     /// It asks for a code action's edits only when the user picks it.
     pub(super) lazy_edits: bool,
     pub(super) disabled_actions: bool,
+    pub(super) snippets: bool,
+    /// A signature's parameter can be given by its place in the label.
+    pub(super) parameter_offsets: bool,
+    pub(super) nested_symbols: bool,
+    pub(super) most_folds: Option<usize>,
+    /// It asks for diagnostics, so it is sent none.
+    pub(super) pulls_diagnostics: bool,
+    pub(super) refreshes_diagnostics: bool,
+    pub(super) refreshes_hints: bool,
+    pub(super) refreshes_lenses: bool,
+    pub(super) refreshes_tokens: bool,
 }
 
 impl Abilities {
@@ -35,11 +46,35 @@ impl Abilities {
             lazy_edits: has("/textDocument/codeAction/dataSupport")
                 && lists("/textDocument/codeAction/resolveSupport/properties", "edit"),
             disabled_actions: has("/textDocument/codeAction/disabledSupport"),
+            snippets: has("/textDocument/completion/completionItem/snippetSupport"),
+            parameter_offsets: has(
+                "/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport",
+            ),
+            nested_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
+            most_folds: json
+                .pointer("/textDocument/foldingRange/rangeLimit")
+                .and_then(Value::as_u64)
+                .map(|most| most as usize),
+            pulls_diagnostics: has("/textDocument/diagnostic"),
+            refreshes_diagnostics: has("/workspace/diagnostic/refreshSupport"),
+            refreshes_hints: has("/workspace/inlayHint/refreshSupport"),
+            refreshes_lenses: has("/workspace/codeLens/refreshSupport"),
+            refreshes_tokens: has("/workspace/semanticTokens/refreshSupport"),
         }
     }
 }
 
+/// lsp-types 0.94 reads the protocol's `workspace.diagnostics` under another name.
+pub(super) fn mend_names(initialize: &mut Value) {
+    if let Some(Value::Object(workspace)) = initialize.pointer_mut("/params/capabilities/workspace")
+        && let Some(diagnostics) = workspace.remove("diagnostics")
+    {
+        workspace.insert("diagnostic".into(), diagnostics);
+    }
+}
+
 pub(super) fn of_server(abilities: Abilities) -> ServerCapabilities {
+    let characters = |all: &str| Some(all.chars().map(String::from).collect());
     ServerCapabilities {
         position_encoding: Some(if abilities.utf8 { PositionEncodingKind::UTF8 } else { PositionEncodingKind::UTF16 }),
         text_document_sync: Some(TextDocumentSyncCapability::Options(TextDocumentSyncOptions {
@@ -51,6 +86,34 @@ pub(super) fn of_server(abilities: Abilities) -> ServerCapabilities {
         definition_provider: Some(OneOf::Left(true)),
         references_provider: Some(OneOf::Left(true)),
         document_highlight_provider: Some(OneOf::Left(true)),
+        completion_provider: Some(CompletionOptions {
+            trigger_characters: characters("%@.&(=|>"),
+            ..Default::default()
+        }),
+        signature_help_provider: Some(SignatureHelpOptions {
+            trigger_characters: characters("(, "),
+            ..Default::default()
+        }),
+        rename_provider: Some(OneOf::Right(RenameOptions {
+            prepare_provider: Some(true),
+            work_done_progress_options: Default::default(),
+        })),
+        document_formatting_provider: Some(OneOf::Left(true)),
+        document_range_formatting_provider: Some(OneOf::Left(true)),
+        document_symbol_provider: Some(OneOf::Left(true)),
+        workspace_symbol_provider: Some(OneOf::Left(true)),
+        folding_range_provider: Some(true.into()),
+        selection_range_provider: Some(true.into()),
+        inlay_hint_provider: Some(OneOf::Left(true)),
+        semantic_tokens_provider: Some(SemanticTokensServerCapabilities::from(SemanticTokensOptions {
+            legend: super::decorations::legend(),
+            range: Some(true),
+            full: Some(SemanticTokensFullOptions::Bool(true)),
+            ..Default::default()
+        })),
+        diagnostic_provider: abilities
+            .pulls_diagnostics
+            .then(|| DiagnosticServerCapabilities::Options(Default::default())),
         code_action_provider: Some(CodeActionProviderCapability::Options(CodeActionOptions {
             code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, CodeActionKind::REFACTOR_REWRITE]),
             resolve_provider: Some(true),

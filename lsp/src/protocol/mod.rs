@@ -6,12 +6,17 @@
 
 mod actions;
 mod capabilities;
+mod completion;
 mod convert;
+mod decorations;
+mod editing;
 mod navigation;
 mod progress;
 mod publish;
+mod pull;
 mod server;
 mod session;
+mod structure;
 mod transport;
 
 pub(crate) use transport::serve;

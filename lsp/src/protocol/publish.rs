@@ -47,7 +47,7 @@ impl Session {
     pub(super) fn clear_diagnostics(self: &Arc<Self>, uri: Url) {
         let session = self.clone();
         tokio::spawn(async move {
-            if session.snapshot(&uri).is_err() {
+            if session.snapshot(&uri).is_err() && !session.abilities().pulls_diagnostics {
                 session.client.publish_diagnostics(uri, Vec::new(), None).await;
             }
         });
@@ -66,6 +66,7 @@ impl Session {
             && document.index_at(before) != document.index_at(offset)
         {
             self.publish_soon(&snapshot.uri);
+            self.refresh_diagnostics();
         }
     }
 
@@ -73,7 +74,9 @@ impl Session {
         changed.notified().await;
         while let Some((focus, outdated)) = self.task_state(&uri, &changed) {
             let Ok(snapshot) = self.snapshot(&uri) else { break };
-            self.publish(snapshot, focus, outdated.clone()).await;
+            if !snapshot.abilities.pulls_diagnostics {
+                self.publish(snapshot, focus, outdated.clone()).await;
+            }
             if tokio::time::timeout(PAUSE, changed.notified()).await.is_err() {
                 self.prepare_actions(&uri, focus, outdated);
                 changed.notified().await;

@@ -10,7 +10,7 @@ use tower_lsp::{Client, LanguageServer};
 
 use super::capabilities::{self, Abilities};
 use super::session::Session;
-use super::{actions, navigation};
+use super::{actions, completion, decorations, editing, navigation, structure};
 
 pub(super) struct Server(Arc<Session>);
 
@@ -82,6 +82,71 @@ impl LanguageServer for Server {
 
     async fn document_highlight(&self, params: DocumentHighlightParams) -> Result<Option<Vec<DocumentHighlight>>> {
         self.0.compute_at(params.text_document_position_params, navigation::highlights).await
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        self.0.compute_at(params.text_document_position, completion::completion).await
+    }
+
+    async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {
+        self.0.compute_at(params.text_document_position_params, completion::signature_help).await
+    }
+
+    async fn prepare_rename(&self, params: TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
+        self.0.compute_at(params, editing::prepare_rename).await
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        let (at, name) = (params.text_document_position, params.new_name);
+        self.0.compute_at(at, move |snapshot, offset| editing::rename(snapshot, offset, &name)).await?
+    }
+
+    async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        self.0.compute(&params.text_document.uri, |snapshot, cancel| editing::format(snapshot, None, cancel)).await
+    }
+
+    async fn range_formatting(&self, params: DocumentRangeFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        let (uri, range) = (params.text_document.uri, Some(params.range));
+        self.0.compute(&uri, move |snapshot, cancel| editing::format(snapshot, range, cancel)).await
+    }
+
+    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+        self.0.compute(&params.text_document.uri, |snapshot, _| Ok(Some(structure::document_symbols(snapshot)))).await
+    }
+
+    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
+        structure::workspace_symbols(&self.0, params.query).await
+    }
+
+    async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
+        self.0.compute(&params.text_document.uri, |snapshot, _| Ok(Some(structure::folding_ranges(snapshot)))).await
+    }
+
+    async fn selection_range(&self, params: SelectionRangeParams) -> Result<Option<Vec<SelectionRange>>> {
+        let (uri, positions) = (params.text_document.uri, params.positions);
+        self.0.compute(&uri, move |snapshot, _| Ok(Some(structure::selection_ranges(snapshot, &positions)))).await
+    }
+
+    async fn semantic_tokens_full(&self, params: SemanticTokensParams) -> Result<Option<SemanticTokensResult>> {
+        let uri = params.text_document.uri;
+        self.0.compute(&uri, |snapshot, _| Ok(decorations::all_tokens(snapshot).map(Into::into))).await
+    }
+
+    async fn semantic_tokens_range(
+        &self,
+        params: SemanticTokensRangeParams,
+    ) -> Result<Option<SemanticTokensRangeResult>> {
+        let (uri, range) = (params.text_document.uri, params.range);
+        self.0.compute(&uri, move |snapshot, _| Ok(Some(decorations::tokens_in(snapshot, range).into()))).await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        let (uri, range) = (params.text_document.uri, params.range);
+        self.0.compute(&uri, move |snapshot, _| Ok(Some(decorations::inlay_hints(snapshot, range)))).await
+    }
+
+    async fn diagnostic(&self, params: DocumentDiagnosticParams) -> Result<DocumentDiagnosticReportResult> {
+        self.0.pull_diagnostics(params).await.map(Into::into)
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {

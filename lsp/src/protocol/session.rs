@@ -58,7 +58,12 @@ impl Session {
     /// Takes new settings, unless they have a mistake, which the user is told.
     pub(super) fn configure(&self, json: &serde_json::Value) {
         match Settings::from_json(json) {
-            Ok(settings) => *self.settings() = Arc::new(settings),
+            Ok(settings) => {
+                let earlier = std::mem::replace(&mut *self.settings(), Arc::new(settings.clone()));
+                if *earlier != settings {
+                    self.refresh_decorations();
+                }
+            }
             Err(mistake) => self.tell(MessageType::WARNING, format!("nir-lsp keeps its earlier settings: {mistake}")),
         }
     }

@@ -124,6 +124,7 @@ fn read_message(input: &mut impl BufRead) -> io::Result<Option<Message>> {
 }
 
 fn classify(mut json: Value) -> Message {
+    super::capabilities::mend_names(&mut json);
     let id: Option<Id> = json.get("id").and_then(|id| serde_json::from_value(id.clone()).ok());
     match json.get("method").cloned() {
         Some(Value::String(method)) if json["jsonrpc"] == "2.0" && id.is_some() == json.get("id").is_some() => {

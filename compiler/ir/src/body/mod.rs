@@ -93,6 +93,11 @@ impl Body {
         self.is_structured
     }
 
+    /// Whether it was read from the `ssa_5` syntax.
+    pub fn is_old_syntax(&self) -> bool {
+        self.is_old_syntax
+    }
+
     /// One more than the highest instruction id, for sizing side tables.
     pub fn instr_capacity(&self) -> usize {
         self.instrs.len()

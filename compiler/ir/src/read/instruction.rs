@@ -34,7 +34,10 @@ impl<'a> BodyReader<'a, '_> {
             }
             Operation::Undefined => Op::Undef,
             Operation::Intrinsic { indices, .. } => match Intrinsic::from_name(opcode) {
-                Some(intrinsic) => Op::Intrinsic(intrinsic, read_indices(line, indices)),
+                Some(intrinsic) => {
+                    self.reader.map.has_registers |= intrinsic == Intrinsic::decl_reg;
+                    Op::Intrinsic(intrinsic, read_indices(line, indices))
+                }
                 None => self.unknown(line, syntax.opcode, "intrinsic", Intrinsic::ALL.iter().map(|known| known.name())),
             },
             Operation::Texture(texture) => self.read_texture(line, syntax.opcode, texture, &mut srcs),

@@ -41,6 +41,7 @@ pub(crate) struct SourceMap {
     pub(crate) functions: FxHashMap<SmolStr, Func>,
     /// Some line stands for several instructions, as with the `ssa_5` syntax, so lines cannot be reused one by one.
     pub(crate) is_desugared: bool,
+    pub(crate) has_registers: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,6 +103,15 @@ impl Source {
 
     pub fn line(&self, index: u32) -> Option<Line<'_>> {
         (index < self.text.line_count()).then(|| self.text.line(index))
+    }
+
+    /// Whether the text has a `@decl_reg`.
+    pub fn has_registers(&self) -> bool {
+        self.map.has_registers
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+        self.text.lines(0..self.text.line_count())
     }
 
     /// The line that holds the byte at `offset`, or else the last.

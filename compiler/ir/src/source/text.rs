@@ -69,7 +69,7 @@ impl<'a> Line<'a> {
     }
 
     /// The operands, in the order of the instruction's sources. A literal array index, which is last, is not one.
-    pub(crate) fn operands(&self) -> SmallVec<[&'a Operand; 4]> {
+    pub fn operands(&self) -> SmallVec<[&'a Operand; 4]> {
         let operation = match &self.statement.kind {
             Kind::If { condition } => return smallvec![condition],
             Kind::Instruction(instruction) => &instruction.operation,

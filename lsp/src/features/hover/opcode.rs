@@ -3,13 +3,11 @@
 use std::ops::Range;
 
 use nir_ir::Line;
-use nir_ir::ops::{
-    AluOp, AluSignature, Components, Intrinsic, IntrinsicIndex, IntrinsicSignature, Releases, ResultBits, TexOp,
-    TexSource,
-};
+use nir_ir::ops::{AluOp, AluSignature, Intrinsic, IntrinsicIndex, IntrinsicSignature, Releases, TexOp, TexSource};
 use nir_syntax::{Index, Kind, Operation, Span};
 
 use super::markdown;
+use crate::features::signature::Signature;
 
 /// The instructions that are not in the opcode tables.
 const KEYWORDS: [(&str, &str); 15] = [
@@ -64,12 +62,7 @@ fn entry(kind: &str, name: &str, description: Option<&str>) -> Vec<String> {
 }
 
 fn alu(op: AluOp) -> Vec<String> {
-    let signature = |AluSignature { inputs, output, releases, .. }: &AluSignature| {
-        (
-            format!("{op}({}) -> {output}", inputs.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")),
-            *releases,
-        )
-    };
+    let signature = |known: &AluSignature| (Signature::of_alu(op, known).label, known.releases);
     let properties = [
         (op.signature().output.components == 0, "per component"),
         (op.is_commutative() && op.signature().inputs.len() == 2, "commutative"),
@@ -80,29 +73,7 @@ fn alu(op: AluOp) -> Vec<String> {
 }
 
 fn intrinsic(intrinsic: Intrinsic) -> Vec<String> {
-    let components = |components: &Components| match components {
-        Components::Fixed(1) => "scalar".into(),
-        Components::Fixed(count) => format!("vec{count}"),
-        Components::Variable => "vecN".into(),
-        Components::Unchecked => "any".to_string(),
-    };
-    let signature = |signature: &IntrinsicSignature| {
-        let bits = match signature.result_bits {
-            ResultBits::Any => String::new(),
-            ResultBits::OneOf(sizes) => {
-                format!(", {}-bit", sizes.iter().map(u8::to_string).collect::<Vec<_>>().join("/"))
-            }
-            ResultBits::OfSource(position) => format!(", as wide as source {position}"),
-        };
-        let result = signature.result.map_or(String::new(), |result| format!(" -> {}{bits}", components(&result)));
-        (
-            format!(
-                "@{intrinsic}({}){result}",
-                signature.sources.iter().map(components).collect::<Vec<_>>().join(", ")
-            ),
-            signature.releases,
-        )
-    };
+    let signature = |known: &IntrinsicSignature| (Signature::of_intrinsic(intrinsic, known).label, known.releases);
     let properties = [
         (intrinsic.can_eliminate(), "removed if unused"),
         (!intrinsic.can_eliminate(), "has side effects"),

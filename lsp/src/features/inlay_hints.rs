@@ -1,0 +1,119 @@
+//! Facts at the end of an instruction's line, each behind a setting.
+//!
+//! ```text
+//! 32 %3 = iadd %1, %2      2 uses · divergent · 5 live
+//! ```
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use nir_ir::analysis::Liveness;
+use nir_ir::{Func, Instr, Jump, Op, count};
+
+use super::view;
+use crate::document::{Document, Function, Shader};
+use crate::settings::InlayHints;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Hint {
+    pub(crate) offset: usize,
+    pub(crate) label: String,
+}
+
+/// Some clients ask for a whole document at once.
+const MOST_HINTS: usize = 50_000;
+
+pub(crate) fn hints(document: &Document, range: Range<usize>, wanted: InlayHints) -> Vec<Hint> {
+    let mut hints = Vec::new();
+    if wanted == InlayHints::default() {
+        return hints;
+    }
+    for shader in view::shaders_in(document, &range) {
+        // An analysis of a shader with errors would mislead.
+        let is_valid = shader.errors().next().is_none();
+        let of_lines = view::lines_in(&shader, &range).filter_map(|line| {
+            let (func, instr) = shader.source.instr_at(line.index)?;
+            let function = shader.function(func)?;
+            let facts = [
+                wanted.use_counts.then(|| uses(function, instr)),
+                (wanted.divergence && is_valid).then(|| divergence(function, instr)),
+                (wanted.live_values && is_valid).then(|| live_values(&shader, function, instr)),
+            ];
+            let label = facts.into_iter().flatten().flatten().collect::<Vec<_>>().join(" · ");
+            (!label.is_empty()).then(|| Hint { offset: shader.start + line.offset + line.content.len(), label })
+        });
+        hints.extend(of_lines.take(MOST_HINTS - hints.len()));
+    }
+    hints
+}
+
+fn uses(Function { body, .. }: Function, value: Instr) -> Option<String> {
+    body[value].number?;
+    Some(format!("{}{}", count(body.uses(value).count(), "use"), if body.is_fragment() { " here" } else { "" }))
+}
+
+/// Nothing where Mesa has printed `div` or `con`.
+fn divergence(function: Function, instr: Instr) -> Option<String> {
+    let body = function.body;
+    let is_branch = matches!(body.op(instr), Op::If | Op::Jump(Jump::GotoIf(..)));
+    let value = if is_branch { body.sources(instr).next()? } else { instr };
+    let is_divergent = match body[value].divergent {
+        Some(mark) => is_branch.then_some(mark)?,
+        None if body[value].number.is_none() || body.constant(value).is_some() => return None,
+        None => function.divergence().is_divergent(instr),
+    };
+    // What a fragment doesn't show counts as divergent, which is safe for a pass but not worth telling.
+    let is_guess = || function.divergence().cause(value).is_some_and(|cause| *body.op(cause) == Op::Input);
+    (body[value].divergent.is_some() || !is_guess()).then(|| if is_divergent { "divergent" } else { "uniform" }.into())
+}
+
+#[derive(Default)]
+struct LivenessMemo(OnceLock<Vec<(Func, Liveness)>>);
+
+/// Nothing in a fragment, where any value may be used later.
+fn live_values(shader: &Shader, function: Function, instr: Instr) -> Option<String> {
+    if function.body.is_fragment() || function.body.op(instr).ends_block() {
+        return None;
+    }
+    let memo = shader.memo::<LivenessMemo>();
+    let analyse = |function: Function| (function.func, Liveness::new(function.body, function.cfg()));
+    let all = memo.0.get_or_init(|| shader.functions().map(analyse).collect());
+    let (_, liveness) = &all[all.binary_search_by_key(&function.func, |(func, _)| *func).ok()?];
+    Some(format!("{} live", liveness.count_after(instr)))
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::*;
+    use crate::features::testing::BRANCHING;
+
+    const ALL: InlayHints = InlayHints { use_counts: true, divergence: true, live_values: true };
+
+    fn show(text: &str, wanted: InlayHints) -> String {
+        let hints = hints(&Document::new(text), 0..text.len(), wanted).into_iter();
+        hints
+            .map(|hint| format!("{}  «{}»\n", text[..hint.offset].lines().last().unwrap().trim(), hint.label))
+            .collect()
+    }
+
+    #[test]
+    fn each_hint_has_its_setting() {
+        expect![[""]].assert_eq(&show(BRANCHING, ALL));
+        assert_eq!(show(BRANCHING, InlayHints::default()), "");
+        assert!(!show(BRANCHING, InlayHints { live_values: false, ..ALL }).contains("live"));
+    }
+
+    #[test]
+    fn a_fragment_gets_only_what_it_shows() {
+        let fragment = "32 %1 = iadd %0, %0\n32 %2 = @load_subgroup_invocation\n32 %3 = ineg %2\n";
+        expect![[""]].assert_eq(&show(fragment, ALL));
+    }
+
+    #[test]
+    fn errors_stop_the_analyses() {
+        let broken = BRANCHING.replace("%1.y", "%1.y,,");
+        assert_eq!(show(&broken, InlayHints { use_counts: false, ..ALL }), "");
+    }
+}

@@ -1,0 +1,88 @@
+//! Symbols, folding ranges and selection ranges.
+
+use lsp_types::{
+    DocumentSymbol, DocumentSymbolResponse, FoldingRange, Position, Range, SelectionRange, SymbolInformation,
+};
+use tower_lsp::jsonrpc::Result;
+
+use super::session::{Session, Snapshot, in_background};
+use crate::features::symbols::{self, Symbol, SymbolKind};
+use crate::features::{folding, selection};
+
+pub(super) fn document_symbols(snapshot: &Snapshot) -> DocumentSymbolResponse {
+    let outline = symbols::outline(&snapshot.document);
+    if snapshot.abilities.nested_symbols {
+        DocumentSymbolResponse::Nested(nested(snapshot, outline))
+    } else {
+        DocumentSymbolResponse::Flat(symbols::flatten(outline).into_iter().map(|found| flat(snapshot, found)).collect())
+    }
+}
+
+pub(super) async fn workspace_symbols(session: &Session, query: String) -> Result<Option<Vec<SymbolInformation>>> {
+    const MOST_FOUND: usize = 1000;
+    let mut uris: Vec<_> = session.documents().keys().cloned().collect();
+    uris.sort();
+    let snapshots: Vec<Snapshot> = uris.iter().filter_map(|uri| session.snapshot(uri).ok()).collect();
+    in_background(move |cancel| {
+        let mut found = Vec::new();
+        for snapshot in &snapshots {
+            cancel.check()?;
+            let symbols = symbols::search(&snapshot.document, &query).into_iter().take(MOST_FOUND);
+            found.extend(symbols.map(|symbol| flat(snapshot, symbol)));
+        }
+        Ok(Some(found))
+    })
+    .await
+}
+
+#[expect(deprecated, reason = "the field must be given")]
+fn nested(snapshot: &Snapshot, symbols: Vec<Symbol>) -> Vec<DocumentSymbol> {
+    let convert = |symbol: Symbol| DocumentSymbol {
+        name: symbol.name,
+        detail: Some(symbol.detail).filter(|detail| !detail.is_empty()),
+        kind: kind(symbol.kind),
+        tags: None,
+        deprecated: None,
+        range: snapshot.range(symbol.range),
+        selection_range: snapshot.range(symbol.focus),
+        children: Some(nested(snapshot, symbol.children)).filter(|children| !children.is_empty()),
+    };
+    symbols.into_iter().map(convert).collect()
+}
+
+#[expect(deprecated, reason = "the field must be given")]
+fn flat(snapshot: &Snapshot, (symbol, container_name): (Symbol, Option<String>)) -> SymbolInformation {
+    let (kind, location) = (kind(symbol.kind), snapshot.location(symbol.range));
+    SymbolInformation { name: symbol.name, kind, tags: None, deprecated: None, location, container_name }
+}
+
+fn kind(kind: SymbolKind) -> lsp_types::SymbolKind {
+    match kind {
+        SymbolKind::Shader => lsp_types::SymbolKind::MODULE,
+        SymbolKind::Struct => lsp_types::SymbolKind::STRUCT,
+        SymbolKind::Variable => lsp_types::SymbolKind::VARIABLE,
+        SymbolKind::Function => lsp_types::SymbolKind::FUNCTION,
+        SymbolKind::ControlFlow => lsp_types::SymbolKind::OPERATOR,
+        SymbolKind::Block => lsp_types::SymbolKind::NAMESPACE,
+    }
+}
+
+pub(super) fn folding_ranges(snapshot: &Snapshot) -> Vec<FoldingRange> {
+    let folds =
+        folding::folds(&snapshot.document).into_iter().take(snapshot.abilities.most_folds.unwrap_or(usize::MAX));
+    let convert =
+        |(first, last)| FoldingRange { start_line: first as u32, end_line: last as u32, ..Default::default() };
+    folds.map(std::ops::RangeInclusive::into_inner).map(convert).collect()
+}
+
+/// One for each position, even if there is nothing around it.
+pub(super) fn selection_ranges(snapshot: &Snapshot, positions: &[Position]) -> Vec<SelectionRange> {
+    let around = |&position: &Position| {
+        let outermost_first = selection::selections(&snapshot.document, snapshot.offset(position)).into_iter().rev();
+        let innermost = outermost_first.fold(None, |parent, range| {
+            Some(SelectionRange { range: snapshot.range(range), parent: parent.map(Box::new) })
+        });
+        innermost.unwrap_or(SelectionRange { range: Range::new(position, position), parent: None })
+    };
+    positions.iter().map(around).collect()
+}
