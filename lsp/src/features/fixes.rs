@@ -192,7 +192,16 @@ mod tests {
     fn phi_sources() {
         let changes = ["phi b1: %3", "phi b1: %3, b0: %0", "phi b0: %0, b1: %3, b2: %4", "phi b1: %3, b2: %4, b2: %0"];
         let changes = [changes[0], changes[2], changes[3]].map(|new| show(("phi b1: %3, b2: %4", new)));
-        expect![[""]].assert_eq(&changes.concat());
+        expect![[r#"
+            phi b1: %3
+              Add `b2: %4`: 32 %5 = phi b1: %3, b2: %4
+              Add `b2: %0`: 32 %5 = phi b1: %3, b2: %0
+            phi b0: %0, b1: %3, b2: %4
+              Remove `b0: %0`: 32 %5 = phi b1: %3, b2: %4
+            phi b1: %3, b2: %4, b2: %0
+              Remove `b2: %0`: 32 %5 = phi b1: %3, b2: %4
+        "#]]
+        .assert_eq(&changes.concat());
         let (document, offset) = with_cursor(&BRANCHING.replace("b2: %4", "$0b0: %4"));
         assert_eq!(quick_fixes(&document, offset..offset)[0].1[0].title, "Change to `b2`");
     }
@@ -207,7 +216,25 @@ mod tests {
             ("wrmask=x", "wrmask=xy"),
             ("wrmask=x", "wrmask=z"),
         ];
-        expect![[""]].assert_eq(&changes.map(show).concat());
+        expect![[r#"
+            %1
+              Read `%1.x`: 32 %3 = iadd %1.x, %0
+              Read `%1.y`: 32 %3 = iadd %1.y, %0
+              Read `%1.z`: 32 %3 = iadd %1.z, %0
+            %1.w
+              Read `%1.x`: 32 %3 = iadd %1.x, %0
+              Read `%1.y`: 32 %3 = iadd %1.y, %0
+              Read `%1.z`: 32 %3 = iadd %1.z, %0
+            16x2 %7 = u2u16 %0 (0x1)
+              Read `%0.xx`: 16x2 %7 = u2u16 %0 (0x1).xx
+            16x3 %7 = u2u16 %1.xy
+              Read `%1`: 16x3 %7 = u2u16 %1
+            wrmask=xy
+              Change to `x`: @store_deref (%6, %5) (wrmask=x, access=none)
+            wrmask=z
+              Change to `x`: @store_deref (%6, %5) (wrmask=x, access=none)
+        "#]]
+        .assert_eq(&changes.map(show).concat());
     }
 
     #[test]
@@ -220,11 +247,29 @@ mod tests {
             ("if %2 {", "if %2"),
             ("%1.y, %0", "%1.y,, %0"),
         ];
-        expect![[""]].assert_eq(&changes.map(show).concat());
+        expect![[r#"
+            %5 (wrmask
+              Insert `)`: @store_deref (%6, %5) (wrmask=x, access=none)
+            access=none  // a comment
+              Insert `)`: @store_deref (%6, %5) (wrmask=x, access=none)  // a comment
+            (0x00000001
+              Insert `)`: 32 %0 = load_const (0x00000001)
+            %1.y %0
+              Insert `,`: 32 %3 = iadd %1.y, %0
+            if %2
+              Insert `{`: if %2 {
+            %1.y,, %0
+        "#]]
+        .assert_eq(&changes.map(show).concat());
     }
 
     #[test]
     fn an_unused_value_goes_and_a_used_one_stays() {
-        expect![[""]].assert_eq(&[("u2u16", "u2u16"), ("ineg", "ineg")].map(show).concat());
+        expect![[r#"
+            u2u16
+              Remove %7: block b4:
+            ineg
+        "#]]
+        .assert_eq(&[("u2u16", "u2u16"), ("ineg", "ineg")].map(show).concat());
     }
 }

@@ -80,12 +80,28 @@ mod tests {
 
     #[test]
     fn closing_braces_stay_in_view() {
-        expect![[""]].assert_eq(&show(&format!("nir_opt_dce\n{BRANCHING}")));
+        expect![[r#"
+            0..=27  nir_opt_dce … }
+            2..=3  name: example … workgroup_size: 64, 1, 1
+            7..=26  impl main { … block b4:
+            8..=11  block b0: … 1 %2 = ieq %1.x, %0
+            12..=15  if %2 { … 
+            16..=19  } else { … 
+            13..=15  block b1: … 
+            17..=19  block b2: … 
+            21..=25  block b3: … 16 %7 = u2u16 %5
+        "#]]
+        .assert_eq(&show(&format!("nir_opt_dce\n{BRANCHING}")));
     }
 
     #[test]
     fn unmatched_braces_fold_as_far_as_the_text_goes() {
-        expect![[""]].assert_eq(&show("32 %1 = mov %0\n} else {\n32 %2 = mov %0\n}\nloop {\n32 %3 = mov %0\n"));
+        expect![[r#"
+            0..=5  32 %1 = mov %0 … 32 %3 = mov %0
+            1..=2  } else { … 32 %2 = mov %0
+            4..=5  loop { … 32 %3 = mov %0
+        "#]]
+        .assert_eq(&show("32 %1 = mov %0\n} else {\n32 %2 = mov %0\n}\nloop {\n32 %3 = mov %0\n"));
         assert_eq!(show("32 %1 = iadd %0, %0\n"), "");
     }
 }

@@ -81,7 +81,12 @@ mod tests {
     #[test]
     fn a_range_changes_only_its_lines() {
         let (document, offset) = with_cursor("32 %9 = iadd %1, %2\n32x4 %10 = m$0ov %3\n32 %11 = mov %9\n");
-        expect![[""]].assert_eq(&apply(&document, &edits(&document, offset..offset).unwrap()));
+        expect![[r#"
+            32 %9 = iadd %1, %2
+                32x4  %10 = mov %3
+            32 %11 = mov %9
+        "#]]
+        .assert_eq(&apply(&document, &edits(&document, offset..offset).unwrap()));
     }
 
     #[test]

@@ -100,7 +100,19 @@ mod tests {
 
     #[test]
     fn each_hint_has_its_setting() {
-        expect![[""]].assert_eq(&show(BRANCHING, ALL));
+        expect![[r#"
+            32 %0 = load_const (0x00000001)  «3 uses · 1 live»
+            32x3 %1 = @load_local_invocation_id  «2 uses · divergent · 2 live»
+            1 %2 = ieq %1.x, %0  «1 use · divergent · 3 live»
+            if %2 {  «divergent»
+            32 %3 = iadd %1.y, %0  «1 use · divergent · 1 live»
+            32 %4 = ineg %0  «1 use · uniform · 1 live»
+            32 %5 = phi b1: %3, b2: %4  «2 uses · divergent · 1 live»
+            32 %6 = deref_var &total (shared uint)  «1 use · uniform · 2 live»
+            @store_deref (%6, %5) (wrmask=x, access=none)  «1 live»
+            16 %7 = u2u16 %5  «0 uses · divergent · 0 live»
+        "#]]
+        .assert_eq(&show(BRANCHING, ALL));
         assert_eq!(show(BRANCHING, InlayHints::default()), "");
         assert!(!show(BRANCHING, InlayHints { live_values: false, ..ALL }).contains("live"));
     }
@@ -108,7 +120,12 @@ mod tests {
     #[test]
     fn a_fragment_gets_only_what_it_shows() {
         let fragment = "32 %1 = iadd %0, %0\n32 %2 = @load_subgroup_invocation\n32 %3 = ineg %2\n";
-        expect![[""]].assert_eq(&show(fragment, ALL));
+        expect![[r#"
+            32 %1 = iadd %0, %0  «0 uses here»
+            32 %2 = @load_subgroup_invocation  «1 use here · divergent»
+            32 %3 = ineg %2  «0 uses here · divergent»
+        "#]]
+        .assert_eq(&show(fragment, ALL));
     }
 
     #[test]

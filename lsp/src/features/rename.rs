@@ -25,6 +25,7 @@ pub(crate) fn rename(document: &Document, offset: usize, wanted: &str) -> Result
     let old = &source.text()[mention.range];
     let new = match symbol {
         Symbol::Value(..) | Symbol::Block(..) => renumbered(old, wanted.trim())?,
+        _ if wanted.trim().is_empty() => return Err("the name is empty".into()),
         Symbol::Var(_) | Symbol::Function(_) => wanted.trim().into(),
     };
     if new == old {
@@ -114,7 +115,7 @@ fn root(body: &Body, deref: Instr) -> Option<Var> {
 
 /// Whether the text has the new name wherever it had the old one, and no more errors.
 fn reads_back(shader: &Shader, symbol: Symbol, new: &str, renamed: &str) -> bool {
-    let Some(again) = Source::parse(renamed).filter(|_| !new.is_empty()) else { return false };
+    let Some(again) = Source::parse(renamed) else { return false };
     let has_new_name = |range: Range<usize>| {
         let line = shader.source.line_at(range.start).and_then(|line| again.line(line.index));
         line.is_some_and(|line| again.mentions_on(line).any(|mention| again.text()[mention.range] == *new))
@@ -156,33 +157,83 @@ impl main {
 
     #[test]
     fn a_value_is_renumbered_in_comments_too_but_a_literal_index_stays() {
-        expect![[""]].assert_eq(&show(&DEREFS.replace("%0 =", "%$00 ="), "70"));
+        expect![[r#"
+            - 32 %0 = load_const (0x00000000)
+            + 32 %70 = load_const (0x00000000)
+            - 32 %4 = deref_array &(*%3)[%0] (shared uint)  // &ab[%0]
+            + 32 %4 = deref_array &(*%3)[%70] (shared uint)  // &ab[%70]
+        "#]]
+        .assert_eq(&show(&DEREFS.replace("%0 =", "%$00 ="), "70"));
         let (document, offset) = with_cursor(&DEREFS.replace("(*%1)[0]", "(*%1)[$00]"));
         assert_eq!(prepare(&document, offset), None);
     }
 
     #[test]
     fn a_block_is_renumbered_in_phis_and_edges() {
-        expect![[""]].assert_eq(&show(&BRANCHING.replace("block b1", "block b$01"), "b9"));
+        expect![[r#"
+            - block b1:  // preds: b0
+            + block b9:  // preds: b0
+            - block b3:  // preds: b1 b2
+            - 32 %5 = phi b1: %3, b2: %4
+            + block b3:  // preds: b9 b2
+            + 32 %5 = phi b9: %3, b2: %4
+        "#]]
+        .assert_eq(&show(&BRANCHING.replace("block b1", "block b$01"), "b9"));
     }
 
     #[test]
     fn the_old_syntax_keeps_its_spelling() {
         let text =
             "impl main {\n\tdecl_reg vec1 32 r0\n\tblock block_0:\n\tvec1 32 ssa_1 = mov r0\n\tr0 = ineg ssa_1\n}\n";
-        expect![[""]].assert_eq(&show(&text.replace("mov r0", "mov r$00"), "1"));
-        expect![[""]].assert_eq(&show(&text.replace("ineg ssa_1", "ineg ssa$0_1"), "0"));
+        expect![[r#"
+            - decl_reg vec1 32 r0
+            + decl_reg vec1 32 r1
+            - vec1 32 ssa_1 = mov r0
+            - r0 = ineg ssa_1
+            + vec1 32 ssa_1 = mov r1
+            + r1 = ineg ssa_1
+        "#]]
+        .assert_eq(&show(&text.replace("mov r0", "mov r$00"), "1"));
+        expect![[r#"
+            - vec1 32 ssa_1 = mov r0
+            - r0 = ineg ssa_1
+            + vec1 32 ssa_0 = mov r0
+            + r0 = ineg ssa_0
+        "#]]
+        .assert_eq(&show(&text.replace("ineg ssa_1", "ineg ssa$0_1"), "0"));
     }
 
     #[test]
     fn variables_are_renamed_in_their_own_paths() {
-        expect![[""]].assert_eq(&show(&DEREFS.replace("&a (", "&$0a ("), "sums"));
-        expect![[""]].assert_eq(&show(&DEREFS.replace("& (", "&$0 ("), "named"));
+        expect![[r#"
+            - decl_var shared INTERP_MODE_NONE none uint[4] a
+            + decl_var shared INTERP_MODE_NONE none uint[4] sums
+            - 32 %1 = deref_var &a (shared uint[4])
+            - 32 %2 = deref_array &(*%1)[0] (shared uint)  // &a[0]
+            + 32 %1 = deref_var &sums (shared uint[4])
+            + 32 %2 = deref_array &(*%1)[0] (shared uint)  // &sums[0]
+        "#]]
+        .assert_eq(&show(&DEREFS.replace("&a (", "&$0a ("), "sums"));
+        expect![[r#"
+            - decl_var shader_out INTERP_MODE_NONE none uint[4] (VARYING_SLOT_VAR0, 0, 0)
+            + decl_var shader_out INTERP_MODE_NONE none uint[4] named (VARYING_SLOT_VAR0, 0, 0)
+            - 32 %5 = deref_var & (shader_out uint[4])
+            - 32 %6 = deref_array &(*%5)[0] (shader_out uint)  // &[0]
+            + 32 %5 = deref_var &named (shader_out uint[4])
+            + 32 %6 = deref_array &(*%5)[0] (shader_out uint)  // &named[0]
+        "#]]
+        .assert_eq(&show(&DEREFS.replace("& (", "&$0 ("), "named"));
     }
 
     #[test]
     fn functions_are_renamed_in_calls() {
-        expect![[""]].assert_eq(&show(&DEREFS.replace("call h", "call $0h"), "conv(f1;"));
+        expect![[r#"
+            - decl_function helper ()
+            + decl_function conv(f1; ()
+            - call helper
+            + call conv(f1;
+        "#]]
+        .assert_eq(&show(&DEREFS.replace("call h", "call $0h"), "conv(f1;"));
     }
 
     #[test]
@@ -201,6 +252,18 @@ impl main {
             show(&function, "two words"),
             show(&DEREFS.replace("load_const", "load$0_const"), "x"),
         ];
-        expect![[""]].assert_eq(&refusals.join("\n"));
+        expect![[r#"
+            `%4` is taken: see line 11
+            `%0` can only take another number
+            `%0` can only take another number
+            `ab` is taken: see line 2
+            `a = 1` would not read back as this name
+            `a
+            b` would not read back as this name
+            the name is empty
+            `main` is taken: see line 5
+            `two words` would not read back as this name
+            there is no name here"#]]
+        .assert_eq(&refusals.join("\n"));
     }
 }

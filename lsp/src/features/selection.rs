@@ -78,7 +78,17 @@ mod tests {
 
     #[test]
     fn from_a_name_to_the_shader() {
-        expect![[""]].assert_eq(&show(&BRANCHING.replace("%1.y", "%$01.y")));
+        expect![[r#"
+            %1  (1)
+            %1.y  (1)
+            iadd %1.y, %0  (1)
+            32 %3 = iadd %1.y, %0  (1)
+            block b1:  // preds: b0  (3)
+            if %2 {  (9)
+            impl main {  (21)
+            shader: MESA_SHADER_COMPUTE  (27)
+        "#]]
+        .assert_eq(&show(&BRANCHING.replace("%1.y", "%$01.y")));
     }
 
     #[test]

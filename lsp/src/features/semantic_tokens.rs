@@ -93,13 +93,50 @@ mod tests {
     #[test]
     fn values_are_marked() {
         let document = Document::new(BRANCHING);
-        expect![[""]].assert_eq(&show(&document, all(&document).unwrap()));
+        expect![[r#"
+            total Variable definition
+            main Function definition
+            main Function definition
+            b0 Block definition
+            %0 Value definition constant
+            %1 Value definition divergent
+            %2 Value definition divergent
+            %1 Value divergent
+            %0 Value constant
+            %2 Value divergent
+            b1 Block definition
+            %3 Value definition divergent
+            %1 Value divergent
+            %0 Value constant
+            b2 Block definition
+            %4 Value definition
+            %0 Value constant
+            b3 Block definition
+            %5 Value definition divergent
+            b1 Block
+            %3 Value divergent
+            b2 Block
+            %4 Value
+            %6 Value definition
+            total Variable
+            %6 Value
+            %5 Value divergent
+            %7 Value definition divergent unused
+            %5 Value divergent
+            b4 Block definition
+        "#]]
+        .assert_eq(&show(&document, all(&document).unwrap()));
     }
 
     #[test]
     fn mesas_marks_count_and_a_range_keeps_to_its_lines() {
         let (document, offset) = with_cursor("con 32 %1 = @load_subgroup_invocation\ndiv 32 %2 = $0iadd %1, %0\n");
-        expect![[""]].assert_eq(&show(&document, in_range(&document, offset..offset)));
+        expect![[r#"
+            %2 Value definition divergent
+            %1 Value
+            %0 Value
+        "#]]
+        .assert_eq(&show(&document, in_range(&document, offset..offset)));
     }
 
     #[test]

@@ -150,7 +150,13 @@ mod tests {
             "32x4 %3 = (float32)txl %1 (coord), $0",
             "call f %1, $0",
         ];
-        expect![[""]].assert_eq(&lines.map(show).join("\n"));
+        expect![[r#"
+            ishl(int, uint32) -> int Some("uint32")
+            ishl(int, uint32) -> int Some("int")
+            @ssbo_atomic(any, scalar, vecN) -> vecN Some("vecN") | @ssbo_atomic(any, scalar, scalar) -> scalar Some("scalar")
+            @store_deref(any, vecN) Some("vecN")
+            txl(coord, lod, …) Some("lod")
+            f(32x2, 1) Some("1")"#]].assert_eq(&lines.map(show).join("\n"));
     }
 
     #[test]

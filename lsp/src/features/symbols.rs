@@ -172,13 +172,30 @@ mod tests {
     #[test]
     fn shaders_hold_declarations_and_control_flow() {
         let document = Document::new(&format!("after linking\n{BRANCHING}"));
-        expect![[""]].assert_eq(&show(&outline(&document), 0));
+        expect![[r#"
+            Shader compute shader  after linking
+              Variable total  shared uint
+              Function main  9 instructions
+                Block b0
+                ControlFlow if %2
+                  Block b1
+                  Block b2
+                Block b3
+                Block b4
+        "#]]
+        .assert_eq(&show(&outline(&document), 0));
     }
 
     #[test]
     fn a_cut_off_fragment_has_an_outline_and_prose_has_none() {
         let document = Document::new("> loop {\n>     block b1:\n>     32 %1 = iadd %0, %0\n>     if %1 {\n");
-        expect![[""]].assert_eq(&show(&outline(&document), 0));
+        expect![[r#"
+            Shader NIR
+              ControlFlow loop
+                Block b1
+                ControlFlow if %1
+        "#]]
+        .assert_eq(&show(&outline(&document), 0));
         assert_eq!(outline(&Document::new("no shader here\n")), []);
     }
 

@@ -230,6 +230,7 @@ fn snippet(template: &str) -> String {
                 stops += 1;
                 snippet += &format!("${{{stops}:");
             }
+            '»' if snippet.ends_with(':') => snippet.replace_range(snippet.len() - 1.., "}"),
             '»' => snippet.push('}'),
             '$' | '}' | '\\' => snippet.extend(['\\', character]),
             _ => snippet.push(character),

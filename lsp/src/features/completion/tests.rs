@@ -66,20 +66,45 @@ fn values_dominate_the_cursor_and_the_fitting_ones_come_first() {
         "32x4 %7 = (float32)tex $0",
         "if $0",
     ];
-    expect![[""]].assert_eq(&table(at_end, &lines));
-    expect![[""]].assert_eq(&labels(&branching("ineg", "32 %4 = ineg %$0")));
+    expect![[r#"
+        32 %7 = iadd $0  =>  %5 %0 %1 %6 %2
+        32 %7 = fadd!.sat %5, %$0  =>  %5 %0 %1 %6 %2
+        32 %7 = bcsel $0  =>  %2 %6 %5 %1 %0
+        32x3 %7 = mov $0  =>  %1 %5 %0 %6 %2
+        1 %7 = ieq %2, $0  =>  %2 %6 %5 %1 %0
+        32 %7 = @load_deref ($0  =>  %6 %5 %2 %1 %0
+        32 %7 = deref_array &(*$0  =>  %6 %5 %2 %1 %0
+        32 %7 = deref_array &(*%6)[$0  =>  %5 %0 %1 %6 %2
+        32 %7 = unheard_of %1, $0  =>  %5 %2 %1 %0 %6
+        32x4 %7 = (float32)tex $0  =>  %5 %2 %1 %0 %6
+        if $0  =>  %2 %6 %5 %1 %0
+    "#]]
+    .assert_eq(&table(at_end, &lines));
+    expect!["%0 %1 %2"].assert_eq(&labels(&branching("ineg", "32 %4 = ineg %$0")));
 }
 
 #[test]
 fn a_phi_gets_its_missing_predecessors_and_what_dominates_each() {
     let lines = ["32 %5 = phi $0", "32 %5 = phi b1: %3, $0", "32 %5 = phi b1: $0", "32 %5 = phi b1: %3, b2: %$0"];
-    expect![[""]].assert_eq(&table(|line| branching("phi", line), &lines));
+    expect![[r#"
+        32 %5 = phi $0  =>  b1 b2
+        32 %5 = phi b1: %3, $0  =>  b2
+        32 %5 = phi b1: $0  =>  %3 %0 %1 %2
+        32 %5 = phi b1: %3, b2: %$0  =>  %4 %0 %1 %2
+    "#]]
+    .assert_eq(&table(|line| branching("phi", line), &lines));
 }
 
 #[test]
 fn swizzles_have_the_length_that_is_read() {
     let lines = ["32 %7 = ineg %1.$0", "32x2 %7 = ineg %1.$0", "32x2 %7 = ineg %1.z$0", "32 %7 = ineg %1.w$0"];
-    expect![[""]].assert_eq(&table(at_end, &lines));
+    expect![[r#"
+        32 %7 = ineg %1.$0  =>  x y z
+        32x2 %7 = ineg %1.$0  =>  xy yz xx yy zz xz yx zx zy
+        32x2 %7 = ineg %1.z$0  =>  zz zx zy
+        32 %7 = ineg %1.w$0  =>  
+    "#]]
+    .assert_eq(&table(at_end, &lines));
 }
 
 #[test]
@@ -91,7 +116,14 @@ fn indices_are_the_intrinsics_own() {
         "@barrier (mem_semantics=ACQ|$0",
         "32 %7 = @load_scalar_arg_amd ($0",
     ];
-    expect![[""]].assert_eq(&table(at_end, &lines));
+    expect![[r#"
+        32 %7 = @load_ubo (%0, %0 (0x1)) (access=none, $0  =>  align_mul align_offset range_base range
+        32 %7 = @load_ubo (%0, %0) (a$0, range=4)  =>  access align_mul align_offset range_base
+        @store_deref (%6, %1) (wrmask=$0  =>  xyz x y z
+        @barrier (mem_semantics=ACQ|$0  =>  NONE REL AVAILABLE VISIBLE
+        32 %7 = @load_scalar_arg_amd ($0  =>  base arg_upper_bound_u32_amd
+    "#]]
+    .assert_eq(&table(at_end, &lines));
 }
 
 #[test]
@@ -100,8 +132,17 @@ fn indices_are_learnt_from_other_uses_even_in_other_shaders() {
     let place = |line: &str| format!("{other}{}", at_end(line));
     let lines =
         ["32 %7 = @load_input (%0) ($0", "32 %7 = @load_input (%0) (novel=$0", "32 %7 = @load_input (%0) (io $0"];
-    expect![[""]].assert_eq(&table(place, &lines));
-    expect![[""]].assert_eq(&picked(&place("32 %7 = @$0"), "load_input"));
+    expect![[r#"
+        32 %7 = @load_input (%0) ($0  =>  base novel io range component dest_type
+        32 %7 = @load_input (%0) (novel=$0  =>  fast
+        32 %7 = @load_input (%0) (io $0  =>  location=VARYING_SLOT_VAR0 slots=1 location= slots=
+    "#]]
+    .assert_eq(&table(place, &lines));
+    expect![[r#"
+        32 %7 = @load_input (${1:scalar}) (base=${2:3}, novel=${3:fast}, io ${4:location=VARYING_SLOT_VAR0 slots=1})
+        32 %7 = @load_input
+    "#]]
+    .assert_eq(&picked(&place("32 %7 = @$0"), "load_input"));
 }
 
 #[test]
@@ -119,7 +160,25 @@ fn opcodes_bring_their_operands() {
         ("32x4 %$0", "%7"),
         ("    $0", "%7 ="),
     ];
-    expect![[""]].assert_eq(&picks.map(|(line, label)| picked(&at_end(line), label)).concat());
+    expect![[r#"
+        32 %7 = ffma ${1:float}, ${2:float}, ${3:float}
+        32 %7 = ffma
+        32 %7 = imul %5, %5
+        16x2 %7 = load_const (${1:0x0000}, ${2:0x0000})
+        16x2 %7 = load_const
+        32 %7 = @load_ubo (${1:any}, ${2:scalar}) (access=${3}, align_mul=${4}, align_offset=${5}, range_base=${6}, range=${7})
+        32 %7 = @load_ubo
+        32 %7 = @load_subgroup_invocation
+        @store_deref (${1:any}, ${2:vecN}) (wrmask=${3:x}, access=${4:none})
+        @store_deref
+        32x4 %7 = (${1:float32})txl ${2:coord} (coord), ${3:lod} (lod), ${4:0} (texture), ${5:0} (sampler)
+        32x4 %7 = (float32)txl
+        32x4 %7 = (float32)txl %1 (coord)
+        32 %7 = deref_var &total (shared uint)
+        32x4 %7 =
+        ${1:32} %7 =
+        32 %7 =
+    "#]].assert_eq(&picks.map(|(line, label)| picked(&at_end(line), label)).concat());
 }
 
 #[test]
@@ -142,8 +201,18 @@ fn the_old_syntax_is_completed_in_its_own_spelling() {
     let place = |line: &str| OLD_SYNTAX.replace("HERE", line);
     let lines =
         ["vec2 32 ssa_2 = fadd $0", "vec1 32 ssa_2 = fadd -abs(r0.$0", "vec1 32 $0", "vec1 32 ssa_2 = mov ssa_1$0"];
-    expect![[""]].assert_eq(&table(place, &lines));
-    expect![[""]].assert_eq(&picked(&place("vec1 32 ssa_2 = $0"), "load_subgroup_invocation"));
+    expect![[r#"
+        vec2 32 ssa_2 = fadd $0  =>  r0 ssa_1 ssa_0
+        vec1 32 ssa_2 = fadd -abs(r0.$0  =>  x y
+        vec1 32 $0  =>  ssa_2
+        vec1 32 ssa_2 = mov ssa_1$0  =>  ssa_1 r0
+    "#]]
+    .assert_eq(&table(place, &lines));
+    expect![[r#"
+        vec1 32 ssa_2 = intrinsic load_subgroup_invocation () ()
+        vec1 32 ssa_2 = intrinsic load_subgroup_invocation
+    "#]]
+    .assert_eq(&picked(&place("vec1 32 ssa_2 = $0"), "load_subgroup_invocation"));
 }
 
 #[test]
@@ -154,15 +223,25 @@ fn functions_members_and_jump_targets() {
         format!("{head}{derefs}goto b1\nblock b1:\n{line}\nblock b2:\n}}\n")
     };
     let lines = ["call $0", "call f %1, $0", "goto $0", "goto b1 if $0", "goto b1 if %0 else b$0"];
-    expect![[""]].assert_eq(&table(place, &lines));
-    expect![[""]].assert_eq(&picked(&place("32 %4 = deref_struct &%2->$0"), "count"));
+    expect![[r#"
+        call $0  =>  f
+        call f %1, $0  =>  %0 %3 %2 %1
+        goto $0  =>  b1 b2
+        goto b1 if $0  =>  %0 %3 %2 %1
+        goto b1 if %0 else b$0  =>  b1 b2
+    "#]]
+    .assert_eq(&table(place, &lines));
+    expect![[r#"
+        32 %4 = deref_struct &%2->count (ssbo uint)
+    "#]]
+    .assert_eq(&picked(&place("32 %4 = deref_struct &%2->$0"), "count"));
 }
 
 #[test]
 fn the_last_line_of_a_quoted_or_unfinished_fragment() {
-    expect![[""]].assert_eq(&labels("32 %5 = iadd %3, %4\n32 %6 = imul %5, $0"));
-    expect![[""]].assert_eq(&labels("> 32 %5 = iadd %3, %4\n> 32 %6 = imul %5, $0\n> 32 %7 = ineg %6\n"));
-    expect![[""]].assert_eq(&labels("32 %5 = iadd %3, %4\n32 $0"));
+    expect!["%5 %3 %4"].assert_eq(&labels("32 %5 = iadd %3, %4\n32 %6 = imul %5, $0"));
+    expect!["%5 %3 %4"].assert_eq(&labels("> 32 %5 = iadd %3, %4\n> 32 %6 = imul %5, $0\n> 32 %7 = ineg %6\n"));
+    expect!["%6"].assert_eq(&labels("32 %5 = iadd %3, %4\n32 $0"));
 }
 
 #[test]
