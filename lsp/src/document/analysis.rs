@@ -55,7 +55,7 @@ impl Analysis {
     }
 
     pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
-        self.diagnostics.get_or_init(|| self.source.diagnostics())
+        self.diagnostics.get_or_init(|| super::registers::with_hints(&self.source, self.source.diagnostics()))
     }
 
     pub(crate) fn errors(&self) -> impl Iterator<Item = &Diagnostic> {

@@ -6,6 +6,7 @@
 mod analysis;
 mod index;
 mod recent;
+mod registers;
 
 use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
