@@ -164,7 +164,7 @@ impl Builder {
 
     /// As wide as `a`.
     pub(crate) fn bitwise(&mut self, table: u8, a: Source, b: Source) -> Source {
-        self.compute(Operation::bitwise(table), self.halves(a), [a, b])
+        self.by_words([a, b], |code, words| code.compute(Operation::bitwise(table), code.halves(words[0]), words))
     }
 
     pub(crate) fn mask(&mut self, source: Source, mask: u64) -> Source {

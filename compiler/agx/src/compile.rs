@@ -38,20 +38,16 @@ pub(crate) fn compile(shader: &nir_ir::Shader, stages: &mut Stages) -> Result<Co
     let stage = supported_stage(&nir)?;
     let mut uniforms = driver_uniforms(&nir.shader);
 
-    let mut selected = select(&nir.shader, nir.main(), stage, &mut uniforms)?;
+    let mut selected = select(&nir, stage, &mut uniforms)?;
     let mut pipeline = Pipeline { name: "main", stages };
     pipeline.record("selected", &selected.program);
     pipeline.optimize(&mut selected.program);
     pipeline.run("constants promoted", &mut selected.program, |program| promote_constants(program, &mut uniforms));
-    if selected.uses_scratch && nir.scratch_bytes == 0 {
-        return Err(Error::new(None, "the shader uses scratch memory, but its header has no `scratch:` size"));
-    }
-    let scratch_bytes = if selected.uses_scratch { nir.scratch_bytes } else { 0 };
-    let main = pipeline.finish(selected.program, scratch_bytes, stage == Stage::Fragment)?;
+    let main = pipeline.finish(selected.program, selected.scratch_bytes, stage == Stage::Fragment)?;
 
     let mut preamble = None;
     if nir.preamble().is_some() || !uniforms.added.is_empty() {
-        let mut program = select_preamble(&nir.shader, nir.preamble(), &mut uniforms)?;
+        let mut program = select_preamble(&nir, &mut uniforms)?;
         pipeline.name = "preamble";
         pipeline.record("selected", &program);
         pipeline.run("uniform stores merged", &mut program, merge_uniform_stores);

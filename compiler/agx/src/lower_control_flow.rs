@@ -18,8 +18,8 @@
 use crate::expand::move_immediate;
 use crate::isa::{Instruction, NESTING_COUNTER, Opcode, Operand, Operation, Setting};
 use crate::op::Exit;
-use crate::statement::{Label, Origin, Statement, StatementKind};
-use crate::structure::{If, Loop, Node, Region, inverted, retargeted};
+use crate::statement::{Label, Labels, Origin, Statement, StatementKind};
+use crate::structure::{Loop, Node, Region, Summary, inverted, retargeted};
 
 /// A jump costs about as much as this many instructions.
 const JUMP_COST: u32 = 19;
@@ -53,25 +53,45 @@ struct Place {
     may_be_idle: bool,
 }
 
+struct OpenRegion {
+    nodes: std::vec::IntoIter<Node>,
+    cost_left: u32,
+    place: Place,
+    /// The label at its end, if something jumps there.
+    skip: Option<Label>,
+    end: End,
+}
+
+/// What a region is part of, with the summary and the origin of that whole node.
+enum End {
+    Program,
+    Arm { otherwise: Region, summary: Summary, origin: Origin },
+    Loop { top: Label, summary: Summary, origin: Origin },
+}
+
 #[derive(Default)]
 struct Lowering {
     code: Vec<Statement>,
-    labels: Label,
+    /// Innermost last. Recursion would overflow the stack at the deepest nesting.
+    open: Vec<OpenRegion>,
+    labels: Labels,
     any_halts: bool,
     omitted: OmittedPushes,
 }
 
 pub(crate) fn lower_control_flow(mut program: Region) -> (Vec<Statement>, OmittedPushes) {
     if let Some(first) = program.nodes.iter().position(|node| !matches!(node, Node::Code(..))) {
-        let origin = match &program.nodes[first] {
-            Node::If(node) => node.origin,
-            Node::Loop(node) => node.origin,
-            Node::Code(_, origin) | Node::Leave(_, origin) | Node::LeaveIf(.., origin) => *origin,
-        };
+        let origin = program.nodes[first].origin();
         program.nodes.insert(first, Node::Code(move_immediate(NESTING_COUNTER, 0), origin));
     }
     let mut lowering = Lowering { any_halts: program.summary.halts, ..Lowering::default() };
-    lowering.region(program, Place::default());
+    lowering.open(program, Place::default(), None, End::Program);
+    while let Some(region) = lowering.open.last_mut() {
+        match (region.nodes.next(), region.place) {
+            (Some(node), place) => lowering.node(node, place),
+            (None, _) => lowering.open.pop().into_iter().for_each(|region| lowering.close(region)),
+        }
+    }
     (lowering.code, lowering.omitted)
 }
 
@@ -102,11 +122,6 @@ impl Lowering {
         self.code.push(Statement::new(instruction, origin));
     }
 
-    fn new_label(&mut self) -> Label {
-        self.labels += 1;
-        self.labels - 1
-    }
-
     fn place_label(&mut self, label: Option<Label>) {
         self.code.extend(label.map(|label| Statement { kind: StatementKind::Label(label), origin: Origin::default() }));
     }
@@ -128,70 +143,71 @@ impl Lowering {
         self.push(counter_change(Opcode::PopExec, levels, &[]), origin);
     }
 
-    /// Gives the label, yet to be placed, that skips the rest of a loop's body.
-    fn region(&mut self, region: Region, mut place: Place) -> Option<Label> {
-        let (mut cost_left, mut skip) = (region.summary.cost, None);
-        for node in region.nodes {
-            let summary = node.summary();
-            let origin = self.node(node, place);
-            cost_left = cost_left.saturating_sub(summary.cost);
-            place.after_continue |= summary.continues;
-            if summary.breaks || summary.continues {
-                place.may_be_idle = place.loop_nesting > 0 || cost_left < REST_WORTH_A_JUMP;
-                if !place.may_be_idle {
-                    let label = *skip.get_or_insert_with(|| self.new_label());
-                    self.jump(Opcode::JumpIfNone, label, origin);
-                }
-            }
-        }
-        skip
+    fn open(&mut self, region: Region, place: Place, skip: Option<Label>, end: End) {
+        self.open.push(OpenRegion {
+            nodes: region.nodes.into_iter(),
+            cost_left: region.summary.cost,
+            place,
+            skip,
+            end,
+        });
     }
 
-    fn node(&mut self, node: Node, place: Place) -> Origin {
+    fn node(&mut self, node: Node, place: Place) {
+        let (summary, origin) = (node.summary(), node.origin());
         match node {
-            Node::Code(instruction, origin) => {
-                self.push(instruction, origin);
-                origin
+            Node::Code(instruction, _) => self.push(instruction, origin),
+            Node::Leave(exit, _) => self.leave(exit, origin, place),
+            Node::LeaveIf(exit, test, _) => self.leave_if(exit, test, origin, place),
+            Node::If(node) => {
+                self.push(node.test, origin);
+                return self.start_arm(node.then, place, End::Arm { otherwise: node.otherwise, summary, origin });
             }
-            Node::If(node) => self.branch(*node, place),
-            Node::Loop(node) => self.repeat(*node, place),
-            Node::Leave(exit, origin) => self.leave(exit, origin, place),
-            Node::LeaveIf(exit, test, origin) => self.leave_if(exit, test, origin, place),
+            Node::Loop(node) => return self.start_loop(*node, summary, place),
         }
+        self.passed(summary, origin);
     }
 
-    fn arm(&mut self, arm: Region, origin: Origin, place: Place) {
-        let skip = (arm.summary.cost >= ARM_WORTH_A_JUMP).then(|| self.new_label());
-        if let Some(label) = skip {
+    /// Notes that a whole node is done. If it may have been the last thread's exit, this jumps over a long rest.
+    fn passed(&mut self, summary: Summary, origin: Origin) {
+        let Some(region) = self.open.last_mut() else { return };
+        region.cost_left = region.cost_left.saturating_sub(summary.cost);
+        region.place.after_continue |= summary.continues;
+        if !(summary.breaks || summary.continues) {
+            return;
+        }
+        region.place.may_be_idle = region.place.loop_nesting > 0 || region.cost_left < REST_WORTH_A_JUMP;
+        if !region.place.may_be_idle {
+            let label = *region.skip.get_or_insert_with(|| self.labels.make());
             self.jump(Opcode::JumpIfNone, label, origin);
         }
-        self.region(arm, Place { may_be_idle: skip.is_none(), ..place.in_if() });
-        self.place_label(skip);
     }
 
-    fn branch(&mut self, If { test, origin, then, mut otherwise }: If, place: Place) -> Origin {
-        self.push(test, origin);
-        self.arm(then, origin, place);
-        if !otherwise.nodes.is_empty() {
-            let mut test = counter_change(Opcode::ElseFloat, 1, ALWAYS);
-            // An `else` can test a condition of its own.
-            if let [Node::If(inner)] = &mut otherwise.nodes[..]
-                && inner.otherwise.nodes.is_empty()
-            {
-                test = retargeted(inner.test.clone(), Opcode::ElseInteger, 1);
-                otherwise = std::mem::take(&mut inner.then);
-            }
-            self.take_pop(0);
-            self.push(test, origin);
-            self.arm(otherwise, origin, place);
+    fn start_arm(&mut self, arm: Region, outside: Place, end: End) {
+        let skip = (arm.summary.cost >= ARM_WORTH_A_JUMP).then(|| self.labels.make());
+        if let (Some(label), End::Arm { origin, .. }) = (skip, &end) {
+            self.jump(Opcode::JumpIfNone, label, *origin);
         }
-        self.pop(1, origin);
-        origin
+        self.open(arm, Place { may_be_idle: skip.is_none(), ..outside.in_if() }, skip, end);
     }
 
-    fn repeat(&mut self, Loop { converged, origin, body }: Loop, place: Place) -> Origin {
-        let continues = body.summary.continues;
-        let levels = 1 + u8::from(continues);
+    fn start_else(&mut self, mut arm: Region, summary: Summary, origin: Origin) {
+        let mut test = counter_change(Opcode::ElseFloat, 1, ALWAYS);
+        // An `else` can test a condition of its own.
+        if let [Node::If(inner)] = &mut arm.nodes[..]
+            && inner.otherwise.nodes.is_empty()
+        {
+            test = retargeted(inner.test.clone(), Opcode::ElseInteger, 1);
+            arm = std::mem::take(&mut inner.then);
+        }
+        self.take_pop(0);
+        self.push(test, origin);
+        let outside = self.open.last().map(|region| region.place).unwrap_or_default();
+        self.start_arm(arm, outside, End::Arm { otherwise: Region::default(), summary, origin });
+    }
+
+    fn start_loop(&mut self, Loop { converged, origin, body }: Loop, summary: Summary, place: Place) {
+        let levels = 1 + u8::from(body.summary.continues);
         if self.any_halts || place.may_be_idle || !converged {
             self.push(counter_change(Opcode::PushExec, levels, &[]), origin);
         } else if place.total_nesting == 0 {
@@ -199,31 +215,45 @@ impl Lowering {
         } else {
             self.omitted.converged += 1;
         }
-        let top = self.new_label();
+        let top = self.labels.make();
         self.place_label(Some(top));
         let total_nesting = place.total_nesting + 1;
-        let skip = self.region(
-            body,
-            Place { total_nesting, loop_nesting: 0, loop_levels: levels, after_continue: false, ..place },
-        );
-        if continues {
-            self.place_label(skip);
-            self.take_pop(0);
-            self.push(counter_change(Opcode::WhileInteger, levels, ALWAYS), origin);
-        }
-        self.jump(Opcode::JumpIfAny, top, origin);
-        self.place_label(skip.filter(|_| !continues));
-        self.pop(levels, origin);
-        origin
+        let inside = Place { total_nesting, loop_nesting: 0, loop_levels: levels, after_continue: false, ..place };
+        self.open(body, inside, None, End::Loop { top, summary, origin });
     }
 
-    fn leave(&mut self, exit: Exit, origin: Origin, place: Place) -> Origin {
+    fn close(&mut self, OpenRegion { place, mut skip, end, .. }: OpenRegion) {
+        match end {
+            End::Program => {}
+            End::Arm { otherwise, summary, origin } => {
+                self.place_label(skip);
+                if !otherwise.nodes.is_empty() {
+                    return self.start_else(otherwise, summary, origin);
+                }
+                self.pop(1, origin);
+                self.passed(summary, origin);
+            }
+            End::Loop { top, summary, origin } => {
+                if place.loop_levels > 1 {
+                    // Wake the threads that continued.
+                    self.place_label(skip.take());
+                    self.take_pop(0);
+                    self.push(counter_change(Opcode::WhileInteger, place.loop_levels, ALWAYS), origin);
+                }
+                self.jump(Opcode::JumpIfAny, top, origin);
+                self.place_label(skip);
+                self.pop(place.loop_levels, origin);
+                self.passed(summary, origin);
+            }
+        }
+    }
+
+    fn leave(&mut self, exit: Exit, origin: Origin, place: Place) {
         self.push(move_immediate(NESTING_COUNTER, place.levels_out(exit).into()), origin);
         self.pop(0, origin);
-        origin
     }
 
-    fn leave_if(&mut self, exit: Exit, test: Instruction, origin: Origin, place: Place) -> Origin {
+    fn leave_if(&mut self, exit: Exit, test: Instruction, origin: Origin, place: Place) {
         match u8::try_from(place.levels_out(exit)) {
             // `while` also wakes the threads that wait at fewer levels, so there must be none.
             Ok(levels) if place.loop_nesting == 0 && (levels == 1 || !place.after_continue) => {
@@ -244,6 +274,5 @@ impl Lowering {
                 self.pop(1, origin);
             }
         }
-        origin
     }
 }

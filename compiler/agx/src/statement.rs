@@ -22,6 +22,16 @@ pub(crate) enum StatementKind {
 /// Labels count up from 0 within a program.
 pub(crate) type Label = usize;
 
+#[derive(Default)]
+pub(crate) struct Labels(Label);
+
+impl Labels {
+    pub(crate) fn make(&mut self) -> Label {
+        self.0 += 1;
+        self.0 - 1
+    }
+}
+
 /// What a listing says beside an instruction.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Origin {

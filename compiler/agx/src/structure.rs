@@ -69,6 +69,14 @@ impl Summary {
 }
 
 impl Node {
+    pub(crate) fn origin(&self) -> Origin {
+        match self {
+            Node::If(node) => node.origin,
+            Node::Loop(node) => node.origin,
+            Node::Code(_, origin) | Node::Leave(_, origin) | Node::LeaveIf(.., origin) => *origin,
+        }
+    }
+
     pub(crate) fn summary(&self) -> Summary {
         match self {
             Node::Code(code, _) => {

@@ -55,8 +55,7 @@ pub(super) fn float_result(operation: &Operation, value: f64, halves: u16) -> u6
 
 /// Whether the first two sources meet the operation's condition.
 pub(super) fn holds(operation: &Operation, sources: &[Datum; 4]) -> bool {
-    use Opcode::{ElseFloat, FloatBallot, FloatSelect, IfFloat, WhileFloat};
-    let met = if matches!(operation.opcode, FloatSelect | FloatBallot | IfFloat | ElseFloat | WhileFloat) {
+    let met = if operation.reads_float(0) {
         let (a, b) = (float_source(operation, sources, 0), float_source(operation, sources, 1));
         FloatCondition::from_bits(operation.get(Setting::FloatCondition)).is_some_and(|condition| match condition {
             FloatCondition::Equal => a == b,

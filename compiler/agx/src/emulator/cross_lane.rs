@@ -15,14 +15,14 @@ pub(super) fn evaluate(operation: &Operation, sources: &Sources, active: u32, la
         let combine = |total, lane: usize| combine(reduction, Datum { bits: total, halves }, sources[lane][0]);
         Some(lanes(active & mask).fold(identity(reduction, halves), combine))
     };
+    let votes = || lanes(active).filter(|&lane| holds(operation, &sources[lane])).map(|lane| 1 << lane).sum::<u64>();
     let slope = |step: usize| {
         let [near, far] = [lane & !step, lane | step].map(|lane| float_source(operation, &sources[lane], 0));
         float_result(operation, (far - near).into(), halves)
     };
     Some(match operation.opcode {
-        Opcode::IntegerBallot | Opcode::FloatBallot => {
-            lanes(active).filter(|&lane| holds(operation, &sources[lane])).map(|lane| 1 << lane).sum()
-        }
+        Opcode::IntegerBallot | Opcode::FloatBallot => votes(),
+        Opcode::IntegerQuadBallot | Opcode::FloatQuadBallot => votes() >> quad & 0xf,
         Opcode::Shuffle => match sources[lane][1].bits as usize & !3 {
             asked if asked < LANES => sources[asked + agreed(asked)][0].bits,
             _ => sources[lane][0].bits,

@@ -21,7 +21,7 @@ use crate::isa::{self, Instruction, LANES, Span, UNIFORM_HALVES};
 use simd_group::{Pause, SimdGroup};
 
 /// How many instructions all SIMD groups together may run.
-const STEP_LIMIT: u64 = 20_000_000;
+const STEP_LIMIT: u64 = if cfg!(test) { 200_000 } else { 20_000_000 };
 /// What memory holds before it is written.
 const GARBAGE: u8 = 0xa5;
 

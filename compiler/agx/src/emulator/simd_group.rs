@@ -184,7 +184,7 @@ impl SimdGroup {
             ActiveLanesBelow => (self.active & ((1 << lane) - 1)).count_ones(),
             ActiveLanes => self.active.count_ones(),
             IsNotHelper => 1,
-            Coverage | InputCoverage | BackFacing => return None,
+            SamplesLog2 | Coverage | InputCoverage | BackFacing => return None,
         };
         Some(value.into())
     }

@@ -31,6 +31,7 @@ impl Opcode {
             _ if !other.has(FloatCondition) => self,
             Opcode::IntegerSelect => Opcode::FloatSelect,
             Opcode::IntegerBallot => Opcode::FloatBallot,
+            Opcode::IntegerQuadBallot => Opcode::FloatQuadBallot,
             Opcode::IfInteger => Opcode::IfFloat,
             Opcode::ElseInteger => Opcode::ElseFloat,
             Opcode::WhileInteger => Opcode::WhileFloat,
@@ -85,6 +86,9 @@ const JUMP: &[Field] = &[Source(immediate(&[(16, 32)]).read_as(Reading::Distance
 const LEVELS: Field = setting(Levels, &[(11, 2)]);
 const INTEGER_MASK: &[Field] = &mask_change(IntegerCondition, [integer(0, 44), integer(1, 44)]);
 const FLOAT_MASK: &[Field] = &mask_change(FloatCondition, [float(0, 44), float(1, 44)]);
+
+const INTEGER_BALLOT: &[Field] = &ballot(IntegerCondition, [integer(0, 44), integer(1, 44)]);
+const FLOAT_BALLOT: &[Field] = &ballot(FloatCondition, [float(0, 44), float(1, 44)]);
 
 const fn mask_change(condition: Setting, [a, b]: [Field; 2]) -> [Field; 7] {
     [CACHE, NestingCounter, setting(Invert, &[(8, 1)]), setting(condition, &[(13, 3)]), a, b, LEVELS]
@@ -225,8 +229,11 @@ opcodes! {
     ElseFloat "else_fcmp", 0x242, [6, 6], FLOAT_MASK;
     WhileFloat "while_fcmp", 0x442, [6, 6], FLOAT_MASK;
 
-    IntegerBallot "icmp_ballot", 0x32 | 1 << 48, [8, 8], &ballot(IntegerCondition, [integer(0, 44), integer(1, 44)]);
-    FloatBallot "fcmp_ballot", 0x22 | 1 << 48, [8, 8], &ballot(FloatCondition, [float(0, 44), float(1, 44)]);
+    IntegerBallot "icmp_ballot", 0x32 | 1 << 48, [8, 8], INTEGER_BALLOT;
+    FloatBallot "fcmp_ballot", 0x22 | 1 << 48, [8, 8], FLOAT_BALLOT;
+    /// The quad's votes are the low four bits of the result.
+    IntegerQuadBallot "icmp_quad_ballot", 0x32, [8, 8], INTEGER_BALLOT;
+    FloatQuadBallot "fcmp_quad_ballot", 0x22, [8, 8], FLOAT_BALLOT;
     /// Each quad offers one thread's value, picked by the low bits of all four lane operands, active or not.
     Shuffle "simd_shuffle", 0x6f | 1 << 26, [6, 6], SHUFFLE;
     QuadShuffle "quad_shuffle", 0x6f, [6, 6], SHUFFLE;

@@ -120,6 +120,7 @@ values!(SpecialRegister {
     GroupSizeX = 4 "threads_per_threadgroup.x",
     GroupSizeY = 5 "threads_per_threadgroup.y",
     GroupSizeZ = 6 "threads_per_threadgroup.z",
+    SamplesLog2 = 14 "samples_log2",
     LocalX = 48 "thread_position_in_threadgroup.x",
     LocalY = 49 "thread_position_in_threadgroup.y",
     LocalZ = 50 "thread_position_in_threadgroup.z",

@@ -148,6 +148,7 @@ impl Builder {
             umax => self.choose(UnsignedGreater, [a, b], [a, b]),
             imin => self.choose(SignedLess, [a, b], [a, b]),
             imax => self.choose(SignedGreater, [a, b], [a, b]),
+            // NIR types it as signed, but Asahi compares offsets, which are not.
             bounds_agx => self.choose(UnsignedGreater, [b, c], [constant(0, self.halves(a)), a]),
             feq => self.choose_by_float(FloatCondition::Equal, [a, b], holds),
             fneu => self.choose_by_float(FloatCondition::Equal, [a, b], fails),

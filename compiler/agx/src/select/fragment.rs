@@ -29,6 +29,7 @@ impl Selector<'_> {
             load_pixel_coord => self.specials(&[GlobalX, GlobalY]),
             load_layer_id => self.specials(&[GroupZ]),
             load_back_face_agx => self.specials(&[BackFacing]),
+            load_samples_log2_agx => self.specials(&[SamplesLog2]),
             load_sample_mask_in => self.specials(&[InputCoverage]),
             load_sample_mask => self.specials(&[Coverage]),
             load_front_face => self.special_is_zero(BackFacing)?,

@@ -45,11 +45,13 @@ impl Selector<'_> {
     fn system_value(&mut self, intrinsic: Intrinsic, _: &Indices) -> Result<Option<Parts>> {
         use SpecialRegister::*;
         let halves = self.result_halves();
-        let size = self.shader.header.workgroup_size();
+        let size = self.nir.shader.header.workgroup_size();
         Ok(Some(match intrinsic {
-            load_workgroup_id => self.specials(&[GroupX, GroupY, GroupZ]),
+            load_workgroup_id | load_workgroup_id_zero_base => self.specials(&[GroupX, GroupY, GroupZ]),
             load_local_invocation_id => self.specials(&[LocalX, LocalY, LocalZ]),
-            load_global_invocation_id => self.specials(&[GlobalX, GlobalY, GlobalZ]),
+            load_global_invocation_id | load_global_invocation_id_zero_base => {
+                self.specials(&[GlobalX, GlobalY, GlobalZ])
+            }
             load_local_invocation_index => self.specials(&[LocalIndex]),
             load_workgroup_size => match size {
                 Some(size) => size.iter().map(|&size| constant(size.into(), halves)).collect(),

@@ -136,6 +136,9 @@ impl Selector<'_> {
             }
             "shared" => (Address::Threadgroup { offset: self.sized(first, 1), base: base(self)? }, 1),
             "scratch" => {
+                if self.is_preamble || self.nir.scratch_bytes == 0 {
+                    return Err(self.error("needs a `scratch:` size in the header, and cannot be in a preamble"));
+                }
                 self.uses_scratch = true;
                 let offset = self.sized(first, 2);
                 (Address::Stack(self.code.add_constant(offset, base(self)?)), 1)
@@ -249,9 +252,10 @@ impl Selector<'_> {
         self.require_bits(self.result().bits, &[32])?;
         let name =
             indices.get("atomic_op").or(self.name().split_once("_atomic_").map(|parts| parts.1)).unwrap_or_default();
-        let atomic = atomic_named(name).filter(|_| self.result().components == 1);
-        let atomic =
-            atomic.ok_or_else(|| self.error(format_args!("cannot do `{name}` on a {} value", self.result())))?;
+        let atomic = atomic_named(name).ok_or_else(|| self.error(format_args!("is not supported with `{name}`")))?;
+        if self.result().components != 1 {
+            return Err(self.error("is not supported on vectors"));
+        }
         let (operation, mut operands) = self.locate(Access::Atomic, address, 4, 0);
         let data = match atomic {
             Atomic::CompareExchange => self.code.collect(&[self.scalar(first + 1), self.scalar(first)]),

@@ -18,10 +18,10 @@ use std::cell::OnceCell;
 
 use cranelift_entity::SecondaryMap;
 use fixedbitset::FixedBitSet;
-use nir_backend::{BlockId, Error, Flow, Source};
+use nir_backend::{BlockId, Error, Flow, Prepared, Source};
 use nir_ir::analysis::Divergence;
 use nir_ir::ops::Intrinsic;
-use nir_ir::{Block, Body, Indices, Instr, Jump, Op as NirOp, Shader, Stage, Value};
+use nir_ir::{Block, Body, Indices, Instr, Jump, Op as NirOp, Stage, Value};
 
 use crate::builder::{Builder, Parts};
 use crate::op::{self, Exit, Op, Program, constant, constant_of};
@@ -35,13 +35,14 @@ type Result<T = ()> = std::result::Result<T, Error>;
 
 pub(crate) struct Selected {
     pub program: Program,
-    pub uses_scratch: bool,
+    /// For each thread.
+    pub scratch_bytes: u32,
     /// Where the inputs and outputs are, as directives for the listing.
     pub interface: Vec<String>,
 }
 
 struct Selector<'a> {
-    shader: &'a Shader,
+    nir: &'a Prepared,
     body: &'a Body,
     stage: Stage,
     uniforms: &'a mut Uniforms,
@@ -65,14 +66,14 @@ struct Selector<'a> {
     uses_scratch: bool,
 }
 
-pub(crate) fn select(shader: &Shader, body: &Body, stage: Stage, uniforms: &mut Uniforms) -> Result<Selected> {
-    let mut selector = Selector::new(shader, body, stage, uniforms)?;
+pub(crate) fn select(nir: &Prepared, stage: Stage, uniforms: &mut Uniforms) -> Result<Selected> {
+    let mut selector = Selector::new(nir, nir.main(), stage, uniforms)?;
     selector.function()?;
     selector.finish_fragment()?;
     let mut interface = selector.coefficients.directives();
     interface.extend(selector.write_outputs());
-    let uses_scratch = selector.uses_scratch;
-    Ok(Selected { program: selector.finish(), uses_scratch, interface })
+    let scratch_bytes = if selector.uses_scratch { nir.scratch_bytes } else { 0 };
+    Ok(Selected { program: selector.finish(), scratch_bytes, interface })
 }
 
 /// The half registers that a component of so many bits takes.
@@ -81,9 +82,9 @@ fn halves_for(bits: u8) -> u8 {
 }
 
 impl<'a> Selector<'a> {
-    fn new(shader: &'a Shader, body: &'a Body, stage: Stage, uniforms: &'a mut Uniforms) -> Result<Self> {
+    fn new(nir: &'a Prepared, body: &'a Body, stage: Stage, uniforms: &'a mut Uniforms) -> Result<Self> {
         Ok(Selector {
-            shader,
+            nir,
             body,
             stage,
             uniforms,
@@ -152,7 +153,7 @@ impl<'a> Selector<'a> {
                 if body[construct].second_arm().is_some() {
                     return Err(Error::unsupported(body[construct].lines[1], "continue {"));
                 }
-                let divergence = || self.divergence.get_or_init(|| Divergence::new(self.shader, body));
+                let divergence = || self.divergence.get_or_init(|| Divergence::new(&self.nir.shader, body));
                 let converged = body.region_of(block) == body.root() || !divergence().is_divergent_block(block);
                 self.code.perform(Op::Loop { converged }, &[]);
             }

@@ -1,6 +1,6 @@
 //! The preamble, which runs once to fill the uniforms and the texture and sampler states, and the reads of its results.
 
-use nir_backend::Source;
+use nir_backend::{Prepared, Source};
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Body, Indices, Instr, Shader, Stage};
 use smallvec::smallvec;
@@ -37,14 +37,12 @@ pub(crate) fn driver_uniforms(shader: &Shader) -> Uniforms {
 }
 
 /// The shader's own preamble, if it has one, then the stores of the uniforms that the compiler added.
-pub(crate) fn select_preamble(shader: &Shader, body: Option<&Body>, uniforms: &mut Uniforms) -> Result<Program> {
+pub(crate) fn select_preamble(nir: &Prepared, uniforms: &mut Uniforms) -> Result<Program> {
     let empty = Body::default();
-    let mut selector = Selector::new(shader, body.unwrap_or(&empty), Stage::Compute, uniforms)?;
+    let mut selector = Selector::new(nir, nir.preamble().unwrap_or(&empty), Stage::Compute, uniforms)?;
     selector.is_preamble = true;
     selector.function()?;
-    if selector.uses_scratch {
-        return Err(nir_backend::Error::new(None, "a preamble cannot use scratch memory"));
-    }
+
     selector.code.program.line = None;
     for (span, content) in selector.uniforms.added.clone() {
         let value = match content {

@@ -165,6 +165,13 @@ impl Selector<'_> {
                 let none = code.equals(lanes, ZERO);
                 if intrinsic == vote_all { none } else { code.equals(none, ZERO) }
             }
+            quad_ballot_agx => code.compute(
+                comparing(Opcode::IntegerQuadBallot, IntegerCondition::Equal).inverted(),
+                1,
+                [source, ZERO],
+            ),
+            quad_vote_any => reduce_clusters(code, Reduction::Or, 4, source),
+            quad_vote_all => reduce_clusters(code, Reduction::And, 4, source),
             vote_ieq | vote_feq => self.all_equal(intrinsic == vote_feq)?,
             elect => {
                 let active_below = code.special(SpecialRegister::ActiveLanesBelow, 1);

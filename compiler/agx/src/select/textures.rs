@@ -149,7 +149,7 @@ impl Selector<'_> {
     ) -> Result<Source> {
         let path = self.body.tex_source(instr, deref).map(|value| self.body.op(value).deref());
         let index = match path.map(|path| path.map(|step| &step.kind)) {
-            Some(Some(DerefKind::Var(variable))) => self.shader.variables[*variable].binding(),
+            Some(Some(DerefKind::Var(variable))) => self.nir.shader.variables[*variable].binding(),
             Some(_) => None,
             None => Some(index.unwrap_or(0)),
         };

@@ -21,7 +21,10 @@ fn listings() -> Vec<(String, String)> {
 }
 
 fn bytes(line: &str) -> Vec<u8> {
-    let hex = line.split_whitespace().nth(1).unwrap_or_default();
+    from_hex(line.split_whitespace().nth(1).unwrap_or_default())
+}
+
+pub(super) fn from_hex(hex: &str) -> Vec<u8> {
     (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap()).collect()
 }
 

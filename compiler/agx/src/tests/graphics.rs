@@ -1,0 +1,176 @@
+//! Vertex and fragment shaders, which the emulator does not run.
+
+use expect_test::expect;
+
+use super::{code, compile, shader};
+
+#[test]
+fn a_generic_vertex_shader() {
+    let body = "32 %0 = load_const (0x0)
+        32x2 %1 = @load_input (%0) (base=1, component=0, dest_type=float32, io location=VERT_ATTRIB_GENERIC1 slots=1)
+        32 %2 = load_const (0x10)
+        32x2 %3 = @load_ubo (%0, %2) (access=none, align_mul=16, align_offset=0, range_base=16, range=8)
+        32x2 %4 = fmul %1, %3
+        32 %5 = @load_vertex_id
+        @store_output (%5, %0) (base=1, wrmask=x, component=2, src_type=uint32, io location=VARYING_SLOT_VAR3 slots=1)
+        32 %6 = load_const (0x3f800000)
+        32x4 %7 = vec4 %4.x, %4.y, %0, %6
+        @store_output (%7, %0) (base=0, wrmask=xyzw, component=0, src_type=float32, io location=VARYING_SLOT_POS slots=1)";
+    expect![[r#"
+        .varying VAR3, 4
+        main:
+        device_load 0, i32, xy, r0_r1, u8_u9, 4, signed
+        wait 0
+        fmul32 r0, r12, r0
+        fmul32 r1, r13, r1
+        st_var r0, 0
+        st_var r1, 1
+        mov_imm r0, 0
+        st_var r0, 2
+        mov_imm r0, 0x3f800000
+        st_var r0, 3
+        st_var_final r5, 6
+        stop
+        preamble:
+        device_load 0, i32, xy, r0_r1, u2_u3, 0, signed
+        wait 0
+        uniform_store xyzw, u8_u9, r0l_r0h_r1l_r1h
+        stop
+    "#]]
+    .assert_eq(&code(&shader("VERTEX", "", body)));
+}
+
+#[test]
+fn a_vertex_shader_without_outputs_says_so() {
+    expect![[r#"
+        main:
+        no_var
+        stop
+    "#]]
+    .assert_eq(&code(&shader("VERTEX", "", "")));
+}
+
+#[test]
+fn a_generic_fragment_shader() {
+    let body = "32 %0 = load_const (0x0)
+        32x2 %1 = @load_barycentric_centroid (interp_mode=INTERP_MODE_SMOOTH)
+        32x3 %2 = @load_interpolated_input (%1, %0) (base=0, component=1, dest_type=float32, io location=VARYING_SLOT_VAR2 slots=1)
+        32 %3 = @load_input (%0) (base=1, component=0, dest_type=float32, io location=VARYING_SLOT_VAR0 slots=1)
+        32x2 %4 = load_const (0x1, 0xffffffff)
+        32x4 %5 = (float32)txl %2 (coord), %3 (lod), %4 (offset), 2 (texture), 3 (sampler), 2D
+        1 %6 = flt %5.w, %3
+        @demote_if (%6)
+        32x2 %7 = mov %5.yw
+        @store_output (%7, %0) (base=0, wrmask=xy, component=0, src_type=float32, io location=FRAG_RESULT_DATA1 slots=1)";
+    expect![[r#"
+        .varying POS.w, cf0
+        .varying VAR0.x, cf1
+        .varying VAR2.yzw, cf2
+        main:
+        iterproj r0_r1_r2, cf2, cf0, centroid
+        ldcf r4_r5_r6, cf1
+        rint r2, r2
+        convert f_to_u16, r2l, r2, rtz
+        mov r2, r2l
+        fadd32 r3l, r6, -0.0
+        mov_imm r4, 241
+        texture_sample 0, yw, r8_r9, ts2, ss4, tex_2d_array, r0_r1_r2, lod_min, r3l, r4, offset
+        wait 0
+        fcmpsel lt, r0l, r9, r6, 255, 0
+        sample_mask r0l, 0
+        wait_pix 1
+        sample_mask 255, 255
+    "#]]
+    .assert_eq(&code(&shader("FRAGMENT", "", body)));
+}
+
+#[test]
+fn an_output_that_is_stored_in_an_if() {
+    let body = "32 %0 = load_const (0x0)
+        32x4 %1 = @load_frag_coord
+        32 %2 = mov %1.z
+        @store_output (%2, %0) (base=0, wrmask=x, component=0, src_type=float32, io location=FRAG_RESULT_DEPTH slots=1)
+        1 %3 = @load_front_face
+        if %3 {
+            block b1:
+            @store_output (%0, %0) (base=0, wrmask=x, component=0, src_type=float32, io location=FRAG_RESULT_DEPTH slots=1)
+        } else {
+            block b2:
+        }
+        block b3:";
+    expect![[r#"
+        .varying POS.z, cf1
+        .varying POS.w, cf0
+        main:
+        iter r2, cf1, center
+        get_sr r1, backfacing
+        mov_imm r0l, 0
+        if_icmp r0l, ueq, r1, 0, 1
+        mov_imm r2, 0
+        pop_exec r0l, 1
+    "#]]
+    .assert_eq(&code(&shader("FRAGMENT", "", body)));
+}
+
+#[test]
+fn images_and_a_preamble_as_asahi_has_them() {
+    let main = "preamble @preamble
+        block b0:
+        16x2 %0 = @load_pixel_coord
+        32x2 %1 = u2u32 %0
+        32 %2 = undefined
+        32x4 %3 = vec4 %1.x, %1.y, %2, %2
+        16 %4 = load_const (0x0)
+        32x4 %5 = @image_load (%4, %3, %4, %4) (image_dim=2D, image_array=false, format=r32_uint, access=none, range_base=0, dest_type=uint32)
+        32 %6 = @load_preamble (base=22)
+        32 %7 = @bindless_image_agx (%6) (desc_set=16)
+        @bindless_image_store (%7, %3, %4, %5, %4) (image_dim=2D, image_array=false, format=r32_uint, access=none, src_type=uint32)";
+    let preamble = "decl_function @preamble ()
+        impl @preamble {
+        block b0:
+        32 %0 = load_const (0x118)
+        32 %1 = @bindless_image_agx (%0) (desc_set=16)
+        @store_preamble (%1) (base=0, class=image)
+        32 %2 = @load_preamble (base=0)
+        32 %3 = inot %2
+        @store_preamble (%3) (base=20)
+        32 %4 = ineg %2
+        @store_preamble (%4) (base=22)
+        block b1:
+        }";
+    let text = shader("FRAGMENT", "", "$").replace("block b0:\n$", main) + preamble;
+    expect![[r#"
+        main:
+        get_sr r0l, thread_position_in_grid.x
+        get_sr r0h, thread_position_in_grid.y
+        mov r4, r0l
+        mov r5, r0h
+        texture_load 0, xyzw, r0_r1_r2_r3, ts0, ss0, tex_2d, r4_r5, auto_lod, read_write
+        mov r6, u11
+        wait 0
+        image_write r0_r1_r2_r3, r4_r5, 0, u8_u9, r6, tex_2d
+        preamble:
+        tex_state_store 1, ts0, u8_u9, 280
+        not r0, u0
+        isub r1, 0, u0
+        uniform_store xyzw, u10_u11, r0l_r0h_r1l_r1h
+        stop
+    "#]]
+    .assert_eq(&code(&text));
+}
+
+#[test]
+fn each_instruction_has_its_line_and_its_live_registers() {
+    let body = "32 %0 = @load_vertex_id\n32 %1 = u2f32 %0\n32 %2 = frcp %1\n32 %3 = fmul %2, %1
+                16 %4 = load_const (0x3)\n@store_uvs_agx (%3, %4)";
+    expect![[r#"
+        ; A vertex shader for G13, from nir-lsp's compiler and not Asahi's. docs/agx.md has the ABI.
+        main:
+            convert u32_to_f, r0, r5, rte                               ; line 7, 2 halves
+            rcp r1, r0                                                  ; line 8, 4 halves
+            fmul32 r0, r1, r0                                           ; line 9, 4 halves
+            st_var_final r0, 3                                          ; line 11, 2 halves
+            stop                                                        ; 0 halves
+    "#]]
+    .assert_eq(&compile(&shader("VERTEX", "", body)).listing.to_string());
+}
