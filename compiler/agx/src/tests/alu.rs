@@ -5,7 +5,7 @@ use nir_eval::alu::{Source, is_undefined};
 use nir_ir::float::{from_f64, to_f64};
 use nir_ir::ops::{AluOp, AluType, Kind};
 
-use super::{BYTES_PER_THREAD, THREADS, Writer, dispatch, edgy_integer, kernel, run_both, try_compile};
+use super::{BYTES_PER_THREAD, THREADS, Writer, dispatch, edgy_integer, errors, kernel, run_both, try_compile};
 use crate::select::is_native;
 
 struct Case {
@@ -26,7 +26,7 @@ impl Case {
                 Some(_) => case.bits > 1 || is_native(case.op, 1),
             };
             // Derivatives cross lanes.
-            is_scalar && has_size && !case.op.is_derivative()
+            is_scalar && has_size && !case.op.is_derivative() && errors(&case.shader(None)).1.is_empty()
         })
     }
 

@@ -32,9 +32,9 @@ fn refusals() {
         Some(6): `load_vertex_id` needs a vertex shader
         Some(6): `load_preamble` has a base that is misaligned or past the last uniform
         Some(6): `load_ssbo` must be aligned to 4 bytes
-        Some(6): `ssbo_atomic` cannot do `fadd` on a 32 value
+        Some(6): `ssbo_atomic` is not supported with `fadd`
         Some(7): `reduce` is not supported with `imul`
-        None: the shader uses scratch memory, but its header has no `scratch:` size
+        Some(6): `load_scratch` needs a `scratch:` size in the header, and cannot be in a preamble
         Some(6): `load_barycentric_pixel` cannot be used as a number
         Some(6): `tex` needs the dimension of its texture, such as `2D`, and not a buffer
         Some(6): `txs` is not supported on this target

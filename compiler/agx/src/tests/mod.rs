@@ -13,7 +13,7 @@ mod subgroups;
 
 use nir_backend::{Compilation, Error, Stages, Target};
 use nir_eval::Dispatch;
-use nir_ir::{Severity, Source};
+use nir_ir::{Diagnostic, Severity, Source};
 
 use crate::G13;
 
@@ -40,10 +40,14 @@ fn kernel(body: &str) -> String {
     shader("COMPUTE", &header, &format!("{start}\n{body}"))
 }
 
-fn read(text: &str) -> Source {
+fn errors(text: &str) -> (Source, Vec<Diagnostic>) {
     let source = Source::parse(text).expect("a shader");
-    let errors: Vec<_> =
-        source.diagnostics().into_iter().filter(|found| found.code.severity() == Severity::Error).collect();
+    let errors = source.diagnostics().into_iter().filter(|found| found.code.severity() == Severity::Error).collect();
+    (source, errors)
+}
+
+fn read(text: &str) -> Source {
+    let (source, errors) = errors(text);
     assert!(errors.is_empty(), "{errors:?} in\n{text}");
     source
 }
