@@ -68,8 +68,8 @@ pub(crate) fn own_blocks(body: &Body, of: Construct) -> impl Iterator<Item = Blo
         Some(inner) if body[inner].is_loop() => Some(body[inner].after()),
         _ => body.next_block(block),
     };
-    let after = body[of].after();
-    std::iter::successors(body.next_block(body[of].before()), past_inner_loops).take_while(move |&block| block != after)
+    let (header, after) = (body.first_block(body[of].first_arm()), body[of].after());
+    std::iter::successors(Some(header), past_inner_loops).take_while(move |&block| block != after)
 }
 
 /// An `if` that its block leads into, and doesn't jump past.
@@ -121,8 +121,8 @@ impl If {
         body.paste(rest, Cursor::End(last));
     }
 
-    /// Replaces the `jump` at the end of an arm by one at the end of the region, moving what lies between into the other
-    /// arm. That arm or the region ends in a jump. `target` is where `jump` leads.
+    /// Replaces the `jump` at the end of an arm by one at the end of the region, moving what lies between into the
+    /// other arm. That arm or the region ends in a jump. `target` is where `jump` leads.
     pub(crate) fn postpone_jump(self, body: &mut Body, jump: Jump, target: Block) {
         if let Some(open) = [true, false].into_iter().find(|&side| final_jump(body, self.arm(side)).is_none()) {
             self.absorb_rest(body, open);
@@ -165,6 +165,11 @@ pub(crate) struct Loop {
 impl Loop {
     pub(crate) fn new(body: &Body, construct: Construct) -> Option<Self> {
         let ConstructKind::Loop { body: region, continuing: None } = body[construct].kind() else { return None };
+        let before = body[construct].before();
+        // An edit earlier in the pass may have deleted it.
+        if body.construct_after(before) != Some(construct) || body.jump(before).is_some() {
+            return None;
+        }
         let (header, last) = (body.first_block(region), body.last_block(region));
         let (mut latches, mut breaks) = (Vec::new(), Vec::new());
         for block in own_blocks(body, construct) {
@@ -175,7 +180,7 @@ impl Loop {
                 _ => {}
             }
         }
-        body.jump(body[construct].before()).is_none().then_some(Self { construct, region, header, latches, breaks })
+        Some(Self { construct, region, header, latches, breaks })
     }
 }
 

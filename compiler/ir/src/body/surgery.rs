@@ -101,7 +101,7 @@ impl Body {
         self.blocks_in(region).collect::<Vec<_>>().into_iter().for_each(|block| self.clear(block));
     }
 
-    /// Deletes all that follows `block` in its region.
+    /// Deletes all that follows `block` in its region. A deleted construct no longer follows its `before`.
     pub fn truncate(&mut self, block: Block) {
         let Some(construct) = self.construct_after(block) else { return };
         if let Some(branch) = self.branch(construct) {
@@ -111,6 +111,7 @@ impl Body {
         let (mut deleted, last) = (block, self.last_block(region));
         while let Some(next) = self.next_block(deleted).filter(|_| deleted != last) {
             self.clear(next);
+            self.blocks[deleted].next = None;
             deleted = next;
         }
         (self.blocks[block].next, self.regions[region].last) = (None, block);

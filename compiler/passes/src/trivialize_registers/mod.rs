@@ -1,5 +1,5 @@
 //! Afterwards every register access is trivial: a back end can read the register in place of a load's value, and write
-//! it in place of a stored value, without looking at any other instruction. An access that isn't gets a `mov` beside it.
+//! it in place of a stored value, without looking at any other instruction. Any other access gets a `mov`.
 //!
 //! ```text
 //! %1 = @load_reg (%0)                %1 = @load_reg (%0)

@@ -1,6 +1,6 @@
-//! Random shaders with the control flow that no front end writes: jumps anywhere, unreachable code, constant conditions,
-//! continue constructs and loops that never go round. Their state is in registers, and a subgroup sum now and then makes
-//! the result depend on which invocations run together.
+//! Random shaders with the control flow that no front end writes: jumps anywhere, unreachable code, constant
+//! conditions, continue constructs and loops that never go round. Their state is in registers, and a subgroup sum now
+//! and then makes the result depend on which invocations run together.
 
 use fastrand::Rng;
 
