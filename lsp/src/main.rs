@@ -7,6 +7,7 @@ mod cancel;
 mod cli;
 mod document;
 mod features;
+mod file;
 mod protocol;
 mod settings;
 mod targets;

@@ -10,6 +10,8 @@ pub(crate) struct Settings {
     /// What `--option` sets on the command line.
     pub(crate) pass_options: nir_passes::Options,
     pub(crate) inlay_hints: InlayHints,
+    /// The targets whose code a hover on an instruction shows.
+    pub(crate) hover_targets: Vec<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
@@ -25,6 +27,13 @@ pub(crate) struct InlayHints {
 struct Written {
     pass_options: BTreeMap<String, Value>,
     inlay_hints: InlayHints,
+    hover: WrittenHover,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct WrittenHover {
+    machine_code: Vec<String>,
 }
 
 impl Settings {
@@ -36,6 +45,11 @@ impl Settings {
         for (name, value) in written.pass_options {
             let value = value.as_str().map_or_else(|| value.to_string(), String::from);
             settings.pass_options.set(&name, &value).map_err(|error| error.to_string())?;
+        }
+        for name in written.hover.machine_code {
+            let target =
+                crate::targets::find(&name).map_err(|known| format!("there is no target `{name}`: {known}"))?;
+            settings.hover_targets.push(target.name());
         }
         Ok(settings)
     }

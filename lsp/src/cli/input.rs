@@ -1,7 +1,5 @@
 //! Reading a file that a command names, and picking a shader from it.
 
-use std::fs::File;
-use std::io::Read;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
@@ -9,8 +7,9 @@ use encoding_rs::{Encoding, UTF_8};
 use nir_ir::count;
 
 use super::Failure;
-use crate::document::{Document, MAX_BYTES, Shader};
+use crate::document::{Document, Shader};
 use crate::features::{diagnostics, passes};
+use crate::file;
 
 pub(super) struct Input {
     /// How messages name the file.
@@ -32,23 +31,8 @@ pub(super) struct Pick {
 
 /// The bytes of a file, or of standard input for `-`.
 pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
-    let too_large = || std::io::Error::other(diagnostics::too_large());
-    let read = || {
-        let mut bytes = Vec::new();
-        if path == Path::new("-") {
-            std::io::stdin().take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        } else {
-            let file = File::open(path)?;
-            let length = usize::try_from(file.metadata()?.len())
-                .ok()
-                .filter(|&length| length <= MAX_BYTES)
-                .ok_or_else(too_large)?;
-            bytes.reserve_exact(length);
-            file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        }
-        if bytes.len() > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
-    };
-    read().map_err(|error| Failure::BadCall(format!("cannot read {}: {error}", path.display())))
+    let read = if path == Path::new("-") { file::read_from(std::io::stdin(), 0) } else { file::read(path) };
+    read.map_err(|error| Failure::BadCall(format!("cannot read {}: {error}", path.display())))
 }
 
 impl Input {

@@ -6,6 +6,7 @@ mod dispatch;
 mod emulate;
 mod fmt;
 mod input;
+mod log;
 mod opt;
 mod run;
 
@@ -39,6 +40,7 @@ enum Command {
     Run(run::Run),
     Compile(compile::Compile),
     Emulate(emulate::Emulate),
+    Log(log::Log),
     /// Print a completion script for a shell
     Completions {
         shell: clap_complete::Shell,
@@ -87,6 +89,7 @@ pub(crate) fn main() -> ExitCode {
         Some(Command::Run(command)) => command.run(),
         Some(Command::Compile(command)) => command.run(),
         Some(Command::Emulate(command)) => command.run(),
+        Some(Command::Log(command)) => command.run(),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "nir-lsp", &mut script);

@@ -69,11 +69,8 @@ impl Opt {
             copied = entry.range.end;
         }
         after.extend(text.byte_slice(copied..).chunks());
-        match self.diff.then(|| edits::unified(&text.to_string(), &after)) {
-            Some(hunks) if hunks.is_empty() => print(""),
-            Some(hunks) => print(format!("--- {0}\n+++ {0}\n{hunks}", input.name)),
-            None => print(after),
-        }
+        let names = [input.name.clone(), input.name.clone()];
+        print(if self.diff { edits::Diff::new(text.to_string(), after, names).unified } else { after })
     }
 }
 

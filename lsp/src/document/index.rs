@@ -7,6 +7,7 @@ use nir_ir::Source;
 use nir_syntax::LOOKAHEAD_LINES;
 use ropey::Rope;
 
+use super::likeness::Likeness;
 use super::recent::Slot;
 use super::{Analysis, MAX_BYTES, Summary};
 
@@ -32,6 +33,7 @@ struct Content {
     found: nir_syntax::Shader,
     analysis: Arc<Slot>,
     summary: OnceLock<Summary>,
+    likeness: OnceLock<Likeness>,
 }
 
 /// The index of an earlier version, with how many bytes at each end of the text are still the same.
@@ -69,7 +71,12 @@ fn scan(text: &Rope, range: Range<usize>) -> Vec<Entry> {
     let entry = |found: nir_syntax::Shader| Entry {
         range: shift(&found.range),
         title: found.title.as_ref().map(shift),
-        content: Arc::new(Content { found, analysis: Arc::default(), summary: OnceLock::new() }),
+        content: Arc::new(Content {
+            found,
+            analysis: Arc::default(),
+            summary: OnceLock::new(),
+            likeness: OnceLock::new(),
+        }),
     };
     nir_syntax::find_shaders(&String::from(text.byte_slice(range.clone()))).map(entry).collect()
 }
@@ -137,6 +144,13 @@ impl Entry {
         let summarize =
             || self.content.analysis.get().map_or_else(|| self.read(text).summary(), |analysis| analysis.summary());
         self.content.summary.get_or_init(summarize)
+    }
+
+    pub(super) fn likeness(&self, text: &Rope) -> &Likeness {
+        self.content.likeness.get_or_init(|| {
+            let text = String::from(text.byte_slice(self.range.clone()));
+            Likeness::new(&text, &nir_syntax::parse(&text, &self.content.found.prefix, &SHAPES))
+        })
     }
 
     pub(crate) fn has_summary(&self) -> bool {

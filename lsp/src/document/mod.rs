@@ -5,6 +5,8 @@
 
 mod analysis;
 mod index;
+mod likeness;
+mod lineage;
 mod recent;
 mod registers;
 
@@ -16,6 +18,8 @@ use ropey::Rope;
 pub(crate) use analysis::{Analysis, Function, Summary};
 pub(crate) use index::{Entry, SHAPES};
 use index::{Index, Outdated};
+use likeness::Identity;
+use lineage::Lineage;
 pub(crate) use recent::BUDGET_BYTES;
 
 /// The most text that a document may have. Offsets within a shader have 32 bits.
@@ -26,6 +30,7 @@ pub(crate) struct Document {
     /// The index of an earlier version, to make this one's from.
     earlier: Option<Outdated>,
     index: OnceLock<Arc<Index>>,
+    lineage: OnceLock<Lineage>,
 }
 
 /// A shader of a document, read. Its offsets and lines count from its own start.
@@ -40,7 +45,7 @@ pub(crate) struct Shader {
 
 impl Document {
     pub(crate) fn new(text: &str) -> Self {
-        Self { text: Rope::from_str(text), earlier: None, index: OnceLock::new() }
+        Self { text: Rope::from_str(text), earlier: None, index: OnceLock::new(), lineage: OnceLock::new() }
     }
 
     /// The version with `text` in place of the bytes of `range`.
@@ -51,7 +56,7 @@ impl Document {
         edited.insert(characters.start, text);
         let earlier = self.index.get().map(|index| Outdated::new(index.clone())).or_else(|| self.earlier.clone());
         let earlier = earlier.map(|earlier| earlier.after_edit(range.start, self.text.len_bytes() - range.end));
-        Self { text: edited, earlier, index: OnceLock::new() }
+        Self { text: edited, earlier, index: OnceLock::new(), lineage: OnceLock::new() }
     }
 
     pub(crate) fn text(&self) -> &Rope {
@@ -90,6 +95,15 @@ impl Document {
     /// What stays known of a shader after the memory of its [`Analysis`] is given back.
     pub(crate) fn summary<'a>(&self, entry: &'a Entry) -> &'a Summary {
         entry.summary(&self.text)
+    }
+
+    /// Which shaders are copies of which.
+    pub(crate) fn lineage(&self) -> &Lineage {
+        self.lineage.get_or_init(|| Lineage::new(self))
+    }
+
+    pub(crate) fn identity<'a>(&self, entry: &'a Entry) -> &'a Identity {
+        &entry.likeness(&self.text).identity
     }
 
     /// Whether [`Document::entries`] needs no scanning.

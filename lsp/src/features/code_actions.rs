@@ -65,23 +65,31 @@ pub(crate) fn pass_actions(
     if let Err(refusal) = passes::require_valid(shader) {
         return Ok(Err(refusal));
     }
-    let effects = shader.memo::<Effects>().with(options);
     let (mut on_selection, mut on_shader) = (Vec::new(), Vec::new());
-    for (pass, known) in PASSES.iter().zip(effects.iter()) {
+    for (pass, effect) in effects(shader, options, cancel)? {
         cancel.check()?;
-        let Some(effect) = known.get_or_init(|| effect_of(shader, pass, options, None)).clone() else { continue };
+        let Ok(Some(effect)) = effect else { continue };
         on_shader.push(PassAction { pass, effect, selection: None });
         if pass.is_local && !range.is_empty() {
             let selection = Some(lines_of(shader, &range));
-            on_selection.extend(effect_of(shader, pass, options, selection.clone()).map(|effect| PassAction {
-                pass,
-                effect,
-                selection,
-            }));
+            let effect = effect_of(shader, pass, options, selection.clone()).ok().flatten();
+            on_selection.extend(effect.map(|effect| PassAction { pass, effect, selection }));
         }
     }
     on_selection.append(&mut on_shader);
     Ok(Ok(on_selection))
+}
+
+/// What each pass does to the whole shader.
+pub(crate) fn effects(
+    shader: &Shader,
+    options: &Options,
+    cancel: &Cancel,
+) -> Result<Vec<(&'static Pass, Effect)>, Cancelled> {
+    let (known, validity) = (shader.memo::<Effects>().with(options), passes::require_valid(shader));
+    let effect = |pass| validity.clone().and_then(|()| effect_of(shader, pass, options, None));
+    let effects = PASSES.iter().zip(known.iter());
+    effects.map(|(pass, known)| cancel.check().map(|()| (pass, known.get_or_init(|| effect(pass)).clone()))).collect()
 }
 
 pub(crate) fn edits_of_pass(
@@ -93,22 +101,22 @@ pub(crate) fn edits_of_pass(
     Ok(edits::between(shader.source.text(), &passes::apply(shader, &[pass], options, selection)?, shader.start))
 }
 
-/// `None` if the pass changes nothing, or refuses.
-fn effect_of(shader: &Shader, pass: &Pass, options: &Options, selection: Option<Range<u32>>) -> Option<String> {
-    let changed = pass.apply(shader.ir(), options, selection).ok()??;
+fn effect_of(shader: &Shader, pass: &Pass, options: &Options, selection: Option<Range<u32>>) -> Effect {
+    let Some(changed) = pass.apply(shader.ir(), options, selection)? else { return Ok(None) };
     // A pass can change what the text doesn't show, such as which constant a literal index stands for.
     let is_visible = shader.source.print(&changed) != shader.source.text();
-    is_visible.then(|| passes::describe_effect(shader.ir(), &changed))
+    Ok(is_visible.then(|| passes::describe_effect(shader.ir(), &changed)))
 }
 
 /// What each of [`PASSES`] does to a whole shader, as far as that has been tried with the latest options.
 #[derive(Default)]
-struct Effects(Mutex<Option<(Options, Arc<[Effect]>)>>);
+struct Effects(Mutex<Option<(Options, Arc<[OnceLock<Effect>]>)>>);
 
-type Effect = OnceLock<Option<String>>;
+/// In words, or `None` if the pass changes nothing.
+type Effect = Result<Option<String>, Refusal>;
 
 impl Effects {
-    fn with(&self, options: &Options) -> Arc<[Effect]> {
+    fn with(&self, options: &Options) -> Arc<[OnceLock<Effect>]> {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         known.take_if(|(used, _)| used != options);
         known.get_or_insert_with(|| (options.clone(), PASSES.iter().map(|_| OnceLock::new()).collect())).1.clone()

@@ -2,13 +2,29 @@
 
 use std::ops::Range;
 
-use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
+use imara_diff::{Algorithm, BasicLineDiffPrinter, InternedInput, UnifiedDiffConfig};
 
 /// `text` in place of `range`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Edit {
     pub(crate) range: Range<usize>,
     pub(crate) text: String,
+}
+
+/// Two texts for an editor's own diff view, and their unified diff, which is empty if they are equal.
+#[derive(Debug, serde::Serialize)]
+pub(crate) struct Diff {
+    pub(crate) before: String,
+    pub(crate) after: String,
+    pub(crate) unified: String,
+}
+
+impl Diff {
+    pub(crate) fn new(before: String, after: String, [old_name, new_name]: [String; 2]) -> Self {
+        let hunks = unified(&before, &after);
+        let unified = if hunks.is_empty() { hunks } else { format!("--- {old_name}\n+++ {new_name}\n{hunks}") };
+        Self { before, after, unified }
+    }
 }
 
 /// The edits from `before`, which starts at `start` in its document, to `after`. They are in order and don't overlap.
@@ -64,9 +80,9 @@ pub(crate) fn unified(before: &str, after: &str) -> String {
     diff.unified_diff(&BasicLineDiffPrinter(&input.interner), UnifiedDiffConfig::default(), &input).to_string()
 }
 
-fn diff_lines<'a>(before: &'a str, after: &'a str) -> (InternedInput<&'a str>, Diff) {
+fn diff_lines<'a>(before: &'a str, after: &'a str) -> (InternedInput<&'a str>, imara_diff::Diff) {
     let input = InternedInput::new(before, after);
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+    let mut diff = imara_diff::Diff::compute(Algorithm::Histogram, &input);
     diff.postprocess_lines(&input);
     (input, diff)
 }

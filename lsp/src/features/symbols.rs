@@ -76,7 +76,7 @@ pub(crate) fn flatten(symbols: Vec<Symbol>) -> Vec<(Symbol, Option<String>)> {
 }
 
 /// A shader, from its first line and its title alone.
-fn of_entry(document: &Document, entry: &Entry) -> Symbol {
+pub(super) fn of_entry(document: &Document, entry: &Entry) -> Symbol {
     const LONGEST: usize = 300;
     let start_of = |range: &Range<usize>| {
         let characters = document.text().byte_slice(range.clone()).chars().take(LONGEST);

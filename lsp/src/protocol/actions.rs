@@ -5,15 +5,17 @@ use std::ops::Range;
 use lsp_types::{
     CodeAction, CodeActionDisabled, CodeActionKind, CodeActionOrCommand, CodeActionParams, Url, WorkspaceEdit,
 };
-use nir_passes::{Pass, Refusal};
+use nir_passes::Pass;
 use serde::{Deserialize, Serialize};
 use tower_lsp::jsonrpc::{Error, Result};
 
+use super::lenses;
 use super::session::{Session, Snapshot, request_failed};
 use crate::cancel::Cancel;
 use crate::document::Shader;
 use crate::features::code_actions;
 use crate::features::edits::Edit;
+use crate::features::problem::Problem;
 
 /// What a pass's action carries, to work out its edits from.
 #[derive(Serialize, Deserialize)]
@@ -44,7 +46,10 @@ pub(super) fn code_actions(
     if let Some(shader) =
         snapshot.document.shader_at(range.start).filter(|_| is_wanted(CodeActionKind::REFACTOR_REWRITE))
     {
-        actions.extend(passes(snapshot, &shader, range, cancel)?);
+        actions.extend(passes(snapshot, &shader, range.clone(), cancel)?);
+    }
+    if let Some(index) = snapshot.document.index_at(range.start).filter(|_| is_wanted(lenses::VIEW_ACTION)) {
+        actions.extend(lenses::actions(snapshot, index));
     }
     Ok(actions.into_iter().map(CodeActionOrCommand::CodeAction).collect())
 }
@@ -69,7 +74,7 @@ fn passes(snapshot: &Snapshot, shader: &Shader, range: Range<usize>, cancel: &Ca
     let found = match code_actions::pass_actions(shader, range, &snapshot.settings.pass_options, cancel)? {
         Ok(found) => found,
         Err(refusal) => {
-            let disabled = Some(CodeActionDisabled { reason: explain(shader, &refusal) });
+            let disabled = Some(CodeActionDisabled { reason: Problem::refused(shader, &refusal).to_string() });
             let explanation = CodeAction { disabled, ..rewrite("Passes don't run on a shader with errors".into()) };
             return Ok(snapshot.abilities.disabled_actions.then_some(explanation).into_iter().collect());
         }
@@ -110,10 +115,6 @@ fn edit_of(snapshot: &Snapshot, data: PassData) -> Result<WorkspaceEdit> {
     let pass =
         Pass::find(&data.pass).ok_or_else(|| Error::invalid_params(format!("there is no pass `{}`", data.pass)))?;
     let edits = code_actions::edits_of_pass(&shader, pass, &snapshot.settings.pass_options, data.selection);
-    Ok(snapshot.workspace_edit(edits.map_err(|refusal| request_failed(explain(&shader, &refusal)))?))
-}
-
-/// A refusal with its line in the document.
-pub(super) fn explain(shader: &Shader, Refusal { reason, line }: &Refusal) -> String {
-    line.map_or_else(|| reason.clone(), |line| format!("{reason} (line {})", shader.first_line + line as usize + 1))
+    Ok(snapshot
+        .workspace_edit(edits.map_err(|refusal| request_failed(Problem::refused(&shader, &refusal).to_string()))?))
 }

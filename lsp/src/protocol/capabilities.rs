@@ -3,6 +3,8 @@
 use lsp_types::*;
 use serde_json::Value;
 
+use super::{commands, lenses};
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Abilities {
     /// Positions count bytes, rather than UTF-16 code units.
@@ -27,12 +29,15 @@ pub(super) struct Abilities {
     pub(super) refreshes_hints: bool,
     pub(super) refreshes_lenses: bool,
     pub(super) refreshes_tokens: bool,
+    pub(super) show_document: bool,
+    /// It has a plugin that shows previews, graphs and diffs itself.
+    pub(super) client_views: bool,
 }
 
 impl Abilities {
-    pub(super) fn of(client: &ClientCapabilities) -> Self {
+    pub(super) fn of(params: &InitializeParams) -> Self {
         // Paths into JSON read better than the five options in a row that each would be.
-        let json = serde_json::to_value(client).unwrap_or_default();
+        let json = serde_json::to_value(&params.capabilities).unwrap_or_default();
         let has = |path: &str| json.pointer(path).is_some_and(|value| *value != false);
         let lists = |path: &str, item: &str| {
             json.pointer(path).and_then(Value::as_array).is_some_and(|items| items.contains(&item.into()))
@@ -60,6 +65,8 @@ impl Abilities {
             refreshes_hints: has("/workspace/inlayHint/refreshSupport"),
             refreshes_lenses: has("/workspace/codeLens/refreshSupport"),
             refreshes_tokens: has("/workspace/semanticTokens/refreshSupport"),
+            show_document: has("/window/showDocument/support"),
+            client_views: params.initialization_options.as_ref().is_some_and(|options| options["clientViews"] == true),
         }
     }
 }
@@ -114,8 +121,17 @@ pub(super) fn of_server(abilities: Abilities) -> ServerCapabilities {
         diagnostic_provider: abilities
             .pulls_diagnostics
             .then(|| DiagnosticServerCapabilities::Options(Default::default())),
+        code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(true) }),
+        execute_command_provider: Some(ExecuteCommandOptions {
+            commands: commands::names(abilities),
+            ..Default::default()
+        }),
         code_action_provider: Some(CodeActionProviderCapability::Options(CodeActionOptions {
-            code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, CodeActionKind::REFACTOR_REWRITE]),
+            code_action_kinds: Some(vec![
+                CodeActionKind::QUICKFIX,
+                CodeActionKind::REFACTOR_REWRITE,
+                lenses::VIEW_ACTION,
+            ]),
             resolve_provider: Some(true),
             ..Default::default()
         })),

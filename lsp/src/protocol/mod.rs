@@ -6,10 +6,12 @@
 
 mod actions;
 mod capabilities;
+mod commands;
 mod completion;
 mod convert;
 mod decorations;
 mod editing;
+mod lenses;
 mod navigation;
 mod progress;
 mod publish;

@@ -5,9 +5,12 @@ use lsp_types::{DocumentHighlight, DocumentHighlightKind, GotoDefinitionResponse
 use super::convert::markdown;
 use super::session::Snapshot;
 use crate::features::navigation::{self, Access};
+use crate::features::{hover, preview};
 
 pub(super) fn hover(snapshot: &Snapshot, offset: usize) -> Option<Hover> {
-    let hover = crate::features::hover::hover(&snapshot.document, offset)?;
+    let hover = hover::hover(&snapshot.document, offset);
+    let targets: Vec<_> = snapshot.settings.hover_targets.iter().flat_map(|name| crate::targets::find(name)).collect();
+    let hover = preview::add_to_hover(hover, &snapshot.document, offset, &targets)?;
     Some(Hover { contents: HoverContents::Markup(markdown(hover.markdown)), range: Some(snapshot.range(hover.range)) })
 }
 

@@ -10,7 +10,7 @@ use tower_lsp::{Client, LanguageServer};
 
 use super::capabilities::{self, Abilities};
 use super::session::Session;
-use super::{actions, completion, decorations, editing, navigation, structure};
+use super::{actions, commands, completion, decorations, editing, lenses, navigation, structure};
 
 pub(super) struct Server(Arc<Session>);
 
@@ -31,7 +31,7 @@ impl Server {
 #[tower_lsp::async_trait]
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let abilities = *self.0.abilities.get_or_init(|| Abilities::of(&params.capabilities));
+        let abilities = *self.0.abilities.get_or_init(|| Abilities::of(&params));
         self.0.configure(&params.initialization_options.unwrap_or_default());
         let server_info = Some(ServerInfo { name: "nir-lsp".into(), version: Some(env!("CARGO_PKG_VERSION").into()) });
         Ok(InitializeResult { capabilities: capabilities::of_server(abilities), server_info })
@@ -43,6 +43,7 @@ impl LanguageServer for Server {
 
     async fn shutdown(&self) -> Result<()> {
         self.0.documents().clear();
+        self.0.files.remove_views();
         Ok(())
     }
 
@@ -64,7 +65,12 @@ impl LanguageServer for Server {
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        self.0.glance(params.text_document_position_params, navigation::hover).await
+        let (at, may_compile) = (params.text_document_position_params, !self.0.settings().hover_targets.is_empty());
+        if may_compile {
+            self.0.compute_at(at, navigation::hover).await
+        } else {
+            self.0.glance(at, navigation::hover).await
+        }
     }
 
     async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
@@ -111,7 +117,7 @@ impl LanguageServer for Server {
     }
 
     async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
-        self.0.compute(&params.text_document.uri, |snapshot, _| Ok(Some(structure::document_symbols(snapshot)))).await
+        self.0.compute(&params.text_document.uri, structure::document_symbols).await.map(Some)
     }
 
     async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
@@ -147,6 +153,18 @@ impl LanguageServer for Server {
 
     async fn diagnostic(&self, params: DocumentDiagnosticParams) -> Result<DocumentDiagnosticReportResult> {
         self.0.pull_diagnostics(params).await.map(Into::into)
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        self.0.compute(&params.text_document.uri, |snapshot, _| Ok(Some(lenses::lenses(snapshot)))).await
+    }
+
+    async fn code_lens_resolve(&self, lens: CodeLens) -> Result<CodeLens> {
+        lenses::resolve(&self.0, lens).await
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<serde_json::Value>> {
+        commands::execute(&self.0, params).await.map(Some)
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {

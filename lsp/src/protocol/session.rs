@@ -8,6 +8,7 @@ use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 
 use super::capabilities::Abilities;
+use super::commands::Files;
 use super::publish::Publishing;
 use crate::cancel::{Cancel, CancelOnDrop, Cancelled};
 use crate::document::Document;
@@ -16,6 +17,7 @@ use crate::settings::Settings;
 pub(super) struct Session {
     pub(super) client: Client,
     pub(super) abilities: OnceLock<Abilities>,
+    pub(super) files: Arc<Files>,
     settings: Mutex<Arc<Settings>>,
     documents: Mutex<HashMap<Url, OpenDocument>>,
 }
@@ -40,7 +42,13 @@ pub(super) struct Snapshot {
 
 impl Session {
     pub(super) fn new(client: Client) -> Self {
-        Self { client, abilities: OnceLock::new(), settings: Mutex::default(), documents: Mutex::default() }
+        Self {
+            client,
+            abilities: OnceLock::new(),
+            files: Arc::default(),
+            settings: Mutex::default(),
+            documents: Mutex::default(),
+        }
     }
 
     pub(super) fn abilities(&self) -> Abilities {
@@ -51,7 +59,7 @@ impl Session {
         self.documents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn settings(&self) -> MutexGuard<'_, Arc<Settings>> {
+    pub(super) fn settings(&self) -> MutexGuard<'_, Arc<Settings>> {
         self.settings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -6,16 +6,17 @@ use lsp_types::{
 use tower_lsp::jsonrpc::Result;
 
 use super::session::{Session, Snapshot, in_background};
+use crate::cancel::Cancel;
 use crate::features::symbols::{self, Symbol, SymbolKind};
-use crate::features::{folding, selection};
+use crate::features::{folding, log, selection};
 
-pub(super) fn document_symbols(snapshot: &Snapshot) -> DocumentSymbolResponse {
-    let outline = symbols::outline(&snapshot.document);
-    if snapshot.abilities.nested_symbols {
+pub(super) fn document_symbols(snapshot: &Snapshot, cancel: &Cancel) -> Result<DocumentSymbolResponse> {
+    let outline = log::outline(&snapshot.document, cancel)?.unwrap_or_else(|| symbols::outline(&snapshot.document));
+    Ok(if snapshot.abilities.nested_symbols {
         DocumentSymbolResponse::Nested(nested(snapshot, outline))
     } else {
         DocumentSymbolResponse::Flat(symbols::flatten(outline).into_iter().map(|found| flat(snapshot, found)).collect())
-    }
+    })
 }
 
 pub(super) async fn workspace_symbols(session: &Session, query: String) -> Result<Option<Vec<SymbolInformation>>> {

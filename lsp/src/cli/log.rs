@@ -1,0 +1,126 @@
+//! `nir-lsp log`
+
+use std::fmt::Write;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use indicatif::{ProgressBar, ProgressDrawTarget};
+use serde_json::{Value, json};
+
+use super::input::{Input, Pick};
+use super::{Failure, Outcome, print, progress_bar};
+use crate::cancel::{Cancel, Cancelled};
+use crate::features::log::search::{self, Fault, Search};
+use crate::features::log::{self, History, diff};
+
+/// List the passes of a log from NIR_DEBUG=print, show what one changed, or find the one at fault
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("job").args(["diff", "first_invalid", "first_behaviour_change"]))]
+pub(super) struct Log {
+    /// Print what the pass above shader N changed, ignoring the numbering
+    #[arg(long, value_name = "N", conflicts_with = "shader")]
+    diff: Option<NonZeroUsize>,
+    /// Find the first pass that left a shader invalid
+    #[arg(long)]
+    first_invalid: bool,
+    /// Find the first pass that changed what a shader does
+    #[arg(long, alias = "first-behavior-change")]
+    first_behaviour_change: bool,
+    /// List or search only the copies of the same shader as shader N
+    #[arg(long, value_name = "N")]
+    shader: Option<NonZeroUsize>,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// The log; `-` is standard input
+    file: PathBuf,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl From<Cancelled> for Failure {
+    fn from(_: Cancelled) -> Self {
+        Failure::Refused("cancelled".into())
+    }
+}
+
+impl Log {
+    pub(super) fn run(self) -> Outcome {
+        let input = Input::read(&self.file)?;
+        let shader = self.diff.or(self.shader);
+        let picked = input.picked(Pick { shader }).map(|picked| shader.map(|_| picked.start))?;
+        if self.first_invalid {
+            self.search(Fault::Invalid, &input, picked)
+        } else if self.first_behaviour_change {
+            self.search(Fault::BehaviourChange, &input, picked)
+        } else if let Some(index) = self.diff.and(picked) {
+            let found = diff::of_pass(&input.document, index).map_err(Failure::Refused)?;
+            self.print(json!(found), found.diff.unified)
+        } else {
+            let bar = progress_bar(input.document.entries().len(), &input.name);
+            let mut histories = log::histories(&input.document, &Cancel::default(), &show_on(bar))?;
+            histories.retain(|it| picked.is_none_or(|index| it.copies.iter().any(|copy| copy.shader == index + 1)));
+            self.print(json!({ "histories": histories }), histories.iter().map(table).collect::<Vec<_>>().join("\n"))
+        }
+    }
+
+    fn search(&self, fault: Fault, input: &Input, within: Option<usize>) -> Outcome {
+        let bar = progress_bar(input.document.entries().len(), &input.name);
+        if fault == Fault::BehaviourChange {
+            // Running shaders is slow enough to show however few there are.
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        let search = search::first(fault, &input.document, within, &Cancel::default(), &show_on(bar))?;
+        self.print(json!(search), report(&input.name, &search))?;
+        Ok(ExitCode::from(match search {
+            Search { found: Some(_), .. } => 1,
+            Search { checked: 0, .. } => 3,
+            Search { .. } => 0,
+        }))
+    }
+
+    fn print(&self, mut json: Value, text: String) -> Outcome {
+        count_lines_from_one(&mut json);
+        print(if self.format == Format::Json { format!("{json}\n") } else { text })
+    }
+}
+
+fn show_on(bar: ProgressBar) -> impl Fn(usize, usize) + Sync {
+    move |done, total| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+    }
+}
+
+fn count_lines_from_one(json: &mut Value) {
+    match json {
+        Value::Array(items) => items.iter_mut().for_each(count_lines_from_one),
+        Value::Object(fields) => fields.iter_mut().for_each(|(name, value)| match value.as_u64() {
+            Some(line) if name == "line" => *value = json!(line + 1),
+            _ => count_lines_from_one(value),
+        }),
+        _ => {}
+    }
+}
+
+fn table(History { name, copies }: &History) -> String {
+    let mut text = format!("{name}\n  shader      line  instructions  change  pass\n");
+    for copy in copies {
+        let change = copy.change.filter(|&change| change != 0).map(|change| format!("{change:+}")).unwrap_or_default();
+        let errors = copy.error_note();
+        let (shader, line, instructions, pass) = (copy.shader, copy.line + 1, copy.instructions, &copy.pass);
+        _ = writeln!(text, "{shader:8}{line:10}{instructions:14}{change:>8}  {pass}{errors}");
+    }
+    text
+}
+
+fn report(file: &str, search: &Search) -> String {
+    let skipped =
+        search.undecided.iter().map(|it| format!("{file}:{}: skipped {}: {}\n", it.copy.line + 1, it.copy, it.reason));
+    let place = search.found.as_ref().map(|found| format!("{file}:{}: ", found.line + 1));
+    format!("{}{}{}\n", skipped.collect::<String>(), place.unwrap_or_default(), search.summary)
+}

@@ -1,0 +1,94 @@
+//! What a user can open for a shader, and the lenses and actions that offer it.
+//!
+//! ```text
+//! nir_opt_dce
+//! 108 instructions (-12): show the diff | gfx1030 code | g13 code | Graph
+//! shader: MESA_SHADER_COMPUTE
+//! ```
+
+use serde::{Deserialize, Serialize};
+
+use super::log::ShaderCopy;
+use crate::document::Document;
+use crate::targets::TARGETS;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "view", rename_all = "camelCase")]
+pub(crate) enum View {
+    Preview { target: String },
+    Graph,
+    LogDiff,
+    FirstInvalid,
+    FirstBehaviourChange,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Offer {
+    pub(crate) title: String,
+    pub(crate) view: Option<View>,
+}
+
+impl Offer {
+    fn new(title: impl Into<String>, view: View) -> Self {
+        Self { title: title.into(), view: Some(view) }
+    }
+}
+
+/// The lenses that follow each shader's [`size_lens`]. They need no look at the shader.
+pub(crate) fn fixed_lenses(document: &Document) -> Vec<Offer> {
+    // An editor asks for all lenses again after each edit. In a long log, the code actions are left to offer these.
+    const MOST_SHADERS: usize = 500;
+    if document.entries().len() > MOST_SHADERS {
+        return Vec::new();
+    }
+    previews(|target| format!("{target} code")).chain([Offer::new("Graph", View::Graph)]).collect()
+}
+
+/// For the shader at that place among [`Document::entries`].
+pub(crate) fn size_lens(document: &Document, index: usize) -> Offer {
+    let copy = ShaderCopy::new(document, index);
+    match copy.previous {
+        Some(_) => Offer::new(format!("{}: show the diff", copy.size()), View::LogDiff),
+        None => Offer { title: copy.size(), view: None },
+    }
+}
+
+/// Likewise.
+pub(crate) fn actions(document: &Document, index: usize) -> Vec<Offer> {
+    let mut offers: Vec<_> = previews(|target| format!("Show the {target} code")).collect();
+    offers.push(Offer::new("Show the control-flow graph", View::Graph));
+    if document.lineage().previous(index).is_some() {
+        offers.push(Offer::new("What did this pass change?", View::LogDiff));
+    }
+    if document.lineage().history_of(index).len() > 1 {
+        offers.push(Offer::new("Go to the first invalid pass", View::FirstInvalid));
+        offers.push(Offer::new("Find the first pass that changed behaviour", View::FirstBehaviourChange));
+    }
+    offers
+}
+
+fn previews(title: fn(&str) -> String) -> impl Iterator<Item = Offer> {
+    TARGETS.iter().map(move |target| Offer::new(title(target.name()), View::Preview { target: target.name().into() }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SHADER: &str = "shader: MESA_SHADER_COMPUTE\nimpl main {\nblock b0:\n32 %0 = undefined\nblock b1:\n}\n";
+
+    #[test]
+    fn only_a_copy_with_a_predecessor_offers_a_diff() {
+        let log =
+            Document::new(&format!("nir_opt_if\n{SHADER}\nnir_opt_dce\n{}", SHADER.replace("32 %0 = undefined\n", "")));
+        assert_eq!(size_lens(&log, 0), Offer { title: "1 instruction".into(), view: None });
+        assert_eq!(size_lens(&log, 1), Offer::new("0 instructions (-1): show the diff", View::LogDiff));
+
+        let views = |document: &Document, index| -> Vec<_> {
+            actions(document, index).into_iter().skip(TARGETS.len()).filter_map(|offer| offer.view).collect()
+        };
+        assert_eq!(views(&Document::new(SHADER), 0), [View::Graph]);
+        assert_eq!(views(&log, 0), [View::Graph, View::FirstInvalid, View::FirstBehaviourChange]);
+        assert_eq!(views(&log, 1)[1], View::LogDiff);
+    }
+}

@@ -1,0 +1,210 @@
+//! The machine code of a shader, or of one instruction.
+//!
+//! ```text
+//! 32 %3 = iadd %1, %2      v_add_nc_u32 v0, s3, v0      line 9; 2 sgpr and 1 vgpr live
+//! ```
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use nir_backend::{Compilation, Error, Stages, Target};
+use nir_syntax::Role;
+use serde::Serialize;
+
+use super::hover::Hover;
+use super::problem::Problem;
+use super::{markdown, passes};
+use crate::document::{Document, Shader};
+
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Preview {
+    target: &'static str,
+    lines: Vec<Line>,
+    registers: Vec<&'static str>,
+    statistics: Vec<Statistic>,
+    stages: Option<String>,
+    error: Option<Problem>,
+}
+
+#[derive(Debug, Serialize)]
+struct Line {
+    text: String,
+    /// Of the NIR in the document.
+    line: Option<usize>,
+    live: Vec<u32>,
+}
+
+#[derive(Debug, Serialize)]
+struct Statistic {
+    name: &'static str,
+    value: u32,
+}
+
+pub(crate) fn preview(shader: &Shader, target: &dyn Target, with_stages: bool) -> Preview {
+    let stages = with_stages.then(|| {
+        let mut stages = Stages::recording();
+        // The stages up to a failure help to understand it, and the failure itself is reported below.
+        _ = compile(shader, target, &mut stages);
+        stages.print(&shader.source)
+    });
+    let preview = Preview { target: target.name(), stages, ..Default::default() };
+    let compilation = match compiled(shader, target) {
+        Ok(compilation) => compilation,
+        Err(problem) => return Preview { error: Some(problem), ..preview },
+    };
+    let Compilation { listing, statistics, .. } = &*compilation;
+    let lines = listing.lines.iter().map(|entry| Line {
+        text: format!("{}{}", if entry.is_instruction() { "    " } else { "" }, entry.text),
+        line: entry.line.map(|line| shader.first_line + line as usize),
+        live: entry.live.iter().take(listing.register_names.len()).copied().collect(),
+    });
+    Preview {
+        lines: lines.collect(),
+        registers: listing.register_names.clone(),
+        statistics: statistics.iter().map(|&(name, value)| Statistic { name, value }).collect(),
+        ..preview
+    }
+}
+
+/// The statistics and the listing, whose comments give lines of the document.
+pub(crate) fn text(shader: &Shader, target: &dyn Target) -> Result<String, Problem> {
+    let compilation = compiled(shader, target)?;
+    let listing = compilation.listing.clone().starting_at(shader.first_line as u32);
+    let statistics: String =
+        compilation.statistics.iter().map(|(name, value)| format!("; {name}: {value}\n")).collect();
+    Ok(format!("{statistics}\n{listing}"))
+}
+
+/// `hover` with the code that the instruction at `offset` became on each of `targets`. An instruction has it anywhere
+/// but on its sources, whose hover is about another instruction.
+pub(crate) fn add_to_hover(
+    hover: Option<Hover>,
+    document: &Document,
+    offset: usize,
+    targets: &[&dyn Target],
+) -> Option<Hover> {
+    let addition = || {
+        let shader = document.shader_at(offset).filter(|_| !targets.is_empty())?;
+        let (source, offset) = (&shader.source, offset - shader.start);
+        let line = source.line_at(offset).filter(|line| line.code_range().contains(&offset))?;
+        let is_on_source = source.mention_at(offset).is_some_and(|mention| mention.role != Role::Definition);
+        source.instr_at(line.index).filter(|_| !is_on_source)?;
+        let paragraphs: Vec<_> = targets.iter().map(|&target| of_instruction(&shader, line.index, target)).collect();
+        Some(Hover { range: shader.in_document(line.code_range()), markdown: paragraphs.join("\n\n") })
+    };
+    match (hover, addition()) {
+        (Some(hover), Some(code)) => {
+            Some(Hover { markdown: format!("{}\n\n{}", hover.markdown, code.markdown), ..hover })
+        }
+        (hover, code) => hover.or(code),
+    }
+}
+
+/// What the instruction on a line of the shader became, as Markdown.
+fn of_instruction(shader: &Shader, line: u32, target: &dyn Target) -> String {
+    const MOST_SHOWN: usize = 24;
+    let heading = format!("**{}**", target.name());
+    let compilation = match compiled(shader, target) {
+        Ok(compilation) => compilation,
+        Err(problem) => return format!("{heading} has no code for this shader: {problem}"),
+    };
+    let own = compilation.listing.lines.iter().filter(|entry| entry.is_instruction() && entry.line == Some(line));
+    let mut code: Vec<&str> = own.map(|entry| entry.text.as_str()).collect();
+    let rest = format!("; {} more", code.len().saturating_sub(MOST_SHOWN));
+    if code.len() > MOST_SHOWN {
+        code.splice(MOST_SHOWN.., [rest.as_str()]);
+    }
+    if code.is_empty() {
+        return format!("{heading} has no code of its own for this: it is unused, or part of another instruction.");
+    }
+    format!("{heading}\n{}", markdown::block("asm", &code.join("\n")))
+}
+
+/// By the name of the target.
+#[derive(Default)]
+struct Compilations(Mutex<HashMap<&'static str, Arc<OnceLock<Compiled>>>>);
+
+type Compiled = Result<Arc<Compilation>, Error>;
+
+fn compiled(shader: &Shader, target: &dyn Target) -> Result<Arc<Compilation>, Problem> {
+    let memo = shader.memo::<Compilations>();
+    let slot = memo.0.lock().unwrap_or_else(PoisonError::into_inner).entry(target.name()).or_default().clone();
+    let compiled = slot.get_or_init(|| compile(shader, target, &mut Stages::default()).map(Arc::new));
+    compiled.clone().map_err(|error| Problem::new(shader, error.message, error.line))
+}
+
+fn compile(shader: &Shader, target: &dyn Target, stages: &mut Stages) -> Result<Compilation, Error> {
+    passes::require_valid(shader).map_err(|refusal| Error::new(refusal.line, refusal.reason))?;
+    target.compile(shader.ir(), stages)
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+    use nir_backend::{Binary, Listing};
+
+    use super::*;
+    use crate::features::testing::with_cursor;
+
+    /// Its code is the name of each ALU instruction, and it cannot do `fsin`.
+    struct Toy;
+
+    impl Target for Toy {
+        fn name(&self) -> &'static str {
+            "toy"
+        }
+
+        fn compile(&self, shader: &nir_ir::Shader, stages: &mut Stages) -> Result<Compilation, Error> {
+            stages.record("selected", &"nothing yet");
+            let mut listing = Listing { register_names: vec!["gpr"], ..Default::default() };
+            listing.push_text("main:");
+            let (_, body) = shader.bodies().next().unwrap();
+            for instr in body.instrs().filter(|&instr| matches!(body.op(instr), nir_ir::Op::Alu(..))) {
+                match body.op(instr).name() {
+                    "fsin" => return Err(Error::unsupported(body[instr].line, "fsin")),
+                    name => listing.push_instruction(name.into(), body[instr].line, [2, 9].into_iter().collect()),
+                }
+            }
+            Ok(Compilation { listing, statistics: vec![("instructions", 1)], ..Default::default() })
+        }
+
+        fn emulate(&self, _: &Binary, _: &mut nir_eval::Dispatch) -> Result<(), Error> {
+            Err(Error::new(None, "a toy doesn't run"))
+        }
+    }
+
+    const SNIPPET: &str = "two lines\nof other output\n32 %0 = undefined\n32 %1 = fneg %0\n";
+
+    fn json_of(text: &str, with_stages: bool) -> String {
+        serde_json::to_string(&preview(&Document::new(text).shader(0).unwrap(), &Toy, with_stages)).unwrap()
+    }
+
+    #[test]
+    fn lines_are_those_of_the_document() {
+        expect![[r#"{"target":"toy","lines":[{"text":"main:","line":null,"live":[]},{"text":"    fneg","line":3,"live":[2]}],"registers":["gpr"],"statistics":[{"name":"instructions","value":1}],"stages":null,"error":null}"#]].assert_eq(&json_of(SNIPPET, false));
+        expect![[r#"
+            ; instructions: 1
+
+            main:
+                fneg                                                        ; line 4, 2 gpr
+        "#]]
+        .assert_eq(&text(&Document::new(SNIPPET).shader(0).unwrap(), &Toy).unwrap());
+    }
+
+    #[test]
+    fn a_failure_has_its_line_and_the_stages_before_it() {
+        expect![[r#"{"target":"toy","lines":[],"registers":[],"statistics":[],"stages":"; ==== selected ====\nnothing yet\n","error":{"message":"`fsin` is not supported on this target","line":3}}"#]].assert_eq(&json_of(&SNIPPET.replace("fneg", "fsin"), true));
+        expect![[r#"{"target":"toy","lines":[],"registers":[],"statistics":[],"stages":null,"error":{"message":"the shader has 1 error to mend first: `fneg` of these sources gives 32 bits, but %1 is 16-bit","line":3}}"#]].assert_eq(&json_of(&SNIPPET.replace("32 %1", "16 %1"), false));
+    }
+
+    #[test]
+    fn a_hover_has_the_code_of_its_own_instruction() {
+        let hover_at = |place: &str, targets: &[&dyn Target]| {
+            let (document, offset) = with_cursor(&SNIPPET.replacen(place, &format!("$0{place}"), 1));
+            add_to_hover(None, &document, offset, targets).map(|hover| hover.markdown)
+        };
+        assert_eq!(hover_at("fneg", &[&Toy]).unwrap(), "**toy**\n```asm\nfneg\n```");
+        assert!(hover_at("undefined", &[&Toy]).unwrap().contains("no code of its own"));
+        assert_eq!([hover_at("%0\n", &[&Toy]), hover_at("fneg", &[]), hover_at("lines", &[&Toy])], [None, None, None]);
+    }
+}

@@ -1,0 +1,24 @@
+//! Reading a file, up to the limit on a document's size.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use crate::document::MAX_BYTES;
+use crate::features::diagnostics;
+
+pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let length = usize::try_from(file.metadata()?.len()).ok().filter(|&length| length <= MAX_BYTES);
+    read_from(file, length.ok_or_else(too_large)?)
+}
+
+pub(crate) fn read_from(reader: impl Read, expected_length: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(expected_length);
+    reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
+}
+
+fn too_large() -> io::Error {
+    io::Error::other(diagnostics::too_large())
+}

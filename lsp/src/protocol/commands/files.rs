@@ -1,0 +1,69 @@
+//! The files that commands touch: one that the editor has not opened, and views for an editor with no plugin.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+use std::{fs, io};
+
+use lsp_types::Url;
+use tempfile::TempDir;
+use tower_lsp::jsonrpc::{Error, Result};
+
+use crate::document::Document;
+use crate::protocol::session::request_failed;
+
+#[derive(Default)]
+pub(in crate::protocol) struct Files {
+    /// Only the latest, since these are the largest logs.
+    read: Mutex<Option<(Stamp, Arc<Document>)>>,
+    /// With the number of views in it.
+    folder: Mutex<Option<(TempDir, usize)>>,
+}
+
+type Stamp = (PathBuf, u64, Option<SystemTime>);
+
+impl Files {
+    pub(super) fn read(&self, uri: &Url) -> Result<Arc<Document>> {
+        let path = uri.to_file_path().ok().filter(|_| uri.scheme() == "file");
+        let path = path.ok_or_else(|| Error::invalid_params(format!("{uri} is not open, and not a file")))?;
+        let unreadable = |error| request_failed(format!("cannot read {}: {error}", path.display()));
+        let metadata = fs::metadata(&path).map_err(unreadable)?;
+        // Reading a pipe or a device might never end.
+        if !metadata.is_file() {
+            return Err(unreadable(io::Error::other("it is not a regular file")));
+        }
+        let stamp = (path.clone(), metadata.len(), metadata.modified().ok());
+        let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        read.take_if(|(known, _)| *known != stamp);
+        if let Some((_, document)) = &*read {
+            return Ok(document.clone());
+        }
+        let bytes = crate::file::read(&path).map_err(unreadable)?;
+        let document = Arc::new(Document::new(&encoding_rs::UTF_8.decode(&bytes).0));
+        *read = Some((stamp, document.clone()));
+        Ok(document)
+    }
+
+    /// Each view gets a path of its own, because an editor would not read one again that it has open.
+    pub(super) fn write(&self, name: &str, text: &str) -> io::Result<PathBuf> {
+        let mut held = self.folder.lock().unwrap_or_else(PoisonError::into_inner);
+        let (folder, views) = match &mut *held {
+            Some(folder) => folder,
+            none => none.insert((private_folder()?, 0)),
+        };
+        *views += 1;
+        let path = folder.path().join(format!("{views}-{name}"));
+        fs::write(&path, text).map(|()| path)
+    }
+
+    pub(in crate::protocol) fn remove_views(&self) {
+        self.folder.lock().unwrap_or_else(PoisonError::into_inner).take();
+    }
+}
+
+fn private_folder() -> io::Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("nir-lsp-").tempdir()
+}

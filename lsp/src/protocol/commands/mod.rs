@@ -1,0 +1,96 @@
+//! `workspace/executeCommand`. `docs/protocol.md` states each command's arguments and result.
+
+mod call;
+mod files;
+mod queries;
+mod show;
+
+use lsp_types::ExecuteCommandParams;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tower_lsp::jsonrpc::{Error, Result};
+
+use super::capabilities::Abilities;
+use super::session::{Session, in_background, internal_error, request_failed};
+use crate::features::log::search::Fault;
+use call::Call;
+pub(super) use files::Files;
+
+pub(super) const SHOW: &str = "nir.show";
+const APPLY_PASS: &str = "nir.applyPass";
+
+type Query = fn(&Call) -> Result<Value>;
+
+/// The commands that only answer, each with the title of its progress.
+const QUERIES: [(&str, &str, Query); 9] = [
+    ("nir.passes", "Trying the passes", queries::passes),
+    ("nir.passDiff", "Running the pass", queries::pass_diff),
+    ("nir.preview", "Compiling", queries::preview),
+    ("nir.graph", "Reading the shader", queries::graph),
+    ("nir.shaderText", "Reading the log", queries::shader_text),
+    ("nir.log", "Listing the passes", queries::log),
+    ("nir.logDiff", "Comparing two copies", queries::log_diff),
+    ("nir.firstInvalid", "Validating each pass", |call| queries::search(call, Fault::Invalid)),
+    ("nir.firstBehaviourChange", "Running each pass's shader", |call| queries::search(call, Fault::BehaviourChange)),
+];
+
+pub(super) fn names(abilities: Abilities) -> Vec<String> {
+    let show = (!abilities.client_views).then_some(SHOW);
+    QUERIES.iter().map(|&(name, ..)| name).chain([APPLY_PASS]).chain(show).map(String::from).collect()
+}
+
+pub(super) async fn execute(session: &Session, params: ExecuteCommandParams) -> Result<Value> {
+    let ExecuteCommandParams { command, mut arguments, .. } = params;
+    let argument = arguments.pop().filter(|argument| argument.is_object() && arguments.is_empty());
+    let argument = argument.ok_or_else(|| Error::invalid_params(format!("`{command}` takes one object, with a `uri`")));
+    match (command.as_str(), QUERIES.iter().find(|(name, ..)| *name == command)) {
+        (_, Some(&(_, title, query))) => run(session, title, argument?, query).await,
+        (APPLY_PASS, _) => apply_pass(session, argument?).await,
+        (SHOW, _) => show::show(session, argument?).await,
+        _ => Err(Error::invalid_params(format!("there is no command `{command}`"))),
+    }
+}
+
+/// Runs `job` on another thread, on the document as it is now.
+async fn run<T: Send + 'static>(
+    session: &Session,
+    title: &'static str,
+    argument: Value,
+    job: fn(&Call) -> Result<T>,
+) -> Result<T> {
+    let start = Call::prepare(session, title, argument)?;
+    in_background(move |cancel| job(&start(cancel)?)).await
+}
+
+async fn apply_pass(session: &Session, argument: Value) -> Result<Value> {
+    let (label, edit, result) = run(session, "Running the pass", argument, queries::pass_edit).await?;
+    let Some(edit) = edit else { return Ok(merged(result, json!({ "applied": false }))) };
+    let params = lsp_types::ApplyWorkspaceEditParams { label: Some(label), edit };
+    let answer = ask::<lsp_types::request::ApplyWorkspaceEdit>(session, params).await?;
+    if !answer.applied {
+        let reason = answer.failure_reason.unwrap_or_else(|| "the document may have changed".into());
+        return Err(request_failed(format!("the editor did not apply the pass: {reason}")));
+    }
+    Ok(merged(result, json!({ "applied": true })))
+}
+
+/// Asks from a task of its own, since `tower_lsp` panics if the one that waits for the answer is cancelled.
+async fn ask<R>(session: &Session, params: R::Params) -> Result<R::Result>
+where
+    R: lsp_types::request::Request<Params: Send + 'static, Result: Send + 'static> + 'static,
+{
+    let client = session.client.clone();
+    tokio::spawn(async move { client.send_request::<R>(params).await }).await.map_err(|_| internal_error())?
+}
+
+pub(super) fn parse<'a, T: Deserialize<'a>>(json: &'a Value) -> Result<T> {
+    T::deserialize(json).map_err(|error| Error::invalid_params(error.to_string()))
+}
+
+/// The fields of two objects.
+fn merged(mut object: Value, more: Value) -> Value {
+    if let (Value::Object(fields), Value::Object(more)) = (&mut object, more) {
+        fields.extend(more);
+    }
+    object
+}

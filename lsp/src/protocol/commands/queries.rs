@@ -1,0 +1,100 @@
+//! Each command's arguments and result, around its feature.
+
+use lsp_types::WorkspaceEdit;
+use nir_backend::Target;
+use nir_passes::Pass;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tower_lsp::jsonrpc::{Error, Result};
+
+use super::call::Call;
+use crate::document::Shader;
+use crate::features::edits::{self, Diff};
+use crate::features::log::search::{self, Fault};
+use crate::features::problem::Problem;
+use crate::features::{code_actions, graph, log, passes, preview};
+use crate::protocol::session::request_failed;
+use crate::targets;
+
+pub(super) fn passes(call: &Call) -> Result<Value> {
+    let shader = call.shader()?;
+    let effects = code_actions::effects(&shader, &call.settings.pass_options, &call.cancel)?;
+    let passes = effects.into_iter().map(|(pass, effect)| {
+        let refusal = effect.as_ref().err().map(|refusal| Problem::refused(&shader, refusal));
+        json!({ "name": pass.name, "summary": pass.summary, "effect": effect.ok().flatten(), "refusal": refusal })
+    });
+    call.shader_result(json!({ "passes": passes.collect::<Vec<_>>() }))
+}
+
+#[derive(Deserialize)]
+struct PassArguments {
+    pass: String,
+    version: Option<i32>,
+}
+
+/// The shader, the pass, and the shader's text after it.
+fn run_pass(call: &Call) -> Result<(Shader, &'static Pass, String)> {
+    let (shader, name) = (call.shader()?, call.arguments::<PassArguments>()?.pass);
+    let pass = Pass::find(&name).ok_or_else(|| Error::invalid_params(format!("there is no pass `{name}`")))?;
+    let after = passes::apply(&shader, &[pass], &call.settings.pass_options, None);
+    let after = after.map_err(|refusal| request_failed(Problem::refused(&shader, &refusal).to_string()))?;
+    Ok((shader, pass, after))
+}
+
+pub(super) fn pass_diff(call: &Call) -> Result<Value> {
+    let (shader, pass, after) = run_pass(call)?;
+    let labels = ["before", "after"].map(|side| format!("{side} {}", pass.name));
+    call.shader_result(Diff::new(shader.source.text().into(), after, labels))
+}
+
+/// The label, the edit unless nothing changes, and the fields of the result.
+pub(super) fn pass_edit(call: &Call) -> Result<(String, Option<WorkspaceEdit>, Value)> {
+    let open = call.snapshot.as_ref().ok_or_else(|| request_failed("open the document to apply a pass to it"))?;
+    if call.arguments::<PassArguments>()?.version.is_some_and(|version| version != open.version) {
+        return Err(Error { message: "the document has changed since that diff".into(), ..Error::content_modified() });
+    }
+    let (shader, pass, after) = run_pass(call)?;
+    let edits = edits::between(shader.source.text(), &after, shader.start);
+    Ok((pass.name.into(), (!edits.is_empty()).then(|| open.workspace_edit(edits)), call.shader_result(json!({}))?))
+}
+
+pub(super) fn preview(call: &Call) -> Result<Value> {
+    #[derive(Deserialize)]
+    struct Arguments {
+        target: String,
+        stages: Option<bool>,
+    }
+    let Arguments { target, stages } = call.arguments()?;
+    call.shader_result(preview::preview(&call.shader()?, find_target(&target)?, stages.unwrap_or(false)))
+}
+
+pub(super) fn find_target(name: &str) -> Result<&'static dyn Target> {
+    targets::find(name).map_err(Error::invalid_params)
+}
+
+pub(super) fn graph(call: &Call) -> Result<Value> {
+    call.shader_result(json!({ "functions": graph::graphs(&call.shader()?) }))
+}
+
+pub(super) fn shader_text(call: &Call) -> Result<Value> {
+    let (entry, text) = (&call.document.entries()[call.index()?], call.document.text());
+    let slice = |range| text.byte_slice(range).to_string();
+    call.shader_result(json!({ "title": entry.title.clone().map(slice), "text": slice(entry.range.clone()) }))
+}
+
+pub(super) fn log(call: &Call) -> Result<Value> {
+    let histories = log::histories(&call.document, &call.cancel, &|done, total| call.progress.report(done, total))?;
+    Ok(call.result(json!({ "histories": histories })))
+}
+
+pub(super) fn log_diff(call: &Call) -> Result<Value> {
+    call.shader_result(log::diff::of_pass(&call.document, call.index()?).map_err(request_failed)?)
+}
+
+pub(super) fn search(call: &Call, fault: Fault) -> Result<Value> {
+    Ok(call.result(run_search(call, fault, call.named_index()?)?))
+}
+
+pub(super) fn run_search(call: &Call, fault: Fault, within: Option<usize>) -> Result<search::Search> {
+    Ok(search::first(fault, &call.document, within, &call.cancel, &|done, total| call.progress.report(done, total))?)
+}

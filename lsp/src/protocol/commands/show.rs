@@ -1,0 +1,76 @@
+//! Views for an editor with no plugin: a file of text that it is asked to open.
+
+use lsp_types::request::ShowDocument;
+use lsp_types::{MessageType, Position, Range, ShowDocumentParams, Url};
+use serde_json::{Value, json};
+use tower_lsp::jsonrpc::Result;
+
+use super::call::Call;
+use super::{ask, queries, run};
+use crate::features::log::search::Fault;
+use crate::features::offers::View;
+use crate::features::{graph, log, preview};
+use crate::protocol::session::{Session, request_failed};
+
+/// What to do for the user.
+#[derive(Default)]
+struct Showing {
+    /// A document to open, perhaps at a line.
+    place: Option<(Url, Option<usize>)>,
+    message: Option<String>,
+}
+
+pub(super) async fn show(session: &Session, argument: Value) -> Result<Value> {
+    let job = |call: &Call| Ok((prepare(call)?, call.result(json!({}))));
+    let (Showing { place, message }, result) = run(session, "Preparing the view", argument, job).await?;
+    let mut sentences = Vec::from_iter(message);
+    if let Some((uri, line)) = place {
+        let selection = line.map(|line| Position::new(line as u32, 0)).map(|start| Range::new(start, start));
+        let params = ShowDocumentParams { uri: uri.clone(), external: None, take_focus: Some(true), selection };
+        let is_shown = session.abilities().show_document
+            && ask::<ShowDocument>(session, params).await.is_ok_and(|answer| answer.success);
+        if !is_shown {
+            let path = uri.to_file_path().map_or_else(|()| uri.to_string(), |path| path.display().to_string());
+            sentences.push(format!("See {path}{}", line.map(|line| format!(":{}", line + 1)).unwrap_or_default()));
+        }
+    }
+    if !sentences.is_empty() {
+        session.tell(MessageType::INFO, sentences.join(" "));
+    }
+    Ok(result)
+}
+
+fn prepare(call: &Call) -> Result<Showing> {
+    let index = call.index()?;
+    let (extension, text) = match call.arguments()? {
+        View::Preview { target } => {
+            let text = preview::text(&call.shader()?, queries::find_target(&target)?);
+            (format!("{target}.s"), text.map_err(|problem| request_failed(problem.to_string()))?)
+        }
+        View::Graph => {
+            let graphs: Vec<_> = graph::graphs(&call.shader()?).iter().map(ToString::to_string).collect();
+            ("graph.txt".into(), graphs.join("\n"))
+        }
+        View::LogDiff => {
+            let found = log::diff::of_pass(&call.document, index).map_err(request_failed)?;
+            if found.diff.unified.is_empty() {
+                let message = Some(format!("{} changed nothing, or only the numbering.", found.copy));
+                return Ok(Showing { message, ..Default::default() });
+            }
+            ("diff".into(), found.diff.unified)
+        }
+        View::FirstInvalid => return search(call, Fault::Invalid),
+        View::FirstBehaviourChange => return search(call, Fault::BehaviourChange),
+    };
+    let path = call.files.write(&format!("shader-{}.{extension}", index + 1), &text);
+    let path = path.map_err(|error| request_failed(format!("cannot write the view to a temporary file: {error}")))?;
+    let uri = Url::from_file_path(&path).map_err(|()| request_failed(format!("{} has no URI", path.display())))?;
+    Ok(Showing { place: Some((uri, None)), message: None })
+}
+
+/// The whole log, wherever the cursor is.
+fn search(call: &Call, fault: Fault) -> Result<Showing> {
+    let search = queries::run_search(call, fault, None)?;
+    let place = search.found.map(|found| (call.subject.uri.clone(), Some(found.line)));
+    Ok(Showing { place, message: Some(search.summary) })
+}

@@ -1,0 +1,61 @@
+//! Code lenses, and the code actions that offer the same views.
+
+use lsp_types::{CodeAction, CodeActionKind, CodeLens, Command, Url};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tower_lsp::jsonrpc::{Error, Result};
+
+use super::commands::{SHOW, parse};
+use super::session::{Session, Snapshot};
+use crate::features::offers::{self, Offer, View};
+
+pub(super) const VIEW_ACTION: CodeActionKind = CodeActionKind::new("source.nir");
+
+/// The argument of [`SHOW`]. Without a view, it is what a lens is resolved from.
+#[derive(Serialize, Deserialize)]
+struct Show {
+    uri: Url,
+    shader: usize,
+    #[serde(flatten, skip_deserializing)]
+    view: Option<View>,
+}
+
+pub(super) fn lenses(snapshot: &Snapshot) -> Vec<CodeLens> {
+    let (uri, fixed) = (&snapshot.uri, offers::fixed_lenses(&snapshot.document));
+    let mut lenses = Vec::new();
+    for (index, entry) in snapshot.document.entries().iter().enumerate() {
+        let range = snapshot.range(entry.range.start..entry.range.start);
+        let data = Some(json!(Show { uri: uri.clone(), shader: index + 1, view: None }));
+        lenses.push(CodeLens { range, command: None, data });
+        let commands = fixed.iter().map(|offer| Some(command(uri, index, offer.clone())));
+        lenses.extend(commands.map(|command| CodeLens { range, command, data: None }));
+    }
+    lenses
+}
+
+pub(super) async fn resolve(session: &Session, lens: CodeLens) -> Result<CodeLens> {
+    let Some(data) = &lens.data else { return Ok(lens) };
+    let Show { uri, shader, .. } = parse(data)?;
+    let resolved = session.compute(&uri, move |Snapshot { uri, document, .. }, _| {
+        let index = shader.checked_sub(1).filter(|&index| index < document.entries().len());
+        let index = index.ok_or_else(Error::content_modified)?;
+        Ok(command(uri, index, offers::size_lens(document, index)))
+    });
+    Ok(CodeLens { command: Some(resolved.await?), ..lens })
+}
+
+pub(super) fn actions(snapshot: &Snapshot, index: usize) -> impl Iterator<Item = CodeAction> {
+    offers::actions(&snapshot.document, index).into_iter().map(move |offer| CodeAction {
+        title: offer.title.clone(),
+        kind: Some(VIEW_ACTION),
+        command: Some(command(&snapshot.uri, index, offer)),
+        ..Default::default()
+    })
+}
+
+fn command(uri: &Url, index: usize, Offer { title, view }: Offer) -> Command {
+    match view {
+        None => Command::new(title, String::new(), None),
+        view => Command::new(title, SHOW.into(), Some(vec![json!(Show { uri: uri.clone(), shader: index + 1, view })])),
+    }
+}
