@@ -5,6 +5,8 @@ mod dispatch;
 pub mod equiv;
 mod fingerprint;
 mod interpreter;
+mod known;
 
 pub use dispatch::Dispatch;
 pub use interpreter::{RunError, run};
+pub use known::{Knowledge, Known};

@@ -17,7 +17,7 @@ pub(super) struct Launch {
     /// How many workgroups to run
     #[arg(long, value_name = "X[,Y,Z]", default_value = "1", value_parser = extent)]
     groups: [u32; 3],
-    /// The buffer at binding N: a file's bytes, or zeros
+    /// The buffer at binding N: a file's bytes, or zeros. N may be `push`, for the push constants
     #[arg(long = "buffer", value_name = "N=FILE|N=zeros:BYTES", value_parser = binding)]
     buffers: Vec<(u32, PathBuf)>,
     /// Write buffer N to a file afterwards. With none, the rows that changed are printed
@@ -34,7 +34,8 @@ pub(super) fn extent(text: &str) -> Result<[u32; 3], &'static str> {
 }
 
 fn binding(text: &str) -> Result<(u32, PathBuf), &'static str> {
-    let parts = text.split_once('=').and_then(|(number, path)| Some((number.parse().ok()?, path.into())));
+    let number = |text: &str| if text == "push" { Some(Dispatch::PUSH_CONSTANTS) } else { text.parse().ok() };
+    let parts = text.split_once('=').and_then(|(binding, path)| Some((number(binding)?, path.into())));
     parts.ok_or("give a binding's number, `=` and a file")
 }
 

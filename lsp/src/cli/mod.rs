@@ -4,6 +4,7 @@ mod check;
 mod compile;
 mod dispatch;
 mod emulate;
+mod equiv;
 mod fmt;
 mod input;
 mod log;
@@ -38,6 +39,7 @@ enum Command {
     Fmt(fmt::Fmt),
     Opt(opt::Opt),
     Run(run::Run),
+    Equiv(equiv::Equiv),
     Compile(compile::Compile),
     Emulate(emulate::Emulate),
     Log(log::Log),
@@ -87,6 +89,7 @@ pub(crate) fn main() -> ExitCode {
         Some(Command::Fmt(command)) => command.run(),
         Some(Command::Opt(command)) => command.run(),
         Some(Command::Run(command)) => command.run(),
+        Some(Command::Equiv(command)) => command.run(),
         Some(Command::Compile(command)) => command.run(),
         Some(Command::Emulate(command)) => command.run(),
         Some(Command::Log(command)) => command.run(),

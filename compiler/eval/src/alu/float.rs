@@ -65,6 +65,11 @@ pub struct FloatControls {
 }
 
 impl FloatControls {
+    /// Those that a shader's header asks for.
+    pub fn of(header: &nir_ir::Header) -> Self {
+        Self::from_execution_mode(header.number("float_controls_execution_mode").unwrap_or(0))
+    }
+
     /// Reads the header's `float_controls_execution_mode`, as Mesa 23.3 and 25.0 lay it out.
     pub fn from_execution_mode(mode: u64) -> Self {
         // Each control is three flags in a row, for 16, 32 and 64 bits.

@@ -26,12 +26,13 @@ use trial::Trial;
 use usage::Usage;
 pub use verdict::{Counterexample, Doubt, Observation, Side, Verdict};
 
-const MIN_RUNS: u32 = 4;
-const MAX_RUNS: u32 = 48;
-/// After [`MIN_RUNS`], no run starts once the first shader has taken this many steps in all.
-const ENOUGH_STEPS: u64 = 3_000_000;
-/// For one workgroup of the first shader.
-const MAX_STEPS: u64 = 20_000_000;
+const MAX_RUNS: u32 = 40;
+/// No run starts once the first shader has taken this many steps in all. Each of the first runs may take so many.
+const ENOUGH_STEPS: u64 = 2_000_000;
+/// One run for each way of drawing integers.
+const FIRST_RUNS: u32 = 4;
+/// For one workgroup of the first shader, with the smallest inputs. Larger inputs get [`ENOUGH_STEPS`].
+const MAX_STEPS: u64 = 50_000_000;
 /// The second shader counts as endless if it takes this many times the first one's steps, and [`ENOUGH_STEPS`] more.
 const MAX_SLOWDOWN: u64 = 30;
 
@@ -97,12 +98,13 @@ impl<'a> Comparison<'a> {
         let constants = inputs::constants(self.shaders());
         let (mut runs, mut values, mut excused, mut steps, mut doubt) = (0, 0, 0, 0, None);
         for seed in 0..MAX_RUNS {
-            if seed >= MIN_RUNS && steps > ENOUGH_STEPS {
+            let budget = if seed < FIRST_RUNS { ENOUGH_STEPS * u64::from(FIRST_RUNS) } else { ENOUGH_STEPS };
+            if seed > 1 && steps > budget {
                 break;
             }
             let mut inputs = Inputs::new(seed, &constants);
-            // Large numbers make long loops, so once a run has been too long the rest get small ones.
-            inputs.is_tame = steps >= MAX_STEPS;
+            // Large numbers make long loops, so once the runs have been long the rest get small ones.
+            inputs.is_tame = seed == 0 || steps > ENOUGH_STEPS * u64::from(seed);
             match self.try_inputs(&mut inputs, &mut steps)? {
                 Finding::Agreed { values: compared, excused: open } => {
                     (runs, values, excused) = (runs + 1, values + compared, excused + open);
@@ -113,7 +115,7 @@ impl<'a> Comparison<'a> {
                         None => Ok(Verdict::Different(counterexample)),
                     };
                 }
-                Finding::Unfit(reason) if inputs.is_tame && runs == 0 => return Err(reason),
+                Finding::Unfit(reason) if steps >= MAX_STEPS && runs == 0 => return Err(reason),
                 Finding::Unfit(reason) => doubt = Some(reason),
             }
         }
@@ -127,13 +129,14 @@ impl<'a> Comparison<'a> {
     }
 
     fn try_inputs(&self, inputs: &mut Inputs<'_>, steps: &mut u64) -> Result<Finding, Doubt> {
-        let first = self.run(Side::First, inputs, Choice::usual(inputs.seed), MAX_STEPS, None)?;
+        let allowed = if inputs.is_tame { MAX_STEPS } else { ENOUGH_STEPS };
+        let first = self.run(Side::First, inputs, Choice::usual(inputs.seed), allowed, None)?;
         if let Some(endless) = &first.endless {
-            *steps += MAX_STEPS;
+            *steps += allowed;
             return Ok(Finding::Unfit(Doubt::of(Side::First, endless)));
         }
         *steps += first.steps;
-        let max_steps = (MAX_SLOWDOWN * first.steps + ENOUGH_STEPS).min(5 * MAX_STEPS);
+        let max_steps = (MAX_SLOWDOWN * first.steps + ENOUGH_STEPS).min(4 * MAX_STEPS);
         let second = self.run(Side::Second, inputs, Choice::usual(inputs.seed), max_steps, None)?;
         let mut suspects = first.differences(&second);
         if let Some(stray) = first.stray_store.clone().filter(|_| !suspects.is_empty()) {
@@ -148,7 +151,7 @@ impl<'a> Comparison<'a> {
             if idle.contains(&(side, choice.freedom)) || (side == Side::Second && second.endless.is_some()) {
                 continue;
             }
-            let varied = self.run(side, inputs, choice, 10 * max_steps.min(MAX_STEPS), None)?;
+            let varied = self.run(side, inputs, choice, max_steps, None)?;
             if let Some(failure) =
                 varied.endless.as_ref().or(varied.stray_store.as_ref()).filter(|_| side == Side::First)
             {

@@ -4,7 +4,7 @@
 
 use nir_ir::analysis::Divergence;
 use nir_ir::ops::{AluType, Kind, TexOp, TexSource};
-use nir_ir::{Indices, Op, Role, Tex, float};
+use nir_ir::{Indices, Op, Role, Stage, Tex, float};
 
 use super::trial::{Name, Trial};
 use crate::alu::Components;
@@ -46,7 +46,7 @@ impl<'a> Call<'a> {
 
     /// The components of an argument, with their numbers. Those of the first are under the write mask.
     fn stored(self, index: usize) -> impl Iterator<Item = (u64, u64)> {
-        let mask = self.op().indices().and_then(Indices::write_mask).filter(|_| index == 0).unwrap_or(u16::MAX);
+        let mask = self.op().indices().filter(|_| index == 0).and_then(Indices::write_mask).unwrap_or(u16::MAX);
         (0..16).zip(self.argument(index).iter().copied()).filter(move |(component, _)| mask >> component & 1 == 1)
     }
 
@@ -57,43 +57,95 @@ impl<'a> Call<'a> {
     }
 }
 
+/// What an instruction's text says about its stand-in. The numbers are fingerprints.
+#[derive(Clone, Copy)]
+pub(super) enum Model {
+    Image(Image),
+    Varying(Varying),
+    Other { identity: u64, has_effects: bool, is_uniform: bool },
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Image {
+    axes: usize,
+    has_samples: bool,
+    atomic: Option<Atomic>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Varying {
+    /// All but the number that ends the location's name, which is `slot`.
+    family: u64,
+    slot: u64,
+    first_component: u64,
+    is_output: bool,
+}
+
+impl Model {
+    fn of(op: &Op, stage: Option<Stage>) -> Self {
+        let Op::Intrinsic(intrinsic, indices) = op else {
+            let attributes = if let Op::Tex(tex) = op { &tex.attributes[..] } else { &[] };
+            let attributes: Vec<_> =
+                attributes.iter().filter(|it| !it.contains("uniform") && !it.contains("specul")).collect();
+            // A bias of zero is as good as none.
+            let identity = fingerprint::of((op.name().replace("txb", "tex"), attributes));
+            return Self::Other { identity, has_effects: !op.can_eliminate(), is_uniform: false };
+        };
+        let (name, atomic) = (intrinsic.name(), Atomic::of(*intrinsic, indices).map(|(atomic, ..)| atomic));
+        let accesses_texel = atomic.is_some() || name.ends_with("_store") || name.ends_with("_load");
+        if name.contains("image") && accesses_texel && !name.contains("sparse") {
+            let dimension = indices.get("image_dim").unwrap_or("");
+            let layers = usize::from(indices.get("image_array") == Some("true"));
+            let axes = match dimension {
+                "1D" | "Buf" => 1 + layers,
+                "3D" | "Cube" => 3,
+                _ => 2 + layers,
+            };
+            return Self::Image(Image { axes, has_samples: dimension.contains("MS"), atomic });
+        }
+        let is_output = name.ends_with("output");
+        if let Some(location) = indices.io("location").filter(|_| is_output || name.contains("input")) {
+            let stem = location.trim_end_matches(|digit: char| digit.is_ascii_digit());
+            let variants = ["high_16bits", "high_dvec2", "dualsrc"].map(|flag| indices.io(flag));
+            let (family, slot) =
+                (fingerprint::of((is_output, stem, variants)), location[stem.len()..].parse().unwrap_or(0));
+            let first_component = indices.int("component").unwrap_or(0) as u64;
+            return Self::Varying(Varying { family, slot, first_component, is_output });
+        }
+        Self::Other {
+            identity: fingerprint::of((
+                name,
+                indices.iter().filter(|(key, _)| !HINTS.contains(key)).collect::<Vec<_>>(),
+            )),
+            // The text may be from any release, so one that may remove it is enough.
+            has_effects: !intrinsic
+                .signatures()
+                .iter()
+                .any(|signature| signature.can_eliminate && signature.result.is_some()),
+            is_uniform: !Divergence::is_divergent_by_nature(op, stage),
+        }
+    }
+}
+
 impl Trial<'_, '_> {
     pub(super) fn stand_in(&mut self, site: Site<'_>, arguments: &[Components], is_helper: bool) -> Components {
         let call = Call { site, arguments, is_helper };
-        match call.op() {
-            Op::Tex(tex) => self.texture(call, tex),
-            Op::Intrinsic(intrinsic, indices) => {
-                let (name, atomic) = (intrinsic.name(), Atomic::of(*intrinsic, indices).map(|(atomic, ..)| atomic));
-                let accesses_texel = atomic.is_some()
-                    || name.ends_with("_store")
-                    || (name.ends_with("_load") && !name.contains("sparse"));
-                if name.contains("image") && accesses_texel {
-                    self.image(call, indices, atomic)
-                } else if let Some(location) = indices.io("location").filter(|_| name.contains("put")) {
-                    self.varying(call, indices, location)
-                } else {
-                    self.unknown(call)
-                }
+        let model = *self.models.entry((site.func, site.instr)).or_insert_with(|| Model::of(call.op(), self.stage));
+        match (model, call.op()) {
+            (Model::Image(image), _) => self.image(call, image),
+            (Model::Varying(varying), _) => self.varying(call, varying),
+            (Model::Other { identity, .. }, Op::Tex(tex)) => self.texture(call, tex, identity),
+            (Model::Other { identity, has_effects, is_uniform }, _) => {
+                let identity = if has_effects { self.note_call(call, identity) } else { identity };
+                self.unknown_result(call, identity, is_uniform)
             }
-            _ => self.unknown(call),
         }
     }
 
-    fn result_type(&self, site: Site<'_>) -> AluType {
-        let stated =
-            site.body.op(site.instr).indices().and_then(|indices| AluType::from_name(indices.get("dest_type")?));
-        let guessed = self.usage.result(site);
-        AluType { kind: stated.unwrap_or(guessed).kind, ..guessed }
-    }
-
     /// A smooth wave in the float arguments, so that rounding them otherwise changes the result but little.
-    fn texture(&mut self, call: Call<'_>, tex: &Tex) -> Components {
+    fn texture(&mut self, call: Call<'_>, tex: &Tex, identity: u64) -> Components {
         let Site { body, instr, .. } = call.site;
-        // A bias or an offset of zero is as good as none.
-        let op = if tex.op == TexOp::txb { TexOp::tex } else { tex.op };
-        let attributes: Vec<_> =
-            tex.attributes.iter().filter(|it| !it.contains("uniform") && !it.contains("specul")).collect();
-        let (mut texture, mut phase) = (fingerprint::of((op, attributes)), 0.0);
+        let (op, mut texture, mut phase) = (tex.op, identity, 0.0);
         for (src, argument) in body.srcs(instr).zip(call.arguments) {
             let Role::Tex(role) = body[src].role else { continue };
             for (component, &value) in argument.iter().enumerate().filter(|&(_, &value)| value != 0) {
@@ -119,16 +171,10 @@ impl Trial<'_, '_> {
     }
 
     /// An image is memory, addressed by the coordinates that its dimensions use.
-    fn image(&mut self, call: Call<'_>, indices: &Indices, atomic: Option<Atomic>) -> Components {
-        let dimension = indices.get("image_dim").unwrap_or("");
-        let axes = match dimension {
-            "1D" | "Buf" => 1,
-            "3D" | "Cube" => 3,
-            _ => 2,
-        } + usize::from(indices.get("image_array") == Some("true") && dimension != "Cube");
+    fn image(&mut self, call: Call<'_>, Image { axes, has_samples, atomic }: Image) -> Components {
         let coordinates = &call.argument(1)[..axes.min(call.argument(1).len())];
         let is_store = call.site.body[call.site.instr].def.is_none();
-        let sample = if dimension.contains("MS") { call.argument(2) } else { &[] };
+        let sample = if has_samples { call.argument(2) } else { &[] };
         let level = call.argument(3 + usize::from(is_store)).first().filter(|_| atomic.is_none()).unwrap_or(&0);
         let texel = fingerprint::of((call.argument(0), coordinates, sample, level));
         let text = |component| {
@@ -142,7 +188,7 @@ impl Trial<'_, '_> {
             self.write_named(call.site, Name(fingerprint::of((texel, component)), &|| text(component)), ty, value);
         }
         call.result(|site, component| {
-            let (name, ty) = (Name(fingerprint::of((texel, component)), &|| text(component)), self.result_type(site));
+            let (name, ty) = (Name(fingerprint::of((texel, component)), &|| text(component)), self.usage.result(site));
             let old = self.read_named(site, name, ty);
             if let Some(atomic) = atomic.filter(|_| !call.is_helper) {
                 let data = [3, 4].map(|index| call.argument(index).first().copied().unwrap_or(0));
@@ -153,57 +199,46 @@ impl Trial<'_, '_> {
     }
 
     /// An input or output, by its location. The last argument is a number of slots to add to that.
-    fn varying(&mut self, call: Call<'_>, indices: &Indices, location: &str) -> Components {
-        let (is_store, is_output) = (call.op().name().starts_with("store"), call.op().name().contains("output"));
-        let last = call.arguments.len().saturating_sub(1);
-        let family = location.trim_end_matches(|digit: char| digit.is_ascii_digit());
+    fn varying(&mut self, call: Call<'_>, Varying { family, slot, first_component, is_output }: Varying) -> Components {
+        let (is_store, last) = (call.site.body[call.site.instr].def.is_none(), call.arguments.len().saturating_sub(1));
         let offset = call.argument(last).first().copied().unwrap_or(0);
-        let slot = location[family.len()..].parse().unwrap_or(0_u64).wrapping_add(offset);
         let vertex_or_barycentrics = call.arguments.get(usize::from(is_store)..last).unwrap_or(&[]);
-        let variants = ["high_16bits", "high_dvec2", "dualsrc"].map(|flag| indices.io(flag));
-        let varying = fingerprint::of((is_output, family, slot, vertex_or_barycentrics, variants));
-        let first = indices.int("component").unwrap_or(0) as u64;
-        let name = |component: u64| fingerprint::of((varying, first.wrapping_add(component)));
+        let varying = fingerprint::of((family, slot.wrapping_add(offset), vertex_or_barycentrics));
+        let name = |component: u64| fingerprint::of((varying, first_component.wrapping_add(component)));
         let text = |component: u64| {
+            let location = call.op().indices().and_then(|indices| indices.io("location")).unwrap_or("");
             let further = if offset == 0 { String::new() } else { format!(" + {offset}") };
-            format!("component {} of {location}{further}", first.wrapping_add(component))
+            format!("component {} of location {location}{further}", first_component.wrapping_add(component))
         };
         for (component, value) in call.stored(0).filter(|_| is_store) {
             self.write_output(call.site, Name(name(component), &|| text(component)), call.argument_bits(0), value);
         }
         call.result(|site, component| {
-            let (name, ty) = (Name(name(component), &|| text(component)), self.result_type(site));
+            let (name, ty) = (Name(name(component), &|| text(component)), self.usage.result(site));
             if is_output { self.read_output(site, name, ty) } else { self.input(site, name, ty, false) }
         })
     }
 
-    fn unknown(&mut self, call: Call<'_>) -> Components {
-        let (op, site) = (call.op(), call.site);
-        let indices: Vec<_> =
-            op.indices().into_iter().flat_map(Indices::iter).filter(|(key, _)| !HINTS.contains(key)).collect();
-        let mut identity = fingerprint::of((op.name(), indices));
-        if !op.can_eliminate() {
-            let count = self.calls.entry((site.thread, identity)).or_default();
-            *count += 1;
-            let count = *count;
-            identity = fingerprint::of((identity, count));
-            if !call.is_helper {
-                self.note_call(call, identity, &|| format!("call {count} of `{}`", op.name()));
-            }
-        }
-        if op.name().starts_with("emit_vertex") {
-            *self.vertices.entry(site.thread).or_default() += 1;
-        }
-        let is_shared = !Divergence::is_divergent_by_nature(op, self.stage);
+    fn unknown_result(&mut self, call: Call<'_>, identity: u64, is_uniform: bool) -> Components {
         let identity = fingerprint::of((identity, call.arguments));
         call.result(|site, component| {
-            let text = || format!("component {component} of `{}`", op.name());
-            self.input(site, Name(fingerprint::of((identity, component)), &text), self.result_type(site), is_shared)
+            let text = || format!("component {component} of `{}`", call.op().name());
+            self.input(site, Name(fingerprint::of((identity, component)), &text), self.usage.result(site), is_uniform)
         })
     }
 
-    fn note_call(&mut self, call: Call<'_>, identity: u64, text: &dyn Fn() -> String) {
-        self.event(call.site, Name(identity, text), 0, 0);
+    /// Notes the call and its arguments as effects. Returns what tells it from the thread's earlier calls.
+    fn note_call(&mut self, call: Call<'_>, identity: u64) -> u64 {
+        let count = *self.calls.entry((call.site.thread, identity)).and_modify(|count| *count += 1).or_insert(1);
+        let (identity, text) =
+            (fingerprint::of((identity, count)), || format!("call {count} of `{}`", call.op().name()));
+        if call.op().name().starts_with("emit_vertex") {
+            *self.vertices.entry(call.site.thread).or_default() += 1;
+        }
+        if call.is_helper {
+            return identity;
+        }
+        self.event(call.site, Name(identity, &text), 0, 0);
         for index in 0..call.arguments.len() {
             for (component, value) in call.stored(index) {
                 let text = || format!("component {component} of source {index} in {}", text());
@@ -211,6 +246,7 @@ impl Trial<'_, '_> {
                 self.event(call.site, name, call.argument_bits(index), value);
             }
         }
+        identity
     }
 }
 

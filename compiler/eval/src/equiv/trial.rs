@@ -1,16 +1,17 @@
 //! The world of one run of one shader: it makes up what the shader reads, and notes what it writes.
 
 use nir_ir::ops::{AluOp, AluType};
-use nir_ir::{Shader, Stage};
+use nir_ir::{Func, Instr, Shader, Stage};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effects::{Effect, Effects, Location, show};
 use super::freedom::Choice;
 use super::inputs::Inputs;
+use super::models::Model;
 use super::usage::Usage;
 use crate::alu::{Components, Source};
 use crate::fingerprint;
-use crate::interpreter::{Address, Outcome, Place, Problem, RunError, Site, Words, World};
+use crate::interpreter::{Address, Memory, Outcome, Place, Problem, RunError, Site, Words, World};
 
 const MAX_WATCHED_INPUTS: usize = 12;
 
@@ -26,10 +27,11 @@ pub(super) struct Trial<'t, 'c> {
     pub calls: FxHashMap<(u64, u64), u64>,
     /// How many vertices each thread has emitted.
     pub vertices: FxHashMap<u64, u64>,
+    pub models: FxHashMap<(Func, Instr), Model>,
     choice: Choice,
     /// The thread whose inputs are listed.
     watched: Option<u64>,
-    words: Words<crate::interpreter::Memory>,
+    words: Words<Memory>,
     discarded: FxHashSet<u64>,
     writes: u64,
     effects: Effects,
@@ -43,9 +45,9 @@ impl<'t, 'c> Trial<'t, 'c> {
         choice: Choice,
         watched: Option<u64>,
     ) -> Self {
-        let (calls, vertices, words, discarded, writes, effects) = Default::default();
+        let (calls, vertices, models, words, discarded, writes, effects) = Default::default();
         let stage = shader.header.stage();
-        Self { stage, usage, inputs, calls, vertices, choice, watched, words, discarded, writes, effects }
+        Self { stage, usage, inputs, calls, vertices, models, choice, watched, words, discarded, writes, effects }
     }
 
     /// The effects, without the outputs that go nowhere.

@@ -23,6 +23,13 @@ impl Usage {
                     masks[operand.value] |= used.fold(0, |mask, (_, component)| mask | 1 << component);
                 }
             }
+            for instr in instrs {
+                let stated = body.op(instr).indices().and_then(|indices| AluType::from_name(indices.get("dest_type")?));
+                // Some drivers call every input a float, so only an integer type is believed.
+                if stated.is_some_and(|ty| ty.kind != Kind::Float) {
+                    masks[instr] = u16::MAX;
+                }
+            }
         }
         usage
     }

@@ -115,7 +115,8 @@ impl<'a> Subgroup<'a> {
     /// Returns whether `instr` is a barrier.
     fn step(&mut self, machine: &mut Machine<'a>, instr: Instr, lanes: Lanes) -> Outcome<bool> {
         let body = self.frame.plan.body;
-        let next = Step { machine, subgroup: self, body, instr, lanes }.execute()?;
+        let next =
+            Step { machine, subgroup: self, body, instr, lanes, sources: body.sources(instr).collect() }.execute()?;
         if let Next::Call(callee) = next {
             if self.callers.len() == MAX_CALL_DEPTH {
                 return Err(Problem::TooDeep);

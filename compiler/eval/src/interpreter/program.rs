@@ -38,7 +38,7 @@ impl<'a> Program<'a> {
             initializers[var] = variable.initializer.as_deref().map(Initializer::parse);
         }
         let is_agx = |body: &Body| body.instrs().any(|instr| body.op(instr).name().ends_with("_agx"));
-        let float_mode = shader.header.number("float_controls_execution_mode").unwrap_or(0);
+
         let size = |key| shader.header.number(key).filter(|&size| size > 0).unwrap_or(DEFAULT_MEMORY_SIZE);
         Ok(Self {
             shader,
@@ -46,7 +46,7 @@ impl<'a> Program<'a> {
             plans: shader.functions.values().map(|function| function.body.as_ref().map(Plan::new)).collect(),
             fields: Fields::named_in([shader].into_iter().chain(sibling)),
             initializers,
-            float_controls: FloatControls::from_execution_mode(float_mode),
+            float_controls: FloatControls::of(&shader.header),
             has_workgroups: Launch::has_workgroups(shader),
             shared_size: size("shared_size"),
             scratch_size: size("scratch"),

@@ -2,6 +2,8 @@
 
 use nir_ir::{Body, Indices, Instr, Op, Shape, Value};
 
+use smallvec::SmallVec;
+
 use super::flow::{Next, Subgroup};
 use super::{Machine, Outcome, Site};
 use crate::alu::Components;
@@ -41,6 +43,7 @@ pub(super) struct Step<'s, 'a> {
     pub body: &'a Body,
     pub instr: Instr,
     pub lanes: Lanes,
+    pub sources: SmallVec<[Value; 6]>,
 }
 
 impl<'a> Step<'_, 'a> {
@@ -70,7 +73,7 @@ impl<'a> Step<'_, 'a> {
                 Some(path) => Components::from_slice(&[self.machine.paths[path].fingerprint]),
                 None => self.vector(index, lane),
             };
-            let arguments: Vec<_> = self.body.sources(self.instr).enumerate().map(argument).collect();
+            let arguments: Vec<_> = self.sources.iter().copied().enumerate().map(argument).collect();
             let result = self.machine.world.unmodelled(self.site(lane, 0), &arguments, self.is_helper(lane))?;
             result.into_iter().enumerate().for_each(|(component, bits)| self.set(component, lane, bits));
         }
@@ -78,7 +81,7 @@ impl<'a> Step<'_, 'a> {
     }
 
     pub(super) fn source(&self, index: usize) -> Option<Value> {
-        self.body.sources(self.instr).nth(index)
+        self.sources.get(index).copied()
     }
 
     pub(super) fn source_shape(&self, index: usize) -> Shape {

@@ -1,0 +1,96 @@
+//! What is known of each value whatever the inputs: which bits are fixed, and between which numbers it lies.
+//!
+//! One walk in the order of the text, so a value that a loop carries round is unknown. Stale after any edit.
+
+mod facts;
+#[cfg(test)]
+mod tests;
+mod transfer;
+
+use cranelift_entity::SecondaryMap;
+use nir_ir::ops::Intrinsic::{self, *};
+use nir_ir::{Body, Header, Instr, Op, Value};
+use smallvec::SmallVec;
+
+use crate::alu::FloatControls;
+pub use facts::Known;
+
+/// No GPU has a larger subgroup.
+const MAX_SUBGROUP_SIZE: u64 = 128;
+
+#[derive(Clone, Debug)]
+pub struct Knowledge {
+    /// Where each value's components are in `components`. Empty if nothing is known.
+    ranges: SecondaryMap<Value, (u32, u32)>,
+    components: Vec<Known>,
+}
+
+impl Knowledge {
+    pub fn new(header: &Header, body: &Body) -> Self {
+        let mut knowledge = Self { ranges: SecondaryMap::new(), components: Vec::new() };
+        let controls = FloatControls::of(header);
+        for instr in body.instrs().filter(|&instr| body.shape(instr).is_known()) {
+            let shape = body.shape(instr);
+            let derive = |component| {
+                knowledge.derive(header, controls, body, instr, component).unwrap_or(Known::any(shape.bits))
+            };
+            let components: SmallVec<[Known; 4]> = (0..shape.components).map(derive).collect();
+            if components.iter().any(|known| *known != Known::any(shape.bits)) {
+                let start = knowledge.components.len() as u32;
+                knowledge.components.extend(components);
+                knowledge.ranges[instr] = (start, knowledge.components.len() as u32);
+            }
+        }
+        knowledge
+    }
+
+    pub fn of(&self, body: &Body, value: Value, component: u8) -> Known {
+        let (start, end) = self.ranges[value];
+        let known = self.components[start as usize..end as usize].get(usize::from(component));
+        known.copied().unwrap_or_else(|| Known::any(body.shape(value).bits))
+    }
+
+    fn derive(
+        &self,
+        header: &Header,
+        controls: FloatControls,
+        body: &Body,
+        instr: Instr,
+        component: u8,
+    ) -> Option<Known> {
+        let bits = body.shape(instr).bits;
+        let known = match body.op(instr) {
+            Op::Const(components) => Known::constant(bits, *components.get(usize::from(component))?),
+            Op::Phi => body.sources(instr).map(|source| self.of(body, source, component)).reduce(Known::either)?,
+            Op::Alu(op, _) if op.is_vec() => {
+                let operand = body.operands(instr).nth(component.into())?;
+                self.of(body, operand.value, operand.swizzle.get(0))
+            }
+            Op::Alu(op, _) if op.signature().is_per_component() => {
+                let sources = body.operands(instr).map(|it| self.of(body, it.value, it.swizzle.get(component)));
+                transfer::alu(controls, *op, bits, &sources.collect::<SmallVec<[_; 4]>>())?
+            }
+            Op::Intrinsic(read_first_invocation | as_uniform, _) => {
+                self.of(body, body.sources(instr).next()?, component)
+            }
+            Op::Intrinsic(intrinsic, _) => {
+                Known::any(bits).within(0, limit(header, *intrinsic, component)?.checked_sub(1)?.into())
+            }
+            _ => return None,
+        };
+        (known.bits == bits).then_some(known)
+    }
+}
+
+/// A number that a system value stays below.
+fn limit(header: &Header, intrinsic: Intrinsic, component: u8) -> Option<u64> {
+    let size = || header.workgroup_size().map(|size| size.map(u64::from));
+    match intrinsic {
+        load_local_invocation_id => size()?.get(usize::from(component)).copied(),
+
+        load_local_invocation_index | load_subgroup_id => size()?.into_iter().try_fold(1, u64::checked_mul),
+        load_subgroup_invocation => Some(header.number("max_subgroup_size").unwrap_or(MAX_SUBGROUP_SIZE)),
+        load_subgroup_size => Some(MAX_SUBGROUP_SIZE + 1),
+        _ => None,
+    }
+}
