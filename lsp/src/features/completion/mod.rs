@@ -132,7 +132,7 @@ impl Context<'_> {
     fn in_texture(&self, source: &str) -> Option<Completions> {
         match source.rsplit_once(" (") {
             Some((_, label)) if label.chars().all(is_in_word) => Some(self.texture_labels()),
-            _ => self.operand(source, Wanted::default()),
+            _ => self.operand(source.trim_start_matches("(pre-dispatchable)"), Wanted::default()),
         }
     }
 

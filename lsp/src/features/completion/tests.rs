@@ -245,11 +245,22 @@ fn the_last_line_of_a_quoted_or_unfinished_fragment() {
 }
 
 #[test]
+fn a_predecessor_that_was_cut_off_may_bring_a_later_value() {
+    assert_eq!(labels("block b2:\n32 %5 = phi b9: $0\n32 %6 = ineg %5\n"), "%5 %6");
+}
+
+#[test]
+fn a_prefetch_has_sources_like_any_texture() {
+    assert_eq!(labels(&at_end("32x4 %7 = (float32)tex (pre-dispatchable) $0")), "%5 %2 %1 %0 %6");
+}
+
+#[test]
 fn a_huge_function_gives_a_short_list_that_digits_narrow() {
     let chain: String = (1..3000).map(|number| format!("32 %{number} = ineg %{}\n", number - 1)).collect();
-    let (document, offset) = with_cursor(&format!("{chain}32 %3000 = ineg %$0\n"));
+    let (document, offset) = with_cursor(&format!("{chain}32x2 %3001 = undefined\n32 %3000 = ineg %$0\n"));
     let found = complete(&document, offset).unwrap();
-    assert!(found.is_incomplete && found.items.len() == 200 && found.items[0].label == "%2999");
+    assert!(found.is_incomplete && found.items.len() == 101 && found.items[0].label == "%2999");
+    assert_eq!(found.items[100].label, "%3001", "scalars don't crowd out a vector");
     assert!(labels(&format!("{chain}32 %3000 = ineg %1$0\n")).starts_with("%1 %1999 %1998"));
 }
 

@@ -7,8 +7,8 @@ use super::{Completions, Context, Item, ItemKind};
 use crate::document::Function;
 use crate::features::typed::is_in_word;
 
-/// The most values or swizzles in one list. Typing more narrows it to others.
-const MOST_OFFERED: usize = 200;
+/// The most swizzles, and the most values that fit equally well, in one list. Typing more narrows it to others.
+const MOST_OFFERED: usize = 100;
 
 /// What would suit a source best.
 #[derive(Clone, Copy, Default)]
@@ -142,7 +142,8 @@ impl Context<'_> {
         let (body, wanted) = (self.body, Wanted::sized(self.typed.def?));
         match body.blocks().find(|&block| body.block_name(block) == predecessor) {
             Some(block) => self.values(typed, dominating(self.function, block, body.last_instr(block)), wanted),
-            None => self.operand(typed, wanted),
+            // The predecessor was cut off, and may come after any line here.
+            None => self.values(typed, body.instrs().filter(|&value| body[value].number.is_some()), wanted),
         }
     }
 
@@ -161,16 +162,17 @@ impl Context<'_> {
         };
         let mut by_misfit: [Vec<Value>; 3] = Default::default();
         for value in nearest_first.chain(self.inputs().filter(|_| body.is_fragment())).filter(starts_right) {
-            // The very number that was typed is never crowded out.
             let rank = &mut by_misfit[wanted.misfit(body, value)];
-            match digits.is_some() && body[value].number == digits {
-                true => by_misfit[0].insert(0, value),
-                false => rank.extend((rank.len() <= MOST_OFFERED).then_some(value)),
+            // The very number that was typed is never crowded out.
+            if digits.is_some() && body[value].number == digits {
+                by_misfit[0].insert(0, value);
+            } else if rank.len() < MOST_OFFERED {
+                rank.push(value);
             }
         }
-        let ranked = by_misfit.concat();
-        let found = self.offer(typed, ranked.iter().take(MOST_OFFERED).map(|&value| self.value_item(value)));
-        Some(Completions { is_incomplete: ranked.len() > MOST_OFFERED || digits.is_some(), ..found })
+        let is_incomplete = digits.is_some() || by_misfit.iter().any(|rank| rank.len() >= MOST_OFFERED);
+        let items = by_misfit.into_iter().flatten().map(|value| self.value_item(value));
+        Some(Completions { is_incomplete, ..self.offer(typed, items) })
     }
 
     fn value_item(&self, value: Value) -> Item {
