@@ -1,10 +1,35 @@
-//! The AMD RDNA2 (gfx1030) target and its emulator. `docs/amd.md` is the guide.
-#![allow(dead_code, unused_imports)]
+//! The AMD RDNA2 (gfx1030) target and its emulator. `compile` has the pipeline, and `docs/amd.md` the ABIs and limits.
 
 mod abi;
+mod combine;
+mod compile;
 #[cfg(test)]
 mod corpus;
 mod emulator;
+mod finish;
 mod isa;
+mod legalize;
+mod machine;
+mod schedule;
+mod select;
 
-pub use emulator::emulate;
+use nir_backend::{Binary, Compilation, Error, Stages, Target};
+use nir_eval::Dispatch;
+use nir_ir::Shader;
+
+/// The GPU of the Radeon RX 6800 and 6900.
+pub struct Gfx1030;
+
+impl Target for Gfx1030 {
+    fn name(&self) -> &'static str {
+        "gfx1030"
+    }
+
+    fn compile(&self, shader: &Shader, stages: &mut Stages) -> Result<Compilation, Error> {
+        compile::compile(shader, stages)
+    }
+
+    fn emulate(&self, binary: &Binary, dispatch: &mut Dispatch) -> Result<(), Error> {
+        emulator::emulate(binary, dispatch)
+    }
+}

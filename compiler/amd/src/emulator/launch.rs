@@ -10,12 +10,7 @@ use crate::isa::{EXEC, Wave};
 const DRIVER_TABLE: u64 = (abi::ADDRESS_HIGH as u64) << 32 | 0x1000;
 const DESCRIPTOR_SET: u64 = (abi::ADDRESS_HIGH as u64) << 32 | 0x10_0000;
 const BINDINGS: u32 = 4096;
-const MAX_WORKGROUP_SIZE: u32 = 1024;
-
-/// Far enough apart that no 32-bit offset reaches the next buffer.
-fn buffer_address(binding: u32) -> u64 {
-    u64::from(binding + 1) << 33
-}
+const PUSH_CONSTANT_BYTES: usize = 4096;
 
 fn put(bytes: &mut [u8], offset: u32, words: &[u32]) {
     let words = words.iter().flat_map(|word| word.to_le_bytes());
@@ -24,13 +19,13 @@ fn put(bytes: &mut [u8], offset: u32, words: &[u32]) {
 
 /// Moves the buffers into a device's memory, with the tables that lead to them.
 pub(super) fn map_memory(dispatch: &mut Dispatch) -> Result<Memory, Error> {
-    if let Some((binding, _)) = dispatch.buffers.range(BINDINGS..).next() {
+    if let Some((binding, _)) = dispatch.buffers.range(BINDINGS..Dispatch::PUSH_CONSTANTS).next() {
         return Err(Error::new(None, format!("binding {binding} is past the descriptor set's {BINDINGS}")));
     }
     let mut memory = Memory::default();
     let mut set = vec![0; (BINDINGS * abi::BUFFER_DESCRIPTOR_BYTES) as usize];
-    for (&binding, bytes) in &mut dispatch.buffers {
-        let address = buffer_address(binding);
+    for (&binding, bytes) in dispatch.buffers.range_mut(..BINDINGS) {
+        let address = Dispatch::address_of(binding);
         let size = u32::try_from(bytes.len()).unwrap_or(u32::MAX);
         let descriptor = [address as u32, (address >> 32) as u32, size, abi::RAW_BUFFER];
         put(&mut set, binding * abi::BUFFER_DESCRIPTOR_BYTES, &descriptor);
@@ -38,26 +33,23 @@ pub(super) fn map_memory(dispatch: &mut Dispatch) -> Result<Memory, Error> {
     }
     memory.map(DESCRIPTOR_SET, set);
 
-    let mut table = vec![0; abi::table::BYTES as usize];
+    let mut table = vec![0; abi::table::PUSH_CONSTANTS as usize];
+    table.extend(dispatch.buffers.get(&Dispatch::PUSH_CONSTANTS).into_iter().flatten());
+    table.resize(table.len().max(PUSH_CONSTANT_BYTES), 0);
     put(&mut table, abi::table::WORKGROUP_COUNT, &dispatch.groups);
-    put(&mut table, abi::table::DESCRIPTOR_SETS, &[DESCRIPTOR_SET as u32]);
+    put(&mut table, abi::table::DESCRIPTOR_SETS, &[DESCRIPTOR_SET as u32; abi::DESCRIPTOR_SET_COUNT as usize]);
     memory.map(DRIVER_TABLE, table);
     Ok(memory)
 }
 
 pub(super) fn take_buffers(mut memory: Memory, dispatch: &mut Dispatch) {
-    for (&binding, bytes) in &mut dispatch.buffers {
-        *bytes = memory.unmap(buffer_address(binding)).unwrap_or_default();
+    for (&binding, bytes) in dispatch.buffers.range_mut(..BINDINGS) {
+        *bytes = memory.unmap(Dispatch::address_of(binding)).unwrap_or_default();
     }
 }
 
 pub(super) fn start_waves(group: [u32; 3], local_size: [u32; 3], size: Wave) -> Result<Vec<Wavefront>, Error> {
-    let [width, height, depth] = local_size;
-    let threads = width.saturating_mul(height).saturating_mul(depth);
-    if !(1..=MAX_WORKGROUP_SIZE).contains(&threads) {
-        let message = format!("a workgroup has 1 to {MAX_WORKGROUP_SIZE} invocations, not {width}x{height}x{depth}");
-        return Err(Error::new(None, message));
-    }
+    let (threads, [width, height, _]) = (abi::workgroup_size(local_size)?, local_size);
     let count = threads.div_ceil(size.lanes());
     let start = |index: u32| {
         let mut wave = Wavefront::new(size);

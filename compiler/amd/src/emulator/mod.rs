@@ -16,6 +16,7 @@ mod wavefront;
 use nir_backend::{Binary, Error, Memory};
 use nir_eval::Dispatch;
 
+use crate::abi;
 use crate::isa::{Format, Instruction, Wave, decode};
 use wavefront::{Status, Wavefront};
 
@@ -23,7 +24,6 @@ use wavefront::{Status, Wavefront};
 const STEP_LIMIT: u32 = 1 << 22;
 /// The instructions that a wave runs before the next has its turn.
 const TIME_SLICE: u32 = 4096;
-const DATA_SHARE_BYTES: usize = 1 << 16;
 
 /// What went wrong, as the end of a sentence about the instruction.
 type Fault = String;
@@ -35,7 +35,7 @@ struct Shared<'a> {
 }
 
 /// Runs `binary` over `dispatch`, under the compute ABI of `docs/amd.md`.
-pub fn emulate(binary: &Binary, dispatch: &mut Dispatch) -> Result<(), Error> {
+pub(crate) fn emulate(binary: &Binary, dispatch: &mut Dispatch) -> Result<(), Error> {
     run(binary, dispatch, STEP_LIMIT)
 }
 
@@ -47,7 +47,7 @@ fn run(binary: &Binary, dispatch: &mut Dispatch, step_limit: u32) -> Result<(), 
     let mut memory = launch::map_memory(dispatch)?;
     let outcome = groups.try_for_each(|group| {
         let waves = launch::start_waves(group, binary.local_size, wave)?;
-        let shared = Shared { memory: &mut memory, data_share: vec![0xcd; DATA_SHARE_BYTES] };
+        let shared = Shared { memory: &mut memory, data_share: vec![0xcd; abi::DATA_SHARE_BYTES as usize] };
         run_workgroup(&mut code, waves, shared, step_limit)
     });
     launch::take_buffers(memory, dispatch);

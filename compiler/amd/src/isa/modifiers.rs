@@ -110,15 +110,6 @@ impl Modifiers {
     pub(crate) fn set_bit(&mut self, field: Field, index: usize, on: bool) {
         self[field] = self[field] & !(1 << index) | u8::from(on) << index;
     }
-
-    /// Follows an exchange of the first two sources.
-    pub(crate) fn exchange_sources(&mut self) {
-        for field in [Field::Negate, Field::Absolute, Field::OpSel, Field::OpSelHi, Field::SignExtend] {
-            let bits = self[field];
-            self[field] = bits & !3 | (bits & 1) << 1 | (bits & 2) >> 1;
-        }
-        self.fields.swap(Field::Source0Part as usize, Field::Source1Part as usize);
-    }
 }
 
 impl std::ops::Index<Field> for Modifiers {

@@ -1,0 +1,51 @@
+//! The pipeline.
+
+use nir_backend::{Allocation, Compilation, Error, Needs, Stages, allocate, prepare, remove_dead_code};
+use nir_ir::Shader;
+use nir_passes::{Options, Pass};
+
+use crate::abi::{FloatMode, Launch};
+use crate::combine::combine;
+use crate::finish::{Frame, finish};
+use crate::legalize::legalize;
+use crate::machine::{Op, Program, VGPR, VGPR_COUNT};
+use crate::schedule::schedule;
+use crate::select::{lacks, select};
+
+const NEEDS: Needs = Needs { driver_suffix: "_amd", lower_abi, lacks };
+
+pub(crate) fn compile(shader: &Shader, stages: &mut Stages) -> Result<Compilation, Error> {
+    let nir = prepare(shader, &NEEDS, stages)?;
+    let (mut program, launch) = select(&nir)?;
+    remove_dead_code(&mut program);
+    stages.record("selected", &program);
+    combine(&mut program, launch.wave, FloatMode::new(&shader.header) == FloatMode::DEFAULT);
+    remove_dead_code(&mut program);
+    stages.record("combined", &program);
+    legalize(&mut program);
+    schedule(&mut program);
+    stages.record("legalized and scheduled", &program);
+    let allocation = allocate_within_file(&mut program, &launch)?;
+    stages.record("allocated", &allocation);
+    Ok(finish(&allocation, &launch, stages))
+}
+
+fn lower_abi(shader: &mut Shader) -> Result<(), Error> {
+    let pass = Pass::find("radv_lower_abi").expect("the pass is registered");
+    let outcome = pass.run_unchecked(shader, &Options::default());
+    outcome.map(drop).map_err(|refusal| Error::new(refusal.line, refusal.to_string()))
+}
+
+/// Several classes share the VGPR file. If they overflow it together, the ordinary values make room.
+fn allocate_within_file(program: &mut Program, launch: &Launch) -> Result<Allocation<Op>, Error> {
+    loop {
+        let allocation = allocate(program)?;
+        match Frame::new(&allocation, launch).vgprs.checked_sub(VGPR_COUNT.into()) {
+            Some(excess @ 1..) => {
+                let used = allocation.registers_used[usize::from(VGPR.0)];
+                program.classes[usize::from(VGPR.0)].general.end = (used - excess) as u16;
+            }
+            _ => return Ok(allocation),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Helper invocations: whole-quad mode, `demote` and `terminate`.
+//!
+//! A fragment shader that takes derivatives runs whole quads from its start until the first point outside all control
+//! flow after the last of them. Meanwhile each side effect is masked to the real invocations, and `demote` only takes
+//! lanes out of those. Afterwards there are no helpers, and `demote` is `terminate`.
+
+use nir_backend::{Operand, Source, Value};
+use nir_ir::ops::TexOp;
+use nir_ir::{Body, Construct, Instr, Stage};
+
+use super::Selector;
+use super::builder::Sources;
+use crate::isa::Opcode::*;
+use crate::machine::{Hardware, Op, SGPR, VGPR};
+
+/// An instruction or a construct that is not within a construct.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Point {
+    Instr(Instr),
+    Construct(Construct),
+}
+
+#[derive(Default)]
+pub(super) struct Helpers {
+    last_need: Option<Point>,
+    /// The variable for the real invocations, while helpers are running.
+    real: Option<Value>,
+    has_demoted: bool,
+    /// Coordinates that must stay intact in lanes that control flow has masked off.
+    coordinates: Vec<Value>,
+}
+
+fn needs_helpers(op: &nir_ir::Op) -> bool {
+    match op {
+        nir_ir::Op::Tex(tex) => matches!(tex.op, TexOp::tex | TexOp::txb | TexOp::lod) || tex.has("implicit lod"),
+        nir_ir::Op::Alu(op, _) => op.name().starts_with("fdd"),
+        nir_ir::Op::Intrinsic(intrinsic, _) => {
+            let name = intrinsic.name();
+            name.starts_with("dd") || name.starts_with("quad_") || name == "load_barycentric_at_offset"
+        }
+        _ => false,
+    }
+}
+
+impl Helpers {
+    pub(super) fn new(body: &Body, stage: Stage) -> Self {
+        let needs = body.instrs().filter(|&instr| stage == Stage::Fragment && needs_helpers(body.op(instr)));
+        let last_need = needs.last().map(|instr| {
+            let outermost = body.block_of(instr).and_then(|block| body.enclosing(block).last());
+            outermost.map_or(Point::Instr(instr), Point::Construct)
+        });
+        Self { last_need, ..Self::default() }
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn enter_whole_quad_mode(&mut self) {
+        if self.helpers.last_need.is_some() {
+            self.helpers.real = Some(self.code.copy_to(SGPR, self.code.active.mask));
+            let quads = self.code.fresh(self.code.wave.pick(s_wqm_b32, s_wqm_b64), &[self.code.exec()]);
+            self.code.activate(quads);
+        }
+    }
+
+    pub(super) fn leave_whole_quad_mode_after(&mut self, point: Point) {
+        let Some(real) = self.helpers.real.take_if(|_| self.helpers.last_need == Some(point)) else { return };
+        self.code.program.emit(Op::KeepAlive, [], self.helpers.coordinates.drain(..).map(Operand::from));
+        let real = self.code.read(real);
+        self.code.activate(real);
+        if self.helpers.has_demoted {
+            self.skip_rest_if_no_lanes();
+        }
+    }
+
+    /// A copy of `coordinate` that whole quads have, even in a divergent branch further on.
+    pub(super) fn strict_coordinate(&mut self, coordinate: Source) -> Source {
+        let kept = self.code.copy_to(VGPR, coordinate);
+        self.helpers.coordinates.push(kept);
+        kept.into()
+    }
+
+    pub(super) fn is_helper(&mut self) -> Source {
+        let real = self.helpers.real.map_or(self.code.boolean(true), |real| self.code.read(real));
+        self.code.not(real)
+    }
+
+    pub(super) fn make_helpers(&mut self, lanes: Source) {
+        if let Some(real) = self.helpers.real {
+            self.helpers.has_demoted = true;
+            self.code.update(real, |code, real| code.and_not(real, lanes));
+        }
+    }
+
+    pub(super) fn demote(&mut self, condition: Source) {
+        if self.helpers.real.is_none() {
+            return self.terminate(condition);
+        }
+        let lanes = self.code.only_active(condition);
+        self.make_helpers(lanes);
+    }
+
+    pub(super) fn terminate(&mut self, condition: Source) {
+        let lanes = self.code.only_active(condition);
+        self.record_termination(lanes);
+        let others = self.code.not(condition);
+        let others = self.code.only_active(others);
+        self.code.activate(others);
+        self.skip_rest_if_no_lanes();
+    }
+
+    /// Appends an operation that helpers must not perform.
+    pub(super) fn emit_effect(&mut self, operation: Hardware, result: Option<Value>, operands: &[Source]) -> Sources {
+        let Some(real) = self.helpers.real else { return self.code.emit(operation, result, operands) };
+        let real = self.code.read(real);
+        let lanes = self.code.only_active(real);
+        self.code.write_exec(lanes);
+        let results = self.code.emit(operation, result, operands);
+        self.code.reactivate(self.code.active);
+        results
+    }
+}

@@ -1,0 +1,128 @@
+//! Hands each intrinsic to the file that selects it.
+
+use nir_backend::{Error, Source};
+use nir_ir::ops::Intrinsic::{self, *};
+use nir_ir::{Indices, Instr, Stage};
+
+use super::Selector;
+use super::address::Space;
+use super::builder::Sources;
+use crate::abi;
+use crate::isa::M0;
+use crate::isa::Opcode::{s_mov_b32, s_sendmsg, v_or_b32};
+use crate::machine::{SGPR, VGPR, constant};
+
+impl Selector<'_> {
+    pub(super) fn intrinsic(
+        &mut self,
+        instr: Instr,
+        intrinsic: Intrinsic,
+        indices: &Indices,
+    ) -> Result<Sources, Error> {
+        if self.body[instr].def.is_none() {
+            return self.effect(instr, intrinsic, indices).map(|()| Sources::new());
+        }
+        let shape = self.body.shape(instr);
+        let component = match intrinsic {
+            load_scalar_arg_amd | load_scalar_arg_wg_div_amd => return self.numbered_argument(instr, SGPR),
+            load_vector_arg_amd => return self.numbered_argument(instr, VGPR),
+            load_ubo | load_ssbo | load_push_constant | load_global | load_global_constant | load_global_amd
+            | load_smem_amd | load_buffer_amd | load_shared | load_scratch => {
+                return self.load(instr, intrinsic, indices);
+            }
+            load_shared2_amd => return self.shared_pair(instr, false),
+            ssbo_atomic
+            | ssbo_atomic_swap
+            | shared_atomic
+            | shared_atomic_swap
+            | global_atomic
+            | global_atomic_swap
+            | global_atomic_amd
+            | global_atomic_swap_amd => return self.atomic(instr, intrinsic),
+            get_ssbo_size | get_ubo_size => match self.buffer(instr, 0)? {
+                Space::Buffer { descriptor, .. } => self.code.words(descriptor)[2],
+                _ => return Err(self.unsupported(instr)),
+            },
+            vulkan_resource_index => {
+                let set =
+                    self.descriptor_set(self.index_below(instr, "desc_set", abi::DESCRIPTOR_SET_COUNT.into())? as u32);
+                let binding = self.code.add(self.word(instr, 0)?, constant(self.index(instr, "binding") as u32));
+                let stride = constant(abi::BUFFER_DESCRIPTOR_BYTES);
+                return Ok([set, self.code.multiply(binding, stride), stride]
+                    .into_iter()
+                    .take(shape.components.into())
+                    .collect());
+            }
+            load_vulkan_descriptor | optimization_barrier_vgpr_amd | optimization_barrier_sgpr_amd => {
+                return Ok(self.components(self.body.source(instr, 0)));
+            }
+            load_input | load_interpolated_input | load_input_vertex => return self.input(instr, intrinsic),
+            load_barycentric_pixel
+            | load_barycentric_centroid
+            | load_barycentric_sample
+            | load_barycentric_at_offset => {
+                return self.barycentrics(instr, intrinsic);
+            }
+            is_helper_invocation | load_helper_invocation => self.is_helper(),
+            strict_wqm_coord_amd => {
+                return Ok(self
+                    .components(self.body.source(instr, 0))
+                    .into_iter()
+                    .map(|word| self.strict_coordinate(word))
+                    .collect());
+            }
+            ddx | ddx_coarse | ddx_fine | ddy | ddy_coarse | ddy_fine => {
+                let values = self.components(self.body.source(instr, 0)).into_iter();
+                let slopes: Option<_> =
+                    values.map(|value| self.code.derivative(intrinsic.name(), value, shape.bits)).collect();
+                return slopes.ok_or_else(|| self.unsupported_because(instr, format_args!("at {} bits", shape.bits)));
+            }
+            is_subgroup_invocation_lt_amd => {
+                self.first_lanes(self.word(instr, 0)?, self.index_below(instr, "base", 32)? as u32)
+            }
+            is_sparse_texels_resident => self.code.is_equal(self.word(instr, 0)?, constant(0)),
+            sparse_residency_code_and => self.code.int(v_or_b32, &[self.word(instr, 0)?, self.word(instr, 1)?]),
+            bvh64_intersect_ray_amd => return self.intersect_ray(instr),
+            _ if indices.get("image_dim").is_some() => return self.image(instr, indices),
+            _ => return self.system_value(instr, intrinsic).map_or_else(|| self.subgroup(instr, intrinsic), Ok),
+        };
+        Ok([component].into_iter().collect())
+    }
+
+    /// An intrinsic without a result.
+    fn effect(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<(), Error> {
+        let always = self.code.boolean(true);
+        match (intrinsic, self.stage) {
+            (store_ssbo | store_global | store_global_amd | store_buffer_amd | store_shared | store_scratch, _) => {
+                self.store(instr, intrinsic, indices)?;
+            }
+            (store_shared2_amd, _) => drop(self.shared_pair(instr, true)?),
+            (barrier | scoped_barrier, _) => self.barrier(indices),
+            (store_output, Stage::Vertex | Stage::Fragment) => self.store_output(instr, indices)?,
+            (export_amd, _) => self.export(instr, indices)?,
+            (sendmsg_amd, _) => {
+                let payload = self.code.uniform(self.word(instr, 0)?);
+                let payload = self.code.in_m0(payload);
+                self.code.emit_with(s_sendmsg.immediate(self.index_below(instr, "base", 1 << 10)?), [], [payload]);
+            }
+            (overwrite_vs_arguments_amd, Stage::Vertex) => self.overwrite_vertex_ids(instr)?,
+            (demote, Stage::Fragment) => self.demote(always),
+            (demote_if, Stage::Fragment) => self.demote(self.condition(instr, 0)?),
+            (terminate | discard, _) => self.terminate(always),
+            (terminate_if | discard_if, _) => self.terminate(self.condition(instr, 0)?),
+            _ if indices.get("image_dim").is_some() => drop(self.image(instr, indices)?),
+            _ => return Err(self.unsupported(instr)),
+        }
+        Ok(())
+    }
+}
+
+impl super::builder::Builder {
+    /// `word` as an operand in `m0`.
+    pub(super) fn in_m0(&mut self, word: Source) -> nir_backend::Operand {
+        // A value of its own can stay in `m0` for all its uses, which an argument cannot.
+        let is_computed = self.definition(word).is_some();
+        let own = if is_computed { word } else { self.pure(s_mov_b32, &[word]) };
+        nir_backend::Operand { fixed: Some(M0.into()), ..own.into() }
+    }
+}

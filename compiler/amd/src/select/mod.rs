@@ -1,0 +1,215 @@
+//! Instruction selection: from prepared NIR to machine IR, in one walk.
+//!
+//! Each component of a NIR value becomes a [`Source`]. It is in SGPRs if the scalar ALU could make it, which is only
+//! ever so for a uniform value, and otherwise in VGPRs. A boolean is a lane mask.
+
+mod address;
+mod alu;
+mod arguments;
+mod builder;
+mod control_flow;
+mod float;
+mod helpers;
+mod image;
+mod integer;
+mod intrinsics;
+mod io;
+mod masks;
+mod memory;
+mod phis;
+mod reduce;
+mod subgroup;
+mod texture;
+mod words;
+
+use std::fmt::Display;
+
+use cranelift_entity::SecondaryMap;
+use nir_backend::{Error, Prepared, Source};
+use nir_ir::analysis::Divergence;
+use nir_ir::{Body, Indices, Instr, Op, Shader, Shape, Stage, Value};
+
+use crate::abi::{FloatMode, Launch};
+use crate::isa::Opcode::{s_denorm_mode, s_endpgm, s_round_mode};
+use crate::machine::{Program, constant};
+pub(crate) use alu::lacks;
+use builder::{Builder, Sources};
+
+struct Selector<'a> {
+    shader: &'a Shader,
+    body: &'a Body,
+    stage: Stage,
+    mode: FloatMode,
+    launch: Launch,
+    divergence: Divergence,
+    code: Builder,
+    /// The components of each value that has been selected.
+    values: SecondaryMap<Value, smallvec::SmallVec<[Source; 1]>>,
+    arguments: arguments::Arguments,
+    flow: control_flow::State,
+    phis: phis::Phis,
+    helpers: helpers::Helpers,
+    outputs: io::Outputs,
+}
+
+pub(crate) fn select(nir: &Prepared) -> Result<(Program, Launch), Error> {
+    let (shader, body) = (&nir.shader, nir.main());
+    let (stage, launch) = Launch::new(nir)?;
+    let divergence = Divergence::new(shader, body);
+    let mut code = Builder::new(launch.wave);
+    // The entry block gets the arguments, once it is known which are read.
+    code.continue_in_new_block();
+    let mut selector = Selector {
+        shader,
+        body,
+        stage,
+        mode: FloatMode::new(&shader.header),
+        launch,
+        flow: control_flow::State::new(body, &mut code),
+        phis: phis::Phis::new(body, &divergence),
+        helpers: helpers::Helpers::new(body, stage),
+        divergence,
+        code,
+        values: SecondaryMap::with_capacity(body.instr_capacity()),
+        arguments: Default::default(),
+        outputs: Default::default(),
+    };
+    selector.prologue();
+    selector.nodes(body.root())?;
+    selector.epilogue();
+    selector.phis.add_to(&mut selector.code.program);
+    selector.place_arguments()?;
+    Ok((selector.code.program, selector.launch))
+}
+
+impl<'a> Selector<'a> {
+    fn prologue(&mut self) {
+        if self.mode.denormals != FloatMode::DEFAULT.denormals {
+            self.code.emit(s_denorm_mode.immediate(self.mode.denormals.into()), None, &[]);
+        }
+        if self.mode.rounding != FloatMode::DEFAULT.rounding {
+            self.code.emit(s_round_mode.immediate(self.mode.rounding.into()), None, &[]);
+        }
+        let all_lanes = self.code.boolean(true);
+        let has_full_waves = self.launch.local_size.iter().product::<u32>() % self.launch.wave.lanes() == 0;
+        match self.stage {
+            Stage::Compute if has_full_waves => self.code.assume_active(all_lanes),
+            Stage::Vertex if self.is_primitive_shader() => self.code.activate(all_lanes),
+            _ => self.code.read_active(),
+        }
+        self.enter_whole_quad_mode();
+        self.code.program.copy(self.flow.running, self.code.active.mask);
+    }
+
+    fn epilogue(&mut self) {
+        self.code.program.line = None;
+        self.export_outputs();
+        self.code.emit(s_endpgm, None, &[]);
+        self.code.reached = [false; 2];
+        if let Some(no_lanes_left) = self.flow.region_end.take() {
+            self.code.start(no_lanes_left);
+            self.export_nothing();
+            self.code.emit(s_endpgm, None, &[]);
+        }
+    }
+
+    fn instruction(&mut self, instr: Instr) -> Result<(), Error> {
+        let shape = self.body.shape(instr);
+        self.code.program.line = self.body[instr].line;
+        let components = match self.body.op(instr) {
+            Op::Phi | Op::If | Op::Jump(_) => return Ok(()),
+            Op::Const(components) => components.iter().map(|&bits| self.constant(shape, bits)).collect(),
+            Op::Undef => (0..shape.components).map(|_| Source::Undefined { size: self.size_of(shape) }).collect(),
+            Op::Alu(op, flags) => self.alu(instr, *op, *flags)?,
+            Op::Intrinsic(intrinsic, indices) => self.intrinsic(instr, *intrinsic, indices)?,
+            Op::Tex(tex) => self.texture(instr, tex)?,
+            Op::Deref(deref) => self.deref(instr, deref),
+            _ => return Err(self.unsupported(instr)),
+        };
+        self.code.exact = false;
+        let has_size = |&component: &Source| self.code.program.size_of(component) == self.size_of(shape);
+        if components.len() != shape.components.into() || !components.iter().all(has_size) {
+            return Err(self.unsupported_because(instr, format_args!("with a result of size {shape}")));
+        }
+        self.values[instr] = components.into_iter().collect();
+        Ok(())
+    }
+
+    /// The registers of one component.
+    fn size_of(&self, shape: Shape) -> u8 {
+        if shape.bits == 1 { self.launch.wave.mask_size() } else { shape.bits.div_ceil(32) }
+    }
+
+    fn constant(&self, shape: Shape, bits: u64) -> Source {
+        match shape.bits {
+            1 => self.code.boolean(bits != 0),
+            64 => Source::Constant { bits, size: 2 },
+            // The upper bits of a narrow value are ours to choose, and with these it is an inline constant.
+            _ if (-16..0).contains(&shape.signed(bits)) => constant(shape.signed(bits) as u32),
+            _ => constant(bits as u32),
+        }
+    }
+
+    fn components(&self, value: Value) -> Sources {
+        Sources::from_slice(&self.values[value])
+    }
+
+    /// The first component of a source.
+    fn source(&self, instr: Instr, index: usize) -> Source {
+        self.values[self.body.source(instr, index)][0]
+    }
+
+    fn source_bits(&self, instr: Instr, index: usize) -> u8 {
+        self.body.shape(self.body.source(instr, index)).bits
+    }
+
+    /// A source that must be 32 bits wide.
+    fn word(&self, instr: Instr, index: usize) -> Result<Source, Error> {
+        match self.source_bits(instr, index) {
+            32 => Ok(self.source(instr, index)),
+            bits => Err(self.unsupported_because(instr, format_args!("with {bits} bits in source {index}"))),
+        }
+    }
+
+    /// A source that must be a boolean.
+    fn condition(&self, instr: Instr, index: usize) -> Result<Source, Error> {
+        match self.source_bits(instr, index) {
+            1 => Ok(self.source(instr, index)),
+            bits => Err(self.unsupported_because(instr, format_args!("with a {bits}-bit condition"))),
+        }
+    }
+
+    fn indices(&self, instr: Instr) -> Option<&'a Indices> {
+        self.body.op(instr).indices()
+    }
+
+    /// An index that counts as zero where it is not written.
+    fn index(&self, instr: Instr, name: &str) -> i64 {
+        self.indices(instr).and_then(|indices| indices.int(name)).unwrap_or(0)
+    }
+
+    fn index_below(&self, instr: Instr, name: &str, limit: i64) -> Result<i32, Error> {
+        match self.index(instr, name) {
+            value if (0..limit).contains(&value) => Ok(value as i32),
+            value => Err(self.unsupported_because(instr, format_args!("with `{name}={value}`"))),
+        }
+    }
+
+    fn unsupported(&self, instr: Instr) -> Error {
+        Error::unsupported(self.body[instr].line, self.body.op(instr).name())
+    }
+
+    fn unsupported_because(&self, instr: Instr, how: impl Display) -> Error {
+        Error::new(
+            self.body[instr].line,
+            format!("`{}` {how} is not supported on this target", self.body.op(instr).name()),
+        )
+    }
+
+    fn missing(&self, instr: Instr, fact: &str) -> Error {
+        Error::new(
+            self.body[instr].line,
+            format!("the text does not give {fact} of this `{}`", self.body.op(instr).name()),
+        )
+    }
+}

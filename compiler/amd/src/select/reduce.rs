@@ -1,0 +1,185 @@
+//! Reductions and scans. They run on the whole wave, with the operation's identity in the inactive lanes.
+
+use nir_backend::{Constraint, Error, Source};
+use nir_ir::ops::{AluOp, Intrinsic};
+use nir_ir::{Instr, Shape};
+
+use super::Selector;
+use super::alu::Scalar;
+use super::builder::{Builder, Sources};
+use crate::isa::Opcode::*;
+use crate::isa::{Field, Modifiers, dpp};
+use crate::machine::{Hardware, VGPR, WHOLE_WAVE, constant};
+
+const ROW: u32 = 16;
+
+fn identity(op: AluOp, bits: u8) -> Option<Source> {
+    let (all, float) = (Shape::scalar(bits).mask(), |value| nir_ir::float::from_f64(bits, value));
+    let identity = match op {
+        AluOp::iadd | AluOp::ior | AluOp::ixor | AluOp::umax => 0,
+        AluOp::imul => 1,
+        AluOp::iand | AluOp::umin => all,
+        AluOp::imin => all >> 1,
+        AluOp::imax => all - (all >> 1),
+        _ if bits < 16 => return None,
+        AluOp::fadd => float(-0.0),
+        AluOp::fmul => float(1.0),
+        AluOp::fmin => float(f64::INFINITY),
+        AluOp::fmax => float(f64::NEG_INFINITY),
+        _ => return None,
+    };
+    Some(Source::Constant { bits: identity, size: bits.div_ceil(32) })
+}
+
+struct Reduction<'a> {
+    code: &'a mut Builder,
+    /// The operation, with no inputs yet.
+    scalar: Scalar,
+    identity: Source,
+}
+
+impl Reduction<'_> {
+    fn combine(&mut self, a: Source, b: Source) -> Option<Source> {
+        self.code.alu(Scalar { inputs: [a, b, constant(0)], ..self.scalar })
+    }
+
+    fn each_word(&mut self, value: Source, operation: impl FnMut(&mut Builder, Source) -> Source) -> Source {
+        self.code.each_word(value, self.scalar.bits, operation)
+    }
+
+    fn read_lane(&mut self, value: Source, lane: u32) -> Source {
+        self.each_word(value, |code, word| code.read_lane(word, constant(lane)))
+    }
+
+    /// Each lane gets the last one of the neighbouring row.
+    fn end_of_other_row(&mut self, value: Source) -> Source {
+        let permute = Hardware::from(v_permlanex16_b32).with(Field::OpSel, 1);
+        self.each_word(value, |code, word| code.fresh(permute, &[word, constant(!0), constant(!0)]))
+    }
+
+    fn only_in(&mut self, lanes: u64, value: Source) -> Source {
+        self.code.select(self.code.mask_constant(lanes), value, self.identity)
+    }
+
+    /// Moves the lanes of each row up, and fills in the identity.
+    fn shift_rows(&mut self, value: Source, distance: i32) -> Source {
+        let (shift, mut fillers) =
+            (Modifiers::dpp(dpp::SHIFT_RIGHT + distance), self.code.words(self.identity).into_iter());
+        self.each_word(value, |code, word| match fillers.next().filter(|&filler| filler != constant(0)) {
+            None => code.fresh(v_mov_b32.with(shift.with(Field::BoundControl, 1)), &[word]),
+            Some(filler) => {
+                let shifted = code.result_for(v_mov_b32);
+                code.emit_with(v_mov_b32.with(shift), [shifted.constrained(Constraint::Tied(1))], [word, filler]);
+                shifted.into()
+            }
+        })
+    }
+
+    fn reduce(&mut self, mut value: Source, cluster: u32) -> Option<Source> {
+        let lanes = self.code.wave.lanes();
+        let patterns = [dpp::quad([1, 0, 3, 2]), dpp::quad([2, 3, 0, 1]), dpp::HALF_MIRROR, dpp::MIRROR];
+        for pattern in patterns.into_iter().take(cluster.ilog2() as usize) {
+            let other =
+                self.each_word(value, |code, word| code.fresh(v_mov_b32.with(Modifiers::dpp(pattern)), &[word]));
+            value = self.combine(other, value)?;
+        }
+        if cluster > ROW {
+            let other = self.end_of_other_row(value);
+            value = self.combine(other, value)?;
+        }
+        if cluster == 64 {
+            let halves = [0, 32].map(|lane| self.read_lane(value, lane));
+            value = self.combine(halves[0], halves[1])?;
+        }
+        Some(if cluster == lanes { self.read_lane(value, 0) } else { value })
+    }
+
+    fn inclusive_scan(&mut self, mut value: Source) -> Option<Source> {
+        for distance in [1, 2, 4, 8] {
+            let before = self.shift_rows(value, distance);
+            value = self.combine(before, value)?;
+        }
+        let before = self.end_of_other_row(value);
+        let before = self.only_in(0xffff_0000_ffff_0000, before);
+        value = self.combine(before, value)?;
+        if self.code.wave.lanes() == 64 {
+            let before = self.read_lane(value, 31);
+            let before = self.only_in(u64::MAX << 32, before);
+            value = self.combine(before, value)?;
+        }
+        Some(value)
+    }
+
+    /// Moves the whole wave up by a lane.
+    fn shift_wave(&mut self, value: Source) -> Source {
+        let mut shifted = self.shift_rows(value, 1);
+        for first in (ROW..self.code.wave.lanes()).step_by(ROW as usize) {
+            let before = self.read_lane(value, first - 1);
+            shifted = self.code.select(self.code.mask_constant(1 << first), before, shifted);
+        }
+        shifted
+    }
+
+    /// Runs `work` with all lanes on. It then writes inactive lanes, so it gets registers that hold nothing of theirs.
+    fn on_whole_wave(
+        &mut self,
+        value: Source,
+        work: impl FnOnce(&mut Self, Source) -> Option<Source>,
+    ) -> Option<Source> {
+        let active = self.code.active;
+        if self.code.all_lanes_are_active() {
+            return work(self, value);
+        }
+        self.code.vector_class = WHOLE_WAVE;
+        let own = self.each_word(value, |code, word| code.fresh(v_mov_b32, &[word]));
+        self.code.activate(self.code.boolean(true));
+        let filled = self.code.select(active.mask, own, self.identity);
+        let result = work(self, filled);
+        self.code.reactivate(active);
+        self.code.vector_class = VGPR;
+        Some(
+            self.each_word(
+                result?,
+                |code, word| if code.is_vector(word) { code.fresh(v_mov_b32, &[word]) } else { word },
+            ),
+        )
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn cluster_size(&self, instr: Instr) -> Result<u32, Error> {
+        match self.index_below(instr, "cluster_size", 1 << 16)? as u32 {
+            0 => Ok(self.launch.wave.lanes()),
+            size if size.is_power_of_two() => Ok(size.min(self.launch.wave.lanes())),
+            size => Err(self.unsupported_because(instr, format_args!("over clusters of {size}"))),
+        }
+    }
+
+    pub(super) fn reduction(&mut self, instr: Instr, intrinsic: Intrinsic) -> Result<Sources, Error> {
+        let name = self
+            .indices(instr)
+            .and_then(|indices| indices.get("reduction_op"))
+            .ok_or_else(|| self.missing(instr, "the `reduction_op`"))?;
+        let (cluster, is_boolean) = (self.cluster_size(instr)?, self.source_bits(instr, 0) == 1);
+        let (bits, mode) = (if is_boolean { 32 } else { self.source_bits(instr, 0) }, self.mode);
+        let reduce = |component| {
+            let op = AluOp::from_name(name)?;
+            let value = if is_boolean { self.code.select(component, constant(!0), constant(0)) } else { component };
+            let scalar = Scalar { op, bits, result_bits: bits, inputs: [constant(0); 3], mode };
+            let mut reduction = Reduction { code: &mut self.code, scalar, identity: identity(op, bits)? };
+            let result = reduction.on_whole_wave(value, |reduction, value| match intrinsic {
+                Intrinsic::reduce => reduction.reduce(value, cluster),
+                Intrinsic::inclusive_scan => reduction.inclusive_scan(value),
+                _ => {
+                    let shifted = reduction.shift_wave(value);
+                    reduction.inclusive_scan(shifted)
+                }
+            })?;
+            Some(if is_boolean { self.code.int(v_and_b32, &[constant(1), result]) } else { result })
+        };
+        let results: Option<Sources> =
+            Sources::from_slice(&self.values[self.body.source(instr, 0)]).into_iter().map(reduce).collect();
+        let results = results.ok_or_else(|| self.unsupported_because(instr, format_args!("with `{name}`")))?;
+        Ok(results.into_iter().map(|result| if is_boolean { self.code.is_not_zero(result) } else { result }).collect())
+    }
+}
