@@ -2,7 +2,7 @@
 
 use nir_backend::Target;
 
-pub(crate) const TARGETS: &[&dyn Target] = &[&nir_agx::G13];
+pub(crate) const TARGETS: &[&dyn Target] = &[&nir_amd::Gfx1030, &nir_agx::G13];
 
 /// The target of that name, or else a sentence that lists them.
 pub(crate) fn find(name: &str) -> Result<&'static dyn Target, String> {
