@@ -50,7 +50,7 @@ const FOLLOW_SOURCES: &str = "
     load_viewport_* load_blend_const_* load_*line_width* load_tess_level_*_default load_sample_pos_from_id
     load_sample_positions_* load_rasterization_* load_printf_* load_poly_line_smooth_enabled
 
-    load_scalar_arg_amd load_ttmp_register_amd load_ring_* load_streamout_* load_cull_*_amd load_*_query_enabled_amd
+    load_scalar_arg_* load_ttmp_register_* load_ring_* load_streamout_* load_cull_*_amd load_*_query_enabled_amd
     load_merged_wave_info_amd load_tcs_num_patches_amd load_tcs_mem_attrib_stride load_tcs_primitive_mode_amd
     load_tcs_tess_levels_to_tes_amd load_*_vertex_stride_amd load_hs_out_patch_data_offset_amd load_lds_ngg_*
     load_task_ring_entry_amd load_clamp_vertex_color_amd load_force_vrs_rates_amd load_ordered_id_amd
