@@ -110,13 +110,15 @@ fn effect_of(shader: &Shader, pass: &Pass, options: &Options, selection: Option<
 
 /// What each of [`PASSES`] does to a whole shader, as far as that has been tried with the latest options.
 #[derive(Default)]
-struct Effects(Mutex<Option<(Options, Arc<[OnceLock<Effect>]>)>>);
+struct Effects(Mutex<Option<(Options, EffectOfEach)>>);
+
+type EffectOfEach = Arc<[OnceLock<Effect>]>;
 
 /// In words, or `None` if the pass changes nothing.
 type Effect = Result<Option<String>, Refusal>;
 
 impl Effects {
-    fn with(&self, options: &Options) -> Arc<[OnceLock<Effect>]> {
+    fn with(&self, options: &Options) -> EffectOfEach {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         known.take_if(|(used, _)| used != options);
         known.get_or_insert_with(|| (options.clone(), PASSES.iter().map(|_| OnceLock::new()).collect())).1.clone()
