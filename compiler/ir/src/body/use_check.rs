@@ -21,6 +21,11 @@ pub(crate) enum Corruption {
 }
 
 impl Body {
+    /// The part of [`validate`](crate::validate) that checks use lists, alone, so that its cost can be measured.
+    pub fn has_sound_use_lists(&self) -> bool {
+        self.check_use_lists().is_ok()
+    }
+
     pub(crate) fn check_use_lists(&self) -> Result<(), Corruption> {
         let bit = |src: Src| src.as_u32() as usize;
         let mut listed = FixedBitSet::with_capacity(self.srcs.len());
