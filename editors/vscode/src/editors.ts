@@ -1,0 +1,59 @@
+// Finding the shader that the user is at, and taking them to a line.
+import * as vscode from "vscode";
+
+import type { At } from "./protocol";
+import { CHECKED_SCHEMES } from "./server";
+
+export function isChecked(document: vscode.TextDocument): boolean {
+  return document.languageId === "nir" && CHECKED_SCHEMES.includes(document.uri.scheme);
+}
+
+/** The NIR editor that has the focus, or else one that is in view, as when the focus is in a preview. */
+export function nirEditor(): vscode.TextEditor | undefined {
+  return [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find(
+    (editor) => editor && isChecked(editor.document),
+  );
+}
+
+export function atCursor(editor = nirEditor()): At {
+  if (!editor) {
+    throw new Error(
+      "Open a NIR file first. For a log that is too large for VS Code, use “NIR: List the Passes of a Log”.",
+    );
+  }
+  return { uri: editor.document.uri.toString(), line: editor.selection.active.line };
+}
+
+export function editorsOf(uri: string): vscode.TextEditor[] {
+  return vscode.window.visibleTextEditors.filter((editor) => editor.document.uri.toString() === uri);
+}
+
+export async function goTo(uri: string, line: number): Promise<void> {
+  const selection = new vscode.Range(line, 0, line, 0);
+  const viewColumn = editorsOf(uri)[0]?.viewColumn ?? vscode.ViewColumn.One;
+  const editor = await vscode.window.showTextDocument(vscode.Uri.parse(uri), { selection, viewColumn });
+  editor.revealRange(selection, vscode.TextEditorRevealType.InCenter);
+}
+
+export function fileName(uri: string): string {
+  return vscode.Uri.parse(uri).path.split("/").at(-1) ?? "";
+}
+
+/** Runs the latest of its calls, once they pause. */
+export class Debounced implements vscode.Disposable {
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly milliseconds: number,
+    private readonly work: () => Promise<void>,
+  ) {}
+
+  call(): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => void this.work(), this.milliseconds);
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+  }
+}
