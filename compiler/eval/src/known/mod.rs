@@ -27,9 +27,29 @@ pub struct Knowledge {
 
 impl Knowledge {
     pub fn new(header: &Header, body: &Body) -> Self {
+        Self::walk(header, body, body.instrs())
+    }
+
+    /// From only the instructions nearest to `value` among those it depends on, so that a huge function costs no more.
+    pub fn around(header: &Header, body: &Body, value: Value) -> Self {
+        const MOST_VISITED: usize = 128;
+        let (mut nearest, mut next) = (vec![value], 0);
+        while let Some(&instr) = nearest.get(next) {
+            for source in body.sources(instr).take(MOST_VISITED) {
+                if nearest.len() < MOST_VISITED && !nearest.contains(&source) {
+                    nearest.push(source);
+                }
+            }
+            next += 1;
+        }
+        nearest.sort_by_key(|&instr| body[instr].line);
+        Self::walk(header, body, nearest.into_iter())
+    }
+
+    fn walk(header: &Header, body: &Body, instrs: impl Iterator<Item = Instr>) -> Self {
         let mut knowledge = Self { ranges: SecondaryMap::new(), components: Vec::new() };
         let controls = FloatControls::of(header);
-        for instr in body.instrs().filter(|&instr| body.shape(instr).is_known()) {
+        for instr in instrs.filter(|&instr| body.shape(instr).is_known()) {
             let shape = body.shape(instr);
             let derive = |component| {
                 knowledge.derive(header, controls, body, instr, component).unwrap_or(Known::any(shape.bits))

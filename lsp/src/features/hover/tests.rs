@@ -176,3 +176,18 @@ fn nothing_on_other_text() {
     check("MESA", expect!["(none)"]);
     check_in("32 %2 = not_an_op$0code %1\n", expect!["(none)"]);
 }
+
+#[test]
+fn the_range_and_bits_that_the_instructions_above_show() {
+    let known = |text: &str| {
+        let (document, offset) = with_cursor(text);
+        super::hover(&document, offset).unwrap().markdown.split_once("Known:").map(|(_, known)| known.to_string())
+    };
+    let chain: String = (3..1000).map(|number| format!("32 %{number} = imul %{}, %0\n", number - 1)).collect();
+    let head = format!("32 %1 = load_const (0x0000000c)\n32 %2 = mov %0\n{chain}");
+    assert_eq!(
+        known(&format!("{head}32 %1000 = iand %999, %1\n32 %1001 = mov %10$000\n")).unwrap(),
+        " 0 to 12, bits 0…0??00"
+    );
+    assert_eq!(known(&format!("{head}32 %1000 = mov %99$09\n")), None);
+}

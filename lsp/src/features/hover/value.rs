@@ -1,5 +1,6 @@
 //! Hover on a value or a register.
 
+use nir_eval::Knowledge;
 use nir_ir::ops::{Intrinsic, Kind};
 use nir_ir::{Body, Op, Shape, Value, count, float};
 
@@ -29,6 +30,7 @@ pub(super) fn describe(shader: &Shader, function: Function, value: Value, with_u
     } else if body.register_shape(value).is_none() && body.block_of(value).is_some() && shader.errors().next().is_none()
     {
         paragraphs.push(divergence(shader, function, value));
+        paragraphs.extend(range_and_bits(shader, body, value));
     }
     if with_uses {
         paragraphs.push(list_lines(shader, "use", body.users(value).filter_map(|user| body[user].line).collect()));
@@ -82,13 +84,26 @@ fn size(shape: Shape) -> String {
     }
 }
 
+/// ".y: ", or nothing for a scalar.
+fn component_label(shape: Shape, component: u8) -> String {
+    let letter = nir_ir::Swizzle::splat(component, 1).letters(shape.components);
+    if shape.components > 1 { format!(".{letter}: ") } else { String::new() }
+}
+
+fn range_and_bits(shader: &Shader, body: &Body, value: Value) -> Option<String> {
+    let (knowledge, shape) = (Knowledge::around(&shader.ir().header, body, value), body.shape(value));
+    let rows = (0..shape.components).filter_map(|component| {
+        let known = knowledge.of(body, value, component).to_string();
+        (!known.is_empty()).then(|| format!("{}{known}", component_label(shape, component)))
+    });
+    let rows: Vec<String> = rows.collect();
+    (!rows.is_empty())
+        .then(|| format!("Known:{}{}", if shape.components > 1 { "  \n" } else { " " }, rows.join("  \n")))
+}
+
 fn constant_table(shape: Shape, components: &[u64]) -> String {
     let rows = components.iter().zip(0..).map(|(&component, index)| {
-        let label = if components.len() > 1 {
-            format!(".{}: ", nir_ir::Swizzle::splat(index, 1).letters(shape.components))
-        } else {
-            String::new()
-        };
+        let label = component_label(shape, index);
         if shape.bits == 1 {
             return format!("{label}`{}`", component != 0);
         }
