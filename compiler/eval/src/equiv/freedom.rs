@@ -12,6 +12,8 @@ use crate::interpreter::{Launch, Site};
 const ROUNDS: u32 = 12;
 /// There are fewer orders to try.
 const ORDER_ROUNDS: u32 = 2;
+/// How near two floats must be, as a share of their size or of 1, for rounding to be all that parts them.
+const CLOSE: f64 = 1.0 / 4096.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Freedom {
@@ -106,6 +108,9 @@ impl Choice {
             Some(Freedom::Rounding) if computation.gives_float() && !flags.contains(AluFlags::EXACT) => {
                 self.round_otherwise(&computation, results);
             }
+            Some(Freedom::Rounding) if matches!(op, AluOp::feq | AluOp::fneu) && !flags.contains(AluFlags::EXACT) => {
+                self.make_ties(sources, results);
+            }
             Some(Freedom::Undefined) => self.replace_undefined(&computation, results),
             _ => {}
         }
@@ -128,6 +133,18 @@ impl Choice {
                 let jitter = self.jitter();
                 *result =
                     float::from_f64(bits, if value == 0.0 { 0.0 * jitter } else { value * (1.0 + error * jitter) });
+            }
+        }
+    }
+
+    /// Other roundings could make floats that are close equal, which random ones never do.
+    fn make_ties(&mut self, sources: &[Source<'_>], results: &mut [u64]) {
+        let [a, b] = sources else { return };
+        for ((&left, &right), result) in a.components.iter().zip(b.components).zip(results) {
+            let (left, right) = (float::to_f64(a.bits, left), float::to_f64(b.bits, right));
+            let is_close = left != right && (left - right).abs() < CLOSE * left.abs().max(1.0);
+            if is_close && self.uses(Freedom::Rounding) {
+                *result ^= self.draw() & 1;
             }
         }
     }

@@ -118,10 +118,10 @@ impl Machine<'_> {
     fn spend(&mut self, steps: u64) -> Outcome {
         self.group.steps += steps;
         let entries = self.paths.len() + self.group.cells.len() + self.group.words.len();
-        if self.group.steps > self.launch.max_steps {
-            Err(Problem::Endless(self.launch.max_steps))
-        } else if self.group.frame_bytes.saturating_add(entries as u64 * ENTRY_BYTES) > MAX_MEMORY {
+        if self.group.frame_bytes.saturating_add(entries as u64 * ENTRY_BYTES) > MAX_MEMORY {
             Err(Problem::OutOfMemory)
+        } else if self.group.steps > self.launch.max_steps {
+            Err(Problem::Endless(self.launch.max_steps))
         } else {
             Ok(())
         }

@@ -107,3 +107,24 @@ fn step_back(body: &Body, instr: Instr, live: &mut ValueSet, mut on_last_use: im
         }
     }
 }
+
+#[test]
+fn values_live_round_a_loop_but_not_on_the_way_out() {
+    let source = crate::Source::parse(
+        "impl main {\nblock b0:\n32 %0 = undefined\n32 %1 = undefined
+        loop {
+            block b1:\n32 %2 = phi b0: %0, b4: %5\n1 %3 = ieq %2, %1
+            if %3 {\nblock b2:\n32 %4 = mov %2\nbreak\n} else {\nblock b3:\n}
+            block b4:\n32 %5 = ineg %2
+        }
+        block b5:\n32 %6 = mov %4\n}\n",
+    );
+    let (_, body) = source.as_ref().unwrap().shader().bodies().next().unwrap();
+    let liveness = Liveness::new(body, &Cfg::new(body));
+    let values = || body.instrs().filter(|&instr| body[instr].def.is_some());
+    for (instr, expected) in values().zip([&[0][..], &[0, 1], &[1, 2], &[1, 2, 3], &[4], &[1, 5], &[]]) {
+        let live: Vec<Value> = values().filter(|&value| liveness.is_live_after(body, value, instr)).collect();
+        assert_eq!(live.iter().filter_map(|&value| body[value].number).collect::<Vec<_>>(), expected);
+        assert_eq!((liveness.count_after(instr), liveness.live_after(body, instr)), (live.len(), live));
+    }
+}
