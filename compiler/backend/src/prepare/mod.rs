@@ -77,22 +77,23 @@ pub fn prepare(shader: &Shader, needs: &Needs, stages: &mut Stages) -> Result<Pr
     }
     nir.keep_only_entry_point();
     if nir.has(storage::is_storage) {
+        nir.run(&["copy_prop", "lower_reg_intrinsics_to_ssa", "lower_vars_to_ssa", "opt_dce"])?;
+    }
+    if nir.has(storage::is_storage) {
         // Unrolling makes many an index constant, so optimize before giving up on an array.
-        nir.run(&["copy_prop", "lower_reg_intrinsics_to_ssa", "lower_vars_to_ssa", "optimize"])?;
+        nir.run(&["optimize"])?;
         storage::lower(&mut nir)?;
         nir.run(&["opt_dce", "lower_reg_intrinsics_to_ssa"])?;
     }
     (needs.lower_abi)(&mut nir.shader)?;
-    nir.run(&["lower_alu_to_scalar", "lower_phis_to_scalar"])?;
-    if is_generic {
-        nir.run(&["optimize"])?;
-        if nir.lower_alu(needs) {
-            nir.run(&["optimize"])?;
-        }
-    }
-    // Last of the rewrites, since optimizing may bring back what the target lacks.
+    nir.run(if is_generic { &["optimize"] } else { &["lower_alu_to_scalar", "lower_phis_to_scalar"] })?;
     if nir.lower_alu(needs) {
-        nir.run(&["copy_prop", "opt_cse"])?;
+        nir.run(&["copy_prop", "opt_constant_folding", "opt_cse"])?;
+        if is_generic {
+            nir.run(&["opt_algebraic", "opt_algebraic_late", "copy_prop", "opt_cse"])?;
+            // The algebraic rules may bring back what the target lacks.
+            nir.lower_alu(needs);
+        }
     }
     nir.run(&["copy_prop", "opt_dce", "convert_to_lcssa"])?;
     stages.record_nir("prepared NIR", &nir.shader);
