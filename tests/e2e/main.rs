@@ -7,5 +7,6 @@ mod editing;
 mod lifecycle;
 mod properties;
 mod server;
+mod targets;
 
 const SUM: &str = include_str!("../../examples/sum.nir");
