@@ -27,10 +27,13 @@ impl Span {
     /// `None` if there is none or it is too large.
     #[inline]
     pub fn number(self, content: &str) -> Option<u32> {
-        let text = content.as_bytes().get(self.range())?;
-        let first_digit = text.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |other| other + 1);
-        let digits = Some(&text[first_digit..]).filter(|digits| !digits.is_empty())?;
-        digits.iter().try_fold(0u32, |number, digit| number.checked_mul(10)?.checked_add(u32::from(digit - b'0')))
+        let text = content.as_bytes().get(self.range()).filter(|text| text.last().is_some_and(u8::is_ascii_digit))?;
+        // It stays just past the limit once it is there, so one check at the end is enough.
+        let next = |number: u64, byte: &u8| match byte {
+            b'0'..=b'9' => (10 * number + u64::from(byte - b'0')).min(1 << 32),
+            _ => 0,
+        };
+        text.iter().fold(0, next).try_into().ok()
     }
 }
 

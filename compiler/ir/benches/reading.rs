@@ -9,7 +9,8 @@ use nir_syntax::{Cache, find_shaders, parse};
 
 /// Runs of arithmetic with an `if` and a phi after every 40 instructions.
 fn shader(instructions: usize) -> String {
-    let mut text = String::from("shader: MESA_SHADER_COMPUTE\nimpl main {\n    block b0:\n    32 %0 = @load_subgroup_id\n");
+    let mut text =
+        String::from("shader: MESA_SHADER_COMPUTE\nimpl main {\n    block b0:\n    32 %0 = @load_subgroup_id\n");
     let (mut last, mut block) = (0usize, 0);
     while last < instructions {
         for op in ["iadd", "imul", "ixor", "isub"].repeat(10) {
@@ -18,8 +19,10 @@ fn shader(instructions: usize) -> String {
         }
         let [condition, sum, phi] = [1, 2, 3].map(|step| last + step);
         let [then, otherwise, after] = [1, 2, 3].map(|step| block + step);
-        writeln!(text, "    1  %{condition} = ult %{last}, %0\n    if %{condition} {{\n        block b{then}:").unwrap();
-        writeln!(text, "        32 %{sum} = iadd %{last}, %0\n    }} else {{\n        block b{otherwise}:\n    }}").unwrap();
+        writeln!(text, "    1  %{condition} = ult %{last}, %0\n    if %{condition} {{\n        block b{then}:")
+            .unwrap();
+        writeln!(text, "        32 %{sum} = iadd %{last}, %0\n    }} else {{\n        block b{otherwise}:\n    }}")
+            .unwrap();
         writeln!(text, "    block b{after}:\n    32 %{phi} = phi b{then}: %{sum}, b{otherwise}: %{last}").unwrap();
         (last, block) = (phi, after);
     }
@@ -37,7 +40,10 @@ fn time<T>(mut work: impl FnMut() -> T) -> f64 {
 }
 
 fn main() {
-    println!("nanoseconds an instruction\n{:>8} {:>6} {:>6} {:>6} {:>9} {:>6}  use lists", "size", "find", "parse", "read", "validate", "lint");
+    println!(
+        "nanoseconds an instruction\n{:>8} {:>6} {:>6} {:>6} {:>9} {:>6}  use lists",
+        "size", "find", "parse", "read", "validate", "lint"
+    );
     for size in [2_000, 50_000, 500_000] {
         let (text, cache) = (shader(size), Cache::default());
         let found = find_shaders(&text).next().unwrap();
@@ -48,10 +54,13 @@ fn main() {
         let parse = time(|| parse(&text, &found.prefix, &cache));
         let read = time(|| Source::read(text.clone(), &found, &cache)) - parse;
         let validation = time(|| validate(source.shader()));
-        let lint = time(|| source.diagnostics()) - validation;
         let use_lists = time(|| source.shader().bodies().all(|(_, body)| body.has_sound_use_lists()));
-        let [find, parse, read, validate, lint] = [find, parse, read, validation, lint].map(|seconds| seconds * 1e9 / size as f64);
+        let lint = time(|| source.diagnostics()) - (validation - use_lists);
+        let [find, parse, read, validate, lint] =
+            [find, parse, read, validation, lint].map(|seconds| seconds * 1e9 / size as f64);
         let share = 100.0 * use_lists / validation;
-        println!("{size:>8} {find:>6.0} {parse:>6.0} {read:>6.0} {validate:>9.0} {lint:>6.0}  {share:.0}% of validation");
+        println!(
+            "{size:>8} {find:>6.0} {parse:>6.0} {read:>6.0} {validate:>9.0} {lint:>6.0}  {share:.0}% of validation"
+        );
     }
 }

@@ -9,5 +9,6 @@ fn the_table_of_codes_is_current() {
     let manual = std::fs::read_to_string(path).unwrap();
     let (prose, _) = manual.split_once(heading).expect("the manual has the table");
     let row = |code: &Code| format!("| `{}` | {} | {} |\n", code.name(), code.severity().name(), code.summary());
-    expect_test::expect_file![path].assert_eq(&format!("{prose}{heading}{}", Code::ALL.iter().map(row).collect::<String>()));
+    expect_test::expect_file![path]
+        .assert_eq(&format!("{prose}{heading}{}", Code::ALL.iter().map(row).collect::<String>()));
 }

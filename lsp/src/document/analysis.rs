@@ -62,19 +62,8 @@ impl Analysis {
         self.diagnostics().iter().filter(|diagnostic| diagnostic.is_error())
     }
 
-    /// Works out what a hover needs, on another core while this one validates.
-    pub(crate) fn warm_up(&self) {
-        std::thread::scope(|scope| {
-            if !self.is_warm() {
-                scope.spawn(|| self.functions().for_each(|function| _ = (function.divergence(), function.dominance())));
-            }
-            self.diagnostics();
-        });
-    }
-
-    pub(super) fn is_warm(&self) -> bool {
-        let is_warm = |facts: &FunctionFacts| facts.flow.get().is_some() && facts.divergence.get().is_some();
-        self.diagnostics.get().is_some() && self.functions().all(|function| is_warm(function.facts()))
+    pub(super) fn is_validated(&self) -> bool {
+        self.diagnostics.get().is_some()
     }
 
     /// A feature's own cache for this shader, one of each type.

@@ -158,7 +158,9 @@ impl Entry {
     }
 
     pub(super) fn is_ready(&self) -> bool {
-        self.content.analysis.get().is_some_and(|analysis| analysis.is_warm())
+        // Any analysis that is still missing takes a few milliseconds on this much.
+        const SMALL_BYTES: usize = 4 << 20;
+        self.range.len() <= SMALL_BYTES && self.content.analysis.get().is_some_and(|analysis| analysis.is_validated())
     }
 }
 

@@ -111,7 +111,7 @@ impl Document {
         self.index.get().is_some()
     }
 
-    /// Whether a question about `offset` needs no scanning, reading or analysis first.
+    /// Whether a question about `offset` is quick, since it needs no scanning, reading or validation first.
     pub(crate) fn is_ready_at(&self, offset: usize) -> bool {
         self.is_indexed() && self.index_at(offset).is_none_or(|index| self.entries()[index].is_ready())
     }

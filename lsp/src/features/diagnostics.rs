@@ -38,9 +38,8 @@ pub(crate) fn for_editor(
 ) -> Result<Vec<Diagnostic>, Cancelled> {
     let entries = document.entries();
     let focused = document.shader_at(focus);
-    if let Some(shader) = &focused {
-        shader.warm_up();
-    }
+    // Validating it here keeps an edit to one thread.
+    _ = document.index_at(focus).map(|index| document.summary(&entries[index]));
     let is_large = has_hints_only_in_focus(document);
     let pending: Vec<usize> = (0..entries.len()).filter(|&index| !entries[index].has_summary()).collect();
     let done = std::sync::atomic::AtomicUsize::new(0);

@@ -79,9 +79,10 @@ impl Index<Src> for Body {
 
 impl Body {
     /// Makes an instruction that is in no block yet.
+    #[inline]
     pub fn create(&mut self, data: InstrData, srcs: impl IntoIterator<Item = SrcData>) -> Instr {
         let instr = self.instrs.push(InstrNode { data, flow: Links::default(), place: Default::default() });
-        self.set_srcs(instr, srcs);
+        self.add_srcs(instr, srcs);
         instr
     }
 
@@ -104,6 +105,7 @@ impl Body {
     }
 
     /// What `src` reads: all of its value, unless it has a swizzle.
+    #[inline]
     pub fn read_by(&self, src: Src) -> Operand {
         match self[src] {
             SrcData { value, role: Role::Alu(swizzle) } => Operand { value, swizzle },
@@ -120,6 +122,7 @@ impl Body {
     }
 
     /// All of a value, as an operand.
+    #[inline]
     pub fn whole(&self, value: Value) -> Operand {
         Operand { value, swizzle: Swizzle::identity(self.shape(value).components) }
     }
@@ -178,8 +181,7 @@ impl Body {
 
     pub fn set_src(&mut self, src: Src, data: SrcData) {
         self.unlink(src);
-        self.srcs[src].data = data;
-        self.link(src);
+        self.srcs[src] = self.link(src, data, self.user(src));
     }
 
     /// Makes `src` read `value`, in the same role.
@@ -190,10 +192,15 @@ impl Body {
     /// Replaces all the sources of `instr`. Its old [`Src`] ids mean nothing afterwards.
     pub fn set_srcs(&mut self, instr: Instr, srcs: impl IntoIterator<Item = SrcData>) {
         self.srcs(instr).for_each(|src| self.unlink(src));
+        self.add_srcs(instr, srcs);
+    }
+
+    #[inline]
+    fn add_srcs(&mut self, instr: Instr, srcs: impl IntoIterator<Item = SrcData>) {
         let start = self.srcs.next_key().0;
         for data in srcs {
-            let src = self.srcs.push(SrcNode { data, user: instr, previous_use: None.into(), next_use: None.into() });
-            self.link(src);
+            let node = self.link(self.srcs.next_key(), data, instr);
+            self.srcs.push(node);
         }
         self.instrs[instr].flow.srcs = start..self.srcs.next_key().0;
     }
@@ -212,16 +219,17 @@ impl Body {
         }
     }
 
-    fn link(&mut self, src: Src) {
-        let SrcData { value, role } = self[src];
-        let next = std::mem::replace(&mut self.instrs[value].flow.first_use, src.into());
-        (self.srcs[src].previous_use, self.srcs[src].next_use) = (None.into(), next);
-        if let Some(next) = next.expand() {
+    /// Puts `src` first in the use list of its value, and returns what to store as `src`.
+    #[inline]
+    fn link(&mut self, src: Src, data: SrcData, user: Instr) -> SrcNode {
+        let next_use = std::mem::replace(&mut self.instrs[data.value].flow.first_use, src.into());
+        if let Some(next) = next_use.expand() {
             self.srcs[next].previous_use = src.into();
         }
-        if let Role::Phi(predecessor) = role {
+        if let Role::Phi(predecessor) = data.role {
             self.blocks[predecessor].phi_srcs.push(src);
         }
+        SrcNode { data, user, previous_use: None.into(), next_use }
     }
 
     fn unlink(&mut self, src: Src) {

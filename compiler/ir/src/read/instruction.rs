@@ -21,7 +21,7 @@ impl<'a> BodyReader<'a, '_> {
         let mut srcs = Srcs::new();
         let op = match &syntax.operation {
             Operation::Alu { exact, suffixes, sources } => {
-                match (AluOp::from_name(opcode), alu_flags(line, *exact, suffixes)) {
+                match (self.alu_op(line, opcode), alu_flags(line, *exact, suffixes)) {
                     (Some(op), Some(flags)) => {
                         return self.read_alu(line, syntax, (op, flags), sources, shape.unwrap_or_default());
                     }
@@ -103,6 +103,16 @@ impl<'a> BodyReader<'a, '_> {
         instr
     }
 
+    /// Lines of one shape differ only in their digits, so an opcode without any is looked up once a shape.
+    fn alu_op(&mut self, line: Line, name: &str) -> Option<AluOp> {
+        let shape = self.reader.text.syntax.lines[line.index as usize].shape as usize;
+        let last = &mut self.reader.alu_ops[shape];
+        if last.is_none() || name.bytes().any(|byte| byte.is_ascii_digit()) {
+            *last = AluOp::from_name(name);
+        }
+        *last
+    }
+
     fn read_alu(
         &mut self,
         line: Line<'a>,
@@ -127,7 +137,7 @@ impl<'a> BodyReader<'a, '_> {
         let instr = if saturates || def.value.is_register {
             self.read_folded_alu(line, def, (op, flags), shape, srcs, saturates)
         } else {
-            self.define(line, def, Op::Alu(op, flags), shape, srcs)
+            self.define(line, def, Op::Alu(op, flags), shape, srcs.iter().copied())
         };
         self.claim(line, Item::Instr(instr));
         if reads_ahead {

@@ -19,6 +19,7 @@ use smol_str::SmolStr;
 
 pub(crate) use numbered::Numbered;
 
+use crate::ops::AluOp;
 use crate::source::{Item, Line, SourceMap, Text};
 use crate::{Code, Diagnostic, Func, Function, Modes, Shader, Shape, Type, Var, Variable};
 
@@ -53,6 +54,8 @@ struct Reader<'a> {
     shader: Shader,
     map: SourceMap,
     findings: Vec<Diagnostic>,
+    /// The ALU opcode of each shape of line.
+    alu_ops: Vec<Option<AluOp>>,
     /// The text stops inside a function.
     is_cut_off: bool,
     /// Some declarations may be missing or unreadable, so a name that lacks one is no error.
@@ -65,8 +68,16 @@ pub(crate) fn read(text: &Text, is_cut_off: bool) -> (Shader, SourceMap, Vec<Dia
         Kind::Broken(broken) => matches!(broken.salvage, Salvage::Declaration(_)),
         kind => matches!(kind, Kind::Elision),
     });
-    let mut reader =
-        Reader { text, shader: Shader::default(), map, findings: Vec::new(), is_cut_off, may_lack_declarations };
+    let alu_ops = vec![None; text.syntax.statements.len()];
+    let mut reader = Reader {
+        text,
+        shader: Shader::default(),
+        map,
+        findings: Vec::new(),
+        alu_ops,
+        is_cut_off,
+        may_lack_declarations,
+    };
     let mut index = 0;
     while index < text.line_count() {
         index = reader.read_top_level(text.line(index));
@@ -215,6 +226,7 @@ fn read_variable(line: Line, syntax: &nir_syntax::Variable, temporary: Modes) ->
 }
 
 /// The size, if NIR can have it.
+#[inline]
 fn read_size(line: Line, size: Size) -> Option<Shape> {
     let bits = size.bits.number(line.content).filter(|bits| matches!(bits, 1 | 8 | 16 | 32 | 64))?;
     let components = size.components.map_or(Some(1), |components| components.number(line.content))?;

@@ -16,6 +16,7 @@ impl<T: Copy> Numbered<T> {
         Self { dense: Vec::new(), dense_limit: 4 * lines, sparse: FxHashMap::default() }
     }
 
+    #[inline]
     pub(crate) fn get(&self, number: u32) -> Option<T> {
         match self.dense.get(number as usize) {
             Some(entry) => *entry,
@@ -23,6 +24,7 @@ impl<T: Copy> Numbered<T> {
         }
     }
 
+    #[inline]
     pub(crate) fn set(&mut self, number: u32, item: T) {
         let index = number as usize;
         if index >= self.dense_limit {

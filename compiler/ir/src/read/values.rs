@@ -28,29 +28,40 @@ pub(super) struct Forward<'a> {
 
 impl<'a> BodyReader<'a, '_> {
     /// The number in a name.
+    #[inline]
     pub(super) fn number(&mut self, line: Line, name: Span) -> Option<u32> {
         // The top of the range stays free for the numbers that passes need.
         let number = name.number(line.content).filter(|&number| number <= i32::MAX as u32);
         if number.is_none() {
-            self.report(Diagnostic::new(Code::Limit, line.range(name), format!("a number goes up to {}", i32::MAX)));
+            self.report_large_number(line, name);
         }
         number
     }
 
+    #[cold]
+    fn report_large_number(&mut self, line: Line, name: Span) {
+        self.report(Diagnostic::new(Code::Limit, line.range(name), format!("a number goes up to {}", i32::MAX)));
+    }
+
+    #[inline]
     pub(super) fn use_value(&mut self, line: Line<'a>, value: &nir_syntax::Value) -> Value {
         if value.is_register { self.load_register(line, value) } else { self.use_name(line, value.name) }
     }
 
+    #[inline]
     fn use_name(&mut self, line: Line<'a>, name: Span) -> Value {
         let number = self.number(line, name);
-        number.and_then(|number| self.map.values.get(number)).unwrap_or_else(|| {
-            let input = self.body.create(InstrData { number, ..InstrData::new(Op::Input, Some(Shape::UNKNOWN)) }, []);
-            if let Some(number) = number {
-                self.map.values.set(number, input);
-            }
-            self.forward.early_uses.push((input, line, name));
-            input
-        })
+        number.and_then(|number| self.map.values.get(number)).unwrap_or_else(|| self.use_early(line, name, number))
+    }
+
+    #[cold]
+    fn use_early(&mut self, line: Line<'a>, name: Span, number: Option<u32>) -> Value {
+        let input = self.body.create(InstrData { number, ..InstrData::new(Op::Input, Some(Shape::UNKNOWN)) }, []);
+        if let Some(number) = number {
+            self.map.values.set(number, input);
+        }
+        self.forward.early_uses.push((input, line, name));
+        input
     }
 
     /// The values that a broken line seems to use.
@@ -69,30 +80,31 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     /// The swizzle of an ALU operand that reads `value`.
+    #[inline]
     pub(super) fn swizzle(&mut self, line: Line, operand: &nir_syntax::Operand, value: Value) -> Swizzle {
         let whole = self.body.whole(value).swizzle;
-        if operand.suffix.is_none() && operand.constant.is_none() {
-            return whole;
-        }
+        let is_bare = operand.suffix.is_none() && operand.constant.is_none();
+        if is_bare { whole } else { self.written_swizzle(line, operand, value).unwrap_or(whole) }
+    }
+
+    fn written_swizzle(&mut self, line: Line, operand: &nir_syntax::Operand, value: Value) -> Option<Swizzle> {
         let debug_name = Some(self.body.debug_names[value].as_str()).filter(|name| !name.is_empty());
-        let Some(letters) = operand.swizzle(line.content, debug_name) else { return whole };
+        let letters = operand.swizzle(line.content, debug_name)?;
         let written = line.text(letters);
         if self.body.op(value).is_unknown() {
             // Without the def there is no telling a debug name from a swizzle, but a name comes first.
-            return written.rsplit('.').next().and_then(Swizzle::parse).unwrap_or(whole);
+            return written.rsplit('.').next().and_then(Swizzle::parse);
         }
         let components = self.body.shape(value).components;
-        Swizzle::parse(written)
-            .filter(|swizzle| swizzle.letters(components) == written || components == 0)
-            .unwrap_or_else(|| {
-                let alphabet = &Swizzle::alphabet(components)[..usize::from(components.max(1))];
-                let message = format!(
-                    "`.{written}` is not a swizzle of {}, whose components are `{alphabet}`",
-                    self.body.value_name(value)
-                );
-                self.report(Diagnostic::new(Code::Swizzle, line.range(letters), message));
-                whole
-            })
+        let swizzle =
+            Swizzle::parse(written).filter(|swizzle| swizzle.letters(components) == written || components == 0);
+        if swizzle.is_none() {
+            let (name, alphabet) =
+                (self.body.value_name(value), &Swizzle::alphabet(components)[..usize::from(components.max(1))]);
+            let message = format!("`.{written}` is not a swizzle of {name}, whose components are `{alphabet}`");
+            self.report(Diagnostic::new(Code::Swizzle, line.range(letters), message));
+        }
+        swizzle
     }
 
     /// The size that `def` states, or that its register has.
@@ -120,6 +132,7 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     /// Adds an instruction that defines the name of `def`.
+    #[inline]
     pub(super) fn define(
         &mut self,
         line: Line,

@@ -139,7 +139,7 @@ impl Source {
     /// Everything wrong with the shader, in the order of the text, with at most one error of ours on a line.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut all = self.findings.clone();
-        let problems = crate::validate(&self.shader);
+        let problems = crate::validate::validate_as_read(&self.shader);
         // A jump in the wrong place changes the edges, as a line that couldn't be read may.
         let wrong_jumps = problems.iter().filter(|problem| problem.code == Code::Jump);
         let wrong_jumps: FxHashSet<Func> =

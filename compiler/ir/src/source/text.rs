@@ -29,10 +29,12 @@ impl Text {
         self.syntax.lines.len() as u32
     }
 
+    #[inline]
     pub(crate) fn statement(&self, index: u32) -> &Statement {
         self.syntax.statement(&self.syntax.lines[index as usize])
     }
 
+    #[inline]
     pub(crate) fn line(&self, index: u32) -> Line<'_> {
         let line = &self.syntax.lines[index as usize];
         let (content, statement) = (line.content(&self.string), self.syntax.statement(line));

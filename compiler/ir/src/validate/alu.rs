@@ -2,9 +2,37 @@
 
 use super::{Checked, Checker, Problem, any_signature, differ};
 use crate::ops::{AluOp, AluOperand, AluSignature, Kind};
-use crate::{Code, Instr, Place, Shape, Src, count};
+use crate::{Block, Code, Instr, Op, Place, Role, Shape, Src, SrcData, Swizzle, count};
 
 impl Checker<'_> {
+    /// A quick test that spares most instructions the full checks: an ALU operation whose scalar sources have the sizes
+    /// of its newest signature, and come from earlier in a block that dominates this one.
+    #[inline]
+    pub(super) fn is_plainly_valid(&self, instr: Instr, block: Block) -> bool {
+        let (Op::Alu(op, _), Some(Shape { bits: bits @ 16.., components: 1 })) =
+            (self.body.op(instr), self.body[instr].def)
+        else {
+            return false;
+        };
+        let (AluSignature { inputs, output, .. }, srcs) = (op.signature(), self.body.srcs(instr));
+        let size = |operand: &AluOperand| {
+            Shape::new(if operand.ty.bits == 0 { bits } else { operand.ty.bits }, operand.components.max(1))
+        };
+        let fits = |(src, input): (Src, &AluOperand)| {
+            let SrcData { value, role } = self.body[src];
+            let is_available =
+                self.body.block_of(value).is_some_and(|home| home == block || self.flow.dominates(home, block));
+            role == Role::Alu(Swizzle::identity(1))
+                && self.shape(value) == size(input)
+                && input.components <= 1
+                && is_available
+        };
+        size(output) == Shape::scalar(bits)
+            && srcs.len() == inputs.len()
+            && !finds_highest_bit(*op)
+            && srcs.zip(*inputs).all(fits)
+    }
+
     pub(super) fn check_alu(&self, instr: Instr, op: AluOp) -> Checked {
         let has_source_count = |signature: &AluSignature| signature.inputs.len() == self.body.srcs(instr).len();
         any_signature(op.signatures(), has_source_count, |signature| self.check_alu_as(instr, op, signature))
@@ -24,8 +52,7 @@ impl Checker<'_> {
                 Some((first, expected)) if expected != bits => return Err(self.sizes_disagree(instr, first, src)),
                 _ => pattern = pattern.or(Some((src, bits))),
             }
-            let smallest =
-                if matches!(op, AluOp::ufind_msb | AluOp::ufind_msb_rev) { 32 } else { smallest_bits(input) };
+            let smallest = if finds_highest_bit(op) { 32 } else { smallest_bits(input) };
             if bits != 0 && bits < smallest {
                 let message = format!(
                     "`{op}` needs a source of at least {smallest} bits, but {} is {bits}-bit",
@@ -69,7 +96,7 @@ impl Checker<'_> {
         }
         let (name, opcode) = (|| self.name(operand.value), || self.opcode(self.body.user(src)));
         if let Some(component) = operand.swizzle.iter().find(|&component| component >= components) {
-            let letter = crate::Swizzle::splat(component, 1).letters(components);
+            let letter = Swizzle::splat(component, 1).letters(components);
             let message = format!("{} has {}, so it has no `.{letter}`", name(), count(components.into(), "component"));
             return Err(self.at_src(Code::Swizzle, src, message));
         }
@@ -88,6 +115,10 @@ impl Checker<'_> {
             self.at_src(Code::Swizzle, src, format!("{reads}, but `.{letters}` picks {}", letters.len()))
         })
     }
+}
+
+fn finds_highest_bit(op: AluOp) -> bool {
+    matches!(op, AluOp::ufind_msb | AluOp::ufind_msb_rev)
 }
 
 fn smallest_bits(operand: &AluOperand) -> u8 {

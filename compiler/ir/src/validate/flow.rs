@@ -21,6 +21,10 @@ impl Facts {
         body.blocks().zip(1..).for_each(|(block, place)| position[block] = place);
         Self { dominance: Dominance::new(&cfg), cfg, position }
     }
+
+    pub(super) fn dominates(&self, dominator: Block, block: Block) -> bool {
+        self.dominance.dominates(dominator, block)
+    }
 }
 
 impl Checker<'_> {

@@ -45,13 +45,14 @@ impl Problem {
 type Checked = Result<(), Problem>;
 
 pub fn validate(shader: &Shader) -> Vec<Problem> {
+    let broken = shader.bodies().find_map(|(func, body)| Some(describe(body.check_use_lists().err()?, func, body)));
+    broken.map_or_else(|| validate_as_read(shader), |problem| vec![problem])
+}
+
+/// All but the use lists, which only an edit to the IR can break.
+pub(crate) fn validate_as_read(shader: &Shader) -> Vec<Problem> {
     let mut problems = variable::check_declarations(shader);
-    for (func, body) in shader.bodies() {
-        match body.check_use_lists() {
-            Ok(()) => Checker::new(shader, func, body).check(&mut problems),
-            Err(corruption) => problems.push(describe(corruption, func, body)),
-        }
-    }
+    shader.bodies().for_each(|(func, body)| Checker::new(shader, func, body).check(&mut problems));
     problems
 }
 
@@ -74,8 +75,8 @@ struct Checker<'a> {
     flow: flow::Facts,
     /// The instructions that the walk has passed.
     seen: FixedBitSet,
-    /// The values whose size and type are not in doubt: so far seen, and found valid.
-    trusted: FixedBitSet,
+    /// The size of each value that is not in doubt: so far seen, and found valid.
+    trusted: Vec<Option<Shape>>,
     declared: FixedBitSet,
 }
 
@@ -83,15 +84,20 @@ impl<'a> Checker<'a> {
     fn new(shader: &'a Shader, func: Func, body: &'a Body) -> Self {
         let seen = FixedBitSet::with_capacity(body.instr_capacity());
         let declared = shader.globals.iter().chain(&body.locals).map(|var| var.as_u32() as usize).collect();
-        Self { shader, func, body, flow: flow::Facts::new(body), trusted: seen.clone(), seen, declared }
+        Self { shader, func, body, flow: flow::Facts::new(body), trusted: vec![None; seen.len()], seen, declared }
     }
 
     fn check(mut self, problems: &mut Vec<Problem>) {
         let mut reading_ahead = Vec::new();
         for block in self.body.blocks() {
             for instr in self.body.instrs_of(block) {
+                if self.is_plainly_valid(instr, block) {
+                    self.trusted[bit(instr)] = self.body[instr].def;
+                    self.seen.insert(bit(instr));
+                    continue;
+                }
                 let checked = self.check_operation(instr);
-                self.trusted.set(bit(instr), checked.is_ok());
+                self.trusted[bit(instr)] = checked.is_ok().then(|| self.body.shape(instr));
                 match checked.and_then(|()| self.check_place(instr, block)) {
                     Err(problem) => problems.push(problem),
                     Ok(()) if self.body.sources(instr).all(|value| self.seen[bit(value)]) => {}
@@ -123,12 +129,12 @@ impl<'a> Checker<'a> {
 
     /// The size of a value, unless that is in doubt.
     fn shape(&self, value: Value) -> Shape {
-        if self.trusted[bit(value)] { self.body.shape(value) } else { Shape::UNKNOWN }
+        self.trusted[bit(value)].unwrap_or(Shape::UNKNOWN)
     }
 
     /// The instruction of a value, unless that is in doubt.
     fn definition(&self, value: Value) -> Option<&'a Op> {
-        Some(self.body.op(value)).filter(|op| self.trusted[bit(value)] && !matches!(op, Op::Opaque(_)))
+        Some(self.body.op(value)).filter(|op| self.trusted[bit(value)].is_some() && !matches!(op, Op::Opaque(_)))
     }
 
     fn name(&self, value: Value) -> String {

@@ -1,6 +1,7 @@
 //! Hover on a value or a register.
 
 use nir_eval::Knowledge;
+use nir_ir::analysis::Divergence;
 use nir_ir::ops::{Intrinsic, Kind};
 use nir_ir::{Body, Op, Shape, Value, count, float};
 
@@ -120,8 +121,9 @@ fn constant_table(shape: Shape, components: &[u64]) -> String {
 }
 
 fn divergence(shader: &Shader, function: Function, value: Value) -> String {
-    let (body, divergence) = (function.body, function.divergence());
-    let Some(cause) = divergence.cause(value) else { return "Uniform across the subgroup.".into() };
+    let body = function.body;
+    let cause = Divergence::nearby_cause(shader.ir(), body, value).or_else(|| function.divergence().cause(value));
+    let Some(cause) = cause else { return "Uniform across the subgroup.".into() };
     let opcode = markdown::code(&format!(
         "{}{}",
         if body.op(cause).intrinsic().is_some() { "@" } else { "" },

@@ -24,6 +24,7 @@ use std::collections::VecDeque;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashSet;
 
 use crate::{Block, Body, Construct, Instr, Op, Shader, Src, Stage, Value, Var};
 
@@ -128,6 +129,27 @@ impl Divergence {
             pending.extend(links.map(|link| (consequences[link as usize].0, cause)));
         }
         divergence
+    }
+
+    /// A cause of divergence that reaches `value` through ALU instructions and phis alone, if one is near.
+    /// It answers for most divergent values without analysing the whole function.
+    pub fn nearby_cause(shader: &Shader, body: &Body, value: Value) -> Option<Instr> {
+        const MOST_VISITED: usize = 2000;
+        let stage = shader.header.stage();
+        let is_divergent =
+            |intrinsic, indices| intrinsics::nature(intrinsic, indices, stage) == intrinsics::Nature::Divergent;
+        let (mut pending, mut seen) = (VecDeque::from([value]), FxHashSet::from_iter([value]));
+        while let Some(value) = pending.pop_front() {
+            match body.op(value) {
+                Op::Intrinsic(intrinsic, indices) if is_divergent(*intrinsic, indices) => return Some(value),
+                Op::Alu(..) | Op::Phi => {
+                    let room = MOST_VISITED.saturating_sub(seen.len());
+                    pending.extend(body.sources(value).take(room).filter(|&source| seen.insert(source)));
+                }
+                _ => {}
+            }
+        }
+        None
     }
 
     /// Whether the threads that compute `value` together can get different results.
