@@ -48,7 +48,7 @@ impl<'a> BodyReader<'a, '_> {
         if value.is_register { self.load_register(line, value) } else { self.use_name(line, value.name) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn use_name(&mut self, line: Line<'a>, name: Span) -> Value {
         let number = self.number(line, name);
         number.and_then(|number| self.map.values.get(number)).unwrap_or_else(|| self.use_early(line, name, number))
@@ -80,7 +80,7 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     /// The swizzle of an ALU operand that reads `value`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn swizzle(&mut self, line: Line, operand: &nir_syntax::Operand, value: Value) -> Swizzle {
         let whole = self.body.whole(value).swizzle;
         let is_bare = operand.suffix.is_none() && operand.constant.is_none();
@@ -132,7 +132,7 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     /// Adds an instruction that defines the name of `def`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(
         &mut self,
         line: Line,
