@@ -83,6 +83,27 @@ fn a_pass_is_listed_shown_and_applied_to_the_version_that_was_shown() {
 }
 
 #[test]
+fn each_target_has_a_preview_that_follows_edits_and_a_hover() {
+    let mut client = Client::opening(SUM);
+    let line_of = |needle: &str| Positions::utf16(SUM).of(needle)["start"]["line"].take();
+    let commands = client.lens_commands();
+    let targets: Vec<_> = commands.iter().filter_map(|command| command["arguments"][0].get("target")).collect();
+    assert!(!targets.is_empty());
+    client.notify("workspace/didChangeConfiguration", json!({ "settings": { "hover": { "machineCode": targets } } }));
+    let hover = client.request("textDocument/hover", Positions::utf16(SUM).at("@load_ssbo"));
+    for target in &targets {
+        let preview = client.command("nir.preview", json!({ "target": target }));
+        let load = items(&preview["lines"]).find(|line| line["line"] == line_of("@load_ssbo")).unwrap();
+        assert_eq!(items(&load["live"]).count(), items(&preview["registers"]).count());
+        assert!(hover["contents"]["value"].as_str().unwrap().contains(load["text"].as_str().unwrap().trim()));
+    }
+
+    client.edit(Positions::utf16(SUM).of("imul %10"), "imul %99");
+    let preview = client.command("nir.preview", json!({ "target": targets[0] }));
+    assert_eq!((&preview["version"], &preview["error"]["line"]), (&json!(2), &line_of("imul")));
+}
+
+#[test]
 fn errors_say_why() {
     let mut client = Client::opening(&log());
     let calls = [

@@ -36,7 +36,7 @@ fuzz_target!(|text: &str| -> Corpus {
     }
     let targets: [&dyn Target; 2] = [&nir_amd::Gfx1030, &nir_agx::G13];
     if let Err(error) = targets[random.usize(..2)].compile(source.shader(), &mut Stages::default()) {
-        assert!(!error.to_string().contains("bug"), "{error}");
+        assert!(!error.to_string().contains("internal compiler error"), "{error}");
     }
     Corpus::Keep
 });
@@ -46,7 +46,10 @@ fuzz_mutator!(|data: &mut [u8], size: usize, capacity: usize, seed: u32| {
     let mut random = Rng::with_seed(seed.into());
     let text = String::from_utf8_lossy(&data[..size]).into_owned();
     let attempts = if random.u8(..8) == 0 { 0 } else { 8 };
-    match (0..attempts).filter_map(|_| mutated(&text, &mut random)).find(|text| text.len() <= capacity && valid(text).is_ok()) {
+    match (0..attempts)
+        .filter_map(|_| mutated(&text, &mut random))
+        .find(|text| text.len() <= capacity && valid(text).is_ok())
+    {
         Some(text) => {
             data[..text.len()].copy_from_slice(text.as_bytes());
             text.len()
@@ -66,7 +69,12 @@ fn mutated(text: &str, random: &mut Rng) -> Option<String> {
         2 => lines.insert(index, random.choice(LINES)?.into()),
         _ => {
             let is_word = |character: char| character.is_alphanumeric() || "%_".contains(character);
-            let words = |line: &str| line.split(|character| !is_word(character)).filter(|word| !word.is_empty()).map(String::from).collect::<Vec<_>>();
+            let words = |line: &str| {
+                line.split(|character| !is_word(character))
+                    .filter(|word| !word.is_empty())
+                    .map(String::from)
+                    .collect::<Vec<_>>()
+            };
             let old = random.choice(words(&lines[index]))?;
             let new = if AluOp::from_name(&old).is_some() {
                 random.choice(AluOp::ALL)?.name().into()
@@ -77,7 +85,12 @@ fn mutated(text: &str, random: &mut Rng) -> Option<String> {
             } else if old.parse::<u64>().is_ok() {
                 random.choice(NUMBERS)?.into()
             } else {
-                random.choice(words(&lines[other]).into_iter().filter(|word| word.starts_with('%') == old.starts_with('%')).collect::<Vec<_>>())?
+                random.choice(
+                    words(&lines[other])
+                        .into_iter()
+                        .filter(|word| word.starts_with('%') == old.starts_with('%'))
+                        .collect::<Vec<_>>(),
+                )?
             };
             lines[index] = lines[index].replacen(&old, &new, 1);
         }

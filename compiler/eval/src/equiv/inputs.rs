@@ -33,6 +33,8 @@ impl<'a> Inputs<'a> {
     pub(super) fn groups(&self) -> [u32; 3] {
         match self.seed % 8 {
             2 => [1, 2, 1],
+            // Alone, a workgroup shows the values that two would race for.
+            3 => [1, 1, 1],
             6 => [1, 1, 2],
             _ => [2, 1, 1],
         }

@@ -68,3 +68,14 @@ fn answers_say_where_and_why() {
         Undecided(Doubt { reason: "the comparison was cancelled", line: None })
     "#]].assert_eq(&answers.map(|answer| format!("{answer:?}\n")).concat());
 }
+
+#[test]
+fn a_race_between_workgroups_hides_no_fault() {
+    let update = |op| {
+        let code =
+            format!("32 %0 = load_const (0x0)\n32 %1 = @load_ssbo (%0, %0)\n32 %2 = {op} %1\n@store_ssbo (%2, %0, %0)");
+        Source::parse(&format!("shader: MESA_SHADER_COMPUTE\nworkgroup_size: 1, 1, 1\nimpl main {{\n{code}\n}}\n"))
+            .unwrap()
+    };
+    assert!(matches!(compare(update("ineg").shader(), update("inot").shader(), &|| false), Verdict::Different(_)));
+}
