@@ -90,8 +90,7 @@ impl Session {
 
     pub(super) fn change(self: &Arc<Self>, uri: &Url, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {
         let Ok(mut snapshot) = self.snapshot(uri) else { return };
-        // Freeing the old version takes a while, so it waits until work on the new one has begun.
-        let (_old, mut focus) = (snapshot.document.clone(), None);
+        let mut focus = None;
         for change in changes {
             let range = change.range.map(|range| snapshot.byte_range(range));
             focus = range.as_ref().map(|range| range.start).or(focus);
