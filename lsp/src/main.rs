@@ -12,9 +12,6 @@ mod protocol;
 mod settings;
 mod targets;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> std::process::ExitCode {
     cli::main()
 }

@@ -138,7 +138,7 @@ test(':NirLog finds the pass that removed most, shows what it did, and searches'
   press('<CR>')
   expect('vim.wo.diff and #View("before") > #View("after")', 'true')
   press('qq:NirLog invalid<CR>')
-  expect('Told', 'valid')
+  expect('Told', 'No error in')
   press('G:NirPreview amd<CR>')
   expect('View("gfx1030")', 's_endpgm')
 end)
