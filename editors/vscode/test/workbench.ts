@@ -83,7 +83,7 @@ export class Workbench {
 
     const browser = await chromium.launch({ executablePath: await which("chromium"), args: QUIET_BROWSER });
     const page = await browser.newPage({ viewport: { width: 1500, height: 860 } });
-    page.setDefaultTimeout(90_000);
+    page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 90_000));
     await page.route(
       (url) => url.hostname !== "127.0.0.1" && url.protocol.startsWith("http"),
       (route) => route.abort(),
