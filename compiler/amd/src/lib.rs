@@ -12,6 +12,8 @@ mod legalize;
 mod machine;
 mod schedule;
 mod select;
+#[cfg(test)]
+mod tests;
 
 use nir_backend::{Binary, Compilation, Error, Stages, Target};
 use nir_eval::Dispatch;

@@ -37,7 +37,7 @@ pub(crate) fn register_classes() -> Vec<RegisterClass> {
         class("VGPRs", "v", Flow::Thread, VGPR_COUNT, Some(VGPR_SLOT)),
         class("whole-wave VGPRs", "w", Flow::Wave, 64, None),
         class("condition codes", "scc", Flow::Wave, 1, None),
-        class("spilled SGPRs", "lane", Flow::Wave, 2048, None),
+        class("spilled SGPRs", "lane", Flow::Wave, 4096, None),
         class("spilled VGPRs", "slot", Flow::Thread, 2048, None),
     ]
 }

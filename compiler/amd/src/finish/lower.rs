@@ -2,11 +2,12 @@
 
 use nir_backend::{Action, Allocated, Allocation, Class, RegisterCounts, Registers, Source};
 
+use super::branches::writes_exec;
 use super::shorten::shorten;
 use super::{Code, Item, Step};
 use crate::abi::{self, Launch};
 use crate::isa::Opcode::*;
-use crate::isa::{EXEC, Field, Format, Instruction, Modifiers, NULL, Operand, Type};
+use crate::isa::{EXEC, Field, Format, Instruction, Modifiers, NULL, Operand, Role, Type};
 use crate::machine::{Hardware, Op, SGPR, SGPR_SLOT, SPARE_SGPRS, VGPR, VGPR_SLOT, WHOLE_WAVE};
 
 /// What stands for the scalar base of a scratch access that has only an offset.
@@ -200,5 +201,19 @@ pub(super) fn lower(allocation: &Allocation<Op>, frame: &Frame) -> Code {
             }
         }
     }
+    show_waiting_vgprs(&mut items);
     Code(items)
+}
+
+/// No VGPR is live along the thread flow in the code that only switches exec, between the threads' own blocks.
+/// Their values are still there, so it shows the count of the code that follows.
+fn show_waiting_vgprs(items: &mut [Item]) {
+    let mut following = 0;
+    for item in items.iter_mut().rev() {
+        let Item::Step(Step { instruction, live, .. }) = item else { continue };
+        if live[1] == 0 && (writes_exec(instruction) || instruction.opcode.role() == Role::Branch) {
+            live[1] = following;
+        }
+        following = live[1];
+    }
 }

@@ -20,7 +20,7 @@ const LOOKAHEAD: usize = 6;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Queue {
     VectorLoad,
-    /// Samples may overtake other vector loads, but are counted in order with them.
+    /// Counted in order with the other vector loads, but may write its registers out of that order.
     Sample,
     DataShare,
     Scalar,

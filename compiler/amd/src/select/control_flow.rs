@@ -1,23 +1,23 @@
-//! Ifs, loops and jumps: scalar branches where all lanes agree, and exec masks where they may not.
+//! The walk over a function, loops and jumps: scalar branches where all lanes agree, and exec masks where they may not.
 //!
 //! A lane that jumps while others go on is masked off, and rejoins at the loop's end or start. Whenever exec may have
 //! become empty, the rest of the region is skipped, so scalar code never runs on behalf of no lane.
 
 use cranelift_entity::SecondaryMap;
 use nir_backend::{BlockId, Error, Flow, Source, Value};
-use nir_ir::ops::{AluOp, Intrinsic};
-use nir_ir::{Block, Body, Construct, ConstructKind, Instr, Jump, Node, Region};
+use nir_ir::ops::Intrinsic;
+use nir_ir::{Block, Body, Construct, ConstructKind, Instr, Jump, Region};
 
 use super::Selector;
 use super::builder::Builder;
 use super::helpers::Point;
 use super::phis::Meeting;
 use crate::isa::Opcode::*;
-use crate::machine::{Op, SGPR, as_constant};
+use crate::machine::SGPR;
 
 /// How many jumps have masked lanes off so far.
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Departures {
+pub(super) struct Departures {
     breaks: u32,
     continues: u32,
     terminations: u32,
@@ -40,8 +40,8 @@ pub(super) struct State {
     pub region_end: Option<BlockId>,
     innermost_loop: Option<Loop>,
     /// Whether lanes of the innermost loop's current iteration may be masked off, to come back later.
-    is_split: bool,
-    departures: Departures,
+    pub is_split: bool,
+    pub departures: Departures,
     may_terminate: SecondaryMap<Construct, bool>,
 }
 
@@ -71,29 +71,89 @@ impl State {
     }
 }
 
+/// An arm of a construct that is to be selected next. Nesting is too deep for recursion, so what follows the arm is
+/// handed back with it.
+pub(super) struct Arm {
+    region: Region,
+    /// Where the lanes go that reach its end.
+    successor: Block,
+    /// Gives the construct's next arm, if it has one.
+    afterwards: Box<dyn FnOnce(&mut Selector) -> Option<Arm>>,
+}
+
+impl Arm {
+    pub(super) fn new(
+        region: Region,
+        successor: Block,
+        afterwards: impl FnOnce(&mut Selector) -> Option<Arm> + 'static,
+    ) -> Self {
+        Self { region, successor, afterwards: Box::new(afterwards) }
+    }
+}
+
+/// An arm that is being selected, and the state of the region around it.
+struct Open {
+    arm: Arm,
+    construct: Construct,
+    departures: Departures,
+    region_end: Option<BlockId>,
+    knowledge: usize,
+}
+
 impl Selector<'_> {
-    pub(super) fn nodes(&mut self, region: Region) -> Result<(), Error> {
-        for node in self.body.nodes(region) {
-            if !self.code.has_threads() {
-                break;
+    pub(super) fn walk(&mut self) -> Result<(), Error> {
+        let (mut block, mut stack) = (self.body.entry(), Vec::new());
+        loop {
+            if self.code.has_threads() {
+                self.block(block)?;
             }
-            match node {
-                Node::Block(block) => self.block(block)?,
-                Node::Construct(construct) => self.construct(construct)?,
+            let (construct, departures, next) =
+                match self.body.construct_after(block).filter(|_| self.code.has_threads()) {
+                    Some(construct) => (construct, self.flow.departures, Some(self.begin(construct)?)),
+                    None => {
+                        let Some(open): Option<Open> = stack.pop() else { return Ok(()) };
+                        (open.construct, open.departures, self.end_arm(open))
+                    }
+                };
+            if let Some(arm) = next {
+                block = self.body.first_block(arm.region);
+                let (region_end, knowledge) = (self.flow.region_end.take(), self.code.knowledge());
+                stack.push(Open { arm, construct, departures, region_end, knowledge });
+            } else {
+                block = self.body[construct].after();
+                self.end(construct, departures);
             }
         }
-        Ok(())
     }
 
-    fn region(&mut self, region: Region) -> Result<(), Error> {
-        let (outer_end, knowledge) = (self.flow.region_end.take(), self.code.knowledge());
-        self.nodes(region)?;
-        if let Some(end) = std::mem::replace(&mut self.flow.region_end, outer_end) {
+    fn begin(&mut self, construct: Construct) -> Result<Arm, Error> {
+        let data = &self.body[construct];
+        self.code.program.line = data.lines[0];
+        match (data.kind(), self.body.branch(construct)) {
+            (ConstructKind::If { then, otherwise }, Some(branch)) => {
+                self.conditional(construct, branch, [then, otherwise])
+            }
+            (ConstructKind::Loop { body, continuing: None }, _) => Ok(self.repeat(construct, body)),
+            _ => Err(Error::unsupported(data.lines[1], "continue {")),
+        }
+    }
+
+    fn end_arm(&mut self, Open { arm, region_end, knowledge, .. }: Open) -> Option<Arm> {
+        if let Some(end) = std::mem::replace(&mut self.flow.region_end, region_end) {
             self.code.continue_in(end);
             self.code.read_active();
         }
+        self.arrive(self.body.last_block(arm.region), arm.successor, self.code.active.mask);
         self.code.forget_since(knowledge);
-        Ok(())
+        (arm.afterwards)(self)
+    }
+
+    fn end(&mut self, construct: Construct, before: Departures) {
+        self.flow.is_split |= self.flow.departures.continues != before.continues;
+        if self.flow.departures != before && self.code.has_threads() {
+            self.skip_rest_if_no_lanes();
+        }
+        self.leave_whole_quad_mode_after(Point::Construct(construct));
     }
 
     pub(super) fn skip_rest_if_no_lanes(&mut self) {
@@ -119,7 +179,7 @@ impl Selector<'_> {
             }
             _ => {
                 self.depart(instr, self.code.active.mask)?;
-                self.leave_with(self.code.boolean(false));
+                self.code.leave_with(self.code.boolean(false));
                 self.code.reached[Flow::Thread as usize] = false;
             }
         }
@@ -127,7 +187,7 @@ impl Selector<'_> {
     }
 
     /// Records that `lanes` take a jump. The caller masks them off.
-    fn depart(&mut self, jump: Instr, lanes: Source) -> Result<(), Error> {
+    pub(super) fn depart(&mut self, jump: Instr, lanes: Source) -> Result<(), Error> {
         let place = self.body.block_of(jump).and_then(|block| Some((block, self.body.jump(block)?.1)));
         match (place, self.flow.innermost_loop) {
             (Some((block, Jump::Break)), Some(Loop { after, .. })) => {
@@ -151,171 +211,7 @@ impl Selector<'_> {
         self.make_helpers(lanes);
     }
 
-    /// Ends the block for the threads, and goes on with `lanes` only.
-    fn leave_with(&mut self, lanes: Source) {
-        self.code.program.emit(Op::Leave, [], []);
-        self.code.activate(lanes);
-    }
-
-    fn construct(&mut self, construct: Construct) -> Result<(), Error> {
-        let (data, before) = (&self.body[construct], self.flow.departures);
-        self.code.program.line = data.lines[0];
-        match (data.kind(), self.body.branch(construct)) {
-            (ConstructKind::If { then, otherwise }, Some(branch)) => {
-                self.conditional(construct, branch, [then, otherwise])?
-            }
-            (ConstructKind::Loop { body, continuing: None }, _) => self.repeat(construct, body)?,
-            _ => return Err(Error::unsupported(data.lines[1], "continue {")),
-        }
-        self.flow.is_split |= self.flow.departures.continues != before.continues;
-        if self.flow.departures != before && self.code.has_threads() {
-            self.skip_rest_if_no_lanes();
-        }
-        self.leave_whole_quad_mode_after(Point::Construct(construct));
-        Ok(())
-    }
-
-    /// The only block of an arm that needs no code, but for a jump. Its lanes can go on from before the `if`.
-    fn bare_block(&self, arm: Region) -> Option<Block> {
-        let is_free = |instr| match self.body.op(instr) {
-            nir_ir::Op::Alu(op, _) => *op == AluOp::mov || op.is_vec(),
-            op => matches!(op, nir_ir::Op::Const(_) | nir_ir::Op::Undef | nir_ir::Op::Jump(_)),
-        };
-        Some(self.body.first_block(arm))
-            .filter(|&block| block == self.body.last_block(arm) && self.body.instrs_of(block).all(is_free))
-    }
-
-    fn conditional(&mut self, construct: Construct, branch: Instr, mut arms: [Region; 2]) -> Result<(), Error> {
-        let is_divergent = self.divergence.is_divergent(branch);
-        let mut condition = self.condition(branch, 0)?;
-        // A uniform jump is a branch of its own, so its arm is not bare.
-        let mut bare =
-            arms.map(|arm| self.bare_block(arm).filter(|&block| is_divergent || self.body.jump(block).is_none()));
-        let swaps = bare[0].is_some_and(|block| bare[1].is_none() || self.body.jump(block).is_some());
-        if swaps {
-            arms.reverse();
-            bare.reverse();
-            condition = self.code.not(condition);
-        }
-        for instr in bare[1].into_iter().flat_map(|block| self.body.instrs_of(block)) {
-            self.instruction(instr)?;
-        }
-        self.code.program.line = self.body[construct].lines[0];
-        if !is_divergent {
-            return self.uniform_if(construct, condition, arms, bare[1]);
-        }
-        let is_always_taken = !swaps && self.body[construct].hint.contains("always taken");
-        let was_split = std::mem::replace(&mut self.flow.is_split, true);
-        self.divergent_if(construct, condition, arms, bare[1], is_always_taken)?;
-        self.flow.is_split = was_split;
-        Ok(())
-    }
-
-    /// Selects an arm, and sends the lanes that reach its end to `after`.
-    fn arm(&mut self, arm: Region, after: Block) -> Result<(), Error> {
-        self.region(arm)?;
-        self.arrive(self.body.last_block(arm), after, self.code.active.mask);
-        Ok(())
-    }
-
-    fn uniform_if(
-        &mut self,
-        construct: Construct,
-        mask: Source,
-        arms: [Region; 2],
-        bare: Option<Block>,
-    ) -> Result<(), Error> {
-        let (after, lines) = (self.body[construct].after(), self.body[construct].lines);
-        let (outer, before, was_split) = (self.code.active, self.flow.departures, self.flow.is_split);
-        let merge = self.open_meeting(after, Meeting::Together);
-        let second = match bare {
-            Some(block) => self.arrive(block, after, outer.mask),
-            None => self.code.program.new_block(),
-        };
-        let condition = self.code.any(mask);
-        let scc = self.code.scc(condition);
-        self.code.edge(Flow::Thread, second);
-        self.code.branch(if condition.inverted { s_cbranch_scc1 } else { s_cbranch_scc0 }, second, Some(scc));
-        self.code.continue_in_new_block();
-        self.arm(arms[0], after)?;
-        if bare.is_none() {
-            self.code.program.line = lines[1];
-            self.code.branch(s_branch, merge, None);
-            self.code.start(second);
-            (self.code.active, self.flow.is_split) = (outer, was_split);
-            self.arm(arms[1], after)?;
-        }
-        self.code.program.line = lines[2];
-        self.enter_meeting(after);
-        self.code.active = outer;
-        if self.flow.departures != before {
-            self.code.read_active();
-        }
-        Ok(())
-    }
-
-    fn divergent_if(
-        &mut self,
-        construct: Construct,
-        condition: Source,
-        arms: [Region; 2],
-        bare: Option<Block>,
-        is_always_taken: bool,
-    ) -> Result<(), Error> {
-        let (after, lines) = (self.body[construct].after(), self.body[construct].lines);
-        let outer = self.code.active;
-        self.open_meeting(after, Meeting::Choice { condition, first: self.body.last_block(arms[0]) });
-        let first_lanes = self.code.only_active(condition);
-        let (first, second, end) =
-            (self.code.program.new_block(), self.code.program.new_block(), self.code.program.new_block());
-        let bare_jump = bare.and_then(|block| self.body.jump(block));
-        match (bare, bare_jump) {
-            (_, Some((jump, _))) => {
-                let lanes = self.code.and_not(outer.mask, first_lanes);
-                self.depart(jump, lanes)?;
-            }
-            (Some(block), None) => drop(self.arrive(block, after, outer.mask)),
-            (None, _) => self.code.edge(Flow::Thread, second),
-        }
-
-        let before = self.flow.departures;
-        self.leave_with(first_lanes);
-        if !is_always_taken && as_constant(first_lanes).is_none_or(|lanes| lanes == 0) {
-            self.code.branch(s_cbranch_execz, second, None);
-        }
-        self.code.continue_in(first);
-        let exec_writes = self.code.exec_writes;
-        self.arm(arms[0], after)?;
-        let first_has_survivors = self.code.has_threads();
-        self.code.program.line = lines[1];
-        self.code.start(second);
-
-        let survivors = if first_has_survivors { self.code.read(self.code.exec()) } else { self.code.boolean(false) };
-        let taken = if self.code.exec_writes == exec_writes { self.code.exec() } else { first_lanes };
-        let second_lanes = self.code.and_not(outer.mask, taken);
-        if bare.is_none() {
-            self.code.activate(second_lanes);
-            self.code.branch(s_cbranch_execz, end, None);
-            self.code.continue_in_new_block();
-            self.arm(arms[1], after)?;
-        }
-        self.code.program.line = lines[2];
-        self.code.start(end);
-        match (bare_jump, self.flow.departures == before) {
-            (Some(_), true) => self.code.assume_active(first_lanes),
-            (Some(_), false) => self.code.read_active(),
-            (None, true) => self.code.reactivate(outer),
-            (None, false) => {
-                let second_survivors = if bare.is_none() { self.code.read(self.code.exec()) } else { second_lanes };
-                let lanes = self.code.or(survivors, second_survivors);
-                self.code.activate(lanes);
-            }
-        }
-        self.enter_meeting(after);
-        Ok(())
-    }
-
-    fn repeat(&mut self, construct: Construct, body: Region) -> Result<(), Error> {
+    fn repeat(&mut self, construct: Construct, body: Region) -> Arm {
         let (header, after) = (self.body.first_block(body), self.body[construct].after());
         let has_late_lanes = self.divergence.has_divergent_continue(construct);
         let is_masked =
@@ -331,35 +227,35 @@ impl Selector<'_> {
             self.code.read_active();
         }
         let continued = self.code.copy_to(SGPR, self.code.boolean(false));
-
         let outer_loop = self.flow.innermost_loop.replace(Loop { header, after, exit, continued });
         let was_split = std::mem::replace(&mut self.flow.is_split, false);
-        self.arm(body, header)?;
-        self.code.program.line = self.body[construct].lines[2];
-        let has_continued = self.flow.departures.continues != before.continues;
-        if has_continued {
-            let lanes = [self.code.read(continued), self.code.read(self.code.exec())];
-            let lanes = self.code.or(lanes[0], lanes[1]);
-            self.leave_with(lanes);
-        }
-        if has_continued || self.code.has_threads() {
-            self.code.branch(if is_masked { s_cbranch_execnz } else { s_branch }, start, None);
-        }
-        (self.flow.innermost_loop, self.flow.is_split) = (outer_loop, was_split);
-        self.flow.departures = Departures { terminations: self.flow.departures.terminations, ..before };
 
-        self.code.active = outer;
-        if is_masked {
-            self.code.start(exit);
-            if self.flow.departures == before {
-                self.code.reactivate(outer);
-            } else {
-                let running = self.code.read(self.flow.running);
-                let lanes = self.code.and(outer.mask, running);
-                self.code.activate(lanes);
+        Arm::new(body, header, move |selector| {
+            let Selector { body, code, flow, .. } = selector;
+            code.program.line = body[construct].lines[2];
+            let has_continued = flow.departures.continues != before.continues;
+            if has_continued {
+                let lanes = [code.read(continued), code.read(code.exec())];
+                let lanes = code.or(lanes[0], lanes[1]);
+                code.leave_with(lanes);
             }
-        }
-        self.enter_meeting(after);
-        Ok(())
+            if has_continued || code.has_threads() {
+                code.branch(if is_masked { s_cbranch_execnz } else { s_branch }, start, None);
+            }
+            (flow.innermost_loop, flow.is_split) = (outer_loop, was_split);
+            flow.departures = Departures { terminations: flow.departures.terminations, ..before };
+            code.active = outer;
+            if is_masked {
+                code.start(exit);
+                code.reactivate(outer);
+            }
+            if flow.departures != before {
+                let running = code.read(flow.running);
+                let lanes = code.and(outer.mask, running);
+                code.activate(lanes);
+            }
+            selector.enter_meeting(after);
+            None
+        })
     }
 }

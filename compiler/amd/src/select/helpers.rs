@@ -25,7 +25,7 @@ pub(super) struct Helpers {
     last_need: Option<Point>,
     /// The variable for the real invocations, while helpers are running.
     real: Option<Value>,
-    has_demoted: bool,
+    has_discarded: bool,
     /// Coordinates that must stay intact in lanes that control flow has masked off.
     coordinates: Vec<Value>,
 }
@@ -67,7 +67,7 @@ impl Selector<'_> {
         self.code.program.emit(Op::KeepAlive, [], self.helpers.coordinates.drain(..).map(Operand::from));
         let real = self.code.read(real);
         self.code.activate(real);
-        if self.helpers.has_demoted {
+        if self.helpers.has_discarded {
             self.skip_rest_if_no_lanes();
         }
     }
@@ -79,14 +79,18 @@ impl Selector<'_> {
         kept.into()
     }
 
+    pub(super) fn may_have_discarded(&self) -> bool {
+        self.helpers.has_discarded
+    }
+
     pub(super) fn is_helper(&mut self) -> Source {
         let real = self.helpers.real.map_or(self.code.boolean(true), |real| self.code.read(real));
         self.code.not(real)
     }
 
     pub(super) fn make_helpers(&mut self, lanes: Source) {
+        self.helpers.has_discarded = true;
         if let Some(real) = self.helpers.real {
-            self.helpers.has_demoted = true;
             self.code.update(real, |code, real| code.and_not(real, lanes));
         }
     }

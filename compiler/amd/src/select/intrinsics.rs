@@ -19,6 +19,11 @@ impl Selector<'_> {
         intrinsic: Intrinsic,
         indices: &Indices,
     ) -> Result<Sources, Error> {
+        if matches!(intrinsic, load_deref | store_deref | deref_atomic | deref_atomic_swap) {
+            let modes =
+                self.body.op(self.body.source(instr, 0)).deref().map_or("such", |pointer| pointer.modes.as_str());
+            return Err(self.unsupported_because(instr, format_args!("of {modes} memory, not yet lowered to offsets,")));
+        }
         if self.body[instr].def.is_none() {
             return self.effect(instr, intrinsic, indices).map(|()| Sources::new());
         }

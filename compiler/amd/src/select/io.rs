@@ -211,12 +211,12 @@ impl Selector<'_> {
                 .map(|variable| variable.map_or(OFF, |variable| self.code.copy_to(VGPR, variable.into()).into()));
             self.emit_export(modifiers.with(Field::ValidMask, is_last && target < POSITION), &values);
         }
-        if !self.outputs.has_exported {
+        if !self.outputs.has_exported && self.may_have_discarded() {
             self.export_nothing();
         }
     }
 
-    /// A fragment shader must end with an export, to tell which pixels are left.
+    /// A fragment shader that discards must end with an export, to tell which pixels are left.
     pub(super) fn export_nothing(&mut self) {
         if self.stage == Stage::Fragment {
             let modifiers = Modifiers::immediate(NULL_TARGET).with(Field::Done, 1).with(Field::ValidMask, 1);

@@ -8,7 +8,7 @@ use nir_backend::{Source, Value};
 use super::builder::Builder;
 use crate::isa::Opcode::{self, *};
 use crate::isa::{EQ, EXEC, Field, Format, GT, LT, Type};
-use crate::machine::{Hardware, SGPR, as_constant, constant};
+use crate::machine::{Hardware, Op, SGPR, as_constant, constant};
 
 /// The lanes that exec holds.
 #[derive(Clone, Copy)]
@@ -66,6 +66,12 @@ impl Builder {
     pub(super) fn activate(&mut self, mask: Source) {
         self.write_exec(mask);
         self.assume_active(mask);
+    }
+
+    /// Ends the block for the threads, and goes on with `mask` only.
+    pub(super) fn leave_with(&mut self, mask: Source) {
+        self.program.emit(Op::Leave, [], []);
+        self.activate(mask);
     }
 
     pub(super) fn reactivate(&mut self, lanes: Lanes) {

@@ -7,6 +7,7 @@ mod address;
 mod alu;
 mod arguments;
 mod builder;
+mod conditional;
 mod control_flow;
 mod float;
 mod helpers;
@@ -75,7 +76,7 @@ pub(crate) fn select(nir: &Prepared) -> Result<(Program, Launch), Error> {
         outputs: Default::default(),
     };
     selector.prologue();
-    selector.nodes(body.root())?;
+    selector.walk()?;
     selector.epilogue();
     selector.phis.add_to(&mut selector.code.program);
     selector.place_arguments()?;

@@ -1,0 +1,155 @@
+//! Each scalar ALU opcode that compiles, at each size, against the interpreter: on VGPRs, on SGPRs and on constants.
+
+use fastrand::Rng;
+use nir_eval::alu::{Source, is_undefined};
+use nir_ir::Shape;
+use nir_ir::float::{from_f64, to_f64};
+use nir_ir::ops::{AluOp, AluType, Kind};
+
+use super::{Kernel, STRIDE, compile_source, edge_case, outputs, seeds, try_parse};
+
+const THREADS: usize = 16;
+/// How many times a kernel does the opcode, each time with its operands from other places.
+const VARIANTS: usize = 4;
+
+/// The float opcodes that Vulkan lets be a little off.
+const APPROXIMATE: &str = "div mod rem sqrt rsq rcp pow sin cos log exp2 lrp mad weak";
+
+struct Sized {
+    op: AluOp,
+    inputs: Vec<AluType>,
+    result: AluType,
+}
+
+impl Sized {
+    fn new(op: AluOp, bits: u8) -> Option<Self> {
+        let signature = op.signature();
+        let operands = || signature.inputs.iter().chain([&signature.output]);
+        let is_possible = match operands().find(|operand| operand.ty.bits == 0).map(|operand| operand.ty.kind) {
+            None => bits == 32,
+            Some(Kind::Float) => bits >= 16,
+            Some(kind) => (bits == 1) == (kind == Kind::Bool) || !crate::select::lacks(op, bits),
+        };
+        let sized = |ty: AluType| AluType { bits: if ty.bits == 0 { bits } else { ty.bits }, ..ty };
+        let (inputs, result) =
+            (signature.inputs.iter().map(|input| sized(input.ty)).collect(), sized(signature.output.ty));
+        let is_lane_wise = operands().all(|operand| operand.components <= 1) && !op.name().starts_with("fdd");
+        (is_possible && is_lane_wise && signature.inputs.len() <= 4).then_some(Self { op, inputs, result })
+    }
+
+    fn is_approximate(&self) -> bool {
+        self.op.name().starts_with('f') && APPROXIMATE.split(' ').any(|part| self.op.name().contains(part))
+    }
+
+    fn random_input(&self, random: &mut Rng, AluType { kind, bits }: AluType) -> u64 {
+        let special = [0.0, -0.0, 1.0, -0.5, 1.5, f64::NEG_INFINITY, f64::NAN][random.usize(..7)];
+        Shape::scalar(bits).mask()
+            & match kind {
+                Kind::Float if self.is_approximate() => from_f64(bits, 0.6 + random.f64()),
+                Kind::Float if random.u8(..4) == 0 => from_f64(bits, special),
+                Kind::Float => from_f64(bits, (random.f64() - 0.4) * f64::from(1 << random.u8(..20)) / 64.0),
+                Kind::Bool => random.i64(-1..1) as u64,
+                _ if self.op.name().starts_with("extract") || self.op.name().starts_with("insert") => {
+                    [edge_case(random), random.u64(..2)][random.usize(..2)]
+                }
+                _ => edge_case(random),
+            }
+    }
+
+    fn accepts(&self, ours: u64, right: u64) -> bool {
+        let bits = self.result.bits;
+        if ours == right || self.result.kind != Kind::Float {
+            return ours == right;
+        }
+        let (ours, right) = (to_f64(bits, ours), to_f64(bits, right));
+        let slack = if self.is_approximate() { [0.02, 1e-5, 1e-13][usize::from(bits / 32)] } else { 0.0 };
+        let is_flushed = bits == 32 && ours == 0.0 && (right as f32).is_subnormal();
+        (ours - right).abs() < slack || ours.is_nan() && right.is_nan() || is_flushed
+    }
+
+    /// Returns whether the target supports it.
+    fn check(&self, random: &mut Rng) -> bool {
+        let mut row = || -> Vec<u64> {
+            (0..STRIDE / 8).map(|slot| self.random_input(random, self.inputs[slot % 4 % self.inputs.len()])).collect()
+        };
+        let rows: Vec<_> = (0..THREADS).map(|_| row()).collect();
+        let mut kernel = Kernel::new(32 << random.u8(..2), THREADS);
+        // Each operand is the invocation's own, the first invocation's, or that as a constant.
+        let mut place = |variant: usize| if variant < 2 { variant } else { random.usize(..3) };
+        let places: Vec<Vec<_>> =
+            (0..VARIANTS).map(|variant| self.inputs.iter().map(|_| place(variant)).collect()).collect();
+        for (variant, places) in places.iter().enumerate() {
+            let operand = |(index, &place): (usize, &usize)| match (self.inputs[index].bits, variant % 4 * 4 + index) {
+                (bits, slot) if place == 2 => kernel.number(bits, rows[0][slot]),
+                (bits, slot) => kernel.input(bits, slot, place == 1),
+            };
+            let operands = places.iter().enumerate().map(operand).collect::<Vec<_>>().join(", ");
+            let value =
+                kernel.define(self.result.bits, format!("{} {operands} // exact, preserve:sz,inf,nan", self.op));
+            kernel.output(self.result.bits, &value, variant);
+        }
+        let text = kernel.text();
+        let compilation = match try_parse(&text).map(|source| compile_source(&source)) {
+            Ok(Ok(compilation)) => compilation,
+            Ok(Err(error)) if !error.message.contains("not supported") => panic!("{error} in\n{text}"),
+            _ => return false,
+        };
+        let input = rows.iter().flatten().flat_map(|value| value.to_le_bytes()).collect();
+        let results = outputs(&text, &compilation, kernel.dispatch(input));
+        for (thread, variant) in (0..THREADS).flat_map(|thread| (0..VARIANTS).map(move |variant| (thread, variant))) {
+            let [ours, right] = results
+                .each_ref()
+                .map(|bytes| u64::from_le_bytes(*bytes[thread * STRIDE + 8 * variant..].first_chunk().unwrap()));
+            let value = |index: usize| {
+                &rows[if places[variant][index] == 0 { thread } else { 0 }][variant % 4 * 4 + index..][..1]
+            };
+            let sources: Vec<_> = (0..)
+                .zip(&self.inputs)
+                .map(|(index, input)| Source { bits: input.bits, components: value(index) })
+                .collect();
+            let is_free = is_undefined(self.op, (self.result.bits, 1), &sources);
+            let inputs: Vec<_> = (0..sources.len()).map(value).collect();
+            assert!(
+                is_free || self.accepts(ours, right),
+                "{} of {inputs:x?} is {ours:x}, not {right:x}\n{}",
+                self.op,
+                compilation.listing
+            );
+        }
+        true
+    }
+}
+
+fn check_size(bits: u8, least_count: usize) {
+    for seed in seeds(1) {
+        let mut random = Rng::with_seed(seed);
+        let supported =
+            AluOp::ALL.iter().filter_map(|&op| Sized::new(op, bits)).filter(|sized| sized.check(&mut random));
+        assert!(supported.count() >= least_count);
+    }
+}
+
+#[test]
+fn booleans() {
+    check_size(1, 12);
+}
+
+#[test]
+fn bytes() {
+    check_size(8, 50);
+}
+
+#[test]
+fn halves() {
+    check_size(16, 100);
+}
+
+#[test]
+fn words() {
+    check_size(32, 150);
+}
+
+#[test]
+fn double_words() {
+    check_size(64, 80);
+}

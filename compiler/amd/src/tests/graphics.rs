@@ -1,0 +1,156 @@
+//! Vertex and fragment shaders, which the emulator doesn't run.
+
+use expect_test::{Expect, expect};
+
+use super::{listing, shader};
+
+fn check(stage: &str, body: &str, expected: Expect) {
+    expected.assert_eq(&listing(&shader(stage, "", &format!("32 %0 = load_const (0x0)\n{body}"))));
+}
+
+const COORDINATES: &str = "32x2 %1 = @load_barycentric_pixel (interp_mode=0)
+    32x2 %2 = @load_interpolated_input (%1, %0) (base=3, component=2, dest_type=float32)";
+const COLOUR: &str = "@store_output (%9, %0) (base=0, wrmask=xyzw, component=0, io location=FRAG_RESULT_DATA1 slots=1)";
+
+#[test]
+fn a_generic_vertex_shader() {
+    let body = "32x4 %1 = @load_input (%0) (base=2, component=0, dest_type=float32)
+        32 %2 = @load_ubo (%0, %0) (access=none, align_mul=4, align_offset=0, range_base=0, range=4)
+        32x4 %3 = fmul %1, %2.xxxx
+        @store_output (%3, %0) (base=0, wrmask=xyzw, component=0, io location=VARYING_SLOT_POS slots=1)
+        @store_output (%2, %0) (base=7, wrmask=x, component=1, io location=VARYING_SLOT_VAR4 slots=1)";
+    check(
+        "VERTEX",
+        body,
+        expect![[r#"
+        s_load_dword s0, s[0:1], 0x88
+        s_movk_i32 s1, 0x8000
+        s_waitcnt lgkmcnt(0)
+        s_load_dwordx4 s[4:7], s[0:1], 0x20
+        s_mov_b32 s0, s2
+        s_movk_i32 s1, 0x8000
+        s_load_dwordx4 s[8:11], s[0:1], 0x0
+        v_add_nc_u32_e32 v0, s3, v0
+        s_waitcnt lgkmcnt(0)
+        buffer_load_format_xyzw v[0:3], v0, s[4:7], 0 idxen
+        s_buffer_load_dword s0, s[8:11], 0x0
+        s_waitcnt vmcnt(0) lgkmcnt(0)
+        v_mul_f32_e32 v0, s0, v0
+        v_mul_f32_e32 v1, s0, v1
+        v_mul_f32_e32 v2, s0, v2
+        v_mul_f32_e32 v3, s0, v3
+        v_mov_b32_e32 v4, s0
+        exp pos0 v0, v1, v2, v3 done
+        exp param0 off, v4, off, off
+        s_endpgm
+    "#]],
+    );
+}
+
+#[test]
+fn helpers_run_until_the_last_derivative_and_store_nothing() {
+    let body = "32 %3 = mov %2.x
+        1 %4 = flt %3, %0
+        @demote_if (%4)
+        @store_ssbo (%3, %0, %0) (wrmask=x, access=none, align_mul=4, align_offset=0)
+        32x4 %9 = (float32)tex %2 (coord), 1 (texture), 1 (sampler), 2D";
+    check(
+        "FRAGMENT",
+        &format!("{COORDINATES}\n{body}\n{COLOUR}"),
+        expect![[r#"
+        s_mov_b64 s[12:13], exec
+        s_wqm_b64 s[8:9], exec
+        s_mov_b64 exec, s[8:9]
+        s_mov_b32 m0, s3
+        v_interp_p1_f32_e32 v2, v0, attr3.z
+        v_interp_p2_f32_e32 v2, v1, attr3.z
+        v_interp_p1_f32_e32 v0, v0, attr3.w
+        v_interp_p2_f32_e32 v0, v1, attr3.w
+        v_cmp_gt_f32_e32 vcc, 0, v2
+        s_andn2_b64 s[12:13], s[12:13], vcc
+        s_movk_i32 s3, 0x8000
+        s_load_dwordx4 s[4:7], s[2:3], 0x0
+        s_and_b64 exec, s[12:13], s[8:9]
+        s_waitcnt lgkmcnt(0)
+        buffer_store_dword v2, off, s[4:7], 0
+        s_mov_b64 exec, s[8:9]
+        s_load_dword s8, s[0:1], 0x84
+        s_movk_i32 s9, 0x8000
+        s_waitcnt lgkmcnt(0)
+        s_load_dwordx8 s[0:7], s[8:9], 0x40
+        s_load_dwordx4 s[8:11], s[8:9], 0x60
+        s_waitcnt lgkmcnt(0)
+        image_sample v[0:3], [v2, v0], s[0:7], s[8:11] dmask:0xf dim:SQ_RSRC_IMG_2D
+        s_mov_b64 exec, s[12:13]
+        s_cbranch_execz BB2
+        s_waitcnt vmcnt(0)
+        exp mrt1 v0, v1, v2, v3 done vm
+        s_endpgm
+        BB2:
+        exp null off, off, off, off done vm
+        s_endpgm
+    "#]],
+    );
+}
+
+#[test]
+fn a_terminated_wave_still_exports() {
+    let body = "1 %4 = flt %2.x, %2.y
+        @terminate_if (%4)
+        32x2 %5 = load_const (0x1, 0xffffffff)
+        32 %6 = mov %2.x
+        32x3 %7 = mov %2.xyy
+        32x4 %9 = (float32)txl %7 (coord), %6 (comparator), %5 (offset), %6 (lod), 0 (texture), 0 (sampler), 2D";
+    check(
+        "FRAGMENT",
+        &format!("{COORDINATES}\n{body}\n{COLOUR}"),
+        expect![[r#"
+        s_mov_b32 m0, s2
+        v_interp_p1_f32_e32 v2, v0, attr3.z
+        v_interp_p2_f32_e32 v2, v1, attr3.z
+        v_interp_p1_f32_e32 v0, v0, attr3.w
+        v_interp_p2_f32_e32 v0, v1, attr3.w
+        v_cmpx_nlt_f32_e32 v2, v0
+        s_cbranch_execz BB2
+        s_load_dword s0, s[0:1], 0x84
+        s_movk_i32 s1, 0x8000
+        s_waitcnt lgkmcnt(0)
+        s_load_dwordx8 s[4:11], s[0:1], 0x0
+        s_load_dwordx4 s[0:3], s[0:1], 0x20
+        v_rndne_f32_e32 v1, v0
+        v_mov_b32_e32 v3, 0x3f01
+        s_waitcnt lgkmcnt(0)
+        image_sample_c_l_o v[0:3], [v3, v2, v2, v0, v1, v2], s[4:11], s[0:3] dmask:0xf dim:SQ_RSRC_IMG_2D_ARRAY
+        s_waitcnt vmcnt(0)
+        exp mrt1 v0, v1, v2, v3 done vm
+        s_endpgm
+        BB2:
+        exp null off, off, off, off done vm
+        s_endpgm
+    "#]],
+    );
+}
+
+#[test]
+fn an_atomic_outlives_the_null_export_of_its_result() {
+    let body = "32x4 %1 = @load_scalar_arg_amd (base=1)
+        32 %2 = @load_vector_arg_amd (base=5)
+        32 %3 = @ssbo_atomic (%1, %0, %2) (access=none, atomic_op=iadd)
+        32 %4 = @shared_atomic (%2, %2) (base=0, atomic_op=xchg)
+        32 %5 = @load_shared (%2) (base=4, align_mul=4, align_offset=0)
+        32 %6 = imul %3, %3
+        32x4 %7 = vec4 %3, %4, %5, %6
+        @export_amd (%7) (target=9, enabled_channels=0, flags=6)";
+    check(
+        "FRAGMENT",
+        body,
+        expect![[r#"
+        s_mov_b64 s[0:1], s[2:3]
+        s_mov_b64 s[2:3], s[4:5]
+        buffer_atomic_add v0, off, s[0:3], 0
+        ds_wrxchg_rtn_b32 v0, v0, v0
+        exp null off, off, off, off done vm
+        s_endpgm
+    "#]],
+    );
+}

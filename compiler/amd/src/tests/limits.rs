@@ -1,0 +1,59 @@
+//! Shaders that go past the register files, the reach of a branch, and the usual nesting.
+
+use super::{Kernel, figure};
+
+/// Loads `count` values, and only then starts to use them, last first.
+fn crowded(count: u64, is_uniform: bool) -> Kernel {
+    let mut kernel = Kernel::new(64, 40);
+    let mut chain = vec![kernel.input(32, 0, is_uniform)];
+    for step in 0..count {
+        let factor = kernel.number(32, 2 * step + 77);
+        let product = kernel.define(32, format!("imul {}, {factor}", chain[step as usize]));
+        chain.push(kernel.define(32, format!("iadd {product}, %1")));
+    }
+    let total = kernel.define(32, format!("@reduce ({}) (reduction_op=iadd, cluster_size=0)", chain[count as usize]));
+    let total = chain.iter().rev().fold(total, |total, value| kernel.define(32, format!("isub {value}, {total}")));
+    kernel.output(32, &total, 0);
+    kernel
+}
+
+#[test]
+fn scalars_spill_to_lanes() {
+    assert!(figure(&crowded(200, true).check(0), "spilled SGPRs") >= 96);
+}
+
+#[test]
+fn vectors_spill_to_scratch() {
+    let compilation = crowded(800, false).check(0);
+    assert!(figure(&compilation, "spilled VGPRs") >= 800 - 256 && figure(&compilation, "VGPRs") <= 256);
+    assert_eq!(figure(&compilation, "waves per SIMD"), 2);
+}
+
+#[test]
+fn branches_reach_past_128_kilobytes() {
+    let mut kernel = Kernel::new(32, 2);
+    let (mut value, factor) = (kernel.input(32, 0, false), kernel.number(32, 0x1234_5677));
+    for is_taken in ["ine", "ieq"] {
+        let condition = kernel.define(1, format!("{is_taken} %2, %4"));
+        kernel.brace(format!("if {condition} {{"));
+        let start = value.clone();
+        (0..11_000).for_each(|_| value = kernel.define(32, format!("imul {value}, {factor}")));
+        kernel.output(32, &std::mem::replace(&mut value, start), is_taken.len() + usize::from(is_taken == "ieq"));
+        kernel.brace("} else {");
+        kernel.brace("}");
+    }
+    assert!(kernel.check(0).listing.to_string().contains("s_setpc_b64"));
+}
+
+#[test]
+fn a_thousand_nested_ifs() {
+    let mut kernel = Kernel::new(32, 2);
+    let condition = kernel.define(1, "ieq %2, %1");
+    (0..1000).for_each(|_| kernel.brace(format!("if {condition} {{")));
+    kernel.output(32, "%4", 0);
+    for _ in 0..1000 {
+        kernel.brace("} else {");
+        kernel.brace("}");
+    }
+    kernel.check(0);
+}
