@@ -120,6 +120,10 @@ impl Selector<'_> {
                 position[3] = self.code.pure(v_rcp_f32, &[position[3]]);
                 return Some(position);
             }
+            (load_pixel_coord, Stage::Fragment) => {
+                let packed = self.argument(VGPR, own, 1);
+                return Some(self.code.repack(&packed, 32, 16));
+            }
             (load_front_face, Stage::Fragment) => {
                 let facing = self.argument(VGPR, own, 1)[0];
                 self.code.compare(Type::F32, GT, facing, constant(0))?

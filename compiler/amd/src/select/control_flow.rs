@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use nir_backend::{BlockId, Error, Flow, Source, Value};
 use nir_ir::ops::Intrinsic;
-use nir_ir::{Block, Body, Construct, ConstructKind, Instr, Jump, Region};
+use nir_ir::{Block, Body, Construct, ConstructKind, Instr, Jump, Region, Stage};
 
 use super::Selector;
 use super::builder::Builder;
@@ -77,9 +77,11 @@ pub(super) struct Arm {
     region: Region,
     /// Where the lanes go that reach its end.
     successor: Block,
-    /// Gives the construct's next arm, if it has one.
-    afterwards: Box<dyn FnOnce(&mut Selector) -> Option<Arm>>,
+    afterwards: Box<Continuation>,
 }
+
+/// Gives the construct's next arm, if it has one.
+type Continuation = dyn FnOnce(&mut Selector) -> Option<Arm>;
 
 impl Arm {
     pub(super) fn new(
@@ -199,7 +201,8 @@ impl Selector<'_> {
                 self.code.update(continued, |code, others| code.or(others, lanes));
                 self.arrive(block, header, lanes);
             }
-            (Some((_, Jump::Halt | Jump::Return)), _) => self.record_termination(lanes),
+            // A vertex would still have to export its outputs.
+            (Some((_, Jump::Halt | Jump::Return)), _) if self.stage != Stage::Vertex => self.record_termination(lanes),
             _ => return Err(self.unsupported(jump)),
         }
         Ok(())

@@ -102,10 +102,10 @@ impl Builder {
                 let word = self.extend(a, bits, matches!(op, i2f32 | i2f64));
                 self.pure(opcodes.iter().find(|conversion| conversion.0 == op)?.1, &[word])
             }
-            (f2f16 | f2f16_rtne | f2f16_rtz, 32) => self.to_half(op, a, mode),
+            (f2f16 | f2f16_rtne | f2f16_rtz, 32) => self.convert_to_half(op, a, mode),
             (f2f16 | f2f16_rtne | f2f16_rtz, 64) => {
                 let single = self.rounded_to_odd(a);
-                self.to_half(op, single, mode)
+                self.convert_to_half(op, single, mode)
             }
             (f2f64 | f2i32 | f2u32 | f2i32_sat | f2u32_sat | frexp_exp, 16) => {
                 let single = self.pure(v_cvt_f32_f16, &[a]);
@@ -123,7 +123,7 @@ impl Builder {
         self.tuple(&words)
     }
 
-    fn to_half(&mut self, op: AluOp, single: Source, mode: FloatMode) -> Source {
+    fn convert_to_half(&mut self, op: AluOp, single: Source, mode: FloatMode) -> Source {
         match (op, mode.truncates_halves()) {
             (f2f16_rtz, _) | (f2f16, true) => self.pure(v_cvt_pkrtz_f16_f32, &[single, constant(0)]),
             (_, false) => self.pure(v_cvt_f16_f32, &[single]),

@@ -86,7 +86,6 @@ impl Builder {
     fn word_alu(&mut self, Scalar { op, inputs: [a, b, c], .. }: Scalar) -> Option<Source> {
         let is_scalar = self.are_scalar(&[a, b, c]);
         let clamped = |opcode: Opcode| Hardware::from(opcode).with(Field::Clamp, 1);
-        let number = |source| Some(as_constant(source)? as u32);
         Some(match op {
             umul_high => self.int(v_mul_hi_u32, &[a, b]),
             imul_high => self.int(v_mul_hi_i32, &[a, b]),
@@ -116,14 +115,11 @@ impl Builder {
             }
             bit_count if is_scalar => self.count_bits(s_bcnt1_i32_b32, a),
             bit_count => self.int(v_bcnt_u32_b32, &[a, constant(0)]),
-            ubfe | ibfe => match number(b).zip(number(c)) {
-                Some((offset, width)) => self.bit_field(a, offset & 31, width & 31, op == ibfe),
-                None => self.pure(if op == ibfe { v_bfe_i32 } else { v_bfe_u32 }, &[a, b, c]),
-            },
+            ubfe | ibfe => self.variable_bit_field(a, b, c, op == ibfe),
             extract_u8 | extract_i8 | extract_u16 | extract_i16 => {
                 let width = if matches!(op, extract_u8 | extract_i8) { 8 } else { 16 };
-                let offset = number(b)?.checked_mul(width).filter(|offset| *offset < 32)?;
-                self.bit_field(a, offset, width, matches!(op, extract_i8 | extract_i16))
+                let offset = self.multiply(b, constant(width));
+                self.variable_bit_field(a, offset, constant(width), matches!(op, extract_i8 | extract_i16))
             }
             bitnz => self.test_bit(a, b),
             bitz => {
@@ -176,6 +172,13 @@ impl Builder {
             unpack_64_2x32_split_y => self.halves(a)[1],
             _ => return None,
         })
+    }
+
+    fn variable_bit_field(&mut self, word: Source, offset: Source, width: Source, signed: bool) -> Source {
+        match as_constant(offset).zip(as_constant(width)) {
+            Some((offset, width)) => self.bit_field(word, offset as u32 & 31, width as u32 & 31, signed),
+            None => self.pure(if signed { v_bfe_i32 } else { v_bfe_u32 }, &[word, offset, width]),
+        }
     }
 
     fn count_bits(&mut self, opcode: Opcode, value: Source) -> Source {

@@ -12,6 +12,9 @@ use crate::isa::Opcode::{self, buffer_gl0_inv, buffer_gl1_inv, s_barrier, s_wait
 use crate::isa::{Field, Format, Wait};
 use crate::machine::{Hardware, NULL, VGPR, constant};
 
+/// The access flag of a `load_buffer_amd` that converts from the descriptor's format.
+const FORMATTED: &str = "uses-format-amd";
+
 /// NIR's name, the one in buffer, global and image mnemonics, and the data share's with the letter of its type.
 const ATOMICS: [(&str, &str, &str, char); 15] = [
     ("iadd", "add", "add", 'u'),
@@ -113,13 +116,15 @@ impl Selector<'_> {
                 let Space::Buffer { descriptor, .. } = self.buffer(instr, first)? else {
                     return Err(self.unsupported(instr));
                 };
-                let is_typed = self.indices(instr).is_some_and(|indices| {
-                    indices.has_access("uses-format-amd") || indices.has_access("is-swizzled-amd")
-                });
-                if is_typed || self.body.sources(instr).len() != first + 4 {
-                    return Err(self.unsupported_because(instr, "of a formatted or swizzled buffer"));
+                let has_access = |flag| self.indices(instr).is_some_and(|indices| indices.has_access(flag));
+                let is_formatted = has_access(FORMATTED);
+                if has_access("is-swizzled-amd")
+                    || is_formatted && first > 0
+                    || self.body.sources(instr).len() != first + 4
+                {
+                    return Err(self.unsupported_because(instr, "in this form"));
                 }
-                let index = Some(self.word(instr, first + 3)?).filter(|&index| index != constant(0));
+                let index = Some(self.word(instr, first + 3)?).filter(|&index| is_formatted || index != constant(0));
                 let scalar_offset = self.word(instr, first + 2)?;
                 let scalar_offset = self.code.uniform(scalar_offset);
                 self.address(instr, Space::Buffer { descriptor, index, scalar_offset }, first + 1)
@@ -161,6 +166,14 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Sources, Error> {
         let shape = self.body.shape(instr);
         let (address, alignment) = (self.address_of(instr, intrinsic, 0)?, self.alignment(instr, shape.bits)?);
+        if indices.has_access(FORMATTED) {
+            let words = self.formatted_load(address, shape.components);
+            return Ok(self.narrowed(
+                instr,
+                words,
+                indices.get("dest_type").is_some_and(|name| name.starts_with("float")),
+            ));
+        }
         let total = u32::from(shape.components) * u32::from(shape.bits / 8);
         let is_uniform = !self.divergence.is_divergent(instr) || indices.has_access("smem-amd");
         if is_uniform && alignment.at(0) >= 4 && may_use_scalar_cache(intrinsic, indices) {

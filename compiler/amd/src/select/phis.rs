@@ -28,6 +28,8 @@ struct Part {
     /// For a mask at a meeting that is [`Meeting::Apart`], the variable in which the arriving lanes set their bits.
     value: Value,
     incoming: Vec<(Block, BlockId, Source)>,
+    /// Whether it becomes a phi of the machine IR.
+    needs_phi: bool,
 }
 
 #[derive(Default)]
@@ -35,8 +37,7 @@ pub(super) struct Phis {
     needs_vgprs: SecondaryMap<Instr, bool>,
     meetings: SecondaryMap<Block, Option<(BlockId, Meeting)>>,
     parts: SecondaryMap<Instr, Vec<Part>>,
-    /// Those that become phis of the machine IR.
-    kept: Vec<(BlockId, Instr, Line)>,
+    entered: Vec<(BlockId, Instr, Line)>,
 }
 
 impl Phis {
@@ -66,12 +67,12 @@ impl Phis {
 
     /// Only at the end, since it moves the instructions that the builder knows by their places.
     pub(super) fn add_to(&self, program: &mut Program) {
-        for phis in self.kept.chunk_by(|a, b| a.0 == b.0) {
+        for phis in self.entered.chunk_by(|a, b| a.0 == b.0) {
             let block = phis[0].0;
             let code = std::mem::take(&mut program.blocks[block].instructions);
             for &(_, phi, line) in phis {
                 program.line = line;
-                for part in &self.parts[phi] {
+                for part in self.parts[phi].iter().filter(|part| part.needs_phi) {
                     program.add_phi(block, part.value, part.incoming.iter().map(|&(_, from, source)| (from, source)));
                 }
             }
@@ -92,7 +93,8 @@ impl Selector<'_> {
                 _ => self.code.new_value(if is_scalar { SGPR } else { VGPR }, 1),
             };
             let count = shape.components * shape.bits.div_ceil(32);
-            self.phis.parts[phi] = (0..count).map(|_| Part { value: new_value(), incoming: Vec::new() }).collect();
+            self.phis.parts[phi] =
+                (0..count).map(|_| Part { value: new_value(), incoming: Vec::new(), needs_phi: false }).collect();
         }
         let id = self.code.program.new_block();
         self.phis.meetings[block] = Some((id, meeting));
@@ -139,20 +141,39 @@ impl Selector<'_> {
     fn enter(&mut self, block: Block, is_header: bool) {
         let (id, meeting) = self.meeting(block);
         self.code.start(id);
+        let follows_if = self.body.construct_before(block).is_some_and(|before| !self.body[before].is_loop());
         for phi in self.body.phis(block) {
-            let (bits, parts) = (self.body.shape(phi).bits, std::mem::take(&mut self.phis.parts[phi]));
-            let is_only_edge = parts[0].incoming.len() == 1
-                && self.body.construct_before(block).is_some_and(|before| !self.body[before].is_loop());
-            let is_kept = !is_only_edge && (bits != 1 || matches!(meeting, Meeting::Together));
-            let results = parts.iter().map(|part| match meeting {
-                _ if is_only_edge => part.incoming[0].2,
-                _ if bits != 1 => part.value.into(),
-                _ => self.boolean_phi(part, meeting, is_header),
-            });
-            let results: Sources = results.collect();
+            let (bits, mut parts) = (self.body.shape(phi).bits, std::mem::take(&mut self.phis.parts[phi]));
+            let mut results = Sources::new();
+            for part in &mut parts {
+                let result = match self.only_source(part, bits, follows_if).filter(|_| !is_header) {
+                    Some(source) => source,
+                    None if bits == 1 => self.boolean_phi(part, meeting, is_header),
+                    None => part.value.into(),
+                };
+                results.push(result);
+                part.needs_phi = result == part.value.into();
+            }
             self.values[phi] = self.code.repack(&results, bits.min(32), bits).into_iter().collect();
             self.phis.parts[phi] = parts;
-            self.phis.kept.extend(is_kept.then_some((id, phi, self.body[phi].line)));
+            self.phis.entered.push((id, phi, self.body[phi].line));
+        }
+    }
+
+    /// What can stand for a phi after a construct: a constant that all edges agree on, or after an `if`, the value of
+    /// the only arm that leads there, or a scalar from one arm if the other's value is undefined.
+    fn only_source(&self, part: &Part, bits: u8, follows_if: bool) -> Option<Source> {
+        match part.incoming[..] {
+            [(.., first @ Source::Constant { .. }), ref others @ ..] if others.iter().all(|other| other.2 == first) => {
+                Some(first)
+            }
+            _ if !follows_if => None,
+            [(.., only)] => Some(only),
+            [(.., Source::Undefined { .. }), (.., other)] | [(.., other), (.., Source::Undefined { .. })] => {
+                // What is known of a mask would not hold where the arm was skipped.
+                Some(other).filter(|&other| bits > 1 && !self.code.is_vector(other))
+            }
+            _ => None,
         }
     }
 

@@ -147,7 +147,7 @@ impl Selector<'_> {
                 let level = self.texture_source(instr, TexSource::lod, false).map_or(constant(0), |level| level[0]);
                 Ok(self.image_size(instr, dimension, image, level))
             }
-            query_levels => {
+            query_levels if dimension != Dimension::Buffer => {
                 let operation = image_get_resinfo.with(dimension.modifiers().with(Field::Channels, 8));
                 Ok(self.read_texel(
                     instr,

@@ -17,6 +17,7 @@ const APPROXIMATE: &str = "div mod rem sqrt rsq rcp pow sin cos log exp2 lrp mad
 
 struct Sized {
     op: AluOp,
+    bits: u8,
     inputs: Vec<AluType>,
     result: AluType,
 }
@@ -31,10 +32,15 @@ impl Sized {
             Some(kind) => (bits == 1) == (kind == Kind::Bool) || !crate::select::lacks(op, bits),
         };
         let sized = |ty: AluType| AluType { bits: if ty.bits == 0 { bits } else { ty.bits }, ..ty };
-        let (inputs, result) =
+        let (inputs, result): (_, AluType) =
             (signature.inputs.iter().map(|input| sized(input.ty)).collect(), sized(signature.output.ty));
         let is_lane_wise = operands().all(|operand| operand.components <= 1) && !op.name().starts_with("fdd");
-        (is_possible && is_lane_wise && signature.inputs.len() <= 4).then_some(Self { op, inputs, result })
+        (is_possible && is_lane_wise && signature.inputs.len() <= 4).then_some(Self {
+            op,
+            bits: if signature.inputs.iter().any(|input| input.ty.bits == 0) { bits } else { result.bits },
+            inputs,
+            result,
+        })
     }
 
     fn is_approximate(&self) -> bool {
@@ -91,7 +97,9 @@ impl Sized {
         let text = kernel.text();
         let compilation = match try_parse(&text).map(|source| compile_source(&source)) {
             Ok(Ok(compilation)) => compilation,
-            Ok(Err(error)) if !error.message.contains("not supported") => panic!("{error} in\n{text}"),
+            Ok(Err(error)) if !error.message.contains("not supported") || !crate::select::lacks(self.op, self.bits) => {
+                panic!("{error} in\n{text}")
+            }
             _ => return false,
         };
         let input = rows.iter().flatten().flat_map(|value| value.to_le_bytes()).collect();

@@ -70,6 +70,15 @@ fn integer_forms() {
     );
 }
 
+#[test]
+fn a_scalar_merged_with_undefined_stays_in_its_sgpr() {
+    let arms = "block b1:; 32 %8 = iadd %4, %5; } else {; block b2:; 32 %10 = undefined; }; block b3:";
+    check(
+        &format!("1 %7 = ult %1, %2; if %7 {{; {arms}; 32 %11 = phi b1: %8, b2: %10; 32 %9 = iadd %11, %3"),
+        expect!["s_mov_b64 s[0:1], exec; s_add_u32 s2, s5, s6; s_mov_b64 exec, s[0:1]; v_add_nc_u32_e32 v0, s2, v2"],
+    );
+}
+
 const UNARY: [&str; 7] = ["inot", "ineg", "iabs", "bit_count", "ufind_msb", "bitfield_reverse", "mov"];
 const BINARY: [&str; 14] =
     ["iadd", "iadd", "isub", "imul", "iand", "iand", "ior", "ixor", "ishl", "ushr", "ishr", "umin", "imin", "umax"];
