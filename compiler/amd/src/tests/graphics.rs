@@ -154,3 +154,24 @@ fn an_atomic_outlives_the_null_export_of_its_result() {
     "#]],
     );
 }
+
+#[test]
+fn input_and_output_variables() {
+    let variables = "decl_var shader_in INTERP_MODE_FLAT none float level (VARYING_SLOT_VAR3.y, 0, 0)
+        decl_var shader_in INTERP_MODE_NOPERSPECTIVE none float shade (VARYING_SLOT_VAR5.z, 0, 0)
+        decl_var shader_out INTERP_MODE_NONE none float colour (FRAG_RESULT_DATA2.x, 0, 0)";
+    let body = "32 %0 = deref_var &level (shader_in float)\n32 %1 = @load_deref (%0) (access=none)
+        32 %2 = deref_var &shade (shader_in float)\n32 %3 = @load_deref (%2) (access=none)
+        32 %4 = fsub %1, %3
+        32 %5 = deref_var &colour (shader_out float)\n@store_deref (%5, %4) (wrmask=x, access=none)";
+    expect![[r#"
+        s_mov_b32 m0, s2
+        v_interp_mov_f32_e32 v2, p0, attr0.y
+        v_interp_p1_f32_e32 v0, v0, attr1.z
+        v_interp_p2_f32_e32 v0, v1, attr1.z
+        v_sub_f32_e32 v0, v2, v0
+        exp mrt2 v0, off, off, off done vm
+        s_endpgm
+    "#]]
+    .assert_eq(&listing(&shader("FRAGMENT", variables, body)));
+}

@@ -2,6 +2,7 @@
 
 mod alu;
 mod arrays;
+mod interface;
 mod storage;
 #[cfg(test)]
 mod tests;
@@ -85,6 +86,7 @@ pub fn prepare(shader: &Shader, needs: &Needs, stages: &mut Stages) -> Result<Pr
         storage::lower(&mut nir)?;
         nir.run(&["opt_dce", "lower_reg_intrinsics_to_ssa"])?;
     }
+    interface::lower(&mut nir.shader);
     (needs.lower_abi)(&mut nir.shader)?;
     nir.run(if is_generic { &["optimize"] } else { &["lower_alu_to_scalar", "lower_phis_to_scalar"] })?;
     if nir.lower_alu(needs) {
