@@ -129,7 +129,8 @@ impl Selector<'_> {
                 self.code.compare(Type::F32, GT, facing, constant(0))?
             }
             (
-                load_sample_id | load_sample_pos | load_sample_mask_in | load_layer_id | load_primitive_id,
+                load_frag_coord_z | load_sample_id | load_sample_pos | load_sample_mask_in | load_layer_id
+                | load_primitive_id,
                 Stage::Fragment,
             ) => {
                 return Some(self.argument(VGPR, own, shape.components));

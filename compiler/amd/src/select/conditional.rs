@@ -42,7 +42,7 @@ impl Selector<'_> {
         mut arms: [Region; 2],
     ) -> Result<Arm, Error> {
         let is_divergent = self.divergence.is_divergent(branch);
-        let mut condition = self.condition(branch, 0)?;
+        let mut condition = self.condition(branch)?;
         // A uniform jump is a branch of its own, so its arm is not bare.
         let mut bare =
             arms.map(|arm| self.bare_block(arm).filter(|&block| is_divergent || self.body.jump(block).is_none()));

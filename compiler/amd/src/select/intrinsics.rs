@@ -28,6 +28,11 @@ impl Selector<'_> {
             return self.effect(instr, intrinsic, indices).map(|()| Sources::new());
         }
         let shape = self.body.shape(instr);
+        let is_question = matches!(intrinsic, load_front_face | elect | inverse_ballot | ballot_bitfield_extract)
+            || ["vote_", "is_", "load_helper_"].iter().any(|start| intrinsic.name().starts_with(start));
+        if is_question && shape.bits != 1 {
+            return Err(self.unsupported_because(instr, "with a wide boolean result"));
+        }
         let component = match intrinsic {
             load_scalar_arg_amd | load_scalar_arg_wg_div_amd => return self.numbered_argument(instr, SGPR),
             load_vector_arg_amd => return self.numbered_argument(instr, VGPR),
@@ -112,9 +117,9 @@ impl Selector<'_> {
             }
             (overwrite_vs_arguments_amd, Stage::Vertex) => self.overwrite_vertex_ids(instr)?,
             (demote, Stage::Fragment) => self.demote(always),
-            (demote_if, Stage::Fragment) => self.demote(self.condition(instr, 0)?),
+            (demote_if, Stage::Fragment) => self.condition(instr).map(|mask| self.demote(mask))?,
             (terminate | discard, _) => self.terminate(always),
-            (terminate_if | discard_if, _) => self.terminate(self.condition(instr, 0)?),
+            (terminate_if | discard_if, _) => self.condition(instr).map(|mask| self.terminate(mask))?,
             _ if indices.get("image_dim").is_some() => drop(self.image(instr, indices)?),
             _ => return Err(self.unsupported(instr)),
         }

@@ -172,12 +172,12 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// A source that must be a boolean.
-    fn condition(&self, instr: Instr, index: usize) -> Result<Source, Error> {
-        match self.source_bits(instr, index) {
-            1 => Ok(self.source(instr, index)),
-            bits => Err(self.unsupported_because(instr, format_args!("with a {bits}-bit condition"))),
+    /// The first source as a lane mask. Where booleans have been lowered to integers, any but zero is true.
+    fn condition(&mut self, instr: Instr) -> Result<Source, Error> {
+        if self.source_bits(instr, 0) == 1 {
+            return Ok(self.source(instr, 0));
         }
+        Ok(self.code.is_not_zero(self.word(instr, 0)?))
     }
 
     fn indices(&self, instr: Instr) -> Option<&'a Indices> {

@@ -153,7 +153,7 @@ impl Selector<'_> {
         let active = self.code.active.mask;
         let component = match intrinsic {
             ballot | ballot_relaxed => {
-                let mask = self.code.only_active(self.condition(instr, 0)?);
+                let mask = self.condition(instr).map(|mask| self.code.only_active(mask))?;
                 return Ok(self.as_ballot(instr, mask));
             }
             load_subgroup_eq_mask
@@ -205,7 +205,7 @@ impl Selector<'_> {
                 let lane = self.code.first_lane(active);
                 self.code.single_lane(lane)
             }
-            vote_any | vote_all => self.vote(self.condition(instr, 0)?, intrinsic == vote_all),
+            vote_any | vote_all => self.condition(instr).map(|mask| self.vote(mask, intrinsic == vote_all))?,
             vote_ieq => self.all_equal(instr, AluOp::ieq)?,
             vote_feq => self.all_equal(instr, AluOp::feq)?,
             reduce | inclusive_scan | exclusive_scan => return self.reduction(instr, intrinsic),
