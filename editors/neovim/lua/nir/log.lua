@@ -75,9 +75,9 @@ local function list(source)
     end
     local buffer, by_change = view.scratch('passes'), false
     local window = view.split(buffer, 'left', true)
-    vim.api.nvim_win_set_width(window, 52)
+    vim.api.nvim_win_set_width(window, 44)
     vim.wo[window][0].winfixwidth, vim.wo[window][0].cursorline = true, true
-    view.title(window, '<CR> diff   o go to   s sort by change   q close')
+    view.title(window, '<CR> diff   o go to   s sort   q close')
     local copies = render(buffer, log.histories, by_change)
 
     ---@param action fun(copy: nir.Copy)

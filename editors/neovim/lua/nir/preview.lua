@@ -52,6 +52,7 @@ end
 ---@param highlight string?
 local function set_title(preview, text, highlight)
   for _, window in ipairs(vim.fn.win_findbuf(preview.listing)) do
+    vim.wo[window][0].wrap = not preview.result
     view.title(window, ('%s: %s'):format(preview.target, text), highlight)
   end
 end
@@ -78,7 +79,7 @@ local function render(preview, result)
   vim.api.nvim_buf_set_extmark(preview.listing, registers, math.max(#result.lines - 1, 0), 0, { virt_lines = vim.list_extend({ {} }, statistics) })
   local headline = vim.iter(result.statistics):filter(function(statistic)
     local name = statistic.name:lower()
-    return name == 'instructions' or name:find('gprs$') or name:find('registers$') or name:find(' per ')
+    return name == 'instructions' or name:find('^.gprs$') or name == 'half registers' or name:find(' per ')
   end)
   set_title(preview, headline:map(function(statistic)
     return ('%s %s'):format(statistic.value, statistic.name)
@@ -108,7 +109,6 @@ local function refresh(preview, at)
         view.fill(preview.listing, vim.tbl_map(function(part)
           return '; ' .. part
         end, vim.split(place .. result.error.message, '\n')))
-        vim.wo[vim.fn.bufwinid(preview.listing)][0].wrap = true
       end
       return on_failure(place .. result.error.message)
     end

@@ -70,8 +70,10 @@ function M.diff(diff, titles, on_accept)
     if side == 1 then
       vim.cmd.sbuffer({ buffer, mods = { tab = vim.fn.tabpagenr() } })
     else
-      M.split(buffer, 'right', true)
+      vim.api.nvim_open_win(buffer, true, { split = 'right' })
     end
+    -- Neovim colours a line that only one side has as added, even on the side before.
+    vim.wo[0][0].winhighlight = (side == 1 and 'DiffAdd:DiffDelete,' or '') .. 'DiffDelete:NonText'
     -- With no file type, so that the server is not sent a copy.
     require('nir.parser').highlight(buffer)
     vim.cmd.diffthis()
