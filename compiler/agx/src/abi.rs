@@ -9,6 +9,10 @@ pub(crate) const DESCRIPTOR_SET: Span = Span { first: 4, halves: 4 };
 
 /// In the root table: the address of the three workgroup counts.
 pub(crate) const ROOT_GROUP_COUNTS: u32 = 72;
+/// In the root table: the first vertex of a draw, its base instance and its index.
+pub(crate) const ROOT_FIRST_VERTEX: u32 = 96;
+pub(crate) const ROOT_BASE_INSTANCE: u32 = 100;
+pub(crate) const ROOT_DRAW_ID: u32 = 104;
 /// In the root table: the push constants.
 pub(crate) const ROOT_PUSH_CONSTANTS: u32 = 256;
 

@@ -65,14 +65,24 @@ impl Selector<'_> {
             load_active_subgroup_invocation_agx => self.specials(&[ActiveLanesBelow]),
             load_active_subgroup_count_agx => self.specials(&[ActiveLanes]),
             load_num_subgroups => smallvec![self.simd_group_count()],
-            load_vertex_id | load_instance_id => {
-                self.require_stage(Stage::Vertex)?;
-                let id =
-                    self.argument(if intrinsic == load_vertex_id { abi::VERTEX_ID } else { abi::INSTANCE_ID }, 2)?;
-                smallvec![self.code.resize(id, halves)]
+            _ => return Ok(self.vertex_value(intrinsic)?.map(|value| smallvec![self.code.resize(value, halves)])),
+        }))
+    }
+
+    fn vertex_value(&mut self, intrinsic: Intrinsic) -> Result<Option<Source>> {
+        let value = match intrinsic {
+            load_vertex_id => self.argument(abi::VERTEX_ID, 2)?,
+            load_instance_id => self.argument(abi::INSTANCE_ID, 2)?,
+            load_first_vertex => self.load_from_root(abi::ROOT_FIRST_VERTEX, 1),
+            load_base_instance => self.load_from_root(abi::ROOT_BASE_INSTANCE, 1),
+            load_draw_id => self.load_from_root(abi::ROOT_DRAW_ID, 1),
+            load_vertex_id_zero_base => {
+                let operands = [self.argument(abi::VERTEX_ID, 2)?, self.load_from_root(abi::ROOT_FIRST_VERTEX, 1)];
+                self.code.compute(Opcode::Subtract, 2, operands)
             }
             _ => return Ok(None),
-        }))
+        };
+        self.require_stage(Stage::Vertex).map(|()| Some(value))
     }
 
     fn simd_group_count(&mut self) -> Source {

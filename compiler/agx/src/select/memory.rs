@@ -310,8 +310,12 @@ impl Selector<'_> {
         Ok(smallvec![self.code.resize(size, self.result_halves())])
     }
 
+    pub(super) fn load_from_root(&mut self, offset: u32, words: u8) -> Source {
+        self.load_words(op::uniform(abi::ROOT_TABLE), constant(offset.into(), 2), words)
+    }
+
     pub(super) fn group_counts(&mut self) -> Parts {
-        let address = self.load_words(op::uniform(abi::ROOT_TABLE), constant(abi::ROOT_GROUP_COUNTS.into(), 2), 2);
+        let address = self.load_from_root(abi::ROOT_GROUP_COUNTS, 2);
         let counts = self.load_words(address, constant(0, 2), 3);
         self.code.split(counts, 2)
     }

@@ -84,15 +84,20 @@ impl Selector<'_> {
             self.set_output(Output::Varying(location.plus(offset as u16), component), source);
             return Ok(());
         }
+        // Mesa 22.3 prints numbers, with the first render target at 4.
         let target = match indices.io("location").map(|location| location.trim_start_matches("FRAG_RESULT_")) {
-            Some("DEPTH") => return self.export(abi::DEPTH, source),
-            Some(name @ ("STENCIL" | "SAMPLE_MASK")) => {
+            Some("DEPTH" | "0") => return self.export(abi::DEPTH, source),
+            Some(name @ ("STENCIL" | "1" | "SAMPLE_MASK" | "3")) => {
                 let narrow = self.code.resize(source, 1);
-                return self.export(if name == "STENCIL" { abi::STENCIL } else { abi::SAMPLE_MASK }, narrow);
+                return self
+                    .export(if matches!(name, "STENCIL" | "1") { abi::STENCIL } else { abi::SAMPLE_MASK }, narrow);
             }
-            Some("COLOR") => Some(0),
+            Some("COLOR" | "2") => Some(0),
             Some("DUAL_SRC_BLEND") => Some(1),
-            Some(name) => name.strip_prefix("DATA").and_then(|number| number.parse().ok()),
+            Some(name) => match name.strip_prefix("DATA") {
+                Some(number) => number.parse().ok(),
+                None => name.parse::<u8>().ok().and_then(|number| number.checked_sub(4)),
+            },
             None => Some(self.index::<u8>(indices, "base")?),
         };
         let second_source = u16::from(indices.io("dualsrc").is_some());

@@ -139,7 +139,7 @@ impl Selector<'_> {
         }
     }
 
-    /// The state register: the binding of the variable or else the instruction's index, plus any offset.
+    /// The state register: the binding of the variable or else the instruction's index, plus any element or offset.
     fn state(
         &mut self,
         instr: Instr,
@@ -147,8 +147,12 @@ impl Selector<'_> {
         [deref, added]: [TexSource; 2],
         first: u32,
     ) -> Result<Source> {
-        let path = self.body.tex_source(instr, deref).map(|value| self.body.op(value).deref());
-        let index = match path.map(|path| path.map(|step| &step.kind)) {
+        let kind = |value| self.body.op(value).deref().map(|step| &step.kind);
+        let (mut path, mut offset) = (self.body.tex_source(instr, deref), self.scalar_role(added).unwrap_or(ZERO));
+        if let Some(element) = path.filter(|&value| kind(value) == Some(&DerefKind::Array)) {
+            (path, offset) = (Some(self.body.source(element, 0)), self.component(self.body.source(element, 1), 0));
+        }
+        let index = match path.map(kind) {
             Some(Some(DerefKind::Var(variable))) => self.nir.shader.variables[*variable].binding(),
             Some(_) => None,
             None => Some(index.unwrap_or(0)),
@@ -156,7 +160,7 @@ impl Selector<'_> {
         let index = index
             .filter(|&index| index < 0xff)
             .ok_or_else(|| self.error("needs a texture and a sampler with a small index or binding"))?;
-        let offset = self.code.resize(self.scalar_role(added).unwrap_or(ZERO), 1);
+        let offset = self.code.resize(offset, 1);
         Ok(self.code.add_constant(offset, (first + index).into()))
     }
 
