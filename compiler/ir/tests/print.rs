@@ -196,3 +196,9 @@ fn a_change_to_the_old_syntax_reprints_all_of_it() {
     "#]],
     );
 }
+
+#[test]
+fn a_renumbered_constant_keeps_its_spelling() {
+    let text = "32    %1 = load_const (0x00000000)\n";
+    check(text, |body, value| body[value(1)].number = Some(2), expect![["32    %2 = load_const (0x00000000)\n"]]);
+}

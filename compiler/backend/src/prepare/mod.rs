@@ -7,6 +7,7 @@ mod storage;
 #[cfg(test)]
 mod tests;
 
+use nir_ir::analysis::{Cfg, Dominance};
 use nir_ir::ops::AluOp;
 use nir_ir::{Body, Func, Op, Shader};
 use nir_passes::{Options, Pass};
@@ -77,6 +78,9 @@ pub fn prepare(shader: &Shader, needs: &Needs, stages: &mut Stages) -> Result<Pr
         nir.run(&["lower_returns", "inline_functions"])?;
     }
     nir.keep_only_entry_point();
+    if nir.shader.bodies().any(|(_, body)| has_unreachable_code(body)) {
+        nir.run(&["opt_dead_cf", "opt_remove_phis"])?;
+    }
     if nir.has(storage::is_storage) {
         nir.run(&["copy_prop", "lower_reg_intrinsics_to_ssa", "lower_vars_to_ssa", "opt_dce"])?;
     }
@@ -100,6 +104,12 @@ pub fn prepare(shader: &Shader, needs: &Needs, stages: &mut Stages) -> Result<Pr
     nir.run(&["copy_prop", "opt_dce", "convert_to_lcssa"])?;
     stages.record_nir("prepared NIR", &nir.shader);
     Ok(nir)
+}
+
+/// Such code may use any value at all, which no register could be found for.
+fn has_unreachable_code(body: &Body) -> bool {
+    let dominance = Dominance::new(&Cfg::new(body));
+    body.blocks().any(|block| !dominance.is_reachable(block) && body.first_instr(block).is_some())
 }
 
 /// A copy of `shader` to work on, if it is one that can be compiled.

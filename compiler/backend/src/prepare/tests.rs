@@ -96,3 +96,10 @@ fn random_shaders_keep_their_meaning() {
         check(&nir_generator::shader(seed));
     }
 }
+
+#[test]
+fn code_after_an_endless_loop_goes() {
+    let code = "32 %0 = @load_scalar_arg_amd (base=2)\nloop {\n@store_shared (%0, %0)\n}\n@store_scratch (%0, %0)";
+    let nir = prepared(&format!("shader: MESA_SHADER_COMPUTE\nimpl main {{\n{code}\n}}\n")).unwrap();
+    assert!(nir.has(|op| op.name() == "store_shared") && !nir.has(|op| op.name() == "store_scratch"));
+}

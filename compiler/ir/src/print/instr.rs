@@ -3,13 +3,14 @@
 use std::cell::RefCell;
 
 use cranelift_entity::SecondaryMap;
+use nir_syntax::Operation;
 use smol_str::SmolStr;
 
 use super::names::Numbers;
 use super::style::Style;
 use crate::literal::Spelling;
 use crate::ops::{AluOp, AluType, Kind, TexOp, TexSource};
-use crate::source::Line;
+use crate::source::{Line, stale_constants};
 use crate::{
     AluFlags, Block, Body, Deref, DerefKind, Instr, Jump, Modes, Op, Role, Shader, Source, Src, Value, Var, Variable,
 };
@@ -59,7 +60,10 @@ impl<'a> Speller<'a> {
                 let (nsw, nuw) = (suffix(AluFlags::NO_SIGNED_WRAP, ".nsw"), suffix(AluFlags::NO_UNSIGNED_WRAP, ".nuw"));
                 format!("{op}{}{nsw}{nuw} {}", if bang { "!" } else { "" }, sources.join(", "))
             }
-            Op::Const(components) => format!("load_const {}", self.definition_of_constant(instr, components)),
+            Op::Const(components) => match replaces.and_then(|line| self.written_constant(instr, line)) {
+                Some(written) => format!("load_const {written}"),
+                None => format!("load_const {}", self.definition_of_constant(instr, components)),
+            },
             Op::Intrinsic(intrinsic, indices) => {
                 let list =
                     |text: String| if text.is_empty() && !self.style.is_23_3 { text } else { format!(" ({text})") };
@@ -159,6 +163,16 @@ impl<'a> Speller<'a> {
             _ => Spelling::Hex,
         };
         self.style.repeats_constants.then(|| format!(" ({})", spelling.spell_all(bits, components)))
+    }
+
+    /// How `line` spells `constant`, if that is still right.
+    fn written_constant<'l>(&self, constant: Value, line: Line<'l>) -> Option<&'l str> {
+        let Operation::Constant { span, .. } = &line.instruction()?.operation else { return None };
+        let shape = self.body.shape(constant);
+        let (func, _) = self.source.instr_at(line.index)?;
+        let was = self.source.shader.functions[func].body.as_ref()?;
+        let is_same = was.op(constant) == self.body.op(constant) && was.shape(constant) == shape;
+        (is_same && stale_constants(line, self.body, constant).next().is_none()).then(|| line.text(*span))
     }
 
     fn definition_of_constant(&self, constant: Value, components: &[u64]) -> String {
