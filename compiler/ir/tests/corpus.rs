@@ -1,4 +1,4 @@
-//! Reading and printing against real Mesa output. `.ci/steps/corpus` runs these.
+//! Reading and printing against real Mesa output. `.ci/steps/text` runs these.
 
 use std::path::{Path, PathBuf};
 

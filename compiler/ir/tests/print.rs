@@ -147,53 +147,53 @@ fn a_change_to_the_old_syntax_reprints_all_of_it() {
         include_str!("files/valid/old-syntax.nir"),
         change,
         expect![[r#"
-        impl main {
-            block b0:  // preds:
-            32    %3 = @decl_reg (num_components=4, num_array_elems=0, bit_size=32, divergent=1)
-            32    %4 = @decl_reg (num_components=1, num_array_elems=8, bit_size=32, divergent=1)
-            32    %5 = @decl_reg (num_components=1, num_array_elems=0, bit_size=1, divergent=1)
-            32    %0 = load_const (0x00000001 = 0.000000)
-            1     %6 = undefined
-            32x4  %1 = @load_frag_coord
-            32x4  %7 = mov %1
-                       @store_reg (%7, %3) (base=0, wrmask=xyzw, legacy_fsat=0)
-            32x4  %8 = @load_reg (%3) (base=0, legacy_fabs=0, legacy_fneg=0)
-            32x2  %9 = fneg %8.xy
-            32x2  %10 = fabs %1.zw
-            32x2  %11 = fadd %9, %10
-            32x2  %12 = fsat %11
-            32x4  %13 = mov %12.xxyx
-                       @store_reg (%13, %3) (base=0, wrmask=xz, legacy_fsat=0)
-            32x4  %14 = @load_reg (%3) (base=0, legacy_fabs=0, legacy_fneg=0)
-            32    %15 = @load_reg (%4) (base=3, legacy_fabs=0, legacy_fneg=0)
-            32    %16 = fmul %14.x, %15 // exact
-                       @store_reg_indirect (%16, %4, %0 (0x1)) (base=2, wrmask=x, legacy_fsat=0)
-            32    %17 = @load_sample_id
-                       @store_reg (%17, %4) (base=0, wrmask=x, legacy_fsat=0)
-            32x4  %18 = @load_reg (%3) (base=0, legacy_fabs=0, legacy_fneg=0)
-            32x4  %19 = @load_reg (%3) (base=0, legacy_fabs=0, legacy_fneg=0)
-            1     %20 = flt %18.x, %19.y
-                       @store_reg (%20, %5) (base=0, wrmask=x, legacy_fsat=0)
-            1     %21 = @load_reg (%5) (base=0, legacy_fabs=0, legacy_fneg=0)
-                       // succs: b1 b2
-            if %21 {
-                block b1:  // preds: b0
-                32x4  %22 = @load_reg (%3) (base=0, legacy_fabs=0, legacy_fneg=0)
-                32x4  %23 = @load_reg (%3) (base=0, legacy_fabs=0, legacy_fneg=0)
-                32    %24 = @load_reg (%4) (base=1, legacy_fabs=0, legacy_fneg=0)
-                32    %25 = fabs %24
-                32    %26 = fneg %25
-                32    %27 = ffma %22.x, %23.y, %26
-                32    %2 = fsat %27
-                           @store_output (%2, %0 (0x1)) (base=0, wrmask=x, component=0)  // color
-                           // succs: b3
-            } else {
-                block b2:  // preds: b0, succs: b3
+            impl main {
+                block b0:  // preds:
+                32    %3 = @decl_reg (num_components=4, num_array_elems=0, bit_size=32, divergent=1)
+                32    %4 = @decl_reg (num_components=1, num_array_elems=8, bit_size=32, divergent=1)
+                32    %5 = @decl_reg (num_components=1, num_array_elems=0, bit_size=1, divergent=1)
+                32    %0 = load_const (0x00000001 = 0.000000)
+                1     %6 = undefined
+                32x4  %1 = @load_frag_coord
+                32x4  %7 = mov %1
+                           @store_reg (%7, %3) (base=0, wrmask=xyzw, legacy_fsat=0)
+                32x4  %8 = @load_reg (%3) (base=0, legacy_fabs=0, legacy_fneg=0)
+                32x2  %9 = fneg %8.xy
+                32x2 %10 = fabs %1.zw
+                32x2 %11 = fadd %9, %10
+                32x2 %12 = fsat %11
+                32x4 %13 = mov %12.xxyx
+                           @store_reg (%13, %3) (base=0, wrmask=xz, legacy_fsat=0)
+                32x4 %14 = @load_reg (%3) (base=0, legacy_fabs=0, legacy_fneg=0)
+                32   %15 = @load_reg (%4) (base=3, legacy_fabs=0, legacy_fneg=0)
+                32   %16 = fmul %14.x, %15 // exact
+                           @store_reg_indirect (%16, %4, %0 (0x1)) (base=2, wrmask=x, legacy_fsat=0)
+                32   %17 = @load_sample_id
+                           @store_reg (%17, %4) (base=0, wrmask=x, legacy_fsat=0)
+                32x4 %18 = @load_reg (%3) (base=0, legacy_fabs=0, legacy_fneg=0)
+                32x4 %19 = @load_reg (%3) (base=0, legacy_fabs=0, legacy_fneg=0)
+                1    %20 = flt %18.x, %19.y
+                           @store_reg (%20, %5) (base=0, wrmask=x, legacy_fsat=0)
+                1    %21 = @load_reg (%5) (base=0, legacy_fabs=0, legacy_fneg=0)
+                           // succs: b1 b2
+                if %21 {
+                    block b1:  // preds: b0
+                    32x4 %22 = @load_reg (%3) (base=0, legacy_fabs=0, legacy_fneg=0)
+                    32x4 %23 = @load_reg (%3) (base=0, legacy_fabs=0, legacy_fneg=0)
+                    32   %24 = @load_reg (%4) (base=1, legacy_fabs=0, legacy_fneg=0)
+                    32   %25 = fabs %24
+                    32   %26 = fneg %25
+                    32   %27 = ffma %22.x, %23.y, %26
+                    32    %2 = fsat %27
+                               @store_output (%2, %0 (0x1)) (base=0, wrmask=x, component=0)  // color
+                               // succs: b3
+                } else {
+                    block b2:  // preds: b0, succs: b3
+                }
+                block b3:  // preds: b1 b2, succs: b4
+                block b4:
             }
-            block b3:  // preds: b1 b2, succs: b4
-            block b4:
-        }
-    "#]],
+        "#]],
     );
 }
 
