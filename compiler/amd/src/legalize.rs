@@ -23,6 +23,14 @@ pub(crate) fn legalize(program: &mut Program) {
                 new.push(instruction);
                 continue;
             };
+            // An undefined operand is read from any VGPR where one is demanded, and is otherwise zero.
+            for (index, operand) in instruction.operands.iter_mut().enumerate().take(operation.opcode.sources().len()) {
+                if let (Source::Undefined { size: size @ 1.. }, false) =
+                    (operand.source, accepts(operation, index) == Accepts::Vgpr)
+                {
+                    operand.source = Source::Constant { bits: 0, size };
+                }
+            }
             for (index, class) in misplaced(program, operation, &instruction.operands) {
                 let class = if class == VGPR && is_whole_wave(program, &instruction) { WHOLE_WAVE } else { class };
                 let operand = &mut instruction.operands[index];

@@ -41,14 +41,12 @@ impl<'a> Frame<'a> {
         }
     }
 
-    fn operand(&self, source: Source<Registers>, read_as: Type, format: Format) -> Operand {
-        let is_alu = format.is_scalar_alu() || format.is_vector_alu();
+    fn operand(&self, source: Source<Registers>, read_as: Type) -> Operand {
         match source {
             Source::Register(registers) => self.registers(registers),
             Source::Special { first, size } => Operand::Scalar(first as u8, size),
             Source::Constant { bits, .. } => Operand::constant(bits, read_as).expect("constants have been legalized"),
             Source::Undefined { size: 0 } => Operand::Off,
-            Source::Undefined { size } if is_alu => Operand::Scalar(0, size),
             Source::Undefined { size } => Operand::Vector(0, size),
         }
     }
@@ -67,7 +65,7 @@ impl<'a> Frame<'a> {
         let encoded = if format == Format::Mimg { usize::MAX } else { opcode.sources().len() };
         for (index, operand) in allocated.operands.iter().enumerate().take(encoded) {
             let read_as = opcode.sources().get(index).copied().unwrap_or(Type::U32);
-            instruction.sources.push(self.operand(operand.source, read_as, format));
+            instruction.sources.push(self.operand(operand.source, read_as));
             if format.is_vector_alu() {
                 instruction.modifiers.set_bit(Field::Negate, index, operand.modifiers.negate);
                 instruction.modifiers.set_bit(Field::Absolute, index, operand.modifiers.absolute);
@@ -133,7 +131,7 @@ impl<'a> Frame<'a> {
             _ => {
                 let opcode =
                     if to.class != SGPR { v_mov_b32 } else { [s_mov_b32, s_mov_b64][usize::from(to.size / 2)] };
-                let source = self.operand(from, opcode.sources()[0], opcode.format());
+                let source = self.operand(from, opcode.sources()[0]);
                 emit(Instruction::new(opcode, &[self.registers(to)], &[source]));
             }
         }

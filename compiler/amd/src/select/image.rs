@@ -140,6 +140,17 @@ impl Selector<'_> {
         self.descriptor_at(set, place, words as u32)
     }
 
+    /// Addresses and texels are 16 or 32 bits wide. Only pointers and an atomic's data, from source `data`, differ.
+    pub(super) fn require_image_sizes(&self, instr: Instr, data: Option<usize>) -> Result<(), Error> {
+        let sources = self.body.sources(instr).take(data.unwrap_or(usize::MAX));
+        let values =
+            sources.filter(|&source| self.body.op(source).deref().is_none()).chain(data.is_none().then_some(instr));
+        match values.map(|value| self.body.shape(value).bits).find(|bits| !matches!(bits, 0 | 16 | 32)) {
+            Some(bits) => Err(self.unsupported_because(instr, format_args!("with a {bits}-bit operand"))),
+            None => Ok(()),
+        }
+    }
+
     /// The components of `value` as 32-bit floats or integers.
     pub(super) fn widened(&mut self, value: Value, is_float: bool, is_signed: bool) -> Sources {
         let bits = self.body.shape(value).bits;
@@ -219,6 +230,7 @@ impl Selector<'_> {
         if !matches!(action, "size" | "load" | "sparse_load" | "store" | "atomic" | "atomic_swap") {
             return Err(self.unsupported(instr));
         }
+        self.require_image_sizes(instr, action.starts_with("atomic").then_some(3))?;
         let image = self.image_descriptor(instr, self.body.source(instr, 0), 0, dimension.descriptor_words())?;
         let integers = |selector: &mut Self, index| selector.widened(selector.body.source(instr, index), false, true);
         if action == "size" {
@@ -279,7 +291,7 @@ impl Selector<'_> {
     ) -> Result<Sources, Error> {
         let words =
             self.widened(self.body.source(instr, 3), data_type.starts_with("float"), data_type.starts_with("int"));
-        if self.source_bits(instr, 3) == 64 || words.len() > 4 {
+        if words.len() > 4 {
             return Err(self.unsupported_because(instr, "of such a wide texel"));
         }
         let data = self.code.data(&words);
@@ -315,7 +327,7 @@ impl Selector<'_> {
                 (access.operation.modifiers.with(Field::Channels, (1u8 << words) - 1), operands, 2)
             }
         };
-        Ok(self.perform_atomic(instr, opcode.with(modifiers.with(Field::Glc, 1)), operands, 3, place))
+        self.perform_atomic(instr, opcode.with(modifiers.with(Field::Glc, 1)), operands, 3, place)
     }
 
     pub(super) fn intersect_ray(&mut self, instr: Instr) -> Result<Sources, Error> {

@@ -81,7 +81,7 @@ impl Selector<'_> {
                     .map(|word| self.strict_coordinate(word))
                     .collect());
             }
-            ddx | ddx_coarse | ddx_fine | ddy | ddy_coarse | ddy_fine => {
+            ddx | ddx_coarse | ddx_fine | ddy | ddy_coarse | ddy_fine if self.source_bits(instr, 0) == shape.bits => {
                 let values = self.components(self.body.source(instr, 0)).into_iter();
                 let slopes: Option<_> =
                     values.map(|value| self.code.derivative(intrinsic.name(), value, shape.bits)).collect();
@@ -130,8 +130,8 @@ impl Selector<'_> {
 impl super::builder::Builder {
     /// `word` as an operand in `m0`.
     pub(super) fn in_m0(&mut self, word: Source) -> nir_backend::Operand {
-        // A value of its own can stay in `m0` for all its uses, which an argument cannot.
-        let is_computed = self.definition(word).is_some();
+        // A value of its own can stay in `m0` for all its uses, which an argument cannot. No load can write there.
+        let is_computed = self.definition(word).is_some_and(|(operation, _)| operation.opcode.format().is_scalar_alu());
         let own = if is_computed { word } else { self.pure(s_mov_b32, &[word]) };
         nir_backend::Operand { fixed: Some(M0.into()), ..own.into() }
     }

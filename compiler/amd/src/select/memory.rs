@@ -166,7 +166,7 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Sources, Error> {
         let shape = self.body.shape(instr);
         let (address, alignment) = (self.address_of(instr, intrinsic, 0)?, self.alignment(instr, shape.bits)?);
-        if indices.has_access(FORMATTED) {
+        if intrinsic == load_buffer_amd && indices.has_access(FORMATTED) {
             let words = self.formatted_load(address, shape.components);
             return Ok(self.narrowed(
                 instr,
@@ -271,7 +271,7 @@ impl Selector<'_> {
         opcode.ok_or_else(|| self.unsupported_because(instr, format_args!("with `{operation}` at {bits} bits")))
     }
 
-    /// Performs an atomic whose data is in sources from `first`, and comes last among `operands` unless at `place`.
+    /// Performs an atomic. Its data is in the sources from `first` on, and goes among `operands` at `place`.
     pub(super) fn perform_atomic(
         &mut self,
         instr: Instr,
@@ -279,10 +279,14 @@ impl Selector<'_> {
         mut operands: Sources,
         first: usize,
         place: usize,
-    ) -> Sources {
+    ) -> Result<Sources, Error> {
         let size = self.size_of(self.body.shape(instr));
         let swaps = self.body.op(instr).name().contains("_swap");
-        let values: Sources = (first..=first + usize::from(swaps)).map(|index| self.source(instr, index)).collect();
+        let data = first..=first + usize::from(swaps);
+        if data.clone().any(|index| self.source_bits(instr, index) != self.body.shape(instr).bits) {
+            return Err(self.unsupported_because(instr, "with data of another size than its result"));
+        }
+        let values: Sources = data.map(|index| self.source(instr, index)).collect();
         let result = if atomic.opcode.format() == Format::Ds {
             operands.extend(values);
             self.code.new_value(VGPR, size)
@@ -295,7 +299,7 @@ impl Selector<'_> {
         };
         self.emit_effect(atomic, Some(result), &operands);
         let words = self.code.words(result.into());
-        [self.code.tuple(&words[..size.into()])].into_iter().collect()
+        Ok([self.code.tuple(&words[..size.into()])].into_iter().collect())
     }
 
     pub(super) fn atomic(&mut self, instr: Instr, intrinsic: Intrinsic) -> Result<Sources, Error> {
@@ -304,7 +308,7 @@ impl Selector<'_> {
         let (modifiers, operands) = self.code.vector_operands(address);
         let atomic = opcode.with(modifiers.with(Field::Glc, !matches!(address.space, Space::Shared)));
         let (first, place) = (if matches!(address.space, Space::Buffer { .. }) { 2 } else { 1 }, operands.len());
-        Ok(self.perform_atomic(instr, atomic, operands, first, place))
+        self.perform_atomic(instr, atomic, operands, first, place)
     }
 
     /// A workgroup stays on one compute unit, so only a wider scope needs the caches invalidated.

@@ -128,7 +128,10 @@ impl<'a> Selector<'a> {
             _ => return Err(self.unsupported(instr)),
         };
         self.code.exact = false;
-        let has_size = |&component: &Source| self.code.program.size_of(component) == self.size_of(shape);
+        let has_size = |&component: &Source| {
+            self.code.program.size_of(component) == self.size_of(shape)
+                && !(shape.bits == 1 && self.code.is_vector(component))
+        };
         if components.len() != shape.components.into() || !components.iter().all(has_size) {
             return Err(self.unsupported_because(instr, format_args!("with a result of size {shape}")));
         }

@@ -99,11 +99,14 @@ impl Builder {
 
 impl Selector<'_> {
     /// The lane mask that a ballot in a source stands for, in VGPRs if that is not uniform.
-    fn ballot_source(&mut self, instr: Instr) -> Source {
+    fn ballot_source(&mut self, instr: Instr) -> Result<Source, Error> {
+        if self.source_bits(instr, 0) < 32 {
+            return Err(self.unsupported_because(instr, "of such a narrow mask"));
+        }
         let components = self.components(self.body.source(instr, 0));
-        let mut words = self.code.repack(&components, self.source_bits(instr, 0).max(8), 32);
+        let mut words = self.code.repack(&components, self.source_bits(instr, 0), 32);
         words.resize(self.launch.wave.mask_size().into(), constant(0));
-        self.code.tuple(&words)
+        Ok(self.code.tuple(&words))
     }
 
     fn as_ballot(&mut self, instr: Instr, mask: Source) -> Sources {
@@ -172,19 +175,19 @@ impl Selector<'_> {
                 return Ok(self.as_ballot(instr, mask));
             }
             inverse_ballot => {
-                let mask = self.ballot_source(instr);
+                let mask = self.ballot_source(instr)?;
                 self.code.uniform(mask)
             }
             ballot_bitfield_extract => {
-                let mask = self.ballot_source(instr);
+                let mask = self.ballot_source(instr)?;
                 self.bit_of_ballot(instr, mask, self.word(instr, 1)?)?
             }
             ballot_bit_count_reduce => {
-                let mask = self.ballot_source(instr);
+                let mask = self.ballot_source(instr)?;
                 self.on_ballot(instr, AluOp::bit_count, [mask, mask])?
             }
             ballot_bit_count_exclusive | ballot_bit_count_inclusive | mbcnt_amd => {
-                let mask = self.ballot_source(instr);
+                let mask = self.ballot_source(instr)?;
                 let addend = match intrinsic {
                     mbcnt_amd => self.word(instr, 1)?,
                     ballot_bit_count_exclusive => constant(0),
@@ -197,7 +200,7 @@ impl Selector<'_> {
                 self.code.count_below(mask, addend)
             }
             ballot_find_lsb | ballot_find_msb | last_invocation => {
-                let mask = if intrinsic == last_invocation { active } else { self.ballot_source(instr) };
+                let mask = if intrinsic == last_invocation { active } else { self.ballot_source(instr)? };
                 self.find_lane(instr, mask, intrinsic == ballot_find_lsb)?
             }
             first_invocation => self.code.first_lane(active),

@@ -135,6 +135,7 @@ impl Selector<'_> {
                 _ => {}
             }
         }
+        self.require_image_sizes(instr, None)?;
         let fetches = matches!(tex.op, txf | txf_ms | fragment_fetch_amd | fragment_mask_fetch_amd);
         let coordinates = self.texture_source(instr, TexSource::coord, !fetches);
         let coordinates =
@@ -262,7 +263,14 @@ impl Selector<'_> {
         };
         let suffix = |source: Option<Source>, suffix| if source.is_some() { suffix } else { "" };
         let name = match tex.op {
-            TexOp::lod => "image_get_lod".to_owned(),
+            TexOp::lod
+                if [compared, added_bias, clamp, offsets].iter().all(Option::is_none)
+                    && level.is_none()
+                    && slopes.is_empty() =>
+            {
+                "image_get_lod".to_owned()
+            }
+            TexOp::lod => return Err(self.unsupported_because(instr, "with more than coordinates")),
             op => {
                 let action = if op == TexOp::tg4 { "gather4" } else { "sample" };
                 format!(

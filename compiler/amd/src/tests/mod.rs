@@ -7,6 +7,7 @@ mod errors;
 mod graphics;
 mod limits;
 mod memory;
+mod odd_input;
 mod subgroups;
 
 use std::fmt::Display;
