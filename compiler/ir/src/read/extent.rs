@@ -17,6 +17,7 @@ pub(super) struct Extent {
     pub(super) has_goto: bool,
     /// The `impl`'s brace is closed by the last line, and by no earlier one.
     pub(super) is_balanced: bool,
+    /// It is never closed.
     pub(super) is_unclosed: bool,
     /// The first line that nests deeper than [`MAX_NESTING`].
     pub(super) too_deep: Option<u32>,
@@ -86,7 +87,7 @@ impl Extent {
             }
             end = index + 1;
         }
-        let (is_balanced, is_unclosed) = (has_impl && depth == 0 && !closed_early, depth > 0);
+        let (is_balanced, is_unclosed) = (has_impl && depth == 0 && !closed_early, depth > 0 && !closed_early);
         Self { lines: first..end, has_impl, has_elision, has_goto, is_balanced, is_unclosed, too_deep }
     }
 
