@@ -13,11 +13,12 @@ const TYPING_PAUSE_MS = 400;
 const STYLE = `
   h2 { font-size: 1em; margin: 12px 0 6px; }
   svg { display: block; margin: auto; font: ${FONT_SIZE}px var(--vscode-editor-font-family), monospace; }
+  svg.fitted { max-width: 100%; height: auto; }
   text { fill: var(--vscode-editor-foreground); white-space: pre; }
   .block { cursor: pointer; outline: none; }
   .block rect { fill: var(--vscode-editorWidget-background); stroke: var(--vscode-descriptionForeground); }
   .block text:first-of-type { font-weight: bold; fill: var(--vscode-textLink-foreground); }
-  .block.divergent rect { stroke: var(--vscode-charts-orange); }
+  .block.divergent rect { stroke: var(--vscode-charts-yellow); }
   .block:hover rect, .block:focus rect { stroke: var(--vscode-focusBorder); stroke-width: 2; }
   .unreachable { opacity: 0.5; }
   .edge { color: var(--vscode-descriptionForeground); }
@@ -27,6 +28,7 @@ const STYLE = `
   .break { color: var(--vscode-charts-purple); }
   .edge path { fill: none; stroke: currentColor; stroke-width: 1.4; marker-end: url(#arrow); }
   .edge text { fill: currentColor; text-anchor: middle; dominant-baseline: middle; }
+  .edge text { stroke: var(--vscode-editor-background); stroke-width: 4; paint-order: stroke; }
   #arrow path { fill: context-stroke; }`;
 
 const SCRIPT = `
@@ -37,8 +39,7 @@ const SCRIPT = `
   };
   addEventListener("click", follow);
   addEventListener("keydown", (event) => event.key === "Enter" && follow(event));
-  const { left, top } = editor.getState() ?? { left: (document.documentElement.scrollWidth - innerWidth) / 2, top: 0 };
-  scrollTo(left, top);
+  scrollTo(editor.getState() ?? { left: (document.documentElement.scrollWidth - innerWidth) / 2 });
   addEventListener("scroll", () => editor.setState({ left: scrollX, top: scrollY }));`;
 
 export async function showGraph(server: Server, at: At): Promise<void> {

@@ -149,10 +149,15 @@ export class PassLog implements vscode.TreeDataProvider<History | Copy>, vscode.
   }
 
   private async list(log: NonNullable<typeof this.log>): Promise<void> {
+    const isFirst = !this.log;
     this.log = log;
     this.view.description = fileName(log.uri);
     this.changed.fire(undefined);
     await vscode.commands.executeCommand("setContext", "nir-lsp.hasLog", true);
+    if (isFirst) {
+      // VS Code adds a view to the Explorer collapsed, where nobody would notice it.
+      await vscode.commands.executeCommand("nir-lsp.passes.focus", { preserveFocus: true });
+    }
   }
 
   dispose(): void {

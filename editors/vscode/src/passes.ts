@@ -16,7 +16,7 @@ export class PassPicker implements vscode.Disposable {
   async pick(at: At): Promise<void> {
     const { passes } = await this.server.ask("passes", at);
     const choices = passes.flatMap(({ name, summary, effect }) =>
-      effect ? [{ label: name, description: effect, detail: summary }] : [],
+      effect ? [{ label: name, description: effect, detail: summary.replaceAll("`", "") }] : [],
     );
     if (choices.length === 0) {
       void vscode.window.showInformationMessage(plain(passes[0]?.refusal?.message ?? "No pass changes this shader."));

@@ -44,12 +44,12 @@ class LivePreview implements vscode.Disposable {
   /** The latest that compiled, which stays while the user mends a line. */
   private compiled?: Preview;
   private shader?: { startLine: number; endLine: number };
-  /** The lines of comments above the code. */
+  /** The comments above the code, and a blank line. */
   private heading: string[] = [];
   private requests = 0;
   private readonly linked = vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
-    backgroundColor: new vscode.ThemeColor("editor.findMatchHighlightBackground"),
+    backgroundColor: new vscode.ThemeColor("editor.wordHighlightStrongBackground"),
   });
   private readonly registers = vscode.window.createTextEditorDecorationType({
     before: { color: new vscode.ThemeColor("editorLineNumber.foreground") },
@@ -125,7 +125,7 @@ class LivePreview implements vscode.Disposable {
     const statistics = this.compiled?.statistics.map(({ name, value }) => `${name}: ${value}`) ?? [];
     const place = error?.line == null ? "" : ` on line ${error.line + 1}`;
     const complaint = error ? wrap(`error${place}: ${error.message}`.split(" "), " ") : [];
-    this.heading = [...complaint, ...wrap(statistics, " · ")].map((line) => `; ${line}`);
+    this.heading = [...complaint, ...wrap(statistics, " · ")].map((line) => `; ${line}`).concat("");
     this.texts.update(
       this.listing,
       [...this.heading, ...(this.compiled?.lines.map(({ text }) => text) ?? [])].join("\n"),
