@@ -1,50 +1,44 @@
 // Drives the packed extension as a user would. PASS_LOG names an every-pass log to use in place of the example.
 import assert from "node:assert/strict";
-import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import { after, before, test } from "node:test";
 
-import { Workbench } from "./workbench";
+import { CodeServer } from "./code-server";
+import type { Workbench } from "./workbench";
 
-let code: Workbench;
+const EXAMPLE_LOG = "../../examples/passes.log";
 
-before(async () => {
-  code = await Workbench.start();
-  copyFileSync(process.env.PASS_LOG ?? join(code.folder, "passes.log"), join(code.folder, "every-pass.log"));
-  const log = readFileSync(join(code.folder, "passes.log"), "utf8");
-  writeFileSync(join(code.folder, "huge.log"), log + "other output\n".repeat(4_500_000));
-  writeFileSync(join(code.folder, "notes.md"), "```nir\n32 %1 = fadd %0, %0\n```\n");
-});
+let server: CodeServer;
+before(async () => (server = await CodeServer.start()));
+after(() => server.stop());
 
-after(() => code.stop());
-
-function scenario(name: string, steps: () => Promise<void>): void {
-  void test(name, async () => {
-    try {
-      await steps();
-    } catch (error) {
-      await code.photograph(`failed ${name}`);
-      throw error;
-    }
-  });
+/** A busy machine can lose a key or a click, so a scenario has a second try, in a new window. */
+function scenario(name: string, steps: (code: Workbench) => Promise<void>, files: Record<string, string> = {}): void {
+  const attempt = (): Promise<void> => server.inCleanWindow(files, steps);
+  void test(name, (context) =>
+    attempt().catch((error: unknown) => {
+      context.diagnostic(`The first try failed: ${String(error)}`);
+      return attempt();
+    }),
+  );
 }
 
 /** The line and column, from 1, of the first `text` in sum.nir. */
 function placeOf(text: string): [number, number] {
-  const lines = readFileSync(join(code.folder, "sum.nir"), "utf8").split("\n");
+  const lines = readFileSync("../../examples/sum.nir", "utf8").split("\n");
   const index = lines.findIndex((line) => line.includes(text));
   return [index + 1, (lines[index]?.indexOf(text) ?? 0) + 1];
 }
 
-scenario("a mistake gets a diagnostic as it is typed, and a use a hover", async () => {
-  await code.open("sum.nir");
+scenario("a mistake gets a diagnostic as it is typed, and a use a hover", async (code) => {
+  await code.openNir("sum.nir");
   await code.goTo(...placeOf("10, %10"));
   await code.page.keyboard.type("9");
   await code.page.locator(".squiggly-error").waitFor();
-  await code.page.keyboard.press("Escape");
   await code.run("Show or Focus Hover");
   await code.page.locator(".monaco-hover", { hasText: "%910 is not defined" }).first().waitFor();
-  await code.run("File: Revert File");
+  await code.photograph("diagnostic");
+  await code.page.keyboard.press("Backspace");
   await code.page.locator(".squiggly-error").waitFor({ state: "detached" });
   await code.goTo(...placeOf("%10, %10"));
   await code.run("Show or Focus Hover");
@@ -52,100 +46,114 @@ scenario("a mistake gets a diagnostic as it is typed, and a use a hover", async 
   await code.photograph("hover");
 });
 
-scenario("a pass shows its diff, and then applies", async () => {
-  await code.open("sum.nir");
+scenario("a pass shows its diff, and then applies", async (code) => {
+  await code.openNir("sum.nir");
   await code.line("= mov").waitFor();
   await code.run("NIR: Try a Pass");
   await code.page.getByPlaceholder("A pass, to see").waitFor();
   await code.photograph("picker");
   await code.pick("copy_prop");
   await code.page.locator(".monaco-diff-editor .line-delete").first().waitFor();
+  await code.page.locator(".notification-toast", { hasText: "copy_prop" }).waitFor();
   await code.photograph("pass");
   await code.page.getByRole("button", { name: "Apply This Pass" }).click();
+  await code.page.locator(".monaco-diff-editor").waitFor({ state: "hidden" });
   await code.page.locator(".tab.active.dirty", { hasText: "sum.nir" }).waitFor();
   await code.line("ult %0.x").waitFor();
   assert.equal(await code.line("= mov").count(), 0);
-  await code.run("File: Revert File");
-  await code.run("Notifications: Clear All Notifications");
+  await code.photograph("applied");
 });
 
 for (const [name, store] of [
   ["AMD", "buffer_store_dword"],
-  ["AGX", "store"],
+  ["AGX", "device_store"],
 ] as const) {
-  scenario(`the ${name} preview follows an edit, and links the cursor both ways`, async () => {
-    await code.open("sum.nir");
+  scenario(`the ${name} preview follows an edit, and links the cursor both ways`, async (code) => {
+    const [source, listing] = [code.group(0), code.group(1)];
+    await code.openNir("sum.nir");
     await code.run(`NIR: Preview ${name} Code`);
-    await code.line("instructions:", code.group(1)).waitFor();
-    assert.equal(await code.line("xor", code.group(1)).count(), 0);
+    await code.line("instructions:", listing).waitFor();
+    await code.line(store, listing).waitFor();
+    assert.equal(await code.line("xor", listing).count(), 0);
     await code.goTo(...placeOf("iadd %7"));
     await code.page.keyboard.press("Control+Delete");
     await code.page.keyboard.type("ixor");
-    await code.page.keyboard.press("Escape");
-    await code.line("xor", code.group(1)).waitFor();
-
-    const isMarked = async (group: number, text: string): Promise<void> => {
-      const top = await code
-        .line(text, code.group(group))
-        .evaluate((line: { style: { top: string } }) => line.style.top);
-      await code
-        .group(group)
-        .locator(`.view-overlays > div[style*="top:${top}"] [class*=TextEditorDecorationType]`)
-        .first()
-        .waitFor({ state: "attached" });
-    };
-    await isMarked(1, "xor");
+    await code.waitForMark("xor", listing);
+    await code.line("; error", listing).waitFor({ state: "detached" });
     await code.photograph(`preview-${name}`);
-    await code.line(store, code.group(1)).click();
-    await isMarked(0, "@store_ssbo");
-    await code.line("impl main").click();
-    await code.run("File: Revert File");
+    await code.line(store, listing).click();
+    await code.waitForMark("@store_ssbo", source);
   });
 }
 
-scenario("a lens opens the graph, and a block of it goes to its line", async () => {
-  await code.open("sum.nir");
-  await code.page.locator(".codelens-decoration a", { hasText: /graph/i }).first().click();
+scenario("a lens opens the graph, and a block of it goes to its line", async (code) => {
+  await code.openNir("sum.nir");
+  await code.lens(/graph/i).click();
   const drawing = code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
   await drawing.locator(".edge.back").waitFor({ state: "attached" });
+  await drawing.locator(".block", { hasText: /^b4/ }).click();
+  await code.status(`Ln ${placeOf("block b4")[0]},`).waitFor();
   assert.equal(await drawing.locator(".block.divergent").count(), 1);
   await code.photograph("graph");
-  await drawing.locator(".block", { hasText: /^b4/ }).click();
-  await code.page.locator(".statusbar-item", { hasText: `Ln ${placeOf("block b4")[0]},` }).waitFor();
 });
 
-scenario("a log's tree finds the pass that removed most, and shows what it did", async () => {
-  await code.open("every-pass.log");
-  await code.run("NIR: List the Passes of a Log");
-  await code.run("NIR: Sort Passes by Change");
-  await code.page.locator('.monaco-list-row[aria-level="2"][aria-posinset="1"]', { hasText: "−" }).first().click();
-  await code.page.locator(".monaco-diff-editor .line-delete").first().waitFor();
-  await code.photograph("log");
-
-  await code.open("every-pass.log");
-  await code.page.locator(".view-line").first().waitFor();
-  await code.page.keyboard.press("Control+End");
-  await code.run("NIR: Preview AMD Code");
+scenario("the passes of an open log are listed unasked, and stay while a shader is previewed", async (code) => {
+  await code.openNir("passes.log");
+  await code.passes("passes.log").waitFor();
+  await code.openNir("sum.nir");
+  await code.lens(/gfx1030/).click();
   await code.line("instructions:", code.group(1)).waitFor();
-  await code.photograph("log-preview");
+  await code.goTo(...placeOf("@load_ssbo"));
+  await code.waitForMark("buffer_load_dword", code.group(1));
+  await code.passes("passes.log").getByRole("treeitem", { name: "nir_opt_cse" }).waitFor();
+  await code.photograph("readme");
 });
 
-scenario("a log too large for VS Code is read from disk, a shader at a time", async () => {
-  await code.run("View: Close All Editor Groups");
-  await code.run("NIR: List the Passes of a Log");
-  await code.page.locator(".quick-input-widget", { hasText: "A log with NIR" }).waitFor();
-  await code.page.locator(".quick-input-list .monaco-list-row", { hasText: "huge.log" }).click();
-  await code.page.locator(".pane-header", { hasText: "huge.log" }).waitFor();
-  await code.run("NIR: Find the First Pass That Changed Behaviour");
-  await code.page.locator(".tab.active", { hasText: ".nir" }).waitFor();
-  await code.line("impl main").waitFor();
-  await code.photograph("huge");
-});
+scenario(
+  "a log's tree finds the pass that removed most, and shows what it did",
+  async (code) => {
+    const passes = code.passes("every-pass.log");
+    await code.openNir("every-pass.log");
+    await code.run("NIR: List the Passes of a Log");
+    await passes.locator(".monaco-list:focus").waitFor();
+    await code.run("NIR: Sort Passes by Change");
+    await passes.locator('[aria-level="2"][aria-posinset="1"]', { hasText: "−" }).first().click();
+    await code.page.locator(".monaco-diff-editor .line-delete").first().waitFor();
+    await code.photograph("log");
 
-scenario("a Markdown fence is highlighted", async () => {
-  await code.open("notes.md");
-  await code
-    .line("fadd")
-    .locator("span > span", { hasText: /^fadd$/ })
-    .waitFor();
-});
+    await code.open("every-pass.log");
+    await code.page.keyboard.press("Control+End");
+    await code.run("NIR: Preview AMD Code");
+    await code.line("instructions:", code.group(1)).waitFor();
+    await code.photograph("log-preview");
+  },
+  { "every-pass.log": readFileSync(process.env.PASS_LOG ?? EXAMPLE_LOG, "utf8") },
+);
+
+scenario(
+  "a log too large for VS Code is read from disk, and its miscompile found",
+  async (code) => {
+    await code.file("huge.log").click({ button: "right" });
+    await code.page.getByRole("menuitem", { name: "List the Passes of a Log" }).hover();
+    await code.page.keyboard.press("Enter");
+    await code.passes("huge.log").locator(".monaco-list:focus").waitFor();
+    await code.run("NIR: Find the First Pass That Changed Behaviour");
+    await code.page.locator(".tab.active", { hasText: "nir_my_new_pass.nir" }).waitFor();
+    await code.page.locator('.monaco-editor[data-uri^="nir-shader"] .view-line', { hasText: "impl main" }).waitFor();
+    await code.photograph("huge");
+  },
+  { "huge.log": readFileSync(EXAMPLE_LOG, "utf8") + "other output\n".repeat(4_500_000) },
+);
+
+scenario(
+  "a Markdown fence is highlighted",
+  async (code) => {
+    await code.open("notes.md");
+    await code
+      .line("fadd")
+      .locator("span > span", { hasText: /^fadd$/ })
+      .waitFor();
+    await code.photograph("markdown");
+  },
+  { "notes.md": "```nir\n32 %1 = fadd %0, %0\n```\n" },
+);

@@ -1,110 +1,45 @@
-// A real VS Code with the packed extension: code-server on loopback, in headless Chromium.
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+// What a user does and sees in one window. Each step waits for a state, for PATIENCE_MS at most.
+import assert from "node:assert/strict";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 
-import { type Browser, type Locator, type Page, chromium } from "playwright-core";
-import which from "which";
+import type { Locator, Page } from "playwright-core";
 
-const SETTINGS = {
-  "workbench.colorTheme": "Default Dark Modern",
-  "workbench.startupEditor": "none",
-  "workbench.secondarySideBar.defaultVisibility": "hidden",
-  "chat.disableAIFeatures": true,
-  "editor.minimap.enabled": false,
-  "editor.fontFamily": "DejaVu Sans Mono",
-  "editor.fontSize": 13,
-  "extensions.autoCheckUpdates": false,
-  "files.autoSave": "off",
-  "telemetry.telemetryLevel": "off",
-};
-
-const QUIET_BROWSER = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--no-first-run",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-];
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
+const LOADING_MS = 4 * PATIENCE_MS;
+const POLL_MS = 200;
 
 export class Workbench {
-  private constructor(
+  constructor(
     readonly page: Page,
-    /** A copy of the examples, which is the open folder. */
     readonly folder: string,
-    private readonly browser: Browser,
-    private readonly server: ChildProcess,
   ) {}
 
-  static async start(): Promise<Workbench> {
-    const home = mkdtempSync(join(tmpdir(), "nir-lsp-"));
-    const folder = join(home, "examples");
-    cpSync("../../examples", folder, { recursive: true });
-    mkdirSync(join(home, "data/User"), { recursive: true });
-    writeFileSync(join(home, "data/User/settings.json"), JSON.stringify(SETTINGS));
-    const places = [
-      "--config",
-      join(home, "config.yaml"),
-      "--user-data-dir",
-      join(home, "data"),
-      "--extensions-dir",
-      join(home, "extensions"),
-    ];
-    // With no gallery, it asks no marketplace about the extension.
-    const env = { ...process.env, EXTENSIONS_GALLERY: "{}" };
-    execFileSync("code-server", [...places, "--install-extension", "nir-lsp.vsix"], { env, stdio: "inherit" });
-
-    const options = [
-      "--bind-addr",
-      "127.0.0.1:0",
-      "--auth",
-      "none",
-      "--disable-telemetry",
-      "--disable-update-check",
-      "--disable-workspace-trust",
-    ];
-    const server = spawn("code-server", [...places, ...options], {
-      env,
-      detached: true,
-      stdio: ["ignore", "pipe", "inherit"],
-    });
-    const address = await new Promise<string>((resolve, reject) => {
-      server.on("exit", reject);
-      createInterface(server.stdout).on("line", (line) => {
-        const [found] = /http:\/\/127\.0\.0\.1:\d+/.exec(line) ?? [];
-        if (found) {
-          resolve(found);
-        }
-      });
-    });
-
-    const browser = await chromium.launch({ executablePath: await which("chromium"), args: QUIET_BROWSER });
-    const page = await browser.newPage({ viewport: { width: 1500, height: 860 } });
-    page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 90_000));
-    await page.route(
-      (url) => url.hostname !== "127.0.0.1" && url.protocol.startsWith("http"),
-      (route) => route.abort(),
-    );
-    await page.goto(`${address}/?folder=${folder}`);
-    await page.getByRole("treeitem", { name: "sum.nir" }).waitFor();
-    return new Workbench(page, folder, browser, server);
+  /** Opens the folder, and waits until the extension has started its server. */
+  async load(address: string): Promise<void> {
+    this.page.setDefaultTimeout(LOADING_MS);
+    await this.page.goto(`${address}/?folder=${this.folder}`);
+    await this.openNir("sum.nir");
+    this.page.setDefaultTimeout(PATIENCE_MS);
   }
 
-  async stop(): Promise<void> {
-    await this.browser.close();
-    if (this.server.pid) {
-      process.kill(-this.server.pid, "SIGKILL");
+  /** Drops every edit, editor and notification. */
+  async tidy(): Promise<void> {
+    const edited = this.page.locator(".tab.dirty");
+    if ((await edited.count()) > 0) {
+      await edited.click();
+      await this.run("File: Revert File");
+      await edited.waitFor({ state: "detached" });
     }
-    rmSync(join(this.folder, ".."), { recursive: true, force: true, maxRetries: 5 });
+    await this.run("Notifications: Clear All Notifications");
+    await this.run("View: Close All Editor Groups");
+    await this.page.locator(".tab").first().waitFor({ state: "detached" });
   }
 
-  /** Types into the quick input that is open, and takes the entry with that text. */
+  /** Types into the quick input that is open, and takes the entry with that text once it leads. */
   async pick(typed: string, entry = typed): Promise<void> {
     await this.page.locator(".quick-input-widget input[type=text]").fill(typed);
-    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: entry }).first().click();
+    await this.page.locator(".quick-input-list .monaco-list-row.focused", { hasText: entry }).waitFor();
+    await this.page.keyboard.press("Enter");
   }
 
   async run(command: string): Promise<void> {
@@ -112,17 +47,27 @@ export class Workbench {
     await this.pick(`>${command}`, command);
   }
 
-  /** Opens a file as the only editor. */
+  /** A file's row in the Explorer. */
+  file(name: string): Locator {
+    return this.page.locator(".explorer-folders-view").getByRole("treeitem", { name });
+  }
+
+  /** Opens a file, and waits until its editor has the focus. */
   async open(name: string): Promise<void> {
-    await this.run("View: Close All Editor Groups");
-    await this.page.keyboard.press("F1");
-    await this.pick(name);
-    await this.page.locator(".tab.active", { hasText: name }).waitFor();
+    await this.file(name).dblclick();
+    await this.page.locator(`.monaco-editor.focused[data-uri$="/${name}"]`).waitFor();
+  }
+
+  /** Opens a file, and waits until the server has read it. */
+  async openNir(name: string): Promise<void> {
+    await this.open(name);
+    await this.lens(/graph/i).waitFor();
   }
 
   async goTo(line: number, column: number): Promise<void> {
     await this.page.keyboard.press("F1");
     await this.pick(`:${line}:${column}`, `line ${line}`);
+    await this.status(`Ln ${line}, Col ${column}`).waitFor();
   }
 
   /** The editor group at that place, from 0. */
@@ -133,6 +78,34 @@ export class Workbench {
   /** A line in view with that text, in which any run of spaces matches any other. */
   line(text: string, within = this.page.locator(".part.editor")): Locator {
     return within.locator(".view-line", { hasText: text }).first();
+  }
+
+  lens(title: RegExp): Locator {
+    return this.page.locator(".codelens-decoration a:visible", { hasText: title }).first();
+  }
+
+  status(text: string): Locator {
+    return this.page.locator(".statusbar-item", { hasText: text });
+  }
+
+  /** The view of a log's passes. */
+  passes(log: string): Locator {
+    return this.page.locator(".pane", { has: this.page.locator(".pane-header", { hasText: log }) });
+  }
+
+  /** Waits until an extension has marked the line. Marks are in a layer of their own, and the line may still move. */
+  async waitForMark(text: string, within: Locator): Promise<void> {
+    const deadline = Date.now() + PATIENCE_MS;
+    for (;;) {
+      const top = await this.line(text, within).evaluate((line: { style: { top: string } }) => line.style.top);
+      const row = within.locator(`.view-overlays > div:is([style*="top:${top}"], [style*="top: ${top}"])`);
+      const mark = row.locator("[class*=TextEditorDecorationType]");
+      if ((await mark.count()) > 0) {
+        return;
+      }
+      assert.ok(Date.now() < deadline, `the line with ${text} is not marked`);
+      await this.page.waitForTimeout(POLL_MS);
+    }
   }
 
   /** Saves a picture to the folder that SCREENSHOTS names, if it is set. */
