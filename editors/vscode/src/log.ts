@@ -116,7 +116,13 @@ export class PassLog implements vscode.TreeDataProvider<History | Copy>, vscode.
     const { found, summary, version } = await withProgress("Searching the passes", (token) =>
       this.server.ask(name, { uri }, token),
     );
-    void vscode.window.showInformationMessage(plain(summary));
+    // A button also has VS Code show the whole of a long message.
+    const buttons = found && found.copy.previous !== null ? ["Show the Diff"] : [];
+    void vscode.window.showInformationMessage(plain(summary), ...buttons).then(async (pressed) => {
+      if (pressed) {
+        await vscode.commands.executeCommand("nir.show", { view: "logDiff", uri, shader: found?.copy.shader });
+      }
+    });
     if (found) {
       await this.goToCopy(found.copy, found.line, { uri, version });
     }

@@ -141,6 +141,8 @@ scenario(
     await code.page.locator(".tab.active", { hasText: "nir_my_new_pass.nir" }).waitFor();
     await code.page.locator('.monaco-editor[data-uri^="nir-shader"] .view-line', { hasText: "impl main" }).waitFor();
     await code.photograph("huge");
+    await code.page.getByRole("button", { name: "Show the Diff" }).click();
+    await code.line("ult", code.page.locator(".monaco-diff-editor .original")).waitFor();
   },
   { "huge.log": readFileSync(EXAMPLE_LOG, "utf8") + "other output\n".repeat(4_500_000) },
 );
