@@ -1,9 +1,9 @@
 //! Laying out printed lines among the source's comments, with its prefix and its line breaks.
 
-use nir_syntax::{Cache, Layout, Statement};
+use nir_syntax::{Layout, Statement};
 
 use crate::Source;
-use crate::source::Item;
+use crate::source::{Item, SHAPES};
 
 /// One line of output.
 #[derive(PartialEq)]
@@ -38,7 +38,6 @@ struct Output<'a> {
 impl Source {
     /// Unless `keep_layout`, every line of a function is laid out anew.
     pub(super) fn lay_out(&self, pieces: &[Piece], keep_layout: bool) -> String {
-        static CACHE: std::sync::LazyLock<Cache> = std::sync::LazyLock::new(Cache::default);
         let text = &self.text;
         let mut survives = vec![false; text.line_count() as usize];
         pieces.iter().filter_map(|piece| piece.line).for_each(|line| survives[line as usize] = true);
@@ -70,7 +69,7 @@ impl Source {
             match &piece.content {
                 None if stays => output.copy(neighbour),
                 None => output.write(text.line(neighbour).content, text.statement(neighbour), layout, neighbour),
-                Some(content) => output.write(content, &CACHE.statement(content), layout, neighbour),
+                Some(content) => output.write(content, &SHAPES.statement(content), layout, neighbour),
             }
         }
         loose_above(text.line_count()).for_each(|loose| output.copy(loose));

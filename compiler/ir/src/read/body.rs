@@ -36,7 +36,7 @@ impl Reader<'_> {
             _ => "",
         };
         let func = self.function_to_define(name, |function| function.body.is_none());
-        let is_cut_off = self.is_cut_off && extent.is_unclosed;
+        let is_cut_off = self.is_cut_off && extent.is_unclosed && lines.end == self.text.line_count();
         if extent.has_impl && !extent.is_balanced && !extent.has_elision && !is_cut_off {
             self.findings.push(extent.unmatched_brace(self.text));
         }

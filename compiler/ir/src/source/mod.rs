@@ -6,6 +6,7 @@ mod symbols;
 mod text;
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use cranelift_entity::SecondaryMap;
 use nir_syntax::{Cache, Syntax};
@@ -20,6 +21,9 @@ pub(crate) use text::Text;
 
 use crate::read::Numbered;
 use crate::{Block, Code, Construct, Diagnostic, Func, Instr, Shader, Value, Var};
+
+/// The shapes of the lines that are parsed with no cache of the caller's.
+pub(crate) static SHAPES: LazyLock<Cache> = LazyLock::new(Cache::default);
 
 /// One shader as read. Reading never fails: what cannot be read becomes a diagnostic and an opaque instruction.
 #[derive(Debug)]
@@ -84,9 +88,8 @@ impl Source {
 
     /// Reads the first shader of `text`.
     pub fn parse(text: &str) -> Option<Self> {
-        static CACHE: std::sync::LazyLock<Cache> = std::sync::LazyLock::new(Cache::default);
         let found = nir_syntax::find_shaders(text).next()?;
-        Some(Self::read(text[found.range.clone()].into(), &found, &CACHE))
+        Some(Self::read(text[found.range.clone()].into(), &found, &SHAPES))
     }
 
     pub fn shader(&self) -> &Shader {
