@@ -45,6 +45,12 @@ impl main {
     }
 
     #[test]
+    fn so_is_one_in_a_fragment_that_lacks_the_declaration() {
+        let fragment: String = HAZARD.split_inclusive('\n').skip(3).take(4).collect();
+        assert!(messages(&fragment).concat().contains("needs a copy"));
+    }
+
+    #[test]
     fn trivial_accesses_and_broken_shaders_get_no_hint() {
         for text in [HAZARD.replace("ineg %1", "undefined"), HAZARD.replace("(%2, %0)", "(%2)")] {
             assert!(!messages(&text).concat().contains("needs a copy"), "{text}");

@@ -35,7 +35,14 @@ impl<'a> BodyReader<'a, '_> {
             Operation::Undefined => Op::Undef,
             Operation::Intrinsic { indices, .. } => match Intrinsic::from_name(opcode) {
                 Some(intrinsic) => {
-                    self.reader.map.has_registers |= intrinsic == Intrinsic::decl_reg;
+                    self.reader.map.has_registers |= matches!(
+                        intrinsic,
+                        Intrinsic::decl_reg
+                            | Intrinsic::load_reg
+                            | Intrinsic::load_reg_indirect
+                            | Intrinsic::store_reg
+                            | Intrinsic::store_reg_indirect
+                    );
                     Op::Intrinsic(intrinsic, read_indices(line, indices))
                 }
                 None => self.unknown(line, syntax.opcode, "intrinsic", Intrinsic::ALL.iter().map(|known| known.name())),

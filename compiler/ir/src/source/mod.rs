@@ -108,7 +108,7 @@ impl Source {
         (index < self.text.line_count()).then(|| self.text.line(index))
     }
 
-    /// Whether the text has a `@decl_reg`.
+    /// Whether the text has a register intrinsic.
     pub fn has_registers(&self) -> bool {
         self.map.has_registers
     }
