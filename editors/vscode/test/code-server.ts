@@ -18,6 +18,8 @@ const SETTINGS = {
   "workbench.startupEditor": "none",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.reduceMotion": "on",
+  // A tooltip under the resting mouse would cover what is clicked next.
+  "workbench.hover.delay": 3_600_000,
   "workbench.editor.restoreViewState": false,
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
