@@ -13,8 +13,8 @@ fn shader(instructions: usize) -> String {
         String::from("shader: MESA_SHADER_COMPUTE\nimpl main {\n    block b0:\n    32 %0 = @load_subgroup_id\n");
     let (mut last, mut block) = (0usize, 0);
     while last < instructions {
-        for op in ["iadd", "imul", "ixor", "isub"].repeat(10) {
-            writeln!(text, "    32 %{} = {op} %{last}, %{}", last + 1, last.saturating_sub(last * 7 % 30)).unwrap();
+        for (step, op) in ["iadd", "imul", "ixor", "isub"].repeat(10).into_iter().enumerate() {
+            writeln!(text, "    32 %{} = {op} %{last}, %{}", last + 1, last - last * 7 % (step + 1)).unwrap();
             last += 1;
         }
         let [condition, sum, phi] = [1, 2, 3].map(|step| last + step);
