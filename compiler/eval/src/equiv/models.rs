@@ -188,7 +188,8 @@ impl Trial<'_, '_> {
             self.write_named(call.site, Name(fingerprint::of((texel, component)), &|| text(component)), ty, value);
         }
         call.result(|site, component| {
-            let (name, ty) = (Name(fingerprint::of((texel, component)), &|| text(component)), self.usage.result(site));
+            let text = || text(component);
+            let (name, ty) = (Name(fingerprint::of((texel, component)), &text), self.usage.result(site));
             let old = self.read_named(site, name, ty);
             if let Some(atomic) = atomic.filter(|_| !call.is_helper) {
                 let data = [3, 4].map(|index| call.argument(index).first().copied().unwrap_or(0));
@@ -214,7 +215,8 @@ impl Trial<'_, '_> {
             self.write_output(call.site, Name(name(component), &|| text(component)), call.argument_bits(0), value);
         }
         call.result(|site, component| {
-            let (name, ty) = (Name(name(component), &|| text(component)), self.usage.result(site));
+            let text = || text(component);
+            let (name, ty) = (Name(name(component), &text), self.usage.result(site));
             if is_output { self.read_output(site, name, ty) } else { self.input(site, name, ty, false) }
         })
     }

@@ -152,7 +152,8 @@ impl World for Trial<'_, '_> {
     }
 
     fn load(&mut self, site: Site<'_>, place: &Place<'_>) -> Outcome<u64> {
-        let name = Name(place.fingerprint, &|| format!("`{}`", (place.name)()));
+        let text = || format!("`{}`", (place.name)());
+        let name = Name(place.fingerprint, &text);
         Ok(match place.modes.as_str() {
             "shader_in" | "system" => self.input(site, name, place.ty, false),
             modes if is_per_thread(modes) => self.read_output(site, name, place.ty),
@@ -161,7 +162,8 @@ impl World for Trial<'_, '_> {
     }
 
     fn store(&mut self, site: Site<'_>, place: &Place<'_>, value: u64) -> Outcome {
-        let name = Name(place.fingerprint, &|| format!("`{}`", (place.name)()));
+        let text = || format!("`{}`", (place.name)());
+        let name = Name(place.fingerprint, &text);
         if is_per_thread(place.modes.as_str()) {
             self.write_output(site, name, place.ty.bits, value);
         } else {
