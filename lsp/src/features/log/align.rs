@@ -2,7 +2,8 @@
 //!
 //! Each round gives every unpaired line a key, and pairs the lines whose keys line up in a diff, then those that moved.
 //! The first key covers all that a value is computed from. Later ones look less far back, and so find the lines that
-//! follow a change. Any pairing gives a true diff; a better one gives a shorter diff.
+//! follow a change. The last is the opcode alone, for lines that were rewritten in place. Any pairing gives a true
+//! diff; a better one gives a clearer diff.
 
 use std::hash::BuildHasher;
 
@@ -22,6 +23,9 @@ pub(super) fn partners(before: &[Skeleton], after: &[Skeleton]) -> Vec<Option<us
             alignment.pair_moved(&keys);
         }
     }
+    alignment.pair_in_order(&[0, 1].map(|side| alignment.own_keys(side, |line| line.operation)), |line| {
+        line.computes_value()
+    });
     alignment.pair_sources();
     alignment.pair_labels();
     alignment.pair_in_order(&[0, 1].map(|side| alignment.keys(side, Some(0))), |_| true);
@@ -37,15 +41,21 @@ struct Side<'a> {
 }
 
 impl Alignment<'_> {
-    /// Hashes each line with its sources, so many levels back or else all the way. A pair has a key of its own.
-    fn keys(&self, side: usize, depth: Option<usize>) -> Vec<u64> {
+    /// The `hash` of each line alone. A pair has a key of its own.
+    fn own_keys(&self, side: usize, hash: fn(&Skeleton) -> u64) -> Vec<u64> {
         let Side { lines, partners } = &self.0[side];
         let pair_key = |index: usize| partners[index].map(|partner| [index, partner][side] as u64);
+        lines.iter().enumerate().map(|(index, line)| pair_key(index).unwrap_or_else(|| hash(line))).collect()
+    }
+
+    /// Hashes each unpaired line with its sources, so many levels back or else all the way.
+    fn keys(&self, side: usize, depth: Option<usize>) -> Vec<u64> {
+        let Side { lines, partners } = &self.0[side];
         let key = |index: usize, known: &[u64]| {
             let sources = lines[index].sources().map(|source| known[source]);
             sources.fold(lines[index].code, |key, source| FxBuildHasher.hash_one((key, source)))
         };
-        let mut keys: Vec<u64> = (0..lines.len()).map(|index| pair_key(index).unwrap_or(lines[index].code)).collect();
+        let mut keys = self.own_keys(side, |line| line.code);
         let unpaired = || (0..lines.len()).filter(|&index| partners[index].is_none());
         match depth {
             None => unpaired().for_each(|index| keys[index] = key(index, &keys)),

@@ -4,12 +4,12 @@
 //! div 32 %7 = iadd %5, %2 (0x1)  // exact      32 = iadd,       the lines of %7, %5 and %2
 //! ```
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
 use nir_ir::{Line, Source, Symbol};
 use nir_syntax::{Kind, Operation, Role, Span};
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
 pub(super) struct Skeleton<'a> {
     pub(super) line: Line<'a>,
@@ -17,6 +17,8 @@ pub(super) struct Skeleton<'a> {
     pub(super) whole: u64,
     /// Likewise, without comments and divergence marks either.
     pub(super) code: u64,
+    /// Of an instruction that computes a value, only its size and opcode. Of any other line, its `code`.
+    pub(super) operation: u64,
     pub(super) names: Vec<Name>,
 }
 
@@ -101,7 +103,15 @@ fn skeleton(line: Line<'_>, names: Vec<Name>) -> Skeleton<'_> {
     let whole = hash_without(line.content, &mut holes);
     let comment = line.statement.comment.map(|comment| comment.span);
     holes.extend(comment.into_iter().chain(mark.map(|mark| mark.span)).map(Span::range));
-    Skeleton { line, whole, code: hash_without(line.content, &mut holes), names }
+    let code = hash_without(line.content, &mut holes);
+    Skeleton { line, whole, code, operation: operation(line).unwrap_or(code), names }
+}
+
+fn operation(line: Line) -> Option<u64> {
+    let Kind::Instruction(instruction) = &line.statement.kind else { return None };
+    let size = instruction.def.as_ref()?.size?.span;
+    let is_constant = matches!(instruction.operation, Operation::Constant { .. });
+    (!is_constant).then(|| FxBuildHasher.hash_one([size, instruction.opcode].map(|span| line.text(span))))
 }
 
 /// A name without the number that the printer gave it: `%` of `%5`, `b` of `b2`, `color` of `color#3` or `color@3`.

@@ -52,6 +52,22 @@ fn a_replaced_instruction_does_not_show_at_its_uses() {
 }
 
 #[test]
+fn a_line_that_was_rewritten_in_place_keeps_its_name() {
+    check_diff(
+        "32x3 %0 = @load_workgroup_id\n32x2 %1 = mov %0.yz\n32 %2 = ineg %1.x\n32 %3 = mov %2\n32 %4 = iabs %3\n",
+        "32x3 %0 = @load_workgroup_id\n32 %7 = ineg %0.y\n32 %8 = iabs %7\n",
+        expect![[r#"
+            -32x2 %1 = mov %0.yz
+            -32 %7 = ineg %1.x
+            -32 %3 = mov %7
+            -32 %8 = iabs %3
+            +32 %7 = ineg %0.y
+            +32 %8 = iabs %7
+        "#]],
+    );
+}
+
+#[test]
 fn a_removed_value_gets_a_name_that_is_free() {
     check_diff(
         "32 %0 = load_const (0x00000001)\n32 %1 = load_const (0x00000002)\n32 %2 = ineg %0 (0x1)\n",
