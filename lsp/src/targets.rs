@@ -2,12 +2,12 @@
 
 use nir_backend::Target;
 
-pub(crate) const TARGETS: &[&dyn Target] = &[&nir_amd::Gfx1030, &nir_agx::G13];
+/// Each with what an editor calls it.
+pub(crate) const TARGETS: [(&str, &dyn Target); 2] = [("AMD", &nir_amd::Gfx1030), ("AGX", &nir_agx::G13)];
 
 /// The target of that name, or else a sentence that lists them.
 pub(crate) fn find(name: &str) -> Result<&'static dyn Target, String> {
-    TARGETS.iter().copied().find(|target| target.name() == name).ok_or_else(|| {
-        let names: Vec<_> = TARGETS.iter().map(|target| target.name()).collect();
-        format!("the targets are {}", names.join(" and "))
-    })
+    let targets = TARGETS.map(|(_, target)| target);
+    let found = targets.into_iter().find(|target| target.name() == name);
+    found.ok_or_else(|| format!("the targets are {}", targets.map(|target| target.name()).join(" and ")))
 }

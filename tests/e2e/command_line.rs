@@ -107,6 +107,22 @@ fn check_annotates_the_source() {
 }
 
 #[test]
+fn colour_codes_are_left_out_of_the_annotated_source() {
+    let plain = include_str!("../../examples/mistakes.nir");
+    let coloured: String = plain.lines().map(|line| format!("\x1b[31m{line}\x1b[0m\r\n")).collect();
+    assert_eq!(run(&["check", "-"], coloured), run(&["check", "-"], plain));
+}
+
+#[test]
+fn a_reader_that_leaves_early_does_not_hide_an_error() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mistakes = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/mistakes.nir");
+    let ended = Command::new(env!("CARGO_BIN_EXE_nir-lsp")).args(["check", mistakes]).stdout(writer).output().unwrap();
+    assert_eq!((ended.status.code(), ended.stderr.len()), (Some(1), 0));
+}
+
+#[test]
 fn check_prints_a_line_of_json_a_file() {
     let hint = json!({ "severity": "hint", "code": "unused", "line": 14, "column": 5, "message": "%5 is never used" });
     assert_eq!(check_json(SUM), json!({ "file": "-", "shaders": 1, "diagnostics": [hint] }));
@@ -234,6 +250,15 @@ fn fmt_prints_checks_and_writes() {
         assert_eq!(write(&unreadable), (1, unreadable));
     }
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn fmt_lays_out_one_shader_of_a_log_as_it_would_all() {
+    let indented = |text: &str| text.lines().map(|line| format!("  {line}\n")).collect::<String>();
+    let log = format!("a title\n{}", indented(&flat(SUM)));
+    let all = run(&["fmt", "-"], &log).stdout;
+    assert_eq!(all, format!("a title\n{}", indented(SUM)));
+    assert_eq!(run(&["fmt", "--shader", "1", "-"], &log).stdout, indented(SUM));
 }
 
 #[test]

@@ -38,6 +38,7 @@ fn the_interpreter_and_the_machine_code_agree() {
     }
     assert_eq!(launch(&["run", "-", "--save", &format!("0={}", path("saved"))], SUM), "");
     assert_eq!(fs::read(path("saved")).unwrap(), fs::read(path("input")).unwrap());
+    assert_eq!(launch(&["run", "-", "--buffer", "push=zeros:2", "--save", "push=-"], SUM), "\0\0");
 }
 
 #[test]
@@ -74,6 +75,7 @@ fn bad_calls_end_with_status_2() {
         "run --buffer 0=zeros:99999999999999 -",
         "run --buffer 0=zeros:4 --buffer 0=zeros:4 -",
         "run --save 7=nowhere -",
+        "emulate --target gfx1030 --local-size 64 --wave-size 16 -",
         "emulate --target g13 --local-size 64 no-such-file",
     ] {
         assert_eq!(call(arguments, SUM).status, 2, "{arguments}");

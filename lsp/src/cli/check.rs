@@ -1,22 +1,23 @@
 //! `nir-lsp check`
 
-use std::io::{BufWriter, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use anstream::adapter::strip_str;
 use nir_ir::{Diagnostic, Severity, count};
 use rayon::prelude::*;
 use ropey::Rope;
 use serde::Serialize;
 
 use super::input::{Input, Pick};
-use super::{Failure, Outcome, for_each_file, progress_bar};
+use super::{Failure, Format, Outcome, Status, print_to, progress, worst_of};
 use crate::features::diagnostics;
 
 /// Validate shaders
 #[derive(clap::Args)]
 pub(super) struct Check {
+    /// How to print the diagnostics
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     /// Show hints, such as unused values, and not just their count. JSON always has them
@@ -27,14 +28,6 @@ pub(super) struct Check {
     /// Dumps or logs; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
-    /// Annotated source
-    Text,
-    /// A line of JSON a file
-    Json,
 }
 
 #[derive(Serialize)]
@@ -55,25 +48,22 @@ struct JsonDiagnostic<'a> {
 
 impl Check {
     pub(super) fn run(self) -> Outcome {
-        let mut output = BufWriter::new(anstream::stdout());
         // A batch at a time, so that many small files use all cores and many large ones don't fill the memory.
         let batches = self.files.chunks(4 * rayon::current_num_threads());
         let reports =
             batches.flat_map(|batch| batch.par_iter().map(|path| self.report(&Input::read(path)?)).collect::<Vec<_>>());
-        for_each_file(reports, |report| {
-            let (text, is_fine) = report?;
-            output.write_all(text.as_bytes())?;
-            output.flush()?;
-            Ok(is_fine)
-        })
+        worst_of(reports.map(|report| {
+            let (text, status) = report?;
+            print_to(anstream::stdout(), text.as_bytes()).and(Ok(status))
+        }))
     }
 
-    /// What to print for a file, and whether it has no errors.
-    fn report(&self, input: &Input) -> Result<(String, bool), Failure> {
+    /// What to print for a file, and its status.
+    fn report(&self, input: &Input) -> Result<(String, Status), Failure> {
         let document = &input.document;
         let picked = if document.entries().is_empty() { 0..0 } else { input.picked(self.pick)? };
-        let bar = progress_bar(picked.len(), &input.name);
-        let found = diagnostics::all(document, picked.clone(), || bar.inc(1));
+        progress::expect(picked.len());
+        let found = diagnostics::all(document, picked.clone(), progress::advance);
         let text = match self.format {
             Format::Json => json(input, picked.len(), &found),
             Format::Text => {
@@ -81,7 +71,7 @@ impl Check {
                 shown.map(|found| annotate(input, found)).chain([summary(input, picked.len(), &found)]).collect()
             }
         };
-        Ok((text, !found.iter().any(Diagnostic::is_error)))
+        Ok((text, if found.iter().any(Diagnostic::is_error) { Status::Faulty } else { Status::Fine }))
     }
 }
 
@@ -129,12 +119,13 @@ fn annotate(input: &Input, found: &Diagnostic) -> String {
     Renderer::styled().render(&[group]) + "\n\n"
 }
 
-/// The line that `range` starts on: its number, its text, and the range within it.
+/// The line that `range` starts on: its number, its text without colour codes, and the range within that.
 fn excerpt(text: &Rope, range: &Range<usize>) -> (usize, String, Range<usize>) {
     let line = text.byte_to_line(range.start);
-    let (start, source) =
-        (text.line_to_byte(line), text.line(line).to_string().trim_end_matches(['\r', '\n']).to_owned());
-    let within = |offset: usize| (offset - start).min(source.len());
-    let span = within(range.start)..within(range.end);
-    (line, source, span)
+    let (start, end) = (text.line_to_byte(line), text.line_to_byte(line + 1));
+    let up_to = |offset: usize| {
+        let written = text.byte_slice(start..offset.min(end)).to_string();
+        strip_str(written.trim_end_matches(['\r', '\n'])).to_string()
+    };
+    (line, up_to(end), up_to(range.start).len()..up_to(range.end).len())
 }

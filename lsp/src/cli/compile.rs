@@ -6,21 +6,20 @@ use std::path::{Path, PathBuf};
 use nir_backend::{Binary, Stages, Target};
 
 use super::input::{Input, Pick};
-use super::{Failure, Outcome, print, write_file};
-use crate::targets;
+use super::{Failure, Outcome, choices, is_standard_stream, write_file};
 
 /// Compile a shader to machine code
 #[derive(clap::Args)]
 pub(super) struct Compile {
-    /// gfx1030 (AMD RDNA2) or g13 (Apple M1)
-    #[arg(long, value_parser = targets::find)]
+    /// The GPU to compile for
+    #[arg(long, value_parser = choices::target())]
     target: &'static dyn Target,
     /// What to give
     #[arg(long, default_value = "asm")]
     emit: Emit,
-    /// Write to this file instead. A preamble's bytes go to OUT.preamble
-    #[arg(short, long, value_name = "OUT")]
-    output: Option<PathBuf>,
+    /// Where to write; `-` is standard output. A preamble's bytes go to OUT.preamble
+    #[arg(short, long, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
     #[command(flatten)]
     pick: Pick,
     /// A dump or a log; `-` is standard input
@@ -49,39 +48,30 @@ impl Compile {
         match self.emit {
             Emit::Asm => self.write(compilation?.listing.starting_at(shader.first_line as u32).to_string()),
             Emit::Bin => self.write_binary(&compilation?.binary),
-            Emit::Stats => self.write(
-                compilation?.statistics.iter().map(|(name, value)| format!("{name}: {value}\n")).collect::<String>(),
-            ),
+            Emit::Stats => {
+                self.write(compilation?.statistics.iter().map(|(name, value)| format!("{name}: {value}\n")).collect())
+            }
             Emit::Ir => self.write(stages.print(&shader.source)).and_then(|status| compilation.map(|_| status)),
         }
     }
 
-    fn output_file(&self) -> Option<&Path> {
-        self.output.as_deref().filter(|&path| path != Path::new("-"))
+    fn write(&self, text: String) -> Outcome {
+        write_file(&self.output, text.as_bytes())
     }
 
-    fn write(&self, contents: impl AsRef<[u8]>) -> Outcome {
-        match self.output_file() {
-            Some(path) => write_file(path, contents.as_ref()),
-            None => print(contents),
+    fn write_binary(&self, Binary { code, preamble, .. }: &Binary) -> Outcome {
+        let needs_file = |reason| Err(Failure::BadCall(format!("{reason}, so give a file with -o")));
+        if is_standard_stream(&self.output) && !preamble.is_empty() {
+            return needs_file("this shader has a preamble too");
         }
-    }
-
-    fn write_binary(&self, binary: &Binary) -> Outcome {
-        match self.output_file() {
-            Some(path) if !binary.preamble.is_empty() => {
-                let mut name = path.as_os_str().to_owned();
-                name.push(".preamble");
-                write_file(Path::new(&name), &binary.preamble)?;
-            }
-            None if !binary.preamble.is_empty() => {
-                return Err(Failure::BadCall("this shader has a preamble too, so give a file with -o".into()));
-            }
-            None if io::stdout().is_terminal() => {
-                return Err(Failure::BadCall("machine code is not for a terminal, so give a file with -o".into()));
-            }
-            _ => {}
+        if is_standard_stream(&self.output) && io::stdout().is_terminal() {
+            return needs_file("machine code is not for a terminal");
         }
-        self.write(&binary.code)
+        if !preamble.is_empty() {
+            let mut name = self.output.as_os_str().to_owned();
+            name.push(".preamble");
+            write_file(Path::new(&name), preamble)?;
+        }
+        write_file(&self.output, code)
     }
 }

@@ -2,15 +2,16 @@
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use nir_eval::Dispatch;
 
 use super::input::read_bytes;
-use super::{Failure, Outcome, print, write_file};
+use super::{Failure, Outcome, Status, print, write_file};
 use crate::document::MAX_BYTES;
 
 const BYTES_PER_ROW: usize = 32;
+/// What stands for a binding's number.
+const PUSH_CONSTANTS: &str = "push";
 
 #[derive(clap::Args)]
 pub(super) struct Launch {
@@ -20,7 +21,7 @@ pub(super) struct Launch {
     /// The buffer at binding N: a file's bytes, or zeros. N may be `push`, for the push constants
     #[arg(long = "buffer", value_name = "N=FILE|N=zeros:BYTES", value_parser = binding)]
     buffers: Vec<(u32, PathBuf)>,
-    /// Write buffer N to a file afterwards. With none, the rows that changed are printed
+    /// Write buffer N to a file afterwards; `-` is standard output. With none, the rows that changed are printed
     #[arg(long = "save", value_name = "N=FILE", value_parser = binding)]
     saves: Vec<(u32, PathBuf)>,
 }
@@ -34,9 +35,13 @@ pub(super) fn extent(text: &str) -> Result<[u32; 3], &'static str> {
 }
 
 fn binding(text: &str) -> Result<(u32, PathBuf), &'static str> {
-    let number = |text: &str| if text == "push" { Some(Dispatch::PUSH_CONSTANTS) } else { text.parse().ok() };
+    let number = |text: &str| if text == PUSH_CONSTANTS { Some(Dispatch::PUSH_CONSTANTS) } else { text.parse().ok() };
     let parts = text.split_once('=').and_then(|(binding, path)| Some((number(binding)?, path.into())));
     parts.ok_or("give a binding's number, `=` and a file")
+}
+
+fn name_of(binding: u32) -> String {
+    if binding == Dispatch::PUSH_CONSTANTS { PUSH_CONSTANTS.into() } else { binding.to_string() }
 }
 
 fn contents(path: &Path) -> Result<Vec<u8>, Failure> {
@@ -51,35 +56,31 @@ impl Launch {
         let mut dispatch = Dispatch { groups: self.groups, ..Dispatch::default() };
         for (number, path) in &self.buffers {
             if dispatch.buffers.insert(*number, contents(path)?).is_some() {
-                return Err(Failure::BadCall(format!("buffer {number} is given twice")));
+                return Err(Failure::BadCall(format!("buffer {} is given twice", name_of(*number))));
             }
         }
         if let Some((number, _)) = self.saves.iter().find(|(number, _)| !dispatch.buffers.contains_key(number)) {
-            return Err(Failure::BadCall(format!("there is no --buffer {number} to save")));
+            return Err(Failure::BadCall(format!("there is no --buffer {} to save", name_of(*number))));
         }
         let before = self.saves.is_empty().then(|| dispatch.clone());
         execute(&mut dispatch)?;
         for (number, path) in &self.saves {
             write_file(path, &dispatch.buffers[number])?;
         }
-        before.map_or(Ok(ExitCode::SUCCESS), |before| print(changes(&before, &dispatch)))
+        before.map_or(Ok(Status::Fine), |before| print(changes(&before, &dispatch)))
     }
 }
 
 /// The rows that differ, as little-endian words after their offset.
 fn changes(before: &Dispatch, after: &Dispatch) -> String {
+    let word = |bytes: &[u8]| bytes.iter().rev().map(|byte| format!("{byte:02x}")).collect();
     let mut text = String::new();
     for ((number, old), new) in before.buffers.iter().zip(after.buffers.values()).filter(|((_, old), new)| old != new) {
         _ = writeln!(text, "buffer {number}:");
         let rows = old.chunks(BYTES_PER_ROW).zip(new.chunks(BYTES_PER_ROW)).enumerate();
         for (index, (_, row)) in rows.filter(|(_, (old, new))| old != new) {
-            let word = |bytes: &[u8]| bytes.iter().rev().map(|byte| format!("{byte:02x}")).collect::<String>();
-            _ = writeln!(
-                text,
-                "  {:06x}: {}",
-                index * BYTES_PER_ROW,
-                row.chunks(4).map(word).collect::<Vec<_>>().join(" ")
-            );
+            let words: Vec<String> = row.chunks(4).map(word).collect();
+            _ = writeln!(text, "  {:06x}: {}", index * BYTES_PER_ROW, words.join(" "));
         }
     }
     if text.is_empty() { "no buffer changed\n".into() } else { text }

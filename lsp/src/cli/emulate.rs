@@ -2,18 +2,18 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use nir_backend::{Binary, Target};
 
 use super::dispatch::{Launch, extent};
 use super::input::read_bytes;
-use super::{Failure, Outcome};
-use crate::targets;
+use super::{Failure, Outcome, choices};
 
 /// Run a compute shader's machine code, ours or the driver's, on buffers
 #[derive(clap::Args)]
 pub(super) struct Emulate {
-    /// gfx1030 (AMD RDNA2) or g13 (Apple M1)
-    #[arg(long, value_parser = targets::find)]
+    /// The GPU that the code is for
+    #[arg(long, value_parser = choices::target())]
     target: &'static dyn Target,
     /// Machine code to run once, first
     #[arg(long, value_name = "CODE")]
@@ -21,8 +21,8 @@ pub(super) struct Emulate {
     /// How many threads a workgroup has
     #[arg(long, value_name = "X[,Y,Z]", value_parser = extent)]
     local_size: [u32; 3],
-    /// How many threads a wave has, if not the target's default
-    #[arg(long, value_name = "N")]
+    /// How many threads an AMD wave has, if not 64
+    #[arg(long, value_name = "N", value_parser = PossibleValuesParser::new(["32", "64"]).try_map(|size| size.parse::<u32>()))]
     wave_size: Option<u32>,
     #[command(flatten)]
     launch: Launch,

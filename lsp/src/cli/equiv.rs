@@ -8,10 +8,7 @@ use nir_eval::equiv::{self, Counterexample, Doubt, Side, Verdict};
 use nir_ir::count;
 
 use super::input::{Input, Pick};
-use super::{Failure, Outcome, print};
-
-const DIFFERENT: u8 = 1;
-const UNDECIDED: u8 = 3;
+use super::{Failure, Outcome, Status, print};
 
 /// Run two shaders on generated inputs, and compare their effects
 #[derive(clap::Args)]
@@ -39,14 +36,16 @@ impl Equiv {
         ];
         let place = |side: Side, line| inputs[side as usize].place(&shaders[side as usize], line);
         let (text, status) = match equiv::compare(shaders[0].ir(), shaders[1].ir(), &|| false) {
-            Verdict::NoDifference { runs, values, excused } => (describe_agreement(runs, values, excused), 0),
-            Verdict::Different(counterexample) => (describe_difference(&counterexample, place), DIFFERENT),
+            Verdict::NoDifference { runs, values, excused } => {
+                (describe_agreement(runs, values, excused), Status::Fine)
+            }
+            Verdict::Different(counterexample) => (describe_difference(&counterexample, place), Status::Faulty),
             Verdict::Undecided(Doubt { reason, line }) => {
                 let at = line.map_or(String::new(), |(side, line)| format!(" ({})", place(side, Some(line))));
-                (format!("undecided: {reason}{at}\n"), UNDECIDED)
+                (format!("undecided: {reason}{at}\n"), Status::Undecided)
             }
         };
-        print(text).and(Ok(status.into()))
+        print(text).and(Ok(status))
     }
 }
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{UTF_16BE, UTF_16LE};
 
 use super::input::{Input, Pick};
-use super::{Failure, Outcome, for_each_file, print};
-use crate::document::SHAPES;
+use super::{Failure, Outcome, Status, is_standard_stream, print, worst_of};
+use crate::features::formatting;
 
 /// Lay out shaders as Mesa does. Only white space changes
 #[derive(clap::Args)]
@@ -27,43 +27,38 @@ pub(super) struct Fmt {
 
 impl Fmt {
     pub(super) fn run(self) -> Outcome {
-        for_each_file(&self.files, |path| self.format(path))
+        worst_of(self.files.iter().map(|path| self.format(path)))
     }
 
-    fn format(&self, path: &Path) -> Result<bool, Failure> {
+    fn format(&self, path: &Path) -> Outcome {
         let input = Input::read(path)?;
-        let (text, picked) = (input.document.text(), input.picked(self.pick)?);
-        let range = if self.pick.shader.is_some() {
-            input.document.entries()[picked.start].range.clone()
-        } else {
-            0..text.len_bytes()
-        };
-        let before = String::from(text.byte_slice(range.clone()));
-        let after = nir_syntax::format(&before, &SHAPES).map_err(|broken| {
-            let line = text.byte_to_line(range.start) + broken.line + 1;
-            Failure::Refused(format!("{}:{line}: {}", input.name, broken.message))
+        let of_shaders = input.for_each_shader(self.pick, |index| {
+            let edits = formatting::of_shader(&input.document, index);
+            edits.map_err(|broken| Failure::Refused(format!("{}:{}: {}", input.name, broken.line + 1, broken.message)))
         })?;
-        if self.check {
-            if after != before {
-                print(format!("{} is not formatted\n", input.name))?;
-            }
-            return Ok(after == before);
+        let edits: Vec<_> = of_shaders.into_iter().flatten().collect();
+        let is_in_place = self.write && !is_standard_stream(path);
+        if edits.is_empty() && (self.check || is_in_place) {
+            Ok(Status::Fine)
+        } else if self.check {
+            print(format!("{} is not formatted\n", input.name)).and(Ok(Status::Faulty))
+        } else if is_in_place {
+            write(&input, path, &input.edited(Pick::ALL, &edits)?)
+        } else {
+            print(input.edited(self.pick, &edits)?)
         }
-        if !self.write || path == Path::new("-") {
-            print(after)?;
-        } else if after != before {
-            if input.is_lossy {
-                return Err(Failure::Refused(format!(
-                    "{} has bytes that are not text, which writing it would lose",
-                    input.name
-                )));
-            }
-            let whole = format!("{}{after}{}", text.byte_slice(..range.start), text.byte_slice(range.end..));
-            replace(path, &encode(&input, &whole))
-                .map_err(|error| Failure::BadCall(format!("cannot write {}: {error}", input.name)))?;
-        }
-        Ok(true)
     }
+}
+
+fn write(input: &Input, path: &Path, text: &str) -> Outcome {
+    if input.is_lossy {
+        return Err(Failure::Refused(format!(
+            "{} has bytes that are not text, which writing it would lose",
+            input.name
+        )));
+    }
+    let written = replace(path, &encode(input, text)).map(|()| Status::Fine);
+    written.map_err(|error| Failure::BadCall(format!("cannot write {}: {error}", input.name)))
 }
 
 /// `text` as the file was encoded.
@@ -80,13 +75,16 @@ fn encode(input: &Input, text: &str) -> Vec<u8> {
 /// Replaces a file's contents all at once, keeping its permissions and any link to it.
 fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     let path = path.canonicalize()?;
-    let permissions = path.metadata()?.permissions();
-    if permissions.readonly() {
+    let metadata = path.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.permissions().readonly() {
         return Err(io::Error::other("it is read-only"));
     }
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
     file.write_all(contents)?;
-    file.as_file().set_permissions(permissions)?;
+    file.as_file().set_permissions(metadata.permissions())?;
     file.as_file().sync_all()?;
     file.persist(&path)?;
     Ok(())

@@ -1,13 +1,16 @@
 //! Reading a file that a command names, and picking a shader from it.
 
 use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 use nir_ir::count;
+use rayon::prelude::*;
 
-use super::Failure;
+use super::{Failure, is_standard_stream, progress};
 use crate::document::{Document, Shader};
+use crate::features::edits::{self, Edit};
 use crate::features::{diagnostics, passes};
 use crate::file;
 
@@ -29,9 +32,17 @@ pub(super) struct Pick {
     pub(super) shader: Option<NonZeroUsize>,
 }
 
+impl Pick {
+    pub(super) const ALL: Self = Self { shader: None };
+}
+
 /// The bytes of a file, or of standard input for `-`.
 pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
-    let read = if path == Path::new("-") { file::read_from(std::io::stdin(), 0) } else { file::read(path) };
+    let read = if is_standard_stream(path) {
+        progress::paused(|| file::read_from(std::io::stdin(), 0))
+    } else {
+        file::read(path)
+    };
     read.map_err(|error| Failure::BadCall(format!("cannot read {}: {error}", path.display())))
 }
 
@@ -44,7 +55,7 @@ impl Input {
     }
 
     /// The places among the document's entries of the picked shader, or else of all. There is at least one.
-    pub(super) fn picked(&self, pick: Pick) -> Result<std::ops::Range<usize>, Failure> {
+    pub(super) fn picked(&self, pick: Pick) -> Result<Range<usize>, Failure> {
         if let Some(none) = diagnostics::without_shaders(&self.document) {
             return Err(Failure::Refused(format!("{}: {}", self.name, none.message)));
         }
@@ -58,6 +69,28 @@ impl Input {
                 count(shaders, "shader")
             ))),
         }
+    }
+
+    /// Runs `job` on the place of each picked shader, on all cores. Of several failures, the first in the text counts.
+    pub(super) fn for_each_shader<T: Send>(
+        &self,
+        pick: Pick,
+        job: impl Fn(usize) -> Result<T, Failure> + Sync,
+    ) -> Result<Vec<T>, Failure> {
+        let picked = self.picked(pick)?;
+        progress::expect(picked.len());
+        let results: Vec<_> = picked.into_par_iter().map(&job).inspect(|_| progress::advance()).collect();
+        results.into_iter().collect()
+    }
+
+    /// The picked shader, or else the whole text, after `edits` within it.
+    pub(super) fn edited(&self, pick: Pick, edits: &[Edit]) -> Result<String, Failure> {
+        let text = self.document.text();
+        let range = match pick.shader {
+            Some(_) => self.document.entries()[self.picked(pick)?.start].range.clone(),
+            None => 0..text.len_bytes(),
+        };
+        Ok(edits::apply(text, range, edits))
     }
 
     /// The one shader to work on, which has no errors.

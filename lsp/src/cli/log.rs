@@ -3,13 +3,11 @@
 use std::fmt::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
-use indicatif::{ProgressBar, ProgressDrawTarget};
 use serde_json::{Value, json};
 
 use super::input::{Input, Pick};
-use super::{Failure, Outcome, print, progress_bar};
+use super::{Failure, Format, Outcome, Status, print, progress};
 use crate::cancel::{Cancel, Cancelled};
 use crate::features::log::search::{self, Fault, Search};
 use crate::features::log::{self, History, diff};
@@ -30,16 +28,11 @@ pub(super) struct Log {
     /// List or search only the copies of the same shader as shader N
     #[arg(long, value_name = "N")]
     shader: Option<NonZeroUsize>,
+    /// How to print the result
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     /// The log; `-` is standard input
     file: PathBuf,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 impl From<Cancelled> for Failure {
@@ -61,38 +54,25 @@ impl Log {
             let found = diff::of_pass(&input.document, index).map_err(Failure::Refused)?;
             self.print(json!(found), found.diff.unified)
         } else {
-            let bar = progress_bar(input.document.entries().len(), &input.name);
-            let mut histories = log::histories(&input.document, &Cancel::default(), &show_on(bar))?;
+            let mut histories = log::histories(&input.document, &Cancel::default(), &progress::set)?;
             histories.retain(|it| picked.is_none_or(|index| it.copies.iter().any(|copy| copy.shader == index + 1)));
             self.print(json!({ "histories": histories }), histories.iter().map(table).collect::<Vec<_>>().join("\n"))
         }
     }
 
     fn search(&self, fault: Fault, input: &Input, within: Option<usize>) -> Outcome {
-        let bar = progress_bar(input.document.entries().len(), &input.name);
-        if fault == Fault::BehaviourChange {
-            // Running shaders is slow enough to show however few there are.
-            bar.set_draw_target(ProgressDrawTarget::stderr());
-        }
-        let search = search::first(fault, &input.document, within, &Cancel::default(), &show_on(bar))?;
+        let search = search::first(fault, &input.document, within, &Cancel::default(), &progress::set)?;
         self.print(json!(search), report(&input.name, &search))?;
-        Ok(ExitCode::from(match search {
-            Search { found: Some(_), .. } => 1,
-            Search { checked: 0, .. } => 3,
-            Search { .. } => 0,
-        }))
+        Ok(match search {
+            Search { found: Some(_), .. } => Status::Faulty,
+            Search { checked: 0, .. } => Status::Undecided,
+            Search { .. } => Status::Fine,
+        })
     }
 
     fn print(&self, mut json: Value, text: String) -> Outcome {
         count_lines_from_one(&mut json);
         print(if self.format == Format::Json { format!("{json}\n") } else { text })
-    }
-}
-
-fn show_on(bar: ProgressBar) -> impl Fn(usize, usize) + Sync {
-    move |done, total| {
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The command line, one file a command.
 
 mod check;
+mod choices;
 mod compile;
 mod dispatch;
 mod emulate;
@@ -9,6 +10,7 @@ mod fmt;
 mod input;
 mod log;
 mod opt;
+mod progress;
 mod run;
 
 use std::io::{self, Write};
@@ -21,7 +23,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 #[derive(Parser)]
 #[command(name = "nir-lsp", version, args_conflicts_with_subcommands = true)]
 #[command(after_help = "Exit status: 0 fine; 1 errors, a difference, or cannot be done for this shader; \
-                        2 bad call or unreadable file; 3 `equiv` cannot decide.")]
+                        2 bad call or unreadable file; 3 `equiv` or a search cannot decide.")]
 struct Arguments {
     /// Serve LSP on standard input and output
     #[arg(long)]
@@ -49,89 +51,118 @@ enum Command {
     },
 }
 
-/// Why a command stopped. Each has its exit status.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// For people
+    Text,
+    /// A line of JSON a file
+    Json,
+}
+
+/// How a command ended, which is its exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Fine = 0,
+    /// Errors, a difference, or a job that cannot be done for this shader.
+    Faulty = 1,
+    BadCall = 2,
+    Undecided = 3,
+}
+
+/// Why a command stopped.
 #[derive(Debug)]
 enum Failure {
     /// The shader has errors, or the job cannot be done for it.
     Refused(String),
     /// A bad call, or a file that cannot be read or written.
     BadCall(String),
-    Output(io::Error),
 }
 
-type Outcome = Result<ExitCode, Failure>;
-
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Self {
-        Failure::Output(error)
-    }
-}
+type Outcome = Result<Status, Failure>;
 
 impl Failure {
-    /// Prints the failure, and returns its exit status.
-    fn report(self) -> u8 {
+    fn report(self) -> Status {
         let (status, message) = match self {
-            // The reader has what it wanted, as with `| head`.
-            Failure::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return 0,
-            Failure::Output(error) => (2, format!("cannot write the output: {error}")),
-            Failure::Refused(message) => (1, message),
-            Failure::BadCall(message) => (2, message),
+            Failure::Refused(message) => (Status::Faulty, message),
+            Failure::BadCall(message) => (Status::BadCall, message),
         };
-        _ = writeln!(io::stderr(), "error: {message}");
+        _ = progress::paused(|| writeln!(io::stderr(), "error: {message}"));
         status
     }
 }
 
 pub(crate) fn main() -> ExitCode {
-    let outcome = match Arguments::parse().command {
-        None => return crate::protocol::serve(),
-        Some(Command::Check(command)) => command.run(),
-        Some(Command::Fmt(command)) => command.run(),
-        Some(Command::Opt(command)) => command.run(),
-        Some(Command::Run(command)) => command.run(),
-        Some(Command::Equiv(command)) => command.run(),
-        Some(Command::Compile(command)) => command.run(),
-        Some(Command::Emulate(command)) => command.run(),
-        Some(Command::Log(command)) => command.run(),
-        Some(Command::Completions { shell }) => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "nir-lsp", &mut script);
-            print(script)
+    let Some(command) = Arguments::parse().command else { return crate::protocol::serve() };
+    ExitCode::from(progress::during(|| command.run().unwrap_or_else(Failure::report)) as u8)
+}
+
+impl Command {
+    fn run(self) -> Outcome {
+        match self {
+            Command::Check(command) => command.run(),
+            Command::Fmt(command) => command.run(),
+            Command::Opt(command) => command.run(),
+            Command::Run(command) => command.run(),
+            Command::Equiv(command) => command.run(),
+            Command::Compile(command) => command.run(),
+            Command::Emulate(command) => command.run(),
+            Command::Log(command) => command.run(),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "nir-lsp", &mut script);
+                print(script)
+            }
         }
-    };
-    outcome.unwrap_or_else(|failure| failure.report().into())
+    }
+}
+
+/// Whether a call names standard input or output.
+fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
 }
 
 /// Writes a command's result.
 fn print(output: impl AsRef<[u8]>) -> Outcome {
-    io::stdout().write_all(output.as_ref())?;
-    Ok(ExitCode::SUCCESS)
+    print_to(io::stdout(), output.as_ref())
+}
+
+fn print_to(mut stream: impl Write, output: &[u8]) -> Outcome {
+    match progress::paused(|| stream.write_all(output).and_then(|()| stream.flush())) {
+        // After a broken pipe the reader has what it wanted, as with `| head`, and the exit status must still be true.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::BadCall(format!("cannot write the output: {error}")))
+        }
+        _ => Ok(Status::Fine),
+    }
 }
 
 /// Writes a result to the file that the call names.
 fn write_file(path: &Path, contents: &[u8]) -> Outcome {
-    let written = std::fs::write(path, contents).map(|()| ExitCode::SUCCESS);
+    if is_standard_stream(path) {
+        return print(contents);
+    }
+    let written = std::fs::write(path, contents).map(|()| Status::Fine);
     written.map_err(|error| Failure::BadCall(format!("cannot write {}: {error}", path.display())))
 }
 
-/// A bar on standard error, which shows only on a terminal and only for many steps.
-fn progress_bar(steps: usize, what: &str) -> indicatif::ProgressBar {
-    const FEW_STEPS: usize = 200;
-    let bar =
-        if steps > FEW_STEPS { indicatif::ProgressBar::new(steps as u64) } else { indicatif::ProgressBar::hidden() };
-    let style = indicatif::ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}").expect("the template is valid");
-    bar.with_style(style).with_message(what.to_owned()).with_finish(indicatif::ProgressFinish::AndClear)
+/// Reports each failure and goes on, as a command does that takes several files.
+fn worst_of(outcomes: impl Iterator<Item = Outcome>) -> Outcome {
+    Ok(outcomes.map(|outcome| outcome.unwrap_or_else(Failure::report)).max().unwrap_or(Status::Fine))
 }
 
-/// Runs `job` on each file, and goes on after one fails. The exit status is the worst.
-fn for_each_file<T>(files: impl IntoIterator<Item = T>, mut job: impl FnMut(T) -> Result<bool, Failure>) -> Outcome {
-    let mut worst = 0;
-    for file in files {
-        worst = worst.max(match job(file) {
-            Ok(is_fine) => u8::from(!is_fine),
-            Err(failure @ Failure::Output(_)) => return Ok(worst.max(failure.report()).into()),
-            Err(failure) => failure.report(),
-        });
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_every_flag_beside_its_command() {
+        let manual = include_str!("../../../docs/command-line.md");
+        for command in Arguments::command().get_subcommands() {
+            let heading = format!("\n### {}\n", command.get_name());
+            let section = manual.split_once(&heading).expect(&heading).1.split("\n#").next().unwrap();
+            for flag in command.get_arguments().filter_map(clap::Arg::get_long) {
+                assert!(section.contains(&format!("--{flag}")), "{heading} lacks --{flag}");
+            }
+        }
     }
-    Ok(worst.into())
 }

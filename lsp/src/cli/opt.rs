@@ -4,17 +4,18 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use nir_passes::{Options, PASSES, Pass};
-use rayon::prelude::*;
 
+use super::choices::PassName;
 use super::input::{Input, Pick};
-use super::{Failure, Outcome, print, progress_bar};
-use crate::features::{edits, passes};
+use super::{Failure, Outcome, print};
+use crate::features::edits::{Diff, Edit};
+use crate::features::passes;
 
 /// Apply passes, and print the result
 #[derive(clap::Args)]
 pub(super) struct Opt {
     /// Passes to apply in turn, by Mesa's names with or without `nir_`
-    #[arg(short, long, value_name = "PASS,PASS", value_delimiter = ',', value_parser = find_pass)]
+    #[arg(short, long, value_name = "PASS,PASS", value_delimiter = ',', value_parser = PassName, hide_possible_values = true)]
     passes: Vec<&'static Pass>,
     /// Set a limit, or a part of the driver's state
     #[arg(long = "option", value_name = "K=V")]
@@ -32,45 +33,33 @@ pub(super) struct Opt {
     file: Option<PathBuf>,
 }
 
-fn find_pass(name: &str) -> Result<&'static Pass, String> {
-    Pass::find(name.trim()).ok_or_else(|| "there is no such pass; `nir-lsp opt --list` names them".into())
-}
-
 impl Opt {
     pub(super) fn run(self) -> Outcome {
         let Some(path) = &self.file else { return print(list()) };
+        let (options, input) = (self.options()?, Input::read(path)?);
+        let edits = input.for_each_shader(self.pick, |index| {
+            let shader = input.document.shader(index).expect("a picked shader exists");
+            let text = passes::apply(&shader, &self.passes, &options, None);
+            let text = text.map_err(|refusal| input.refuse(&shader, refusal.line, refusal.reason))?;
+            Ok(Edit { range: shader.in_document(0..shader.source.text().len()), text })
+        })?;
+        if !self.diff {
+            return print(input.edited(self.pick, &edits)?);
+        }
+        let (before, after) = (input.document.text().to_string(), input.edited(Pick::ALL, &edits)?);
+        print(Diff::new(before, after, [input.name.clone(), input.name]).unified)
+    }
+
+    fn options(&self) -> Result<Options, Failure> {
         let mut options = Options::default();
         for option in &self.options {
-            let (name, value) = option
-                .split_once('=')
-                .ok_or_else(|| Failure::BadCall(format!("--option takes K=V, not `{option}`")))?;
-            options
-                .set(name, value)
-                .map_err(|error| Failure::BadCall(format!("{error}; `nir-lsp opt --list` names the options")))?;
+            let Some((name, value)) = option.split_once('=') else {
+                return Err(Failure::BadCall(format!("--option takes K=V, not `{option}`")));
+            };
+            let unknown = |error| Failure::BadCall(format!("{error}; `nir-lsp opt --list` names the options"));
+            options.set(name, value).map_err(unknown)?;
         }
-
-        let input = Input::read(path)?;
-        let (text, picked) = (input.document.text(), input.picked(self.pick)?);
-        let entries = &input.document.entries()[picked.clone()];
-        let bar = progress_bar(entries.len(), &input.name);
-        let results = picked.into_par_iter().filter_map(|index| input.document.shader(index)).map(|shader| {
-            bar.inc(1);
-            passes::apply(&shader, &self.passes, &options, None)
-                .map_err(|refusal| input.refuse(&shader, refusal.line, refusal.reason))
-        });
-        let results = results.collect::<Vec<_>>().into_iter().collect::<Result<Vec<String>, Failure>>()?;
-        if self.pick.shader.is_some() && !self.diff {
-            return print(results.concat());
-        }
-
-        let (mut after, mut copied) = (String::new(), 0);
-        for (entry, result) in entries.iter().zip(results) {
-            after.extend(text.byte_slice(copied..entry.range.start).chunks().chain([result.as_str()]));
-            copied = entry.range.end;
-        }
-        after.extend(text.byte_slice(copied..).chunks());
-        let names = [input.name.clone(), input.name.clone()];
-        print(if self.diff { edits::Diff::new(text.to_string(), after, names).unified } else { after })
+        Ok(options)
     }
 }
 

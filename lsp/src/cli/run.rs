@@ -5,16 +5,15 @@ use std::path::PathBuf;
 use nir_backend::{Stages, Target};
 use nir_ir::Stage;
 
-use super::Outcome;
 use super::dispatch::Launch;
 use super::input::{Input, Pick};
-use crate::targets;
+use super::{Outcome, choices};
 
 /// Run a compute shader on buffers
 #[derive(clap::Args)]
 pub(super) struct Run {
-    /// Compile for gfx1030 or g13 and emulate the machine code, instead of interpreting the NIR
-    #[arg(long, value_parser = targets::find)]
+    /// Compile for this GPU and emulate the machine code, instead of interpreting the NIR
+    #[arg(long, value_parser = choices::target())]
     target: Option<&'static dyn Target>,
     #[command(flatten)]
     launch: Launch,

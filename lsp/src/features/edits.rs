@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use imara_diff::{Algorithm, BasicLineDiffPrinter, InternedInput, UnifiedDiffConfig};
+use ropey::Rope;
 
 /// `text` in place of `range`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,9 +32,11 @@ impl Diff {
 pub(crate) fn between(before: &str, after: &str, start: usize) -> Vec<Edit> {
     let (input, diff) = diff_lines(before, after);
     let line_starts = |lines: &[imara_diff::Token]| -> Vec<usize> {
-        let ends =
-            lines.iter().scan(0, |end, &line| Some(*end + input.interner[line].len()).inspect(|&next| *end = next));
-        std::iter::once(0).chain(ends).collect()
+        let mut starts = vec![0];
+        for &line in lines {
+            starts.push(starts[starts.len() - 1] + input.interner[line].len());
+        }
+        starts
     };
     let (old_starts, new_starts) = (line_starts(&input.before), line_starts(&input.after));
     let bytes = |starts: &[usize], lines: Range<u32>| starts[lines.start as usize]..starts[lines.end as usize];
@@ -64,18 +67,20 @@ fn within_lines(old: &str, new: &str, start: usize) -> Edit {
     Edit { range: start..start + old.len(), text: new.into() }
 }
 
-/// `text` after `edits`, which are in order.
-pub(super) fn apply(text: &str, edits: &[Edit]) -> String {
-    let (mut edited, mut position) = (String::with_capacity(text.len()), 0);
+/// That range of `text` after `edits`, which are within it and in order.
+pub(crate) fn apply(text: &Rope, range: Range<usize>, edits: &[Edit]) -> String {
+    let (mut edited, mut position) = (String::with_capacity(range.len()), range.start);
     for edit in edits {
-        edited.extend([&text[position..edit.range.start], &edit.text]);
+        edited.extend(text.byte_slice(position..edit.range.start).chunks());
+        edited += &edit.text;
         position = edit.range.end;
     }
-    edited + &text[position..]
+    edited.extend(text.byte_slice(position..range.end).chunks());
+    edited
 }
 
 /// The hunks of a unified diff, without the two lines that name the files.
-pub(crate) fn unified(before: &str, after: &str) -> String {
+pub(super) fn unified(before: &str, after: &str) -> String {
     let (input, diff) = diff_lines(before, after);
     diff.unified_diff(&BasicLineDiffPrinter(&input.interner), UnifiedDiffConfig::default(), &input).to_string()
 }

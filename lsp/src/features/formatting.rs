@@ -12,7 +12,7 @@ use nir_syntax::BrokenLine;
 use super::edits::Edit;
 use super::view;
 use crate::cancel::{Cancel, Cancelled};
-use crate::document::{Document, Entry, SHAPES};
+use crate::document::{Document, SHAPES};
 
 /// The edits for the lines that `range` touches. A shader with a line that cannot be read is left alone, and if that is
 /// why there is nothing to do, the line is the error.
@@ -22,9 +22,9 @@ pub(crate) fn format(
     cancel: &Cancel,
 ) -> Result<Result<Vec<Edit>, BrokenLine>, Cancelled> {
     let (mut edits, mut first_broken) = (Vec::new(), None);
-    for entry in &document.entries()[view::entries_in(document, &range)] {
+    for index in view::entries_in(document, &range) {
         cancel.check()?;
-        match format_shader(document, entry, &range) {
+        match of_lines(document, index, &range) {
             Ok(of_shader) => edits.extend(of_shader),
             Err(broken) => first_broken = first_broken.or(Some(broken)),
         }
@@ -32,7 +32,13 @@ pub(crate) fn format(
     Ok(first_broken.filter(|_| edits.is_empty()).map_or(Ok(edits), Err))
 }
 
-fn format_shader(document: &Document, entry: &Entry, range: &Range<usize>) -> Result<Vec<Edit>, BrokenLine> {
+/// The edits for the shader at that place among [`Document::entries`].
+pub(crate) fn of_shader(document: &Document, index: usize) -> Result<Vec<Edit>, BrokenLine> {
+    of_lines(document, index, &view::whole(document))
+}
+
+fn of_lines(document: &Document, index: usize, range: &Range<usize>) -> Result<Vec<Edit>, BrokenLine> {
+    let entry = &document.entries()[index];
     // The line break above tells the formatter that the shader is set into other text, and keeps its indentation.
     let mut start = entry.range.start.saturating_sub(1);
     let before = String::from(document.text().byte_slice(start..entry.range.end));
@@ -68,7 +74,7 @@ mod tests {
     }
 
     #[test]
-    fn the_edits_give_what_the_command_line_prints() {
+    fn a_shader_at_a_time_gives_the_layout_of_the_whole_text() {
         let indented: String = BRANCHING.lines().map(|line| format!("  {line}\r\n")).collect();
         for text in [BRANCHING.into(), format!("prose é\r\n{indented}\r\nmore\r\n{indented}")] {
             let document = Document::new(&text);

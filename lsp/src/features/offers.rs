@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! nir_opt_dce
-//! 108 instructions (-12): show the diff | gfx1030 code | g13 code | Graph
+//! 108 instructions (-12): show the diff | AMD code | AGX code | Graph
 //! shader: MESA_SHADER_COMPUTE
 //! ```
 
@@ -41,7 +41,7 @@ pub(crate) fn fixed_lenses(document: &Document) -> Vec<Offer> {
     if document.entries().len() > MOST_SHADERS {
         return Vec::new();
     }
-    previews(|target| format!("{target} code")).chain([Offer::new("Graph", View::Graph)]).collect()
+    previews(|family| format!("{family} code")).chain([Offer::new("Graph", View::Graph)]).collect()
 }
 
 /// For the shader at that place among [`Document::entries`].
@@ -55,7 +55,7 @@ pub(crate) fn size_lens(document: &Document, index: usize) -> Offer {
 
 /// Likewise.
 pub(crate) fn actions(document: &Document, index: usize) -> Vec<Offer> {
-    let mut offers: Vec<_> = previews(|target| format!("Show the {target} code")).collect();
+    let mut offers: Vec<_> = previews(|family| format!("Show the {family} code")).collect();
     offers.push(Offer::new("Show the control-flow graph", View::Graph));
     if document.lineage().previous(index).is_some() {
         offers.push(Offer::new("What did this pass change?", View::LogDiff));
@@ -68,7 +68,9 @@ pub(crate) fn actions(document: &Document, index: usize) -> Vec<Offer> {
 }
 
 fn previews(title: fn(&str) -> String) -> impl Iterator<Item = Offer> {
-    TARGETS.iter().map(move |target| Offer::new(title(target.name()), View::Preview { target: target.name().into() }))
+    TARGETS
+        .iter()
+        .map(move |(family, target)| Offer::new(title(family), View::Preview { target: target.name().into() }))
 }
 
 #[cfg(test)]

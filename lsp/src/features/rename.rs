@@ -43,13 +43,14 @@ pub(crate) fn rename(document: &Document, offset: usize, wanted: &str) -> Result
     let edit = |range: Range<usize>| {
         // A variable without a name has no space for one after its type.
         let lacks_space = range.is_empty() && !source.text()[..range.start].ends_with([' ', '&']);
-        Edit { range, text: format!("{}{new}", if lacks_space { " " } else { "" }) }
+        Edit { range: shader.in_document(range), text: format!("{}{new}", if lacks_space { " " } else { "" }) }
     };
     let edits: Vec<Edit> = ranges.into_iter().map(edit).collect();
-    if !reads_back(&shader, symbol, &new, &edits::apply(source.text(), &edits)) {
+    let renamed = edits::apply(document.text(), shader.in_document(0..source.text().len()), &edits);
+    if !reads_back(&shader, symbol, &new, &renamed) {
         return Err(format!("`{new}` would not read back as this name"));
     }
-    Ok(edits.into_iter().map(|edit| Edit { range: shader.in_document(edit.range), ..edit }).collect())
+    Ok(edits)
 }
 
 fn name_at(document: &Document, offset: usize) -> Option<(Shader, Mention)> {
@@ -92,8 +93,8 @@ fn in_comment(shader: &Shader, line: Line, var: Var) -> Option<Range<usize>> {
     let start = match operation {
         Operation::Deref(deref) => {
             let (func, instr) = shader.source.instr_at(line.index)?;
-            let is_rooted_there = root(shader.function(func)?.body, instr) == Some(var);
-            deref.path.filter(|&path| is_rooted_there && line.text(path).starts_with(name))?
+            let body = shader.function(func)?.body;
+            deref.path.filter(|&path| line.text(path).starts_with(name) && root(body, instr) == Some(var))?
         }
         Operation::Intrinsic { .. } => line.statement.comment.filter(|comment| line.text(comment.text) == name)?.text,
         _ => return None,

@@ -10,7 +10,7 @@ pub(super) fn with_cursor(snippet: &str) -> (Document, usize) {
 
 /// The text after `edits`, which are in order.
 pub(super) fn apply(document: &Document, edits: &[Edit]) -> String {
-    super::edits::apply(&document.text().to_string(), edits)
+    super::edits::apply(document.text(), super::view::whole(document), edits)
 }
 
 /// The lines that `edits` take away and add.

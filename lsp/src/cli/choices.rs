@@ -1,0 +1,36 @@
+//! Flags that name a target or a pass. They list their values, so that a shell completes them.
+
+use std::ffi::OsStr;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use nir_backend::Target;
+use nir_passes::{PASSES, Pass};
+
+use crate::targets::{self, TARGETS};
+
+pub(super) fn target() -> impl TypedValueParser<Value = &'static dyn Target> {
+    let values = TARGETS.map(|(family, target)| PossibleValue::new(target.name()).help(family));
+    PossibleValuesParser::new(values).try_map(|name| targets::find(&name))
+}
+
+/// Takes more spellings than it lists.
+#[derive(Clone)]
+pub(super) struct PassName;
+
+impl TypedValueParser for PassName {
+    type Value = &'static Pass;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        flag: Option<&clap::Arg>,
+        name: &OsStr,
+    ) -> clap::error::Result<Self::Value> {
+        let find = |name: &str| Pass::find(name.trim()).ok_or("there is no such pass; `nir-lsp opt --list` names them");
+        find.parse_ref(command, flag, name)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue>>> {
+        Some(Box::new(PASSES.iter().map(|pass| PossibleValue::new(pass.name))))
+    }
+}
