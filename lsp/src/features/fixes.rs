@@ -190,8 +190,8 @@ mod tests {
 
     #[test]
     fn phi_sources() {
-        let changes = ["phi b1: %3", "phi b1: %3, b0: %0", "phi b0: %0, b1: %3, b2: %4", "phi b1: %3, b2: %4, b2: %0"];
-        let changes = [changes[0], changes[2], changes[3]].map(|new| show(("phi b1: %3, b2: %4", new)));
+        let changes = ["phi b1: %3", "phi b0: %0, b1: %3, b2: %4", "phi b1: %3, b2: %4, b2: %0"];
+        let changes = changes.map(|new| show(("phi b1: %3, b2: %4", new)));
         expect![[r#"
             phi b1: %3
               Add `b2: %4`: 32 %5 = phi b1: %3, b2: %4

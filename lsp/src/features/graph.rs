@@ -9,9 +9,10 @@
 
 use std::fmt;
 
-use nir_ir::{Block, Body, Jump, Op, count};
+use nir_ir::{Block, Body, Jump, Op, Src, count};
 use serde::Serialize;
 
+use super::brief;
 use crate::document::{Function, Shader};
 
 #[derive(Debug, Serialize)]
@@ -48,7 +49,7 @@ pub(crate) fn graphs(shader: &Shader) -> Vec<Graph> {
 
 fn graph(shader: &Shader, function: Function) -> Graph {
     let body = function.body;
-    let blocks: Vec<Block> = body.blocks().filter(|&block| block != body.end_block()).collect();
+    let blocks: Vec<Block> = body.blocks().collect();
     let mut places = vec![None; body.block_capacity()];
     blocks.iter().enumerate().for_each(|(place, block)| places[block.as_u32() as usize] = Some(place));
     let mut edges = Vec::new();
@@ -86,13 +87,17 @@ fn node(shader: &Shader, function: Function, block: Block) -> Node {
     };
     let branch = body.last_instr(block).filter(|&last| matches!(body.op(last), Op::If | Op::Jump(Jump::GotoIf(..))));
     let condition = branch.and_then(|branch| body.srcs(branch).next());
+    // Mesa's own mark counts for more than our analysis, since the driver knows what its hardware keeps uniform.
+    let is_divergent = |condition: Src| {
+        body[body[condition].value].divergent.unwrap_or_else(|| function.divergence().is_divergent_use(body, condition))
+    };
     Node {
         label: body.block_name(block),
         line: body[block].line.or(lines.first().copied()).map(|line| shader.first_line + line as usize),
-        instructions: body.instrs_of(block).filter(|&instr| !matches!(body.op(instr), Op::If | Op::Gap)).count(),
+        instructions: brief::instructions_in(body, block),
         summary,
         loop_depth: body.loop_depth(block),
-        divergent: condition.is_some_and(|condition| function.divergence().is_divergent_use(body, condition)),
+        divergent: condition.is_some_and(is_divergent),
         reachable: function.dominance().is_reachable(block),
     }
 }
@@ -106,8 +111,7 @@ fn shorten(shader: &Shader, line: u32) -> String {
         _ => 0,
     };
     let code = line.content.get(start as usize..line.code_range().len()).unwrap_or(line.content);
-    let code = code.trim_end_matches([' ', '{']);
-    code.char_indices().nth(LONGEST).map_or_else(|| code.into(), |(end, _)| format!("{}…", &code[..end]))
+    brief::shortened(code.trim_end_matches([' ', '{']), LONGEST)
 }
 
 impl fmt::Display for Graph {
@@ -203,6 +207,14 @@ impl main {
             b5: line 22, 0 instructions
         "#]],
         );
+    }
+
+    #[test]
+    fn a_branch_is_as_divergent_as_mesa_marks_its_condition() {
+        for (mark, is_divergent) in [("", true), ("div", true), ("con", false)] {
+            let shader = Document::new(&format!("{mark} 1 %0 = @load_front_face\nif %0 {{\n}}\n")).shader(0).unwrap();
+            assert_eq!(graphs(&shader)[0].nodes[0].divergent, is_divergent, "{mark}");
+        }
     }
 
     #[test]

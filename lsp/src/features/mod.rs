@@ -2,6 +2,7 @@
 //!
 //! Each is a function from a [`Document`](crate::document::Document) to plain data. Ranges are bytes of the document.
 
+mod brief;
 pub(crate) mod code_actions;
 pub(crate) mod completion;
 pub(crate) mod diagnostics;

@@ -106,7 +106,12 @@ fn of_instruction(shader: &Shader, line: u32, target: &dyn Target) -> String {
     let heading = format!("**{}**", target.name());
     let compilation = match compiled(shader, target) {
         Ok(compilation) => compilation,
-        Err(problem) => return format!("{heading} has no code for this shader: {problem}"),
+        Err(problem) => {
+            return format!(
+                "{heading} has no code for this shader:\n{}",
+                markdown::block("text", &problem.to_string())
+            );
+        }
     };
     let own = compilation.listing.lines.iter().filter(|entry| entry.is_instruction() && entry.line == Some(line));
     let mut code: Vec<&str> = own.map(|entry| entry.text.as_str()).collect();
@@ -205,6 +210,9 @@ mod tests {
         };
         assert_eq!(hover_at("fneg", &[&Toy]).unwrap(), "**toy**\n```asm\nfneg\n```");
         assert!(hover_at("undefined", &[&Toy]).unwrap().contains("no code of its own"));
+        let (document, offset) = with_cursor(&format!("{SNIPPET}32 %2 = $0fsin %0\n"));
+        let refusal = add_to_hover(None, &document, offset, &[&Toy]).unwrap().markdown;
+        assert!(refusal.ends_with(":\n```text\n`fsin` is not supported on this target (line 5)\n```"), "{refusal}");
         assert_eq!([hover_at("%0\n", &[&Toy]), hover_at("fneg", &[]), hover_at("lines", &[&Toy])], [None, None, None]);
     }
 }

@@ -3,6 +3,7 @@
 use nir_ir::{Block, DerefKind, Instr, Var, count};
 
 use super::{Completions, Context, Item, ItemKind, snippet, stops};
+use crate::features::brief::instructions_in;
 use crate::features::signature::Signature;
 use crate::features::typed::is_in_word;
 
@@ -47,7 +48,7 @@ impl Context<'_> {
     fn blocks(&self, blocks: impl IntoIterator<Item = Block>) -> impl Iterator<Item = Item> {
         let body = self.body;
         blocks.into_iter().filter(|&block| body[block].number.is_some()).map(|block| {
-            let size = count(body.instrs_of(block).count(), "instruction");
+            let size = count(instructions_in(body, block), "instruction");
             let detail = if block == body.end_block() { "the function's end".into() } else { size };
             Item::new(ItemKind::Block, body.block_name(block), detail)
         })

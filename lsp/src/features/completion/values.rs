@@ -5,6 +5,7 @@ use nir_ir::{Block, Body, Instr, Shape, Swizzle, Value};
 
 use super::{Completions, Context, Item, ItemKind};
 use crate::document::Function;
+use crate::features::brief::shortened;
 use crate::features::typed::is_in_word;
 
 /// The most swizzles, and the most values that fit equally well, in one list. Typing more narrows it to others.
@@ -64,8 +65,11 @@ pub(crate) fn stored_source(intrinsic: Intrinsic) -> Option<usize> {
 pub(crate) fn dominating(function: Function, block: Block, last: Option<Instr>) -> impl Iterator<Item = Value> {
     let body = function.body;
     // Anything dominates an unreachable block, and a fragment doesn't show what dominates one after a gap.
-    let above = move |block: Block| body.blocks().take_while(|&other| other != block).last();
-    let parent = move |&block: &Block| function.dominance().parent(block).or_else(|| above(block));
+    let mut above = vec![None; body.block_capacity()];
+    for block in body.blocks() {
+        above[body.next_block(block).unwrap_or(body.end_block()).as_u32() as usize] = Some(block);
+    }
+    let parent = move |&block: &Block| function.dominance().parent(block).or(above[block.as_u32() as usize]);
     let dominators = std::iter::successors(parent(&block), parent).take(body.block_capacity());
     let own = std::iter::successors(last, |&instr| body.previous_instr(instr));
     own.chain(dominators.flat_map(|dominator| body.instrs_backward(dominator)))
@@ -180,7 +184,7 @@ impl Context<'_> {
         let (body, size) = (self.body, self.size_of(value));
         let line = body[value].line.and_then(|line| self.caret.shader.source.line(line));
         let operation = line.and_then(|line| Some(line.content.split_once(" = ")?.1));
-        let operation: String = operation.unwrap_or(body.op(value).name()).chars().take(LONGEST).collect();
+        let operation = shortened(operation.unwrap_or(body.op(value).name()), LONGEST);
         let kind = if body.constant(value).is_some() { ItemKind::Constant } else { ItemKind::Value };
         Item::new(kind, body.value_name(value), if size.is_known() { format!("{size} {operation}") } else { operation })
     }

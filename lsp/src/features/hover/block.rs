@@ -1,9 +1,10 @@
 //! Hover on a block.
 
-use nir_ir::{Block, Op, count};
+use nir_ir::{Block, count};
 
 use super::line_number;
 use crate::document::{Function, Shader};
+use crate::features::brief::instructions_in;
 
 pub(super) fn describe(shader: &Shader, function: Function, block: Block) -> Vec<String> {
     let body = function.body;
@@ -11,7 +12,7 @@ pub(super) fn describe(shader: &Shader, function: Function, block: Block) -> Vec
         if body[block].number.is_some() { format!("`{}`", body.block_name(block)) } else { body.block_name(block) }
     };
     let Some(line) = body[block].line else { return vec![format!("Block {} is not in the text.", name(block))] };
-    let instructions = body.instrs_of(block).filter(|&instr| !matches!(body.op(instr), Op::If | Op::Gap)).count();
+    let instructions = instructions_in(body, block);
     let size = if block == body.end_block() { "the function's end".into() } else { count(instructions, "instruction") };
     let is_header = body.innermost_loop(block).is_some_and(|of| body.first_block(body[of].first_arm()) == block);
     let role = if is_header { "Loop header" } else { "Block" };

@@ -18,7 +18,7 @@ use std::ops::Range;
 use nir_ir::{Line, Symbol};
 use nir_syntax::Role;
 
-use super::markdown;
+use super::{brief, markdown};
 use crate::document::{Document, Shader};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -34,7 +34,7 @@ pub(crate) fn hover(document: &Document, offset: usize) -> Option<Hover> {
         Some(mention) => {
             let paragraphs = match mention.symbol {
                 Symbol::Value(func, value) => {
-                    value::describe(&shader, shader.function(func)?, value, mention.role == Role::Definition)
+                    value::describe(&shader, shader.function(func)?, value, mention.role == Role::Definition)?
                 }
                 Symbol::Block(func, block) => block::describe(&shader, shader.function(func)?, block),
                 Symbol::Var(var) => declaration::describe_variable(&shader, var),
@@ -54,8 +54,7 @@ fn quote(shader: &Shader, line: Option<u32>) -> Option<String> {
 
 fn tidy(line: Line) -> String {
     const LONGEST: usize = 400;
-    let text = line.content.split_whitespace().collect::<Vec<_>>().join(" ");
-    text.char_indices().nth(LONGEST).map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
+    brief::shortened(&line.content.split_whitespace().collect::<Vec<_>>().join(" "), LONGEST)
 }
 
 /// How an editor numbers a line of the shader.

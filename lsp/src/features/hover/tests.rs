@@ -172,7 +172,21 @@ fn an_input_of_a_fragment() {
 }
 
 #[test]
-fn nothing_on_other_text() {
+fn mesas_mark_is_never_contradicted() {
+    let verdict = |snippet: &str| {
+        let (document, offset) = with_cursor(snippet);
+        let markdown = super::hover(&document, offset).unwrap().markdown;
+        markdown.split("\n\n").nth(2).unwrap().to_owned()
+    };
+    expect!["Mesa marks it divergent, which the text alone doesn't show."]
+        .assert_eq(&verdict("div 32x3 %$01 = @load_num_workgroups\n"));
+    expect!["Mesa marks it uniform, which the text alone doesn't show: `@load_subgroup_invocation` can differ between invocations."]
+        .assert_eq(&verdict("con 32 %$01 = @load_subgroup_invocation\n"));
+}
+
+#[test]
+fn nothing_on_an_undefined_value_or_on_other_text() {
+    check_in(&SHADER.replace("%1.x, %2", "%1.x, %9$09"), expect!["(none)"]);
     check("MESA", expect!["(none)"]);
     check_in("32 %2 = not_an_op$0code %1\n", expect!["(none)"]);
 }

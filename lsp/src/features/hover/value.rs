@@ -8,23 +8,20 @@ use nir_ir::{Body, Op, Shape, Value, count, float};
 use super::{line_number, list_lines, markdown, quote};
 use crate::document::{Function, Shader};
 
-pub(super) fn describe(shader: &Shader, function: Function, value: Value, with_uses: bool) -> Vec<String> {
+/// Nothing for a value that is not defined, which has its diagnostic.
+pub(super) fn describe(shader: &Shader, function: Function, value: Value, with_uses: bool) -> Option<Vec<String>> {
     let body = function.body;
     let mut paragraphs: Vec<String> = quote(shader, body[value].line).into_iter().collect();
-    let name = markdown::code(&body.value_name(value));
-    paragraphs.push(match (body.op(value), body.block_of(value)) {
-        (Op::Input, _) if body.is_fragment() => {
-            format!("{name} is an input of this fragment: {}", type_of(body, value))
+    paragraphs.push(match body.op(value) {
+        Op::Input if body.is_fragment() => {
+            format!(
+                "{} is an input of this fragment: {}",
+                markdown::code(&body.value_name(value)),
+                type_of(body, value)
+            )
         }
-        (Op::Input, _) => format!("{name} is not defined in this function."),
-        (_, block) => {
-            let label = block
-                .filter(|&block| body[block].number.is_some())
-                .map(|block| format!("block `{}`", body.block_name(block)));
-            let depth = block.map(|block| format!("loop depth {}", body.loop_depth(block)));
-            let line = body[value].line.map(|line| format!("line {}", line_number(shader, line)));
-            [Some(type_of(body, value)), label, depth, line].into_iter().flatten().collect::<Vec<_>>().join(" · ")
-        }
+        Op::Input => return None,
+        _ => type_and_place(shader, body, value),
     });
     if let Some(components) = body.constant(value) {
         paragraphs.push(constant_table(body.shape(value), components));
@@ -36,7 +33,18 @@ pub(super) fn describe(shader: &Shader, function: Function, value: Value, with_u
     if with_uses {
         paragraphs.push(list_lines(shader, "use", body.users(value).filter_map(|user| body[user].line).collect()));
     }
-    paragraphs
+    Some(paragraphs)
+}
+
+/// "32-bit float · block `b1` · loop depth 1 · line 12"
+fn type_and_place(shader: &Shader, body: &Body, value: Value) -> String {
+    let mut facts = vec![type_of(body, value)];
+    if let Some(block) = body.block_of(value) {
+        facts.extend(body[block].number.map(|_| format!("block `{}`", body.block_name(block))));
+        facts.push(format!("loop depth {}", body.loop_depth(block)));
+    }
+    facts.extend(body[value].line.map(|line| format!("line {}", line_number(shader, line))));
+    facts.join(" · ")
 }
 
 /// "4 × 32-bit float". NIR values have no type, so it is what the instruction makes them as.
@@ -123,23 +131,20 @@ fn constant_table(shape: Shape, components: &[u64]) -> String {
 fn divergence(shader: &Shader, function: Function, value: Value) -> String {
     let body = function.body;
     let cause = Divergence::nearby_cause(shader.ir(), body, value).or_else(|| function.divergence().cause(value));
-    let Some(cause) = cause else { return "Uniform across the subgroup.".into() };
-    let opcode = markdown::code(&format!(
-        "{}{}",
-        if body.op(cause).intrinsic().is_some() { "@" } else { "" },
-        body.op(cause).name()
-    ));
+    // The driver knows more than the text says, such as what its hardware keeps uniform.
+    let (verdict, cause) = match (body[value].divergent, cause) {
+        (Some(true), None) => return "Mesa marks it divergent, which the text alone doesn't show.".into(),
+        (_, None) => return "Uniform across the subgroup.".into(),
+        (Some(false), Some(cause)) => ("Mesa marks it uniform, which the text alone doesn't show", cause),
+        (_, Some(cause)) => ("Divergent", cause),
+    };
+    let sigil = if body.op(cause).intrinsic().is_some() { "@" } else { "" };
+    let opcode = markdown::code(&format!("{sigil}{}", body.op(cause).name()));
     let place = body[cause].line.map_or(String::new(), |line| format!(" on line {}", line_number(shader, line)));
     let reason = match body.op(cause) {
         Op::Input => format!("{} is not shown", markdown::code(&body.value_name(cause))),
         _ if cause == value => format!("{opcode} can differ between invocations"),
         _ => format!("it depends on {opcode}{place}"),
-    };
-    // The driver knows more than the text says, such as what its hardware keeps uniform.
-    let verdict = if body[value].divergent == Some(false) {
-        "Mesa marks it uniform, which the text alone doesn't show"
-    } else {
-        "Divergent"
     };
     format!("{verdict}: {reason}.")
 }
