@@ -181,6 +181,17 @@ fn an_editor_that_cannot_be_asked_to_open_a_place_is_told_it() {
 }
 
 #[test]
+fn helix_is_asked_to_open_a_view_although_it_does_not_offer_to() {
+    let mut client = Client::spawn();
+    client.request("initialize", json!({ "capabilities": {}, "clientInfo": { "name": "helix" } }));
+    client.notify("initialized", json!({}));
+    client.open(SHADER);
+    client.command("nir.show", json!({ "view": "graph" }));
+    assert!(client.params_of("window/showDocument")["uri"].as_str().unwrap().ends_with("graph.txt"));
+    client.request("shutdown", Value::Null);
+}
+
+#[test]
 fn a_plugin_takes_over_the_views() {
     let offers_show = |options: Value| {
         let params = json!({ "capabilities": {}, "initializationOptions": options });

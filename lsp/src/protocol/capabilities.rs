@@ -65,7 +65,9 @@ impl Abilities {
             refreshes_hints: has("/workspace/inlayHint/refreshSupport"),
             refreshes_lenses: has("/workspace/codeLens/refreshSupport"),
             refreshes_tokens: has("/workspace/semanticTokens/refreshSupport"),
-            show_document: has("/window/showDocument/support"),
+            // Helix opens documents without saying so.
+            show_document: has("/window/showDocument/support")
+                || params.client_info.as_ref().is_some_and(|client| client.name == "helix"),
             client_views: params.initialization_options.as_ref().is_some_and(|options| options["clientViews"] == true),
         }
     }
