@@ -13,7 +13,7 @@ use crate::{Cache, Prefix, Statement};
 pub struct Syntax {
     /// Every line, blank ones too.
     pub lines: Vec<Line>,
-    /// One for each shape of line.
+    /// Those that the lines have. Lines of one shape mostly share one.
     pub statements: Vec<Arc<Statement>>,
 }
 
@@ -42,31 +42,90 @@ impl Line {
     }
 }
 
-/// Text is masked in pieces of about this size, which stay in the processor's cache.
-const PIECE: usize = 16 << 10;
-
 /// Parses the text of one shader, which must be shorter than 4 GiB.
 pub fn parse(text: &str, prefix: &Prefix, cache: &Cache) -> Syntax {
-    let text = text.as_bytes();
-    let line_count = memchr::memchr_iter(b'\n', text).count() + 1;
+    let line_count = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
     let mut syntax = Syntax { lines: Vec::with_capacity(line_count), statements: Vec::new() };
-    let mut indices = FxHashMap::<Box<[u8]>, u32>::default();
-    let (mut piece, mut piece_start) = (Vec::new(), 0);
-    for line in Lines::new(text, 0) {
-        if line.end > piece_start + piece.len() {
-            piece_start = line.start;
-            mask(&text[piece_start..(line.end + PIECE).min(text.len())], &mut piece);
-        }
-        let content = prefix.content(text, line.clone(), line.start == 0).unwrap_or(line.end..line.end);
-        let shape = &piece[content.start - piece_start..content.end - piece_start];
-        let shape = indices.get(shape).copied().unwrap_or_else(|| {
-            let index = syntax.statements.len() as u32;
-            syntax.statements.push(cache.statement_of_shape(shape));
-            indices.insert(shape.into(), index);
-            index
-        });
-        let [start, content_start, content_end] = [line.start, content.start, content.end].map(|offset| offset as u32);
-        syntax.lines.push(Line { start, content_start, content_end, shape });
-    }
+    syntax.append(text.as_bytes(), 0, prefix, cache);
     syntax
+}
+
+impl Syntax {
+    /// What [`parse`] gives for `text`, if this is the syntax of `earlier` under the same prefix. Only the lines between
+    /// the first and the last difference are looked at.
+    pub fn edited(&self, earlier: &str, text: &str, prefix: &Prefix, cache: &Cache) -> Syntax {
+        const STEP: usize = 256;
+        let (old, new) = (earlier.as_bytes(), text.as_bytes());
+        let head = STEP * old.chunks_exact(STEP).zip(new.chunks_exact(STEP)).take_while(|(a, b)| a == b).count();
+        let backward = old[head..].rchunks_exact(STEP).zip(new[head..].rchunks_exact(STEP));
+        let tail = STEP * backward.take_while(|(a, b)| a == b).count();
+        // A line stays only if the bytes on both sides of it do, since a CR and an LF can join.
+        let first = self.lines.partition_point(|line| (line.start as usize) < head).saturating_sub(1);
+        let end = self.lines.partition_point(|line| line.start as usize <= old.len() - tail);
+
+        let mut syntax = Syntax { lines: Vec::with_capacity(self.lines.len() + STEP), statements: Vec::new() };
+        let (mut shapes, growth) = (vec![None; self.statements.len()], new.len().wrapping_sub(old.len()) as u32);
+        let mut keep = |syntax: &mut Syntax, lines: &[Line], shift: u32| {
+            syntax.lines.extend(lines.iter().map(|line| Line {
+                start: line.start.wrapping_add(shift),
+                content_start: line.content_start.wrapping_add(shift),
+                content_end: line.content_end.wrapping_add(shift),
+                shape: *shapes[line.shape as usize].get_or_insert_with(|| {
+                    syntax.statements.push(self.statements[line.shape as usize].clone());
+                    syntax.statements.len() as u32 - 1
+                }),
+            }));
+        };
+        let start = self.lines.get(first).map_or(0, |line| line.start as usize);
+        let stop = self.lines.get(end).map_or(new.len(), |line| line.start.wrapping_add(growth) as usize);
+        keep(&mut syntax, &self.lines[..first], 0);
+        syntax.append(&new[..stop], start, prefix, cache);
+        keep(&mut syntax, &self.lines[end..], growth);
+        syntax
+    }
+
+    /// Adds the lines of `text` from `start` on.
+    fn append(&mut self, text: &[u8], start: usize, prefix: &Prefix, cache: &Cache) {
+        // Text is masked in pieces of about this size, which stay in the processor's cache.
+        const PIECE: usize = 16 << 10;
+        let mut indices = FxHashMap::<Box<[u8]>, u32>::default();
+        let (mut piece, mut piece_start) = (Vec::new(), start);
+        for line in Lines::new(text, start) {
+            if line.end > piece_start + piece.len() {
+                piece_start = line.start;
+                mask(&text[piece_start..(line.end + PIECE).min(text.len())], &mut piece);
+            }
+            let content = prefix.content(text, line.clone(), line.start == 0).unwrap_or(line.end..line.end);
+            let shape = &piece[content.start - piece_start..content.end - piece_start];
+            let shape = indices.get(shape).copied().unwrap_or_else(|| {
+                let index = self.statements.len() as u32;
+                self.statements.push(cache.statement_of_shape(shape));
+                indices.insert(shape.into(), index);
+                index
+            });
+            let [start, content_start, content_end] =
+                [line.start, content.start, content.end].map(|offset| offset as u32);
+            self.lines.push(Line { start, content_start, content_end, shape });
+        }
+    }
+}
+
+#[test]
+fn the_syntax_after_an_edit_is_that_of_a_whole_parse() {
+    const TYPED: [&str; 9] = ["", "", "\n", "\r", "\r\n", "7", "(", "32 %1 = mov %0\n", "@barrier\r"];
+    let (prefix, cache, mut random) = (Prefix::default(), Cache::default(), fastrand::Rng::with_seed(0));
+    let mut text: String = (0..1500).map(|_| random.choice(TYPED).unwrap()).collect();
+    let mut syntax = parse(&text, &prefix, &cache);
+    for step in 0..3000 {
+        let (earlier, start) = (text.clone(), random.usize(..=text.len()));
+        text.replace_range(start..text.len().min(start + random.usize(..8)), random.choice(TYPED).unwrap());
+        syntax = syntax.edited(&earlier, &text, &prefix, &cache);
+        let describe =
+            |syntax: &Syntax, line: &Line| (Line { shape: 0, ..*line }, std::ptr::from_ref(syntax.statement(line)));
+        let whole = parse(&text, &prefix, &cache);
+        let lines = syntax.lines.iter().map(|line| describe(&syntax, line));
+        assert!(lines.eq(whole.lines.iter().map(|line| describe(&whole, line))), "step {step}");
+        let used: std::collections::HashSet<u32> = syntax.lines.iter().map(|line| line.shape).collect();
+        assert_eq!(used.len(), syntax.statements.len());
+    }
 }
