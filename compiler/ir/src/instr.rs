@@ -139,6 +139,11 @@ impl Op {
         }
     }
 
+    /// The opcode as a line has it, with an intrinsic's `@`.
+    pub fn written_name(&self) -> String {
+        format!("{}{}", if self.intrinsic().is_some() { "@" } else { "" }, self.name())
+    }
+
     pub fn alu(&self) -> Option<AluOp> {
         if let Op::Alu(op, _) = self { Some(*op) } else { None }
     }

@@ -43,8 +43,7 @@ pub struct Refusal {
 impl Refusal {
     /// `predicate` goes on from the instruction's name, as in "needs a vertex shader".
     pub(crate) fn at(body: &Body, instr: Instr, predicate: impl std::fmt::Display) -> Self {
-        let sigil = if matches!(body.op(instr), Op::Intrinsic(..)) { "@" } else { "" };
-        Self { reason: format!("`{sigil}{}` {predicate}", body.op(instr).name()), line: body[instr].line }
+        Self { reason: format!("`{}` {predicate}", body.op(instr).written_name()), line: body[instr].line }
     }
 }
 

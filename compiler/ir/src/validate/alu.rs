@@ -6,7 +6,7 @@ use crate::{Block, Code, Instr, Op, Place, Role, Shape, Src, SrcData, Swizzle, c
 
 impl Checker<'_> {
     /// A quick test that spares most instructions the full checks: an ALU operation whose scalar sources have the sizes
-    /// of its newest signature, and come from earlier in a block that dominates this one.
+    /// of its newest signature, and come from earlier in a block that dominates this one. Debug builds run both.
     #[inline]
     pub(super) fn is_plainly_valid(&self, instr: Instr, block: Block) -> bool {
         let (Op::Alu(op, _), Some(Shape { bits: bits @ 16.., components: 1 })) =

@@ -92,6 +92,7 @@ impl<'a> Checker<'a> {
         for block in self.body.blocks() {
             for instr in self.body.instrs_of(block) {
                 if self.is_plainly_valid(instr, block) {
+                    debug_assert_eq!(self.check_operation(instr).and_then(|()| self.check_place(instr, block)), Ok(()));
                     self.trusted[bit(instr)] = self.body[instr].def;
                     self.seen.insert(bit(instr));
                     continue;
@@ -143,8 +144,7 @@ impl<'a> Checker<'a> {
 
     /// The opcode, ready for a message.
     fn opcode(&self, instr: Instr) -> String {
-        let op = self.body.op(instr);
-        format!("`{}{}`", if op.intrinsic().is_some() { "@" } else { "" }, op.name())
+        format!("`{}`", self.body.op(instr).written_name())
     }
 
     /// A problem with a source, with its definition as a related place.

@@ -138,8 +138,7 @@ fn divergence(shader: &Shader, function: Function, value: Value) -> String {
         (Some(false), Some(cause)) => ("Mesa marks it uniform, which the text alone doesn't show", cause),
         (_, Some(cause)) => ("Divergent", cause),
     };
-    let sigil = if body.op(cause).intrinsic().is_some() { "@" } else { "" };
-    let opcode = markdown::code(&format!("{sigil}{}", body.op(cause).name()));
+    let opcode = markdown::code(&body.op(cause).written_name());
     let place = body[cause].line.map_or(String::new(), |line| format!(" on line {}", line_number(shader, line)));
     let reason = match body.op(cause) {
         Op::Input => format!("{} is not shown", markdown::code(&body.value_name(cause))),
