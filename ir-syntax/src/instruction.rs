@@ -14,8 +14,8 @@ pub struct Instruction {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operation {
-    /// `fadd!.sat %1.x, %2 (1.000000)`. The suffixes are `sat`, `nsw` and `nuw`, without their dots.
-    Alu { exact: bool, suffixes: Box<[Span]>, sources: Box<[Operand]> },
+    /// `fadd!.sat %1.x, %2 (1.000000)`
+    Alu(Alu),
     /// `load_const (0x3f800000 = 1.000000)` or `load_const (0x0001, 0x000a) = (1, 10)`. The components are those of
     /// the first spelling; the others are derived. The span covers them all.
     Constant { span: Span, components: Box<[Span]> },
@@ -40,6 +40,15 @@ pub enum Operation {
     GotoIf { target: Span, condition: Operand, else_target: Span },
     /// `32 %5 = %3; *%7 = *%2`
     ParallelCopy(Box<[ParallelMove]>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Alu {
+    /// `!`
+    pub exact: bool,
+    /// `sat`, `nsw` and `nuw`, without their dots.
+    pub suffixes: Box<[Span]>,
+    pub sources: Box<[Operand]>,
 }
 
 /// What stands left of `=`: `div 32x4 %5.color`, `vec4 32 div ssa_5`, or a register as in `r1[2 + ssa_3].xy`.

@@ -23,17 +23,19 @@ impl Span {
         Span { start: self.start, end: last.end }
     }
 
-    /// The decimal number that the span ends with: 12 for `12`, `%12`, `ssa_12`, `r12`, `b12` and `block_12`.
+    /// The decimal number of a name: 12 for `12`, `%12`, `ssa_12`, `r12`, `b12` and `block_12`.
     /// `None` if there is none or it is too large.
     #[inline]
     pub fn number(self, content: &str) -> Option<u32> {
-        let text = content.as_bytes().get(self.range()).filter(|text| text.last().is_some_and(u8::is_ascii_digit))?;
-        // It stays just past the limit once it is there, so one check at the end is enough.
-        let next = |number: u64, byte: &u8| match byte {
-            b'0'..=b'9' => (10 * number + u64::from(byte - b'0')).min(1 << 32),
-            _ => 0,
+        let digits = match content.as_bytes().get(self.range())? {
+            [b'%', digits @ ..] => digits,
+            name => &name[name.iter().position(u8::is_ascii_digit)?..],
         };
-        text.iter().fold(0, next).try_into().ok()
+        if !(1..=10).contains(&digits.len()) {
+            return None;
+        }
+        let append = |number: u64, byte: &u8| Some(10 * number + u64::from(char::from(*byte).to_digit(10)?));
+        digits.iter().try_fold(0, append)?.try_into().ok()
     }
 }
 

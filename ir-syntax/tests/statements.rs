@@ -70,7 +70,7 @@ fn a_swizzle_depends_on_the_debug_name() {
         let line = format!("32 %2 = mov {source}");
         let statement = Cache::default().statement(&line);
         let Kind::Instruction(instruction) = &statement.kind else { panic!() };
-        let Operation::Alu { sources, .. } = &instruction.operation else { panic!() };
+        let Operation::Alu(nir_syntax::Alu { sources, .. }) = &instruction.operation else { panic!() };
         sources[0].swizzle(&line, debug_name).map(|span| line[span.range()].to_owned())
     };
     assert_eq!(swizzle("%1.i", None).as_deref(), Some("i"));

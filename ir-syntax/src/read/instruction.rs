@@ -53,7 +53,7 @@ fn operation(mut node: Cursor) -> Read<(Span, Operation)> {
 fn alu(mut node: Cursor) -> Read<Operation> {
     let exact = node.eat("!");
     let suffixes = std::iter::from_fn(|| node.accept_span("modifier")).map(|span| span.shrink(1, 0)).collect();
-    Ok(Operation::Alu { exact, suffixes, sources: node.list(|node| expect_operand(node, NO_SOURCE))? })
+    Ok(Operation::Alu(crate::Alu { exact, suffixes, sources: node.list(|node| expect_operand(node, NO_SOURCE))? }))
 }
 
 fn constant(mut node: Cursor) -> Read<Operation> {

@@ -119,7 +119,7 @@ impl Faulty<'_> {
 
     /// Each run of components that is as long as the opcode reads, or one component repeated if the value has too few.
     fn swizzles(&self) -> Option<Vec<Fix>> {
-        let Operation::Alu { sources, .. } = self.operation()? else { return None };
+        let Operation::Alu(nir_syntax::Alu { sources, .. }) = self.operation()? else { return None };
         let (body, line) = (self.function.body, self.line);
         let position = sources.iter().position(|source| line.range(source.span) == self.range)?;
         let (written, value) = (&sources[position], body.sources(self.instr).nth(position)?);

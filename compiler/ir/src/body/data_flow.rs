@@ -198,11 +198,16 @@ impl Body {
     #[inline]
     fn add_srcs(&mut self, instr: Instr, srcs: impl IntoIterator<Item = SrcData>) {
         let start = self.srcs.next_key().0;
-        for data in srcs {
-            let node = self.link(self.srcs.next_key(), data, instr);
-            self.srcs.push(node);
-        }
-        self.instrs[instr].flow.srcs = start..self.srcs.next_key().0;
+        self.instrs[instr].flow.srcs = start..start;
+        srcs.into_iter().for_each(|data| self.push_src(instr, data));
+    }
+
+    /// Gives one more source to the instruction that was the last to get any.
+    #[inline(always)]
+    pub(crate) fn push_src(&mut self, instr: Instr, data: SrcData) {
+        debug_assert_eq!(self.instrs[instr].flow.srcs.end, self.srcs.next_key().0);
+        let node = self.link(self.srcs.next_key(), data, instr);
+        self.instrs[instr].flow.srcs.end = self.srcs.push(node).0 + 1;
     }
 
     /// Edits the list of sources, as when a phi gains or loses a predecessor.
@@ -220,7 +225,7 @@ impl Body {
     }
 
     /// Puts `src` first in the use list of its value, and returns what to store as `src`.
-    #[inline]
+    #[inline(always)]
     fn link(&mut self, src: Src, data: SrcData, user: Instr) -> SrcNode {
         let next_use = std::mem::replace(&mut self.instrs[data.value].flow.first_use, src.into());
         if let Some(next) = next_use.expand() {

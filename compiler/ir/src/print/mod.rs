@@ -21,10 +21,11 @@ use crate::{Shader, Source, Var};
 impl Source {
     /// The text of `shader`, which is this source's shader or a changed clone of it.
     pub fn print(&self, shader: &Shader) -> String {
-        let pieces = self.pieces(shader, Style::of(self), true);
+        let style = Style::of(self);
+        let pieces = self.pieces(shader, style, true);
         if !self.map.is_desugared {
             self.lay_out(&pieces, true)
-        } else if pieces == self.pieces(&self.shader, Style::of(self), true) {
+        } else if pieces == self.pieces(&self.shader, style, true) {
             self.text.string.clone()
         } else {
             self.print_afresh(shader)

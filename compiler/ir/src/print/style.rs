@@ -24,7 +24,7 @@ impl Style {
             match &statement.kind {
                 Kind::Block { edges, .. } | Kind::Edges(edges) => lists_edges |= *edges != Edges::default(),
                 Kind::Instruction(instruction) => match &instruction.operation {
-                    Operation::Alu { exact, sources, .. } => {
+                    Operation::Alu(nir_syntax::Alu { exact, sources, .. }) => {
                         has_bang |= *exact;
                         has_repeat |= sources.iter().any(|source| source.constant.is_some());
                     }

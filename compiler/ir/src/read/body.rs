@@ -1,7 +1,7 @@
 //! Reading the blocks, ifs and loops of one function.
 
 use cranelift_entity::SecondaryMap;
-use nir_syntax::{Broken, Divergence, Kind, Salvage, Span};
+use nir_syntax::{Broken, Divergence, Instruction, Kind, Operation, Salvage, Span};
 
 use super::extent::{Extent, MAX_NESTING};
 use super::values::Forward;
@@ -67,6 +67,9 @@ impl Reader<'_> {
 impl<'a> BodyReader<'a, '_> {
     fn read_line(&mut self, line: Line<'a>) {
         match &line.statement.kind {
+            Kind::Instruction(Instruction { def: Some(def), opcode, operation: Operation::Alu(alu) }) => {
+                self.read_alu(line, *opcode, def, alu)
+            }
             Kind::Instruction(instruction) => self.read_instruction(line, instruction),
             Kind::Block { divergence, name, .. } => self.read_label(line, Some(*name), *divergence),
             Kind::Edges(edges) => {

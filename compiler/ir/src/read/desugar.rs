@@ -118,14 +118,14 @@ impl<'a> BodyReader<'a, '_> {
         self.body.whole(value)
     }
 
-    pub(super) fn apply_modifiers(
+    fn apply_modifiers(
         &mut self,
         line: Line,
         syntax: &nir_syntax::Operand,
         mut operand: Operand,
         input: Option<&AluOperand>,
     ) -> Operand {
-        self.reader.map.is_desugared = true;
+        self.reader.map.is_desugared |= syntax.abs || syntax.negate;
         let is_float = input.is_none_or(|input| input.ty.kind == Kind::Float);
         if syntax.abs {
             operand = self.unary(line, if is_float { AluOp::fabs } else { AluOp::iabs }, operand);
@@ -136,8 +136,35 @@ impl<'a> BodyReader<'a, '_> {
         operand
     }
 
-    /// Reads an ALU instruction that saturates or writes a register. `shape` is that of the whole destination.
+    /// Reads an ALU instruction with registers or modifiers. `shape` is that of the whole destination.
+    #[inline(never)]
     pub(super) fn read_folded_alu(
+        &mut self,
+        line: Line<'a>,
+        def: &Def,
+        (op, flags): (AluOp, AluFlags),
+        shape: Shape,
+        sources: &[nir_syntax::Operand],
+        saturates: bool,
+    ) {
+        let (mut srcs, mut reads_ahead) = (Srcs::new(), false);
+        for (position, source) in sources.iter().enumerate() {
+            let value = self.use_value(line, &source.value);
+            reads_ahead |= matches!(self.body.op(value), Op::Input);
+            let operand = Operand { value, swizzle: self.swizzle(line, source, value) };
+            srcs.push(self.apply_modifiers(line, source, operand, op.signature().inputs.get(position)).into());
+        }
+        let instr = if saturates || def.value.is_register {
+            self.define_folded(line, def, (op, flags), shape, srcs, saturates)
+        } else {
+            self.define(line, def, Op::Alu(op, flags), shape, srcs)
+        };
+        self.claim(line, Item::Instr(instr));
+        self.forward.swizzles.extend(reads_ahead.then_some((line, instr)));
+    }
+
+    /// Adds an ALU instruction that saturates or writes a register.
+    fn define_folded(
         &mut self,
         line: Line<'a>,
         def: &Def,

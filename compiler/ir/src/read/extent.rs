@@ -74,6 +74,8 @@ impl Extent {
             let kind = &text.statement(index).kind;
             if let Kind::Instruction(Instruction { operation, .. }) = kind {
                 has_goto |= matches!(operation, Operation::Goto { .. } | Operation::GotoIf { .. });
+                (closed_early, end) = (closed_early || depth == 0, index + 1);
+                continue;
             }
             match part(kind) {
                 Part::Impl | Part::Outside => break,

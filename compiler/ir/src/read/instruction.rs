@@ -5,30 +5,23 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::body::BodyReader;
-use crate::ops::{AluOp, AluType, Intrinsic, TexOp, TexSource};
+use crate::ops::{AluType, Intrinsic, TexOp, TexSource};
 use crate::source::{Item, Line};
 use crate::{
-    AluFlags, Code, Constant, Deref, DerefKind, Diagnostic, Indices, Instr, Jump, Modes, Op, Opaque, Operand, Role,
-    Shape, SrcData, Tex, Type, Value, Var, Variable, literal,
+    Code, Constant, Deref, DerefKind, Diagnostic, Indices, Instr, Jump, Modes, Op, Opaque, Role, Shape, SrcData, Tex,
+    Type, Value, Var, Variable, literal,
 };
 
 pub(super) type Srcs = SmallVec<[SrcData; 4]>;
 
 impl<'a> BodyReader<'a, '_> {
+    /// Reads any instruction but an ALU one.
+    #[inline(never)]
     pub(super) fn read_instruction(&mut self, line: Line<'a>, syntax: &'a Instruction) {
         let shape = syntax.def.as_ref().map(|def| self.shape_of(line, def));
         let opcode = line.text(syntax.opcode);
         let mut srcs = Srcs::new();
         let op = match &syntax.operation {
-            Operation::Alu { exact, suffixes, sources } => {
-                match (self.alu_op(line, opcode), alu_flags(line, *exact, suffixes)) {
-                    (Some(op), Some(flags)) => {
-                        return self.read_alu(line, syntax, (op, flags), sources, shape.unwrap_or_default());
-                    }
-                    (Some(_), None) => self.unknown(line, suffixes[0].to(suffixes[suffixes.len() - 1]), "modifier", []),
-                    (None, _) => self.unknown(line, syntax.opcode, "opcode", AluOp::ALL.iter().map(|op| op.name())),
-                }
-            }
             Operation::Constant { span, components } => {
                 self.read_constant(line, *span, components, shape.unwrap_or_default())
             }
@@ -53,7 +46,7 @@ impl<'a> BodyReader<'a, '_> {
             Operation::Call { callee, indirect, .. } if opcode == "call" => {
                 Op::Call { callee: self.reader.function(line.text(*callee)), indirect: indirect.is_some() }
             }
-            Operation::Call { .. } => opaque(line, opcode),
+            Operation::Call { .. } | Operation::Alu(_) => opaque(line, opcode),
             Operation::Jump => {
                 let jumps = [Jump::Break, Jump::Continue, Jump::Return, Jump::Halt, Jump::Abort];
                 jumps.into_iter().find(|jump| jump.name() == opcode).map_or_else(|| opaque(line, opcode), Op::Jump)
@@ -62,13 +55,7 @@ impl<'a> BodyReader<'a, '_> {
             Operation::ParallelCopy(moves) => return self.read_parallel_copy(line, moves),
         };
         if srcs.is_empty() {
-            for operand in line.operands() {
-                let value = self.use_value(line, &operand.value);
-                if !matches!(op, Op::Opaque(_)) {
-                    self.forbid_swizzle(line, operand, value);
-                }
-                srcs.push(value.into());
-            }
+            srcs = self.use_operands(line, &op);
         }
         let names_blocks = matches!(op, Op::Phi | Op::Jump(Jump::Goto(_)));
         let instr = self.finish_instruction(line, syntax.def.as_ref().zip(shape), op, srcs);
@@ -81,6 +68,17 @@ impl<'a> BodyReader<'a, '_> {
             });
             self.forward.array_indices.push((instr, value));
         }
+    }
+
+    pub(super) fn use_operands(&mut self, line: Line<'a>, op: &Op) -> Srcs {
+        let use_operand = |operand: &nir_syntax::Operand| {
+            let value = self.use_value(line, &operand.value);
+            if !matches!(op, Op::Opaque(_)) {
+                self.forbid_swizzle(line, operand, value);
+            }
+            SrcData::from(value)
+        };
+        line.operands().into_iter().map(use_operand).collect()
     }
 
     pub(super) fn read_broken_instruction(&mut self, line: Line<'a>, def: Option<&Def>) {
@@ -96,7 +94,13 @@ impl<'a> BodyReader<'a, '_> {
         );
     }
 
-    fn finish_instruction(&mut self, line: Line<'a>, def: Option<(&Def, Shape)>, op: Op, srcs: Srcs) -> Instr {
+    pub(super) fn finish_instruction(
+        &mut self,
+        line: Line<'a>,
+        def: Option<(&Def, Shape)>,
+        op: Op,
+        srcs: Srcs,
+    ) -> Instr {
         let instr = match def {
             Some((def, shape)) if def.value.is_register => {
                 let value = self.append(line, op, Some(shape), srcs);
@@ -108,48 +112,6 @@ impl<'a> BodyReader<'a, '_> {
         };
         self.claim(line, Item::Instr(instr));
         instr
-    }
-
-    /// Lines of one shape differ only in their digits, so an opcode without any is looked up once a shape.
-    fn alu_op(&mut self, line: Line, name: &str) -> Option<AluOp> {
-        let shape = self.reader.text.syntax.lines[line.index as usize].shape as usize;
-        let last = &mut self.reader.alu_ops[shape];
-        if last.is_none() || name.bytes().any(|byte| byte.is_ascii_digit()) {
-            *last = AluOp::from_name(name);
-        }
-        *last
-    }
-
-    fn read_alu(
-        &mut self,
-        line: Line<'a>,
-        syntax: &Instruction,
-        (op, flags): (AluOp, AluFlags),
-        sources: &[nir_syntax::Operand],
-        shape: Shape,
-    ) {
-        let mut srcs = Srcs::new();
-        let mut reads_ahead = false;
-        for (position, source) in sources.iter().enumerate() {
-            let value = self.use_value(line, &source.value);
-            reads_ahead |= matches!(self.body.op(value), Op::Input);
-            let mut operand = Operand { value, swizzle: self.swizzle(line, source, value) };
-            if source.abs || source.negate {
-                operand = self.apply_modifiers(line, source, operand, op.signature().inputs.get(position));
-            }
-            srcs.push(operand.into());
-        }
-        let Some(def) = &syntax.def else { return };
-        let saturates = matches!(&syntax.operation, Operation::Alu { suffixes, .. } if suffixes.iter().any(|&suffix| line.text(suffix) == "sat"));
-        let instr = if saturates || def.value.is_register {
-            self.read_folded_alu(line, def, (op, flags), shape, srcs, saturates)
-        } else {
-            self.define(line, def, Op::Alu(op, flags), shape, srcs.iter().copied())
-        };
-        self.claim(line, Item::Instr(instr));
-        if reads_ahead {
-            self.forward.swizzles.push((line, instr));
-        }
     }
 
     /// Only ALU sources have swizzles, so any other suffix must be the value's debug name.
@@ -256,7 +218,13 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     /// Warns of a word that the tables lack, and makes the instruction opaque.
-    fn unknown(&mut self, line: Line, word: Span, noun: &str, known: impl IntoIterator<Item = &'static str>) -> Op {
+    pub(super) fn unknown(
+        &mut self,
+        line: Line,
+        word: Span,
+        noun: &str,
+        known: impl IntoIterator<Item = &'static str>,
+    ) -> Op {
         let written = line.text(word);
         let warning = Diagnostic::new(Code::UnknownOpcode, line.range(word), format!("unknown {noun} `{written}`"));
         // A search of all names on each of a huge number of lines would take seconds.
@@ -276,20 +244,6 @@ fn suggest<'k>(mut diagnostic: Diagnostic, written: &str, known: impl IntoIterat
     let Some((.., name)) = nearest.filter(|&(edits, ..)| edits <= most_edits) else { return diagnostic };
     diagnostic.message += &format!("; did you mean `{name}`?");
     diagnostic.replace_with(name)
-}
-
-/// `None` if a suffix is unknown.
-fn alu_flags(line: Line, exact: bool, suffixes: &[Span]) -> Option<AluFlags> {
-    let mut flags = line.comment().map_or(AluFlags::empty(), |comment| AluFlags::from_comment(comment).0);
-    if exact {
-        flags |= AluFlags::EXACT;
-    }
-    suffixes.iter().try_fold(flags, |flags, &suffix| match line.text(suffix) {
-        "nsw" => Some(flags | AluFlags::NO_SIGNED_WRAP),
-        "nuw" => Some(flags | AluFlags::NO_UNSIGNED_WRAP),
-        "sat" => Some(flags),
-        _ => None,
-    })
 }
 
 fn read_indices(line: Line, indices: &[nir_syntax::Index]) -> Indices {

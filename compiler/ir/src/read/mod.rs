@@ -1,9 +1,10 @@
 //! From typed syntax to the IR.
 //!
 //! This file reads what stands outside functions. `extent` finds where a body ends and whether it is whole, `body`
-//! builds its blocks, `instruction` its instructions, `values` resolves their names, and `desugar` spells out what
+//! builds its blocks, `alu` and `instruction` its instructions, `values` resolves their names, and `desugar` spells out what
 //! the `ssa_5` syntax folds into one line. `array_index` and `inputs` then recover what the text only implies.
 
+mod alu;
 mod array_index;
 mod body;
 mod desugar;
@@ -19,7 +20,6 @@ use smol_str::SmolStr;
 
 pub(crate) use numbered::Numbered;
 
-use crate::ops::AluOp;
 use crate::source::{Item, Line, SourceMap, Text};
 use crate::{Code, Diagnostic, Func, Function, Modes, Shader, Shape, Type, Var, Variable};
 
@@ -54,8 +54,8 @@ struct Reader<'a> {
     shader: Shader,
     map: SourceMap,
     findings: Vec<Diagnostic>,
-    /// The ALU opcode of each shape of line.
-    alu_ops: Vec<Option<AluOp>>,
+    /// By the shape of the line.
+    alu_forms: Vec<Option<alu::AluForm>>,
     /// The text stops inside a function.
     is_cut_off: bool,
     /// Some declarations may be missing or unreadable, so a name that lacks one is no error.
@@ -68,13 +68,13 @@ pub(crate) fn read(text: &Text, is_cut_off: bool) -> (Shader, SourceMap, Vec<Dia
         Kind::Broken(broken) => matches!(broken.salvage, Salvage::Declaration(_)),
         kind => matches!(kind, Kind::Elision),
     });
-    let alu_ops = vec![None; text.syntax.statements.len()];
+    let alu_forms = vec![None; text.syntax.statements.len()];
     let mut reader = Reader {
         text,
         shader: Shader::default(),
         map,
         findings: Vec::new(),
-        alu_ops,
+        alu_forms,
         is_cut_off,
         may_lack_declarations,
     };
@@ -146,10 +146,10 @@ impl Reader<'_> {
 
     fn declare_function(&mut self, line: Line, syntax: &nir_syntax::Function) {
         let params = match &syntax.parameters {
-            // Mesa counts parameters in a byte-sized field or two, so a larger count is a typing error.
+            // A number in the text must not decide how much memory we take. Calls with more go unchecked.
             Parameters::Count(count) => count
                 .number(line.content)
-                .filter(|&count| count <= u16::MAX.into())
+                .filter(|&count| count <= 1024)
                 .map(|count| vec![Shape::UNKNOWN; count as usize]),
             Parameters::List(list) => {
                 Some(list.iter().map(|param| read_size(line, param.size).unwrap_or_default()).collect())
@@ -228,7 +228,14 @@ fn read_variable(line: Line, syntax: &nir_syntax::Variable, temporary: Modes) ->
 /// The size, if NIR can have it.
 #[inline]
 fn read_size(line: Line, size: Size) -> Option<Shape> {
-    let bits = size.bits.number(line.content).filter(|bits| matches!(bits, 1 | 8 | 16 | 32 | 64))?;
+    let bits = match line.content.as_bytes()[size.bits.range()] {
+        [b'3', b'2'] => 32,
+        [b'1'] => 1,
+        [b'1', b'6'] => 16,
+        [b'6', b'4'] => 64,
+        [b'8'] => 8,
+        _ => return None,
+    };
     let components = size.components.map_or(Some(1), |components| components.number(line.content))?;
-    matches!(components, 1..=5 | 8 | 16).then_some(Shape::new(bits as u8, components as u8))
+    matches!(components, 1..=5 | 8 | 16).then_some(Shape::new(bits, components as u8))
 }

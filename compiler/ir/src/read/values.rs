@@ -49,7 +49,7 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     #[inline(always)]
-    fn use_name(&mut self, line: Line<'a>, name: Span) -> Value {
+    pub(super) fn use_name(&mut self, line: Line<'a>, name: Span) -> Value {
         let number = self.number(line, name);
         number.and_then(|number| self.map.values.get(number)).unwrap_or_else(|| self.use_early(line, name, number))
     }

@@ -61,8 +61,8 @@ impl Source {
 /// A quick test that spares most lines a closer look.
 fn repeats_a_constant(kind: &Kind) -> bool {
     match kind {
-        Kind::Instruction(nir_syntax::Instruction { operation: Operation::Alu { sources, .. }, .. }) => {
-            sources.iter().any(|source| source.constant.is_some())
+        Kind::Instruction(nir_syntax::Instruction { operation: Operation::Alu(alu), .. }) => {
+            alu.sources.iter().any(|source| source.constant.is_some())
         }
         _ => true,
     }

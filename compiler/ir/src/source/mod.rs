@@ -81,7 +81,13 @@ pub(crate) struct BodyMap {
 impl Source {
     /// Reads a shader that [`nir_syntax::find_shaders`] found. `text` is that shader's range alone.
     pub fn read(text: String, found: &nir_syntax::Shader, cache: &Cache) -> Self {
-        let text = Text { syntax: nir_syntax::parse(&text, &found.prefix, cache), string: text };
+        let syntax = nir_syntax::parse(&text, &found.prefix, cache);
+        Self::from_syntax(text, syntax, found)
+    }
+
+    /// Likewise, for a `text` that is parsed already.
+    pub fn from_syntax(text: String, syntax: Syntax, found: &nir_syntax::Shader) -> Self {
+        let text = Text { string: text, syntax };
         let (shader, map, findings) = crate::read::read(&text, found.cut_off);
         Self { text, shader, map, findings }
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nir_syntax::{DerefStep, Instruction, Kind, Operand, Operation, Span, Statement, Subscript, Syntax};
+use nir_syntax::{Alu, DerefStep, Instruction, Kind, Operand, Operation, Span, Statement, Subscript, Syntax};
 use smallvec::{SmallVec, smallvec};
 
 /// The text of a shader with its syntax.
@@ -78,7 +78,7 @@ impl<'a> Line<'a> {
             _ => return smallvec![],
         };
         match operation {
-            Operation::Alu { sources, .. } | Operation::Intrinsic { sources, .. } => sources.iter().collect(),
+            Operation::Alu(Alu { sources, .. }) | Operation::Intrinsic { sources, .. } => sources.iter().collect(),
             Operation::Texture(texture) => texture.sources.iter().map(|source| &source.operand).collect(),
             Operation::Phi { sources } => sources.iter().map(|source| &source.operand).collect(),
             Operation::Call { indirect, arguments, .. } => {
