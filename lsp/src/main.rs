@@ -12,6 +12,13 @@ mod protocol;
 mod settings;
 mod targets;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 fn main() -> std::process::ExitCode {
     cli::main()
+}
+
+/// Locks even after a panic, which must cost only the request that it came from.
+fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

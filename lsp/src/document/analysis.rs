@@ -2,7 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use nir_ir::analysis::{Cfg, Divergence, Dominance};
 use nir_ir::{Body, Diagnostic, Func, Severity, Source, Stage};
@@ -29,6 +29,7 @@ pub(crate) struct Function<'a> {
 }
 
 /// The little that is kept of every shader in a log.
+#[derive(Clone)]
 pub(crate) struct Summary {
     pub(crate) stage: Option<Stage>,
     pub(crate) instructions: usize,
@@ -68,7 +69,7 @@ impl Analysis {
 
     /// A feature's own cache for this shader, one of each type.
     pub(crate) fn memo<T: Any + Default + Send + Sync>(&self) -> Arc<T> {
-        let mut memos = self.memos.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut memos = crate::lock(&self.memos);
         let memo = memos.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default())).clone();
         memo.downcast().expect("a memo is stored under its own type")
     }

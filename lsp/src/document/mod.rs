@@ -1,9 +1,10 @@
 //! One version of a text, and the shaders in it.
 //!
 //! A document never changes: an edit makes a new one, which shares the text and every shader that the edit missed.
-//! Nothing is scanned, read or analysed until something asks, so an edit itself takes next to no time.
+//! Nothing is scanned again, read or analysed until something asks, so an edit itself takes next to no time.
 
 mod analysis;
+mod entry;
 mod index;
 mod likeness;
 mod lineage;
@@ -11,24 +12,26 @@ mod recent;
 mod registers;
 
 use std::ops::{Deref, Range};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use ropey::Rope;
 
 pub(crate) use analysis::{Analysis, Function, Summary};
-pub(crate) use index::{Entry, SHAPES};
-use index::{Index, Outdated};
+pub(crate) use entry::{Entry, SHAPES};
+use index::{Basis, Index};
 use likeness::Identity;
 use lineage::Lineage;
 pub(crate) use recent::BUDGET_BYTES;
+
+use crate::lock;
 
 /// The most text that a document may have. Offsets within a shader have 32 bits.
 pub(crate) const MAX_BYTES: usize = 512 << 20;
 
 pub(crate) struct Document {
     text: Rope,
-    /// The index of an earlier version, to make this one's from.
-    earlier: Option<Outdated>,
+    /// What this version's index is made from, and after that the next one's.
+    basis: Mutex<Basis>,
     index: OnceLock<Arc<Index>>,
     lineage: OnceLock<Lineage>,
 }
@@ -45,7 +48,12 @@ pub(crate) struct Shader {
 
 impl Document {
     pub(crate) fn new(text: &str) -> Self {
-        Self { text: Rope::from_str(text), earlier: None, index: OnceLock::new(), lineage: OnceLock::new() }
+        // Not on rayon's threads, where it could wait behind a whole log.
+        let (index, text) = std::thread::scope(|scope| {
+            let rope = scope.spawn(|| Rope::from_str(text));
+            (Arc::new(Index::new(text)), rope.join().expect("any text makes a rope"))
+        });
+        Self { text, basis: Basis::new(index.clone()).into(), index: index.into(), lineage: OnceLock::new() }
     }
 
     /// The version with `text` in place of the bytes of `range`.
@@ -54,9 +62,8 @@ impl Document {
         let characters = edited.byte_to_char(range.start)..edited.byte_to_char(range.end);
         edited.remove(characters.clone());
         edited.insert(characters.start, text);
-        let earlier = self.index.get().map(|index| Outdated::new(index.clone())).or_else(|| self.earlier.clone());
-        let earlier = earlier.map(|earlier| earlier.after_edit(range.start, self.text.len_bytes() - range.end));
-        Self { text: edited, earlier, index: OnceLock::new(), lineage: OnceLock::new() }
+        let basis = lock(&self.basis).clone().after_edit(range.start, self.text.len_bytes() - range.end);
+        Self { text: edited, basis: basis.into(), index: OnceLock::new(), lineage: OnceLock::new() }
     }
 
     pub(crate) fn text(&self) -> &Rope {
@@ -65,7 +72,13 @@ impl Document {
 
     /// Where the shaders are, in order. A document past [`MAX_BYTES`] has none.
     pub(crate) fn entries(&self) -> &[Entry] {
-        &self.index.get_or_init(|| Arc::new(Index::new(&self.text, self.earlier.as_ref()))).entries
+        let update = || {
+            let mut basis = lock(&self.basis);
+            let index = Arc::new(std::mem::take(&mut *basis).update(&self.text));
+            *basis = Basis::new(index.clone());
+            index
+        };
+        &self.index.get_or_init(update).entries
     }
 
     /// The shader at that place among [`Document::entries`].

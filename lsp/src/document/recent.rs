@@ -1,9 +1,10 @@
 //! Keeping only the recently used shaders in memory. Read, a shader weighs several times its text.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use super::Analysis;
+use crate::lock;
 
 /// How much text the shaders in memory may have together. The two newest stay, whatever their size.
 pub(crate) const BUDGET_BYTES: usize = 8 << 20;
@@ -42,9 +43,4 @@ impl Slot {
         }
         analysis
     }
-}
-
-/// A panic while reading one shader must not spoil the next request.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

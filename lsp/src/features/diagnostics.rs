@@ -4,6 +4,8 @@
 //! 32 %3 = fadd %1, %2      error: `fadd` needs sources of one size: %1 is 32-bit, %2 is 16-bit
 //! ```
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use nir_ir::{Code, Diagnostic, Severity};
 use rayon::prelude::*;
 
@@ -36,41 +38,57 @@ pub(crate) fn for_editor(
     cancel: &Cancel,
     on_progress: impl Fn(usize, usize) + Sync,
 ) -> Result<Vec<Diagnostic>, Cancelled> {
-    let entries = document.entries();
-    let focused = document.shader_at(focus);
     // Validating it here keeps an edit to one thread.
-    _ = document.index_at(focus).map(|index| document.summary(&entries[index]));
-    let is_large = has_hints_only_in_focus(document);
-    let pending: Vec<usize> = (0..entries.len()).filter(|&index| !entries[index].has_summary()).collect();
-    let done = std::sync::atomic::AtomicUsize::new(0);
-    pending.par_iter().try_for_each(|&index| {
-        cancel.check()?;
-        // In a small document every shader is wanted again below, so it is read to be kept.
-        let _kept = (!is_large).then(|| document.shader(index));
-        document.summary(&entries[index]);
-        on_progress(done.fetch_add(1, std::sync::atomic::Ordering::Relaxed) + 1, pending.len());
-        Ok(())
-    })?;
+    let focused = document.shader_at(focus).map(|shader| shader.index);
+    focused.inspect(|&index| _ = document.summary(&document.entries()[index]));
 
-    let findings = entries
-        .iter()
-        .flat_map(|entry| document.summary(entry).findings.iter().map(|found| (found, entry.range.start)));
-    let (errors, warnings): (Vec<_>, Vec<_>) = findings.partition(|(found, _)| found.is_error());
-    let mut shown: Vec<_> =
-        errors.into_iter().chain(warnings).take(MOST_SHOWN).map(|(found, start)| shifted(found, start)).collect();
-
-    let centre = focused.as_ref().map_or(0, |shader| shader.index);
-    let mut with_hints: Vec<usize> =
-        if is_large { focused.iter().map(|shader| shader.index).collect() } else { (0..entries.len()).collect() };
-    with_hints.sort_by_key(|index| index.abs_diff(centre));
-    let most = shown.len() + MOST_SHOWN;
-    for shader in with_hints.into_iter().filter_map(|index| document.shader(index)) {
-        let hints = shader.diagnostics().iter().filter(|found| found.code.severity() > Severity::Warning);
-        shown.extend(hints.take(most - shown.len()).map(|hint| shifted(hint, shader.start)));
-    }
+    let mut shown = errors_and_warnings(document, cancel, on_progress)?;
+    shown.extend(hints(document, focused));
     shown.extend(without_shaders(document));
     shown.sort_by_key(|found| found.range.start);
     Ok(shown)
+}
+
+fn errors_and_warnings(
+    document: &Document,
+    cancel: &Cancel,
+    on_progress: impl Fn(usize, usize) + Sync,
+) -> Result<Vec<Diagnostic>, Cancelled> {
+    let suspects: Vec<_> =
+        document.entries().iter().enumerate().filter(|(_, entry)| !entry.is_known_to_be_clean()).collect();
+    let unchecked: Vec<_> = suspects.iter().filter(|(_, entry)| !entry.has_summary()).collect();
+    let done = AtomicUsize::new(0);
+    unchecked.par_iter().try_for_each(|&&(index, entry)| {
+        cancel.check()?;
+        // A shader whose hints are wanted too is read to be kept.
+        let _kept = (!has_hints_only_in_focus(document)).then(|| document.shader(index));
+        document.summary(entry);
+        on_progress(done.fetch_add(1, Ordering::Relaxed) + 1, unchecked.len());
+        Ok(())
+    })?;
+
+    let findings = suspects
+        .iter()
+        .flat_map(|(_, entry)| document.summary(entry).findings.iter().map(|found| (found, entry.range.start)));
+    let (errors, warnings) =
+        (findings.clone().filter(|(found, _)| found.is_error()), findings.filter(|(found, _)| !found.is_error()));
+    Ok(errors.chain(warnings).take(MOST_SHOWN).map(|(found, start)| shifted(found, start)).collect())
+}
+
+/// Those of the shaders nearest to the `focused` one.
+fn hints(document: &Document, focused: Option<usize>) -> Vec<Diagnostic> {
+    let mut shaders = if has_hints_only_in_focus(document) {
+        Vec::from_iter(focused)
+    } else {
+        (0..document.entries().len()).collect()
+    };
+    shaders.sort_by_key(|index| index.abs_diff(focused.unwrap_or(0)));
+    let mut shown = Vec::new();
+    for shader in shaders.into_iter().filter_map(|index| document.shader(index)) {
+        let hints = shader.diagnostics().iter().filter(|found| found.code.severity() > Severity::Warning);
+        shown.extend(hints.take(MOST_SHOWN - shown.len()).map(|hint| shifted(hint, shader.start)));
+    }
+    shown
 }
 
 /// Whether moving to another shader changes the diagnostics.
