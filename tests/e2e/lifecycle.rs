@@ -144,3 +144,44 @@ fn a_flood_of_edits_and_requests_stays_in_order() {
         .map(|message| message["params"]["version"].as_i64());
     assert!(versions.is_sorted());
 }
+
+#[test]
+fn a_flood_of_handlers_that_wait_for_the_client_is_no_deadlock() {
+    let mut client = Client::with(json!({ "workspace": { "configuration": true } }));
+    client.open(SUM);
+    (0..515).for_each(|_| client.notify("workspace/didChangeConfiguration", json!({ "settings": null })));
+    assert!(client.request("textDocument/hover", Positions::utf16(SUM).at("%1")).is_object());
+}
+
+#[test]
+fn a_progress_indicator_cancels_its_command() {
+    let endless = "shader: MESA_SHADER_COMPUTE\nworkgroup_size: 1, 1, 1\nimpl main {\n32 %0 = load_const (NUMBER)\n\
+                   loop {\n@store_shared (%0, %0) (base=0, wrmask=x, align_mul=4, align_offset=0)\n}\n}\n";
+    let log: String =
+        (0..5000).map(|copy| format!("pass\n{}", endless.replace("NUMBER", &(copy % 2 * 4).to_string()))).collect();
+    let mut client = Client::with(json!({ "window": { "workDoneProgress": true } }));
+    client.open(&log);
+    let command = json!({ "command": "nir.firstBehaviourChange", "arguments": [{ "uri": URI }] });
+    let id = client.ask("workspace/executeCommand", command);
+    let token = client.wait_for(|message| message["params"]["value"]["cancellable"] == true)["params"]["token"].take();
+    client.notify("window/workDoneProgress/cancel", json!({ "token": token }));
+    assert_eq!(code(&client.response(id)), -32800);
+    client.wait_for(|message| message["params"]["token"] == token && message["params"]["value"]["kind"] == "end");
+}
+
+#[test]
+fn stray_bytes_in_a_document_are_replaced() {
+    let mut client = Client::with(json!({}));
+    let document = json!({ "uri": URI, "languageId": "nir", "version": 0, "text": "~\n32 %1 = mov %0, %0" });
+    let open = json!({ "jsonrpc": "2.0", "method": "textDocument/didOpen", "params": { "textDocument": document } });
+    client.send_bytes(&open.to_string().bytes().map(|byte| if byte == b'~' { 0xff } else { byte }).collect::<Vec<_>>());
+    assert_eq!(client.errors(), ["`mov` takes 1 source, not 2"]);
+}
+
+#[test]
+fn a_message_past_the_limit_is_refused_at_its_header() {
+    let mut client = Client::opening(SUM);
+    client.input.as_mut().unwrap().write_all(b"Content-Length: 99999999999\r\n\r\n").unwrap();
+    let told = client.wait_for(|message| message["method"] == "window/showMessage");
+    assert_eq!(told["params"]["message"], "nir-lsp: the text is larger than the limit of 512 MiB");
+}

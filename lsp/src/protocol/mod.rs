@@ -1,8 +1,8 @@
 //! The Language Server Protocol: the only part that names `tower_lsp` or `lsp_types`.
 //!
-//! `transport` moves messages, `server` routes them, `session` holds the open documents and runs work off the reading
-//! thread, `publish` keeps diagnostics current, and `convert` turns offsets into positions and back. Each other file
-//! adapts one group of features.
+//! `framing` and `transport` move messages, `server` routes them, `session` holds the open documents and runs work off
+//! the reading thread, `publish` keeps diagnostics current, and `convert` turns offsets into positions and back. Each
+//! other file adapts one group of features.
 
 mod actions;
 mod capabilities;
@@ -11,6 +11,7 @@ mod completion;
 mod convert;
 mod decorations;
 mod editing;
+mod framing;
 mod lenses;
 mod navigation;
 mod progress;

@@ -1,18 +1,22 @@
-//! Showing how far long work has come. Work that ends quickly shows nothing.
+//! Showing how far long work has come, with a button that cancels it. Work that ends quickly shows nothing.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use futures::future::AbortHandle;
 use lsp_types::notification::Progress as Notification;
 use lsp_types::request::WorkDoneProgressCreate;
 use lsp_types::{
-    NumberOrString, ProgressParams, ProgressParamsValue, WorkDoneProgress, WorkDoneProgressBegin,
+    ProgressParams, ProgressParamsValue, ProgressToken, WorkDoneProgress, WorkDoneProgressBegin,
     WorkDoneProgressCreateParams, WorkDoneProgressEnd, WorkDoneProgressReport,
 };
 use tokio::sync::watch;
 use tower_lsp::Client;
 
 use super::session::Session;
+use crate::lock;
 
 const QUIET_START: Duration = Duration::from_millis(400);
 const INTERVAL: Duration = Duration::from_millis(200);
@@ -20,11 +24,19 @@ const INTERVAL: Duration = Duration::from_millis(200);
 /// The indicator goes away when this is dropped.
 pub(super) struct Progress(watch::Sender<(usize, usize)>);
 
+/// What each indicator's button stops.
+#[derive(Default)]
+pub(super) struct Indicators {
+    next_token: AtomicI32,
+    buttons: Mutex<HashMap<ProgressToken, AbortHandle>>,
+}
+
 impl Progress {
-    pub(super) fn new(session: &Session, title: &'static str) -> Self {
+    /// With `work`, the user can cancel it.
+    pub(super) fn new(session: &Session, title: &'static str, work: Option<AbortHandle>) -> Self {
         let (sender, receiver) = watch::channel((0, 0));
         if session.abilities().progress {
-            tokio::spawn(show(session.client.clone(), title, receiver));
+            tokio::spawn(session.indicators.clone().show(session.client.clone(), title, work, receiver));
         }
         Self(sender)
     }
@@ -34,38 +46,42 @@ impl Progress {
     }
 }
 
-async fn show(client: Client, title: &'static str, state: watch::Receiver<(usize, usize)>) {
-    static NEXT_TOKEN: AtomicI32 = AtomicI32::new(0);
-    let is_running = || state.has_changed().is_ok();
-    tokio::time::sleep(QUIET_START).await;
-    let token = NumberOrString::Number(NEXT_TOKEN.fetch_add(1, Ordering::Relaxed));
-    if !is_running()
-        || client
-            .send_request::<WorkDoneProgressCreate>(WorkDoneProgressCreateParams { token: token.clone() })
-            .await
-            .is_err()
-    {
-        return;
+impl Indicators {
+    pub(super) fn cancel(&self, token: &ProgressToken) {
+        lock(&self.buttons).get(token).inspect(|work| work.abort());
     }
-    let send = |value| {
-        client.send_notification::<Notification>(ProgressParams {
-            token: token.clone(),
-            value: ProgressParamsValue::WorkDone(value),
-        })
-    };
-    send(WorkDoneProgress::Begin(WorkDoneProgressBegin {
-        title: title.into(),
-        percentage: Some(0),
-        ..Default::default()
-    }))
-    .await;
-    while is_running() {
-        let (done, total) = *state.borrow();
-        if let Some(percentage) = (100 * done).checked_div(total) {
-            let (message, percentage) = (Some(format!("{done} of {total}")), Some(percentage as u32));
-            send(WorkDoneProgress::Report(WorkDoneProgressReport { message, percentage, cancellable: None })).await;
+
+    async fn show(
+        self: Arc<Self>,
+        client: Client,
+        title: &'static str,
+        work: Option<AbortHandle>,
+        state: watch::Receiver<(usize, usize)>,
+    ) {
+        let is_running = || state.has_changed().is_ok();
+        tokio::time::sleep(QUIET_START).await;
+        let token = ProgressToken::Number(self.next_token.fetch_add(1, Ordering::Relaxed));
+        let creation = WorkDoneProgressCreateParams { token: token.clone() };
+        if !is_running() || client.send_request::<WorkDoneProgressCreate>(creation).await.is_err() {
+            return;
         }
-        tokio::time::sleep(INTERVAL).await;
+        let send = |value| {
+            let value = ProgressParamsValue::WorkDone(value);
+            client.send_notification::<Notification>(ProgressParams { token: token.clone(), value })
+        };
+        let cancellable = Some(work.is_some());
+        lock(&self.buttons).extend(work.map(|work| (token.clone(), work)));
+        let begin = WorkDoneProgressBegin { title: title.into(), cancellable, message: None, percentage: Some(0) };
+        send(WorkDoneProgress::Begin(begin)).await;
+        while is_running() {
+            let (done, total) = *state.borrow();
+            if let Some(percentage) = (100 * done).checked_div(total) {
+                let (message, percentage) = (Some(format!("{done} of {total}")), Some(percentage as u32));
+                send(WorkDoneProgress::Report(WorkDoneProgressReport { message, percentage, cancellable })).await;
+            }
+            tokio::time::sleep(INTERVAL).await;
+        }
+        lock(&self.buttons).remove(&token);
+        send(WorkDoneProgress::End(WorkDoneProgressEnd::default())).await;
     }
-    send(WorkDoneProgress::End(WorkDoneProgressEnd::default())).await;
 }

@@ -6,8 +6,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lsp_types::Url;
+use lsp_types::{Diagnostic, Range, Url};
 use tokio::sync::Notify;
+use tower_lsp::jsonrpc::{ErrorCode, Result};
 
 use super::progress::Progress;
 use super::session::{Session, Snapshot, in_background};
@@ -94,18 +95,32 @@ impl Session {
     }
 
     async fn publish(&self, snapshot: Snapshot, focus: usize, outdated: Cancel) {
-        let (uri, version, progress) =
-            (snapshot.uri.clone(), snapshot.version, Progress::new(self, "Checking shaders"));
-        let found = in_background(move |_| {
-            let found = diagnostics::for_editor(&snapshot.document, focus, &outdated, |done, total| {
-                progress.report(done, total)
-            })?;
-            Ok(found.iter().map(|found| snapshot.diagnostic(found)).collect())
-        });
-        let Ok(found) = found.await else { return };
+        let (uri, version) = (snapshot.uri.clone(), snapshot.version);
+        let found = match self.diagnostics(snapshot, focus, Some(outdated)).await {
+            Ok(found) => found,
+            Err(error) if error.code == ErrorCode::RequestCancelled => return,
+            // Those of an earlier version would be wrong, and none would say that all is well.
+            Err(error) => vec![Diagnostic::new_simple(Range::default(), error.message.into())],
+        };
         if self.snapshot(&uri).is_ok() {
             self.client.publish_diagnostics(uri, found, Some(version)).await;
         }
+    }
+
+    /// The work stops when it is `outdated` or, without that flag, when its request is cancelled.
+    pub(super) async fn diagnostics(
+        &self,
+        snapshot: Snapshot,
+        focus: usize,
+        outdated: Option<Cancel>,
+    ) -> Result<Vec<Diagnostic>> {
+        let progress = Progress::new(self, "Checking shaders", None);
+        let work = in_background(move |request| {
+            let (cancel, report) = (outdated.as_ref().unwrap_or(request), |done, total| progress.report(done, total));
+            let found = diagnostics::for_editor(&snapshot.document, focus, cancel, report)?;
+            Ok(found.iter().map(|found| snapshot.diagnostic(found)).collect())
+        });
+        work.await
     }
 
     fn prepare_actions(&self, uri: &Url, focus: usize, outdated: Cancel) {

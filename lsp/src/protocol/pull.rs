@@ -11,21 +11,14 @@ use lsp_types::{
 };
 use tower_lsp::jsonrpc::Result;
 
-use super::progress::Progress;
 use super::session::Session;
-use crate::features::diagnostics;
 
 impl Session {
     pub(super) async fn pull_diagnostics(&self, params: DocumentDiagnosticParams) -> Result<DocumentDiagnosticReport> {
         let uri = params.text_document.uri;
         let focus = self.documents().get(&uri).map_or(0, |open| open.focus);
-        let progress = Progress::new(self, "Checking shaders");
-        let report = self.compute(&uri, move |snapshot, cancel| {
-            let found =
-                diagnostics::for_editor(&snapshot.document, focus, cancel, |done, total| progress.report(done, total))?;
-            Ok(report(found.iter().map(|found| snapshot.diagnostic(found)).collect(), params.previous_result_id))
-        });
-        report.await
+        let found = self.diagnostics(self.snapshot(&uri)?, focus, None).await?;
+        Ok(report(found, params.previous_result_id))
     }
 
     pub(super) fn refresh_diagnostics(&self) {

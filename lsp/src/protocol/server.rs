@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use lsp_types::*;
 use tower_lsp::jsonrpc::Result;
-use tower_lsp::{Client, LanguageServer};
+use tower_lsp::{LanguageServer, LspService, LspServiceBuilder};
 
 use super::capabilities::{self, Abilities};
 use super::session::Session;
@@ -15,8 +15,19 @@ use super::{actions, commands, completion, decorations, editing, lenses, navigat
 pub(super) struct Server(Arc<Session>);
 
 impl Server {
-    pub(super) fn new(client: Client) -> Self {
-        Self(Arc::new(Session::new(client)))
+    pub(super) fn builder() -> LspServiceBuilder<Self> {
+        LspService::build(|client| Self(Arc::new(Session::new(client))))
+            .custom_method("window/workDoneProgress/cancel", Self::cancel_progress)
+    }
+
+    /// Stops all work, and removes the temporary files.
+    pub(super) fn clean_up(&self) {
+        self.0.documents().clear();
+        self.0.files.remove_views();
+    }
+
+    async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
+        self.0.indicators.cancel(&params.token);
     }
 
     async fn pull_settings(&self) {
@@ -42,8 +53,7 @@ impl LanguageServer for Server {
     }
 
     async fn shutdown(&self) -> Result<()> {
-        self.0.documents().clear();
-        self.0.files.remove_views();
+        self.clean_up();
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! The open documents and the settings, and running a feature on a snapshot of them.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use lsp_types::{MessageType, TextDocumentContentChangeEvent, TextDocumentPositionParams, Url};
 use tower_lsp::Client;
@@ -9,15 +9,18 @@ use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 
 use super::capabilities::Abilities;
 use super::commands::Files;
+use super::progress::Indicators;
 use super::publish::Publishing;
 use crate::cancel::{Cancel, CancelOnDrop, Cancelled};
 use crate::document::Document;
+use crate::lock;
 use crate::settings::Settings;
 
 pub(super) struct Session {
     pub(super) client: Client,
     pub(super) abilities: OnceLock<Abilities>,
     pub(super) files: Arc<Files>,
+    pub(super) indicators: Arc<Indicators>,
     settings: Mutex<Arc<Settings>>,
     documents: Mutex<HashMap<Url, OpenDocument>>,
 }
@@ -46,6 +49,7 @@ impl Session {
             client,
             abilities: OnceLock::new(),
             files: Arc::default(),
+            indicators: Arc::default(),
             settings: Mutex::default(),
             documents: Mutex::default(),
         }
@@ -56,11 +60,11 @@ impl Session {
     }
 
     pub(super) fn documents(&self) -> MutexGuard<'_, HashMap<Url, OpenDocument>> {
-        self.documents.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.documents)
     }
 
     pub(super) fn settings(&self) -> MutexGuard<'_, Arc<Settings>> {
-        self.settings.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.settings)
     }
 
     /// Takes new settings, unless they have a mistake, which the user is told.
@@ -94,10 +98,10 @@ impl Session {
         for change in changes {
             let range = change.range.map(|range| snapshot.byte_range(range));
             focus = range.as_ref().map(|range| range.start).or(focus);
-            snapshot.document = Arc::new(
-                range
-                    .map_or_else(|| Document::new(&change.text), |range| snapshot.document.edited(range, &change.text)),
-            );
+            snapshot.document = Arc::new(match range {
+                Some(range) => snapshot.document.edited(range, &change.text),
+                None => Document::new(&change.text),
+            });
         }
         if let Some(open) = self.documents().get_mut(uri) {
             (open.document, open.version, open.focus) = (snapshot.document, version, focus.unwrap_or(open.focus));

@@ -40,11 +40,11 @@ impl Call {
     /// Takes what the session has now. The function that this returns does the rest, and may read a file.
     pub(super) fn prepare(
         session: &Session,
-        title: &'static str,
+        progress: Progress,
         argument: Value,
     ) -> Result<impl FnOnce(&Cancel) -> Result<Self> + use<>> {
         let subject: Subject = parse(&argument)?;
-        let (snapshot, progress) = (session.snapshot(&subject.uri).ok(), Progress::new(session, title));
+        let snapshot = session.snapshot(&subject.uri).ok();
         let (settings, files) = (session.settings().clone(), session.files.clone());
         Ok(move |cancel: &Cancel| {
             let document =

@@ -1,7 +1,7 @@
 //! The files that commands touch: one that the editor has not opened, and views for an editor with no plugin.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 use std::{fs, io};
 
@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use tower_lsp::jsonrpc::{Error, Result};
 
 use crate::document::Document;
+use crate::lock;
 use crate::protocol::session::request_failed;
 
 #[derive(Default)]
@@ -33,7 +34,7 @@ impl Files {
             return Err(unreadable(io::Error::other("it is not a regular file")));
         }
         let stamp = (path.clone(), metadata.len(), metadata.modified().ok());
-        let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut read = lock(&self.read);
         read.take_if(|(known, _)| *known != stamp);
         if let Some((_, document)) = &*read {
             return Ok(document.clone());
@@ -46,7 +47,7 @@ impl Files {
 
     /// Each view gets a path of its own, because an editor would not read one again that it has open.
     pub(super) fn write(&self, name: &str, text: &str) -> io::Result<PathBuf> {
-        let mut held = self.folder.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut held = lock(&self.folder);
         let (folder, views) = match &mut *held {
             Some(folder) => folder,
             none => none.insert((private_folder()?, 0)),
@@ -57,7 +58,7 @@ impl Files {
     }
 
     pub(in crate::protocol) fn remove_views(&self) {
-        self.folder.lock().unwrap_or_else(PoisonError::into_inner).take();
+        lock(&self.folder).take();
     }
 }
 

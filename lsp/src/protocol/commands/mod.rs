@@ -5,12 +5,14 @@ mod files;
 mod queries;
 mod show;
 
+use futures::future::{AbortHandle, Abortable};
 use lsp_types::ExecuteCommandParams;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, Result};
 
 use super::capabilities::Abilities;
+use super::progress::Progress;
 use super::session::{Session, in_background, internal_error, request_failed};
 use crate::features::log::search::Fault;
 use call::Call;
@@ -58,8 +60,10 @@ async fn run<T: Send + 'static>(
     argument: Value,
     job: fn(&Call) -> Result<T>,
 ) -> Result<T> {
-    let start = Call::prepare(session, title, argument)?;
-    in_background(move |cancel| job(&start(cancel)?)).await
+    let (button, registration) = AbortHandle::new_pair();
+    let start = Call::prepare(session, Progress::new(session, title, Some(button)), argument)?;
+    let work = Abortable::new(in_background(move |cancel| job(&start(cancel)?)), registration);
+    work.await.map_err(|_| Error::request_cancelled())?
 }
 
 async fn apply_pass(session: &Session, argument: Value) -> Result<Value> {
