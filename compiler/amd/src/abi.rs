@@ -1,6 +1,7 @@
 //! What a shader finds in its registers and in memory when it starts. `docs/amd.md` describes it in full.
 
 use nir_backend::{Error, Prepared};
+use nir_eval::alu::FloatControls;
 use nir_ir::{Header, Stage};
 
 use crate::isa::Wave;
@@ -71,7 +72,9 @@ impl FloatMode {
         // Each control is three flags in a row, for 16, 32 and 64 bits.
         let fields =
             |first: u32| 3 * u8::from(flags >> first & 0b010 != 0) + 12 * u8::from(flags >> first & 0b101 != 0);
-        let (preserved, flushed, truncated) = (fields(0), fields(3), fields(18));
+        let (preserved, flushed) = (fields(0), fields(3));
+        let truncates = |bits| FloatControls::of(header).rounds_toward_zero(bits);
+        let truncated = 3 * u8::from(truncates(32)) + 12 * u8::from(truncates(16) || truncates(64));
         Self { denormals: Self::DEFAULT.denormals & !flushed | preserved, rounding: truncated }
     }
 

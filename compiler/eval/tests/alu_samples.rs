@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use nir_eval::alu::{Source, evaluate, float, truncate};
+use nir_eval::alu::{Source, evaluate};
 use nir_ir::ops::AluOp::{self, *};
+use nir_ir::{Shape, float};
 
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../shared/corpus/alu.tsv");
 
@@ -17,7 +18,7 @@ fn value(text: &str) -> (u8, Vec<u64>) {
 fn is_explained(op: AluOp, sources: &[Source], ours: &[u64], mesa: &[u64]) -> bool {
     let (first, last) = (sources[0].components[0], sources[sources.len() - 1].components[0]);
     let bits = sources[sources.len() - 1].bits;
-    let wrapped = |value| [truncate(value, bits)];
+    let wrapped = |value| [value & Shape::scalar(bits).mask()];
     match op {
         iadd_sat | uadd_sat => mesa == wrapped(first.wrapping_add(last)),
         isub_sat => mesa == wrapped(first.wrapping_sub(last)),
@@ -26,7 +27,7 @@ fn is_explained(op: AluOp, sources: &[Source], ours: &[u64], mesa: &[u64]) -> bo
             mesa == [ours[0], 0]
         }
         udot_2x16_uadd_sat | udot_4x8_uadd_sat => last >= 1 << 31,
-        b32fcsel_mdg => mesa == wrapped(float::to_f64(ours[0], bits) as i64 as u64),
+        b32fcsel_mdg => mesa == wrapped(float::to_f64(bits, ours[0]) as i64 as u64),
         ufind_msb_rev => bits != 32,
         pack_uvec4_to_uint => sources[0].components.iter().any(|&component| component > 0xff),
         imadsh_mix16 => evaluate(op, (32, 1), &[sources[1], sources[0], sources[2]]).is_some_and(|it| *it == *mesa),

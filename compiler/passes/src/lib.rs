@@ -3,7 +3,6 @@
 //! Each pass is one file with a function `run`, and one entry of [`PASSES`]. See `docs/passes.md`.
 
 mod control_flow;
-mod floats;
 mod locals;
 mod marks;
 mod motion;

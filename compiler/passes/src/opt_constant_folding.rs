@@ -11,12 +11,11 @@ use nir_ir::ops::{AluOp, Intrinsic, TexOp, TexSource};
 use nir_ir::{Body, Constant, Instr, Op, Role, Shape};
 use smallvec::SmallVec;
 
-use crate::floats::FloatMode;
 use crate::pass::{Context, Outcome};
 use crate::rewrite::{each_instruction, redefine};
 
 pub(crate) fn run(body: &mut Body, context: &Context) -> Outcome {
-    let controls = FloatMode::of(&context.header).controls();
+    let controls = FloatControls::of(&context.header);
     each_instruction(body, context, |builder, instr| {
         let body = &mut *builder.body;
         let folded = match *body.op(instr) {

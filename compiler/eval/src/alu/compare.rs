@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
+use nir_ir::float;
 use nir_ir::ops::AluOp::{self, *};
 
-use super::float;
 use super::format::Format;
 use super::lane::{Lane, boolean};
 
@@ -46,8 +46,8 @@ fn test(op: AluOp, lane: &Lane) -> Option<bool> {
 
 fn select(op: AluOp, lane: &Lane) -> Option<u64> {
     let pick = |condition| lane.unsigned(if condition { 1 } else { 2 });
-    let pick_float = |condition| lane.controls.flush(pick(condition), lane.bits);
-    let one_if = |condition: bool| float::from_f64(condition.into(), lane.bits);
+    let pick_float = |condition| lane.controls.flush(lane.bits, pick(condition));
+    let one_if = |condition: bool| float::from_f64(lane.bits, condition.into());
     let (a, b) = (|| lane.float(0), || lane.float(1));
     Some(match op {
         bcsel | b8csel | b16csel | b32csel | b32fcsel_mdg | bcsel_pan => pick(lane.unsigned(0) != 0),

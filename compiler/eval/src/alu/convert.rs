@@ -2,13 +2,13 @@
 
 use nir_ir::ops::AluOp::{self, *};
 
-use super::float::{self, Rounding};
 use super::format::{Exact, Format};
 use super::lane::Lane;
+use super::rounding::{Rounding, round};
 
 pub(super) fn evaluate(op: AluOp, lane: &Lane) -> Option<u64> {
     let a = || lane.float(0);
-    let to_half = |rounding| lane.controls.flush(float::round(a(), 16, rounding), 16);
+    let to_half = |rounding| lane.controls.flush(16, round(16, a(), rounding));
     let to_float =
         |integer| Format::of_size(lane.bits).round(Exact::integer(integer), lane.controls.rounding(lane.bits));
     let to_small = |format: Format, value| format.encode(value, Rounding::NearestEven);

@@ -5,11 +5,12 @@
 
 use std::f64::consts::PI;
 
+use nir_ir::float;
 use nir_ir::ops::AluOp::{self, *};
 
-use super::float::{self, Rounding};
 use super::format::{Exact, Format};
 use super::lane::Lane;
+use super::rounding::{Rounding, fused_multiply_add};
 
 /// A full turn, to the digits with which NIR defines its scaled sines.
 #[expect(clippy::approx_constant)]
@@ -25,7 +26,7 @@ fn exactly_rounded(op: AluOp, lane: &Lane) -> Option<u64> {
     let has_zero = || a() == 0.0 || b() == 0.0;
     let rescale = |change: &dyn Fn(Exact) -> Exact| match Exact::of(a()) {
         Some(number) => {
-            lane.controls.flush(format().round(change(number), lane.controls.rounding(lane.bits)), lane.bits)
+            lane.controls.flush(lane.bits, format().round(change(number), lane.controls.rounding(lane.bits)))
         }
         None => lane.encode(a()),
     };
@@ -42,7 +43,7 @@ fn exactly_rounded(op: AluOp, lane: &Lane) -> Option<u64> {
         fmul | fmulz => multiply(lane, a(), b()),
         fmul_rtz => multiply(&Lane { controls: lane.controls.rounding_toward_zero(32), ..*lane }, a(), b()),
         ffma | ffmaz | ffma_weak => fuse(lane, a(), b(), c()),
-        fmad | fmadz => add(lane, float::to_f64(multiply(lane, a(), b()), lane.bits), c()),
+        fmad | fmadz => add(lane, float::to_f64(lane.bits, multiply(lane, a(), b())), c()),
 
         ldexp | ldexp16_pan => rescale(&|number| number.scaled(lane.signed(1))),
         frexp_sig => rescale(&|number| number.split().0),
@@ -73,7 +74,7 @@ fn function(op: AluOp, lane: &Lane) -> Option<f64> {
         fround_even => a().round_ties_even(),
         ffract => a() - a().floor(),
         fquantize2f16 if a().abs() < half::f16::MIN_POSITIVE.to_f64() => 0_f64.copysign(a()),
-        fquantize2f16 => float::to_f64(float::from_f64(a(), 16), 16),
+        fquantize2f16 => float::to_f64(16, float::from_f64(16, a())),
 
         fdiv => step(a() / b()),
         frcp => step(a().recip()),
@@ -114,7 +115,7 @@ fn multiply(lane: &Lane, a: f64, b: f64) -> u64 {
 }
 
 fn fuse(lane: &Lane, a: f64, b: f64, c: f64) -> u64 {
-    lane.controls.flush(float::fused_multiply_add(a, b, c, lane.bits, lane.controls.rounding(lane.bits)), lane.bits)
+    lane.controls.flush(lane.bits, fused_multiply_add(lane.bits, a, b, c, lane.controls.rounding(lane.bits)))
 }
 
 fn rounds_to_nearest(lane: &Lane) -> bool {

@@ -1,7 +1,7 @@
 //! Binary float formats, and rounding an exact number to one, once.
 
-use super::float::Rounding;
 use super::lane::truncate;
+use super::rounding::Rounding;
 
 /// A sign, an exponent and a fraction, as in IEEE 754.
 #[derive(Clone, Copy)]

@@ -1,19 +1,20 @@
 //! One component of a result in the making: reading the sources as numbers, and encoding the answer.
 
-use super::Source;
-use super::float::{self, FloatControls};
+use nir_ir::{Shape, float};
+
+use super::rounding::round;
+use super::{FloatControls, Source};
 
 /// The low `bits` of `value`.
 #[inline]
-pub fn truncate(value: u64, bits: u8) -> u64 {
-    value & !u64::MAX.unbounded_shl(bits.into())
+pub(crate) fn truncate(value: u64, bits: u8) -> u64 {
+    value & Shape::scalar(bits).mask()
 }
 
-/// The low `bits` of `value`, read as two's complement.
+/// The low `bits` of `value`, read as two's complement. No bits at all make 0.
 #[inline]
-pub fn sign_extend(value: u64, bits: u8) -> i64 {
-    let unused = u32::from(64_u8.saturating_sub(bits));
-    (value.unbounded_shl(unused) as i64).unbounded_shr(unused)
+pub(crate) fn sign_extend(value: u64, bits: u8) -> i64 {
+    Shape::scalar(bits).signed(truncate(value, bits))
 }
 
 /// Field number `index` of `word`, where each is `bits` wide and the first is lowest.
@@ -64,16 +65,16 @@ impl Lane<'_> {
 
     /// The encoding of a float source, flushed if the controls say so.
     pub(super) fn flushed(&self, source: usize) -> u64 {
-        self.controls.flush(self.unsigned(source), self.source_bits(source))
+        self.controls.flush(self.source_bits(source), self.unsigned(source))
     }
 
     pub(super) fn float(&self, source: usize) -> f64 {
-        float::to_f64(self.flushed(source), self.source_bits(source))
+        float::to_f64(self.source_bits(source), self.flushed(source))
     }
 
     /// Encodes a float result.
     pub(super) fn encode(&self, value: f64) -> u64 {
-        self.controls.flush(float::round(value, self.bits, self.controls.rounding(self.bits)), self.bits)
+        self.controls.flush(self.bits, round(self.bits, value, self.controls.rounding(self.bits)))
     }
 
     /// Rounds one step of an opcode that takes several. Like Mesa, 16-bit opcodes take theirs at 32 bits.

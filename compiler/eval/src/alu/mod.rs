@@ -6,12 +6,13 @@
 mod arithmetic;
 mod bitwise;
 mod compare;
+mod controls;
 mod convert;
-pub mod float;
 mod float_arithmetic;
 mod format;
 mod lane;
 mod packed;
+mod rounding;
 #[cfg(test)]
 mod tests;
 mod undefined;
@@ -20,9 +21,9 @@ mod vector;
 use nir_ir::ops::{AluOp, AluOperand, AluSignature, Kind};
 use smallvec::SmallVec;
 
-pub use float::FloatControls;
+pub use controls::FloatControls;
 use lane::Lane;
-pub use lane::{sign_extend, truncate};
+pub(crate) use lane::{sign_extend, truncate};
 
 /// The components of a result.
 pub type Components = SmallVec<[u64; 4]>;

@@ -1,8 +1,8 @@
 //! Words that hold several bytes or halves: joining, splitting, permuting and computing on the parts.
 
+use nir_ir::float;
 use nir_ir::ops::AluOp::{self, *};
 
-use super::float;
 use super::lane::{Lane, boolean, field, join, sign_extend, truncate};
 
 pub(super) fn evaluate(op: AluOp, lane: &Lane) -> Option<u64> {
@@ -14,7 +14,6 @@ pub(super) fn evaluate(op: AluOp, lane: &Lane) -> Option<u64> {
     };
     let signed_c = i128::from(lane.signed(2));
     let placed = |bits: u8| truncate(a, bits).unbounded_shl(b.min(64) as u32 * u32::from(bits));
-    let flushed_half = |part| half(&Lane { controls: lane.controls.flushing_denormals(16), ..*lane }, a, part);
     Some(match op {
         extract_u8 => field(a, 8, b),
         extract_u16 => field(a, 16, b),
@@ -30,8 +29,8 @@ pub(super) fn evaluate(op: AluOp, lane: &Lane) -> Option<u64> {
         unpack_64_2x32_split_y | unpack_32_2x16_split_y => a >> lane.bits,
         unpack_half_2x16_split_x | unpack_half_x_dxil => half(lane, a, 0),
         unpack_half_2x16_split_y => half(lane, a, 1),
-        unpack_half_2x16_split_x_flush_to_zero => flushed_half(0),
-        unpack_half_2x16_split_y_flush_to_zero => flushed_half(1),
+        unpack_half_2x16_split_x_flush_to_zero => flushed_half(lane, a, 0),
+        unpack_half_2x16_split_y_flush_to_zero => flushed_half(lane, a, 1),
 
         byte_perm_amd => join(4, 8, |byte| amd_permuted_byte(a << 32 | b, field(c, 8, byte))),
         prmt_nv => join(4, 8, |byte| nvidia_permuted_byte(c << 32 | b, field(a, 4, byte))),
@@ -56,7 +55,7 @@ pub(super) fn evaluate(op: AluOp, lane: &Lane) -> Option<u64> {
 
         pack_4x16_to_4x8_v3d => join(4, 8, |part| field(b << 32 | a, 16, part)),
         pack_uint_32_to_r10g10b10a2_v3d => join(4, 10, |part| field(b << 32 | a, 16, part)),
-        pack_2x16_to_unorm_2x8_v3d => join(2, 16, |part| to_unorm(float::to_f64(field(a, 16, part), 16), 8)),
+        pack_2x16_to_unorm_2x8_v3d => join(2, 16, |part| to_unorm(float::to_f64(16, field(a, 16, part)), 8)),
         f2unorm_16_v3d => to_unorm(lane.float(0), 16),
         _ => return None,
     })
@@ -75,7 +74,11 @@ fn unsigned(part: u64, _bits: u8) -> i128 {
 
 /// The 16-bit float in one half of `word`, as the lane's result.
 pub(super) fn half(lane: &Lane, word: u64, part: u64) -> u64 {
-    lane.encode(float::to_f64(lane.controls.flush(field(word, 16, part), 16), 16))
+    lane.encode(float::to_f64(16, lane.controls.flush(16, field(word, 16, part))))
+}
+
+pub(super) fn flushed_half(lane: &Lane, word: u64, part: u64) -> u64 {
+    half(&Lane { controls: lane.controls.flushing_denormals(16), ..*lane }, word, part)
 }
 
 pub(super) fn to_unorm(value: f64, bits: u8) -> u64 {

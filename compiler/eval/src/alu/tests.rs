@@ -1,9 +1,10 @@
 //! Edge cases of each family, and properties that hold for every opcode.
 
+use nir_ir::float;
 use nir_ir::ops::AluOp::{self, *};
 
-use super::float::Rounding;
 use super::format::Format;
+use super::rounding::{Rounding, fused_multiply_add, round};
 use super::*;
 
 /// Calls `ask` with scalar sources of `(bits, value)`.
@@ -125,14 +126,14 @@ fn zeros_and_nans() {
 
 #[test]
 fn float_controls() {
-    let truncating = FloatControls::from_execution_mode(0x001c_0000);
+    let truncating = FloatControls::default().rounding_toward_zero(16 | 32 | 64);
     assert_eq!(under(truncating, fsub, 32, &[single(1.0), single(1e-30)]), 0x3f7f_ffff);
     assert_eq!(under(truncating, fsub, 64, &[1_f64.to_bits(), 1]), 1_f64.to_bits() - 1);
     assert_eq!(under(truncating, fmul, 64, &[f64::MAX.to_bits(); 2]), f64::MAX.to_bits());
     assert_eq!(under(truncating, fmul, 16, &[0x8000, 0x3c00]), 0x8000);
     assert_eq!(under(truncating, fsub, 16, &[0xbc00, 0xbc00]), 0);
 
-    let flushing = FloatControls::from_execution_mode(0x10);
+    let flushing = FloatControls::default().flushing_denormals(32);
     assert_eq!(under(flushing, fmul, 32, &[0x8080_0000, single(0.5)]), single(-0.0));
     assert_eq!(under(flushing, fmul, 32, &[1, single(1e30)]), 0);
     assert_eq!(under(flushing, fadd, 16, &[1, 1]), 2);
@@ -165,19 +166,31 @@ fn sources_that_do_not_fit_have_no_value() {
 }
 
 #[test]
+fn the_reader_rounds_halves_as_the_evaluator_does() {
+    for below in 0..0x7c00 {
+        // Where the next half would be, if the largest had one.
+        let above = float::to_f64(16, below + 1).min(65536.0);
+        let tie = float::to_f64(16, below).midpoint(above);
+        for value in [tie.next_down(), tie, tie.next_up(), -tie.next_up(), tie * 1e300, tie * 1e-300] {
+            assert_eq!(float::from_f64(16, value), round(16, value, Rounding::NearestEven), "{value:e}");
+        }
+    }
+}
+
+#[test]
 fn exact_rounding_agrees_with_the_processor() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..20_000 {
         let [a, b, c] = [(); 3].map(|()| f64::from_bits(random.u64(..) >> random.u32(..3)));
         // An addend near the product cancels most of it.
         for c in [c, -a * b, f64::from_bits((a * b).to_bits() ^ random.u64(..) >> 8)] {
-            let fused = float::fused_multiply_add(a, b, c, 64, Rounding::NearestEven);
-            assert_eq!(fused, float::from_f64(a.mul_add(b, c), 64), "{a:e} * {b:e} + {c:e}");
+            let fused = fused_multiply_add(64, a, b, c, Rounding::NearestEven);
+            assert_eq!(fused, round(64, a.mul_add(b, c), Rounding::NearestEven), "{a:e} * {b:e} + {c:e}");
         }
         let value = (random.f64() - 0.5) * 2_f64.powi(random.i32(-160..140));
         assert_eq!(Format::of_size(32).encode(value, Rounding::NearestEven), single(value as f32));
         let encoding = random.u64(..0x7c01);
-        assert_eq!(Format::HALF.decode(encoding), float::to_f64(encoding, 16));
+        assert_eq!(Format::HALF.decode(encoding), float::to_f64(16, encoding));
     }
 }
 
@@ -195,7 +208,9 @@ fn all_but_a_few_opcodes_have_a_meaning() {
             let source = |(start, input)| Source { bits: bits(input), components: &values[start..] };
             let sources: Vec<_> = signature.inputs.iter().enumerate().map(source).collect();
             let result = (bits(&signature.output), signature.output.components.max(1));
-            let controls = FloatControls::from_execution_mode(random.u64(..));
+            let controls = FloatControls::default()
+                .flushing_denormals(random.u8(..8) * 16)
+                .rounding_toward_zero(random.u8(..8) * 16);
             known |= evaluate_with(controls, op, result, &sources).is_some();
             is_undefined(op, result, &sources);
         }

@@ -2,10 +2,10 @@
 
 use nir_ir::ops::AluOp::{self, *};
 
-use super::float::{self, Rounding};
 use super::format::Format;
 use super::lane::{Lane, boolean, field, join, sign_extend, truncate};
-use super::packed::{half, masked_differences, to_snorm, to_unorm};
+use super::packed::{flushed_half, half, masked_differences, to_snorm, to_unorm};
+use super::rounding::{Rounding, round};
 
 pub(super) fn evaluate(op: AluOp, lane: &Lane) -> Option<u64> {
     rearrange(op, lane).or_else(|| compute(op, lane)).or_else(|| compare(op, lane))
@@ -23,7 +23,7 @@ fn rearrange(op: AluOp, lane: &Lane) -> Option<u64> {
         let bits = lane.bits / width(op) as u8;
         join(width(op) as u64, bits, |index| encode(lane.at(index as usize), bits))
     };
-    let halves = |rounding| join(2, 16, |source| float::round(lane.at(0).float(source as usize), 16, rounding));
+    let halves = |rounding| join(2, 16, |source| round(16, lane.at(0).float(source as usize), rounding));
     let from_unorm = |bits| lane.encode(part(bits) as f64 / truncate(u64::MAX, bits) as f64);
     let from_snorm =
         |bits| lane.encode((sign_extend(part(bits), bits) as f64 / truncate(u64::MAX, bits - 1) as f64).max(-1.0));
@@ -36,7 +36,7 @@ fn rearrange(op: AluOp, lane: &Lane) -> Option<u64> {
         pack_sint_2x16 => pack(&|part, _| part.signed(0).clamp(-0x8000, 0x7fff) as u64),
         pack_unorm_2x16 | pack_unorm_4x8 => pack(&|part, bits| to_unorm(part.float(0), bits)),
         pack_snorm_2x16 | pack_snorm_4x8 => pack(&|part, bits| to_snorm(part.float(0), bits)),
-        pack_half_2x16 => pack(&|part, bits| float::from_f64(part.float(0), bits)),
+        pack_half_2x16 => pack(&|part, bits| round(bits, part.float(0), Rounding::NearestEven)),
         pack_half_2x16_split => halves(Rounding::NearestEven),
         pack_half_2x16_rtz_split => halves(Rounding::TowardZero),
         pack_2x32_to_2x16_v3d => join(2, 16, |source| scalar(source as usize)),
@@ -47,7 +47,7 @@ fn rearrange(op: AluOp, lane: &Lane) -> Option<u64> {
         unpack_snorm_2x16 => from_snorm(16),
         unpack_snorm_4x8 => from_snorm(8),
         unpack_half_2x16 => half(lane, part(16), 0),
-        unpack_half_2x16_flush_to_zero => half(lane, float::flush_denormal(part(16), 16), 0),
+        unpack_half_2x16_flush_to_zero => flushed_half(lane, part(16), 0),
         _ => return None,
     })
 }

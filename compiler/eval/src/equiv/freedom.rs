@@ -4,7 +4,7 @@ use nir_ir::ops::{AluOp, Kind};
 use nir_ir::{AluFlags, Op, float};
 
 use super::Side;
-use crate::alu::{self, Source};
+use crate::alu::{self, FloatControls, Source};
 use crate::fingerprint;
 use crate::interpreter::{Launch, Site};
 
@@ -101,8 +101,15 @@ impl Choice {
         if !is_short && self.uses(Freedom::Rounding) { value + 2e-6 * self.jitter() } else { value }
     }
 
-    pub(super) fn vary(&mut self, site: Site<'_>, op: AluOp, sources: &[Source<'_>], results: &mut [u64]) {
-        let Op::Alu(_, flags) = *site.body.op(site.instr) else { return };
+    pub(super) fn vary(
+        &mut self,
+        site: Site<'_>,
+        controls: FloatControls,
+        sources: &[Source<'_>],
+        results: &mut [u64],
+    ) {
+        let Op::Alu(op, flags) = *site.body.op(site.instr) else { return };
+        let flags = sources.iter().fold(flags, |flags, source| flags | controls.demands(source.bits));
         let computation = Computation { op, flags, bits: site.body.shape(site.instr).bits, sources };
         match self.freedom {
             Some(Freedom::Rounding) if computation.gives_float() && !flags.contains(AluFlags::EXACT) => {

@@ -35,6 +35,17 @@ fn rounding_may_change_unless_it_is_exact() {
 }
 
 #[test]
+fn the_header_can_preserve_the_sign_of_zero() {
+    let agree_under = |mode: u32| {
+        let header = format!("FRAGMENT\nfloat_controls_execution_mode: {mode:#010x}");
+        let [first, second] = ["32 %3 = fneg %1\n32 %9 = fmul %3, %0", "32 %9 = mov %0"]
+            .map(|code| Source::parse(&shader(code).text().replace("FRAGMENT", &header)).unwrap());
+        matches!(compare(first.shader(), second.shader(), &|| false), Verdict::NoDifference { .. })
+    };
+    assert!(agree_under(0) && !agree_under(0x80));
+}
+
+#[test]
 fn only_the_first_shader_may_leave_a_value_undefined() {
     let open = "32 %3 = undefined\n1 %4 = flt %1, %2\n32 %9 = bcsel %4, %1, %3";
     assert!(agree(open, "32 %9 = mov %1"));

@@ -1,6 +1,6 @@
 //! The world of one run of one shader: it makes up what the shader reads, and notes what it writes.
 
-use nir_ir::ops::{AluOp, AluType};
+use nir_ir::ops::AluType;
 use nir_ir::{Func, Instr, Shader, Stage};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,7 +9,7 @@ use super::freedom::Choice;
 use super::inputs::Inputs;
 use super::models::Model;
 use super::usage::Usage;
-use crate::alu::{Components, Source};
+use crate::alu::{Components, FloatControls, Source};
 use crate::fingerprint;
 use crate::interpreter::{Address, Memory, Outcome, Place, Problem, RunError, Site, Words, World};
 
@@ -29,6 +29,7 @@ pub(super) struct Trial<'t, 'c> {
     pub vertices: FxHashMap<u64, u64>,
     pub models: FxHashMap<(Func, Instr), Model>,
     choice: Choice,
+    controls: FloatControls,
     /// The thread whose inputs are listed.
     watched: Option<u64>,
     words: Words<Memory>,
@@ -46,8 +47,22 @@ impl<'t, 'c> Trial<'t, 'c> {
         watched: Option<u64>,
     ) -> Self {
         let (calls, vertices, models, words, discarded, writes, effects) = Default::default();
-        let stage = shader.header.stage();
-        Self { stage, usage, inputs, calls, vertices, models, choice, watched, words, discarded, writes, effects }
+        let (stage, controls) = (shader.header.stage(), FloatControls::of(&shader.header));
+        Self {
+            stage,
+            usage,
+            inputs,
+            calls,
+            vertices,
+            models,
+            choice,
+            controls,
+            watched,
+            words,
+            discarded,
+            writes,
+            effects,
+        }
     }
 
     /// The effects, without the outputs that go nowhere.
@@ -192,8 +207,8 @@ impl World for Trial<'_, '_> {
         self.event(site, Name(fingerprint::of("discard"), &|| "discarding the fragment".into()), 0, 0);
     }
 
-    fn computed(&mut self, site: Site<'_>, op: AluOp, sources: &[Source<'_>], results: &mut [u64]) {
-        self.choice.vary(site, op, sources, results);
+    fn computed(&mut self, site: Site<'_>, sources: &[Source<'_>], results: &mut [u64]) {
+        self.choice.vary(site, self.controls, sources, results);
     }
 
     fn printed_float(&mut self, value: f64) -> f64 {

@@ -46,7 +46,7 @@ impl Step<'_, '_> {
         let sources: SmallVec<[Source<'_>; 4]> =
             sources.map(|(bits, components)| Source { bits, components }).collect();
         let mut results = self.compute(op, (self.shape().bits, count), &sources)?;
-        self.machine.world.computed(self.site(0, 0), op, &sources, &mut results);
+        self.machine.world.computed(self.site(0, 0), &sources, &mut results);
         Ok(results)
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use nir_ir::ops::{AluOp, AluType};
+use nir_ir::ops::AluType;
 use nir_ir::{Body, Func, Instr, Modes};
 
 use super::{Outcome, Problem};
@@ -76,7 +76,7 @@ pub(crate) trait World {
     fn discard(&mut self, _site: Site<'_>) {}
 
     /// May change the results of an ALU instruction to others that NIR allows.
-    fn computed(&mut self, _site: Site<'_>, _op: AluOp, _sources: &[Source<'_>], _results: &mut [u64]) {}
+    fn computed(&mut self, _site: Site<'_>, _sources: &[Source<'_>], _results: &mut [u64]) {}
 
     /// May change a float that the text gives to six decimals to another that prints the same.
     fn printed_float(&mut self, value: f64) -> f64 {

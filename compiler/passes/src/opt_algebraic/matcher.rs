@@ -2,12 +2,12 @@
 //!
 //! Patterns have only opcodes that work per component, so a vector matches as a whole, through its swizzles.
 
+use nir_eval::alu::FloatControls;
 use nir_ir::ops::{AluOp, Kind};
 use nir_ir::{AluFlags, Body, Instr, Op, Operand};
 use smallvec::SmallVec;
 
 use super::rule::{Expr, Rule, Term, VARIABLES};
-use crate::floats::FloatMode;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Match {
@@ -16,15 +16,15 @@ pub(super) struct Match {
     pub(super) demands: AluFlags,
 }
 
-pub(super) fn find(rule: &Rule, body: &Body, instr: Instr, floats: FloatMode) -> Option<Match> {
-    let mut search = Search { rule, body, floats, goals: SmallVec::new(), found: Match::default() };
+pub(super) fn find(rule: &Rule, body: &Body, instr: Instr, controls: FloatControls) -> Option<Match> {
+    let mut search = Search { rule, body, controls, goals: SmallVec::new(), found: Match::default() };
     search.attempt(&rule.pattern, body.whole(instr)).then_some(search.found)
 }
 
 struct Search<'a> {
     rule: &'a Rule,
     body: &'a Body,
-    floats: FloatMode,
+    controls: FloatControls,
     /// The parts of the pattern that have yet to match.
     goals: SmallVec<[(&'a Expr, Operand); 8]>,
     found: Match,
@@ -97,8 +97,7 @@ impl<'a> Search<'a> {
         let floats = typed.filter(|(operand, _)| operand.ty.kind == Kind::Float);
         !flags.intersects(self.rule.breaks)
             && floats.map(|(_, value)| self.body.shape(value).bits).all(|bits| {
-                !self.floats.demands(bits).intersects(self.rule.breaks)
-                    && !self.floats.controls().flushes_denormals(bits)
+                !self.controls.demands(bits).intersects(self.rule.breaks) && !self.controls.flushes_denormals(bits)
             })
     }
 }

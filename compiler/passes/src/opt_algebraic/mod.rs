@@ -17,10 +17,10 @@ mod tests;
 
 use std::sync::LazyLock;
 
+use nir_eval::alu::FloatControls;
 use nir_ir::{Body, Builder, Instr, Op};
 
 use self::rule::{CONSTANT, Rule, Table, summary};
-use crate::floats::FloatMode;
 use crate::pass::{Context, Outcome};
 use crate::rewrite::{each_instruction, remove_unused};
 
@@ -41,7 +41,7 @@ pub(crate) fn run_late(body: &mut Body, context: &Context) -> Outcome {
 }
 
 fn run_table(body: &mut Body, context: &Context, table: &Table) -> Outcome {
-    let floats = FloatMode::of(&context.header);
+    let controls = FloatControls::of(&context.header);
     each_instruction(body, context, |builder, instr| {
         let mut rewrite = || {
             let body = &*builder.body;
@@ -52,7 +52,7 @@ fn run_table(body: &mut Body, context: &Context, table: &Table) -> Outcome {
                 _ => present,
             });
             let mut candidates = table.rules_for(op).iter().filter(|rule| rule.needs & !present == 0);
-            let sources = candidates.find_map(|rule| apply(rule, builder, instr, floats))?;
+            let sources = candidates.find_map(|rule| apply(rule, builder, instr, controls))?;
             remove_unused(builder.body, context, sources);
             Some(())
         };
@@ -61,8 +61,8 @@ fn run_table(body: &mut Body, context: &Context, table: &Table) -> Outcome {
 }
 
 /// Rewrites `instr` if `rule` allows it, and returns the sources that it had.
-fn apply(rule: &Rule, builder: &mut Builder, instr: Instr, floats: FloatMode) -> Option<Vec<Instr>> {
-    let found = matcher::find(rule, builder.body, instr, floats)?;
+fn apply(rule: &Rule, builder: &mut Builder, instr: Instr, controls: FloatControls) -> Option<Vec<Instr>> {
+    let found = matcher::find(rule, builder.body, instr, controls)?;
     let sources = builder.body.sources(instr).collect();
-    replacement::build(&rule.replacement, &found, builder, instr, floats).then_some(sources)
+    replacement::build(&rule.replacement, &found, builder, instr, controls).then_some(sources)
 }

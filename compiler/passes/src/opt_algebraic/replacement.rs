@@ -1,23 +1,29 @@
 //! Building a rule's replacement. Its constant parts are folded on the way.
 
+use nir_eval::alu::FloatControls;
 use nir_ir::ops::AluOp;
 use nir_ir::{Builder, Constant, Instr, Op, Operand, Shape, SrcData, Swizzle};
 use smallvec::SmallVec;
 
 use super::matcher::Match;
 use super::rule::{Expr, Term, VARIABLES};
-use crate::floats::FloatMode;
 use crate::opt_constant_folding::evaluate;
 use crate::rewrite::{forward, redefine};
 
 /// Makes `instr` compute `replacement`. Changes nothing and returns false if the bit sizes don't work out.
-pub(super) fn build(replacement: &Expr, found: &Match, builder: &mut Builder, instr: Instr, floats: FloatMode) -> bool {
+pub(super) fn build(
+    replacement: &Expr,
+    found: &Match,
+    builder: &mut Builder,
+    instr: Instr,
+    controls: FloatControls,
+) -> bool {
     let Shape { bits, components } = builder.body.shape(instr);
     let sizes = Sizes(found.variables.map(|bound| bound.map_or(0, |operand| builder.body.shape(operand.value).bits)));
     if !sizes.fit(replacement, bits) {
         return false;
     }
-    match (Emitter { builder, found, sizes, components, floats }).part(replacement, bits) {
+    match (Emitter { builder, found, sizes, components, controls }).part(replacement, bits) {
         Part::Existing(operand) => forward(builder.body, instr, operand),
         Part::Constant(lanes) => redefine(builder.body, instr, Op::Const(lanes), []),
         Part::Pending(op, srcs) => redefine(builder.body, instr, op, srcs),
@@ -82,7 +88,7 @@ struct Emitter<'a, 'b> {
     found: &'a Match,
     sizes: Sizes,
     components: u8,
-    floats: FloatMode,
+    controls: FloatControls,
 }
 
 impl Emitter<'_, '_> {
@@ -110,7 +116,7 @@ impl Emitter<'_, '_> {
             Part::Pending(..) => None,
         };
         let sources: Vec<_> = parts.iter().map(constant).collect::<Option<_>>()?;
-        evaluate(self.floats.controls(), op, Shape::new(bits, self.components), &sources)
+        evaluate(self.controls, op, Shape::new(bits, self.components), &sources)
     }
 
     fn emit(&mut self, part: Part, bits: u8) -> Operand {

@@ -6,7 +6,6 @@ use nir_ir::AluFlags;
 use nir_ir::ops::AluOp;
 
 use super::conditions::{self, Condition};
-use crate::floats::FloatMode;
 
 /// A rule names its variables `a` to `e`.
 pub(super) const VARIABLES: usize = 5;
@@ -109,7 +108,7 @@ impl Rule {
                 "sz" => AluFlags::PRESERVE_SIGNED_ZERO,
                 "inf" => AluFlags::PRESERVE_INF,
                 "nan" => AluFlags::PRESERVE_NAN,
-                "inexact" => FloatMode::PRESERVE_ALL,
+                "inexact" => AluFlags::PRESERVE_SIGNED_ZERO | AluFlags::PRESERVE_INF | AluFlags::PRESERVE_NAN,
                 _ => return None,
             };
         }

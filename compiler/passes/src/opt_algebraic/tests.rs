@@ -87,7 +87,7 @@ fn try_sample(rule: &Rule, rng: &mut Rng) -> Option<Result<(), String>> {
     let before = value_of(&body, holder, rule)?;
     let is_float = matches!(body.op(root), Op::Alu(op, _) if op.signature().output.ty.kind == Kind::Float)
         || opcodes(&rule.replacement).last().is_some_and(|op| op.signature().output.ty.kind == Kind::Float);
-    apply(rule, &mut Builder::at(Cursor::Before(root), &mut body), root, FloatMode::default())?;
+    apply(rule, &mut Builder::at(Cursor::Before(root), &mut body), root, FloatControls::default())?;
     let after = value_of(&body, holder, rule)?;
 
     let (old, new) = (float::to_f64(bits, before), float::to_f64(bits, after));

@@ -13,6 +13,7 @@
 
 mod rehearsal;
 
+use nir_eval::alu::FloatControls;
 use nir_ir::{Block, Body, Builder, Construct, Copier, Cursor, Instr, Jump, SrcData, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,7 +22,6 @@ use crate::control_flow::{
     If, Loop, MAX_INSTRUCTIONS, children, final_jump, forward_phis, inner_first, remove_jump, replace_by_arm,
 };
 use crate::convert_to_lcssa;
-use crate::floats::FloatMode;
 use crate::pass::{Context, Outcome};
 use crate::ssa::repair;
 
@@ -40,7 +40,7 @@ pub(crate) fn run_for_size(body: &mut Body, context: &Context) -> Outcome {
 fn unroll_where(body: &mut Body, context: &Context, is_wanted: impl Fn(&Rehearsal) -> bool) -> bool {
     let max_iterations = context.options.unroll_limit as usize;
     let max_size = max_iterations.saturating_mul(INSTRUCTIONS_PER_ITERATION).min(MAX_INSTRUCTIONS);
-    let controls = FloatMode::of(&context.header).controls();
+    let controls = FloatControls::of(&context.header);
     let (mut size, mut progress) = (body.instruction_count(), false);
     for construct in inner_first(body) {
         let Some(looped) = Loop::new(body, construct).filter(|looped| has_plain_jumps(body, looped)) else { continue };
