@@ -6,17 +6,18 @@ use nir_ir::float;
 
 use crate::alu::{sign_extend, truncate};
 
+/// It displays as what is worth saying.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Known {
-    pub bits: u8,
+    pub(super) bits: u8,
     /// The bits that are always clear, and those that are always set.
-    pub zeros: u64,
-    pub ones: u64,
+    pub(super) zeros: u64,
+    pub(super) ones: u64,
     /// The lowest and the highest value, read each way.
-    pub unsigned: (u64, u64),
-    pub signed: (i64, i64),
+    pub(super) unsigned: (u64, u64),
+    pub(super) signed: (i64, i64),
     /// Only for a float that is always finite.
-    pub float: Option<(f64, f64)>,
+    pub(super) float: Option<(f64, f64)>,
 }
 
 impl Known {
@@ -27,12 +28,14 @@ impl Known {
     }
 
     pub(super) fn constant(bits: u8, value: u64) -> Self {
-        let float = Some(float::to_f64(bits, value)).filter(|float| bits >= 16 && float.is_finite());
+        // Read as floats, the integers 1 and 2 would span the range from 1e-45 to 3e-45.
+        let may_be_float = bits >= 16 && (value == 0 || value.unbounded_shr(u32::from(bits) - 8) != 0);
+        let float = Some(float::to_f64(bits, value)).filter(|float| may_be_float && float.is_finite());
         Self { float: float.map(|float| (float, float)), ..Self::any(bits).with_bits(!value, value) }
     }
 
     /// Its only possible value.
-    pub fn as_constant(self) -> Option<u64> {
+    pub(super) fn as_constant(self) -> Option<u64> {
         (self.unsigned.0 == self.unsigned.1).then_some(self.unsigned.0)
     }
 

@@ -7,9 +7,9 @@ mod facts;
 mod tests;
 mod transfer;
 
-use cranelift_entity::SecondaryMap;
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Body, Header, Instr, Op, Value};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::alu::FloatControls;
@@ -18,66 +18,30 @@ pub use facts::Known;
 /// No GPU has a larger subgroup.
 const MAX_SUBGROUP_SIZE: u64 = 128;
 
+/// How many instructions are looked at, so that a huge function costs no more than a small one.
+const MOST_VISITED: usize = 128;
+
 #[derive(Clone, Debug)]
-pub struct Knowledge {
-    /// Where each value's components are in `components`. Empty if nothing is known.
-    ranges: SecondaryMap<Value, (u32, u32)>,
-    components: Vec<Known>,
-}
+pub struct Knowledge(FxHashMap<Value, SmallVec<[Known; 1]>>);
 
 impl Knowledge {
-    pub fn new(header: &Header, body: &Body) -> Self {
-        Self::walk(header, body, body.instrs())
-    }
-
-    /// From only the instructions nearest to `value` among those it depends on, so that a huge function costs no more.
+    /// What follows for `value` from the nearest of the instructions that it depends on.
     pub fn around(header: &Header, body: &Body, value: Value) -> Self {
-        const MOST_VISITED: usize = 128;
-        let (mut nearest, mut next) = (vec![value], 0);
-        while let Some(&instr) = nearest.get(next) {
-            for source in body.sources(instr).take(MOST_VISITED) {
-                if nearest.len() < MOST_VISITED && !nearest.contains(&source) {
-                    nearest.push(source);
-                }
-            }
-            next += 1;
-        }
-        nearest.sort_by_key(|&instr| body[instr].line);
-        Self::walk(header, body, nearest.into_iter())
-    }
-
-    fn walk(header: &Header, body: &Body, instrs: impl Iterator<Item = Instr>) -> Self {
-        let mut knowledge = Self { ranges: SecondaryMap::new(), components: Vec::new() };
-        let controls = FloatControls::of(header);
-        for instr in instrs.filter(|&instr| body.shape(instr).is_known()) {
+        let mut knowledge = Self(FxHashMap::default());
+        for instr in nearest(body, value).into_iter().filter(|&instr| body.shape(instr).is_known()) {
             let shape = body.shape(instr);
-            let derive = |component| {
-                knowledge.derive(header, controls, body, instr, component).unwrap_or(Known::any(shape.bits))
-            };
-            let components: SmallVec<[Known; 4]> = (0..shape.components).map(derive).collect();
-            if components.iter().any(|known| *known != Known::any(shape.bits)) {
-                let start = knowledge.components.len() as u32;
-                knowledge.components.extend(components);
-                knowledge.ranges[instr] = (start, knowledge.components.len() as u32);
-            }
+            let derive = |component| knowledge.derive(header, body, instr, component).unwrap_or(Known::any(shape.bits));
+            knowledge.0.insert(instr, (0..shape.components).map(derive).collect());
         }
         knowledge
     }
 
     pub fn of(&self, body: &Body, value: Value, component: u8) -> Known {
-        let (start, end) = self.ranges[value];
-        let known = self.components[start as usize..end as usize].get(usize::from(component));
+        let known = self.0.get(&value).and_then(|components| components.get(usize::from(component)));
         known.copied().unwrap_or_else(|| Known::any(body.shape(value).bits))
     }
 
-    fn derive(
-        &self,
-        header: &Header,
-        controls: FloatControls,
-        body: &Body,
-        instr: Instr,
-        component: u8,
-    ) -> Option<Known> {
+    fn derive(&self, header: &Header, body: &Body, instr: Instr, component: u8) -> Option<Known> {
         let bits = body.shape(instr).bits;
         let known = match body.op(instr) {
             Op::Const(components) => Known::constant(bits, *components.get(usize::from(component))?),
@@ -88,7 +52,7 @@ impl Knowledge {
             }
             Op::Alu(op, _) if op.signature().is_per_component() => {
                 let sources = body.operands(instr).map(|it| self.of(body, it.value, it.swizzle.get(component)));
-                transfer::alu(controls, *op, bits, &sources.collect::<SmallVec<[_; 4]>>())?
+                transfer::alu(FloatControls::of(header), *op, bits, &sources.collect::<SmallVec<[_; 4]>>())?
             }
             Op::Intrinsic(read_first_invocation | as_uniform, _) => {
                 self.of(body, body.sources(instr).next()?, component)
@@ -102,12 +66,26 @@ impl Knowledge {
     }
 }
 
+/// `value` and the instructions that are fewest steps behind it, in the order of the text.
+fn nearest(body: &Body, value: Value) -> Vec<Instr> {
+    let (mut nearest, mut next) = (vec![value], 0);
+    while let Some(&instr) = nearest.get(next) {
+        for source in body.sources(instr).take(MOST_VISITED) {
+            if nearest.len() < MOST_VISITED && !nearest.contains(&source) {
+                nearest.push(source);
+            }
+        }
+        next += 1;
+    }
+    nearest.sort_by_key(|&instr| body[instr].line);
+    nearest
+}
+
 /// A number that a system value stays below.
 fn limit(header: &Header, intrinsic: Intrinsic, component: u8) -> Option<u64> {
     let size = || header.workgroup_size().map(|size| size.map(u64::from));
     match intrinsic {
         load_local_invocation_id => size()?.get(usize::from(component)).copied(),
-
         load_local_invocation_index | load_subgroup_id => size()?.into_iter().try_fold(1, u64::checked_mul),
         load_subgroup_invocation => Some(header.number("max_subgroup_size").unwrap_or(MAX_SUBGROUP_SIZE)),
         load_subgroup_size => Some(MAX_SUBGROUP_SIZE + 1),

@@ -22,14 +22,16 @@ fn hover_text() {
             32 %6 = @load_ssbo (%1, %2) (access=none, align_mul=4, align_offset=0)
             32 %7 = ishl %6, %1
             32 %8 = udiv %1, %6
+            1 %9 = ult %6, %1
+            32 %10 = load_const (0x00000006)
+            32 %11 = bcsel %9, %1, %10
             block b1:
         }",
     );
     let shader = source.as_ref().unwrap().shader();
     let (_, body) = shader.bodies().next().unwrap();
-    let knowledge = Knowledge::new(&shader.header, body);
-    let lines: Vec<_> =
-        body.instrs().map(|value| format!("{}: [{}]\n", body.op(value).name(), knowledge.of(body, value, 0))).collect();
+    let known = |value| Knowledge::around(&shader.header, body, value).of(body, value, 0);
+    let lines: Vec<_> = body.instrs().map(|value| format!("{}: [{}]\n", body.op(value).name(), known(value))).collect();
     expect![[r#"
         load_local_invocation_id: [0 to 63, bits 0…0??????]
         load_const: [always 0x2]
@@ -40,6 +42,9 @@ fn hover_text() {
         load_ssbo: []
         ishl: [0 to 4294967292, bits ?…?00]
         udiv: []
+        ult: []
+        load_const: [always 0x6]
+        bcsel: [2 to 6, bits 0…0?10]
     "#]]
     .assert_eq(&lines.concat());
 }
