@@ -161,7 +161,7 @@ impl Variable {
     }
 
     /// A mode newer than our list reads as one more qualifier, before the interpolation, of a temporary.
-    pub(crate) fn has_known_mode(&self) -> bool {
+    pub fn has_known_mode(&self) -> bool {
         self.mode != Modes::SHADER_TEMP || self.qualifiers.first().is_none_or(|word| word.starts_with("INTERP_MODE_"))
     }
 

@@ -34,8 +34,8 @@ fn live_variables(shader: &Shader) -> EntitySet<Var> {
     let pointed_to: rustc_hash::FxHashSet<&str> = initializers.filter_map(|text| text.strip_prefix('&')).collect();
     let mut live = EntitySet::new();
     for (var, variable) in &shader.variables {
-        let is_private =
-            variable.mode == Modes::FUNCTION_TEMP || variable.mode == Modes::SHADER_TEMP && sees_every_function;
+        let is_global_temporary = variable.mode == Modes::SHADER_TEMP && variable.has_known_mode();
+        let is_private = variable.mode == Modes::FUNCTION_TEMP || is_global_temporary && sees_every_function;
         if !is_private || pointed_to.contains(variable.name.as_str()) {
             live.insert(var);
         }

@@ -175,6 +175,7 @@ impl<'a> Step<'_, 'a> {
         if let Root::Variable(var, depth) = paths[path].root {
             let (variable, thread) = (&variables[var], Some(self.local_index(lane) as u16));
             match variable.mode.as_str() {
+                _ if !variable.has_known_mode() => {}
                 "function_temp" | "shader_temp" => return self.cell((path, thread), depth, target.ty, new),
                 "shared" => return self.cell((path, None), None, target.ty, new),
                 "constant" if variable.initializer.is_some() => return self.cell((path, None), None, target.ty, new),
