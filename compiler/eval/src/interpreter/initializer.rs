@@ -10,8 +10,10 @@ pub(super) struct Initializer(Option<Vec<SmolStr>>);
 
 impl Initializer {
     pub(super) fn parse(text: &str) -> Self {
-        let scalars = text.split(['{', '}', ',', ' ']).filter(|scalar| !scalar.is_empty()).map(SmolStr::new);
-        Self((text != "null").then(|| scalars.collect()))
+        let scalars = text.split(['{', '}', ',', ' ']).filter(|scalar| !scalar.is_empty());
+        // Zeros need no position, so they serve in a struct too, whose order of fields the text doesn't give.
+        let is_zero = |scalar: &str| matches!(scalar.trim_matches('0'), "" | "x" | "." | "false" | "null");
+        Self((!scalars.clone().all(is_zero)).then(|| scalars.map(SmolStr::new).collect()))
     }
 
     /// The scalar at `position`, if that is known. `adjust` sees a float that was printed as a decimal.

@@ -120,6 +120,17 @@ fn copies_follow_wildcards_fields_and_initializers() {
 }
 
 #[test]
+fn a_struct_starts_from_its_initializer_only_if_that_is_all_zeros() {
+    let code = "32 %5 = deref_var &light (shader_temp Light)
+        32 %6 = deref_struct &%5->power (shader_temp uint)
+        32 %99 = @load_deref (%6)";
+    let declare =
+        |last| format!("decl_var shader_temp INTERP_MODE_NONE Light light = {{ {{ 0.000000 }}, {{ {last} }} }}");
+    assert_eq!(run_with(&declare("0x00000000"), code, ""), "0 0 0 0 0 0 0 0");
+    assert!(run_with(&declare("0x00000010"), code, "").contains("which part of its initializer `light.power` has"));
+}
+
+#[test]
 fn errors_name_their_line() {
     let recursion = "decl_function again (0 params)\nimpl again {\ncall again\n}";
     let errors = [
