@@ -41,6 +41,10 @@ pub struct Refusal {
 }
 
 impl Refusal {
+    fn new(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), line: None }
+    }
+
     /// `predicate` goes on from the instruction's name, as in "needs a vertex shader".
     pub(crate) fn at(body: &Body, instr: Instr, predicate: impl std::fmt::Display) -> Self {
         Self { reason: format!("`{}` {predicate}", body.op(instr).written_name()), line: body[instr].line }
@@ -68,8 +72,8 @@ impl Pass {
         PASSES.iter().find(|pass| pass.name == name)
     }
 
-    /// The shader after this pass, or `None` if the pass changes nothing. Invalid input and invalid output are
-    /// refusals. `selection` limits a [local](Self::is_local) pass to some lines of the shader, counting from 0.
+    /// The shader after this pass, or `None` if the pass changes nothing. `shader` must be valid, and invalid output is
+    /// a refusal. `selection` limits a [local](Self::is_local) pass to some lines of the shader, counting from 0.
     pub fn apply(
         &self,
         shader: &Shader,
@@ -77,23 +81,23 @@ impl Pass {
         selection: Option<Range<u32>>,
     ) -> Result<Option<Shader>, Refusal> {
         if selection.is_some() && !self.is_local {
-            return Err(Refusal { reason: "the pass cannot be limited to a selection".into(), line: None });
+            return Err(Refusal::new("the pass cannot be limited to a selection"));
         }
-        require_valid(shader, "the shader has an error")?;
         let mut changed = shader.clone();
         if !self.run(&mut changed, &Context { options, header: shader.header.clone(), selection })? {
             return Ok(None);
         }
-        require_valid(&changed, "the result is invalid, which is a bug in nir-lsp")?;
+        if let Some(problem) = nir_ir::validate(&changed).first() {
+            return Err(Refusal::new(format!("the result is invalid, which is a bug in nir-lsp: {}", problem.message)));
+        }
         if changed.bodies().any(|(_, body)| control_flow::nesting(body) > MAX_NESTING) {
-            let reason = format!("ifs and loops would nest more than {MAX_NESTING} deep");
-            return Err(Refusal { reason, line: None });
+            return Err(Refusal::new(format!("ifs and loops would nest more than {MAX_NESTING} deep")));
         }
         marks::fill_in(shader, &mut changed);
         Ok(Some(changed))
     }
 
-    /// Changes a valid shader in place, as a step of a compiler: nothing is validated, and new values get no `con` or
+    /// Changes a valid shader in place, as a step of a compiler: the result is not validated, and new values get no `con` or
     /// `div` mark. Returns whether anything changed. After a refusal the shader may be half changed.
     pub fn run_unchecked(&self, shader: &mut Shader, options: &Options) -> Result<bool, Refusal> {
         self.run(shader, &Context { options, header: shader.header.clone(), selection: None })
@@ -122,13 +126,6 @@ impl Pass {
             return Err(Refusal { reason: reason.into(), line: cause.and_then(|instr| body[instr].line) });
         }
         Ok(())
-    }
-}
-
-fn require_valid(shader: &Shader, complaint: &str) -> Result<(), Refusal> {
-    match nir_ir::validate(shader).first() {
-        None => Ok(()),
-        Some(problem) => Err(Refusal { reason: format!("{complaint}: {}", problem.message), line: None }),
     }
 }
 

@@ -104,7 +104,8 @@ pub(crate) fn edits_of_pass(
 fn effect_of(shader: &Shader, pass: &Pass, options: &Options, selection: Option<Range<u32>>) -> Effect {
     let Some(changed) = pass.apply(shader.ir(), options, selection)? else { return Ok(None) };
     // A pass can change what the text doesn't show, such as which constant a literal index stands for.
-    let is_visible = shader.source.print(&changed) != shader.source.text();
+    let is_visible = changed.instruction_count() != shader.ir().instruction_count()
+        || shader.source.print(&changed) != shader.source.text();
     Ok(is_visible.then(|| passes::describe_effect(shader.ir(), &changed)))
 }
 

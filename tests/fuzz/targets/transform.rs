@@ -17,6 +17,10 @@ fn valid(text: &str) -> Result<Source, String> {
 
 fuzz_target!(|text: &str| -> Corpus {
     let Ok(source) = valid(text) else { return Corpus::Reject };
+    // The diagnostics of a fragment leave out the problems that its missing text might explain.
+    if !nir_ir::validate(source.shader()).is_empty() {
+        return Corpus::Reject;
+    }
     let mut hasher = DefaultHasher::new();
     text.hash(&mut hasher);
     let mut random = Rng::with_seed(hasher.finish());
