@@ -9,6 +9,10 @@ use nir_ir::{Block, Body, Builder, Construct, ConstructKind, Cursor, Jump, Regio
 /// The most instructions that inlining and unrolling let a shader grow to.
 pub(crate) const MAX_INSTRUCTIONS: usize = 500_000;
 
+/// The most `break`s of a loop that passes still merge or remove. Each one rewrites the phis after the loop, and may nest
+/// the rest of the loop one level deeper.
+pub(crate) const MAX_BREAKS: usize = 256;
+
 /// Every if and loop in the order of their last lines. Edits in this order merge blocks forward, which is cheap.
 pub(crate) fn inner_first(body: &Body) -> Vec<Construct> {
     body.blocks().filter_map(|block| body.construct_before(block)).collect()

@@ -3,7 +3,7 @@
 //! A variable counts only if all its accesses can be seen. One that has an initializer, or whose address is passed on,
 //! cast to another type or used by any other intrinsic, is left alone.
 
-use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntitySet, PrimaryMap};
 use nir_ir::ops::{AluOp, Intrinsic};
 use nir_ir::{
     AluFlags, Body, Builder, Cursor, Deref, DerefKind, Indices, Instr, Modes, Op, Operand, Shape, Swizzle, Value, Var,
@@ -21,7 +21,6 @@ const MAX_COPIED: u32 = 64;
 pub(crate) type Variables = PrimaryMap<Var, Variable>;
 
 /// A load or a store of a vector or scalar.
-#[derive(Clone)]
 pub(crate) struct LocalAccess {
     pub(crate) instr: Instr,
     /// The same for all accesses whose paths differ only in their indices: `lights[_].color`.
@@ -44,7 +43,7 @@ struct Path {
 pub(crate) fn accesses(body: &Body, variables: &Variables) -> Vec<LocalAccess> {
     let mut escaped = EntitySet::new();
     let mut families = FxHashMap::default();
-    let mut found = SecondaryMap::<Instr, Option<(Var, LocalAccess)>>::new();
+    let mut found = FxHashMap::<Instr, (Var, LocalAccess)>::default();
     let mut pointers: Vec<(Value, Var, Path)> = Vec::new();
     for instr in body.instrs() {
         if let Some(&Deref { kind: DerefKind::Var(var), .. }) = body.op(instr).deref()
@@ -66,13 +65,13 @@ pub(crate) fn accesses(body: &Body, variables: &Variables) -> Vec<LocalAccess> {
                     escaped.insert(var);
                 }
                 let (indices, component) = (path.indices.clone(), path.component);
-                found[instr] = Some((var, LocalAccess { instr, family, indices, shape, component }));
+                found.insert(instr, (var, LocalAccess { instr, family, indices, shape, component }));
             } else {
                 escaped.insert(var);
             }
         }
     }
-    let in_order = body.instrs().filter_map(|instr| found[instr].take());
+    let in_order = body.instrs().filter_map(|instr| found.remove(&instr));
     in_order.filter(|&(var, _)| !escaped.contains(var)).map(|(_, access)| access).collect()
 }
 

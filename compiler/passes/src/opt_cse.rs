@@ -6,10 +6,12 @@
 //! %4 = fmul %2, %3
 //! ```
 
+use std::hash::BuildHasher;
+
 use nir_ir::analysis::{Cfg, Dominance};
 use nir_ir::ops::AluOp;
 use nir_ir::{AluFlags, Block, Body, Instr, Op, Role, Shape, SrcData};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::pass::{Context, Outcome};
@@ -28,14 +30,14 @@ struct Expression {
 pub(crate) fn run(body: &mut Body, _: &Context) -> Outcome {
     let dominance = Dominance::new(&Cfg::new(body));
     // In preorder, an instruction that doesn't dominate the current block dominates no later one, so one entry an
-    // expression is enough.
-    let mut latest = FxHashMap::<Expression, (Instr, Block)>::default();
+    // expression is enough. Keeping only its hash keeps the table of a large function in the processor's cache.
+    let mut latest = FxHashMap::<u64, (Instr, Block)>::default();
     let mut progress = false;
     for &block in dominance.preorder() {
         for instr in body.instrs_of(block).collect::<Vec<_>>() {
-            let Some(expression) = expression(body, instr, block) else { continue };
-            let (twin, twin_block) = latest.entry(expression).or_insert((instr, block));
-            if *twin != instr && dominance.dominates(*twin_block, block) {
+            let Some(computed) = expression(body, instr) else { continue };
+            let (twin, twin_block) = latest.entry(FxBuildHasher.hash_one(&computed)).or_insert((instr, block));
+            if *twin != instr && dominance.dominates(*twin_block, block) && expression(body, *twin) == Some(computed) {
                 merge_flags(body, instr, *twin);
                 replace(body, instr, *twin);
                 progress = true;
@@ -47,7 +49,7 @@ pub(crate) fn run(body: &mut Body, _: &Context) -> Outcome {
     Ok(progress)
 }
 
-fn expression(body: &Body, instr: Instr, block: Block) -> Option<Expression> {
+fn expression(body: &Body, instr: Instr) -> Option<Expression> {
     let mut op = body.op(instr).clone();
     let is_pure = op.is_phi() || body.can_reorder(instr) && op != Op::Undef;
     // What a fragment may use later can at best become a `mov`, which is no gain for these.
@@ -66,7 +68,7 @@ fn expression(body: &Body, instr: Instr, block: Block) -> Option<Expression> {
         Op::Phi => srcs.sort_by_key(|src| src.predecessor()),
         _ => {}
     }
-    Some(Expression { block: op.is_phi().then_some(block), op, shape: body[instr].def?, srcs })
+    Some(Expression { block: body.block_of(instr).filter(|_| op.is_phi()), op, shape: body[instr].def?, srcs })
 }
 
 fn swizzle_order(role: Role) -> u64 {

@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use nir_ir::Shader;
 
-use crate::pass::{Context, Outcome};
+use crate::pass::{Context, Outcome, Refusal};
 use crate::{Pass, opt_loop_unroll};
 
 /// One round.
@@ -47,22 +47,20 @@ pub(crate) fn run(shader: &mut Shader, context: &Context) -> Outcome {
 }
 
 fn named(names: &[&str]) -> impl Iterator<Item = &'static Pass> {
-    names.iter().filter_map(|name| Pass::find(name))
+    names.iter().map(|name| Pass::find(name).expect("the registry has each pass of the lists"))
 }
 
 /// Goes round the passes until each has seen the shader as it is.
-fn repeat(passes: impl Iterator<Item = &'static Pass>, shader: &mut Shader, context: &Context) -> Outcome {
+fn repeat(passes: impl Iterator<Item = &'static Pass>, shader: &mut Shader, context: &Context) -> Result<(), Refusal> {
     let passes: Vec<&Pass> = passes.filter(|pass| pass.check_needs(shader).is_ok()).collect();
-    let (mut progress, mut idle) = (false, 0);
+    let mut idle = 0;
     for pass in passes.iter().cycle().take(MAX_ROUNDS * passes.len()) {
-        let changed = pass.run(shader, context)?;
-        progress |= changed;
-        idle = if changed { 0 } else { idle + 1 };
+        idle = if pass.run(shader, context)? { 0 } else { idle + 1 };
         if idle == passes.len() {
             break;
         }
     }
-    Ok(progress)
+    Ok(())
 }
 
 fn fingerprint(shader: &Shader) -> u64 {

@@ -20,7 +20,7 @@ fn main() {
         for pass in &passes {
             let [(small, _), (large, outcome)] = sources.each_ref().map(|source| measure(pass, source.shader()));
             let ratio = large.div_duration_f64(small);
-            println!("{:10} {:27} {small:10.1?} {large:10.1?} {ratio:6.1}  {outcome}", shape.name, pass.name);
+            println!("{:10} {:27} {small:>10.1?} {large:>10.1?} {ratio:6.1}  {outcome}", shape.name, pass.name);
         }
     }
 }

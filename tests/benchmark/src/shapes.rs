@@ -9,7 +9,9 @@ pub static SHAPES: &[Shape] = &[
     Shape { name: "loops", write: loops },
     Shape { name: "unrollable", write: unrollable },
     Shape { name: "nested", write: nested },
+    Shape { name: "misplaced", write: misplaced },
     Shape { name: "exits", write: exits },
+    Shape { name: "switch", write: switch },
     Shape { name: "variables", write: variables },
     Shape { name: "calls", write: calls },
     Shape { name: "registers", write: registers },
@@ -88,7 +90,12 @@ fn unrollable(writer: &mut Writer, input: Value) -> Value {
     })
 }
 
-/// Ifs and loops inside each other, a level for every 500 instructions, up to 1,000 levels.
+/// How deep to nest: a level for every 500 instructions, up to 1,000 levels.
+fn depth(writer: &Writer) -> usize {
+    writer.room.div_ceil(500).min(1_000)
+}
+
+/// Ifs and loops inside each other.
 fn nested(writer: &mut Writer, input: Value) -> Value {
     fn level(writer: &mut Writer, value: Value, below: usize, share: usize) -> Value {
         let value = writer.mix(value, share);
@@ -98,8 +105,29 @@ fn nested(writer: &mut Writer, input: Value) -> Value {
             _ => counted(writer, value, THREAD, |writer, value| level(writer, value, below - 1, share)),
         }
     }
-    let depth = (writer.room / 500).min(1_000);
+    let depth = depth(writer);
     level(writer, input, depth, (writer.room / (depth + 1)).saturating_sub(5))
+}
+
+/// Half of it is invariant in the innermost of many loops, and half is needed only in the innermost of many ifs.
+fn misplaced(writer: &mut Writer, input: Value) -> Value {
+    fn in_loops(writer: &mut Writer, value: Value, below: usize, invariant: (Value, usize)) -> Value {
+        if below > 0 {
+            return counted(writer, value, THREAD, |writer, value| in_loops(writer, value, below - 1, invariant));
+        }
+        let invariant = writer.mix(invariant.0, invariant.1);
+        writer.word(format!("imul {value}, {invariant}"))
+    }
+    fn in_ifs(writer: &mut Writer, value: Value, below: usize, needed: Value) -> Value {
+        let value = writer.mix(value, 1);
+        if below > 0 { branch(writer, value, |writer| in_ifs(writer, value, below - 1, needed)) } else { needed }
+    }
+    let depth = depth(writer);
+    let half = writer.room / 2 - 6 * depth;
+    let value = in_loops(writer, input, depth, (input, half));
+    let steps = ["bitfield_reverse", "ineg"].iter().cycle().take(half);
+    let needed = steps.fold(input, |value, op| writer.word(format!("{op} {value}")));
+    in_ifs(writer, value, depth, needed)
 }
 
 /// One loop with many a `break` and `continue`, so that two phis have a source for each.
@@ -117,6 +145,27 @@ fn exits(writer: &mut Writer, input: Value) -> Value {
     });
     continues.push((writer.braces("}"), last));
     writer.close_phi(carried, &continues);
+    writer.phi("32", &breaks)
+}
+
+/// A `switch` as a front end writes it: a loop that never goes round. Each case has two ways out.
+fn switch(writer: &mut Writer, input: Value) -> Value {
+    writer.braces("loop {");
+    let mut breaks = Vec::new();
+    let default = repeat(writer, input, |writer, value| {
+        let selector = writer.mix(value, 3);
+        writer.open_if(selector);
+        let result = writer.mix(selector, 18);
+        writer.open_if(result);
+        for (result, braces) in [(result, "} else {"), (selector, "}")] {
+            writer.instruction("break");
+            breaks.push((writer.braces(braces), result));
+        }
+        writer.close_if();
+        selector
+    });
+    writer.instruction("break");
+    breaks.push((writer.braces("}"), default));
     writer.phi("32", &breaks)
 }
 

@@ -1,8 +1,8 @@
 //! Fewer jumps, and less code nested beside them.
 
-use nir_ir::{Body, Builder, Cursor, Jump};
+use nir_ir::{Block, Body, Builder, Cursor, Jump};
 
-use crate::control_flow::{If, Loop, children, final_jump, forward_phis, is_empty, jump_of, remove_jump};
+use crate::control_flow::{If, Loop, MAX_BREAKS, children, final_jump, forward_phis, is_empty, jump_of, remove_jump};
 
 /// Each `continue` that goes nests the rest of the loop one level deeper, so a loop with very many keeps them.
 const MAX_LATCHES: usize = 16;
@@ -12,9 +12,14 @@ pub(super) fn simplify_breaks(body: &mut Body, branch: If) -> bool {
     let Some(side) = branch.side_ending_in(body, Jump::Break) else { return false };
     let (other, after) = (branch.arm(!side), body[branch.construct].after());
     let first = body.first_block(other);
-    match (final_jump(body, other), body.innermost_loop(after)) {
-        (Some(Jump::Break), Some(looped)) => branch.postpone_jump(body, Jump::Break, body[looped].after()),
-        (None, _) if !is_empty(body, other) => {
+    match final_jump(body, other) {
+        Some(Jump::Break) => {
+            let has_small_phis = |&exit: &Block| body.phis(exit).all(|phi| body.srcs(phi).len() <= MAX_BREAKS);
+            let exit = body.innermost_loop(after).map(|looped| body[looped].after());
+            let Some(exit) = exit.filter(has_small_phis) else { return false };
+            branch.postpone_jump(body, Jump::Break, exit);
+        }
+        None if !is_empty(body, other) => {
             forward_phis(body, first, body[branch.construct].before());
             forward_phis(body, after, body.last_block(other));
             let piece = body.cut(Cursor::Start(first), None);

@@ -19,7 +19,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::rehearsal::Rehearsal;
 use crate::control_flow::{
-    If, Loop, MAX_INSTRUCTIONS, children, final_jump, forward_phis, inner_first, remove_jump, replace_by_arm,
+    If, Loop, MAX_BREAKS, MAX_INSTRUCTIONS, children, final_jump, forward_phis, inner_first, remove_jump,
+    replace_by_arm,
 };
 use crate::convert_to_lcssa;
 use crate::pass::{Context, Outcome};
@@ -67,7 +68,8 @@ fn has_plain_jumps(body: &Body, looped: &Loop) -> bool {
         block == body.last_block(body.region_of(block))
             && branch.is_some_and(|branch| body.region_of(body[branch.construct].before()) == looped.region)
     };
-    looped.latches.iter().all(|&latch| latch == last)
+    looped.breaks.len() <= MAX_BREAKS
+        && looped.latches.iter().all(|&latch| latch == last)
         && looped.breaks.iter().all(|&block| block == last || ends_outer_arm(block))
 }
 

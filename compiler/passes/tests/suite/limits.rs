@@ -30,6 +30,14 @@ fn a_result_that_could_not_be_read_back_is_refused() {
 }
 
 #[test]
+fn a_long_switch_is_optimized_without_nesting_it() {
+    let case = |number| format!("1 %{number} = @elect\nif %{number} {{\n@store_ssbo (%0, %0, %0)\nbreak\n}}\n");
+    let cases: String = (2..MAX_NESTING + 10).map(case).collect();
+    let source = read(&format!("impl main {{\n{CONDITION}loop {{\n{cases}break\n}}\n}}\n")).unwrap();
+    assert_eq!(Pass::find("optimize").unwrap().apply(source.shader(), &Options::default(), None).err(), None);
+}
+
+#[test]
 fn inlining_does_not_grow_without_bound() {
     let function = |name: &str, code: String| format!("decl_function {name} (0 params)\nimpl {name} {{\n{code}}}\n");
     let mut text = function("leaf", "@nop () ()\n".repeat(100));
