@@ -9,7 +9,7 @@ use crate::{read, tangle};
 
 #[test]
 fn on_shaders_as_a_front_end_writes_them() {
-    check(4, nir_generator::shader, &["inline_functions", "lower_vars_to_ssa", "copy_prop"]);
+    check(16, nir_generator::shader, &["inline_functions", "lower_vars_to_ssa", "copy_prop"]);
 }
 
 #[test]
