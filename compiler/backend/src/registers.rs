@@ -59,6 +59,11 @@ impl Registers {
         self.first..self.first + u16::from(self.size)
     }
 
+    /// Each of them on its own.
+    pub(crate) fn singles(self) -> impl Iterator<Item = Self> {
+        self.range().map(move |first| Self { first, size: 1, ..self })
+    }
+
     /// Whether the two have a register in common.
     pub fn overlaps(self, other: Self) -> bool {
         self.class == other.class && self.first < other.range().end && other.first < self.range().end

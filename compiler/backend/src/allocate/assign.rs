@@ -76,7 +76,8 @@ struct Assigner<'a> {
 impl Assigner<'_> {
     /// Going by start is perfect for single registers in straight code, and going by width suits tuples. Try both.
     fn best_file(&self, mut webs: Vec<&Web>, peak: u32) -> Option<File> {
-        let start = |web: &Web| web.columns.iter().filter_map(|column| column.0.first()).map(|first| first.start).min();
+        let start =
+            |web: &Web| web.columns.iter().filter_map(|column| column.segments().next()).map(|first| first.start).min();
         webs.sort_by_cached_key(|web| start(web));
         let by_start = self.fill(&webs);
         let least = usize::from(self.description.general.start) + peak as usize;
@@ -111,7 +112,8 @@ impl Assigner<'_> {
         let wishes = self.hints.preferred.iter().filter(|(_, shape, _)| Some(shape.class) == class);
         let wishes = wishes.map(|&(value, shape, register)| (self.webs.web_of(value), shape, i32::from(register)));
         let mut wishes: Vec<_> = wishes.filter(|(web, shape, _)| web.columns.len() == shape.size.into()).collect();
-        wishes.sort_by_key(|(web, ..)| web.columns[0].0.last().map(|last| last.end));
+        wishes.sort_by_cached_key(|(web, ..)| web.columns[0].segments().next_back().map(|last| last.end));
+        wishes.dedup_by_key(|(web, _, register)| (web.members[0].0, *register));
         for (web, _, register) in wishes {
             if !file.has(web) && file.fits(web, register) {
                 file.place(web, register);
@@ -176,5 +178,5 @@ impl File {
 /// What `web` would occupy, starting at register `first`.
 fn segments(web: &Web, first: i32) -> impl Iterator<Item = (usize, &Segment)> {
     let columns = (first as usize..).zip(&web.columns);
-    columns.flat_map(|(register, column)| column.0.iter().map(move |segment| (register, segment)))
+    columns.flat_map(|(register, column)| column.segments().map(move |segment| (register, segment)))
 }

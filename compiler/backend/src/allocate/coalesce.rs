@@ -6,12 +6,13 @@
 
 use std::cmp::Reverse;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::live_range::{LiveRange, Position, block_spans};
+use super::live_range::{LiveRange, Position, Segment, block_spans};
 use super::liveness::{Liveness, PartCopy};
-use crate::{Class, Constraint, Error, Instruction, Program, RegisterClass, Value};
+use crate::{Class, Constraint, Error, Instruction, Part, Program, RegisterClass, Value};
 
 /// Overlapping tuples may widen a web up to this. Any wider, and it gets hard to place.
 const WIDEST_GROWTH: usize = 16;
@@ -35,6 +36,11 @@ impl Web {
         self.alignment == FIXED
     }
 
+    /// Those of all its columns.
+    pub(super) fn segments(&self) -> impl Iterator<Item = &Segment> {
+        self.columns.iter().flat_map(LiveRange::segments)
+    }
+
     fn width(&self) -> i32 {
         self.columns.len() as i32
     }
@@ -51,8 +57,15 @@ impl Web {
 pub(super) struct Webs {
     /// The register files in the order of the classes, then the rest. A web that has joined another is left empty.
     webs: Vec<Web>,
-    /// Each value's web, and its first column there.
-    places: SecondaryMap<Value, (usize, i32)>,
+    places: SecondaryMap<Value, Place>,
+    /// The joins that have failed, by the two webs and the shift. Webs only grow, so those would fail again.
+    refused: FxHashSet<(usize, usize, i32)>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    web: usize,
+    column: i32,
 }
 
 pub(super) fn coalesce<O>(program: &Program<O>, liveness: &mut Liveness) -> Result<Webs, Error> {
@@ -60,8 +73,10 @@ pub(super) fn coalesce<O>(program: &Program<O>, liveness: &mut Liveness) -> Resu
     program.instructions().try_for_each(|instruction| webs.meet_constraints(program, instruction))?;
     for run in runs_by_weight(program, &liveness.copies) {
         let (result, Some(source)) = (run[0].result, run[0].source.register()) else { continue };
-        let (to, from) = (webs.places[result.value], webs.places[source.value]);
-        let (to, from) = ((to.0, to.1 + i32::from(result.offset)), (from.0, from.1 + i32::from(source.offset)));
+        let [to, from] = [result, source].map(|Part { value, offset }| {
+            let whole = webs.places[value];
+            Place { column: whole.column + i32::from(offset), ..whole }
+        });
         if webs.is_worth_joining(to, from, run.len(), program.class_of(result.value)) {
             webs.join(to, from);
         }
@@ -94,10 +109,10 @@ impl Webs {
             let mut web = empty(shape.class, shape.alignment.into());
             web.columns.extend(program.parts(value).map(|part| liveness.take_range(part)));
             web.members.push((value, 0));
-            places[value] = (program.classes.len() + value.index(), 0);
+            places[value] = Place { web: webs.len(), column: 0 };
             webs.push(web);
         }
-        Self { webs, places }
+        Self { webs, places, refused: FxHashSet::default() }
     }
 
     /// The webs of `class` that have members.
@@ -106,11 +121,12 @@ impl Webs {
     }
 
     pub(super) fn web_of(&self, value: Value) -> &Web {
-        &self.webs[self.places[value].0]
+        &self.webs[self.places[value].web]
     }
 
     fn meet_constraints<O>(&mut self, program: &Program<O>, instruction: &Instruction<O>) -> Result<(), Error> {
-        let file = |value: Value, register: u16| (program.values[value].class.index(), i32::from(register));
+        let file =
+            |value: Value, register: u16| Place { web: program.values[value].class.index(), column: register.into() };
         let mut met = true;
         for (value, register) in instruction.operands.iter().filter_map(|operand| operand.register().zip(operand.fixed))
         {
@@ -128,9 +144,10 @@ impl Webs {
     }
 
     /// Whether to save a copy of `length` registers between two places.
-    fn is_worth_joining(&self, a: (usize, i32), b: (usize, i32), length: usize, class: &RegisterClass) -> bool {
-        let ((first, first_column), (second, second_column)) = (a.min(b), a.max(b));
-        let (first, second, shift) = (&self.webs[first], &self.webs[second], first_column - second_column);
+    fn is_worth_joining(&self, a: Place, b: Place, length: usize, class: &RegisterClass) -> bool {
+        // A register file comes before any other web.
+        let (a, b) = (a.min(b), a.max(b));
+        let (first, second, shift) = (&self.webs[a.web], &self.webs[b.web], a.column - b.column);
         if first.class != second.class {
             return false;
         }
@@ -144,17 +161,19 @@ impl Webs {
     }
 
     /// Makes two places one, if nothing forbids it.
-    fn join(&mut self, a: (usize, i32), b: (usize, i32)) -> bool {
-        if a.0 == b.0 {
-            return a.1 == b.1;
+    fn join(&mut self, a: Place, b: Place) -> bool {
+        if a.web == b.web {
+            return a.column == b.column;
         }
-        let weight = |place: (usize, i32)| (self.webs[place.0].is_fixed(), self.webs[place.0].members.len());
+        let weight = |place: Place| (self.webs[place.web].is_fixed(), self.webs[place.web].members.len());
         let (large, small) = if weight(a) >= weight(b) { (a, b) } else { (b, a) };
-        let admitted = self.webs[large.0].admits(&self.webs[small.0], large.1 - small.1);
-        if admitted {
-            self.absorb(large.0, small.0, large.1 - small.1);
+        let attempt @ (into, from, shift) = (large.web, small.web, large.column - small.column);
+        if self.refused.contains(&attempt) || !self.webs[into].admits(&self.webs[from], shift) {
+            self.refused.insert(attempt);
+            return false;
         }
-        admitted
+        self.absorb(into, from, shift);
+        true
     }
 
     fn absorb(&mut self, into: usize, from: usize, mut shift: i32) {
@@ -164,7 +183,7 @@ impl Webs {
             web.phase += shift;
             for (value, column) in &mut web.members {
                 *column -= shift;
-                self.places[*value].1 = *column;
+                self.places[*value].column = *column;
             }
             shift = 0;
         }
@@ -176,7 +195,7 @@ impl Webs {
             ours.absorb(theirs);
         }
         for (value, column) in other.members.drain(..) {
-            self.places[value] = (into, column + shift);
+            self.places[value] = Place { web: into, column: column + shift };
             web.members.push((value, column + shift));
         }
     }

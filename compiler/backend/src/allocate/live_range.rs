@@ -1,8 +1,7 @@
 //! When one register is occupied, and by what.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
-
-use smallvec::SmallVec;
 
 use crate::{BlockId, Instruction, Program};
 
@@ -43,15 +42,25 @@ impl Segment {
     }
 }
 
-/// Segments in order, none overlapping.
+/// Segments by their start, none overlapping. A phi of many sources gathers thousands, in any order.
 #[derive(Clone, Debug, Default)]
-pub(super) struct LiveRange(pub(super) SmallVec<[Segment; 2]>);
+pub(super) struct LiveRange(BTreeMap<Position, Segment>);
+
+impl FromIterator<Segment> for LiveRange {
+    fn from_iter<I: IntoIterator<Item = Segment>>(segments: I) -> Self {
+        Self(segments.into_iter().map(|segment| (segment.start, segment)).collect())
+    }
+}
 
 impl LiveRange {
+    pub(super) fn segments(&self) -> impl DoubleEndedIterator<Item = &Segment> {
+        self.0.values()
+    }
+
     /// Whether the two ever hold different things at once.
     pub(super) fn conflicts_with(&self, other: &Self) -> bool {
         let (short, long) = if self.0.len() < other.0.len() { (self, other) } else { (other, self) };
-        short.0.iter().any(|ours| long.0[long.overlapping(ours)].iter().any(|theirs| theirs.content != ours.content))
+        short.segments().any(|&ours| long.overlapping(ours).any(|theirs| theirs.content != ours.content))
     }
 
     /// Adds `other`, with which it has no conflict.
@@ -59,18 +68,17 @@ impl LiveRange {
         if self.0.len() < other.0.len() {
             std::mem::swap(self, &mut other);
         }
-        for mut segment in other.0 {
-            let overlapping = self.overlapping(&segment);
-            let place = overlapping.start;
-            for same in self.0.drain(overlapping) {
+        for mut segment in other.0.into_values() {
+            while let Some(same) = { self.overlapping(segment).next() } {
+                self.0.remove(&same.start);
                 (segment.start, segment.end) = (segment.start.min(same.start), segment.end.max(same.end));
             }
-            self.0.insert(place, segment);
+            self.0.insert(segment.start, segment);
         }
     }
 
-    fn overlapping(&self, segment: &Segment) -> Range<usize> {
-        let first = self.0.partition_point(|other| other.end <= segment.start);
-        first..first + self.0[first..].iter().take_while(|other| other.start < segment.end).count()
+    fn overlapping(&self, segment: Segment) -> impl Iterator<Item = Segment> {
+        let earlier = self.0.range(..segment.end).rev().map(|(_, &other)| other);
+        earlier.take_while(move |other| other.end > segment.start)
     }
 }

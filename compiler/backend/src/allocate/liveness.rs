@@ -4,18 +4,17 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
 
 use super::live_range::{Content, LiveRange, Position, Segment, block_spans, positioned};
 use crate::{BlockId, Constraint, Error, Flow, Instruction, Kind, Part, Program, Source, Value};
-
-/// More registers than any target has with its spill slots. Giving up here keeps the cost linear.
-const MOST_LIVE: usize = 4096;
 
 const UNDEFINED: Content = 0;
 
 pub(super) struct Liveness {
     first_part: SecondaryMap<Value, usize>,
-    ranges: Vec<LiveRange>,
+    /// By part, in order.
+    ranges: Vec<SmallVec<[Segment; 2]>>,
     /// In order, without those whose source is undefined or whose result is not needed.
     pub(super) copies: Vec<PartCopy>,
     /// The position after the last.
@@ -33,7 +32,7 @@ pub(super) struct PartCopy {
 impl Liveness {
     pub(super) fn take_range(&mut self, part: Part) -> LiveRange {
         let index = self.index(part);
-        std::mem::take(&mut self.ranges[index])
+        std::mem::take(&mut self.ranges[index]).into_iter().filter(|segment| segment.content != UNDEFINED).collect()
     }
 
     fn index(&self, part: Part) -> usize {
@@ -48,7 +47,7 @@ pub(super) fn analyze<O>(program: &Program<O>) -> Result<Liveness, Error> {
     for (block, span) in block_spans(program) {
         analysis.trace_block(block, span, &live_out[block]);
     }
-    analysis.liveness.ranges.iter_mut().for_each(|range| range.0.retain(|segment| segment.content != UNDEFINED));
+
     Ok(analysis.liveness)
 }
 
@@ -68,7 +67,7 @@ impl<'a, O> Analysis<'a, O> {
             first_part[value] = parts;
             parts += usize::from(shape.size);
         }
-        let liveness = Liveness { first_part, ranges: vec![LiveRange::default(); parts], copies: Vec::new(), end: 0 };
+        let liveness = Liveness { first_part, ranges: vec![SmallVec::new(); parts], copies: Vec::new(), end: 0 };
         let needed = FixedBitSet::with_capacity(parts);
         Self { program, liveness, variables: program.variables(), needed, last_content: UNDEFINED }
     }
@@ -128,6 +127,8 @@ impl<'a, O> Analysis<'a, O> {
         let mut live_out = SecondaryMap::<_, Vec<Part>>::new();
         let mut writer_of = vec![None; program.layout.len()];
         let mut pending = Vec::new();
+        // Giving up where no allocation can exist keeps the cost linear.
+        let room: usize = program.classes.iter().map(|class| class.general.len()).sum();
         for accesses in self.accesses().chunk_by(|a, b| a.0 == b.0) {
             let (part, _, first_rank) = accesses[0];
             let earliest = if self.variables[part.value] { 0 } else { first_rank };
@@ -139,9 +140,12 @@ impl<'a, O> Analysis<'a, O> {
                     if ranks[from] < earliest || live_out[from].last() == Some(&part) {
                         continue;
                     }
-                    if live_out[from].len() == MOST_LIVE {
+                    if live_out[from].len() == room {
                         let line = program.blocks[from].instructions.last().and_then(|last| last.line);
-                        return Err(Error::new(line, format!("over {MOST_LIVE} registers are live here")));
+                        return Err(Error::new(
+                            line,
+                            format!("over {room} registers are live here, too many to spill"),
+                        ));
                     }
                     live_out[from].push(part);
                     pending.extend((writer_of[ranks[from]] != Some(part)).then_some(from));
@@ -180,7 +184,7 @@ impl<'a, O> Analysis<'a, O> {
 
     fn trace_copy(&mut self, instruction: &Instruction<O>, block_start: Position, position: Position) {
         let program = self.program;
-        let mut writes = smallvec::SmallVec::<[_; 8]>::new();
+        let mut writes = SmallVec::<[_; 8]>::new();
         for (result, source) in program.copied_parts(instruction) {
             if !self.is_needed(result) {
                 continue;
@@ -206,7 +210,7 @@ impl<'a, O> Analysis<'a, O> {
     /// Keeps `part` live up to `position`, and tells what it holds there.
     fn read(&mut self, part: Part, block_start: Position, position: Position) -> Content {
         let (index, is_variable) = (self.liveness.index(part), self.variables[part.value]);
-        let content = match self.liveness.ranges[index].0.last_mut() {
+        let content = match self.liveness.ranges[index].last_mut() {
             Some(last) if last.end > block_start || (last.end == block_start && !is_variable) => {
                 last.end = position + 1;
                 return last.content;
@@ -220,7 +224,7 @@ impl<'a, O> Analysis<'a, O> {
 
     fn write(&mut self, part: Part, segment: Segment) {
         let index = self.liveness.index(part);
-        self.liveness.ranges[index].0.push(segment);
+        self.liveness.ranges[index].push(segment);
     }
 
     fn new_content(&mut self) -> Content {

@@ -3,6 +3,8 @@
 //! A move can go when nothing still needs what it overwrites. When none can, the rest form cycles, and one of those
 //! is broken with a swap or through a free register.
 
+use rustc_hash::FxHashSet;
+
 use crate::{RegisterClass, Registers, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,9 +76,11 @@ fn join(low: Move, high: Move, class: &RegisterClass) -> Option<Move> {
 
 /// Those of `candidates` that overwrite nothing that `moves` read. They are removed from `moves`.
 fn take_ready(moves: &mut Vec<Move>, candidates: &[Move]) -> Vec<Move> {
-    let is_read = |result| moves.iter().filter_map(|(_, source)| source.register()).any(|read| read.overlaps(result));
-    let ready: Vec<Move> = candidates.iter().copied().filter(|(result, _)| !is_read(*result)).collect();
-    moves.retain(|(result, _)| !ready.iter().any(|(done, _)| done.overlaps(*result)));
+    let read: FxHashSet<Registers> = moves.iter().filter_map(|(_, source)| source.register()).collect();
+    let is_ready = |(result, _): &Move| !result.singles().any(|register| read.contains(&register));
+    let ready: Vec<Move> = candidates.iter().copied().filter(is_ready).collect();
+    let written: FxHashSet<Registers> = ready.iter().flat_map(|(result, _)| result.singles()).collect();
+    moves.retain(|(result, _)| !written.contains(result));
     ready
 }
 

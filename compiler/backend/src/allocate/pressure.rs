@@ -1,6 +1,6 @@
 //! Counts the registers that are live at each position.
 
-use super::coalesce::Webs;
+use super::coalesce::{Web, Webs};
 use super::live_range::{Position, block_spans, positioned};
 use crate::{Class, Error, Program, RegisterClass, RegisterCounts};
 
@@ -11,7 +11,7 @@ impl Pressure {
     pub(super) fn new(classes: &[RegisterClass], webs: &Webs, end: Position) -> Self {
         let count = |class: usize| {
             let mut changes = vec![0; end as usize + 1];
-            for segment in webs.of_class(Class(class as u8)).flat_map(|web| &web.columns).flat_map(|column| &column.0) {
+            for segment in webs.of_class(Class(class as u8)).flat_map(Web::segments) {
                 changes[segment.start as usize] += 1;
                 changes[segment.end as usize] -= 1;
             }
@@ -42,12 +42,14 @@ impl Pressure {
         let instructions = block_spans(program).flat_map(|(block, span)| positioned(program, block, span.start));
         let counted = instructions.map(|(position, instruction)| (self.at(position)[class.index()], instruction.line));
         let (live, line) = counted.min_by_key(|&(live, line)| (u32::MAX - live, line.is_none())).unwrap_or_default();
-        let RegisterClass { name, general, .. } = &program.classes[class.index()];
-        let message = if live as usize > general.len() {
-            format!("{live} {name} are live here, and there are only {}", general.len())
-        } else {
-            format!("{live} {name} are live here, and their tuples do not fit in {}", general.len())
+        let RegisterClass { name, general, spills_to, .. } = &program.classes[class.index()];
+        let room = match spills_to {
+            Some(slots) => {
+                format!("{}, with {} spill slots", general.len(), program.classes[slots.index()].general.len())
+            }
+            None => general.len().to_string(),
         };
-        Error::new(line, message)
+        let fault = if live as usize > general.len() { "there are only" } else { "their tuples do not fit in" };
+        Error::new(line, format!("{live} {name} are live here, and {fault} {room}"))
     }
 }

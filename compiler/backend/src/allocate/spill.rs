@@ -5,7 +5,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::coalesce::{Web, Webs};
 use super::isolate::Copies;
-use super::live_range::Segment;
+
 use super::pressure::Pressure;
 use crate::{Class, Instruction, Program, Registers, Shape, Value};
 
@@ -40,9 +40,13 @@ impl Spiller {
         webs: &Webs,
         pressure: &Pressure,
     ) -> bool {
-        let description = &mut program.classes[class.index()];
         let round = &mut self.rounds[class.index()];
-        let Some(slots) = description.spills_to.filter(|_| *round < MOST_ROUNDS) else { return false };
+        let Some(slots) = program.classes[class.index()].spills_to else { return false };
+        let room: usize = [class, slots].iter().map(|class| program.classes[class.index()].general.len()).sum();
+        if *round == MOST_ROUNDS || pressure.peak(class) as usize > room {
+            return false;
+        }
+        let description = &mut program.classes[class.index()];
         if *round == 0 {
             let size = description.widest_move;
             description.general.end = (description.general.end / u16::from(size) - 1) * u16::from(size);
@@ -73,16 +77,17 @@ fn choose<'a, O>(
     limit: u32,
 ) -> Vec<&'a Web> {
     let costs = access_costs(program);
-    let positions = |web: &'a Web| web.columns.iter().flat_map(|column| &column.0).flat_map(Segment::positions);
+
     let mut webs: Vec<_> = webs.filter(|web| !web.is_fixed()).collect();
     webs.sort_by_cached_key(|web| {
         let cost: u64 = web.members.iter().map(|member| costs[member.0]).sum();
-        (cost << 20) / (positions(web).count() as u64 + 1)
+        let length: usize = web.segments().map(|segment| segment.positions().len()).sum();
+        (cost << 20) / (length as u64 + 1)
     });
     webs.retain(|web| {
-        let helps = positions(web).any(|position| live[position] > limit);
+        let helps = web.segments().any(|segment| live[segment.positions()].iter().any(|&count| count > limit));
         if helps {
-            positions(web).for_each(|position| live[position] -= 1);
+            web.segments().for_each(|segment| live[segment.positions()].iter_mut().for_each(|count| *count -= 1));
         }
         helps
     });

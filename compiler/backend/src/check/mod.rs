@@ -101,8 +101,8 @@ impl<'a, O: Operation> Checker<'a, O> {
                 Action::Swap => sources.reverse(),
             }
             let bits = self.program.classes[allocated.results[0].class.index()].bits;
-            let sources = sources.into_iter().flat_map(|source| source.parts(bits, singles));
-            facts.transfer(allocated.results.iter().flat_map(|&result| singles(result)).zip(sources));
+            let sources = sources.into_iter().flat_map(|source| source.parts(bits, Registers::singles));
+            facts.transfer(allocated.results.iter().flat_map(|&result| result.singles()).zip(sources));
         }
         None
     }
@@ -115,12 +115,12 @@ impl<'a, O: Operation> Checker<'a, O> {
     ) -> Result<(), Error> {
         let results = || instruction.results.iter().zip(&allocated.results);
         let early = results().filter(|(result, _)| result.constraint == Constraint::EarlyClobber);
-        early.flat_map(|(_, &registers)| singles(registers)).for_each(|register| facts.clobber(register));
+        early.flat_map(|(_, &registers)| registers.singles()).for_each(|register| facts.clobber(register));
         for (operand, placed) in instruction.operands.iter().zip(&allocated.operands) {
             let Some(registers) = placed.register() else { continue };
             let bits = self.program.classes[registers.class.index()].bits;
             for (name, register) in
-                operand.source.parts(bits, |value| self.program.parts(value)).zip(singles(registers))
+                operand.source.parts(bits, |value| self.program.parts(value)).zip(registers.singles())
             {
                 if let Some(fault) = self.fault(facts, name, register) {
                     return Err(Error::internal(instruction.line, fault));
@@ -130,7 +130,7 @@ impl<'a, O: Operation> Checker<'a, O> {
         for (result, &registers) in results() {
             self.program
                 .parts(result.value)
-                .zip(singles(registers))
+                .zip(registers.singles())
                 .for_each(|(part, register)| facts.define(part, register));
         }
         Ok(())
@@ -169,8 +169,4 @@ impl<'a, O: Operation> Checker<'a, O> {
         );
         facts
     }
-}
-
-fn singles(registers: Registers) -> impl Iterator<Item = Registers> {
-    registers.range().map(move |first| Registers { first, size: 1, ..registers })
 }

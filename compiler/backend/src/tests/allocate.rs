@@ -211,6 +211,14 @@ fn an_overflow_names_the_pressure_and_its_peak() {
 }
 
 #[test]
+fn what_the_spill_slots_cannot_hold_is_refused() {
+    let mut program = crowded(6, 600);
+    program.classes[VECTOR.index()].spills_to = Some(SLOTS);
+    let message = allocate(&program).unwrap_err().message;
+    assert_eq!(message, "600 vector registers are live here, and there are only 6, with 512 spill slots");
+}
+
+#[test]
 fn what_waits_longest_is_spilled() {
     let mut program = crowded(6, 7);
     program.classes[VECTOR.index()].spills_to = Some(SLOTS);
