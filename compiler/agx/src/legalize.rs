@@ -22,9 +22,9 @@ const REUSE_DISTANCE: usize = 64;
 
 pub(crate) fn legalize(program: &mut Program) {
     let uses = program.use_counts();
-    let mut loaded = FxHashMap::<Source, (Value, usize)>::default();
+
     for block in program.layout.clone() {
-        loaded.clear();
+        let mut loaded = FxHashMap::<Source, (Value, usize)>::default();
         let mut code = Vec::new();
         for mut instruction in std::mem::take(&mut program.blocks[block].instructions) {
             drop_unused_old_value(&mut instruction, &uses);

@@ -54,7 +54,7 @@ struct Place {
 }
 
 struct OpenRegion {
-    nodes: std::vec::IntoIter<Node>,
+    nodes: std::collections::linked_list::IntoIter<Node>,
     cost_left: u32,
     place: Place,
     /// The label at its end, if something jumps there.
@@ -81,8 +81,10 @@ struct Lowering {
 
 pub(crate) fn lower_control_flow(mut program: Region) -> (Vec<Statement>, OmittedPushes) {
     if let Some(first) = program.nodes.iter().position(|node| !matches!(node, Node::Code(..))) {
-        let origin = program.nodes[first].origin();
-        program.nodes.insert(first, Node::Code(move_immediate(NESTING_COUNTER, 0), origin));
+        let mut rest = program.nodes.split_off(first);
+        let origin = rest.front().map(Node::origin).unwrap_or_default();
+        program.nodes.push_back(Node::Code(move_immediate(NESTING_COUNTER, 0), origin));
+        program.nodes.append(&mut rest);
     }
     let mut lowering = Lowering { any_halts: program.summary.halts, ..Lowering::default() };
     lowering.open(program, Place::default(), None, End::Program);
@@ -194,7 +196,8 @@ impl Lowering {
     fn start_else(&mut self, mut arm: Region, summary: Summary, origin: Origin) {
         let mut test = counter_change(Opcode::ElseFloat, 1, ALWAYS);
         // An `else` can test a condition of its own.
-        if let [Node::If(inner)] = &mut arm.nodes[..]
+        if arm.nodes.len() == 1
+            && let Some(Node::If(inner)) = arm.nodes.front_mut()
             && inner.otherwise.nodes.is_empty()
         {
             test = retargeted(inner.test.clone(), Opcode::ElseInteger, 1);

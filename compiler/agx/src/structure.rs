@@ -6,6 +6,8 @@
 //! if c { } else { x }           =>    if !c { x }
 //! ```
 
+use std::collections::LinkedList;
+
 use crate::isa::{Instruction, Opcode, Setting};
 use crate::op::Exit;
 use crate::statement::Origin;
@@ -39,7 +41,8 @@ pub(crate) struct Loop {
 
 #[derive(Default)]
 pub(crate) struct Region {
-    pub nodes: Vec<Node>,
+    /// A list, so that an arm joins the region around it at once, however deep the nesting.
+    pub nodes: LinkedList<Node>,
     pub summary: Summary,
 }
 
@@ -111,11 +114,11 @@ pub(crate) fn retargeted(mut test: Instruction, integer_opcode: Opcode, levels: 
 impl Region {
     pub(crate) fn push(&mut self, node: Node) {
         self.summary = self.summary.and(node.summary());
-        self.nodes.push(node);
+        self.nodes.push_back(node);
     }
 
     fn always_leaves(&self) -> bool {
-        matches!(self.nodes.last(), Some(Node::Leave(..)))
+        matches!(self.nodes.back(), Some(Node::Leave(..)))
     }
 
     pub(crate) fn push_if(&mut self, mut node: If) {
@@ -124,12 +127,15 @@ impl Region {
         if rank(&node.otherwise) > rank(&node.then) {
             node = If { test: inverted(node.test), then: node.otherwise, otherwise: node.then, ..node };
         }
-        let after = if node.then.always_leaves() { std::mem::take(&mut node.otherwise) } else { Region::default() };
-        match node.then.nodes[..] {
-            [] => {}
-            [Node::Leave(exit, _)] => self.push(Node::LeaveIf(exit, node.test, node.origin)),
+        let mut after = if node.then.always_leaves() { std::mem::take(&mut node.otherwise) } else { Region::default() };
+        match node.then.nodes.front() {
+            None => {}
+            Some(&Node::Leave(exit, _)) if is_bare_exit(&node.then) => {
+                self.push(Node::LeaveIf(exit, node.test, node.origin))
+            }
             _ => self.push(Node::If(Box::new(node))),
         }
-        after.nodes.into_iter().for_each(|node| self.push(node));
+        self.summary = self.summary.and(after.summary);
+        self.nodes.append(&mut after.nodes);
     }
 }
