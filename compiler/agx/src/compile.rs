@@ -20,7 +20,7 @@ use crate::select::{driver_uniforms, is_native, select, select_preamble};
 use crate::statement::{Origin, Statement, Text};
 
 /// Selection lowers the ABI itself.
-const NEEDS: Needs = Needs { driver_suffix: "_agx", lower_abi: |_| Ok(()), lacks: |op, bits| !is_native(op, bits) };
+const NEEDS: Needs = Needs { driver_suffix: "_agx", abi_passes: &[], lacks: |op, bits| !is_native(op, bits) };
 
 /// The main program or the preamble, finished.
 pub(crate) struct Code {
@@ -62,6 +62,12 @@ fn supported_stage(nir: &nir_backend::Prepared) -> Result<Stage, Error> {
     if nir.shared_bytes as usize > abi::THREADGROUP_MEMORY_BYTES {
         let (needed, most) = (nir.shared_bytes, abi::THREADGROUP_MEMORY_BYTES);
         return Err(Error::new(None, format!("the shader shares {needed} bytes, and a workgroup has {most}")));
+    }
+    if let Some([width, height, depth]) = nir.shader.header.workgroup_size()
+        && width.saturating_mul(height).saturating_mul(depth) > abi::MAX_THREADS_PER_GROUP
+    {
+        let most = abi::MAX_THREADS_PER_GROUP;
+        return Err(Error::new(None, format!("a workgroup has at most {most} threads, not {width}x{height}x{depth}")));
     }
     match nir.shader.header.stage() {
         None | Some(Stage::Compute | Stage::Kernel) => Ok(Stage::Compute),

@@ -2,7 +2,6 @@
 
 use nir_backend::{Allocation, Compilation, Error, Needs, Stages, allocate, prepare, remove_dead_code};
 use nir_ir::Shader;
-use nir_passes::{Options, Pass};
 
 use crate::abi::{FloatMode, Launch};
 use crate::combine::combine;
@@ -12,7 +11,7 @@ use crate::machine::{Op, Program, VGPR, VGPR_COUNT};
 use crate::schedule::schedule;
 use crate::select::{lacks, select};
 
-const NEEDS: Needs = Needs { driver_suffix: "_amd", lower_abi, lacks };
+const NEEDS: Needs = Needs { driver_suffix: "_amd", abi_passes: &["radv_lower_abi"], lacks };
 
 pub(crate) fn compile(shader: &Shader, stages: &mut Stages) -> Result<Compilation, Error> {
     let nir = prepare(shader, &NEEDS, stages)?;
@@ -28,12 +27,6 @@ pub(crate) fn compile(shader: &Shader, stages: &mut Stages) -> Result<Compilatio
     let allocation = allocate_within_file(&mut program, &launch)?;
     stages.record("allocated", &allocation);
     Ok(finish(&allocation, &launch, stages))
-}
-
-fn lower_abi(shader: &mut Shader) -> Result<(), Error> {
-    let pass = Pass::find("radv_lower_abi").expect("the pass is registered");
-    let outcome = pass.run_unchecked(shader, &Options::default());
-    outcome.map(drop).map_err(|refusal| Error::new(refusal.line, refusal.to_string()))
 }
 
 /// Several classes share the VGPR file. If they overflow it together, the ordinary values make room.

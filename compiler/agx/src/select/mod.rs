@@ -113,7 +113,7 @@ impl<'a> Selector<'a> {
             }
             let first = self.code.program.current_block();
             body.instrs_of(block).try_for_each(|instr| self.instruction(instr))?;
-            self.end_block(block)?;
+            self.end_block(block);
             self.blocks[block] = Some((first, self.code.program.current_block()));
         }
         body.blocks().for_each(|block| self.connect(block));
@@ -138,21 +138,20 @@ impl<'a> Selector<'a> {
             }
             NirOp::Jump(Jump::Break) => self.perform(Op::Leave(Exit::Break), &[]),
             NirOp::Jump(Jump::Continue) => self.perform(Op::Leave(Exit::Continue), &[]),
-            NirOp::Jump(Jump::Halt) => self.perform(Op::Leave(Exit::Halt), &[]),
+            // A vertex would still have to store its outputs.
+            NirOp::Jump(Jump::Halt) if self.stage != Stage::Vertex => self.perform(Op::Leave(Exit::Halt), &[]),
             _ => return Err(self.unsupported()),
         };
         Ok(())
     }
 
     /// Marks the start of a loop after `block`, or the end of the arm that `block` ends.
-    fn end_block(&mut self, block: Block) -> Result {
+    fn end_block(&mut self, block: Block) {
         let body = self.body;
         if let Some(construct) = body.construct_after(block) {
             if body[construct].is_loop() {
                 self.code.program.line = body[construct].lines[0];
-                if body[construct].second_arm().is_some() {
-                    return Err(Error::unsupported(body[construct].lines[1], "continue {"));
-                }
+
                 let divergence = || self.divergence.get_or_init(|| Divergence::new(&self.nir.shader, body));
                 let converged = body.region_of(block) == body.root() || !divergence().is_divergent_block(block);
                 self.code.perform(Op::Loop { converged }, &[]);
@@ -162,7 +161,6 @@ impl<'a> Selector<'a> {
             let end = if is_first_arm { Op::Else } else { Op::EndIf };
             self.code.perform(if body[construct].is_loop() { Op::EndLoop } else { end }, &[]);
         }
-        Ok(())
     }
 
     /// Adds the edges from `block`, and its phis.

@@ -43,3 +43,13 @@ fn refusals() {
     "#]]
     .assert_eq(&cases.map(refusal).concat());
 }
+
+#[test]
+fn shaders_that_cannot_run() {
+    let refusal = |stage, header, body| try_compile(&shader(stage, header, body)).unwrap_err().message;
+    assert_eq!(
+        refusal("COMPUTE", "workgroup_size: 64, 64, 1", ""),
+        "a workgroup has at most 1024 threads, not 64x64x1"
+    );
+    assert_eq!(refusal("VERTEX", "", "halt"), "`halt` is not supported on this target");
+}

@@ -19,8 +19,8 @@ use crate::{Error, Stages};
 pub struct Needs {
     /// How the driver's own opcodes end, such as `_amd`. A shader with one has been optimized already.
     pub driver_suffix: &'static str,
-    /// Replaces generic intrinsics by the driver's. It runs once the shader is inlined, and has no temporary variables.
-    pub lower_abi: fn(&mut Shader) -> Result<(), Error>,
+    /// The passes that replace generic intrinsics by the driver's. They run once calls and temporary variables are gone.
+    pub abi_passes: &'static [&'static str],
     /// Whether to lower an opcode at a size: that of its unsized operands, or else of its result. So `ult` at 64
     /// compares 64-bit values, and `u2f32` at 8 converts a byte. What has no lowering stays.
     pub lacks: fn(AluOp, u8) -> bool,
@@ -85,13 +85,13 @@ pub fn prepare(shader: &Shader, needs: &Needs, stages: &mut Stages) -> Result<Pr
         nir.run(&["copy_prop", "lower_reg_intrinsics_to_ssa", "lower_vars_to_ssa", "opt_dce"])?;
     }
     if nir.has(storage::is_storage) {
-        // Unrolling makes many an index constant, so optimize before giving up on an array.
+        // Folding may make an index constant, and so may unrolling where that leaves the loop no larger.
         nir.run(&["optimize"])?;
         storage::lower(&mut nir)?;
         nir.run(&["opt_dce", "lower_reg_intrinsics_to_ssa"])?;
     }
     interface::lower(&mut nir.shader);
-    (needs.lower_abi)(&mut nir.shader)?;
+    nir.run(needs.abi_passes)?;
     nir.run(if is_generic { &["optimize"] } else { &["lower_alu_to_scalar", "lower_phis_to_scalar"] })?;
     if nir.lower_alu(needs) {
         nir.run(&["copy_prop", "opt_constant_folding", "opt_cse"])?;

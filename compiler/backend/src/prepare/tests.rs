@@ -9,7 +9,7 @@ use crate::{Error, Stages};
 
 fn prepared(text: &str) -> Result<Prepared, Error> {
     let source = Source::parse(text).unwrap();
-    let needs = Needs { driver_suffix: "_amd", lower_abi: |_| Ok(()), lacks: frugal_lacks };
+    let needs = Needs { driver_suffix: "_amd", abi_passes: &[], lacks: frugal_lacks };
     prepare(source.shader(), &needs, &mut Stages::default())
 }
 
