@@ -36,6 +36,8 @@ pub(crate) const VERTEX_BUFFER_SET: u32 = 2;
 /// Offsets into the driver's table.
 pub(crate) mod table {
     pub(crate) const SCRATCH_BASE: u32 = 0;
+    /// The address of what `load_constant` reads. The text does not have those bytes.
+    pub(crate) const CONSTANT_DATA: u32 = 8;
     pub(crate) const WORKGROUP_COUNT: u32 = 16;
     /// The 32-bit address of each set.
     pub(crate) const DESCRIPTOR_SETS: u32 = 128;

@@ -80,11 +80,12 @@ impl Wavefront {
     pub(super) fn scalar_load(&mut self, instruction: &Instruction, shared: &mut Shared) -> Result<(), Fault> {
         let (result, base) = (instruction.results[0], instruction.source(0));
         self.require_loaded(&instruction.sources, 0)?;
-        let offset = self.read(instruction.source(1), Type::U32, 0);
-        let offset = offset.wrapping_add_signed(instruction.modifiers.immediate.into());
+        // Each part of the address loses its two low bits.
+        let offset = self.read(instruction.source(1), Type::U32, 0) & !3;
+        let offset = offset.wrapping_add_signed((instruction.modifiers.immediate & !3).into());
         let place = match base {
-            Operand::Scalar(_, 4) => self.buffer(base).place(offset & 0x1_ffff_fffc),
-            _ => Place::Global(self.read(base, Type::U64, 0).wrapping_add(offset) & !3),
+            Operand::Scalar(_, 4) => self.buffer(base).place(offset & 0x1_ffff_ffff),
+            _ => Place::Global((self.read(base, Type::U64, 0) & !3).wrapping_add(offset)),
         };
         for index in 0..result.registers().len() as u8 {
             let word = self.load(shared, (place, 0), 4 * u64::from(index), 4)?;

@@ -161,11 +161,11 @@ impl Selector<'_> {
     }
 
     /// The buffer that a source names: by its descriptor, its binding in set 0, or a set's address and an offset.
-    pub(super) fn buffer(&mut self, instr: Instr, index: usize) -> Result<Space, Error> {
+    pub(super) fn buffer_descriptor(&mut self, instr: Instr, index: usize) -> Result<Source, Error> {
         let resource = self.body.source(instr, index);
         self.require_uniform_resource(instr, resource)?;
         self.word(instr, index)?;
-        let descriptor = match self.components(resource)[..] {
+        Ok(match self.components(resource)[..] {
             [binding] => {
                 let (set, offset) =
                     (self.descriptor_set(0), self.code.multiply(binding, constant(abi::BUFFER_DESCRIPTOR_BYTES)));
@@ -174,7 +174,6 @@ impl Selector<'_> {
             [set, offset] | [set, offset, _] => self.descriptor_at(set, offset, 4),
             [a, b, c, d] => self.code.scalar_tuple(&[a, b, c, d]),
             _ => return Err(self.unsupported_because(instr, "with such a descriptor")),
-        };
-        Ok(Space::Buffer { descriptor, index: None, scalar_offset: constant(0) })
+        })
     }
 }

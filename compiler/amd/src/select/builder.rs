@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::masks::{Condition, Lanes};
-use crate::isa::{Format, Opcode, Type, Wave};
+use crate::isa::{Format, M0, Opcode, Type, Wave};
 use crate::machine::{self, Hardware, Op, Program, SGPR, VGPR, constant, definitions, shape};
 
 pub(super) type Sources = SmallVec<[Source; 4]>;
@@ -248,6 +248,14 @@ impl Builder {
         let read = |&word| if self.is_vector(word) { self.fresh(Opcode::v_readfirstlane_b32, &[word]) } else { word };
         let words: Sources = words.iter().map(read).collect();
         self.tuple(&words)
+    }
+
+    /// `word` as an operand in `m0`.
+    pub(super) fn in_m0(&mut self, word: Source) -> Operand {
+        // A value of its own can stay in `m0` for all its uses, which an argument cannot. No load can write there.
+        let is_computed = self.definition(word).is_some_and(|(operation, _)| operation.opcode.format().is_scalar_alu());
+        let own = if is_computed { word } else { self.pure(Opcode::s_mov_b32, &[word]) };
+        Operand { fixed: Some(M0.into()), ..own.into() }
     }
 
     /// Records an edge from here, if control can be here.

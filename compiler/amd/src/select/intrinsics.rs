@@ -1,15 +1,15 @@
 //! Hands each intrinsic to the file that selects it.
 
-use nir_backend::{Error, Source};
+use nir_backend::Error;
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Indices, Instr, Stage};
 
 use super::Selector;
-use super::address::Space;
+
 use super::builder::Sources;
 use crate::abi;
-use crate::isa::M0;
-use crate::isa::Opcode::{s_mov_b32, s_sendmsg, v_or_b32};
+
+use crate::isa::Opcode::{ds_add_rtn_u32, ds_sub_rtn_u32, s_sendmsg, v_or_b32};
 use crate::machine::{SGPR, VGPR, constant};
 
 impl Selector<'_> {
@@ -29,15 +29,15 @@ impl Selector<'_> {
         }
         let shape = self.body.shape(instr);
         let is_question = matches!(intrinsic, load_front_face | elect | inverse_ballot | ballot_bitfield_extract)
-            || ["vote_", "is_", "load_helper_"].iter().any(|start| intrinsic.name().starts_with(start));
+            || ["vote_", "quad_vote_", "is_", "load_helper_"].iter().any(|start| intrinsic.name().starts_with(start));
         if is_question && shape.bits != 1 {
             return Err(self.unsupported_because(instr, "with a wide boolean result"));
         }
         let component = match intrinsic {
             load_scalar_arg_amd | load_scalar_arg_wg_div_amd => return self.numbered_argument(instr, SGPR),
             load_vector_arg_amd => return self.numbered_argument(instr, VGPR),
-            load_ubo | load_ssbo | load_push_constant | load_global | load_global_constant | load_global_amd
-            | load_smem_amd | load_buffer_amd | load_shared | load_scratch => {
+            load_ubo | load_ssbo | load_push_constant | load_constant | load_global | load_global_constant
+            | load_global_amd | load_smem_amd | load_buffer_amd | load_shared | load_scratch => {
                 return self.load(instr, intrinsic, indices);
             }
             load_shared2_amd => return self.shared_pair(instr, false),
@@ -49,10 +49,12 @@ impl Selector<'_> {
             | global_atomic_swap
             | global_atomic_amd
             | global_atomic_swap_amd => return self.atomic(instr, intrinsic),
-            get_ssbo_size | get_ubo_size => match self.buffer(instr, 0)? {
-                Space::Buffer { descriptor, .. } => self.code.words(descriptor)[2],
-                _ => return Err(self.unsupported(instr)),
-            },
+            shared_append_amd => self.count_lanes_atomically(instr, ds_add_rtn_u32)?,
+            shared_consume_amd => self.count_lanes_atomically(instr, ds_sub_rtn_u32)?,
+            get_ssbo_size | get_ubo_size => {
+                let descriptor = self.buffer_descriptor(instr, 0)?;
+                self.code.words(descriptor)[2]
+            }
             vulkan_resource_index => {
                 let set =
                     self.descriptor_set(self.index_below(instr, "desc_set", abi::DESCRIPTOR_SET_COUNT.into())? as u32);
@@ -66,7 +68,9 @@ impl Selector<'_> {
             load_vulkan_descriptor | optimization_barrier_vgpr_amd | optimization_barrier_sgpr_amd => {
                 return Ok(self.components(self.body.source(instr, 0)));
             }
-            load_input | load_interpolated_input | load_input_vertex => return self.input(instr, intrinsic),
+            load_input | load_per_primitive_input | load_interpolated_input | load_input_vertex => {
+                return self.input(instr, intrinsic);
+            }
             load_barycentric_pixel
             | load_barycentric_centroid
             | load_barycentric_sample
@@ -124,15 +128,5 @@ impl Selector<'_> {
             _ => return Err(self.unsupported(instr)),
         }
         Ok(())
-    }
-}
-
-impl super::builder::Builder {
-    /// `word` as an operand in `m0`.
-    pub(super) fn in_m0(&mut self, word: Source) -> nir_backend::Operand {
-        // A value of its own can stay in `m0` for all its uses, which an argument cannot. No load can write there.
-        let is_computed = self.definition(word).is_some_and(|(operation, _)| operation.opcode.format().is_scalar_alu());
-        let own = if is_computed { word } else { self.pure(s_mov_b32, &[word]) };
-        nir_backend::Operand { fixed: Some(M0.into()), ..own.into() }
     }
 }

@@ -132,7 +132,7 @@ impl Selector<'_> {
             self.code.emit_with(v_interp_p2_f32.with(attribute), [result.constrained(Constraint::Tied(2))], operands);
             return Ok(result.into());
         }
-        let vertex = if intrinsic == load_input {
+        let vertex = if intrinsic != load_input_vertex {
             Some(0)
         } else {
             as_constant(self.source(instr, 0)).filter(|vertex| *vertex < 3)

@@ -1,45 +1,25 @@
-//! Loads, stores, atomics and barriers.
+//! Loads and stores.
 
 use nir_backend::Error;
 use nir_ir::ops::Intrinsic::{self, *};
-use nir_ir::{Indices, Instr, Stage};
+use nir_ir::{Indices, Instr};
 
 use super::Selector;
 use super::address::{Address, Space};
 use super::builder::Sources;
 use crate::abi;
-use crate::isa::Opcode::{self, buffer_gl0_inv, buffer_gl1_inv, s_barrier, s_waitcnt, s_waitcnt_vscnt};
-use crate::isa::{Field, Format, Wait};
-use crate::machine::{Hardware, NULL, VGPR, constant};
+use crate::isa::{Field, Opcode};
+use crate::machine::constant;
 
 /// The access flag of a `load_buffer_amd` that converts from the descriptor's format.
 const FORMATTED: &str = "uses-format-amd";
-
-/// NIR's name, the one in buffer, global and image mnemonics, and the data share's with the letter of its type.
-const ATOMICS: [(&str, &str, &str, char); 15] = [
-    ("iadd", "add", "add", 'u'),
-    ("imin", "smin", "min", 'i'),
-    ("umin", "umin", "min", 'u'),
-    ("imax", "smax", "max", 'i'),
-    ("umax", "umax", "max", 'u'),
-    ("iand", "and", "and", 'b'),
-    ("ior", "or", "or", 'b'),
-    ("ixor", "xor", "xor", 'b'),
-    ("xchg", "swap", "wrxchg", 'b'),
-    ("cmpxchg", "cmpswap", "cmpst", 'b'),
-    ("inc_wrap", "inc", "inc", 'u'),
-    ("dec_wrap", "dec", "dec", 'u'),
-    ("fadd", "fadd", "add", 'f'),
-    ("fmin", "fmin", "min", 'f'),
-    ("fmax", "fmax", "max", 'f'),
-];
 
 /// The scalar cache doesn't see vector stores, so it serves only memory that the shader leaves alone.
 fn may_use_scalar_cache(intrinsic: Intrinsic, indices: &Indices) -> bool {
     let is_constant =
         indices.has_access("reorderable") || indices.has_access("readonly") && indices.has_access("restrict");
     match intrinsic {
-        load_ubo | load_push_constant | load_smem_amd | load_global_constant => true,
+        load_ubo | load_push_constant | load_constant | load_smem_amd | load_global_constant => true,
         load_ssbo | load_global | load_global_amd => {
             indices.has_access("smem-amd") || is_constant && !is_coherent(indices)
         }
@@ -91,7 +71,7 @@ impl Alignment {
 
 impl Selector<'_> {
     /// The address of an access whose address sources start at `first`.
-    fn address_of(&mut self, instr: Instr, intrinsic: Intrinsic, first: usize) -> Result<Address, Error> {
+    pub(super) fn address_of(&mut self, instr: Instr, intrinsic: Intrinsic, first: usize) -> Result<Address, Error> {
         let global = |selector: &mut Self| match selector.source_bits(instr, first) {
             64 => Ok(Space::Global { base: selector.source(instr, first) }),
             bits => Err(selector.unsupported_because(instr, format_args!("with a {bits}-bit address"))),
@@ -105,6 +85,12 @@ impl Selector<'_> {
                 let base = self.driver_table();
                 Ok(self.address(instr, Space::Global { base }, first)?.plus(abi::table::PUSH_CONSTANTS.into()))
             }
+            load_constant => {
+                let table = self.driver_table();
+                let halves = self.scalar_words(table, constant(abi::table::CONSTANT_DATA), 2);
+                let base = self.code.tuple(&halves);
+                self.address(instr, Space::Global { base }, first)
+            }
             load_global | load_global_constant | store_global | global_atomic | global_atomic_swap => {
                 Ok(Address { space: global(self)?, offset: constant(0), constant: 0 })
             }
@@ -113,9 +99,7 @@ impl Selector<'_> {
                 self.address(instr, space, self.body.sources(instr).len() - 1)
             }
             load_buffer_amd | store_buffer_amd => {
-                let Space::Buffer { descriptor, .. } = self.buffer(instr, first)? else {
-                    return Err(self.unsupported(instr));
-                };
+                let descriptor = self.buffer_descriptor(instr, first)?;
                 let has_access = |flag| self.indices(instr).is_some_and(|indices| indices.has_access(flag));
                 let is_formatted = has_access(FORMATTED);
                 if has_access("is-swizzled-amd")
@@ -130,8 +114,8 @@ impl Selector<'_> {
                 self.address(instr, Space::Buffer { descriptor, index, scalar_offset }, first + 1)
             }
             _ => {
-                let space = self.buffer(instr, first)?;
-                self.address(instr, space, first + 1)
+                let descriptor = self.buffer_descriptor(instr, first)?;
+                self.address(instr, Space::Buffer { descriptor, index: None, scalar_offset: constant(0) }, first + 1)
             }
         }
     }
@@ -176,7 +160,9 @@ impl Selector<'_> {
         }
         let total = u32::from(shape.components) * u32::from(shape.bits / 8);
         let is_uniform = !self.divergence.is_divergent(instr) || indices.has_access("smem-amd");
-        if is_uniform && alignment.at(0) >= 4 && may_use_scalar_cache(intrinsic, indices) {
+        // A scalar load drops the two low bits of each part of its address, not of their sum.
+        let is_aligned = alignment.at(0) >= 4 && address.constant % 4 == 0;
+        if is_uniform && is_aligned && may_use_scalar_cache(intrinsic, indices) {
             let is_constant = self.body.can_reorder(instr);
             let words =
                 self.scalar_load(address, total.div_ceil(4), is_constant).ok_or_else(|| self.unsupported(instr))?;
@@ -253,89 +239,5 @@ impl Selector<'_> {
         let pair = self.code.fresh(access, &[self.word(instr, 0)?]);
         let words = self.code.words(pair);
         Ok(self.code.repack(&words, 32, bits))
-    }
-
-    /// The opcode of an atomic on `bits` bits, among those whose mnemonics start with `prefix`.
-    pub(super) fn atomic_opcode(&self, instr: Instr, prefix: &str, bits: u8) -> Result<Opcode, Error> {
-        let operation = self
-            .indices(instr)
-            .and_then(|indices| indices.get("atomic_op"))
-            .ok_or_else(|| self.missing(instr, "the `atomic_op`"))?;
-        let names = ATOMICS.iter().find(|atomic| atomic.0 == operation).filter(|_| bits >= 32);
-        let name = names.map(|(_, common, shared, letter)| match prefix {
-            "ds" => format!("ds_{shared}_rtn_{letter}{bits}"),
-            _ => format!("{prefix}_atomic_{common}{}", if bits == 64 && prefix != "image" { "_x2" } else { "" }),
-        });
-        let swaps = self.body.op(instr).name().contains("_swap");
-        let opcode = name.and_then(|name| Opcode::named(&name)).filter(|_| swaps == (operation == "cmpxchg"));
-        opcode.ok_or_else(|| self.unsupported_because(instr, format_args!("with `{operation}` at {bits} bits")))
-    }
-
-    /// Performs an atomic. Its data is in the sources from `first` on, and goes among `operands` at `place`.
-    pub(super) fn perform_atomic(
-        &mut self,
-        instr: Instr,
-        atomic: Hardware,
-        mut operands: Sources,
-        first: usize,
-        place: usize,
-    ) -> Result<Sources, Error> {
-        let size = self.size_of(self.body.shape(instr));
-        let swaps = self.body.op(instr).name().contains("_swap");
-        let data = first..=first + usize::from(swaps);
-        if data.clone().any(|index| self.source_bits(instr, index) != self.body.shape(instr).bits) {
-            return Err(self.unsupported_because(instr, "with data of another size than its result"));
-        }
-        let values: Sources = data.map(|index| self.source(instr, index)).collect();
-        let result = if atomic.opcode.format() == Format::Ds {
-            operands.extend(values);
-            self.code.new_value(VGPR, size)
-        } else {
-            // The new value comes before the expected one.
-            let words: Sources = values.iter().rev().flat_map(|&value| self.code.words(value)).collect();
-            operands.insert(place, self.code.data(&words));
-            let is_in_place = atomic.opcode.format() != Format::Global;
-            self.code.new_value(VGPR, if is_in_place { words.len() as u8 } else { size })
-        };
-        self.emit_effect(atomic, Some(result), &operands);
-        let words = self.code.words(result.into());
-        Ok([self.code.tuple(&words[..size.into()])].into_iter().collect())
-    }
-
-    pub(super) fn atomic(&mut self, instr: Instr, intrinsic: Intrinsic) -> Result<Sources, Error> {
-        let address = self.address_of(instr, intrinsic, 0)?;
-        let opcode = self.atomic_opcode(instr, address.prefix(), self.body.shape(instr).bits)?;
-        let (modifiers, operands) = self.code.vector_operands(address);
-        let atomic = opcode.with(modifiers.with(Field::Glc, !matches!(address.space, Space::Shared)));
-        let (first, place) = (if matches!(address.space, Space::Buffer { .. }) { 2 } else { 1 }, operands.len());
-        self.perform_atomic(instr, atomic, operands, first, place)
-    }
-
-    /// A workgroup stays on one compute unit, so only a wider scope needs the caches invalidated.
-    pub(super) fn barrier(&mut self, indices: &Indices) {
-        let is_one_wave = self.stage == Stage::Fragment || self.launch.waves_per_workgroup() == Some(1);
-        let scope = |key| match indices.get(key).map(|scope| scope.trim_start_matches("SCOPE_")) {
-            None | Some("NONE" | "INVOCATION" | "SUBGROUP") => 0,
-            Some("WORKGROUP") => u8::from(!is_one_wave),
-            _ => 2,
-        };
-        let modes = indices.get("mem_modes").unwrap_or_default();
-        let orders_memory = modes.split('|').any(|mode| !matches!(mode, "shared" | "none" | "" | "shader_out"));
-        let (has_memory_scope, waits_for_others) =
-            (scope("memory_scope") > 0, scope("execution_scope") > 0 && !is_one_wave);
-        if has_memory_scope && (orders_memory || !is_one_wave) {
-            let wait = Wait([if orders_memory { 0 } else { Wait::NONE.0[0] }, Wait::NONE.0[1], 0]);
-            self.code.emit(s_waitcnt.immediate(wait.immediate()), None, &[]);
-        }
-        if has_memory_scope && orders_memory {
-            self.code.emit(s_waitcnt_vscnt, None, &[NULL]);
-        }
-        if waits_for_others {
-            self.code.emit(s_barrier, None, &[]);
-        }
-        if scope("memory_scope") > 1 && orders_memory && indices.has_flag("mem_semantics", "ACQ") {
-            self.code.emit(buffer_gl1_inv, None, &[]);
-            self.code.emit(buffer_gl0_inv, None, &[]);
-        }
     }
 }

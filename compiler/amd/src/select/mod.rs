@@ -6,6 +6,7 @@
 mod address;
 mod alu;
 mod arguments;
+mod atomics;
 mod builder;
 mod conditional;
 mod control_flow;
@@ -118,9 +119,14 @@ impl<'a> Selector<'a> {
         let shape = self.body.shape(instr);
         self.code.program.line = self.body[instr].line;
         let components = match self.body.op(instr) {
-            Op::Phi | Op::If | Op::Jump(_) => return Ok(()),
+            Op::If | Op::Jump(_) => return Ok(()),
+            Op::Phi if self.phis.is_at_meeting(instr) => return Ok(()),
+            // An arm has one way in, and the entry block none.
+            Op::Phi if self.body.sources(instr).len() == 1 => self.components(self.body.source(instr, 0)),
             Op::Const(components) => components.iter().map(|&bits| self.constant(shape, bits)).collect(),
-            Op::Undef => (0..shape.components).map(|_| Source::Undefined { size: self.size_of(shape) }).collect(),
+            Op::Undef | Op::Phi => {
+                (0..shape.components).map(|_| Source::Undefined { size: self.size_of(shape) }).collect()
+            }
             Op::Alu(op, flags) => self.alu(instr, *op, *flags)?,
             Op::Intrinsic(intrinsic, indices) => self.intrinsic(instr, *intrinsic, indices)?,
             Op::Tex(tex) => self.texture(instr, tex)?,

@@ -37,6 +37,8 @@ pub(super) struct Phis {
     needs_vgprs: SecondaryMap<Instr, bool>,
     meetings: SecondaryMap<Block, Option<(BlockId, Meeting)>>,
     parts: SecondaryMap<Instr, Vec<Part>>,
+    /// By predecessor: each phi, with the value that it gets from there.
+    incoming: SecondaryMap<Block, Vec<(Instr, nir_ir::Value)>>,
     entered: Vec<(BlockId, Instr, Line)>,
 }
 
@@ -65,6 +67,10 @@ impl Phis {
         Self { needs_vgprs, ..Self::default() }
     }
 
+    pub(super) fn is_at_meeting(&self, phi: Instr) -> bool {
+        !self.parts[phi].is_empty()
+    }
+
     /// Only at the end, since it moves the instructions that the builder knows by their places.
     pub(super) fn add_to(&self, program: &mut Program) {
         for phis in self.entered.chunk_by(|a, b| a.0 == b.0) {
@@ -85,6 +91,7 @@ impl Selector<'_> {
     /// Readies the phis of `block`, before any edge leads there. Returns its block in the machine IR.
     pub(super) fn open_meeting(&mut self, block: Block, meeting: Meeting) -> BlockId {
         for phi in self.body.phis(block) {
+            self.body.incoming(phi).for_each(|(from, value)| self.phis.incoming[from].push((phi, value)));
             let shape = self.body.shape(phi);
             let is_scalar = matches!(meeting, Meeting::Together) && !self.phis.needs_vgprs[phi];
             let mut new_value = || match (shape.bits, meeting) {
@@ -108,8 +115,8 @@ impl Selector<'_> {
     /// Sends `lanes`, if there can be any here, along the edge between two blocks. Returns where that leads.
     pub(super) fn arrive(&mut self, from: Block, to: Block, lanes: Source) -> BlockId {
         let (target, meeting) = self.meeting(to);
-        for phi in self.body.phis(to).filter(|_| self.code.has_threads()).collect::<Vec<_>>() {
-            let Some(value) = self.body.incoming_from(phi, from) else { continue };
+        let incoming = if self.code.has_threads() { self.phis.incoming[from].clone() } else { Vec::new() };
+        for (phi, value) in incoming.into_iter().filter(|&(phi, _)| self.body.block_of(phi) == Some(to)) {
             let is_boolean = self.body.shape(phi).bits == 1;
             let mut sources = self.components(value);
             if !is_boolean {

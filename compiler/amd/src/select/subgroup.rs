@@ -42,6 +42,19 @@ impl Builder {
         }
     }
 
+    /// The mask of the first active lane.
+    pub(super) fn elect(&mut self) -> Source {
+        let lane = self.first_lane(self.active.mask);
+        self.single_lane(lane)
+    }
+
+    fn quad_vote(&mut self, mask: Source, needs_all: bool) -> Source {
+        let witnesses = if needs_all { self.not(mask) } else { mask };
+        let witnesses = self.only_active(witnesses);
+        let quads = self.pure(self.wave.pick(s_wqm_b32, s_wqm_b64), &[witnesses]);
+        if needs_all { self.not(quads) } else { quads }
+    }
+
     pub(super) fn read_lane(&mut self, word: Source, lane: Source) -> Source {
         if self.is_vector(word) { self.fresh(v_readlane_b32, &[word, lane]) } else { word }
     }
@@ -204,9 +217,9 @@ impl Selector<'_> {
                 self.find_lane(instr, mask, intrinsic == ballot_find_lsb)?
             }
             first_invocation => self.code.first_lane(active),
-            elect => {
-                let lane = self.code.first_lane(active);
-                self.code.single_lane(lane)
+            elect => self.code.elect(),
+            quad_vote_any | quad_vote_all => {
+                self.condition(instr).map(|mask| self.code.quad_vote(mask, intrinsic == quad_vote_all))?
             }
             vote_any | vote_all => self.condition(instr).map(|mask| self.vote(mask, intrinsic == vote_all))?,
             vote_ieq => self.all_equal(instr, AluOp::ieq)?,
@@ -272,6 +285,15 @@ impl Selector<'_> {
             shuffle | shuffle_xor | shuffle_up | shuffle_down | rotate | quad_broadcast => {
                 let lanes = self.shuffled_lane(instr, intrinsic)?;
                 Box::new(move |code: &mut Builder, word| code.shuffle(word, lanes))
+            }
+            dpp16_shift_amd => {
+                let pattern = match self.index(instr, "base") {
+                    distance @ 1..=15 => dpp::SHIFT_LEFT + distance as i32,
+                    distance @ -15..=-1 => dpp::SHIFT_RIGHT - distance as i32,
+                    distance => return Err(self.unsupported_because(instr, format_args!("with `base={distance}`"))),
+                };
+                let shift = v_mov_b32.with(Modifiers::dpp(pattern).with(Field::BoundControl, 1));
+                Box::new(move |code: &mut Builder, word| code.fresh(shift, &[word]))
             }
             masked_swizzle_amd => {
                 let swizzle = ds_swizzle_b32.immediate(self.index_below(instr, "swizzle_mask", 1 << 16)?);

@@ -152,3 +152,15 @@ fn nested_ifs_loops_and_jumps() {
         program.kernel.check(seed);
     }
 }
+
+#[test]
+fn a_phi_at_the_start_of_an_arm() {
+    let mut kernel = Kernel::new(64, 64);
+    let (condition, value) = (kernel.input(1, 0, false), kernel.input(32, 1, false));
+    kernel.brace(format!("if {condition} {{"));
+    let phi = kernel.define(32, format!("phi b0: {value}"));
+    kernel.output(32, &phi, 0);
+    kernel.brace("} else {");
+    kernel.brace("}");
+    kernel.check(0);
+}

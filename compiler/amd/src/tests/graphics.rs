@@ -175,3 +175,23 @@ fn input_and_output_variables() {
     "#]]
     .assert_eq(&listing(&shader("FRAGMENT", variables, body)));
 }
+
+#[test]
+fn constant_data_indexed_by_a_per_primitive_input() {
+    let body = "32 %1 = @load_per_primitive_input (%0) (base=2, component=1, dest_type=uint32)
+        32x4 %9 = @load_constant (%1) (base=32, range=64, align_mul=16, align_offset=0)";
+    check(
+        "FRAGMENT",
+        &format!("{body}\n{COLOUR}"),
+        expect![[r#"
+        s_load_dwordx2 s[0:1], s[0:1], 0x8
+        s_mov_b32 m0, s2
+        v_interp_mov_f32_e32 v0, p0, attr2.y
+        s_waitcnt lgkmcnt(0)
+        global_load_dwordx4 v[0:3], v0, s[0:1] offset:32
+        s_waitcnt vmcnt(0)
+        exp mrt1 v0, v1, v2, v3 done vm
+        s_endpgm
+    "#]],
+    );
+}

@@ -80,3 +80,37 @@ fn waves_exchange_values_across_a_barrier() {
     }
     kernel.check(0);
 }
+
+#[test]
+fn an_aligned_uniform_offset_with_unaligned_terms() {
+    let mut kernel = Kernel::new(64, 64);
+    let (word, twelve) = (kernel.input(32, 0, true), kernel.number(32, 12));
+    let (aligned, three) = (kernel.define(32, format!("iand {word}, {twelve}")), kernel.number(32, 3));
+    let unaligned = kernel.define(32, format!("ior {aligned}, %1"));
+    let offset = kernel.define(32, format!("iadd {unaligned}, {three}"));
+    let value = kernel.define(32, format!("@load_ubo (%0, {offset}) (access=none, align_mul=4, align_offset=0)"));
+    kernel.output(32, &value, 0);
+    kernel.check(0);
+}
+
+#[test]
+fn append_and_consume_count_the_active_lanes() {
+    for wave in [32, 64] {
+        let mut kernel = Kernel::new(wave, 32);
+        let (start, five) = (kernel.number(32, 100), kernel.number(32, 5));
+        kernel.add(format!("@store_shared ({start}, %0) (base=8, wrmask=x, align_mul=4, align_offset=0)"));
+        let is_on = kernel.define(1, format!("uge %2, {five}"));
+        kernel.brace(format!("if {is_on} {{"));
+        for (slot, name) in ["append", "append", "consume", "consume"].into_iter().enumerate() {
+            let old = kernel.define(32, format!("@shared_{name}_amd (base=8)"));
+            kernel.output(32, &old, slot);
+        }
+        kernel.brace("} else {");
+        kernel.brace("}");
+        let outputs = kernel.emulate();
+        assert_eq!(
+            [&outputs[4][..4], &outputs[5][..4], &outputs[31][..4]],
+            [[0; 4], [100, 127, 154, 127], [100, 127, 154, 127]]
+        );
+    }
+}

@@ -98,6 +98,14 @@ impl Kernel {
         check(&self.text(), self.dispatch(input.collect()))
     }
 
+    /// The words in each invocation's output slots, for what the interpreter cannot run.
+    fn emulate(&self) -> Vec<Vec<u32>> {
+        let mut dispatch = self.dispatch(Vec::new());
+        Gfx1030.emulate(&compile(&self.text()).binary, &mut dispatch).unwrap();
+        let word = |slot: &[u8]| u32::from_le_bytes(slot[..4].try_into().unwrap());
+        dispatch.buffers[&1].chunks(STRIDE).map(|own| own.chunks(8).map(word).collect()).collect()
+    }
+
     fn dispatch(&self, input: Vec<u8>) -> Dispatch {
         Dispatch { groups: [1; 3], buffers: [(0, input), (1, vec![0; self.threads * STRIDE])].into() }
     }

@@ -94,3 +94,21 @@ fn shuffles() {
         });
     }
 }
+
+#[test]
+fn quad_votes() {
+    check(1, &[false, true], |kernel, flag| {
+        ["any", "all"].map(|kind| (1, kernel.define(1, format!("@quad_vote_{kind} ({flag})")))).into()
+    });
+}
+
+#[test]
+fn shifts_within_a_row_bring_in_zeros() {
+    let mut kernel = Kernel::new(32, 32);
+    for (slot, distance) in [2, -2].into_iter().enumerate() {
+        let shifted = kernel.define(32, format!("@dpp16_shift_amd (%2) (base={distance})"));
+        kernel.output(32, &shifted, slot);
+    }
+    let outputs = kernel.emulate();
+    assert_eq!([13, 14, 17, 18].map(|lane| &outputs[lane][..2]), [[15, 11], [0, 12], [19, 0], [20, 16]]);
+}
