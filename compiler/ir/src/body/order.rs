@@ -153,3 +153,26 @@ impl Body {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Body, Builder, Cursor, Shape};
+
+    #[test]
+    fn the_start_of_a_block_stays_after_its_phis_as_they_come_and_go() {
+        let (mut body, mut random) = (Body::default(), fastrand::Rng::with_seed(0));
+        let (block, shape) = (body.entry(), Shape::scalar(32));
+        for _ in 0..500 {
+            let instrs: Vec<_> = body.instrs_of(block).collect();
+            match (random.u8(..5), random.choice(&instrs)) {
+                (0 | 1, Some(&instr)) => body.remove(instr),
+                (2, Some(&instr)) => body.place(instr, Cursor::Start(block)),
+                (3, _) => _ = Builder::at(Cursor::Start(block), &mut body).undef(shape),
+                _ => _ = Builder::at(Cursor::Start(block), &mut body).phi(shape, []),
+            }
+            let mut rest = body.instrs_of(block).skip_while(|&instr| body.op(instr).is_phi());
+            assert_eq!(body.after_phis(block), rest.next());
+            assert!(!rest.any(|instr| body.op(instr).is_phi()));
+        }
+    }
+}
