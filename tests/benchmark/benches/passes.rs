@@ -6,11 +6,9 @@
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
-use nir_benchmark::SHAPES;
+use nir_benchmark::{SHAPES, SIZES, chosen};
 use nir_ir::{Shader, Source};
 use nir_passes::{Options, PASSES, Pass};
-
-const SIZES: [usize; 2] = [50_000, 500_000];
 
 fn main() {
     let passes = chosen(PASSES, |pass| pass.name);
@@ -23,12 +21,6 @@ fn main() {
             println!("{:10} {:27} {small:>10.1?} {large:>10.1?} {ratio:6.1}  {outcome}", shape.name, pass.name);
         }
     }
-}
-
-/// The entries that the command line names, or all if it names none of them.
-fn chosen<T>(table: &[T], name: fn(&T) -> &str) -> Vec<&T> {
-    let named: Vec<&T> = table.iter().filter(|entry| std::env::args().any(|word| word == name(entry))).collect();
-    if named.is_empty() { table.iter().collect() } else { named }
 }
 
 fn measure(pass: &Pass, shader: &Shader) -> (Duration, &'static str) {

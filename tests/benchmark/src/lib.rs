@@ -9,6 +9,9 @@ mod writer;
 pub use shapes::SHAPES;
 use writer::{Value, Writer};
 
+/// The instructions of the two shaders whose times are compared.
+pub const SIZES: [usize; 2] = [50_000, 500_000];
+
 /// An entry of [`SHAPES`].
 pub struct Shape {
     pub name: &'static str,
@@ -25,6 +28,12 @@ impl Shape {
         main.store(result);
         main.into_shader()
     }
+}
+
+/// The entries that the command line names, or all if it names none of them.
+pub fn chosen<T>(table: &[T], name: fn(&T) -> &str) -> Vec<&T> {
+    let named: Vec<&T> = table.iter().filter(|entry| std::env::args().any(|word| word == name(entry))).collect();
+    if named.is_empty() { table.iter().collect() } else { named }
 }
 
 #[cfg(test)]

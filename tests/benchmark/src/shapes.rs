@@ -1,5 +1,7 @@
 //! The shapes.
 
+use std::collections::VecDeque;
+
 use crate::Shape;
 use crate::writer::{ONE, THREAD, Value, Writer, ZERO};
 
@@ -12,6 +14,7 @@ pub static SHAPES: &[Shape] = &[
     Shape { name: "misplaced", write: misplaced },
     Shape { name: "exits", write: exits },
     Shape { name: "switch", write: switch },
+    Shape { name: "crowded", write: crowded },
     Shape { name: "variables", write: variables },
     Shape { name: "calls", write: calls },
     Shape { name: "registers", write: registers },
@@ -167,6 +170,23 @@ fn switch(writer: &mut Writer, input: Value) -> Value {
     writer.instruction("break");
     breaks.push((writer.braces("}"), default));
     writer.phi("32", &breaks)
+}
+
+/// Ifs in a row, through all of which more values are live than a GPU has registers.
+fn crowded(writer: &mut Writer, input: Value) -> Value {
+    const LIVE: usize = 300;
+    let mut live = VecDeque::from([input]);
+    (1..LIVE).for_each(|index| live.push_back(writer.mix(live[index - 1], 1)));
+    writer.room = writer.room.saturating_sub(LIVE);
+    let last = repeat(writer, input, |writer, value| {
+        live.rotate_left(1);
+        live[0] = branch(writer, live[0], |writer| {
+            writer.store(value);
+            writer.mix(value, 40)
+        });
+        live[0]
+    });
+    live.into_iter().fold(last, |total, value| writer.word(format!("isub {value}, {total}")))
 }
 
 /// Many variables that an `if` writes, and one array that is indexed dynamically throughout.
