@@ -3,7 +3,7 @@
 use nir_backend::{Action, Allocated, Allocation, Error, Registers, Source};
 
 use crate::isa::settings::{Format, truth_table};
-use crate::isa::{self, Instruction, Modifiers, Opcode, Operand, Operation, Setting, Span};
+use crate::isa::{self, Instruction, Opcode, Operand, Operation, Setting, Span};
 use crate::op::{self, Op, SPILL_SLOTS};
 use crate::statement::Origin;
 use crate::structure::{If, Loop, Node, Region};
@@ -59,8 +59,7 @@ fn copy(result: Span, source: Operand) -> Instruction {
 
 fn machine_instruction(mut operation: Operation, allocated: &Allocated<Op>) -> Option<Instruction> {
     for (modifiers, operand) in operation.modifiers.iter_mut().zip(&allocated.operands) {
-        let nir_backend::Modifiers { absolute, negate, sign_extend, .. } = operand.modifiers;
-        *modifiers = Modifiers { absolute, negate, sign_extend };
+        *modifiers = operand.modifiers;
     }
     let source = |(index, operand): (usize, &nir_backend::Operand<Registers>)| match operand.source {
         Source::Register(registers) => Some(Operand::Register(span(registers))),

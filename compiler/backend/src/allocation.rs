@@ -6,7 +6,7 @@ use crate::{BlockId, Line, Operand, RegisterClass, RegisterCounts, Registers};
 
 #[derive(Clone, Debug)]
 pub struct Allocation<O> {
-    pub classes: Vec<RegisterClass>,
+    pub(crate) classes: Vec<RegisterClass>,
     /// The blocks in the order of the layout.
     pub blocks: Vec<(BlockId, Vec<Allocated<O>>)>,
     /// One past the highest general register in use, or 0.
@@ -28,7 +28,7 @@ pub struct Allocated<O> {
 
 impl<O> Allocated<O> {
     /// Its results, then the registers among its operands.
-    pub fn writes_and_reads(&self) -> impl Iterator<Item = Registers> + '_ {
+    pub(crate) fn writes_and_reads(&self) -> impl Iterator<Item = Registers> + '_ {
         self.results.iter().copied().chain(self.operands.iter().filter_map(Operand::register))
     }
 }

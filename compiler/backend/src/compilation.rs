@@ -104,7 +104,7 @@ impl Stages {
         self.0.iter_mut().for_each(|stages| stages.push((name.into(), Stage::Machine(program.to_string()))));
     }
 
-    pub fn record_nir(&mut self, name: &str, shader: &Shader) {
+    pub(crate) fn record_nir(&mut self, name: &str, shader: &Shader) {
         self.0.iter_mut().for_each(|stages| stages.push((name.into(), Stage::Nir(shader.clone().into()))));
     }
 

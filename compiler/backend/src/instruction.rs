@@ -77,8 +77,7 @@ pub enum Constraint {
     Fixed(u16),
     /// It overwrites this operand, which is first copied if it is needed later, or is not a value of the same class.
     Tied(u8),
-    /// It is written before the operands are read, so it shares no register with them.
-    EarlyClobber,
+
     /// It starts at this register if that costs nothing.
     Prefer(u16),
     /// It takes this operand's place if that costs nothing.
@@ -180,6 +179,6 @@ pub struct Modifiers {
     /// Applied before `negate`.
     pub absolute: bool,
     pub negate: bool,
+    /// Without it, a narrow integer is extended with zeros.
     pub sign_extend: bool,
-    pub high_half: bool,
 }

@@ -3,7 +3,8 @@
 use std::fmt::{self, Display};
 
 use crate::{
-    Action, Allocation, Constraint, Definition, Flow, Instruction, Kind, Operand, Operation, Program, Registers, Source,
+    Action, Allocation, Constraint, Definition, Flow, Instruction, Kind, Modifiers, Operand, Operation, Program,
+    Registers, Source,
 };
 
 impl<O: Operation> Display for Program<O> {
@@ -42,7 +43,7 @@ impl<O: Operation> Program<O> {
             Constraint::Any => String::new(),
             Constraint::Fixed(register) => format!("@{register}"),
             Constraint::Tied(operand) => format!("(tied {operand})"),
-            Constraint::EarlyClobber => "(early)".into(),
+
             Constraint::Prefer(register) => format!("@{register}?"),
             Constraint::PreferOperand(operand) => format!("(tied {operand}?)"),
         };
@@ -79,6 +80,13 @@ impl<O> Allocation<O> {
     }
 }
 
+impl Display for Modifiers {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let suffixes = [(self.absolute, ".abs"), (self.negate, ".neg"), (self.sign_extend, ".sx")];
+        suffixes.iter().filter(|(applies, _)| *applies).try_for_each(|(_, suffix)| f.write_str(suffix))
+    }
+}
+
 fn write_line(f: &mut fmt::Formatter, results: &str, name: impl Display, operands: &str) -> fmt::Result {
     let equals = if results.is_empty() { "" } else { " = " };
     writeln!(f, "{}", format!("    {results}{equals}{name} {operands}").trim_end())
@@ -91,14 +99,7 @@ fn operand<R: Copy>(operand: &Operand<R>, name: impl Fn(R) -> String) -> String 
         Source::Special { first, .. } => format!("special{first}"),
         Source::Undefined { .. } => "undefined".into(),
     };
-    let modifiers = operand.modifiers;
-    let suffixes = [
-        (modifiers.high_half, ".hi"),
-        (modifiers.sign_extend, ".sx"),
-        (modifiers.absolute, ".abs"),
-        (modifiers.negate, ".neg"),
-    ];
-    text.extend(suffixes.into_iter().filter_map(|(applies, suffix)| applies.then_some(suffix)));
+    text += &operand.modifiers.to_string();
     text.extend(operand.fixed.map(|register| format!("@{register}")));
     text
 }

@@ -116,7 +116,7 @@ impl<O> Program<O> {
         instructions.insert(phis, Instruction::new(Kind::Phi(blocks), [result.into()], operands, self.line));
     }
 
-    pub fn append(&mut self, instruction: Instruction<O>) {
+    fn append(&mut self, instruction: Instruction<O>) {
         let block = self.current_block();
         self.blocks[block].instructions.push(instruction);
     }
@@ -153,7 +153,7 @@ impl<O> Program<O> {
         variables
     }
 
-    pub fn predecessors(&self, flow: Flow) -> SecondaryMap<BlockId, SmallVec<[BlockId; 2]>> {
+    pub(crate) fn predecessors(&self, flow: Flow) -> SecondaryMap<BlockId, SmallVec<[BlockId; 2]>> {
         let mut predecessors = SecondaryMap::<_, SmallVec<_>>::new();
         for &block in &self.layout {
             self.blocks[block].successors(flow).iter().for_each(|&successor| predecessors[successor].push(block));

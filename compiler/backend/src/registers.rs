@@ -12,7 +12,7 @@ pub enum Flow {
 }
 
 impl Flow {
-    pub const BOTH: [Self; 2] = [Self::Thread, Self::Wave];
+    pub(crate) const BOTH: [Self; 2] = [Self::Thread, Self::Wave];
 }
 
 /// An index into a program's list of register classes.
@@ -55,7 +55,7 @@ pub struct Registers {
 
 impl Registers {
     /// Their numbers.
-    pub fn range(self) -> Range<u16> {
+    pub(crate) fn range(self) -> Range<u16> {
         self.first..self.first + u16::from(self.size)
     }
 
@@ -65,7 +65,7 @@ impl Registers {
     }
 
     /// Whether the two have a register in common.
-    pub fn overlaps(self, other: Self) -> bool {
+    pub(crate) fn overlaps(self, other: Self) -> bool {
         self.class == other.class && self.first < other.range().end && other.first < self.range().end
     }
 }

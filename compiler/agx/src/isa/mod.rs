@@ -11,6 +11,7 @@ mod operands;
 pub(crate) mod settings;
 mod text;
 
+use nir_backend::Modifiers;
 use smallvec::SmallVec;
 
 pub(crate) use encoding::{decode, encode};
@@ -55,14 +56,6 @@ pub(crate) enum Operand {
     Uniform(Span),
     /// The bits of the field. In a float source they are a [`minifloat`].
     Immediate(u32),
-}
-
-/// What happens to a source as it is read. Without `sign_extend`, a narrow integer is extended with zeros.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Modifiers {
-    pub absolute: bool,
-    pub negate: bool,
-    pub sign_extend: bool,
 }
 
 /// An instruction less its operands.

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::layout::{Field, OperandField, Reading, Shape};
 use super::settings::truth_table::{A, B, not};
-use super::{Instruction, Modifiers, Opcode, Operand, Operation, Setting, Span, minifloat, settings};
+use super::{Instruction, Opcode, Operand, Operation, Setting, Span, minifloat, settings};
 
 const NAMED_TRUTH_TABLES: [(u8, &str); 8] = [
     (A, "mov"),
@@ -130,13 +130,6 @@ impl Display for Operation {
             self.opcode.layout().fields.iter().filter_map(text).filter(|text| !text.is_empty()).collect();
         out.write_str(&self.mnemonic())?;
         if settings.is_empty() { Ok(()) } else { write!(out, "[{}]", settings.join(", ")) }
-    }
-}
-
-impl Display for Modifiers {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let suffixes = [(self.absolute, ".abs"), (self.negate, ".neg"), (self.sign_extend, ".sx")];
-        suffixes.iter().filter(|suffix| suffix.0).try_for_each(|suffix| out.write_str(suffix.1))
     }
 }
 

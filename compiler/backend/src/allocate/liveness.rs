@@ -7,7 +7,7 @@ use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
 use super::live_range::{Content, LiveRange, Position, Segment, block_spans, positioned};
-use crate::{BlockId, Constraint, Error, Flow, Instruction, Kind, Part, Program, Source, Value};
+use crate::{BlockId, Error, Flow, Instruction, Kind, Part, Program, Source, Value};
 
 const UNDEFINED: Content = 0;
 
@@ -173,12 +173,9 @@ impl<'a, O> Analysis<'a, O> {
         for part in instruction.uses().flat_map(|value| program.parts(value)) {
             self.read(part, block_start, position);
         }
-        for result in &instruction.results {
-            let start = position + Position::from(result.constraint != Constraint::EarlyClobber);
-            for part in program.parts(result.value) {
-                let content = self.new_content();
-                self.write(part, Segment { start, end: position + 2, content });
-            }
+        for part in instruction.results.iter().flat_map(|result| program.parts(result.value)) {
+            let content = self.new_content();
+            self.write(part, Segment { start: position + 1, end: position + 2, content });
         }
     }
 

@@ -39,10 +39,6 @@ impl Facts {
         }
     }
 
-    pub(super) fn clobber(&mut self, register: Registers) {
-        self.names.remove(&register);
-    }
-
     /// `part` gets new contents, which only `register` holds.
     pub(super) fn define(&mut self, part: Part, register: Registers) {
         self.redefine(part, true);

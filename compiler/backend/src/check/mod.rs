@@ -24,8 +24,8 @@ use cranelift_entity::SecondaryMap;
 use self::facts::{Facts, Name};
 pub(crate) use self::form::well_formed;
 use crate::{
-    Action, Allocated, Allocation, BlockId, Constraint, Error, Flow, Instruction, Kind, Operation, Program, Registers,
-    Source, Value,
+    Action, Allocated, Allocation, BlockId, Error, Flow, Instruction, Kind, Operation, Program, Registers, Source,
+    Value,
 };
 
 pub(crate) fn allocation<O: Operation>(program: &Program<O>, allocation: &Allocation<O>) -> Result<(), Error> {
@@ -113,9 +113,6 @@ impl<'a, O: Operation> Checker<'a, O> {
         instruction: &Instruction<O>,
         allocated: &Allocated<O>,
     ) -> Result<(), Error> {
-        let results = || instruction.results.iter().zip(&allocated.results);
-        let early = results().filter(|(result, _)| result.constraint == Constraint::EarlyClobber);
-        early.flat_map(|(_, &registers)| registers.singles()).for_each(|register| facts.clobber(register));
         for (operand, placed) in instruction.operands.iter().zip(&allocated.operands) {
             let Some(registers) = placed.register() else { continue };
             let bits = self.program.classes[registers.class.index()].bits;
@@ -127,7 +124,7 @@ impl<'a, O: Operation> Checker<'a, O> {
                 }
             }
         }
-        for (result, &registers) in results() {
+        for (result, &registers) in instruction.results.iter().zip(&allocated.results) {
             self.program
                 .parts(result.value)
                 .zip(registers.singles())

@@ -76,13 +76,13 @@ fn a_tied_operand_is_copied_only_if_it_is_needed_later() {
 }
 
 #[test]
-fn hints_are_followed_and_early_clobbers_kept_apart() {
+fn hints_are_followed() {
     let mut program = program(8);
     let (first, second) = (program.compute("load", VECTOR, 1, &[]), program.compute("load", VECTOR, 1, &[]));
-    let (sum, product, mask) = (program.value(VECTOR, 1), program.value(VECTOR, 1), program.value(SCALAR, 2));
+    let (sum, mask) = (program.value(VECTOR, 1), program.value(SCALAR, 2));
     program.emit(Toy("add"), [sum.constrained(Constraint::PreferOperand(1))], [first.into(), second.into()]);
-    program.emit(Toy("multiply"), [product.constrained(Constraint::EarlyClobber)], [sum.into()]);
-    program.emit(Toy("compare"), [mask.constrained(Constraint::Prefer(106))], [product.into()]);
+
+    program.emit(Toy("compare"), [mask.constrained(Constraint::Prefer(106))], [sum.into()]);
     check(
         &program,
         expect![[r#"
@@ -90,8 +90,7 @@ fn hints_are_followed_and_early_clobbers_kept_apart() {
             v0 = load
             v1 = load
             v1 = add v0, v1
-            v0 = multiply v1
-            s[106:107] = compare v0
+            s[106:107] = compare v1
     "#]],
     );
 }

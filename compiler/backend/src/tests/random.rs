@@ -97,9 +97,8 @@ impl Generator {
         let constraint = match self.random.u32(..10) {
             0 => Constraint::Fixed(4 * self.random.u16(..2)),
             1 => Constraint::Tied(0),
-            2 => Constraint::EarlyClobber,
-            3 => Constraint::Prefer(240),
-            4 => Constraint::PreferOperand(0),
+            2 => Constraint::Prefer(240),
+            3 => Constraint::PreferOperand(0),
             _ => Constraint::Any,
         };
         for register in [0, 4] {
