@@ -1,7 +1,8 @@
 //! The pipeline.
 
 use nir_backend::{Allocation, Compilation, Error, Needs, Stages, allocate, prepare, remove_dead_code};
-use nir_ir::Shader;
+use nir_eval::alu::FloatControls;
+use nir_ir::{Header, Shader};
 
 use crate::abi::{FloatMode, Launch};
 use crate::combine::combine;
@@ -18,7 +19,7 @@ pub(crate) fn compile(shader: &Shader, stages: &mut Stages) -> Result<Compilatio
     let (mut program, launch) = select(&nir)?;
     remove_dead_code(&mut program);
     stages.record("selected", &program);
-    combine(&mut program, launch.wave, FloatMode::new(&shader.header) == FloatMode::DEFAULT);
+    combine(&mut program, launch.wave, may_scale_outputs(&shader.header));
     remove_dead_code(&mut program);
     stages.record("combined", &program);
     legalize(&mut program);
@@ -27,6 +28,11 @@ pub(crate) fn compile(shader: &Shader, stages: &mut Stages) -> Result<Compilatio
     let allocation = allocate_within_file(&mut program, &launch)?;
     stages.record("allocated", &allocation);
     Ok(finish(&allocation, &launch, stages))
+}
+
+/// An output scale is ignored where denormals are kept, and loses the sign of a zero.
+fn may_scale_outputs(header: &Header) -> bool {
+    FloatMode::new(header) == FloatMode::DEFAULT && FloatControls::of(header).demands(32).is_empty()
 }
 
 /// Several classes share the VGPR file. If they overflow it together, the ordinary values make room.

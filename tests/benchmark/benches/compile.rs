@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
-use nir_backend::{Stages, Target};
+use nir_backend::{Compilation, Stages, Target};
 use nir_benchmark::{SHAPES, SIZES, chosen};
 use nir_ir::{Shader, Source};
 
@@ -24,9 +24,11 @@ fn main() {
     }
 }
 
-/// The time, and the length of the code.
-fn measure(target: &dyn Target, shader: &Shader) -> (Duration, usize) {
+/// The time, and the length of the code or the refusal.
+fn measure(target: &dyn Target, shader: &Shader) -> (Duration, String) {
     let start = ThreadTime::now();
-    let compilation = target.compile(shader, &mut Stages::default()).expect("the shader compiles");
-    (start.elapsed(), compilation.listing.lines.iter().filter(|line| line.is_instruction()).count())
+    let outcome = target.compile(shader, &mut Stages::default());
+    let time = start.elapsed();
+    let length = |code: Compilation| code.listing.lines.iter().filter(|line| line.is_instruction()).count().to_string();
+    (time, outcome.map_or_else(|refusal| refusal.message, length))
 }

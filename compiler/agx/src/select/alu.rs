@@ -64,16 +64,14 @@ impl Selector<'_> {
             fddy | fddy_coarse | fddy_fine => return self.derivative(Opcode::DerivativeY, &sources),
             _ => None,
         };
-        Ok(smallvec![
-            special
-                .or_else(|| self.conversion(op, bits, &sources))
-                .map_or_else(|| self.arithmetic(op, flags, bits, &sources), Ok)?
-        ])
+        let result = special.or_else(|| self.conversion(op, bits, &sources));
+        Ok(smallvec![result.map_or_else(|| self.arithmetic(op, flags, bits, &sources), Ok)?])
     }
 
     /// `op`, which gives a boolean or a value as large as its operands, or a count of bits.
     pub(super) fn arithmetic(&mut self, op: AluOp, flags: AluFlags, bits: u8, sources: &[Source]) -> Result<Source> {
         let sources = [0, 1, 2, 3].map(|index| sources.get(index).copied().unwrap_or(ZERO));
+        let flags = flags | self.float_controls.demands(bits);
         let (code, halves) = (&mut self.code, halves_for(bits));
         let result = code.comparison(op, flags, sources).or_else(|| code.integer_arithmetic(op, halves, sources));
         let result = result

@@ -19,6 +19,7 @@ use std::cell::OnceCell;
 use cranelift_entity::SecondaryMap;
 use fixedbitset::FixedBitSet;
 use nir_backend::{BlockId, Error, Flow, Prepared, Source};
+use nir_eval::alu::FloatControls;
 use nir_ir::analysis::Divergence;
 use nir_ir::ops::Intrinsic;
 use nir_ir::{Block, Body, Indices, Instr, Jump, Op as NirOp, Stage, Value};
@@ -45,6 +46,7 @@ struct Selector<'a> {
     nir: &'a Prepared,
     body: &'a Body,
     stage: Stage,
+    float_controls: FloatControls,
     uniforms: &'a mut Uniforms,
     code: Builder,
     /// The instruction at hand.
@@ -87,6 +89,7 @@ impl<'a> Selector<'a> {
             nir,
             body,
             stage,
+            float_controls: FloatControls::of(&nir.shader.header),
             uniforms,
             code: Builder::new(),
             instr: None,

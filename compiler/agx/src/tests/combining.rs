@@ -76,6 +76,14 @@ fn a_maximum_orders_zeros_only_when_asked_to() {
 }
 
 #[test]
+fn the_header_can_ask_for_signed_zeros() {
+    let body = "32 %1 = @load_exported_agx (base=2)\n32 %2 = @load_exported_agx (base=4)\n32 %9 = fmax %1, %2";
+    let text =
+        shader("FRAGMENT", "float_controls_execution_mode: 0x00000080", &format!("{body}\n@export_agx (%9) (base=8)"));
+    assert!(code(&text).contains("icmpsel sgt"));
+}
+
+#[test]
 fn comparisons_go_into_selects() {
     check(
         "1 %4 = flt %1, %2\n1 %5 = inot %4\n32 %6 = @load_preamble (base=20)\n32 %9 = bcsel %5, %6, %3",

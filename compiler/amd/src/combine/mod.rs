@@ -59,7 +59,7 @@ const ROUNDS: [&[Rule]; 3] = [
     &[unused::atomic_result],
 ];
 
-/// `may_scale` tells whether output scaling works, which it does only where denormals are flushed.
+/// `may_scale` tells whether the shader's float controls allow output scaling.
 pub(crate) fn combine(program: &mut Program, wave: Wave, may_scale: bool) {
     let mut combiner = Combiner::new(program, wave, may_scale);
     for rules in ROUNDS {

@@ -7,12 +7,16 @@ use super::{Kernel, edge_case, listing, seeds, shader};
 
 /// `%1` to `%3` are in VGPRs, `%4` to `%6` in SGPRs, and `%9` is the result.
 fn check(body: &str, expected: Expect) {
+    check_with_header("", body, expected);
+}
+
+fn check_with_header(header: &str, body: &str, expected: Expect) {
     let arguments =
         (1..7).map(|n| format!("32 %{n} = @load_{}_arg_amd (base={n})\n", if n < 4 { "vector" } else { "scalar" }));
     let export = "32x4 %99 = vec4 %9, %9, %9, %9\n@export_amd (%99) (target=0, enabled_channels=1, flags=6)";
     let code = listing(&shader(
         "FRAGMENT",
-        "",
+        header,
         &format!("{}{}\n{export}", arguments.collect::<String>(), body.replace("; ", "\n")),
     ));
     expected.assert_eq(&code.lines().take_while(|line| !line.starts_with("exp")).collect::<Vec<_>>().join("; "));
@@ -30,6 +34,11 @@ fn float_modifiers() {
     );
     check(
         "32 %7 = load_const (0x40000000); 32 %8 = fadd %1, %2; 32 %9 = fmul %8, %7 // preserve:sz",
+        expect!["v_add_f32_e32 v0, v0, v1; v_mul_f32_e32 v0, 2.0, v0"],
+    );
+    check_with_header(
+        "float_controls_execution_mode: 0x00000080",
+        "32 %7 = load_const (0x40000000); 32 %8 = fadd %1, %2; 32 %9 = fmul %8, %7",
         expect!["v_add_f32_e32 v0, v0, v1; v_mul_f32_e32 v0, 2.0, v0"],
     );
 }
