@@ -21,6 +21,8 @@ pub struct Shader {
     pub variables: PrimaryMap<Var, Variable>,
     pub globals: Vec<Var>,
     pub functions: PrimaryMap<Func, Function>,
+    /// Settled on reading, since after inlining the calls no longer tell.
+    pub(crate) entry_point: Option<Func>,
 }
 
 impl Shader {
@@ -32,9 +34,14 @@ impl Shader {
         self.functions.values_mut().filter_map(|function| function.body.as_mut())
     }
 
-    /// The function that runs first. Before 25.0 the text doesn't mark it, so there it is `main`, or else the first
-    /// that is neither called nor a preamble.
+    /// The function that runs first.
     pub fn entry_point(&self) -> Option<Func> {
+        self.entry_point
+    }
+
+    /// Before 25.0 the text doesn't mark it, so there it is `main`, or else the first that is neither called nor a
+    /// preamble.
+    pub(crate) fn find_entry_point(&self) -> Option<Func> {
         let defined = || self.bodies().map(|(func, _)| func);
         let marked = defined().find(|&func| self.functions[func].has_flag("entrypoint"));
         marked.or_else(|| defined().find(|&func| self.functions[func].name == "main")).or_else(|| {
@@ -186,4 +193,14 @@ impl Function {
     pub fn has_flag(&self, flag: &str) -> bool {
         self.flags.iter().any(|written| written == flag)
     }
+}
+
+#[test]
+fn the_entry_point_stays_when_its_calls_go() {
+    let source =
+        crate::Source::parse("impl helper {\nblock b0:\n}\n\nimpl kernel {\nblock b0:\ncall helper\n}\n").unwrap();
+    let mut shader = source.shader().clone();
+    let caller = shader.bodies_mut().last().unwrap();
+    caller.remove(caller.first_instr(caller.entry()).unwrap());
+    assert_eq!(shader.functions[shader.entry_point().unwrap()].name, "kernel");
 }

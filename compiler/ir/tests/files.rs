@@ -45,3 +45,21 @@ fn diagnostics_are_as_written_in_the_files() {
         expect_test::expect_file![path].assert_eq(&lines.concat());
     }
 }
+
+/// Otherwise the cost would be the square of the text's size.
+#[test]
+fn very_many_errors_each_stay_cheap() {
+    let messages = |body: String| -> Vec<String> {
+        let source =
+            Source::parse(&format!("shader: MESA_SHADER_COMPUTE\nimpl main {{\nblock b0:\n{body}}}\n")).unwrap();
+        source.diagnostics().into_iter().filter(Diagnostic::is_error).map(|error| error.message).collect()
+    };
+    let undeclared = messages((0..300).map(|n| format!("32 %{n} = deref_var &variable{n} (shared uint)\n")).collect());
+    assert_eq!([1, 299].map(|index| undeclared[index].contains("did you mean")), [true, false]);
+
+    let breaks: String = (1..50).map(|n| format!("if %0 {{\nblock b{n}:\nbreak\n}}\n")).collect();
+    assert_eq!(
+        messages(format!("1 %0 = undefined\nloop {{\n{breaks}}}\nblock b50:\n1 %1 = phi b0: %0\n")),
+        ["b0 is not a predecessor of b50, which has b1, b2, b3, b4, b5, b6, b7, b8, and more"]
+    );
+}

@@ -237,6 +237,7 @@ impl<'a> BodyReader<'a, '_> {
         self.resolve_forward_swizzles();
         self.map.redefined.sort_unstable();
         self.reader.shader.functions[self.map.func].body = Some(self.body);
+        self.reader.map.body_indices[self.map.func] = Some(self.reader.map.bodies.len());
         self.reader.map.bodies.push(self.map);
     }
 

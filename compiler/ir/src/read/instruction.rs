@@ -208,7 +208,7 @@ impl<'a> BodyReader<'a, '_> {
                 line.range(name),
                 format!("no variable `{written}` is declared"),
             );
-            self.report(suggest(error, written, declared));
+            self.report(self.suggest(error, written, declared));
         }
         let var =
             self.reader.shader.variables.push(Variable { mode: mode.clone(), ..Variable::local(written, ty.clone()) });
@@ -227,23 +227,30 @@ impl<'a> BodyReader<'a, '_> {
     ) -> Op {
         let written = line.text(word);
         let warning = Diagnostic::new(Code::UnknownOpcode, line.range(word), format!("unknown {noun} `{written}`"));
-        // A search of all names on each of a huge number of lines would take seconds.
-        const MOST_SUGGESTIONS: usize = 200;
-        let warning =
-            if self.reader.findings.len() < MOST_SUGGESTIONS { suggest(warning, written, known) } else { warning };
-        self.report(warning);
+        self.report(self.suggest(warning, written, known));
         opaque(line, line.instruction().map_or("", |instruction| line.text(instruction.opcode)))
     }
-}
 
-/// Adds the known name that is nearest to `written`, if one is near.
-fn suggest<'k>(mut diagnostic: Diagnostic, written: &str, known: impl IntoIterator<Item = &'k str>) -> Diagnostic {
-    let most_edits = (written.len() / 3).clamp(1, 4);
-    let similar = known.into_iter().filter(|name| name.len().abs_diff(written.len()) <= most_edits && name.len() <= 80);
-    let nearest = similar.map(|name| (strsim::osa_distance(written, name), !name.starts_with(written), name)).min();
-    let Some((.., name)) = nearest.filter(|&(edits, ..)| edits <= most_edits) else { return diagnostic };
-    diagnostic.message += &format!("; did you mean `{name}`?");
-    diagnostic.replace_with(name)
+    /// Adds the known name that is nearest to `written`, if one is near.
+    fn suggest<'k>(
+        &self,
+        mut diagnostic: Diagnostic,
+        written: &str,
+        known: impl IntoIterator<Item = &'k str>,
+    ) -> Diagnostic {
+        // A search of all names on each of a huge number of lines would take minutes.
+        const MOST_SUGGESTIONS: usize = 200;
+        if self.reader.findings.len() >= MOST_SUGGESTIONS {
+            return diagnostic;
+        }
+        let most_edits = (written.len() / 3).clamp(1, 4);
+        let similar =
+            known.into_iter().filter(|name| name.len().abs_diff(written.len()) <= most_edits && name.len() <= 80);
+        let nearest = similar.map(|name| (strsim::osa_distance(written, name), !name.starts_with(written), name)).min();
+        let Some((.., name)) = nearest.filter(|&(edits, ..)| edits <= most_edits) else { return diagnostic };
+        diagnostic.message += &format!("; did you mean `{name}`?");
+        diagnostic.replace_with(name)
+    }
 }
 
 fn read_indices(line: Line, indices: &[nir_syntax::Index]) -> Indices {

@@ -60,6 +60,7 @@ struct Reader<'a> {
     is_cut_off: bool,
     /// Some declarations may be missing or unreadable, so a name that lacks one is no error.
     may_lack_declarations: bool,
+    has_broken_lines: bool,
 }
 
 pub(crate) fn read(text: &Text, is_cut_off: bool) -> (Shader, SourceMap, Vec<Diagnostic>) {
@@ -68,21 +69,22 @@ pub(crate) fn read(text: &Text, is_cut_off: bool) -> (Shader, SourceMap, Vec<Dia
         Kind::Broken(broken) => matches!(broken.salvage, Salvage::Declaration(_)),
         kind => matches!(kind, Kind::Elision),
     });
-    let alu_forms = vec![None; text.syntax.statements.len()];
     let mut reader = Reader {
         text,
         shader: Shader::default(),
         map,
         findings: Vec::new(),
-        alu_forms,
+        alu_forms: vec![None; text.syntax.statements.len()],
         is_cut_off,
         may_lack_declarations,
+        has_broken_lines: text.syntax.statements.iter().any(|statement| matches!(statement.kind, Kind::Broken(_))),
     };
     let mut index = 0;
     while index < text.line_count() {
         index = reader.read_top_level(text.line(index));
     }
     reader.report_undeclared_functions();
+    reader.shader.entry_point = reader.shader.find_entry_point();
     (reader.shader, reader.map, reader.findings)
 }
 

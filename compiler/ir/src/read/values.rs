@@ -3,7 +3,7 @@
 //! A name that is used before it is defined gets an [`Op::Input`], which its definition later fills in. The inputs
 //! that are left at the end are the undefined values.
 
-use nir_syntax::{Def, Entity, Kind, Size, Span};
+use nir_syntax::{Def, Entity, Size, Span};
 use rustc_hash::FxHashSet;
 
 use super::body::BodyReader;
@@ -203,9 +203,7 @@ impl<'a> BodyReader<'a, '_> {
     fn use_block(&mut self, line: Line, name: Span) -> Block {
         let number = self.number(line, name);
         number.and_then(|number| self.map.blocks.get(number)).unwrap_or_else(|| {
-            let is_excused =
-                || self.reader.text.syntax.statements.iter().any(|statement| matches!(statement.kind, Kind::Broken(_)));
-            if !(self.body.is_fragment || self.map.has_doubtful_flow && is_excused()) {
+            if !(self.body.is_fragment || self.map.has_doubtful_flow && self.reader.has_broken_lines) {
                 let message = format!("this function has no block {}", line.text(name));
                 self.report(Diagnostic::new(Code::UndefinedBlock, line.range(name), message));
             }

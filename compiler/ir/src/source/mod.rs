@@ -41,6 +41,7 @@ pub(crate) struct SourceMap {
     pub(crate) items: Vec<Item>,
     /// In the order of the text.
     pub(crate) bodies: Vec<BodyMap>,
+    pub(crate) body_indices: SecondaryMap<Func, Option<usize>>,
     pub(crate) globals: FxHashMap<SmolStr, Var>,
     pub(crate) functions: FxHashMap<SmolStr, Func>,
     /// Some line stands for several instructions, as with the `ssa_5` syntax, so lines cannot be reused one by one.
@@ -136,7 +137,7 @@ impl Source {
 
     /// The lines of a function's body.
     pub fn lines_of(&self, func: Func) -> Option<Range<u32>> {
-        self.map.bodies.iter().find(|body| body.func == func).map(|body| body.lines.clone())
+        Some(self.map.bodies[self.map.body_indices[func]?].lines.clone())
     }
 
     /// The instruction that a line spells.

@@ -111,7 +111,10 @@ impl Checker<'_> {
                 Ok(index) if !std::mem::replace(&mut has_source[index], true) => continue,
                 Ok(_) => format!("the phi has two sources for {}", body.block_name(from)),
                 Err(_) => {
-                    let names: Vec<String> = predecessors.iter().map(|&block| body.block_name(block)).collect();
+                    const MOST_LISTED: usize = 8;
+                    let mut names: Vec<String> =
+                        predecessors.iter().take(MOST_LISTED).map(|&block| body.block_name(block)).collect();
+                    names.extend((predecessors.len() > MOST_LISTED).then(|| "and more".into()));
                     let actual = if names.is_empty() { "none".into() } else { names.join(", ") };
                     format!(
                         "{} is not a predecessor of {}, which has {actual}",

@@ -22,7 +22,8 @@ impl<'a> Checker<'a> {
     fn check_deref_of_variable(&self, instr: Instr, deref: &Deref, var: Var) -> Checked {
         let variable = &self.shader.variables[var];
         let name = &variable.name;
-        let (code, message) = if variable.line.is_some() && !self.declared.contains(var.as_u32() as usize) {
+        let (code, message) = if variable.line.is_some() && !self.globals.contains(&var) && !self.locals.contains(&var)
+        {
             (Code::UndefinedVariable, format!("`{name}` is not declared for this function"))
         } else if variable.ty.name().is_empty() {
             return Ok(());

@@ -21,9 +21,10 @@ mod texture;
 mod variable;
 
 use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashSet;
 
 use crate::body::Corruption;
-use crate::{Body, Code, Func, Instr, Op, Place, Shader, Shape, Src, Value, count};
+use crate::{Body, Code, Func, Instr, Op, Place, Shader, Shape, Src, Value, Var, count};
 
 /// Something that makes a shader invalid.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,7 +53,8 @@ pub fn validate(shader: &Shader) -> Vec<Problem> {
 /// All but the use lists, which only an edit to the IR can break.
 pub(crate) fn validate_as_read(shader: &Shader) -> Vec<Problem> {
     let mut problems = variable::check_declarations(shader);
-    shader.bodies().for_each(|(func, body)| Checker::new(shader, func, body).check(&mut problems));
+    let globals = shader.globals.iter().copied().collect();
+    shader.bodies().for_each(|(func, body)| Checker::new(shader, &globals, func, body).check(&mut problems));
     problems
 }
 
@@ -77,14 +79,24 @@ struct Checker<'a> {
     seen: FixedBitSet,
     /// The size of each value that is not in doubt: so far seen, and found valid.
     trusted: Vec<Option<Shape>>,
-    declared: FixedBitSet,
+    globals: &'a FxHashSet<Var>,
+    locals: FxHashSet<Var>,
 }
 
 impl<'a> Checker<'a> {
-    fn new(shader: &'a Shader, func: Func, body: &'a Body) -> Self {
+    fn new(shader: &'a Shader, globals: &'a FxHashSet<Var>, func: Func, body: &'a Body) -> Self {
         let seen = FixedBitSet::with_capacity(body.instr_capacity());
-        let declared = shader.globals.iter().chain(&body.locals).map(|var| var.as_u32() as usize).collect();
-        Self { shader, func, body, flow: flow::Facts::new(body), trusted: vec![None; seen.len()], seen, declared }
+        let locals = body.locals.iter().copied().collect();
+        Self {
+            shader,
+            func,
+            body,
+            flow: flow::Facts::new(body),
+            trusted: vec![None; seen.len()],
+            seen,
+            globals,
+            locals,
+        }
     }
 
     fn check(mut self, problems: &mut Vec<Problem>) {

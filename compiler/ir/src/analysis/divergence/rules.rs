@@ -19,7 +19,7 @@ pub(super) fn graph(shader: &Shader, body: &Body) -> Graph {
         locals: SecondaryMap::new(),
     };
     let is_entry = |func| shader.functions[func].body.as_ref().is_some_and(|entry| std::ptr::eq(entry, body));
-    if body.is_fragment() || (shader.bodies().nth(1).is_some() && !shader.entry_point().is_some_and(is_entry)) {
+    if body.is_fragment() || (!shader.entry_point().is_some_and(is_entry) && shader.bodies().nth(1).is_some()) {
         rules.graph.seed(Fact::Masked(body.entry()), None);
     }
     body.inputs().for_each(|input| rules.seed(input));
