@@ -107,13 +107,16 @@ impl Command {
             Command::Compile(command) => command.run(),
             Command::Emulate(command) => command.run(),
             Command::Log(command) => command.run(),
-            Command::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Arguments::command(), "nir-lsp", &mut script);
-                print(script)
-            }
+            Command::Completions { shell } => print(completions(shell)),
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "nir-lsp", &mut script);
+    // For bash, `clap_complete` spells the hyphen of our name in two ways, and then completes no command's flags.
+    String::from_utf8_lossy(&script).replace("nir__subcmd__lsp", "nir__lsp")
 }
 
 /// Whether a call names standard input or output.
