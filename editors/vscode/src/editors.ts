@@ -15,10 +15,16 @@ export function nirEditor(): vscode.TextEditor | undefined {
   );
 }
 
+/** The file of the tab in front, even if VS Code keeps its text from extensions. */
+export function fileInFront(): vscode.Uri | undefined {
+  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+  return input instanceof vscode.TabInputText ? input.uri : undefined;
+}
+
 export function atCursor(editor = nirEditor()): At {
   if (!editor) {
     throw new Error(
-      "Open a NIR file first. For a log that is too large for VS Code, use “NIR: List the Passes of a Log”.",
+      "Open a NIR file first. Of a log that is too large for VS Code, open one shader from the NIR Passes view.",
     );
   }
   return { uri: editor.document.uri.toString(), line: editor.selection.active.line };

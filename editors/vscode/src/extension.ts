@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 
+import { isLogWithNir } from "./detection";
 import { atCursor, isChecked } from "./editors";
 import { showGraph } from "./graph";
 import { PassLog } from "./log";
@@ -76,12 +77,4 @@ function command(name: string, run: (argument: never) => unknown): vscode.Dispos
       }
     }
   });
-}
-
-function isLogWithNir(document: vscode.TextDocument): boolean {
-  return (
-    ["log", "plaintext"].includes(document.languageId) &&
-    vscode.workspace.getConfiguration("nir").get<boolean>("detectLogs", true) &&
-    document.getText(new vscode.Range(0, 0, 200, 0)).includes("shader: MESA_SHADER_")
-  );
 }

@@ -1,33 +1,49 @@
 // The tree of a log's passes, their diffs, and the two searches.
 import * as vscode from "vscode";
 
-import { Debounced, fileName, goTo, isChecked, nirEditor } from "./editors";
+import { isHugeLog } from "./detection";
+import { Debounced, fileInFront, fileName, goTo, isChecked, nirEditor } from "./editors";
 import type { At, Copy, History, SearchName } from "./protocol";
+import { rowOfCopy, rowOfHistory } from "./rows";
 import { type Server, plain } from "./server";
 import { Texts } from "./texts";
 
 const TYPING_PAUSE_MS = 500;
 
+/** A `version` of null means that the server read it from disk, as it does a log too large for VS Code. */
+interface Origin {
+  uri: string;
+  version: number | null;
+}
+
+type Log = Origin & { histories: History[] };
+
 export class PassLog implements vscode.TreeDataProvider<History | Copy>, vscode.Disposable {
-  /** A `version` of null means that the server read it from disk, as it does a log too large for VS Code. */
-  private log?: { uri: string; version: number | null; histories: History[] };
+  private log?: Log;
+  private lastInFront?: string;
   private sortsByChange = false;
   private readonly diffs = new Texts("nir-diff");
   private readonly shaders = new Texts("nir-shader");
+  /** Where in its log each of `shaders` is. */
+  private readonly places = new Map<string, At>();
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView("nir-lsp.passes", { treeDataProvider: this });
-  private readonly follow = new Debounced(TYPING_PAUSE_MS, () => this.followEditor().catch(() => undefined));
+  private readonly follow = new Debounced(TYPING_PAUSE_MS, async () => {
+    await Promise.allSettled([this.followTab(), this.followEditor()]);
+  });
   private readonly subscriptions = vscode.Disposable.from(
     this.diffs,
     this.shaders,
     this.changed,
     this.view,
     this.follow,
-    vscode.window.onDidChangeActiveTextEditor(() => {
-      this.follow.call();
-    }),
-    ...[vscode.workspace.onDidOpenTextDocument, vscode.workspace.onDidChangeTextDocument].map((event) =>
+    ...[
+      vscode.window.tabGroups.onDidChangeTabs,
+      vscode.window.onDidChangeActiveTextEditor,
+      vscode.workspace.onDidOpenTextDocument,
+      vscode.workspace.onDidChangeTextDocument,
+    ].map((event) =>
       event(() => {
         this.follow.call();
       }),
@@ -47,45 +63,13 @@ export class PassLog implements vscode.TreeDataProvider<History | Copy>, vscode.
   }
 
   getTreeItem(item: History | Copy): vscode.TreeItem {
-    if ("copies" in item) {
-      const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
-      const isOneOfFew = (this.log?.histories.length ?? 0) <= 8;
-      const row = new vscode.TreeItem(item.name, isOneOfFew ? Expanded : Collapsed);
-      return Object.assign(row, { description: `${item.copies.length} copies` });
-    }
-    const change = item.change ?? 0;
-    const delta = change === 0 ? "" : `${change > 0 ? "+" : "−"}${Math.abs(change)} `;
-    const [icon, colour] =
-      item.errors > 0
-        ? ["error", "errorForeground"]
-        : change < 0
-          ? ["arrow-down", "charts.green"]
-          : change > 0
-            ? ["arrow-up", "charts.orange"]
-            : ["circle-small", "descriptionForeground"];
-    return Object.assign(new vscode.TreeItem(delta + item.pass), {
-      description: String(item.instructions),
-      tooltip: `${item.pass}: shader ${item.shader}, ${item.instructions} instructions, line ${item.line + 1}`,
-      iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(colour)),
-      contextValue: "copy",
-      command:
-        item.previous === null
-          ? { title: "Go to the shader", command: "nir-lsp.goToCopy", arguments: [item] }
-          : {
-              title: "Show the diff",
-              command: "nir.show",
-              arguments: [{ view: "logDiff", uri: this.log?.uri, shader: item.shader }],
-            },
-    });
+    const { uri = "", histories = [] } = this.log ?? {};
+    return "copies" in item ? rowOfHistory(item, histories.length) : rowOfCopy(item, uri);
   }
 
   /** Lists a file, by default the one in front, even if VS Code keeps its text from extensions. */
   async show(file?: vscode.Uri): Promise<void> {
-    const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
-    file ??=
-      input instanceof vscode.TabInputText
-        ? input.uri
-        : (await vscode.window.showOpenDialog({ title: "A log with NIR" }))?.[0];
+    file ??= fileInFront() ?? (await vscode.window.showOpenDialog({ title: "A log with NIR" }))?.[0];
     if (!file) {
       return;
     }
@@ -104,7 +88,7 @@ export class PassLog implements vscode.TreeDataProvider<History | Copy>, vscode.
   }
 
   async showDiff(at: At): Promise<void> {
-    const diff = await this.server.ask("logDiff", at);
+    const diff = await this.server.ask("logDiff", this.places.get(at.uri) ?? at);
     const title = `${diff.copy.pass}${diff.unified ? "" : " (only numbers changed)"} · shader ${diff.copy.shader}`;
     await this.diffs.showDiff(diff, title, { preview: true, viewColumn: vscode.ViewColumn.One });
   }
@@ -128,16 +112,25 @@ export class PassLog implements vscode.TreeDataProvider<History | Copy>, vscode.
     }
   }
 
-  async goToCopy(
-    copy: Copy,
-    line = copy.line,
-    log: { uri: string; version: number | null } | undefined = this.log,
-  ): Promise<void> {
+  async goToCopy(copy: Copy, line = copy.line, log: Origin | undefined = this.log): Promise<void> {
     if (log?.version === null) {
-      const { text, startLine } = await this.server.ask("shaderText", { uri: log.uri, shader: copy.shader });
-      await goTo(this.shaders.create(`${copy.shader} ${copy.pass}.nir`, text).toString(), line - startLine);
+      const place = { uri: log.uri, shader: copy.shader };
+      const { text, startLine } = await this.server.ask("shaderText", place);
+      const shown = this.shaders.create(`${copy.shader} ${copy.pass}.nir`, text).toString();
+      this.places.set(shown, place);
+      await goTo(shown, line - startLine);
     } else if (log) {
       await goTo(log.uri, line);
+    }
+  }
+
+  /** Lists a huge log as it comes to the front. Not again while it stays there, since the user may have cancelled. */
+  private async followTab(): Promise<void> {
+    const file = fileInFront();
+    const isNew = ![this.lastInFront, this.log?.uri].includes(file?.toString());
+    this.lastInFront = file?.toString();
+    if (file && isNew && (await isHugeLog(file))) {
+      await vscode.commands.executeCommand("nir-lsp.showLog", file);
     }
   }
 
@@ -154,14 +147,14 @@ export class PassLog implements vscode.TreeDataProvider<History | Copy>, vscode.
     }
   }
 
-  private async list(log: NonNullable<typeof this.log>): Promise<void> {
+  private async list(log: Log): Promise<void> {
     const isFirst = !this.log;
     this.log = log;
-    this.view.description = fileName(log.uri);
+    this.view.title = fileName(log.uri);
     this.changed.fire(undefined);
     await vscode.commands.executeCommand("setContext", "nir-lsp.hasLog", true);
     if (isFirst) {
-      // VS Code adds a view to the Explorer collapsed, where nobody would notice it.
+      // A new icon in the activity bar is easily missed.
       await vscode.commands.executeCommand("nir-lsp.passes.focus", { preserveFocus: true });
     }
   }

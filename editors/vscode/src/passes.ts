@@ -1,7 +1,6 @@
-// Picking a pass, seeing its diff, and applying it.
+// Picking a pass, seeing its diff, and applying it with the button above that.
 import * as vscode from "vscode";
 
-import { fileName } from "./editors";
 import type { At, Commands } from "./protocol";
 import { type Server, plain } from "./server";
 import { Texts } from "./texts";
@@ -28,11 +27,8 @@ export class PassPicker implements vscode.Disposable {
     }
     const pass = choice.label;
     const diff = await this.server.ask("passDiff", { ...at, pass });
-    const after = await this.texts.showDiff(diff, `${pass} on ${fileName(at.uri)}`);
+    const after = await this.texts.showDiff(diff, `${pass}: ${choice.description}`);
     this.shown.set(after.toString(), { uri: at.uri, shader: diff.shader, pass, version: diff.version ?? undefined });
-    if (await vscode.window.showInformationMessage(`${pass}: ${choice.description}`, "Apply")) {
-      await this.apply(after);
-    }
   }
 
   /** Applies the pass of a diff, by default the one in front, and closes the diff. */

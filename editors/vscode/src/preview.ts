@@ -124,7 +124,7 @@ class LivePreview implements vscode.Disposable {
   private render(error: Problem | null): void {
     const statistics = this.compiled?.statistics.map(({ name, value }) => `${name}: ${value}`) ?? [];
     const place = error?.line == null ? "" : ` on line ${error.line + 1}`;
-    const complaint = error ? wrap(`error${place}: ${error.message}`.split(" "), " ") : [];
+    const complaint = error ? wrap(`error${place}: ${error.message}`.split(/\s+/), " ") : [];
     this.heading = [...complaint, ...wrap(statistics, " · ")].map((line) => `; ${line}`).concat("");
     this.texts.update(
       this.listing,

@@ -13,8 +13,9 @@ import { Workbench } from "./workbench";
 /** Only lines in view are in the page. With the settings below, all of sum.nir is, and it cannot scroll. */
 const VIEWPORT = { width: 1560, height: 960 };
 
+/** THEME names another colour theme, to look at the pictures in it. */
 const SETTINGS = {
-  "workbench.colorTheme": "Default Dark Modern",
+  "workbench.colorTheme": process.env.THEME ?? "Default Dark Modern",
   "workbench.startupEditor": "none",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.reduceMotion": "on",

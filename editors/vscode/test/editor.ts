@@ -54,7 +54,7 @@ scenario("a pass shows its diff, and then applies", async (code) => {
   await code.photograph("picker");
   await code.pick("copy_prop");
   await code.page.locator(".monaco-diff-editor .line-delete").first().waitFor();
-  await code.page.locator(".notification-toast", { hasText: "copy_prop" }).waitFor();
+  await code.page.locator(".tab.active", { hasText: "copy_prop: 1 fewer instruction" }).waitFor();
   await code.photograph("pass");
   await code.page.getByRole("button", { name: "Apply This Pass" }).click();
   await code.page.locator(".monaco-diff-editor").waitFor({ state: "hidden" });
@@ -101,7 +101,8 @@ scenario("the passes of an open log are listed unasked, and stay while a shader 
   await code.openNir("passes.log");
   await code.passes("passes.log").waitFor();
   await code.openNir("sum.nir");
-  await code.lens(/gfx1030/).click();
+  await code.run("View: Show NIR Passes");
+  await code.lens(/AMD code/).click();
   await code.line("instructions:", code.group(1)).waitFor();
   await code.goTo(...placeOf("@load_ssbo"));
   await code.waitForMark("buffer_load_dword", code.group(1));
@@ -123,6 +124,7 @@ scenario(
 
     await code.open("every-pass.log");
     await code.page.keyboard.press("Control+End");
+    await code.page.locator(".sticky-line-content", { hasText: /^nir_\w+$/ }).waitFor();
     await code.run("NIR: Preview AMD Code");
     await code.line("instructions:", code.group(1)).waitFor();
     await code.photograph("log-preview");
@@ -130,13 +132,32 @@ scenario(
   { "every-pass.log": readFileSync(process.env.PASS_LOG ?? EXAMPLE_LOG, "utf8") },
 );
 
+/** The example log, with all but its first shader beyond the 50 MB that VS Code gives an extension. */
+const HUGE_LOG = readFileSync(EXAMPLE_LOG, "utf8").replace("nir_copy_prop", "other output\n".repeat(4_500_000) + "$&");
+
 scenario(
-  "a log too large for VS Code is read from disk, and its miscompile found",
+  "a log too large for VS Code is listed when it is opened, and its shaders open one at a time",
   async (code) => {
-    await code.file("huge.log").click({ button: "right" });
+    await (await code.file("huge.log")).dblclick();
+    const row = code.passes("huge.log").getByRole("treeitem", { name: "nir_opt_cse: shader 3," });
+    await row.hover();
+    await row.getByRole("button", { name: "Go to the Shader" }).click();
+    await code.page.locator(".tab.active", { hasText: "3 nir_opt_cse.nir" }).waitFor();
+    await code.lens(/graph/i).waitFor();
+    await code.photograph("huge-shader");
+    await code.run("NIR: What Did This Pass Change?");
+    await code.page.locator(".tab.active", { hasText: "nir_opt_cse · shader 3" }).waitFor();
+  },
+  { "huge.log": HUGE_LOG },
+);
+
+scenario(
+  "a log too large for VS Code is listed from its menu, and its miscompile found",
+  async (code) => {
+    await (await code.file("unopened.log")).click({ button: "right" });
     await code.page.getByRole("menuitem", { name: "List the Passes of a Log" }).hover();
     await code.page.keyboard.press("Enter");
-    await code.passes("huge.log").locator(".monaco-list:focus").waitFor();
+    await code.passes("unopened.log").locator(".monaco-list:focus").waitFor();
     await code.run("NIR: Find the First Pass That Changed Behaviour");
     await code.page.locator(".tab.active", { hasText: "nir_my_new_pass.nir" }).waitFor();
     await code.page.locator('.monaco-editor[data-uri^="nir-shader"] .view-line', { hasText: "impl main" }).waitFor();
@@ -144,7 +165,7 @@ scenario(
     await code.page.getByRole("button", { name: "Show the Diff" }).click();
     await code.line("ult", code.page.locator(".monaco-diff-editor .original")).waitFor();
   },
-  { "huge.log": readFileSync(EXAMPLE_LOG, "utf8") + "other output\n".repeat(4_500_000) },
+  { "unopened.log": HUGE_LOG },
 );
 
 scenario(

@@ -47,14 +47,18 @@ export class Workbench {
     await this.pick(`>${command}`, command);
   }
 
-  /** A file's row in the Explorer. */
-  file(name: string): Locator {
-    return this.page.locator(".explorer-folders-view").getByRole("treeitem", { name });
+  /** A file's row in the Explorer, which a log's passes may have replaced. */
+  async file(name: string): Promise<Locator> {
+    const explorer = this.page.locator(".explorer-folders-view");
+    if (await this.passes().isVisible()) {
+      await this.run("View: Show Explorer");
+    }
+    return explorer.getByRole("treeitem", { name });
   }
 
   /** Opens a file, and waits until its editor has the focus. */
   async open(name: string): Promise<void> {
-    await this.file(name).dblclick();
+    await (await this.file(name)).dblclick();
     await this.page.locator(`.monaco-editor.focused[data-uri$="/${name}"]`).waitFor();
   }
 
@@ -88,9 +92,10 @@ export class Workbench {
     return this.page.locator(".statusbar-item", { hasText: text });
   }
 
-  /** The view of a log's passes. */
-  passes(log: string): Locator {
-    return this.page.locator(".pane", { has: this.page.locator(".pane-header", { hasText: log }) });
+  /** The side bar, while it has the passes of a log. */
+  passes(log = ""): Locator {
+    const title = this.page.locator(".composite.title", { hasText: "NIR Passes" }).filter({ hasText: log });
+    return this.page.locator(".part.sidebar", { has: title });
   }
 
   /** Waits until an extension has marked the line. Marks are in a layer of their own, and the line may still move. */
