@@ -155,6 +155,10 @@ impl Modes {
         self.0.split('|')
     }
 
+    pub(crate) fn is_temporary(&self) -> bool {
+        [Self::FUNCTION_TEMP, Self::SHADER_TEMP].contains(self)
+    }
+
     /// Whether nothing can write this memory while the shader runs.
     pub fn is_read_only(&self) -> bool {
         self.iter().all(|mode| matches!(mode, "shader_in" | "uniform" | "system" | "constant" | "ubo" | "push_const"))

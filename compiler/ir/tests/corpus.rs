@@ -108,3 +108,23 @@ fn verdicts_are_mesas() {
         (error.is_some() != is_invalid).then(|| format!("{}: {error:?}", path.display()))
     }));
 }
+
+/// As people paste it: some lines of a shader, perhaps with more after a `...` in the same function.
+#[test]
+#[ignore = "needs ../shared"]
+fn no_excerpt_of_a_valid_shader_has_an_error() {
+    let mut random = fastrand::Rng::with_seed(0);
+    assert_none(["dumps", "kernels"].into_iter().flat_map(shaders).filter_map(|(path, source)| {
+        let lines: Vec<&str> = source.text().split_inclusive('\n').collect();
+        let body = source.lines_of(random.choice(source.shader().bodies().collect::<Vec<_>>())?.0)?;
+        // Text that stops at the end block's label has lost its brace, and is told so.
+        let mut cuts = [0; 4].map(|_| random.usize(body.start as usize..body.end as usize - 1));
+        cuts.sort_unstable();
+        let start = if random.bool() { cuts[0] } else { random.usize(..=cuts[0]) };
+        let rest = if random.bool() { format!("...\n{}", lines[cuts[2]..cuts[3]].concat()) } else { String::new() };
+        let excerpt = lines[start..cuts[1]].concat() + &rest;
+        let found =
+            Source::parse(&excerpt)?.diagnostics().into_iter().find(|it| it.code.severity() <= Severity::Warning)?;
+        Some(format!("{}, from line {start} with cuts at {cuts:?}: {}", path.display(), found.message))
+    }));
+}

@@ -84,7 +84,7 @@ impl<'a> Line<'a> {
         self.content.ends_with(b"{")
     }
 
-    /// Mesa gives only a function's end block no comment.
+    /// Since the `ssa_5` syntax, Mesa gives only a function's end block no comment.
     fn is_bare_label(&self) -> bool {
         self.class == Class::Label && !self.content.contains(&b'/')
     }
@@ -274,9 +274,10 @@ impl<'a> Scan<'a> {
         }
         self.depth += usize::from(line.opens() && !matches!(line.class, Class::Impl | Class::Else | Class::Comment));
         let is_one_step_in = (1..=4).contains(&line.indentation.saturating_sub(self.impl_indentation));
+        let follows_brace = matches!(self.last.class, Class::Impl | Class::Open | Class::Else | Class::Close);
         self.awaits_last_brace = match line.class {
             Class::Other | Class::Comment => self.awaits_last_brace && line.indentation <= self.impl_indentation,
-            _ => line.is_bare_label() && (self.depth == 1 || is_one_step_in),
+            _ => line.is_bare_label() && !follows_brace && (self.depth == 1 || is_one_step_in),
         };
         self.last = line;
     }

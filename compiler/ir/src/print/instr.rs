@@ -12,7 +12,7 @@ use crate::literal::Spelling;
 use crate::ops::{AluOp, AluType, Kind, TexOp, TexSource};
 use crate::source::{Line, stale_constants};
 use crate::{
-    AluFlags, Block, Body, Deref, DerefKind, Instr, Jump, Modes, Op, Role, Shader, Source, Src, Value, Var, Variable,
+    AluFlags, Block, Body, Deref, DerefKind, Instr, Jump, Op, Role, Shader, Source, Src, Value, Var, Variable,
 };
 
 pub(super) struct Speller<'a> {
@@ -290,7 +290,7 @@ pub(super) fn mark(divergent: Option<bool>) -> &'static str {
 
 pub(super) fn declaration(variable: &Variable, name: &str) -> String {
     let Variable { mode, ty, qualifiers, location, initializer, .. } = variable;
-    let mode = if [Modes::FUNCTION_TEMP, Modes::SHADER_TEMP].contains(mode) { "" } else { mode.as_str() };
+    let mode = if mode.is_temporary() { "" } else { mode.as_str() };
     let interpolation = qualifiers.iter().position(|word| word.starts_with("INTERP_MODE_"));
     let (flags, rest) = qualifiers.split_at(interpolation.unwrap_or(qualifiers.len()));
     let flags: String = flags.iter().map(|flag| format!("{flag} ")).collect();

@@ -19,6 +19,8 @@ pub(super) struct BodyReader<'a, 'r> {
     block: Block,
     /// The constructs that are open, innermost last.
     open: Vec<Construct>,
+    /// The line of the latest `...`.
+    pub(super) last_elision: Option<u32>,
 }
 
 impl Reader<'_> {
@@ -56,8 +58,16 @@ impl Reader<'_> {
             has_doubtful_flow: false,
         };
         let (text, block) = (self.text, body.entry());
-        let mut reader =
-            BodyReader { reader: self, body, map, forward: Forward::default(), extent, block, open: Vec::new() };
+        let mut reader = BodyReader {
+            reader: self,
+            body,
+            map,
+            forward: Forward::default(),
+            extent,
+            block,
+            open: Vec::new(),
+            last_elision: None,
+        };
         text.lines(lines.clone()).for_each(|line| reader.read_line(line));
         reader.finish();
         lines.end
@@ -86,7 +96,10 @@ impl<'a> BodyReader<'a, '_> {
             Kind::Else => self.read_second_arm(line, Some(false)),
             Kind::ContinueConstruct => self.read_second_arm(line, Some(true)),
             Kind::Close => self.close(line),
-            Kind::Elision => self.read_gap(line),
+            Kind::Elision => {
+                self.last_elision = Some(line.index);
+                self.read_gap(line)
+            }
             Kind::Impl { .. } => self.claim(line, Item::Impl),
             Kind::Preamble { name } => self.body.preamble = Some(self.reader.function(line.text(*name))),
             Kind::Register { size, divergence, name, length } => {

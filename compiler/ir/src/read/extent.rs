@@ -79,6 +79,8 @@ impl Extent {
             }
             match part(kind) {
                 Part::Impl | Part::Outside => break,
+                // What follows is the end of some other function.
+                Part::Neutral if has_impl && depth == 0 && !has_elision && matches!(kind, Kind::Elision) => break,
                 Part::Neutral if has_impl && depth == 0 => continue,
                 Part::Neutral => has_elision |= matches!(kind, Kind::Elision),
                 Part::Code => {

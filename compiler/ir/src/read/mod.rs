@@ -23,6 +23,9 @@ pub(crate) use numbered::Numbered;
 use crate::source::{Item, Line, SourceMap, Text};
 use crate::{Code, Diagnostic, Func, Function, Modes, Shader, Shape, Type, Var, Variable};
 
+/// The highest number of a value, register or block.
+pub(crate) const MAX_NUMBER: u32 = i32::MAX as u32;
+
 /// The words of a `decl_var` that are its mode. Temporaries print none.
 const MODES: [&str; 22] = [
     "shader_in",

@@ -7,7 +7,7 @@ use nir_syntax::{Def, Entity, Size, Span};
 use rustc_hash::FxHashSet;
 
 use super::body::BodyReader;
-use super::read_size;
+use super::{MAX_NUMBER, read_size};
 use crate::source::Line;
 use crate::{Block, Code, Diagnostic, Instr, InstrData, Jump, Op, Operand, Role, Shape, SrcData, Swizzle, Value};
 
@@ -30,8 +30,7 @@ impl<'a> BodyReader<'a, '_> {
     /// The number in a name.
     #[inline]
     pub(super) fn number(&mut self, line: Line, name: Span) -> Option<u32> {
-        // The top of the range stays free for the numbers that passes need.
-        let number = name.number(line.content).filter(|&number| number <= i32::MAX as u32);
+        let number = name.number(line.content).filter(|&number| number <= MAX_NUMBER);
         if number.is_none() {
             self.report_large_number(line, name);
         }
@@ -40,7 +39,7 @@ impl<'a> BodyReader<'a, '_> {
 
     #[cold]
     fn report_large_number(&mut self, line: Line, name: Span) {
-        self.report(Diagnostic::new(Code::Limit, line.range(name), format!("a number goes up to {}", i32::MAX)));
+        self.report(Diagnostic::new(Code::Limit, line.range(name), format!("a number goes up to {MAX_NUMBER}")));
     }
 
     #[inline]
@@ -169,6 +168,10 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     pub(super) fn report_redefinition(&mut self, line: Line, name: Span, first_line: u32) {
+        // The text that is left out may have started another function.
+        if self.last_elision > Some(first_line) {
+            return;
+        }
         let first = self.reader.text.line(first_line).code_range();
         let message = format!("{} is defined twice", line.text(name));
         self.report(Diagnostic::new(Code::Redefined, line.range(name), message).related(first, "first defined here"));
