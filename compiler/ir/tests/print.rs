@@ -202,3 +202,36 @@ fn a_renumbered_constant_keeps_its_spelling() {
     let text = "32    %1 = load_const (0x00000000)\n";
     check(text, |body, value| body[value(1)].number = Some(2), expect![["32    %2 = load_const (0x00000000)\n"]]);
 }
+
+#[test]
+fn new_numbers_stay_within_the_limit() {
+    let change = |body: &mut Body, value: &dyn Fn(u32) -> Value| {
+        let mut builder = Builder::at(Cursor::After(value(0)), body);
+        (0..2).for_each(|_| _ = builder.undef(Shape::BOOL));
+    };
+    check(
+        "32 %0 = mov %2147483646\n",
+        change,
+        expect![[r#"
+        32 %0 = mov %2147483646
+        1 %2147483647 = undefined
+        1     %1 = undefined
+    "#]],
+    );
+}
+
+#[test]
+fn a_parallel_copy_is_replaced_by_its_moves() {
+    let change = |body: &mut Body, value: &dyn Fn(u32) -> Value| body.remove(value(3));
+    check(
+        "impl main {\n32 %0 = undefined\n32 %1 = %0; 32 %2 = %0\n32 %3 = mov %1\n}\n",
+        change,
+        expect![[r#"
+        impl main {
+        32    %0 = undefined
+        32    %1 = mov %0
+        32    %2 = mov %0
+        }
+    "#]],
+    );
+}

@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 use smol_str::{SmolStr, format_smolstr};
 
+use crate::read::MAX_NUMBER;
 use crate::{Block, Body, DerefKind, Shader, Value, Var};
 
 pub(super) struct Numbers {
@@ -18,9 +19,9 @@ impl Numbers {
         let bodies = || [body, old].into_iter();
         let values =
             bodies().flat_map(|body| body.instrs().chain(body.inputs()).filter_map(|value| body[value].number));
-        let mut next_value = values.max().map_or(0, |highest| highest + 1)..;
+        let mut next_value = free_numbers(values);
         let blocks = bodies().flat_map(|body| body.all_blocks().filter_map(|block| body[block].number));
-        let mut next_block = blocks.max().map_or(0, |highest| highest + 1)..;
+        let mut next_block = free_numbers(blocks);
 
         let mut numbers = Self { values: SecondaryMap::new(), blocks: SecondaryMap::new() };
         for value in
@@ -36,6 +37,14 @@ impl Numbers {
         }
         numbers
     }
+}
+
+/// The numbers above all that are `taken`, and where those run out, the ones between.
+fn free_numbers(taken: impl Iterator<Item = u32>) -> impl Iterator<Item = u32> {
+    let mut taken: Vec<u32> = taken.collect();
+    taken.sort_unstable();
+    let above = taken.last().map_or(0, |highest| highest + 1)..=MAX_NUMBER;
+    above.chain((0..).filter(move |number| taken.binary_search(number).is_err()))
 }
 
 /// Whether `value` is a constant that the text never had, and that literal array indices alone stand for.

@@ -206,6 +206,7 @@ impl<'a> BodyReader<'a, '_> {
 
     pub(super) fn read_parallel_copy(&mut self, line: Line<'a>, moves: &[ParallelMove]) {
         self.reader.map.is_desugared = true;
+        self.claim(line, Item::Copies);
         let mut values = Vec::new();
         for each in moves {
             let source = self.use_value(line, &each.source.value);

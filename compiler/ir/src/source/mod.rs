@@ -54,6 +54,8 @@ pub(crate) enum Item {
     /// The IR has nothing for it: a comment, a blank line, a header.
     None,
     Instr(Instr),
+    /// A parallel copy, which is several instructions.
+    Copies,
     /// The label of a block, or a comment on its edges.
     Block(Block),
     /// `loop {`, or a brace of an `if` or loop.
