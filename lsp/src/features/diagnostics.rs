@@ -114,7 +114,7 @@ pub(crate) fn without_shaders(document: &Document) -> Option<Diagnostic> {
     } else if text.len_bytes() > MAX_BYTES {
         (Code::Limit, too_large())
     } else if text.chars().take(4096).any(|character| character == '\0') {
-        (Code::NoShader, "this is a binary file, not the text that Mesa's `nir_print` writes".into())
+        (Code::NoShader, "this is a binary file, not the text that Mesa's `nir_print` writes. Unpack it if it is compressed, or save it as UTF-8".into())
     } else {
         (Code::NoShader, "no NIR here: expected what Mesa's `nir_print` writes, such as `shader: MESA_SHADER_COMPUTE`, `impl main {` or `32 %1 = iadd %0, %0`".into())
     };
