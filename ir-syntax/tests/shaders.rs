@@ -116,7 +116,9 @@ fn a_log_may_stop_anywhere() {
 fn only_the_end_blocks_label_awaits_the_last_brace() {
     let start = "impl main {\n\tblock block_0:\n\tvec1 1 ssa_0 = undefined\n";
     assert!(only_shader(&format!("{start}\tif ssa_0 {{\n\t\tblock block_1:\n")).cut_off);
-    assert!(!only_shader(&format!("{start}\tblock block_1:\n")).cut_off);
+    for rest in ["", "decl_function next (0 params)\n"] {
+        assert!(!only_shader(&format!("{start}\tblock block_1:\n{rest}")).cut_off);
+    }
 }
 
 #[test]

@@ -63,3 +63,11 @@ fn very_many_errors_each_stay_cheap() {
         ["b0 is not a predecessor of b50, which has b1, b2, b3, b4, b5, b6, b7, b8, and more"]
     );
 }
+
+/// Passes count on definitions coming first, so they must not take this, although it gets no diagnostic.
+#[test]
+fn a_fragment_that_reads_ahead_is_not_valid_ir() {
+    let source = Source::parse("32 %0 = undefined\n32 %1 = ineg %2\n...\n32 %2 = mov %0\n").unwrap();
+    assert_eq!(source.diagnostics(), []);
+    assert_eq!(nir_ir::validate(source.shader())[0].message, "%2 is used before its definition");
+}

@@ -276,6 +276,7 @@ impl<'a> Scan<'a> {
         let is_one_step_in = (1..=4).contains(&line.indentation.saturating_sub(self.impl_indentation));
         let follows_brace = matches!(self.last.class, Class::Impl | Class::Open | Class::Else | Class::Close);
         self.awaits_last_brace = match line.class {
+            Class::Declaration => self.awaits_last_brace,
             Class::Other | Class::Comment => self.awaits_last_brace && line.indentation <= self.impl_indentation,
             _ => line.is_bare_label() && !follows_brace && (self.depth == 1 || is_one_step_in),
         };

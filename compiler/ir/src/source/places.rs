@@ -118,7 +118,14 @@ impl Source {
         self.map.body_at(self.line_of(place)?)
     }
 
-    /// Whether another error could be the cause of `problem`.
+    /// Whether `place` is a source in a fragment whose value is in another block, and so perhaps another function.
+    fn reaches_across_a_fragment(&self, place: Place) -> bool {
+        let Place::Src(func, src) = place else { return false };
+        let body = self.shader.functions[func].body.as_ref().filter(|body| body.is_fragment());
+        body.is_some_and(|body| body.block_of(body[src].value) != body.use_block(src))
+    }
+
+    /// Whether another error, or missing text, could be the cause of `problem`.
     pub(super) fn may_be_a_cascade(&self, problem: &Problem, has_sure_edges: impl Fn(&BodyMap) -> bool) -> bool {
         let Some(map) = self.body_of(problem.place) else { return false };
         let reads_redefined = self.instr_of(problem.place).is_some_and(|(func, instr)| {
@@ -127,7 +134,8 @@ impl Source {
         });
         reads_redefined
             || match problem.code {
-                Code::Dominance | Code::PhiSources => !has_sure_edges(map),
+                Code::Dominance => !has_sure_edges(map) || self.reaches_across_a_fragment(problem.place),
+                Code::PhiSources => !has_sure_edges(map),
                 Code::PhiPlacement | Code::Jump | Code::ControlFlow => map.has_doubtful_flow,
                 _ => false,
             }

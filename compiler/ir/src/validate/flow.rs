@@ -55,10 +55,10 @@ impl Checker<'_> {
         // Mesa wants a definition earlier in the text even where nothing can reach the use.
         let is_valid = if home == at {
             !is_later
+        } else if body.is_fragment() {
+            !(is_later && body.is_structured() && predecessor.is_none())
         } else {
-            body.is_fragment()
-                || position[at] == 0
-                || dominance.dominates(home, at) && !(is_later && body.is_structured())
+            position[at] == 0 || dominance.dominates(home, at) && !(is_later && body.is_structured())
         };
         if is_valid && body[value].def.is_some() {
             return Ok(());
