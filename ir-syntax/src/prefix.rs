@@ -32,7 +32,7 @@ impl Prefix {
         Prefix { opening: length, ..Prefix::default() }
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.pattern.is_empty()
     }
 

@@ -14,10 +14,6 @@ impl Span {
         self.start as usize..self.end as usize
     }
 
-    pub fn is_empty(self) -> bool {
-        self.start == self.end
-    }
-
     /// From the start of this span to the end of `last`.
     pub fn to(self, last: Span) -> Span {
         Span { start: self.start, end: last.end }

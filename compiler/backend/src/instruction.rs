@@ -157,7 +157,7 @@ impl<R> Source<R> {
     }
 
     /// The same source, with `place` applied to its register.
-    pub fn map<S>(self, place: impl FnOnce(R) -> S) -> Source<S> {
+    pub(crate) fn map<S>(self, place: impl FnOnce(R) -> S) -> Source<S> {
         match self {
             Self::Register(register) => Source::Register(place(register)),
             Self::Constant { bits, size } => Source::Constant { bits, size },

@@ -49,11 +49,6 @@ impl<'a> Builder<'a> {
         Self { line: neighbour.and_then(|instr| body[instr].line), body, cursor, flags }
     }
 
-    /// The block that the cursor is in.
-    pub fn block(&self) -> Block {
-        self.body.resolve(self.cursor).0
-    }
-
     pub fn push(&mut self, op: Op, def: Option<Shape>, srcs: impl IntoIterator<Item = SrcData>) -> Instr {
         let instr = self.body.create(InstrData { line: self.line, ..InstrData::new(op, def) }, srcs);
         self.body.place(instr, self.cursor);
@@ -112,10 +107,6 @@ impl<'a> Builder<'a> {
     /// An operand as a value of its own: a `mov`, unless it is all of a value already.
     pub fn value_of(&mut self, operand: Operand) -> Value {
         if operand == self.body.whole(operand.value) { operand.value } else { self.alu(AluOp::mov, [operand]) }
-    }
-
-    pub fn component(&mut self, value: Value, component: u8) -> Value {
-        self.value_of(Operand::component(value, component))
     }
 
     /// A vector of scalar operands, as many as a value can have.

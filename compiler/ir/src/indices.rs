@@ -21,7 +21,7 @@ impl Indices {
         text.split(',').map(str::trim).filter(|index| !index.is_empty()).map(SmolStr::new).collect()
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 

@@ -82,7 +82,7 @@ pub struct InstrData {
 }
 
 impl InstrData {
-    pub fn new(op: Op, def: Option<Shape>) -> Self {
+    pub(crate) fn new(op: Op, def: Option<Shape>) -> Self {
         Self { op, def, number: None, divergent: None, line: None }
     }
 }
@@ -228,7 +228,7 @@ pub enum DerefKind {
 }
 
 impl DerefKind {
-    pub fn name(&self) -> &'static str {
+    pub(crate) fn name(&self) -> &'static str {
         match self {
             DerefKind::Var(_) => "deref_var",
             DerefKind::Array | DerefKind::Wildcard => "deref_array",

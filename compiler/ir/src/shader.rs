@@ -156,7 +156,7 @@ pub struct Variable {
 }
 
 impl Variable {
-    pub fn local(name: &str, ty: Type) -> Self {
+    pub(crate) fn local(name: &str, ty: Type) -> Self {
         let (qualifiers, location) = Default::default();
         Self { name: name.into(), mode: Modes::FUNCTION_TEMP, ty, qualifiers, location, initializer: None, line: None }
     }
@@ -190,7 +190,7 @@ pub struct Function {
 }
 
 impl Function {
-    pub fn has_flag(&self, flag: &str) -> bool {
+    pub(crate) fn has_flag(&self, flag: &str) -> bool {
         self.flags.iter().any(|written| written == flag)
     }
 }

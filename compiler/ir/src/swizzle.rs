@@ -67,7 +67,7 @@ impl Swizzle {
     }
 
     /// This swizzle and then `outer`: `.zyx` then `.xx` is `.zz`.
-    pub fn then(self, outer: Swizzle) -> Self {
+    pub(crate) fn then(self, outer: Swizzle) -> Self {
         outer.iter().map(|lane| self.get(lane)).collect()
     }
 }

@@ -37,7 +37,7 @@ struct Numeric {
 }
 
 impl Type {
-    pub fn new(text: &str) -> Self {
+    pub(crate) fn new(text: &str) -> Self {
         Self(text.into())
     }
 
@@ -143,7 +143,7 @@ impl Modes {
     pub const FUNCTION_TEMP: Self = Self(SmolStr::new_static("function_temp"));
     pub const SHADER_TEMP: Self = Self(SmolStr::new_static("shader_temp"));
 
-    pub fn new(text: &str) -> Self {
+    pub(crate) fn new(text: &str) -> Self {
         Self(text.into())
     }
 
@@ -151,7 +151,7 @@ impl Modes {
         &self.0
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
         self.0.split('|')
     }
 

@@ -1,7 +1,5 @@
 //! Numbers in registers: their types, denormals and rounding.
 
-use half::f16;
-
 use crate::isa::Type;
 
 /// The float part of the mode register. The default is RADV's: only 32-bit denormals are flushed.
@@ -39,7 +37,7 @@ impl Mode {
 
 pub(super) fn exact(bits: u64, float: Type) -> f64 {
     match float {
-        Type::F16 => f16::from_bits(bits as u16).to_f64(),
+        Type::F16 => nir_ir::float::to_f64(16, bits),
         Type::F32 => f32::from_bits(bits as u32).into(),
         _ => f64::from_bits(bits),
     }
@@ -60,14 +58,8 @@ pub(super) fn flushed(bits: u64, float: Type) -> u64 {
 }
 
 pub(super) fn to_half(value: f64, toward_zero: bool) -> u16 {
-    // Rounding to odd first keeps the second rounding right.
-    let mut single = (value as f32).to_bits();
-    let kept = f64::from(f32::from_bits(single));
-    if kept != value && kept.is_finite() {
-        single = (single - u32::from(kept.abs() > value.abs())) | 1;
-    }
-    let nearest = f16::from_f32(f32::from_bits(single));
-    nearest.to_bits() - u16::from(toward_zero && nearest.to_f64().abs() > value.abs())
+    let nearest = nir_ir::float::from_f64(16, value);
+    nearest as u16 - u16::from(toward_zero && nir_ir::float::to_f64(16, nearest).abs() > value.abs())
 }
 
 /// The low bits of `bits` as an integer of the given type.

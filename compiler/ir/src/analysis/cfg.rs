@@ -43,12 +43,12 @@ impl Cfg {
     }
 
     /// Where control comes in: the entry, and in a fragment each block after a gap.
-    pub fn roots(&self) -> &[Block] {
+    pub(crate) fn roots(&self) -> &[Block] {
         &self.roots
     }
 
     /// The reachable blocks, each before its successors except along a back edge.
-    pub fn reverse_postorder(&self) -> Vec<Block> {
+    pub(crate) fn reverse_postorder(&self) -> Vec<Block> {
         let mut order = Vec::new();
         let mut seen = SecondaryMap::<Block, bool>::new();
         for &root in self.roots.iter().rev() {

@@ -16,7 +16,6 @@ pub struct Dominance {
 #[derive(Clone, Debug, Default)]
 struct TreeNode {
     parent: Option<Block>,
-    children: SmallVec<[Block; 4]>,
     /// The places in `preorder` of the block and all that it dominates. Empty if it is unreachable.
     subtree: std::ops::Range<u32>,
 }
@@ -37,12 +36,8 @@ impl Dominance {
             next_free[parents[rank]] += sizes[rank];
             next_free[rank] = start + 1;
             let parent = parents[rank].checked_sub(1).map(|index| order[index]);
-            dominance.nodes[block] =
-                TreeNode { parent, children: SmallVec::new(), subtree: start..start + sizes[rank] };
+            dominance.nodes[block] = TreeNode { parent, subtree: start..start + sizes[rank] };
             dominance.preorder[start as usize] = block;
-            if let Some(parent) = parent {
-                dominance.nodes[parent].children.push(block);
-            }
         }
         dominance
     }
@@ -61,10 +56,6 @@ impl Dominance {
         self.nodes[block].parent
     }
 
-    pub fn children(&self, block: Block) -> &[Block] {
-        &self.nodes[block].children
-    }
-
     /// The reachable blocks, each followed at once by all that it dominates.
     pub fn preorder(&self) -> &[Block] {
         &self.preorder
@@ -73,12 +64,6 @@ impl Dominance {
     /// The places in [`Dominance::preorder`] of `block` and all that it dominates.
     pub fn subtree(&self, block: Block) -> std::ops::Range<u32> {
         self.nodes[block].subtree.clone()
-    }
-
-    /// The nearest block that dominates both.
-    pub fn common_dominator(&self, a: Block, b: Block) -> Option<Block> {
-        let (a, b) = if self.is_reachable(a) { (a, b) } else { (b, a) };
-        std::iter::successors(Some(a), |&block| self.parent(block)).find(|&block| self.dominates(block, b))
     }
 
     /// For each block, the joins where its dominance ends.

@@ -61,7 +61,7 @@ impl ValueSet {
         }
     }
 
-    pub(super) fn contains(&self, path: Path) -> bool {
+    fn contains(&self, path: Path) -> bool {
         match self {
             Self::Empty => false,
             Self::Leaf(bits) => bits & path.bit() != 0,
@@ -69,13 +69,11 @@ impl ValueSet {
         }
     }
 
-    /// Adds or removes a value. Returns whether that changed the set.
-    pub(super) fn set(&mut self, path: Path, present: bool) -> bool {
-        let changes = self.contains(path) != present;
-        if changes {
+    /// Adds or removes a value.
+    pub(super) fn set(&mut self, path: Path, present: bool) {
+        if self.contains(path) != present {
             self.toggle(path, if present { 1 } else { -1 });
         }
-        changes
     }
 
     fn toggle(&mut self, path: Path, growth: isize) {
@@ -105,28 +103,6 @@ impl ValueSet {
             _ => self.clone(),
         }
     }
-
-    /// The values, in order.
-    pub(super) fn to_vec(&self) -> Vec<Value> {
-        let mut values = Vec::with_capacity(self.len());
-        self.collect(0, &mut values);
-        values
-    }
-
-    fn collect(&self, prefix: u32, values: &mut Vec<Value>) {
-        match self {
-            Self::Empty => {}
-            Self::Leaf(bits) => {
-                let present = (0..u128::BITS).filter(|bit| bits >> bit & 1 == 1);
-                values.extend(present.map(|bit| Value::from_u32(prefix << LEAF_BITS | bit)));
-            }
-            Self::Branch(branch) => {
-                (0..)
-                    .zip(&branch.children)
-                    .for_each(|(index, child)| child.collect(prefix << BRANCH_BITS | index, values));
-            }
-        }
-    }
 }
 
 #[test]
@@ -135,12 +111,14 @@ fn agrees_with_a_plain_set() {
     let multiples = |step| (0..CAPACITY as u32).step_by(step).map(Value::from_u32);
     let mut sets = [ValueSet::Empty, ValueSet::Empty];
     for (set, step) in sets.iter_mut().zip([7, 1500]) {
-        assert!(multiples(step).all(|value| set.set(Path::new(value, CAPACITY), true)));
+        multiples(step).for_each(|value| set.set(Path::new(value, CAPACITY), true));
     }
     let mut both = sets[0].union(&sets[1]);
-    multiples(14).for_each(|value| assert!(both.set(Path::new(value, CAPACITY), false)));
+    multiples(14).for_each(|value| both.set(Path::new(value, CAPACITY), false));
     let is_kept = |index: u32| (index.is_multiple_of(7) || index.is_multiple_of(1500)) && !index.is_multiple_of(14);
     let expected: Vec<_> = multiples(1).filter(|value| is_kept(value.as_u32())).collect();
-    assert_eq!((both.len(), both.to_vec()), (expected.len(), expected));
-    assert_eq!(sets[0].to_vec(), multiples(7).collect::<Vec<_>>());
+    let members =
+        |set: &ValueSet| -> Vec<_> { multiples(1).filter(|&value| set.contains(Path::new(value, CAPACITY))).collect() };
+    assert_eq!((both.len(), members(&both)), (expected.len(), expected));
+    assert_eq!(members(&sets[0]), multiples(7).collect::<Vec<_>>());
 }

@@ -80,7 +80,7 @@ impl Index<Src> for Body {
 impl Body {
     /// Makes an instruction that is in no block yet.
     #[inline(always)]
-    pub fn create(&mut self, data: InstrData, srcs: impl IntoIterator<Item = SrcData>) -> Instr {
+    pub(crate) fn create(&mut self, data: InstrData, srcs: impl IntoIterator<Item = SrcData>) -> Instr {
         let instr = self.instrs.push(InstrNode { data, flow: Links::default(), place: Default::default() });
         self.add_srcs(instr, srcs);
         instr

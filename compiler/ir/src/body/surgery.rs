@@ -12,19 +12,12 @@ use crate::{Block, Body, Construct, ConstructData, ConstructKind, Cursor, Instr,
 
 impl Body {
     /// Adds an `if` with two empty arms. What followed `cursor` in its block is now in the block after the `if`.
-    pub fn insert_if(&mut self, cursor: Cursor, condition: Value) -> Construct {
+    pub(crate) fn insert_if(&mut self, cursor: Cursor, condition: Value) -> Construct {
         let (before, next) = self.resolve(cursor);
         let after = self.split(before, next);
         let branch = self.create(InstrData::new(Op::If, None), [condition.into()]);
         self.attach(branch, before, None);
         self.put_if_between(before, after)
-    }
-
-    /// Adds a loop with an empty body. What followed `cursor` in its block is now in the block after the loop.
-    pub fn insert_loop(&mut self, cursor: Cursor) -> Construct {
-        let (before, next) = self.resolve(cursor);
-        let after = self.split(before, next);
-        self.put_loop_between(before, after)
     }
 
     /// Swaps the arms of an `if`. The caller inverts the condition.
@@ -133,7 +126,7 @@ impl Body {
 
     /// Makes the phi sources that come from `block` name the end block, which precedes nothing, until the caller drops
     /// them. Dropping each at once would take quadratic time where a phi has many.
-    pub fn forget_edges(&mut self, block: Block) {
+    pub(crate) fn forget_edges(&mut self, block: Block) {
         self.retarget_phis(block, self.end_block());
     }
 

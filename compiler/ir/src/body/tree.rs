@@ -111,7 +111,7 @@ impl ConstructData {
     }
 
     /// The `else` arm, or the loop's continue construct.
-    pub fn second_arm(&self) -> Option<Region> {
+    pub(crate) fn second_arm(&self) -> Option<Region> {
         match self.kind {
             ConstructKind::If { otherwise, .. } => Some(otherwise),
             ConstructKind::Loop { continuing, .. } => continuing,
@@ -194,7 +194,7 @@ impl Body {
     }
 
     /// The blocks and constructs that are directly in `region`.
-    pub fn nodes(&self, region: Region) -> impl Iterator<Item = Node> + Clone {
+    pub(crate) fn nodes(&self, region: Region) -> impl Iterator<Item = Node> + Clone {
         std::iter::successors(Some(Node::Block(self.first_block(region))), |&node| match node {
             Node::Block(block) => self.blocks[block].next,
             Node::Construct(construct) => Some(Node::Block(self[construct].after)),

@@ -87,7 +87,7 @@ mod tests {
         let [new, old] = Intrinsic::ssbo_atomic.signatures() else { panic!("expected two signatures") };
         assert_eq!((new.sources, new.result), (&[Unchecked, Fixed(1), Variable][..], Some(Variable)));
         assert_eq!((old.sources, old.result), (&[Unchecked, Fixed(1), Fixed(1)][..], Some(Fixed(1))));
-        assert!(old.releases.contains(Release(25, 0)) && !old.releases.contains(Release(26, 2)));
+        assert_eq!(old.releases.last, Some(Release(25, 0)));
         assert_eq!(Intrinsic::ssbo_atomic.index_names(), ["access", "atomic_op"]);
     }
 

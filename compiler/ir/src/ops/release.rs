@@ -14,12 +14,6 @@ pub struct Releases {
     pub last: Option<Release>,
 }
 
-impl Releases {
-    pub fn contains(self, release: Release) -> bool {
-        self.first <= release && self.last.is_none_or(|last| release <= last)
-    }
-}
-
 impl fmt::Display for Release {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}.{}", self.0, self.1)
