@@ -9,7 +9,7 @@ mod transfer;
 
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Body, Header, Instr, Op, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::alu::FloatControls;
@@ -19,7 +19,7 @@ pub use facts::Known;
 const MAX_SUBGROUP_SIZE: u64 = 128;
 
 /// How many instructions are looked at, so that a huge function costs no more than a small one.
-const MOST_VISITED: usize = 128;
+const MOST_VISITED: usize = 48;
 
 #[derive(Clone, Debug)]
 pub struct Knowledge(FxHashMap<Value, SmallVec<[Known; 1]>>);
@@ -27,10 +27,13 @@ pub struct Knowledge(FxHashMap<Value, SmallVec<[Known; 1]>>);
 impl Knowledge {
     /// What follows for `value` from the nearest of the instructions that it depends on.
     pub fn around(header: &Header, body: &Body, value: Value) -> Self {
-        let mut knowledge = Self(FxHashMap::default());
+        let controls = FloatControls::of(header);
+        let mut knowledge = Self(FxHashMap::with_capacity_and_hasher(MOST_VISITED, FxBuildHasher));
         for instr in nearest(body, value).into_iter().filter(|&instr| body.shape(instr).is_known()) {
             let shape = body.shape(instr);
-            let derive = |component| knowledge.derive(header, body, instr, component).unwrap_or(Known::any(shape.bits));
+            let derive = |component| {
+                knowledge.derive(header, controls, body, instr, component).unwrap_or(Known::any(shape.bits))
+            };
             knowledge.0.insert(instr, (0..shape.components).map(derive).collect());
         }
         knowledge
@@ -41,7 +44,14 @@ impl Knowledge {
         known.copied().unwrap_or_else(|| Known::any(body.shape(value).bits))
     }
 
-    fn derive(&self, header: &Header, body: &Body, instr: Instr, component: u8) -> Option<Known> {
+    fn derive(
+        &self,
+        header: &Header,
+        controls: FloatControls,
+        body: &Body,
+        instr: Instr,
+        component: u8,
+    ) -> Option<Known> {
         let bits = body.shape(instr).bits;
         let known = match body.op(instr) {
             Op::Const(components) => Known::constant(bits, *components.get(usize::from(component))?),
@@ -52,7 +62,7 @@ impl Knowledge {
             }
             Op::Alu(op, _) if op.signature().is_per_component() => {
                 let sources = body.operands(instr).map(|it| self.of(body, it.value, it.swizzle.get(component)));
-                transfer::alu(FloatControls::of(header), *op, bits, &sources.collect::<SmallVec<[_; 4]>>())?
+                transfer::alu(controls, *op, bits, &sources.collect::<SmallVec<[_; 4]>>())?
             }
             Op::Intrinsic(read_first_invocation | as_uniform, _) => {
                 self.of(body, body.sources(instr).next()?, component)
