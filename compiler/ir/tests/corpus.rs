@@ -109,7 +109,7 @@ fn verdicts_are_mesas() {
     }));
 }
 
-/// As people paste it: some lines of a shader, perhaps with more after a `...` in the same function.
+/// As people paste it: some lines of a shader, perhaps with more after a `...`.
 #[test]
 #[ignore = "needs ../shared"]
 fn no_excerpt_of_a_valid_shader_has_an_error() {
@@ -118,10 +118,14 @@ fn no_excerpt_of_a_valid_shader_has_an_error() {
         let lines: Vec<&str> = source.text().split_inclusive('\n').collect();
         let body = source.lines_of(random.choice(source.shader().bodies().collect::<Vec<_>>())?.0)?;
         // Text that stops at the end block's label has lost its brace, and is told so.
-        let mut cuts = [0; 4].map(|_| random.usize(body.start as usize..body.end as usize - 1));
+        let mut cuts = [0; 2].map(|_| random.usize(body.start as usize..body.end as usize - 1));
         cuts.sort_unstable();
         let start = if random.bool() { cuts[0] } else { random.usize(..=cuts[0]) };
-        let rest = if random.bool() { format!("...\n{}", lines[cuts[2]..cuts[3]].concat()) } else { String::new() };
+        let rest = if random.bool() {
+            format!("...\n{}", lines[random.usize(cuts[1]..lines.len())..].concat())
+        } else {
+            String::new()
+        };
         let excerpt = lines[start..cuts[1]].concat() + &rest;
         let found =
             Source::parse(&excerpt)?.diagnostics().into_iter().find(|it| it.code.severity() <= Severity::Warning)?;

@@ -222,7 +222,7 @@ impl<'a> BodyPrinter<'a> {
             && same_names
             && old.srcs(instr).len() == new.srcs(instr).len()
             && old.srcs(instr).zip(new.srcs(instr)).all(|(before, after)| self.looks_the_same(before, after, line))
-            && stale_constants(line, new, instr).next().is_none()
+            && (stale_constants(line, new, instr).next().is_none() || self.map.has_doubtful_source(old, instr))
     }
 
     fn looks_the_same(&self, before: Src, after: Src, line: Line) -> bool {

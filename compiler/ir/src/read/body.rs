@@ -19,8 +19,6 @@ pub(super) struct BodyReader<'a, 'r> {
     block: Block,
     /// The constructs that are open, innermost last.
     open: Vec<Construct>,
-    /// The line of the latest `...`.
-    pub(super) last_elision: Option<u32>,
 }
 
 impl Reader<'_> {
@@ -55,19 +53,12 @@ impl Reader<'_> {
             locals: Default::default(),
             successor_lines: SecondaryMap::new(),
             redefined: Vec::new(),
+            elisions: Vec::new(),
             has_doubtful_flow: false,
         };
         let (text, block) = (self.text, body.entry());
-        let mut reader = BodyReader {
-            reader: self,
-            body,
-            map,
-            forward: Forward::default(),
-            extent,
-            block,
-            open: Vec::new(),
-            last_elision: None,
-        };
+        let mut reader =
+            BodyReader { reader: self, body, map, forward: Forward::default(), extent, block, open: Vec::new() };
         text.lines(lines.clone()).for_each(|line| reader.read_line(line));
         reader.finish();
         lines.end
@@ -97,7 +88,7 @@ impl<'a> BodyReader<'a, '_> {
             Kind::ContinueConstruct => self.read_second_arm(line, Some(true)),
             Kind::Close => self.close(line),
             Kind::Elision => {
-                self.last_elision = Some(line.index);
+                self.map.elisions.push(line.index);
                 self.read_gap(line)
             }
             Kind::Impl { .. } => self.claim(line, Item::Impl),

@@ -168,8 +168,7 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     pub(super) fn report_redefinition(&mut self, line: Line, name: Span, first_line: u32) {
-        // The text that is left out may have started another function.
-        if self.last_elision > Some(first_line) {
+        if self.map.may_change_function(first_line, line.index) {
             return;
         }
         let first = self.reader.text.line(first_line).code_range();

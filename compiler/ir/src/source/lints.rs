@@ -16,7 +16,8 @@ impl Source {
                 match self.map.items[index as usize] {
                     Item::Instr(instr) => {
                         if repeats_a_constant(&self.text.statement(index).kind) {
-                            found.extend(stale_constants(self.text.line(index), body, instr));
+                            let stale = stale_constants(self.text.line(index), body, instr);
+                            found.extend(stale.filter(|_| !map.has_doubtful_source(body, instr)));
                         }
                         if body.is_dead(instr) {
                             found.extend(self.unused(map, body, instr));

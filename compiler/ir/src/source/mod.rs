@@ -20,7 +20,7 @@ pub use text::Line;
 pub(crate) use text::Text;
 
 use crate::read::Numbered;
-use crate::{Block, Code, Construct, Diagnostic, Func, Instr, Shader, Value, Var};
+use crate::{Block, Body, Code, Construct, Diagnostic, Func, Instr, Shader, Value, Var};
 
 /// The shapes of the lines that are parsed with no cache of the caller's.
 pub(crate) static SHAPES: LazyLock<Cache> = LazyLock::new(Cache::default);
@@ -77,6 +77,8 @@ pub(crate) struct BodyMap {
     pub(crate) successor_lines: SecondaryMap<Block, Option<u32>>,
     /// Values with two definitions. What their uses seem to get wrong is not reported.
     pub(crate) redefined: Vec<Value>,
+    /// The lines that are `...`, in order.
+    pub(crate) elisions: Vec<u32>,
     /// A broken line may have been a jump or a label, so what follows from the edges is not reported.
     pub(crate) has_doubtful_flow: bool,
 }
@@ -172,6 +174,21 @@ impl Source {
             is_first || diagnostic.code == Code::MesaError
         });
         all
+    }
+}
+
+impl BodyMap {
+    /// Whether text is left out between two lines. It may start another function, where names mean something else.
+    pub(crate) fn may_change_function(&self, from: u32, to: u32) -> bool {
+        let section = |line| self.elisions.partition_point(|&elision| elision < line);
+        section(from) != section(to)
+    }
+
+    /// Whether a source of `instr` may not be the value that it seems to be.
+    pub(crate) fn has_doubtful_source(&self, body: &Body, instr: Instr) -> bool {
+        let is_far =
+            |value: Value| body[value].line.zip(body[instr].line).is_some_and(|(a, b)| self.may_change_function(a, b));
+        body.sources(instr).any(|value| self.redefined.binary_search(&value).is_ok() || is_far(value))
     }
 }
 

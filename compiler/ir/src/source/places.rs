@@ -128,15 +128,18 @@ impl Source {
     /// Whether another error, or missing text, could be the cause of `problem`.
     pub(super) fn may_be_a_cascade(&self, problem: &Problem, has_sure_edges: impl Fn(&BodyMap) -> bool) -> bool {
         let Some(map) = self.body_of(problem.place) else { return false };
-        let reads_redefined = self.instr_of(problem.place).is_some_and(|(func, instr)| {
+        let has_doubtful_source = self.instr_of(problem.place).is_some_and(|(func, instr)| {
             let body = self.shader.functions[func].body.as_ref();
-            body.is_some_and(|body| body.sources(instr).any(|value| map.redefined.binary_search(&value).is_ok()))
+            body.is_some_and(|body| map.has_doubtful_source(body, instr))
         });
-        reads_redefined
+        has_doubtful_source
             || match problem.code {
                 Code::Dominance => !has_sure_edges(map) || self.reaches_across_a_fragment(problem.place),
                 Code::PhiSources => !has_sure_edges(map),
                 Code::PhiPlacement | Code::Jump | Code::ControlFlow => map.has_doubtful_flow,
+                Code::Call => {
+                    self.line_of(problem.place).is_some_and(|line| map.may_change_function(map.lines.start, line))
+                }
                 _ => false,
             }
     }

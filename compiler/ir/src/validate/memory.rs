@@ -23,13 +23,13 @@ impl<'a> Checker<'a> {
         let variable = &self.shader.variables[var];
         let name = &variable.name;
         // Temporaries print no mode. Only the `impl` around a declaration tells, and a fragment may lack that.
-        let is_either = self.body.is_fragment() && variable.mode.is_temporary() && deref.modes.is_temporary();
+        let is_either = || variable.mode.is_temporary() && deref.modes.is_temporary() && self.shader.is_fragment();
         let (code, message) = if variable.line.is_some() && !self.globals.contains(&var) && !self.locals.contains(&var)
         {
             (Code::UndefinedVariable, format!("`{name}` is not declared for this function"))
         } else if variable.ty.name().is_empty() {
             return Ok(());
-        } else if deref.modes != variable.mode && variable.has_known_mode() && !is_either {
+        } else if deref.modes != variable.mode && variable.has_known_mode() && !is_either() {
             (Code::Mode, format!("`{name}` has the mode `{}`, not `{}`", variable.mode, deref.modes))
         } else if !deref.ty.matches(&variable.ty) {
             (Code::Type, format!("`{name}` has the type `{}`, not `{}`", variable.ty, deref.ty))
