@@ -8,7 +8,7 @@
 //!                                    %3 = vec2 %8, %9
 //! ```
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::SecondaryMap;
 use nir_ir::ops::AluOp;
 use nir_ir::{AluFlags, Block, Body, Builder, Cursor, Instr, Op, Operand, Shape, SrcData};
 
@@ -16,12 +16,16 @@ use crate::pass::{Context, Outcome};
 use crate::rewrite::{each_instruction, redefine};
 
 pub(crate) fn run(body: &mut Body, context: &Context) -> Outcome {
-    let mut present = EntitySet::new();
-    present.extend(body.blocks());
+    let mut places = SecondaryMap::<Block, Option<usize>>::new();
+    body.blocks().enumerate().for_each(|(place, block)| places[block] = Some(place));
     each_instruction(body, context, |builder, instr| {
-        // In a fragment, a predecessor or the value from it may be in the text that was left out.
+        // In a fragment, the end of a predecessor or the value from it may be in, or past, the text that was left out.
         let body = &*builder.body;
-        let is_here = |(block, value)| present.contains(block) && body.block_of(value).is_some();
+        let is_here = |(block, value)| {
+            let is_cut_short = body.last_instr(block).is_some_and(|last| matches!(body.op(last), Op::Gap));
+            let comes_first = |home| !body.is_fragment() || places[home] <= places[block];
+            places[block].is_some() && !is_cut_short && body.block_of(value).is_some_and(comes_first)
+        };
         let can_split = body.op(instr).is_phi() && body.incoming(instr).all(is_here);
         Ok(can_split && split(builder, instr).is_some())
     })

@@ -14,6 +14,10 @@ use nir_ir::{Body, DerefKind, Instr, Modes, Op, Shader, Var};
 use crate::pass::{Context, Outcome};
 
 pub(crate) fn run(shader: &mut Shader, _: &Context) -> Outcome {
+    // Declarations alone are a paste that leaves out their uses.
+    if shader.bodies().next().is_none() {
+        return Ok(false);
+    }
     let live = live_variables(shader);
     let declared =
         |shader: &Shader| shader.globals.len() + shader.bodies().map(|(_, body)| body.locals.len()).sum::<usize>();

@@ -19,6 +19,8 @@ pub(super) fn check_declarations(shader: &Shader) -> Vec<Problem> {
 fn complaint(variable: &Variable, is_local: bool, stage: Option<Stage>) -> Option<(Code, String)> {
     let Variable { mode, ty, .. } = variable;
     let has = |qualifier: &str| variable.qualifiers.iter().any(|word| word == qualifier);
+    // A qualifier newer than our list reads as the type, and the real type as part of the name.
+    let is_type_sure = !variable.name.contains(' ');
     Some(if ty.name().is_empty() {
         return None;
     } else if is_local != (*mode == Modes::FUNCTION_TEMP) {
@@ -28,6 +30,8 @@ fn complaint(variable: &Variable, is_local: bool, stage: Option<Stage>) -> Optio
         )
     } else if let Some(stage) = stage.filter(|&stage| !stage_has_mode(stage, mode)) {
         (Code::Mode, format!("the {} stage has no `{mode}` variables", stage.name()))
+    } else if !is_type_sure {
+        return None;
     } else if mode.as_str() == "image" && !["image", "subpass"].iter().any(|kind| ty.name().contains(kind)) {
         (Code::Type, format!("an `image` variable cannot have the type `{ty}`"))
     } else if has("per_view") && !ty.is_array() {
