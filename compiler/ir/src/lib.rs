@@ -9,6 +9,7 @@ pub mod float;
 mod indices;
 mod instr;
 mod literal;
+mod modes;
 pub mod ops;
 mod print;
 mod read;
@@ -26,11 +27,12 @@ pub use builder::{Builder, IntoOperand};
 pub use diagnostic::{Code, Diagnostic, Fix, Severity};
 pub use indices::Indices;
 pub use instr::{Constant, Deref, DerefKind, Instr, InstrData, Jump, Op, Opaque, Shape, Tex, Value};
+pub use modes::Modes;
 pub use read::MAX_NESTING;
 pub use shader::{Func, Function, Header, Shader, Stage, Var, Variable};
 pub use source::{Line, Mention, Place, Source, Symbol};
 pub use swizzle::{Operand, Swizzle};
-pub use types::{Modes, Type};
+pub use types::Type;
 pub use validate::{Problem, validate};
 
 /// "1 source", "2 sources".
