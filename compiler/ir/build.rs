@@ -5,40 +5,166 @@ use std::{env, fs};
 
 /// Gives the Rust expression for one indented line, or `None` if the line is malformed.
 type Detail = fn(&str) -> Option<String>;
+/// Likewise for the facts of an entry.
+type Columns = fn(&mut Facts) -> Option<String>;
 
 fn main() {
     println!("cargo::rerun-if-changed=tables");
-    generate("alu", "AluOp", Some(("AluSignature", alu_signature)));
-    generate("intrinsics", "Intrinsic", Some(("IntrinsicSignature", intrinsic_signature)));
-    generate("indices", "IntrinsicIndex", Some(("IndexValue", index_value)));
-    generate("tex_ops", "TexOp", None);
-    generate("tex_sources", "TexSource", None);
+    generate("alu", "AluOp", Some(("AluFacts", alu_facts)), Some(("AluSignature", alu_signature)));
+    let signatures = ("IntrinsicSignature", intrinsic_signature as Detail);
+    generate("intrinsics", "Intrinsic", Some(("IntrinsicFacts", intrinsic_facts)), Some(signatures));
+    generate("indices", "IntrinsicIndex", Some(("IndexFacts", index_facts)), None);
+    generate("header", "HeaderKey", Some(("HeaderForm", |facts| facts.variant("form", "HeaderForm"))), None);
+    generate("tex_ops", "TexOp", Some(("TexFacts", tex_facts)), None);
+    generate("tex_sources", "TexSource", None, None);
+    generate_index_types();
 }
 
-/// Writes a call of `table!` for `tables/{table}.txt`. `detail` is the type and the reader of its indented lines.
-fn generate(table: &str, enum_name: &str, detail: Option<(&str, Detail)>) {
+/// An unindented line of a table, and the indented ones below it.
+struct Entry<'a> {
+    name: &'a str,
+    facts: Facts<'a>,
+    description: &'a str,
+    details: Vec<&'a str>,
+}
+
+fn read_entries(text: &str) -> Vec<Entry<'_>> {
+    let mut entries: Vec<Entry> = Vec::new();
+    for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        if line.starts_with(' ') {
+            entries.last_mut().expect("a table starts with an entry").details.push(line.trim());
+            continue;
+        }
+        let (name, rest) = first_word(line);
+        let (facts, description) = rest.strip_prefix('{').and_then(|rest| rest.split_once('}')).unwrap_or(("", rest));
+        let facts = Facts(facts.split_whitespace().map(|fact| fact.split_once('=').unwrap_or((fact, ""))).collect());
+        entries.push(Entry { name, facts, description: description.trim(), details: Vec::new() });
+    }
+    entries
+}
+
+/// Writes a call of `table!` for `tables/{table}.txt`. `columns` and `detail` are the type and the reader of its facts
+/// and of its indented lines.
+fn generate(table: &str, enum_name: &str, columns: Option<(&str, Columns)>, detail: Option<(&str, Detail)>) {
     let path = format!("tables/{table}.txt");
     let text = fs::read_to_string(&path).expect("the table is readable");
-    let mut entries = String::new();
-    let mut details: Vec<String> = Vec::new();
-    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.is_empty() && !line.starts_with('#')) {
-        if line.starts_with(' ') {
-            let (Some(list), Some(code)) = (details.last_mut(), detail.and_then(|(_, read)| read(line.trim()))) else {
-                panic!("{path}:{number}: cannot read `{line}`");
-            };
-            *list += &format!("{code},");
-        } else {
-            let (name, description) = first_word(line);
-            entries += &format!("r#{name} {name:?} {description:?}\n");
-            details.push(String::new());
+    let (mut names, mut all_facts, mut all_details) = (String::new(), String::new(), String::new());
+    for Entry { name, mut facts, description, details } in read_entries(&text) {
+        names += &format!("r#{name} {name:?} {description:?}\n");
+        if let Some((_, read)) = columns {
+            all_facts += &read(&mut facts).unwrap_or_else(|| panic!("{path}: cannot read the facts of `{name}`"));
+            all_facts += ",\n";
+        }
+        assert!(facts.0.is_empty(), "{path}: `{name}` has unknown facts: {:?}", facts.0);
+        let read =
+            |line| detail.and_then(|(_, read)| read(line)).unwrap_or_else(|| panic!("{path}: cannot read `{line}`"));
+        all_details += &format!("&[{}],\n", details.into_iter().map(read).collect::<Vec<_>>().join(","));
+    }
+    let mut code = format!("table! {{ {enum_name}, \"{path}\":\n{names}}}\n");
+    if let Some((type_name, _)) = columns {
+        code += &format!("static FACTS: &[{type_name}] = &[\n{all_facts}];\n");
+    }
+    if let Some((type_name, _)) = detail {
+        code += &format!("static DETAILS: &[&[{type_name}]] = &[\n{all_details}];\n");
+    }
+    write(table, &code);
+}
+
+/// Writes a call of `index_types!`, with each index's name, getter and type.
+fn generate_index_types() {
+    let text = fs::read_to_string("tables/indices.txt").expect("the table is readable");
+    let mut rows = String::new();
+    for Entry { name, mut facts, description, .. } in read_entries(&text) {
+        let type_name = facts.take("type").unwrap_or_else(|| panic!("the index `{name}` has no type"));
+        rows += &format!("{name} {} {type_name} {description:?}\n", facts.take("getter").unwrap_or(name));
+    }
+    write("index_types", &format!("index_types! {{\n{rows}}}\n"));
+}
+
+fn write(name: &str, code: &str) {
+    let directory = env::var("OUT_DIR").expect("Cargo sets OUT_DIR");
+    fs::write(Path::new(&directory).join(format!("{name}.rs")), code).expect("OUT_DIR is writable");
+}
+
+/// The `key=value` pairs in an entry's braces. Each is taken once, so that what is left is a mistake.
+struct Facts<'a>(Vec<(&'a str, &'a str)>);
+
+impl<'a> Facts<'a> {
+    fn take(&mut self, key: &str) -> Option<&'a str> {
+        let position = self.0.iter().position(|&(written, _)| written == key)?;
+        Some(self.0.remove(position).1)
+    }
+
+    /// `load=task_payload` gives `Memory::TaskPayload`.
+    fn variant(&mut self, key: &str, enum_name: &str) -> Option<String> {
+        Some(variant(enum_name, self.take(key)?))
+    }
+
+    /// For the enums whose variants are spelled as Mesa spells them.
+    fn entries(&mut self, key: &str, enum_name: &str) -> Option<String> {
+        let entries: Vec<String> = self.take(key)?.split(',').map(|name| format!("{enum_name}::r#{name}")).collect();
+        Some(entries.join(","))
+    }
+}
+
+fn variant(enum_name: &str, word: &str) -> String {
+    let mut code = format!("{enum_name}::");
+    for part in word.split('_') {
+        code += &part[..1].to_uppercase();
+        code += &part[1..];
+    }
+    code
+}
+
+fn optional(code: Option<String>) -> String {
+    code.map_or("None".into(), |code| format!("Some({code})"))
+}
+
+fn alu_facts(facts: &mut Facts) -> Option<String> {
+    let vendor = optional(facts.variant("vendor", "Vendor"));
+    let derivative = optional(facts.variant("derivative", "Derivative"));
+    let compares = optional(facts.entries("compares", "AluOp").map(|pair| format!("({pair})")));
+    let like = optional(facts.entries("like", "AluOp"));
+    Some(format!("AluFacts{{vendor:{vendor},derivative:{derivative},compares:{compares},like:{like}}}"))
+}
+
+fn intrinsic_facts(facts: &mut Facts) -> Option<String> {
+    let mut effect = None;
+    for kind in ["load", "store", "atomic", "copy", "query"] {
+        if let Some(memory) = facts.variant(kind, "Memory") {
+            effect = Some(format!("{}({memory})", variant("Effect", kind)));
         }
     }
-    let mut code = format!("table! {{ {enum_name}, \"{path}\":\n{entries}}}\n");
-    if let Some((type_name, _)) = detail {
-        code += &format!("static DETAILS: &[&[{type_name}]] = &[\n&[{}]];\n", details.join("],\n&["));
-    }
-    let directory = env::var("OUT_DIR").expect("Cargo sets OUT_DIR");
-    fs::write(Path::new(&directory).join(format!("{table}.rs")), code).expect("OUT_DIR is writable");
+    let effect = facts.take("barrier").map(|_| "Effect::Barrier".into()).or(effect).unwrap_or("Effect::Other".into());
+    let roles = facts.take("sources").unwrap_or_default().split_terminator(',');
+    let sources = roles.map(|role| variant("SourceRole", role)).collect::<Vec<_>>().join(",");
+    let op = optional(facts.variant("op", "AtomicOp"));
+    let successor = optional(facts.entries("successor", "Intrinsic"));
+    let like = optional(facts.entries("like", "Intrinsic"));
+    let derivative = optional(facts.variant("derivative", "Derivative"));
+    let lanes = facts.variant("lanes", "Lanes").unwrap_or("Lanes::Own".into());
+    let uniform = facts.variant("uniform", "Uniformity").unwrap_or("Uniformity::Never".into());
+    let hints = facts.entries("hints", "IntrinsicIndex").unwrap_or_default();
+    let vendor = optional(facts.variant("vendor", "Vendor"));
+    Some(format!(
+        "IntrinsicFacts{{effect:{effect},sources:&[{sources}],op:{op},successor:{successor},like:{like},\
+         derivative:{derivative},lanes:{lanes},uniform:{uniform},hints:&[{hints}],vendor:{vendor}}}"
+    ))
+}
+
+fn index_facts(facts: &mut Facts) -> Option<String> {
+    facts.take("type")?;
+    facts.take("getter");
+    let is_hint = facts.take("hint").is_some();
+    let is_numeric = facts.take("numeric").is_some();
+    let syntax = ["bare", "phrase", "call"].into_iter().find(|syntax| facts.take(syntax).is_some());
+    let syntax = variant("Syntax", syntax.unwrap_or("assignment"));
+    Some(format!("IndexFacts{{is_hint:{is_hint},is_numeric:{is_numeric},syntax:{syntax}}}"))
+}
+
+fn tex_facts(facts: &mut Facts) -> Option<String> {
+    let lanes = facts.variant("lanes", "Lanes").unwrap_or("Lanes::Own".into());
+    Some(format!("TexFacts{{lanes:{lanes},vendor:{}}}", optional(facts.variant("vendor", "Vendor"))))
 }
 
 fn first_word(line: &str) -> (&str, &str) {
@@ -122,11 +248,6 @@ fn intrinsic_signature(line: &str) -> Option<String> {
         "IntrinsicSignature{{releases:{releases},sources:&[{inputs}],result:{result},result_bits:ResultBits::{bits},\
          index_count:{count},index_names:&{names:?},can_eliminate:{can_eliminate},can_reorder:{can_reorder}}}"
     ))
-}
-
-fn index_value(line: &str) -> Option<String> {
-    let (name, description) = first_word(line);
-    Some(format!("IndexValue{{name:{name:?},description:{description:?}}}"))
 }
 
 fn components(word: &str) -> Option<String> {

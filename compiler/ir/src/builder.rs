@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use crate::ops::{AluOp, Intrinsic};
 use crate::{
-    AluFlags, Block, Body, Constant, Cursor, Indices, Instr, InstrData, Jump, Op, Operand, Shape, SrcData, Swizzle,
-    Value,
+    AluFlags, Block, Body, Constant, Cursor, Index, Indices, Instr, InstrData, Jump, Op, Operand, Shape, SrcData,
+    Swizzle, Value,
 };
 
 /// Inserts instructions at a cursor, and works out the size of ALU results.
@@ -118,7 +118,19 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// An intrinsic, with indices such as `"base=0, wrmask=x"`.
+    /// An intrinsic, with its indices in the order that Mesa prints them.
+    pub fn push_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        def: Option<Shape>,
+        sources: &[Value],
+        indices: impl IntoIterator<Item = Index>,
+    ) -> Instr {
+        self.push(Op::Intrinsic(intrinsic, Indices::of(indices)), def, sources.iter().map(|&value| value.into()))
+    }
+
+    /// Likewise, with indices such as `"base=0, wrmask=x"`.
+    #[allow(clippy::disallowed_methods)]
     pub fn intrinsic(&mut self, intrinsic: Intrinsic, def: Option<Shape>, sources: &[Value], indices: &str) -> Instr {
         self.push(Op::Intrinsic(intrinsic, Indices::new(indices)), def, sources.iter().map(|&value| value.into()))
     }

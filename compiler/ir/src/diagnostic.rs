@@ -77,6 +77,7 @@ codes! {
     UseList "use-list" Error "The IR's own use lists are broken. This is a bug in nir-lsp."
     MesaError "mesa-error" Error "Mesa's own validator printed an error here."
     UnknownOpcode "unknown-opcode" Warning "No known release has this opcode. It is taken to do anything."
+    UnknownAttribute "unknown-attribute" Warning "An index, texture attribute or header value is malformed, or no known release has it there."
     UndefinedFunction "undefined-function" Warning "A call names a function that the text doesn't declare."
     StaleEdges "stale-edges" Warning "A `preds:` or `succs:` comment doesn't match the control flow."
     StaleConstant "stale-constant" Warning "A constant is repeated, or spelled again, with another value."

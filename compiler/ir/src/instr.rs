@@ -6,7 +6,8 @@ use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use crate::ops::{AluOp, AluType, Intrinsic, TexOp};
+use crate::attribute::{AttributeError, TexAttributes, TexFlags};
+use crate::ops::{AluOp, AluType, Derivative, Intrinsic, Lanes, TexOp, Vendor};
 use crate::{AluFlags, Block, Func, Indices, Modes, Type, Var};
 
 /// An instruction of a [`Body`](crate::Body). It keeps this id through every edit, and ids are never reused.
@@ -160,6 +161,39 @@ impl Op {
         if let Op::Deref(deref) = self { Some(deref) } else { None }
     }
 
+    /// Whose drivers alone have the opcode.
+    pub fn vendor(&self) -> Option<Vendor> {
+        match self {
+            Op::Alu(op, _) => op.vendor(),
+            Op::Intrinsic(intrinsic, _) => intrinsic.vendor(),
+            Op::Tex(tex) => tex.op.vendor(),
+            _ => None,
+        }
+    }
+
+    /// Before 24.3 a derivative is an ALU opcode, and since then an intrinsic.
+    pub fn derivative(&self) -> Option<Derivative> {
+        match self {
+            Op::Alu(op, _) => op.derivative(),
+            Op::Intrinsic(intrinsic, _) => intrinsic.derivative(),
+            _ => None,
+        }
+    }
+
+    /// Which other invocations the result may depend on.
+    pub fn lanes(&self) -> Lanes {
+        match self {
+            Op::Alu(op, _) if op.is_derivative() => Lanes::Quad,
+            Op::Intrinsic(intrinsic, _) => intrinsic.lanes(),
+            Op::Tex(tex) => match tex.decode() {
+                Ok(attributes) if !attributes.flags.contains(TexFlags::IMPLICIT_LOD) => tex.op.lanes(),
+                _ => Lanes::Quad,
+            },
+            Op::Call { .. } | Op::Opaque(_) | Op::Gap => Lanes::Active,
+            _ => Lanes::Own,
+        }
+    }
+
     pub fn is_phi(&self) -> bool {
         matches!(self, Op::Phi)
     }
@@ -179,7 +213,7 @@ impl Op {
     pub fn can_eliminate(&self) -> bool {
         match self {
             Op::Alu(..) | Op::Const(_) | Op::Undef | Op::Tex(_) | Op::Deref(_) | Op::Phi => true,
-            Op::Intrinsic(intrinsic, indices) => intrinsic.can_eliminate() && !indices.has_access("volatile"),
+            Op::Intrinsic(intrinsic, indices) => intrinsic.can_eliminate() && !indices.may_be_volatile(),
             Op::Call { .. } | Op::Jump(_) | Op::If | Op::Opaque(_) | Op::Gap | Op::Input => false,
         }
     }
@@ -189,11 +223,26 @@ impl Op {
 pub struct Tex {
     pub op: TexOp,
     pub result: AluType,
-    /// What follows the sources, as written: `0 (texture)`, `2D`, `sparse`.
+    /// What follows the sources, as written: `0 (texture)`, `2D`, `sparse`. Only for printing: see [`Tex::decode`].
     pub attributes: Vec<SmolStr>,
 }
 
+// The spelling is a public field that callers may set, so a decoded copy beside it could be stale.
+#[allow(clippy::disallowed_fields)]
 impl Tex {
+    pub fn new(op: TexOp, result: AluType, attributes: &TexAttributes) -> Self {
+        Self { op, result, attributes: attributes.spell() }
+    }
+
+    /// The attributes, or the first that is not understood.
+    pub fn decode(&self) -> Result<TexAttributes, AttributeError> {
+        let mut decoded = TexAttributes::default();
+        for text in &self.attributes {
+            decoded.add(text).ok_or_else(|| AttributeError::NotUnderstood(text.clone()))?;
+        }
+        Ok(decoded)
+    }
+
     pub fn has(&self, attribute: &str) -> bool {
         self.attributes.iter().any(|written| written == attribute)
     }

@@ -4,7 +4,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use smol_str::SmolStr;
 
 use crate::ops::Intrinsic;
-use crate::{Body, Modes, Shape, Type};
+use crate::{Body, Header, Modes, Shape, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Var(u32);
@@ -60,82 +60,6 @@ impl Shader {
 
     pub fn instruction_count(&self) -> usize {
         self.bodies().map(|(_, body)| body.instruction_count()).sum()
-    }
-}
-
-/// The `key: value` lines at the top of a shader, as written.
-#[derive(Clone, Debug, Default)]
-pub struct Header {
-    pub(crate) entries: Vec<(SmolStr, SmolStr)>,
-}
-
-impl Header {
-    /// Older releases write `-` where newer ones write `_`, so `key` stands for both.
-    pub fn get(&self, key: &str) -> Option<&str> {
-        let same = |written: &str| written.bytes().map(|byte| if byte == b'-' { b'_' } else { byte }).eq(key.bytes());
-        self.entries.iter().find(|(written, _)| same(written)).map(|(_, value)| value.as_str())
-    }
-
-    pub fn number(&self, key: &str) -> Option<u64> {
-        let value = self.get(key)?;
-        value.strip_prefix("0x").map_or_else(|| value.parse(), |digits| u64::from_str_radix(digits, 16)).ok()
-    }
-
-    pub fn stage(&self) -> Option<Stage> {
-        let name = self.get("shader")?.strip_prefix("MESA_SHADER_")?;
-        STAGES.iter().find(|(_, written, _)| *written == name).map(|&(stage, ..)| stage)
-    }
-
-    /// `None` if the header doesn't give it, or says that it varies.
-    pub fn workgroup_size(&self) -> Option<[u32; 3]> {
-        let sizes: Option<Vec<u32>> =
-            self.get("workgroup_size")?.split(',').map(|size| size.trim().parse().ok()).collect();
-        sizes?.try_into().ok()
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Stage {
-    Vertex,
-    TessControl,
-    TessEvaluation,
-    Geometry,
-    Fragment,
-    Compute,
-    Task,
-    Mesh,
-    RayGeneration,
-    AnyHit,
-    ClosestHit,
-    Miss,
-    Intersection,
-    Callable,
-    Kernel,
-}
-
-/// Each stage with its name in a header and in a sentence, in the order of the enum.
-const STAGES: [(Stage, &str, &str); 15] = [
-    (Stage::Vertex, "VERTEX", "vertex"),
-    (Stage::TessControl, "TESS_CTRL", "tessellation control"),
-    (Stage::TessEvaluation, "TESS_EVAL", "tessellation evaluation"),
-    (Stage::Geometry, "GEOMETRY", "geometry"),
-    (Stage::Fragment, "FRAGMENT", "fragment"),
-    (Stage::Compute, "COMPUTE", "compute"),
-    (Stage::Task, "TASK", "task"),
-    (Stage::Mesh, "MESH", "mesh"),
-    (Stage::RayGeneration, "RAYGEN", "ray generation"),
-    (Stage::AnyHit, "ANY_HIT", "any-hit"),
-    (Stage::ClosestHit, "CLOSEST_HIT", "closest-hit"),
-    (Stage::Miss, "MISS", "miss"),
-    (Stage::Intersection, "INTERSECTION", "intersection"),
-    (Stage::Callable, "CALLABLE", "callable"),
-    (Stage::Kernel, "KERNEL", "kernel"),
-];
-
-impl Stage {
-    /// As in "a tessellation control shader".
-    pub fn name(self) -> &'static str {
-        STAGES[self as usize].2
     }
 }
 

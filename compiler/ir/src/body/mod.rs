@@ -25,6 +25,7 @@ pub use order::Cursor;
 pub use tree::{Block, BlockData, Construct, ConstructData, ConstructKind, Node, Region};
 pub(crate) use use_check::Corruption;
 
+use crate::attribute::Access;
 use crate::ops::Intrinsic;
 use crate::{Func, Instr, InstrData, Op, Shape, Value, Var};
 
@@ -183,7 +184,7 @@ impl Body {
                     let pointer = self.sources(instr).next().and_then(|pointer| self.op(pointer).deref());
                     *intrinsic == Intrinsic::load_deref && pointer.is_some_and(|deref| deref.modes.is_read_only())
                 };
-                intrinsic.can_reorder() || indices.has_access("reorderable") || reads_constant_memory()
+                intrinsic.can_reorder() || indices.promises(Access::REORDERABLE) || reads_constant_memory()
             }
             _ => false,
         }

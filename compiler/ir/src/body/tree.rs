@@ -20,6 +20,7 @@ use cranelift_entity::packed_option::PackedOption;
 use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 
+use crate::attribute::{Attribute, SelectionControl};
 use crate::{Body, Instr, Jump, Op, Src, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -88,6 +89,11 @@ pub struct ConstructData {
 }
 
 impl ConstructData {
+    /// What the comment of an `if` asks of the compiler, if it is one that Mesa prints.
+    pub fn control(&self) -> Option<SelectionControl> {
+        SelectionControl::decode(&self.hint)
+    }
+
     pub fn kind(&self) -> ConstructKind {
         self.kind
     }

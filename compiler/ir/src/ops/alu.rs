@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Release, Releases};
+use super::{Derivative, Release, Releases, Vendor};
 
 include!(concat!(env!("OUT_DIR"), "/alu.rs"));
 
@@ -49,7 +49,33 @@ impl AluSignature {
     }
 }
 
+struct AluFacts {
+    vendor: Option<Vendor>,
+    derivative: Option<Derivative>,
+    compares: Option<(AluOp, AluOp)>,
+    like: Option<AluOp>,
+}
+
 impl AluOp {
+    /// Whose drivers alone have it.
+    pub fn vendor(self) -> Option<Vendor> {
+        FACTS[self as usize].vendor
+    }
+
+    pub fn derivative(self) -> Option<Derivative> {
+        FACTS[self as usize].derivative
+    }
+
+    /// For a comparison of whole vectors: the opcode that compares one component, and the one that merges two results.
+    pub fn vector_comparison(self) -> Option<(Self, Self)> {
+        FACTS[self as usize].compares
+    }
+
+    /// The `flt` of `flt32`.
+    pub fn with_one_bit_result(self) -> Option<Self> {
+        FACTS[self as usize].like
+    }
+
     /// One for each run of releases that agree, newest first. Never empty.
     pub fn signatures(self) -> &'static [AluSignature] {
         DETAILS[self as usize]
@@ -72,7 +98,7 @@ impl AluOp {
 
     /// Whether it reads the other invocations of its quad, as `fddx` does. Later releases use intrinsics for that.
     pub fn is_derivative(self) -> bool {
-        self.name().starts_with("fdd")
+        self.derivative().is_some()
     }
 
     /// The opcode that gathers so many scalars: `mov` for one.

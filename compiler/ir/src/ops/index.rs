@@ -9,14 +9,38 @@ pub struct IndexValue {
     pub description: &'static str,
 }
 
+struct IndexFacts {
+    is_hint: bool,
+    is_numeric: bool,
+    syntax: Syntax,
+}
+
+/// How a key and its value are put together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Syntax {
+    /// `base=4`
+    Assignment,
+    /// `io location=VARYING_SLOT_POS slots=1`
+    Phrase,
+    /// `xfb()`
+    Call,
+    /// `fp-fast-math`, with no key.
+    Bare,
+}
+
 impl IntrinsicIndex {
-    /// Its known values, for hover and completion. Mesa may print others, and older releases print numbers.
-    pub fn values(self) -> &'static [IndexValue] {
-        match self {
-            Self::src_access | Self::dst_access => Self::access.values(),
-            Self::memory_scope => Self::execution_scope.values(),
-            _ => DETAILS[self as usize],
-        }
+    /// Whether it only promises or permits something, so that ignoring it is never wrong.
+    pub fn is_hint(self) -> bool {
+        FACTS[self as usize].is_hint
+    }
+
+    /// Whether even the newest release prints it as a number.
+    pub(crate) fn is_numeric(self) -> bool {
+        FACTS[self as usize].is_numeric
+    }
+
+    pub(crate) fn syntax(self) -> Syntax {
+        FACTS[self as usize].syntax
     }
 }
 

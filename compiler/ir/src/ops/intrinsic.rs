@@ -1,6 +1,7 @@
 //! Intrinsics and their signatures.
 
-use super::{Release, Releases};
+use super::{Derivative, Effect, IntrinsicIndex, Lanes, Memory, Release, Releases, SourceRole, Uniformity, Vendor};
+use crate::attribute::AtomicOp;
 
 include!(concat!(env!("OUT_DIR"), "/intrinsics.rs"));
 
@@ -40,7 +41,76 @@ pub struct IntrinsicSignature {
     pub can_reorder: bool,
 }
 
+struct IntrinsicFacts {
+    effect: Effect,
+    sources: &'static [SourceRole],
+    op: Option<AtomicOp>,
+    successor: Option<Intrinsic>,
+    like: Option<Intrinsic>,
+    derivative: Option<Derivative>,
+    lanes: Lanes,
+    uniform: Uniformity,
+    hints: &'static [IntrinsicIndex],
+    vendor: Option<Vendor>,
+}
+
 impl Intrinsic {
+    fn facts(self) -> &'static IntrinsicFacts {
+        &FACTS[self as usize]
+    }
+
+    pub fn effect(self) -> Effect {
+        self.facts().effect
+    }
+
+    /// What each source is for. Empty if it has none, or if the table doesn't say.
+    pub fn source_roles(self) -> &'static [SourceRole] {
+        self.facts().sources
+    }
+
+    /// The position of the first source with that role.
+    pub fn source_with(self, role: SourceRole) -> Option<usize> {
+        self.source_roles().iter().position(|&own| own == role)
+    }
+
+    /// For an atomic of Mesa 22.3, such as `ssbo_atomic_add`, what later releases have in `atomic_op`.
+    pub fn implied_atomic_op(self) -> Option<AtomicOp> {
+        self.facts().op
+    }
+
+    /// For such an atomic, the intrinsic that took its place, with the same sources.
+    pub fn successor(self) -> Option<Self> {
+        self.facts().successor
+    }
+
+    /// The intrinsic that does the same to an image given by its index: `image_size` for `bindless_image_size`, and
+    /// `image_atomic` for `image_deref_atomic_add`. Any other intrinsic gives itself.
+    pub fn on_indexed_image(self) -> Self {
+        self.facts().like.unwrap_or(self)
+    }
+
+    pub fn derivative(self) -> Option<Derivative> {
+        self.facts().derivative
+    }
+
+    pub fn lanes(self) -> Lanes {
+        self.facts().lanes
+    }
+
+    pub(crate) fn uniformity(self) -> Uniformity {
+        self.facts().uniform
+    }
+
+    /// Whether a consumer may ignore that index of this intrinsic.
+    pub fn is_hint(self, index: IntrinsicIndex) -> bool {
+        index.is_hint() || self.facts().hints.contains(&index)
+    }
+
+    /// Whose drivers alone have it.
+    pub fn vendor(self) -> Option<Vendor> {
+        self.facts().vendor
+    }
+
     /// One for each run of releases that agree, newest first. Never empty.
     pub fn signatures(self) -> &'static [IntrinsicSignature] {
         DETAILS[self as usize]
@@ -79,6 +149,17 @@ mod tests {
         for &intrinsic in Intrinsic::ALL {
             assert_eq!(Intrinsic::from_name(intrinsic.name()), Some(intrinsic));
             assert!(!intrinsic.signatures().is_empty(), "{intrinsic}");
+        }
+    }
+
+    #[test]
+    fn roles_fit_every_signature() {
+        for &intrinsic in Intrinsic::ALL.iter().filter(|intrinsic| !intrinsic.source_roles().is_empty()) {
+            for signature in intrinsic.signatures() {
+                assert_eq!(signature.sources.len(), intrinsic.source_roles().len(), "{intrinsic}");
+            }
+            let successor = intrinsic.successor().unwrap_or(intrinsic);
+            assert_eq!((successor.effect(), successor.source_roles()), (intrinsic.effect(), intrinsic.source_roles()));
         }
     }
 

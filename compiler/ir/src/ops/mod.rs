@@ -51,12 +51,19 @@ macro_rules! table {
 }
 
 mod alu;
+mod facts;
+mod header;
 mod index;
 mod intrinsic;
 mod release;
 mod texture;
 
 pub use alu::{AluOp, AluOperand, AluSignature, AluType, Kind};
+pub(crate) use facts::Uniformity;
+pub use facts::{Derivative, Effect, Lanes, Memory, SourceRole, Vendor};
+pub(crate) use header::HeaderForm;
+pub use header::HeaderKey;
+pub(crate) use index::Syntax;
 pub use index::{IndexValue, IntrinsicIndex};
 pub use intrinsic::{Components, Intrinsic, IntrinsicSignature, ResultBits};
 pub use release::{Release, Releases};

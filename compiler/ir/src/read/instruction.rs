@@ -8,8 +8,8 @@ use super::body::BodyReader;
 use crate::ops::{AluType, Intrinsic, TexOp, TexSource};
 use crate::source::{Item, Line};
 use crate::{
-    Code, Constant, Deref, DerefKind, Diagnostic, Indices, Instr, Jump, Modes, Op, Opaque, Role, Shape, SrcData, Tex,
-    Type, Value, Var, Variable, literal,
+    Code, Constant, Deref, DerefKind, Diagnostic, Instr, Jump, Modes, Op, Opaque, Role, Shape, SrcData, Tex, Type,
+    Value, Var, Variable, literal,
 };
 
 pub(super) type Srcs = SmallVec<[SrcData; 4]>;
@@ -36,7 +36,7 @@ impl<'a> BodyReader<'a, '_> {
                             | Intrinsic::store_reg
                             | Intrinsic::store_reg_indirect
                     );
-                    Op::Intrinsic(intrinsic, read_indices(line, indices))
+                    Op::Intrinsic(intrinsic, self.reader.read_indices(line, Some(intrinsic), indices))
                 }
                 None => self.unknown(line, syntax.opcode, "intrinsic", Intrinsic::ALL.iter().map(|known| known.name())),
             },
@@ -173,11 +173,11 @@ impl<'a> BodyReader<'a, '_> {
             self.forbid_swizzle(line, &source.operand, value);
             srcs.push(SrcData { value, role: Role::Tex(role) });
         }
-        let attributes = syntax.attributes.iter().map(|attribute| line.text(attribute.span).into()).collect();
+        let attributes = self.reader.read_texture_attributes(line, &syntax.attributes);
         Op::Tex(Box::new(Tex { op, result, attributes }))
     }
 
-    fn read_deref(&mut self, line: Line, syntax: &nir_syntax::Deref) -> Op {
+    fn read_deref(&mut self, line: Line<'a>, syntax: &nir_syntax::Deref) -> Op {
         let modes =
             syntax.modes.first().zip(syntax.modes.last()).map_or("", |(first, last)| line.text(first.to(*last)));
         let (modes, ty) = (
@@ -190,7 +190,7 @@ impl<'a> BodyReader<'a, '_> {
             DerefStep::Array { .. } => DerefKind::Array,
             DerefStep::Wildcard { .. } => DerefKind::Wildcard,
             DerefStep::PointerAsArray { .. } => DerefKind::PtrAsArray,
-            DerefStep::Cast { .. } => DerefKind::Cast(read_indices(line, &syntax.indices)),
+            DerefStep::Cast { .. } => DerefKind::Cast(self.reader.read_indices(line, None, &syntax.indices)),
         };
         Op::Deref(Box::new(Deref { kind, modes, ty }))
     }
@@ -208,7 +208,7 @@ impl<'a> BodyReader<'a, '_> {
                 line.range(name),
                 format!("no variable `{written}` is declared"),
             );
-            self.report(self.suggest(error, written, declared));
+            self.report(self.reader.suggest(error, written, declared));
         }
         let var =
             self.reader.shader.variables.push(Variable { mode: mode.clone(), ..Variable::local(written, ty.clone()) });
@@ -227,34 +227,9 @@ impl<'a> BodyReader<'a, '_> {
     ) -> Op {
         let written = line.text(word);
         let warning = Diagnostic::new(Code::UnknownOpcode, line.range(word), format!("unknown {noun} `{written}`"));
-        self.report(self.suggest(warning, written, known));
+        self.report(self.reader.suggest(warning, written, known));
         opaque(line, line.instruction().map_or("", |instruction| line.text(instruction.opcode)))
     }
-
-    /// Adds the known name that is nearest to `written`, if one is near.
-    fn suggest<'k>(
-        &self,
-        mut diagnostic: Diagnostic,
-        written: &str,
-        known: impl IntoIterator<Item = &'k str>,
-    ) -> Diagnostic {
-        // A search of all names on each of a huge number of lines would take minutes.
-        const MOST_SUGGESTIONS: usize = 200;
-        if self.reader.findings.len() >= MOST_SUGGESTIONS {
-            return diagnostic;
-        }
-        let most_edits = (written.len() / 3).clamp(1, 4);
-        let similar =
-            known.into_iter().filter(|name| name.len().abs_diff(written.len()) <= most_edits && name.len() <= 80);
-        let nearest = similar.map(|name| (strsim::osa_distance(written, name), !name.starts_with(written), name)).min();
-        let Some((.., name)) = nearest.filter(|&(edits, ..)| edits <= most_edits) else { return diagnostic };
-        diagnostic.message += &format!("; did you mean `{name}`?");
-        diagnostic.replace_with(name)
-    }
-}
-
-fn read_indices(line: Line, indices: &[nir_syntax::Index]) -> Indices {
-    indices.iter().map(|index| SmolStr::new(line.text(index.span))).collect()
 }
 
 /// An instruction of which we know only the sources, kept as the text around them.

@@ -6,6 +6,7 @@
 
 mod alu;
 mod array_index;
+mod attributes;
 mod body;
 mod desugar;
 mod extent;
@@ -16,12 +17,14 @@ mod values;
 
 pub use self::extent::MAX_NESTING;
 use nir_syntax::{Entity, Initializer, Kind, Operation, Parameters, Salvage, Size};
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 pub(crate) use numbered::Numbered;
 
+use crate::ops::{HeaderKey, Intrinsic};
 use crate::source::{Item, Line, SourceMap, Text};
-use crate::{Code, Diagnostic, Func, Function, Modes, Shader, Shape, Type, Var, Variable};
+use crate::{Code, Diagnostic, Func, Function, Indices, Modes, Shader, Shape, Type, Var, Variable};
 
 /// The highest number of a value, register or block.
 pub(crate) const MAX_NUMBER: u32 = i32::MAX as u32;
@@ -59,6 +62,8 @@ struct Reader<'a> {
     findings: Vec<Diagnostic>,
     /// By the shape of the line.
     alu_forms: Vec<Option<alu::AluForm>>,
+    /// The lists of indices that were read with no warning, by their intrinsic and their text.
+    clean_indices: FxHashMap<(Option<Intrinsic>, &'a str), Indices>,
     /// The text stops inside a function.
     is_cut_off: bool,
     /// Some declarations may be missing or unreadable, so a name that lacks one is no error.
@@ -78,6 +83,7 @@ pub(crate) fn read(text: &Text, is_cut_off: bool) -> (Shader, SourceMap, Vec<Dia
         map,
         findings: Vec::new(),
         alu_forms: vec![None; text.syntax.statements.len()],
+        clean_indices: FxHashMap::default(),
         is_cut_off,
         may_lack_declarations,
         has_broken_lines: text.syntax.statements.iter().any(|statement| matches!(statement.kind, Kind::Broken(_))),
@@ -95,9 +101,7 @@ impl Reader<'_> {
     /// Reads what starts at `line`, and returns the line after it.
     fn read_top_level(&mut self, line: Line) -> u32 {
         match &line.statement.kind {
-            Kind::Header { key, value } => {
-                self.shader.header.entries.push((line.text(*key).into(), line.text(*value).into()))
-            }
+            Kind::Header { key, value } => self.read_header(line, *key, *value),
             Kind::Function(declaration) => self.declare_function(line, declaration),
             Kind::Struct { .. } => return self.skip_struct(line),
             _ if extent::starts_body(self.text, line) => return self.read_body(line),
@@ -184,7 +188,7 @@ impl Reader<'_> {
 
     /// Whether the text claims to be a whole shader, so that all that it names must be declared.
     fn is_whole_shader(&self) -> bool {
-        self.shader.header.get("shader").is_some() && !self.may_lack_declarations
+        self.shader.header.has(HeaderKey::shader) && !self.may_lack_declarations
     }
 
     fn report_undeclared_functions(&mut self) {

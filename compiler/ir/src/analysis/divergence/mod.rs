@@ -26,6 +26,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashSet;
 
+use crate::ops::Uniformity;
 use crate::{Block, Body, Construct, Instr, Op, Shader, Src, Stage, Value, Var};
 
 /// Something that is either uniform or divergent.
@@ -136,8 +137,7 @@ impl Divergence {
     pub fn nearby_cause(shader: &Shader, body: &Body, value: Value) -> Option<Instr> {
         const MOST_VISITED: usize = 2000;
         let stage = shader.header.stage();
-        let is_divergent =
-            |intrinsic, indices| intrinsics::nature(intrinsic, indices, stage) == intrinsics::Nature::Divergent;
+        let is_divergent = |intrinsic, indices| intrinsics::uniformity(intrinsic, indices, stage) == Uniformity::Never;
         let (mut pending, mut seen) = (VecDeque::from([value]), FxHashSet::from_iter([value]));
         while let Some(value) = pending.pop_front() {
             match body.op(value) {
@@ -161,7 +161,7 @@ impl Divergence {
     /// Whether an intrinsic, a call or an unknown instruction can be divergent although its sources are uniform.
     pub fn is_divergent_by_nature(op: &Op, stage: Option<Stage>) -> bool {
         let Op::Intrinsic(intrinsic, indices) = op else { return true };
-        intrinsics::nature(*intrinsic, indices, stage) == intrinsics::Nature::Divergent
+        intrinsics::uniformity(*intrinsic, indices, stage) == Uniformity::Never
     }
 
     /// Whether threads can read different things at `src`. Unlike its value's own answer, this allows for threads that

@@ -2,10 +2,10 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::intrinsics::{self, Nature};
+use super::intrinsics;
 use super::{Fact, Facts, Graph};
 use crate::analysis::Cfg;
-use crate::ops::{Intrinsic, TexOp};
+use crate::ops::{Intrinsic, TexOp, Uniformity};
 use crate::{Block, Body, Construct, DerefKind, Instr, Jump, Modes, Op, Shader, Src, Stage, Value, Var};
 
 pub(super) fn graph(shader: &Shader, body: &Body) -> Graph {
@@ -142,17 +142,17 @@ impl Rules<'_> {
     fn instruction(&mut self, instr: Instr) {
         let body = self.body;
         let Some(block) = body.block_of(instr) else { return };
-        let nature = self.nature(instr);
-        if nature == Nature::Divergent {
+        let uniformity = self.uniformity(instr);
+        if uniformity == Uniformity::Never {
             self.seed(instr);
         }
         let mut variance = 0;
         for src in body.srcs(instr) {
             variance = variance.max(self.carry(src, block));
-            if nature.follows(body.src_index(src)) {
+            if uniformity.follows(body.src_index(src)) {
                 self.graph.imply(Fact::Value(body[src].value), Fact::Value(instr));
             }
-            if nature.follows(body.src_index(src)) && self.is_in_loop(body[src].value) {
+            if uniformity.follows(body.src_index(src)) && self.is_in_loop(body[src].value) {
                 self.graph.imply(Fact::Carried(src), Fact::Value(instr));
             }
             self.access(src, block);
@@ -171,29 +171,31 @@ impl Rules<'_> {
         self.body.block_of(value).is_some_and(|block| self.places[block].loop_depth > 0)
     }
 
-    fn nature(&mut self, instr: Instr) -> Nature {
+    fn uniformity(&mut self, instr: Instr) -> Uniformity {
         match self.body.op(instr) {
-            Op::Intrinsic(Intrinsic::decl_reg, _) if self.body.is_fragment() => Nature::Divergent,
-            Op::Intrinsic(intrinsic, indices) => intrinsics::nature(*intrinsic, indices, self.stage),
-            Op::Tex(tex) if tex.op == TexOp::txf_ms_fb => Nature::Divergent,
+            Op::Intrinsic(Intrinsic::decl_reg, _) if self.body.is_fragment() => Uniformity::Never,
+            Op::Intrinsic(intrinsic, indices) => intrinsics::uniformity(*intrinsic, indices, self.stage),
+            Op::Tex(tex) if tex.op == TexOp::txf_ms_fb => Uniformity::Never,
             Op::Deref(deref) => match deref.kind {
                 DerefKind::Var(var) if deref.modes == Modes::FUNCTION_TEMP && !self.body.is_fragment() => {
                     self.locals[instr] = Some(var);
                     self.graph.imply(Fact::Variable(var), Fact::Value(instr));
-                    Nature::Sources
+                    Uniformity::WithSources
                 }
                 DerefKind::Var(var) => match self.shader.variables[var].system_value() {
-                    Some(intrinsic) => intrinsics::nature(intrinsic, &Default::default(), self.stage),
-                    None => intrinsics::nature_of_memory(&deref.modes, self.stage),
+                    Some(intrinsic) => intrinsics::uniformity(intrinsic, &Default::default(), self.stage),
+                    None => intrinsics::uniformity_of_memory(&deref.modes, self.stage),
                 },
-                DerefKind::Cast(_) => intrinsics::nature_of_memory(&deref.modes, self.stage),
+                DerefKind::Cast(_) => intrinsics::uniformity_of_memory(&deref.modes, self.stage),
                 _ => {
                     self.locals[instr] = self.body.sources(instr).next().and_then(|parent| self.locals[parent]);
-                    Nature::Sources
+                    Uniformity::WithSources
                 }
             },
-            Op::Call { .. } | Op::Opaque(_) | Op::Gap | Op::Input => Nature::Divergent,
-            Op::Alu(..) | Op::Const(_) | Op::Undef | Op::Tex(_) | Op::Phi | Op::Jump(_) | Op::If => Nature::Sources,
+            Op::Call { .. } | Op::Opaque(_) | Op::Gap | Op::Input => Uniformity::Never,
+            Op::Alu(..) | Op::Const(_) | Op::Undef | Op::Tex(_) | Op::Phi | Op::Jump(_) | Op::If => {
+                Uniformity::WithSources
+            }
         }
     }
 
