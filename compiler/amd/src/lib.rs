@@ -1,6 +1,7 @@
 //! The AMD RDNA2 (gfx1030) target and its emulator. `compile` has the pipeline, and `docs/amd.md` the ABIs and limits.
 
 mod abi;
+mod builder;
 mod combine;
 mod compile;
 #[cfg(test)]

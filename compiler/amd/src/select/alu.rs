@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Selector;
-use super::builder::{Builder, Sources};
 use crate::abi::FloatMode;
+use crate::builder::{Builder, Sources};
 use crate::isa::Opcode::v_cvt_pkrtz_f16_f32;
 use crate::isa::Wave;
 use crate::machine::constant;

@@ -5,8 +5,7 @@ use nir_ir::ops::Intrinsic;
 use nir_ir::{Indices, Instr, Stage};
 
 use super::Selector;
-use super::address::{Address, Space};
-use super::builder::Sources;
+use crate::builder::{Address, Sources, Space};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Field, Format, Wait};
 use crate::machine::{Hardware, NULL, VGPR, constant};
@@ -102,7 +101,7 @@ impl Selector<'_> {
 
     /// A workgroup stays on one compute unit, so only a wider scope needs the caches invalidated.
     pub(super) fn barrier(&mut self, indices: &Indices) {
-        let is_one_wave = self.stage == Stage::Fragment || self.launch.waves_per_workgroup() == Some(1);
+        let is_one_wave = self.stage == Stage::Fragment || self.abi.launch.waves_per_workgroup() == Some(1);
         let scope = |key| match indices.get(key).map(|scope| scope.trim_start_matches("SCOPE_")) {
             None | Some("NONE" | "INVOCATION" | "SUBGROUP") => 0,
             Some("WORKGROUP") => u8::from(!is_one_wave),

@@ -4,8 +4,8 @@ use nir_backend::Source;
 use nir_ir::ops::AluOp::{self, *};
 
 use super::alu::Scalar;
-use super::builder::Builder;
 use crate::abi::FloatMode;
+use crate::builder::Builder;
 use crate::isa::Opcode::{self, *};
 use crate::isa::{EQ, Field, GT, LT, Modifiers, NAN, Type, dpp};
 use crate::machine::{Hardware, constant};

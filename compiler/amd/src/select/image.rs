@@ -4,10 +4,8 @@ use nir_backend::{Constraint, Error, Source};
 use nir_ir::{Deref, DerefKind, Indices, Instr, Role, Value};
 
 use super::Selector;
-use super::address::{Address, Space};
-use super::builder::Sources;
 use super::memory::is_coherent;
-use crate::abi;
+use crate::builder::{Address, Sources, Space};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{Field, Modifiers};
 use crate::machine::{Hardware, OFF, VGPR, constant};
@@ -108,12 +106,12 @@ impl Selector<'_> {
         (0..shape.components).map(|_| pointer.unwrap_or(Source::Undefined { size: self.size_of(shape) })).collect()
     }
 
-    /// The descriptor that `handle` is, or that its binding leads to. `offset` is its place within a binding.
+    /// The descriptor that `handle` is, or that its binding leads to.
     pub(super) fn image_descriptor(
         &mut self,
         instr: Instr,
         handle: Value,
-        offset: u32,
+        is_sampler: bool,
         words: usize,
     ) -> Result<Source, Error> {
         self.require_uniform_resource(instr, handle)?;
@@ -128,16 +126,17 @@ impl Selector<'_> {
             Source::Undefined { .. } => Err(self.missing(instr, "the binding")),
             binding => {
                 let binding = self.code.words(binding)[0];
-                Ok(self.bound_descriptor(binding, offset, words))
+                Ok(self.bound_descriptor(binding, is_sampler, words))
             }
         }
     }
 
-    pub(super) fn bound_descriptor(&mut self, binding: Source, offset: u32, words: usize) -> Source {
-        let (set, start) =
-            (self.descriptor_set(abi::IMAGE_SET), self.code.multiply(binding, constant(abi::IMAGE_BINDING_BYTES)));
-        let place = self.code.add(start, constant(offset));
-        self.descriptor_at(set, place, words as u32)
+    pub(super) fn bound_descriptor(&mut self, binding: Source, is_sampler: bool, words: usize) -> Source {
+        if is_sampler {
+            self.abi.sampler_descriptor(&mut self.code, binding)
+        } else {
+            self.abi.image_descriptor(&mut self.code, binding, words as u32)
+        }
     }
 
     /// Addresses and texels are 16 or 32 bits wide. Only pointers and an atomic's data, from source `data`, differ.
@@ -231,7 +230,7 @@ impl Selector<'_> {
             return Err(self.unsupported(instr));
         }
         self.require_image_sizes(instr, action.starts_with("atomic").then_some(3))?;
-        let image = self.image_descriptor(instr, self.body.source(instr, 0), 0, dimension.descriptor_words())?;
+        let image = self.image_descriptor(instr, self.body.source(instr, 0), false, dimension.descriptor_words())?;
         let integers = |selector: &mut Self, index| selector.widened(selector.body.source(instr, index), false, true);
         if action == "size" {
             let level = integers(self, 1)[0];

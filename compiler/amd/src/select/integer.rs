@@ -4,8 +4,7 @@ use nir_backend::Source;
 use nir_ir::ops::AluOp::*;
 
 use super::alu::Scalar;
-use super::builder::Builder;
-use super::masks::Condition;
+use crate::builder::{Builder, Condition};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{EQ, Field, GT, LT, Type};
 use crate::machine::{Hardware, as_constant, constant};
@@ -209,19 +208,6 @@ impl Builder {
         let compared = [[Type::U32, Type::I32], [Type::U64, Type::I64]][usize::from(bits == 64)][usize::from(signed)];
         let [a, b] = [a, b].map(|value| self.extend(value, bits, signed));
         self.compare(compared, outcomes, a, b)
-    }
-
-    pub(super) fn resize(&mut self, value: Source, from: u8, to: u8, signed: bool) -> Source {
-        match (from, to) {
-            (64, ..64) => self.halves(value)[0],
-            _ if to <= from => value,
-            (_, ..64) => self.extend(value, from, signed),
-            _ => {
-                let low = self.extend(value, from, signed);
-                let high = if signed { self.int(v_ashrrev_i32, &[constant(31), low]) } else { constant(0) };
-                self.tuple(&[low, high])
-            }
-        }
     }
 
     fn test_bit(&mut self, word: Source, index: Source) -> Source {

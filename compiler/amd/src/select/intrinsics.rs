@@ -1,13 +1,11 @@
 //! Hands each intrinsic to the file that selects it.
 
-use nir_backend::Error;
+use nir_backend::{Class, Error};
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Indices, Instr, Stage};
 
 use super::Selector;
-
-use super::builder::Sources;
-use crate::abi;
+use crate::builder::Sources;
 
 use crate::isa::Opcode::{ds_add_rtn_u32, ds_sub_rtn_u32, s_sendmsg, v_or_b32};
 use crate::machine::{SGPR, VGPR, constant};
@@ -56,14 +54,14 @@ impl Selector<'_> {
                 self.code.words(descriptor)[2]
             }
             vulkan_resource_index => {
-                let set =
-                    self.descriptor_set(self.index_below(instr, "desc_set", abi::DESCRIPTOR_SET_COUNT.into())? as u32);
+                let set = self.index_below(instr, "desc_set", 1 << 16)? as u32;
                 let binding = self.code.add(self.word(instr, 0)?, constant(self.index(instr, "binding") as u32));
-                let stride = constant(abi::BUFFER_DESCRIPTOR_BYTES);
-                return Ok([set, self.code.multiply(binding, stride), stride]
-                    .into_iter()
-                    .take(shape.components.into())
-                    .collect());
+                let mut index = self
+                    .abi
+                    .resource_index(&mut self.code, set, binding)
+                    .ok_or_else(|| self.unsupported_because(instr, format_args!("with `desc_set={set}`")))?;
+                index.truncate(shape.components.into());
+                return Ok(index);
             }
             load_vulkan_descriptor | optimization_barrier_vgpr_amd | optimization_barrier_sgpr_amd => {
                 return Ok(self.components(self.body.source(instr, 0)));
@@ -92,15 +90,38 @@ impl Selector<'_> {
                 return slopes.ok_or_else(|| self.unsupported_because(instr, format_args!("at {} bits", shape.bits)));
             }
             is_subgroup_invocation_lt_amd => {
-                self.first_lanes(self.word(instr, 0)?, self.index_below(instr, "base", 32)? as u32)
+                self.code.first_lanes(self.word(instr, 0)?, self.index_below(instr, "base", 32)? as u32)
             }
             is_sparse_texels_resident => self.code.is_equal(self.word(instr, 0)?, constant(0)),
             sparse_residency_code_and => self.code.int(v_or_b32, &[self.word(instr, 0)?, self.word(instr, 1)?]),
             bvh64_intersect_ray_amd => return self.intersect_ray(instr),
             _ if indices.get("image_dim").is_some() => return self.image(instr, indices),
-            _ => return self.system_value(instr, intrinsic).map_or_else(|| self.subgroup(instr, intrinsic), Ok),
+            _ => {
+                return self
+                    .abi
+                    .system_value(&mut self.code, intrinsic, shape)
+                    .map_or_else(|| self.subgroup(instr, intrinsic), Ok);
+            }
         };
         Ok([component].into_iter().collect())
+    }
+
+    fn numbered_argument(&mut self, instr: Instr, class: Class) -> Result<Sources, Error> {
+        let (index, size) = (self.index_below(instr, "base", 1 << 16)? as u32, self.body.shape(instr).components);
+        let Some(words) = self.abi.numbered_argument(&mut self.code, class, index, size) else {
+            return Err(self.unsupported_because(instr, format_args!("with `base={index}`")));
+        };
+        let bound = self.index(instr, "arg_upper_bound_u32_amd") as u32;
+        let zeros = if bound == 0 { 0 } else { bound.leading_zeros() };
+        Ok(words.into_iter().map(|word| self.code.with_leading_zeros(word, zeros)).collect())
+    }
+
+    fn overwrite_vertex_ids(&mut self, instr: Instr) -> Result<(), Error> {
+        if self.body.block_of(instr).is_some_and(|block| self.body.enclosing(block).next().is_some()) {
+            return Err(self.unsupported_because(instr, "within control flow"));
+        }
+        self.abi.overwrite_vertex_and_instance_ids([self.word(instr, 0)?, self.word(instr, 1)?]);
+        Ok(())
     }
 
     /// An intrinsic without a result.

@@ -7,13 +7,11 @@ use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Indices, Instr, Stage};
 
 use super::Selector;
-use super::address::{Address, Space};
-use super::arguments::Argument;
-use super::builder::Sources;
-use crate::abi;
+use crate::abi::Barycentric;
+use crate::builder::{Address, Sources, Space};
 use crate::isa::Opcode::*;
 use crate::isa::{Field, Modifiers};
-use crate::machine::{Instruction, OFF, SGPR, VGPR, as_constant, constant};
+use crate::machine::{Instruction, OFF, VGPR, as_constant, constant};
 
 /// Export targets.
 const DEPTH: i32 = 8;
@@ -57,16 +55,16 @@ impl Selector<'_> {
 
     pub(super) fn barycentrics(&mut self, instr: Instr, intrinsic: Intrinsic) -> Result<Sources, Error> {
         let mode = self.indices(instr).and_then(|indices| indices.get("interp_mode"));
-        let names = match intrinsic {
+        let place = match intrinsic {
             _ if self.stage != Stage::Fragment => {
                 return Err(self.unsupported_because(instr, "outside a fragment shader"));
             }
-            load_barycentric_centroid => ["perspective_centroid", "linear_centroid"],
-            load_barycentric_sample => ["perspective_sample", "linear_sample"],
-            _ => ["perspective_center", "linear_center"],
+            load_barycentric_centroid => Barycentric::Centroid,
+            load_barycentric_sample => Barycentric::Sample,
+            _ => Barycentric::Center,
         };
         let is_linear = mode.is_some_and(|mode| mode == "3" || mode.to_ascii_lowercase().ends_with("noperspective"));
-        let mut weights = self.argument(VGPR, Argument::Named(names[usize::from(is_linear)]), 2);
+        let mut weights = self.abi.barycentrics(&mut self.code, place, is_linear);
         if intrinsic == load_barycentric_at_offset {
             self.word(instr, 0)?;
             let offset = self.components(self.body.source(instr, 0));
@@ -106,9 +104,12 @@ impl Selector<'_> {
     }
 
     fn vertex_attribute(&mut self, attribute: u32, channels: u8) -> Sources {
-        let set = self.descriptor_set(abi::VERTEX_BUFFER_SET);
-        let descriptor = self.descriptor_at(set, constant(attribute * abi::BUFFER_DESCRIPTOR_BYTES), 4);
-        let space = Space::Buffer { descriptor, index: Some(self.vertex_index()), scalar_offset: constant(0) };
+        let descriptor = self.abi.vertex_buffer_descriptor(&mut self.code, attribute);
+        let space = Space::Buffer {
+            descriptor,
+            index: Some(self.abi.vertex_index(&mut self.code)),
+            scalar_offset: constant(0),
+        };
         self.formatted_load(Address { space, offset: constant(0), constant: 0 }, channels)
     }
 
@@ -121,7 +122,7 @@ impl Selector<'_> {
     }
 
     fn interpolate(&mut self, instr: Instr, intrinsic: Intrinsic, attribute: Modifiers) -> Result<Source, Error> {
-        let primitives = self.named_argument(SGPR, "prim_mask");
+        let primitives = self.abi.primitive_mask(&mut self.code);
         let (m0, result) = (self.code.in_m0(primitives), self.code.new_value(VGPR, 1));
         if intrinsic == load_interpolated_input {
             self.word(instr, 0)?;
@@ -196,7 +197,7 @@ impl Selector<'_> {
                 _ => target,
             };
             if target >= PARAMETER {
-                self.launch.notes.push(format!("param{} = output {}", number - PARAMETER, target - PARAMETER));
+                self.abi.launch.notes.push(format!("param{} = output {}", number - PARAMETER, target - PARAMETER));
             }
             let variables = stored[&target];
             let entry = self.code.program.layout[0];

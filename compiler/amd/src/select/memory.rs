@@ -5,9 +5,7 @@ use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Indices, Instr};
 
 use super::Selector;
-use super::address::{Address, Space};
-use super::builder::Sources;
-use crate::abi;
+use crate::builder::{Address, Sources, Space};
 use crate::isa::{Field, Opcode};
 use crate::machine::constant;
 
@@ -82,13 +80,11 @@ impl Selector<'_> {
             }
             load_scratch | store_scratch => self.address(instr, Space::Scratch, first),
             load_push_constant => {
-                let base = self.driver_table();
-                Ok(self.address(instr, Space::Global { base }, first)?.plus(abi::table::PUSH_CONSTANTS.into()))
+                let (base, offset) = self.abi.push_constants(&mut self.code);
+                Ok(self.address(instr, Space::Global { base }, first)?.plus(offset.into()))
             }
             load_constant => {
-                let table = self.driver_table();
-                let halves = self.scalar_words(table, constant(abi::table::CONSTANT_DATA), 2);
-                let base = self.code.tuple(&halves);
+                let base = self.abi.constant_data(&mut self.code);
                 self.address(instr, Space::Global { base }, first)
             }
             load_global | load_global_constant | store_global | global_atomic | global_atomic_swap => {
@@ -128,25 +124,6 @@ impl Selector<'_> {
         }
     }
 
-    /// `count` words from a uniform address. Loads of constant memory may be shared.
-    pub(super) fn scalar_load(&mut self, address: Address, count: u32, is_constant: bool) -> Option<Sources> {
-        let is_buffer = matches!(address.space, Space::Buffer { .. });
-        let mut words = Sources::new();
-        while words.len() < count as usize {
-            // A buffer's bounds make it safe to read too much.
-            let left = count - words.len() as u32;
-            let size = if is_buffer { left.next_power_of_two() } else { 1 << left.ilog2() }.min(16);
-            let name = format!("s_{}load_dwordx{size}", if is_buffer { "buffer_" } else { "" });
-            let opcode = Opcode::named(name.trim_end_matches("x1"))?;
-            let (modifiers, operands) = self.code.scalar_operands(address.plus(4 * words.len() as i64))?;
-            let load = opcode.with(modifiers);
-            let loaded = if is_constant { self.code.pure(load, &operands) } else { self.code.fresh(load, &operands) };
-            words.extend(self.code.words(loaded));
-        }
-        words.truncate(count as usize);
-        Some(words)
-    }
-
     pub(super) fn load(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Sources, Error> {
         let shape = self.body.shape(instr);
         let (address, alignment) = (self.address_of(instr, intrinsic, 0)?, self.alignment(instr, shape.bits)?);
@@ -164,8 +141,10 @@ impl Selector<'_> {
         let is_aligned = alignment.at(0) >= 4 && address.constant % 4 == 0;
         if is_uniform && is_aligned && may_use_scalar_cache(intrinsic, indices) {
             let is_constant = self.body.can_reorder(instr);
-            let words =
-                self.scalar_load(address, total.div_ceil(4), is_constant).ok_or_else(|| self.unsupported(instr))?;
+            let words = self
+                .code
+                .scalar_load(address, total.div_ceil(4), is_constant)
+                .ok_or_else(|| self.unsupported(instr))?;
             return Ok(self.code.repack(&words, 32, shape.bits).into_iter().take(shape.components.into()).collect());
         }
 

@@ -5,60 +5,60 @@
 
 mod address;
 mod alu;
-mod arguments;
 mod atomics;
-mod builder;
 mod conditional;
-mod control_flow;
 mod float;
-mod helpers;
 mod image;
 mod integer;
 mod intrinsics;
 mod io;
-mod masks;
+mod jumps;
+mod loops;
 mod memory;
 mod phis;
 mod reduce;
 mod subgroup;
 mod texture;
-mod words;
+mod walk;
+mod whole_quad;
 
 use std::fmt::Display;
 
 use cranelift_entity::SecondaryMap;
 use nir_backend::{Error, Prepared, Source};
 use nir_ir::analysis::Divergence;
+use nir_ir::ops::Intrinsic::{is_subgroup_invocation_lt_amd, sendmsg_amd};
 use nir_ir::{Body, Indices, Instr, Op, Shader, Shape, Stage, Value};
 
-use crate::abi::{FloatMode, Launch};
+use crate::abi::{Abi, FloatMode, Launch};
+use crate::builder::{Builder, Sources};
 use crate::isa::Opcode::{s_denorm_mode, s_endpgm, s_round_mode};
 use crate::machine::{Program, constant};
 pub(crate) use alu::lacks;
-use builder::{Builder, Sources};
 
 struct Selector<'a> {
     shader: &'a Shader,
     body: &'a Body,
     stage: Stage,
     mode: FloatMode,
-    launch: Launch,
+    abi: Abi,
     divergence: Divergence,
     code: Builder,
     /// The components of each value that has been selected.
     values: SecondaryMap<Value, smallvec::SmallVec<[Source; 1]>>,
-    arguments: arguments::Arguments,
-    flow: control_flow::State,
+    walk: walk::Walk,
+    jumps: jumps::Jumps,
     phis: phis::Phis,
-    helpers: helpers::Helpers,
+    helpers: whole_quad::Helpers,
     outputs: io::Outputs,
 }
 
 pub(crate) fn select(nir: &Prepared) -> Result<(Program, Launch), Error> {
     let (shader, body) = (&nir.shader, nir.main());
-    let (stage, launch) = Launch::new(nir)?;
+    let abi = Abi::new(nir)?;
+    let stage = abi.stage();
     let divergence = Divergence::new(shader, body);
-    let mut code = Builder::new(launch.wave);
+    let mut code = Builder::new(abi.launch.wave);
     // The entry block gets the arguments, once it is known which are read.
     code.continue_in_new_block();
     let mut selector = Selector {
@@ -66,22 +66,22 @@ pub(crate) fn select(nir: &Prepared) -> Result<(Program, Launch), Error> {
         body,
         stage,
         mode: FloatMode::new(&shader.header),
-        launch,
-        flow: control_flow::State::new(body, &mut code),
+        abi,
+        walk: walk::Walk::default(),
+        jumps: jumps::Jumps::new(body, &mut code),
         phis: phis::Phis::new(body, &divergence),
-        helpers: helpers::Helpers::new(body, stage),
+        helpers: whole_quad::Helpers::new(body, stage),
         divergence,
         code,
         values: SecondaryMap::with_capacity(body.instr_capacity()),
-        arguments: Default::default(),
         outputs: Default::default(),
     };
     selector.prologue();
     selector.walk()?;
     selector.epilogue();
     selector.phis.add_to(&mut selector.code.program);
-    selector.place_arguments()?;
-    Ok((selector.code.program, selector.launch))
+    let launch = selector.abi.place_arguments(&mut selector.code)?;
+    Ok((selector.code.program, launch))
 }
 
 impl<'a> Selector<'a> {
@@ -93,14 +93,21 @@ impl<'a> Selector<'a> {
             self.code.emit(s_round_mode.immediate(self.mode.rounding.into()), None, &[]);
         }
         let all_lanes = self.code.boolean(true);
-        let has_full_waves = self.launch.local_size.iter().product::<u32>() % self.launch.wave.lanes() == 0;
+        let has_full_waves = self.abi.launch.local_size.iter().product::<u32>() % self.code.wave.lanes() == 0;
         match self.stage {
             Stage::Compute if has_full_waves => self.code.assume_active(all_lanes),
             Stage::Vertex if self.is_primitive_shader() => self.code.activate(all_lanes),
             _ => self.code.read_active(),
         }
         self.enter_whole_quad_mode();
-        self.code.program.copy(self.flow.running, self.code.active.mask);
+        self.code.program.copy(self.jumps.running, self.code.active.mask);
+    }
+
+    /// Whether this vertex shader has been lowered for NGG, and so works out itself which lanes have a vertex.
+    fn is_primitive_shader(&self) -> bool {
+        self.body
+            .instrs()
+            .any(|instr| matches!(self.body.op(instr).intrinsic(), Some(sendmsg_amd | is_subgroup_invocation_lt_amd)))
     }
 
     fn epilogue(&mut self) {
@@ -108,7 +115,7 @@ impl<'a> Selector<'a> {
         self.export_outputs();
         self.code.emit(s_endpgm, None, &[]);
         self.code.reached = [false; 2];
-        if let Some(no_lanes_left) = self.flow.region_end.take() {
+        if let Some(no_lanes_left) = self.walk.region_end.take() {
             self.code.start(no_lanes_left);
             self.export_nothing();
             self.code.emit(s_endpgm, None, &[]);
@@ -120,7 +127,7 @@ impl<'a> Selector<'a> {
         self.code.program.line = self.body[instr].line;
         let components = match self.body.op(instr) {
             Op::If | Op::Jump(_) => return Ok(()),
-            Op::Phi if self.phis.is_at_meeting(instr) => return Ok(()),
+            Op::Phi if self.phis.is_at_merge(instr) => return Ok(()),
             // An arm has one way in, and the entry block none.
             Op::Phi if self.body.sources(instr).len() == 1 => self.components(self.body.source(instr, 0)),
             Op::Const(components) => components.iter().map(|&bits| self.constant(shape, bits)).collect(),
@@ -147,7 +154,7 @@ impl<'a> Selector<'a> {
 
     /// The registers of one component.
     fn size_of(&self, shape: Shape) -> u8 {
-        if shape.bits == 1 { self.launch.wave.mask_size() } else { shape.bits.div_ceil(32) }
+        if shape.bits == 1 { self.code.wave.mask_size() } else { shape.bits.div_ceil(32) }
     }
 
     fn constant(&self, shape: Shape, bits: u64) -> Source {

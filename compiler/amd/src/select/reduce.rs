@@ -6,7 +6,7 @@ use nir_ir::{Instr, Shape};
 
 use super::Selector;
 use super::alu::Scalar;
-use super::builder::{Builder, Sources};
+use crate::builder::{Builder, Sources};
 use crate::isa::Opcode::*;
 use crate::isa::{Field, Modifiers, dpp};
 use crate::machine::{Hardware, VGPR, WHOLE_WAVE, constant};
@@ -149,8 +149,8 @@ impl Reduction<'_> {
 impl Selector<'_> {
     pub(super) fn cluster_size(&self, instr: Instr) -> Result<u32, Error> {
         match self.index_below(instr, "cluster_size", 1 << 16)? as u32 {
-            0 => Ok(self.launch.wave.lanes()),
-            size if size.is_power_of_two() => Ok(size.min(self.launch.wave.lanes())),
+            0 => Ok(self.code.wave.lanes()),
+            size if size.is_power_of_two() => Ok(size.min(self.code.wave.lanes())),
             size => Err(self.unsupported_because(instr, format_args!("over clusters of {size}"))),
         }
     }

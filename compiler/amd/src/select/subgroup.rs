@@ -7,8 +7,7 @@ use nir_ir::ops::Intrinsic::{self, *};
 
 use super::Selector;
 use super::alu::Scalar;
-use super::builder::{Builder, Sources};
-use super::masks::Condition;
+use crate::builder::{Builder, Condition, Sources};
 use crate::isa::Opcode::*;
 use crate::isa::{Field, Modifiers, Wave, dpp};
 use crate::machine::{Hardware, SGPR, VGPR, as_constant, constant};
@@ -16,63 +15,11 @@ use crate::machine::{Hardware, SGPR, VGPR, as_constant, constant};
 type OnWord = Box<dyn Fn(&mut Builder, Source) -> Source>;
 
 impl Builder {
-    pub(super) fn lane_index(&mut self) -> Source {
-        self.count_below(self.boolean(true), constant(0))
-    }
-
-    /// `addend`, and one for each lane below this one that is set in `mask`.
-    fn count_below(&mut self, mask: Source, addend: Source) -> Source {
-        let steps = [v_mbcnt_lo_u32_b32, v_mbcnt_hi_u32_b32].into_iter().take(self.wave.mask_size().into());
-        let count = steps.zip(self.words(mask)).fold(addend, |count, (opcode, half)| self.pure(opcode, &[half, count]));
-        let zeros = if addend == constant(0) { 26 } else { self.leading_zeros(addend).min(26).saturating_sub(1) };
-        self.with_leading_zeros(count, zeros)
-    }
-
-    fn first_lane(&mut self, mask: Source) -> Source {
-        as_constant(mask).map_or_else(
-            || self.pure(self.wave.pick(s_ff1_i32_b32, s_ff1_i32_b64), &[mask]),
-            |bits| constant(bits.trailing_zeros()),
-        )
-    }
-
-    fn single_lane(&mut self, lane: Source) -> Source {
-        match as_constant(lane) {
-            Some(lane) => self.mask_constant(1 << (lane & 63)),
-            None => self.pure(self.wave.pick(s_lshl_b32, s_lshl_b64), &[self.mask_constant(1), lane]),
-        }
-    }
-
-    /// The mask of the first active lane.
-    pub(super) fn elect(&mut self) -> Source {
-        let lane = self.first_lane(self.active.mask);
-        self.single_lane(lane)
-    }
-
     fn quad_vote(&mut self, mask: Source, needs_all: bool) -> Source {
         let witnesses = if needs_all { self.not(mask) } else { mask };
         let witnesses = self.only_active(witnesses);
         let quads = self.pure(self.wave.pick(s_wqm_b32, s_wqm_b64), &[witnesses]);
         if needs_all { self.not(quads) } else { quads }
-    }
-
-    pub(super) fn read_lane(&mut self, word: Source, lane: Source) -> Source {
-        if self.is_vector(word) { self.fresh(v_readlane_b32, &[word, lane]) } else { word }
-    }
-
-    /// Applies `operation` to each register of a component. A boolean goes by way of a number.
-    pub(super) fn each_word(
-        &mut self,
-        component: Source,
-        bits: u8,
-        mut operation: impl FnMut(&mut Self, Source) -> Source,
-    ) -> Source {
-        if bits == 1 {
-            let number = self.select(component, constant(1), constant(0));
-            let moved = operation(self, number);
-            return self.is_not_zero(moved);
-        }
-        let words: Sources = self.words(component).into_iter().map(|word| operation(self, word)).collect();
-        self.tuple(&words)
     }
 
     /// Each lane reads `word` from the lane that it names.
@@ -118,7 +65,7 @@ impl Selector<'_> {
         }
         let components = self.components(self.body.source(instr, 0));
         let mut words = self.code.repack(&components, self.source_bits(instr, 0), 32);
-        words.resize(self.launch.wave.mask_size().into(), constant(0));
+        words.resize(self.code.wave.mask_size().into(), constant(0));
         Ok(self.code.tuple(&words))
     }
 
@@ -134,7 +81,7 @@ impl Selector<'_> {
 
     /// An ALU opcode on lane masks as numbers.
     fn on_ballot(&mut self, instr: Instr, op: AluOp, inputs: [Source; 2]) -> Result<Source, Error> {
-        let bits = self.launch.wave.lanes() as u8;
+        let bits = self.code.wave.lanes() as u8;
         let scalar =
             Scalar { op, bits, result_bits: bits, inputs: [inputs[0], inputs[1], constant(0)], mode: self.mode };
         self.code.alu(scalar).ok_or_else(|| self.unsupported(instr))

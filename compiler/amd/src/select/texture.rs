@@ -7,10 +7,9 @@ use nir_ir::ops::{AluOp, Kind, TexOp, TexSource};
 use nir_ir::{Instr, Role, Stage, Tex};
 
 use super::Selector;
-use super::builder::Sources;
 use super::float::float_constant;
 use super::image::{Dimension, ImageAccess, buffer_element};
-use crate::abi;
+use crate::builder::Sources;
 use crate::isa::Field;
 use crate::isa::Opcode::{self, *};
 use crate::machine::{OFF, constant};
@@ -106,13 +105,13 @@ impl Selector<'_> {
 
     fn texture_descriptor(&mut self, instr: Instr, tex: &Tex, is_sampler: bool, words: usize) -> Result<Source, Error> {
         use TexSource::*;
-        let (roles, label, place) = match is_sampler {
-            true => ([sampler_handle, sampler_deref, sampler_offset], "sampler", abi::SAMPLER_OFFSET),
-            false => ([texture_handle, texture_deref, texture_offset], "texture", 0),
+        let (roles, label) = match is_sampler {
+            true => ([sampler_handle, sampler_deref, sampler_offset], "sampler"),
+            false => ([texture_handle, texture_deref, texture_offset], "texture"),
         };
         let [handle, pointer, added] = roles.map(|role| self.body.tex_source(instr, role));
         if let Some(handle) = handle.or(pointer).or(self.body.tex_source(instr, texture_deref)) {
-            return self.image_descriptor(instr, handle, place, words);
+            return self.image_descriptor(instr, handle, is_sampler, words);
         }
         let mut binding = constant(tex.number(label).ok_or_else(|| self.missing(instr, &format!("the {label}")))?);
         if let Some(added) = added {
@@ -120,7 +119,7 @@ impl Selector<'_> {
             let added = self.widened(added, false, false)[0];
             binding = self.code.add(binding, added);
         }
-        Ok(self.bound_descriptor(binding, place, words))
+        Ok(self.bound_descriptor(binding, is_sampler, words))
     }
 
     pub(super) fn texture(&mut self, instr: Instr, tex: &Tex) -> Result<Sources, Error> {

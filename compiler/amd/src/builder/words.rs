@@ -4,14 +4,14 @@
 
 use nir_backend::Source;
 
-use super::builder::{Builder, Sources};
+use super::{Builder, Sources};
 use crate::isa::Opcode::{self, *};
 use crate::isa::Role;
 use crate::machine::{Hardware, SCALAR_TWINS, as_constant, constant, is_reversed_shift};
 
 impl Builder {
     /// How many of a word's top bits are known to be zero.
-    pub(super) fn leading_zeros(&self, word: Source) -> u32 {
+    pub(crate) fn leading_zeros(&self, word: Source) -> u32 {
         match word {
             Source::Constant { bits, .. } => (bits as u32).leading_zeros(),
             Source::Register(value) => self.facts[value].leading_zeros.into(),
@@ -19,7 +19,7 @@ impl Builder {
         }
     }
 
-    pub(super) fn with_leading_zeros(&mut self, word: Source, count: u32) -> Source {
+    pub(crate) fn with_leading_zeros(&mut self, word: Source, count: u32) -> Source {
         if let Some(value) = word.register() {
             self.facts[value].leading_zeros = count.min(32) as u8;
         }
@@ -27,7 +27,7 @@ impl Builder {
     }
 
     /// A vector opcode, or its scalar twin if it has one and no operand is a vector. A constant is put first.
-    pub(super) fn int(&mut self, opcode: Opcode, operands: &[Source]) -> Source {
+    pub(crate) fn int(&mut self, opcode: Opcode, operands: &[Source]) -> Source {
         let mut operands = Sources::from_slice(operands);
         if opcode.role() == Role::Commutes && as_constant(operands[1]).is_some() {
             operands.swap(0, 1);
@@ -60,15 +60,15 @@ impl Builder {
         }
     }
 
-    pub(super) fn add(&mut self, a: Source, b: Source) -> Source {
+    pub(crate) fn add(&mut self, a: Source, b: Source) -> Source {
         self.int(v_add_nc_u32, &[a, b])
     }
 
-    pub(super) fn shift_left(&mut self, word: Source, count: u32) -> Source {
+    pub(crate) fn shift_left(&mut self, word: Source, count: u32) -> Source {
         self.int(v_lshlrev_b32, &[constant(count), word])
     }
 
-    pub(super) fn multiply(&mut self, a: Source, b: Source) -> Source {
+    pub(crate) fn multiply(&mut self, a: Source, b: Source) -> Source {
         let (a, b) = if as_constant(b).is_some() { (b, a) } else { (a, b) };
         let is_scalar = self.are_scalar(&[a, b]);
         match as_constant(a).map(|factor| factor as u32) {
@@ -87,7 +87,7 @@ impl Builder {
     }
 
     /// The `width` bits of `word` from `offset` up, extended to a word.
-    pub(super) fn bit_field(&mut self, word: Source, offset: u32, width: u32, signed: bool) -> Source {
+    pub(crate) fn bit_field(&mut self, word: Source, offset: u32, width: u32, signed: bool) -> Source {
         let width = width.min(32 - offset);
         let mask = u32::MAX.checked_shr(32 - width).unwrap_or(0);
         let zeros = self.leading_zeros(word) + offset + width;
@@ -110,12 +110,25 @@ impl Builder {
     }
 
     /// Gives the upper bits of a narrow value their proper contents.
-    pub(super) fn extend(&mut self, value: Source, bits: u8, signed: bool) -> Source {
+    pub(crate) fn extend(&mut self, value: Source, bits: u8, signed: bool) -> Source {
         if bits >= 32 { value } else { self.bit_field(value, 0, bits.into(), signed) }
     }
 
+    pub(crate) fn resize(&mut self, value: Source, from: u8, to: u8, signed: bool) -> Source {
+        match (from, to) {
+            (64, ..64) => self.halves(value)[0],
+            _ if to <= from => value,
+            (_, ..64) => self.extend(value, from, signed),
+            _ => {
+                let low = self.extend(value, from, signed);
+                let high = if signed { self.int(v_ashrrev_i32, &[constant(31), low]) } else { constant(0) };
+                self.tuple(&[low, high])
+            }
+        }
+    }
+
     /// Applies `operation` to the low halves and to the high halves of 64-bit values.
-    pub(super) fn by_halves<const N: usize>(
+    pub(crate) fn by_halves<const N: usize>(
         &mut self,
         values: [Source; N],
         mut operation: impl FnMut(&mut Self, [Source; N]) -> Source,
@@ -125,7 +138,7 @@ impl Builder {
         self.tuple(&results)
     }
 
-    pub(super) fn add_wide(&mut self, a: Source, b: Source, subtract: bool) -> Source {
+    pub(crate) fn add_wide(&mut self, a: Source, b: Source, subtract: bool) -> Source {
         if as_constant(b) == Some(0) {
             return a;
         }
@@ -142,7 +155,7 @@ impl Builder {
     }
 
     /// The same bits as `parts`, which have `from` bits each, in parts of `to` bits.
-    pub(super) fn repack(&mut self, parts: &[Source], from: u8, to: u8) -> Sources {
+    pub(crate) fn repack(&mut self, parts: &[Source], from: u8, to: u8) -> Sources {
         match (from, to) {
             _ if from == to => Sources::from_slice(parts),
             (64, _) => {

@@ -1,32 +1,26 @@
-//! Booleans, which are lane masks, and exec.
+//! Booleans, which are lane masks.
 //!
 //! The bits of inactive lanes are arbitrary, unless the mask is known to be zero outside the current lanes. A boolean
 //! made by the scalar ALU also has a [`Condition`], from which SCC is made again wherever it is needed.
 
 use nir_backend::{Source, Value};
 
-use super::builder::Builder;
+use super::Builder;
+use super::reuse::Computation;
 use crate::isa::Opcode::{self, *};
-use crate::isa::{EQ, EXEC, Field, Format, GT, LT, Type};
-use crate::machine::{Hardware, Op, SGPR, as_constant, constant};
+use crate::isa::{EQ, Format, GT, LT, Type};
+use crate::machine::{Hardware, as_constant, constant};
 
-/// The lanes that exec holds.
+/// A scalar comparison, which leaves its outcome in SCC.
 #[derive(Clone, Copy)]
-pub(super) struct Lanes {
-    pub mask: Source,
-    /// Tells these lanes from any others.
-    pub id: u32,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Condition {
+pub(crate) struct Condition {
     opcode: Opcode,
     operands: [Source; 2],
     pub inverted: bool,
 }
 
 impl Condition {
-    pub(super) fn new(opcode: Opcode, operands: [Source; 2]) -> Self {
+    pub(crate) fn new(opcode: Opcode, operands: [Source; 2]) -> Self {
         // Many instructions leave "not zero" in SCC, and none "zero".
         match (opcode, operands.map(as_constant)) {
             (s_cmp_eq_u32, [_, Some(0)]) => Self { opcode: s_cmp_lg_u32, operands, inverted: true },
@@ -36,11 +30,11 @@ impl Condition {
 }
 
 impl Builder {
-    pub(super) fn mask_constant(&self, bits: u64) -> Source {
+    pub(crate) fn mask_constant(&self, bits: u64) -> Source {
         Source::Constant { bits: bits & u64::MAX >> (64 - self.wave.lanes()), size: self.wave.mask_size() }
     }
 
-    pub(super) fn boolean(&self, value: bool) -> Source {
+    pub(crate) fn boolean(&self, value: bool) -> Source {
         self.mask_constant(if value { u64::MAX } else { 0 })
     }
 
@@ -48,60 +42,7 @@ impl Builder {
         [false, true].into_iter().find(|&value| mask == self.boolean(value))
     }
 
-    pub(super) fn exec(&self) -> Source {
-        Source::Special { first: EXEC.into(), size: self.wave.mask_size() }
-    }
-
-    pub(super) fn all_lanes_are_active(&self) -> bool {
-        self.active.mask == self.boolean(true)
-    }
-
-    /// Changes exec for a moment, or back to what [`Self::active`] says.
-    pub(super) fn write_exec(&mut self, mask: Source) {
-        self.exec_writes += 1;
-        self.emit(Hardware::from(self.wave.pick(s_mov_b32, s_mov_b64)).with(Field::WritesExec, 1), None, &[mask]);
-    }
-
-    /// Makes `mask`, which must have no stray bits, the active lanes.
-    pub(super) fn activate(&mut self, mask: Source) {
-        self.write_exec(mask);
-        self.assume_active(mask);
-    }
-
-    /// Ends the block for the threads, and goes on with `mask` only.
-    pub(super) fn leave_with(&mut self, mask: Source) {
-        self.program.emit(Op::Leave, [], []);
-        self.activate(mask);
-    }
-
-    pub(super) fn reactivate(&mut self, lanes: Lanes) {
-        self.write_exec(lanes.mask);
-        self.active = lanes;
-    }
-
-    pub(super) fn assume_active(&mut self, mask: Source) {
-        self.exec_writes += 1;
-        self.active = Lanes { mask, id: self.exec_writes };
-    }
-
-    /// Takes the active lanes from exec, where paths with different ones have met.
-    pub(super) fn read_active(&mut self) {
-        let mask = self.read(self.exec());
-        self.assume_active(mask);
-    }
-
-    /// What a variable or exec holds now.
-    pub(super) fn read(&mut self, variable: impl Into<Source>) -> Source {
-        self.copy_to(SGPR, variable.into()).into()
-    }
-
-    pub(super) fn update(&mut self, variable: Value, change: impl FnOnce(&mut Self, Source) -> Source) {
-        let old = self.read(variable);
-        let new = change(self, old);
-        self.program.copy(variable, new);
-    }
-
-    fn has_no_stray_bits(&self, mask: Source) -> bool {
+    fn is_zero_when_inactive(&self, mask: Source) -> bool {
         let is_known = mask.register().is_some_and(|mask| self.facts[mask].zero_outside == self.active.id);
         is_known || mask == self.active.mask || mask == self.boolean(false) || self.all_lanes_are_active()
     }
@@ -111,7 +52,7 @@ impl Builder {
     }
 
     /// Whether all of the mask's bits are the same, those of inactive lanes too.
-    pub(super) fn is_solid(&self, mask: Source) -> bool {
+    pub(crate) fn is_uniform_mask(&self, mask: Source) -> bool {
         self.as_boolean(mask).is_some() || self.known_condition(mask).is_some()
     }
 
@@ -119,13 +60,13 @@ impl Builder {
         Condition::new(self.wave.pick(s_cmp_lg_u32, s_cmp_lg_u64), [mask, self.boolean(false)])
     }
 
-    pub(super) fn mark_solid(&mut self, mask: Value) {
+    pub(crate) fn mark_uniform_mask(&mut self, mask: Value) {
         let condition = self.is_nonzero(mask.into());
         self.conditions.entry(mask).or_insert(condition);
     }
 
     /// Whether `mask` is set in any active lane.
-    pub(super) fn any(&mut self, mask: Source) -> Condition {
+    pub(crate) fn any(&mut self, mask: Source) -> Condition {
         self.known_condition(mask).unwrap_or_else(|| {
             let lanes = self.only_active(mask);
             self.is_nonzero(lanes)
@@ -133,7 +74,7 @@ impl Builder {
     }
 
     /// SCC, which the very next instruction must use. It has still to be inverted if the condition says so.
-    pub(super) fn scc(&mut self, condition: Condition) -> Source {
+    pub(crate) fn scc(&mut self, condition: Condition) -> Source {
         self.emit(condition.opcode, None, &condition.operands)[0]
     }
 
@@ -142,34 +83,34 @@ impl Builder {
             choices.reverse();
         }
         let key = [condition.operands, choices];
-        self.cached(Some(condition.opcode.into()), key.as_flattened(), |builder| {
+        self.reuse_or(Computation::ScalarSelect(condition.opcode), key.as_flattened(), |builder| {
             let opcode = if builder.program.size_of(choices[0]) == 1 { s_cselect_b32 } else { s_cselect_b64 };
             let scc = builder.scc(condition);
             builder.fresh(opcode, &[choices[0], choices[1], scc])
         })
     }
 
-    pub(super) fn mask_of(&mut self, condition: Condition) -> Source {
+    pub(crate) fn mask_of(&mut self, condition: Condition) -> Source {
         let mask = self.scalar_select(condition, [self.boolean(true), self.boolean(false)]);
         self.conditions.extend(mask.register().map(|mask| (mask, condition)));
         mask
     }
 
-    fn logic(&mut self, opcodes: [Opcode; 2], operands: &[Source], has_no_stray_bits: bool) -> Source {
+    fn logic(&mut self, opcodes: [Opcode; 2], operands: &[Source], is_zero_when_inactive: bool) -> Source {
         let opcode = self.wave.pick(opcodes[0], opcodes[1]);
         let mask =
             if operands.contains(&self.exec()) { self.fresh(opcode, operands) } else { self.pure(opcode, operands) };
         let Some(value) = mask.register() else { return mask };
-        if has_no_stray_bits {
+        if is_zero_when_inactive {
             self.facts[value].zero_outside = self.active.id;
         }
-        if operands.iter().all(|&operand| self.is_solid(operand)) {
-            self.mark_solid(value);
+        if operands.iter().all(|&operand| self.is_uniform_mask(operand)) {
+            self.mark_uniform_mask(value);
         }
         mask
     }
 
-    pub(super) fn not(&mut self, mask: Source) -> Source {
+    pub(crate) fn not(&mut self, mask: Source) -> Source {
         match (as_constant(mask), self.known_condition(mask)) {
             (Some(bits), _) => self.mask_constant(!bits),
             (_, Some(condition)) => self.mask_of(Condition { inverted: !condition.inverted, ..condition }),
@@ -183,53 +124,59 @@ impl Builder {
             .and_then(|(not, operands)| matches!(not.opcode, s_not_b32 | s_not_b64).then(|| operands[0]))
     }
 
-    pub(super) fn and(&mut self, a: Source, b: Source) -> Source {
-        let is_clean = self.has_no_stray_bits(a) || self.has_no_stray_bits(b);
+    pub(crate) fn and(&mut self, a: Source, b: Source) -> Source {
+        let is_masked = self.is_zero_when_inactive(a) || self.is_zero_when_inactive(b);
         match (self.as_boolean(a), self.as_boolean(b)) {
             (Some(true), _) | (_, Some(false)) => b,
             (Some(false), _) | (_, Some(true)) => a,
-            _ if self.is_solid(a) && !self.is_solid(b) => self.select_mask(a, b, self.boolean(false)),
-            _ if self.is_solid(b) && !self.is_solid(a) => self.select_mask(b, a, self.boolean(false)),
-            _ => self.logic([s_and_b32, s_and_b64], &[a, b], is_clean),
+            _ if self.is_uniform_mask(a) && !self.is_uniform_mask(b) => self.select_mask(a, b, self.boolean(false)),
+            _ if self.is_uniform_mask(b) && !self.is_uniform_mask(a) => self.select_mask(b, a, self.boolean(false)),
+            _ => self.logic([s_and_b32, s_and_b64], &[a, b], is_masked),
         }
     }
 
-    pub(super) fn and_not(&mut self, a: Source, b: Source) -> Source {
+    pub(crate) fn and_not(&mut self, a: Source, b: Source) -> Source {
         match self.as_boolean(b) {
             Some(b) => self.and(a, self.boolean(!b)),
-            None => self.logic([s_andn2_b32, s_andn2_b64], &[a, b], self.has_no_stray_bits(a)),
+            None => self.logic([s_andn2_b32, s_andn2_b64], &[a, b], self.is_zero_when_inactive(a)),
         }
     }
 
-    pub(super) fn or(&mut self, a: Source, b: Source) -> Source {
+    pub(crate) fn or(&mut self, a: Source, b: Source) -> Source {
         match (self.as_boolean(a), self.as_boolean(b)) {
             (Some(false), _) | (_, Some(true)) => b,
             (Some(true), _) | (_, Some(false)) => a,
-            _ if self.is_solid(a) && !self.is_solid(b) => self.select_mask(a, self.boolean(true), b),
-            _ if self.is_solid(b) && !self.is_solid(a) => self.select_mask(b, self.boolean(true), a),
-            _ => self.logic([s_or_b32, s_or_b64], &[a, b], self.has_no_stray_bits(a) && self.has_no_stray_bits(b)),
+            _ if self.is_uniform_mask(a) && !self.is_uniform_mask(b) => self.select_mask(a, self.boolean(true), b),
+            _ if self.is_uniform_mask(b) && !self.is_uniform_mask(a) => self.select_mask(b, self.boolean(true), a),
+            _ => self.logic(
+                [s_or_b32, s_or_b64],
+                &[a, b],
+                self.is_zero_when_inactive(a) && self.is_zero_when_inactive(b),
+            ),
         }
     }
 
-    pub(super) fn xor(&mut self, a: Source, b: Source) -> Source {
-        self.logic([s_xor_b32, s_xor_b64], &[a, b], self.has_no_stray_bits(a) && self.has_no_stray_bits(b))
+    pub(crate) fn xor(&mut self, a: Source, b: Source) -> Source {
+        self.logic([s_xor_b32, s_xor_b64], &[a, b], self.is_zero_when_inactive(a) && self.is_zero_when_inactive(b))
     }
 
     /// The active lanes in which `mask` is set.
-    pub(super) fn only_active(&mut self, mask: Source) -> Source {
-        let opposite =
-            self.negated(mask).filter(|&inner| self.has_no_stray_bits(inner)).and_then(|inner| self.definition(inner));
+    pub(crate) fn only_active(&mut self, mask: Source) -> Source {
+        let opposite = self
+            .negated(mask)
+            .filter(|&inner| self.is_zero_when_inactive(inner))
+            .and_then(|inner| self.definition(inner));
         let comparison = opposite.and_then(|(compare, operands)| {
             Some((Hardware { opcode: compare.opcode.inverted()?, ..compare }, operands))
         });
         match comparison {
             Some((compare, operands)) => self.fresh(compare, &operands),
-            None if self.has_no_stray_bits(mask) => mask,
+            None if self.is_zero_when_inactive(mask) => mask,
             None => self.and(mask, self.active.mask),
         }
     }
 
-    pub(super) fn select_mask(&mut self, mask: Source, yes: Source, no: Source) -> Source {
+    pub(crate) fn select_mask(&mut self, mask: Source, yes: Source, no: Source) -> Source {
         let is_undefined = |source| matches!(source, Source::Undefined { .. });
         match (self.known_condition(mask), self.as_boolean(yes), self.as_boolean(no)) {
             _ if is_undefined(yes) || yes == no => no,
@@ -237,11 +184,11 @@ impl Builder {
             (Some(condition), ..) => {
                 let chosen = self.scalar_select(condition, [yes, no]);
                 let Some(value) = chosen.register() else { return chosen };
-                if self.has_no_stray_bits(yes) && self.has_no_stray_bits(no) {
+                if self.is_zero_when_inactive(yes) && self.is_zero_when_inactive(no) {
                     self.facts[value].zero_outside = self.active.id;
                 }
-                if self.is_solid(yes) && self.is_solid(no) {
-                    self.mark_solid(value);
+                if self.is_uniform_mask(yes) && self.is_uniform_mask(no) {
+                    self.mark_uniform_mask(value);
                 }
                 chosen
             }
@@ -259,7 +206,7 @@ impl Builder {
     }
 
     /// `yes` where `mask` is set, and `no` elsewhere.
-    pub(super) fn select(&mut self, mask: Source, yes: Source, no: Source) -> Source {
+    pub(crate) fn select(&mut self, mask: Source, yes: Source, no: Source) -> Source {
         if let Some(inner) = self.negated(mask) {
             return self.select(inner, no, yes);
         }
@@ -273,7 +220,7 @@ impl Builder {
     }
 
     /// Compares two values whose unused upper bits have been dealt with.
-    pub(super) fn compare(&mut self, compared: Type, outcomes: u8, a: Source, b: Source) -> Option<Source> {
+    pub(crate) fn compare(&mut self, compared: Type, outcomes: u8, a: Source, b: Source) -> Option<Source> {
         let scalar = Opcode::comparison(Format::Sopc, compared, outcomes).filter(|_| self.are_scalar(&[a, b]));
         Some(match scalar {
             Some(opcode) => self.mask_of(Condition::new(
@@ -284,11 +231,11 @@ impl Builder {
         })
     }
 
-    pub(super) fn is_not_zero(&mut self, word: Source) -> Source {
+    pub(crate) fn is_not_zero(&mut self, word: Source) -> Source {
         self.compare(Type::U32, LT | GT, word, constant(0)).expect("both units compare words")
     }
 
-    pub(super) fn is_equal(&mut self, a: Source, b: Source) -> Source {
+    pub(crate) fn is_equal(&mut self, a: Source, b: Source) -> Source {
         self.compare(Type::U32, EQ, a, b).expect("both units compare words")
     }
 }

@@ -9,7 +9,7 @@ use nir_ir::ops::TexOp;
 use nir_ir::{Body, Construct, Instr, Stage};
 
 use super::Selector;
-use super::builder::Sources;
+use crate::builder::Sources;
 use crate::isa::Opcode::*;
 use crate::machine::{Hardware, Op, SGPR, VGPR};
 

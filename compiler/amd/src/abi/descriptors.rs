@@ -1,0 +1,84 @@
+//! Where generic NIR finds its descriptors, push constants and constant data.
+
+use nir_backend::Source;
+
+use super::arguments::Argument;
+use super::{
+    ADDRESS_HIGH, Abi, BUFFER_DESCRIPTOR_BYTES, DESCRIPTOR_SET_COUNT, IMAGE_BINDING_BYTES, IMAGE_SET, SAMPLER_OFFSET,
+    VERTEX_BUFFER_SET, table,
+};
+use crate::builder::{Builder, Sources};
+use crate::machine::{SGPR, constant};
+
+impl Abi {
+    pub(super) fn driver_table(&mut self, code: &mut Builder) -> Source {
+        let halves = self.argument(code, SGPR, Argument::Numbered(0), 2);
+        code.tuple(&halves)
+    }
+
+    /// The low half of a descriptor set's address.
+    fn descriptor_set(&mut self, code: &mut Builder, set: u32) -> Source {
+        if set == 0 {
+            return self.argument(code, SGPR, Argument::Numbered(1), 1)[0];
+        }
+        let driver_table = self.driver_table(code);
+        code.scalar_words(driver_table, constant(table::DESCRIPTOR_SETS + 4 * set), 1)[0]
+    }
+
+    /// The descriptor of `words` words at an offset from a 32-bit address.
+    pub(crate) fn descriptor_at(&self, code: &mut Builder, set: Source, offset: Source, words: u32) -> Source {
+        let base = code.tuple(&[set, constant(ADDRESS_HIGH)]);
+        let words = code.scalar_words(base, offset, words);
+        code.tuple(&words)
+    }
+
+    /// What `vulkan_resource_index` gives: the set's address, the binding's offset in it, and the stride of an array.
+    /// `None` if there is no such set.
+    pub(crate) fn resource_index(&mut self, code: &mut Builder, set: u32, binding: Source) -> Option<Sources> {
+        if set >= DESCRIPTOR_SET_COUNT {
+            return None;
+        }
+        let (set, stride) = (self.descriptor_set(code, set), constant(BUFFER_DESCRIPTOR_BYTES));
+        Some(Sources::from_slice(&[set, code.multiply(binding, stride), stride]))
+    }
+
+    /// The descriptor of a UBO or an SSBO.
+    pub(crate) fn buffer_descriptor(&mut self, code: &mut Builder, binding: Source) -> Source {
+        let set = self.descriptor_set(code, 0);
+        let offset = code.multiply(binding, constant(BUFFER_DESCRIPTOR_BYTES));
+        self.descriptor_at(code, set, offset, 4)
+    }
+
+    pub(crate) fn vertex_buffer_descriptor(&mut self, code: &mut Builder, attribute: u32) -> Source {
+        let set = self.descriptor_set(code, VERTEX_BUFFER_SET);
+        self.descriptor_at(code, set, constant(attribute * BUFFER_DESCRIPTOR_BYTES), 4)
+    }
+
+    /// The descriptor of an image or a texture, which has `words` words.
+    pub(crate) fn image_descriptor(&mut self, code: &mut Builder, binding: Source, words: u32) -> Source {
+        self.within_image_binding(code, binding, 0, words)
+    }
+
+    pub(crate) fn sampler_descriptor(&mut self, code: &mut Builder, binding: Source) -> Source {
+        self.within_image_binding(code, binding, SAMPLER_OFFSET, 4)
+    }
+
+    fn within_image_binding(&mut self, code: &mut Builder, binding: Source, offset: u32, words: u32) -> Source {
+        let set = self.descriptor_set(code, IMAGE_SET);
+        let start = code.multiply(binding, constant(IMAGE_BINDING_BYTES));
+        let place = code.add(start, constant(offset));
+        self.descriptor_at(code, set, place, words)
+    }
+
+    /// A 64-bit address, and the offset of the push constants from it.
+    pub(crate) fn push_constants(&mut self, code: &mut Builder) -> (Source, u32) {
+        (self.driver_table(code), table::PUSH_CONSTANTS)
+    }
+
+    /// The 64-bit address of what `load_constant` reads.
+    pub(crate) fn constant_data(&mut self, code: &mut Builder) -> Source {
+        let driver_table = self.driver_table(code);
+        let halves = code.scalar_words(driver_table, constant(table::CONSTANT_DATA), 2);
+        code.tuple(&halves)
+    }
+}

@@ -1,0 +1,86 @@
+//! What a shader finds in its registers and in memory when it starts. `docs/amd.md` describes it in full.
+
+mod arguments;
+mod descriptors;
+mod float_mode;
+mod launch;
+mod system_values;
+
+use nir_backend::{Error, Prepared, Source};
+use nir_ir::Stage;
+
+use arguments::Arguments;
+pub(crate) use float_mode::FloatMode;
+pub(crate) use launch::{Launch, workgroup_size};
+pub(crate) use system_values::Barycentric;
+
+pub(crate) const DATA_SHARE_BYTES: u32 = 1 << 16;
+/// For each invocation.
+pub(crate) const SCRATCH_BYTES: u32 = 1 << 17;
+
+/// The high half of every 32-bit address.
+pub(crate) const ADDRESS_HIGH: u32 = 0xffff_8000;
+pub(crate) const BUFFER_DESCRIPTOR_BYTES: u32 = 16;
+/// The last word of the descriptor of a plain buffer, whose bounds are in bytes.
+pub(crate) const RAW_BUFFER: u32 = 0x3101_6fac;
+
+/// The SGPR pair that points to the driver's [`table`].
+pub(crate) const DRIVER_TABLE: u8 = 0;
+/// The SGPR with the 32-bit address of descriptor set 0.
+pub(crate) const DESCRIPTOR_SET: u8 = 2;
+
+/// The scalar argument of an NGG shader that counts its waves.
+pub(crate) const MERGED_WAVE_INFO: u32 = 2;
+
+pub(crate) const DESCRIPTOR_SET_COUNT: u32 = 32;
+/// Where generic NIR finds its images and samplers, and within a binding the sampler.
+pub(crate) const IMAGE_SET: u32 = 1;
+pub(crate) const IMAGE_BINDING_BYTES: u32 = 64;
+pub(crate) const SAMPLER_OFFSET: u32 = 32;
+/// Where it finds a buffer descriptor for each vertex attribute.
+pub(crate) const VERTEX_BUFFER_SET: u32 = 2;
+
+/// Offsets into the driver's table.
+pub(crate) mod table {
+    pub(crate) const SCRATCH_BASE: u32 = 0;
+    /// The address of what `load_constant` reads. The text does not have those bytes.
+    pub(crate) const CONSTANT_DATA: u32 = 8;
+    pub(crate) const WORKGROUP_COUNT: u32 = 16;
+    /// The 32-bit address of each set.
+    pub(crate) const DESCRIPTOR_SETS: u32 = 128;
+    pub(crate) const PUSH_CONSTANTS: u32 = 256;
+}
+
+/// The SGPRs of a compute shader. Its local id is in the first three VGPRs.
+pub(crate) mod compute {
+    pub(crate) const WORKGROUP_ID: u8 = 3;
+    /// The workgroup's count of waves in the low six bits, and this wave's index in five more.
+    pub(crate) const WAVE_INFO: u8 = 6;
+    pub(crate) const WAVE_INDEX_SHIFT: u32 = 20;
+    pub(crate) const SCRATCH_OFFSET: u8 = 7;
+
+    pub(crate) fn name(is_scalar: bool, register: u8) -> &'static str {
+        let names = ["local id x", "local id y", "local id z", "workgroup id x", "workgroup id y", "workgroup id z"];
+        names.get(usize::from(register)).filter(|_| is_scalar == (register >= WORKGROUP_ID)).unwrap_or(&"wave info")
+    }
+}
+
+/// Answers selection's questions about where things are, and notes which arguments that reads.
+pub(crate) struct Abi {
+    stage: Stage,
+    pub launch: Launch,
+    arguments: Arguments,
+    /// The vertex and instance ids, once `overwrite_vs_arguments_amd` has replaced them.
+    overwritten_ids: Option<[Source; 2]>,
+}
+
+impl Abi {
+    pub(crate) fn new(nir: &Prepared) -> Result<Self, Error> {
+        let (stage, launch) = Launch::new(nir)?;
+        Ok(Self { stage, launch, arguments: Arguments::default(), overwritten_ids: None })
+    }
+
+    pub(crate) fn stage(&self) -> Stage {
+        self.stage
+    }
+}

@@ -1,0 +1,155 @@
+//! The system values, which come from a shader's arguments.
+
+use nir_backend::{Class, Source};
+use nir_ir::ops::Intrinsic::{self, *};
+use nir_ir::{Shape, Stage};
+
+use super::arguments::Argument;
+use super::{Abi, compute};
+use crate::builder::{Builder, Sources};
+use crate::isa::Opcode::v_rcp_f32;
+use crate::isa::{GT, Type};
+use crate::machine::{SGPR, VGPR, constant};
+
+/// Where in a pixel the hardware evaluates a pair of barycentric coordinates.
+#[derive(Clone, Copy)]
+pub(crate) enum Barycentric {
+    Center,
+    Centroid,
+    Sample,
+}
+
+impl Abi {
+    pub(crate) fn barycentrics(&mut self, code: &mut Builder, place: Barycentric, is_linear: bool) -> Sources {
+        let names = match place {
+            Barycentric::Center => ["perspective_center", "linear_center"],
+            Barycentric::Centroid => ["perspective_centroid", "linear_centroid"],
+            Barycentric::Sample => ["perspective_sample", "linear_sample"],
+        };
+        self.argument(code, VGPR, Argument::Named(names[usize::from(is_linear)]), 2)
+    }
+
+    /// What interpolation needs in `m0` to find the primitive's attributes.
+    pub(crate) fn primitive_mask(&mut self, code: &mut Builder) -> Source {
+        self.named_argument(code, SGPR, "prim_mask")
+    }
+
+    pub(crate) fn overwrite_vertex_and_instance_ids(&mut self, ids: [Source; 2]) {
+        self.overwritten_ids = Some(ids);
+    }
+
+    pub(crate) fn vertex_index(&mut self, code: &mut Builder) -> Source {
+        let (first, offset) = (self.named_argument(code, SGPR, "first_vertex"), self.vertex_or_instance(code, 0));
+        code.add(first, offset)
+    }
+
+    fn vertex_or_instance(&mut self, code: &mut Builder, which: usize) -> Source {
+        let overwritten = self.overwritten_ids.map(|ids| ids[which]);
+        overwritten.unwrap_or_else(|| self.named_argument(code, VGPR, ["vertex_id_zero_base", "instance_id"][which]))
+    }
+
+    /// The components of a system value, or `None` if `intrinsic` is not one that this stage has.
+    pub(crate) fn system_value(&mut self, code: &mut Builder, intrinsic: Intrinsic, shape: Shape) -> Option<Sources> {
+        let own = Argument::Named(intrinsic.name().trim_start_matches("load_"));
+        let word = match (intrinsic, self.stage) {
+            (load_subgroup_size, _) => constant(self.launch.wave.lanes()),
+            (load_subgroup_invocation, _) => code.lane_index(),
+            (_, Stage::Compute) => {
+                let words = self.compute_value(code, intrinsic)?.into_iter().take(shape.components.into());
+                return Some(words.map(|word| code.resize(word, 32, shape.bits, false)).collect());
+            }
+            (load_view_index | load_draw_id | load_base_instance | load_base_vertex | load_first_vertex, _) => {
+                return Some(self.argument(code, SGPR, own, 1));
+            }
+            (load_vertex_id_zero_base, Stage::Vertex) => self.vertex_or_instance(code, 0),
+            (load_instance_id, Stage::Vertex) => self.vertex_or_instance(code, 1),
+            (load_vertex_id, Stage::Vertex) => self.vertex_index(code),
+            (load_subgroup_id | load_num_subgroups | load_local_invocation_index, Stage::Vertex) => {
+                let info = self.argument(code, SGPR, Argument::Numbered(super::MERGED_WAVE_INFO), 1)[0];
+                let field = code.bit_field(info, if intrinsic == load_num_subgroups { 28 } else { 24 }, 4, false);
+                if intrinsic == load_local_invocation_index { self.invocation_of_wave(code, field) } else { field }
+            }
+            (load_frag_coord, Stage::Fragment) => {
+                let mut position = self.argument(code, VGPR, own, 4);
+                position[3] = code.pure(v_rcp_f32, &[position[3]]);
+                return Some(position);
+            }
+            (load_pixel_coord, Stage::Fragment) => {
+                let packed = self.argument(code, VGPR, own, 1);
+                return Some(code.repack(&packed, 32, 16));
+            }
+            (load_front_face, Stage::Fragment) => {
+                let facing = self.argument(code, VGPR, own, 1)[0];
+                code.compare(Type::F32, GT, facing, constant(0))?
+            }
+            (
+                load_frag_coord_z | load_sample_id | load_sample_pos | load_sample_mask_in | load_layer_id
+                | load_primitive_id,
+                Stage::Fragment,
+            ) => {
+                return Some(self.argument(code, VGPR, own, shape.components));
+            }
+            _ => return None,
+        };
+        Some([word].into_iter().collect())
+    }
+
+    fn invocation_of_wave(&mut self, code: &mut Builder, wave: Source) -> Source {
+        let (first, lane) = (code.multiply(wave, constant(self.launch.wave.lanes())), code.lane_index());
+        code.add(first, lane)
+    }
+
+    fn compute_register(&mut self, code: &mut Builder, class: Class, register: u8) -> Source {
+        self.argument(code, class, Argument::Compute(register), 1)[0]
+    }
+
+    fn local_id(&mut self, code: &mut Builder, axis: u8) -> Source {
+        match self.launch.local_size[usize::from(axis)] {
+            1 => constant(0),
+            size => {
+                let id = self.compute_register(code, VGPR, axis);
+                code.with_leading_zeros(id, (size - 1).leading_zeros())
+            }
+        }
+    }
+
+    fn compute_value(&mut self, code: &mut Builder, intrinsic: Intrinsic) -> Option<Sources> {
+        let (size, waves) = (self.launch.local_size.map(constant), self.launch.waves_per_workgroup()?);
+        let group_id =
+            |abi: &mut Self, code: &mut Builder, axis| abi.compute_register(code, SGPR, compute::WORKGROUP_ID + axis);
+        let word = match intrinsic {
+            load_workgroup_size => return Some(Sources::from_slice(&size)),
+            load_base_workgroup_id | load_base_global_invocation_id => {
+                return Some(Sources::from_slice(&[constant(0); 3]));
+            }
+            load_local_invocation_id => return Some((0..3).map(|axis| self.local_id(code, axis)).collect()),
+            load_workgroup_id | load_workgroup_id_zero_base => {
+                return Some((0..3).map(|axis| group_id(self, code, axis)).collect());
+            }
+            load_num_workgroups => {
+                let table = self.driver_table(code);
+                return Some(code.scalar_words(table, constant(super::table::WORKGROUP_COUNT), 4));
+            }
+            load_global_invocation_id | load_global_invocation_id_zero_base => {
+                let global = |axis| {
+                    let (group, local) = (group_id(self, code, axis), self.local_id(code, axis));
+                    let first = code.multiply(group, size[usize::from(axis)]);
+                    code.add(first, local)
+                };
+                return Some((0..3).map(global).collect());
+            }
+            load_local_invocation_index => (0..3).rev().fold(constant(0), |outer, axis| {
+                let (first, id) = (code.multiply(outer, size[usize::from(axis)]), self.local_id(code, axis));
+                code.add(first, id)
+            }),
+            load_num_subgroups => constant(waves),
+            load_subgroup_id if waves == 1 => constant(0),
+            load_subgroup_id => {
+                let info = self.compute_register(code, SGPR, compute::WAVE_INFO);
+                code.bit_field(info, compute::WAVE_INDEX_SHIFT, 5, false)
+            }
+            _ => return None,
+        };
+        Some([word].into_iter().collect())
+    }
+}
