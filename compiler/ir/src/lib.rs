@@ -7,6 +7,7 @@ mod body;
 mod builder;
 mod diagnostic;
 pub mod float;
+mod function;
 mod header;
 mod index;
 mod indices;
@@ -22,6 +23,7 @@ mod stage;
 mod swizzle;
 mod types;
 mod validate;
+mod variable;
 
 pub use alu_flags::AluFlags;
 pub use body::{
@@ -29,18 +31,26 @@ pub use body::{
 };
 pub use builder::{Builder, IntoOperand};
 pub use diagnostic::{Code, Diagnostic, Fix, Severity};
+pub use function::{Function, FunctionFlag};
 pub use header::Header;
 pub use index::Index;
 pub use indices::{Handled, Indices};
 pub use instr::{Constant, Deref, DerefKind, Instr, InstrData, Jump, Op, Opaque, Shape, Tex, Value};
 pub use modes::Modes;
 pub use read::MAX_NESTING;
-pub use shader::{Func, Function, Shader, Var, Variable};
+pub use shader::{Func, Shader, Var};
 pub use source::{Line, Mention, Place, Source, Symbol};
 pub use stage::Stage;
 pub use swizzle::{Operand, Swizzle};
-pub use types::Type;
+pub use types::{
+    BaseType, CooperativeMatrix, ExplicitLayout, MatrixUse, Member, Numeric, Precision, Resource, ResourceKind, Type,
+    TypeKind,
+};
 pub use validate::{Problem, validate};
+pub use variable::{
+    AddressingMode, Declaration, InitialValue, Initializer, InlineSampler, Literal, SystemValue, Variable,
+    VariableFlags,
+};
 
 /// "1 source", "2 sources".
 pub fn count(number: usize, noun: &str) -> String {

@@ -41,10 +41,6 @@ impl Modes {
         &self.spelling
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &str> {
-        self.spelling.split('|')
-    }
-
     pub(crate) fn is_temporary(&self) -> bool {
         self.is(Mode::FUNCTION_TEMP) || self.is(Mode::SHADER_TEMP)
     }

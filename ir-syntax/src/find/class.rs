@@ -150,7 +150,7 @@ fn after_size(rest: Option<&[u8]>) -> Option<Class> {
 #[inline]
 fn is_assigned(text: &[u8]) -> bool {
     match skip_value(text) {
-        Some(name @ [b'.', ..]) => name.split(|&byte| byte == b' ').nth(1) == Some(b"="),
+        Some(name @ [b'.', ..]) => name.ends_with(b" =") || contains(name, " = "),
         Some(rest) => trim_start(rest).starts_with(b"="),
         None => false,
     }

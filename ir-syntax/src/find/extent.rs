@@ -191,8 +191,9 @@ impl<'a> Scan<'a> {
         match line.class {
             _ if self.gap.other > TYPOS && !self.has_header && self.depth == 0 => Verdict::Outside,
             Class::Declaration | Class::Impl | Class::Label | Class::Instruction => Verdict::Inside,
-            // A struct's members look like anything, and its brace brings them in.
+            // A struct's members look like anything. Its brace brings in those that lack their `;`.
             Class::Close if self.depth > 0 => Verdict::Inside,
+            Class::Other if self.depth > 0 && self.gap.is_empty() && line.content.ends_with(b";") => Verdict::Inside,
             Class::Other => Verdict::Undecided,
             _ if self.gap.could_be_typos() => Verdict::Inside,
             _ => Verdict::Undecided,

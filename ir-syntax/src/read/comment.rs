@@ -3,20 +3,23 @@
 use super::tree::Tree;
 use crate::{BlockList, Comment, DerefStep, Edges, Index, Instruction, Kind, Operation, Span};
 
+/// Today's `nir_validate` appends its error to the line, whatever that ends with.
+pub(super) fn split_off_annotation(text: &str) -> (&str, Option<Span>) {
+    match Span::from(0..text.len()).split_once(text, " error: ") {
+        Some((code, error)) if text[error].contains("nir_validate") => (&text[code], Some(error.trim(text))),
+        _ => (text, None),
+    }
+}
+
 /// The comment and the annotation that end the line.
 pub(super) fn trailing(tree: &Tree) -> (Option<Comment>, Option<Span>) {
     let text = tree.text;
-    let mut annotation = tree.root.children.last().filter(|node| node.kind == "annotation").map(|node| node.span);
+    let annotation = tree.root.children.last().filter(|node| node.kind == "annotation").map(|node| node.span);
     let last_code = tree.tokens.iter().rfind(|&&token| Some(token) != annotation && &text[token] != "{");
     let comment = tree.comments.last().filter(|comment| last_code.is_none_or(|code| code.end <= comment.start));
-    let comment = comment.map(|&(mut span)| {
+    let comment = comment.map(|&span| {
         if text[span].starts_with("/*") {
             return Comment { span, text: span.shrink(2, 2).trim(text) };
-        }
-        // Today's Mesa appends the annotation to the line, whatever it ends with.
-        if let Some((before, _)) = span.split_once(text, " error: ").filter(|_| text[span].contains("nir_validate")) {
-            annotation = Some(Span { start: before.end + 1, ..span });
-            span = before;
         }
         Comment { span: span.trim(text), text: span.shrink(2, 0).trim(text) }
     });

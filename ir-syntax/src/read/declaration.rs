@@ -52,13 +52,23 @@ pub(super) fn variable(mut node: Cursor) -> Read<Variable> {
     Ok(Variable { qualifiers: qualifiers.into(), type_name, name, location, initializer })
 }
 
-/// Nothing marks where the type starts, and the name may be empty or have spaces. So this knows the words that can
-/// stand between the interpolation and the type.
+/// Nothing marks where the type starts: the name may be empty or have spaces, and Mesa adds qualifiers. So after the
+/// interpolation come the qualifiers that we know, and then any words that look more like one than like a type.
 fn count_qualifiers(words: &[&str]) -> usize {
+    let before_type_and_name = words.len().saturating_sub(2);
     let Some(interpolation) = words.iter().position(|word| word.starts_with("INTERP_MODE_")) else {
-        return words.len().saturating_sub(2);
+        return before_type_and_name;
     };
-    const ACCESS: &[&str] = &[
+    let is_qualifier = |at: &usize| match words[*at..] {
+        [word, ..] if is_access(word) || is_precision(word) => true,
+        [word, next, _, ..] => is_precision(next) || may_be_qualifier(word),
+        _ => false,
+    };
+    (interpolation + 1..words.len()).find(|at| !is_qualifier(at)).unwrap_or(words.len())
+}
+
+fn is_access(word: &str) -> bool {
+    const ACCESS: [&str; 10] = [
         "none",
         "coherent",
         "volatile",
@@ -70,21 +80,24 @@ fn count_qualifiers(words: &[&str]) -> usize {
         "atomic",
         "sparse",
     ];
-    let is_qualifier = |at: &usize| match words[*at..] {
-        [word, ..] if ACCESS.contains(&word) || word.contains('-') || is_precision(word) => true,
-        [_image_format, next, _, ..] => is_precision(next) || is_image_type(next),
-        _ => false,
-    };
-    (interpolation + 1..words.len()).find(|at| !is_qualifier(at)).unwrap_or(words.len())
+    ACCESS.contains(&word) || word.contains('-') && may_be_qualifier(word)
+}
+
+fn may_be_qualifier(word: &str) -> bool {
+    let is_lowercase = word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'));
+    is_lowercase && !is_built_in(word)
+}
+
+/// Whether it is a scalar, vector or matrix, or another type whose name has no capital.
+fn is_built_in(word: &str) -> bool {
+    let stem = word.trim_end_matches(|c: char| c.is_ascii_digit() || c == 'x');
+    matches!(word, "bool" | "int" | "uint" | "float" | "double" | "void" | "sampler" | "vbuffer" | "atomic_uint")
+        || word.ends_with("_t")
+        || stem != word && (stem.ends_with("vec") || stem.ends_with("mat"))
 }
 
 pub(super) fn is_precision(word: &str) -> bool {
     matches!(word, "highp" | "mediump" | "lowp")
-}
-
-fn is_image_type(word: &str) -> bool {
-    let word = word.trim_start_matches(|c: char| matches!(c, 'i' | 'u' | 'v' | 'f') || c.is_ascii_digit());
-    ["mage", "subpassInput", "buffer"].iter().any(|stem| word.starts_with(stem))
 }
 
 fn location(text: &str, span: Span, compact: bool) -> Location {

@@ -7,6 +7,7 @@ mod declaration;
 mod deref;
 mod instruction;
 mod mention;
+mod names;
 mod operand;
 mod salvage;
 mod tree;
@@ -17,10 +18,13 @@ use tree::{Cursor, Read, Tree, wrong};
 
 /// The statement of a line with no prefix, indentation or line break.
 pub(crate) fn statement(text: &str) -> Statement {
+    let (text, appended) = comment::split_off_annotation(text);
     // `NIR_DEBUG=print_pass_flags` appends a pass's scratch data, even to comments.
     let text = text.split_once(" (pass_flags: ").map_or(text, |(code, _)| code);
+    let text = &*names::simplify(text);
     let tree = Tree::parse(text);
     let (comment, annotation) = comment::trailing(&tree);
+    let annotation = appended.or(annotation);
     let mut kind = line(tree.cursor(), comment, annotation)
         .unwrap_or_else(|error| Kind::Broken(Broken { error, salvage: salvage::salvage(&tree) }));
     if let Kind::Instruction(instruction) = &mut kind {

@@ -1,7 +1,7 @@
 //! The indices of single extensions and drivers.
 
 use super::Attribute;
-use crate::Type;
+use crate::{Type, TypeKind};
 
 words! {
     /// Which property of a ray query to read.
@@ -52,11 +52,11 @@ impl Attribute for Type {
     const NOUN: &'static str = "the type of a cooperative matrix";
 
     fn decode(text: &str) -> Option<Self> {
-        text.starts_with("coopmat<").then(|| Self::new(text))
+        Some(Self::new(text)).filter(|ty| matches!(ty.kind(), TypeKind::CooperativeMatrix(_)))
     }
 
     fn spell(&self) -> String {
-        self.to_string()
+        Type::spell(self)
     }
 }
 

@@ -3,14 +3,16 @@
 use std::cell::RefCell;
 
 use cranelift_entity::SecondaryMap;
-use nir_syntax::Operation;
+use nir_syntax::{DerefStep, Operation};
 use smol_str::SmolStr;
 
 use super::names::Numbers;
 use super::style::Style;
+use crate::attribute::{Attribute, InterpMode};
 use crate::literal::Spelling;
-use crate::ops::{AluOp, AluType, Kind, TexOp, TexSource};
+use crate::ops::{AluOp, Kind, TexOp, TexSource};
 use crate::source::{Line, stale_constants};
+use crate::variable::COMPACT;
 use crate::{
     AluFlags, Block, Body, Deref, DerefKind, Instr, Jump, Op, Role, Shader, Source, Src, Value, Var, Variable,
 };
@@ -69,6 +71,8 @@ impl<'a> Speller<'a> {
                     |text: String| if text.is_empty() && !self.style.is_23_3 { text } else { format!(" ({text})") };
                 format!("@{intrinsic}{}{}", list(sources.join(", ")), list(indices.to_string()))
             }
+            // As written, so that those of a newer Mesa stay.
+            #[allow(clippy::disallowed_fields)]
             Op::Tex(tex) => {
                 let name = if tex.op == TexOp::tex_prefetch { "tex (pre-dispatchable)" } else { tex.op.name() };
                 let parts: Vec<&str> =
@@ -85,7 +89,8 @@ impl<'a> Speller<'a> {
             Op::Call { callee, indirect } => {
                 let (pointer, arguments) = sources.split_at(usize::from(*indirect).min(sources.len()));
                 let pointer: String = pointer.iter().map(|pointer| format!(" (indirect {pointer})")).collect();
-                format!("call {}{pointer} {}", self.shader.functions[*callee].name, arguments.join(", "))
+                let name = &self.shader.functions[*callee].name;
+                format!("call {name}{pointer} {}", self.with_parameter_names(instr, name, arguments).join(", "))
             }
             Op::Jump(Jump::Goto(target)) => format!("goto {}", self.block(*target)),
             Op::Jump(Jump::GotoIf(then, otherwise)) => {
@@ -108,7 +113,53 @@ impl<'a> Speller<'a> {
             replaces.and_then(|line| line.comment()).is_some_and(|text| AluFlags::from_comment(text).1.is_empty());
         let comment = comment.filter(|_| !matches!(data.op, Op::If) && (data.op.alu().is_some() || !was_flags));
         let def = data.def.map(|shape| format!("{}{shape} {} = ", mark(data.divergent), self.value(instr)));
-        format!("{}{}{}", def.unwrap_or_default(), operation.trim_end(), comment.unwrap_or_default())
+        let line = format!("{}{}{}", def.unwrap_or_default(), operation.trim_end(), comment.unwrap_or_default());
+        match replaces.and_then(|line| line.pass_flags()) {
+            // An opaque instruction's own text may reach over them.
+            Some(flags) if !line.ends_with(flags) => line + flags,
+            _ => line,
+        }
+    }
+
+    /// The line that `instr` was read from or is a copy of. It has the notes that no pass reads or changes.
+    fn origin(&self, instr: Instr) -> Option<(Line<'a>, &'a Operation)> {
+        let line = self.source.line(self.body[instr].line?)?;
+        Some((line, &line.instruction()?.operation))
+    }
+
+    fn with_parameter_names(&self, call: Instr, callee_name: &str, arguments: &[String]) -> Vec<String> {
+        let name = |position: usize| {
+            let (line, Operation::Call { callee, indirect, arguments }) = self.origin(call)? else { return None };
+            let name = arguments.get(position)?.name?;
+            if position > 0 || indirect.is_some() {
+                return Some(line.text(name));
+            }
+            // The syntax takes all but the first word of the callee for the first parameter.
+            Some(line.text(callee.to(name)).strip_prefix(callee_name)?.trim_start()).filter(|name| !name.is_empty())
+        };
+        let named = |(position, value): (usize, &String)| match name(position) {
+            Some(name) => format!("{name} {value}"),
+            None => value.clone(),
+        };
+        arguments.iter().enumerate().map(named).collect()
+    }
+
+    /// The `  (in bounds)` of an array deref.
+    fn promises(&self, deref: Instr) -> Option<String> {
+        let (line, Operation::Deref(syntax)) = self.origin(deref)? else { return None };
+        let is_array = matches!(syntax.step, DerefStep::Array { .. } | DerefStep::PointerAsArray { .. });
+        let span = syntax.indices.first()?.span.to(syntax.indices.last()?.span);
+        is_array.then(|| format!("  ({})", line.text(span)))
+    }
+
+    /// A path gives a member of pixel local storage its format: `color (r32_uint)`.
+    fn member_in_path(&self, deref: Instr, member: &str) -> String {
+        let format = || {
+            let (line, Operation::Deref(syntax)) = self.origin(deref)? else { return None };
+            let (path, format) = line.text(syntax.path?).strip_suffix(')')?.rsplit_once(" (")?;
+            path.ends_with(member).then_some(format)
+        };
+        format().map_or(member.into(), |format| format!("{member} ({format})"))
     }
 
     pub(super) fn block(&self, block: Block) -> String {
@@ -202,8 +253,8 @@ impl<'a> Speller<'a> {
         let position = self.body.src_index(src);
         match (self.body.op(self.body.user(src)), self.body[src].role) {
             (Op::Alu(op, _), _) => Some(op.signature().inputs.get(position)?.ty.kind),
-            (Op::Intrinsic(_, indices), _) if position == 0 && indices.get("image_dim").is_none() => {
-                Some(AluType::from_name(indices.get("src_type")?)?.kind)
+            (Op::Intrinsic(_, indices), _) if position == 0 && indices.image_dim().known().is_none() => {
+                indices.src_type().known()?.kind
             }
             (_, Role::Tex(TexSource::backend1 | TexSource::backend2)) => None,
             (Op::Tex(tex), Role::Tex(role)) => {
@@ -243,7 +294,7 @@ impl<'a> Speller<'a> {
             DerefKind::Cast(indices) if indices.is_empty() => (format!("({} *){parent}", ty.name()), String::new()),
             DerefKind::Cast(indices) => (format!("({} *){parent}", ty.name()), format!("  ({indices})")),
             DerefKind::Struct(field) => (format!("&{parent}->{field}"), String::new()),
-            _ => (format!("&(*{parent})[{}]", self.subscript(instr)), String::new()),
+            _ => (format!("&(*{parent})[{}]", self.subscript(instr)), self.promises(instr).unwrap_or_default()),
         };
         format!("{} {step} ({modes} {ty}){indices}", kind.name())
     }
@@ -274,8 +325,8 @@ impl<'a> Speller<'a> {
         };
         for (link, kind) in steps.into_iter().rev() {
             path = match (kind, std::mem::take(&mut is_pointer)) {
-                (DerefKind::Struct(field), true) => format!("({path})->{field}"),
-                (DerefKind::Struct(field), false) => format!("{path}.{field}"),
+                (DerefKind::Struct(field), true) => format!("({path})->{}", self.member_in_path(link, field)),
+                (DerefKind::Struct(field), false) => format!("{path}.{}", self.member_in_path(link, field)),
                 (_, true) => format!("(*{path})[{}]", self.subscript(link)),
                 (_, false) => format!("{path}[{}]", self.subscript(link)),
             };
@@ -288,14 +339,20 @@ pub(super) fn mark(divergent: Option<bool>) -> &'static str {
     divergent.map_or("", |divergent| if divergent { "div " } else { "con " })
 }
 
+/// Spells a `decl_var` from the words as written, so that those of a newer Mesa stay.
+#[allow(clippy::disallowed_fields)]
 pub(super) fn declaration(variable: &Variable, name: &str) -> String {
     let Variable { mode, ty, qualifiers, location, initializer, .. } = variable;
-    let mode = if mode.is_temporary() { "" } else { mode.as_str() };
-    let interpolation = qualifiers.iter().position(|word| word.starts_with("INTERP_MODE_"));
+    let mode = if mode.is_temporary() { String::new() } else { mode.to_string() };
+    let (compact, qualifiers) = match qualifiers.split_last() {
+        Some((last, others)) if last == COMPACT && !location.is_empty() => (format!(" {COMPACT}"), others),
+        _ => (String::new(), &qualifiers[..]),
+    };
+    let interpolation = qualifiers.iter().position(|word| InterpMode::decode(word).is_some());
     let (flags, rest) = qualifiers.split_at(interpolation.unwrap_or(qualifiers.len()));
     let flags: String = flags.iter().map(|flag| format!("{flag} ")).collect();
     let rest = if rest.is_empty() { "INTERP_MODE_NONE none".into() } else { rest.join(" ") };
     let location = if location.is_empty() { String::new() } else { format!(" ({})", location.join(", ")) };
     let initializer = initializer.as_ref().map_or(String::new(), |initializer| format!(" = {initializer}"));
-    format!("decl_var {flags}{mode} {rest} {ty} {name}{location}{initializer}")
+    format!("decl_var {flags}{mode} {rest} {ty} {name}{location}{compact}{initializer}")
 }

@@ -3,6 +3,7 @@
 use nir_syntax::{Edges, Kind, Operation};
 
 use crate::Source;
+use crate::ops::HeaderKey;
 
 #[derive(Clone, Copy)]
 pub(super) struct Style {
@@ -40,7 +41,7 @@ impl Style {
         }
         let shader = &source.shader;
         let is_old_syntax = shader.bodies().any(|(_, body)| body.is_old_syntax);
-        let looks_like_23_3 = has_empty_list || shader.header.get("source_sha1").is_some();
+        let looks_like_23_3 = has_empty_list || shader.header.has(HeaderKey::source_sha1);
         // Mesa repeats constants unless told not to, so only a constant source without a repeat says otherwise.
         let reads_a_constant = || {
             let reads = |body: &crate::Body, instr| {

@@ -13,9 +13,12 @@ use nir_syntax::{Def, Divergence, MoveDestination, ParallelMove, Size, Span};
 
 use super::body::BodyReader;
 use super::instruction::Srcs;
+use crate::attribute::WriteMask;
 use crate::ops::{AluOp, AluOperand, Intrinsic, Kind};
 use crate::source::{Item, Line};
-use crate::{AluFlags, Code, Diagnostic, Indices, Instr, InstrData, Op, Operand, Shape, SrcData, Swizzle, Value};
+use crate::{
+    AluFlags, Code, Diagnostic, Index, Indices, Instr, InstrData, Op, Operand, Shape, SrcData, Swizzle, Value,
+};
 
 impl<'a> BodyReader<'a, '_> {
     pub(super) fn declare_register(
@@ -28,13 +31,13 @@ impl<'a> BodyReader<'a, '_> {
     ) {
         let shape = self.checked_size(line, size);
         let length = length.and_then(|length| length.number(line.content)).unwrap_or(0);
-        let divergent = u8::from(divergence.is_none_or(|mark| mark.divergent));
-        let indices = format!(
-            "num_components={}, num_array_elems={length}, bit_size={}, divergent={divergent}",
-            shape.components, shape.bits
-        );
-        let register =
-            self.append(line, Op::Intrinsic(Intrinsic::decl_reg, Indices::new(&indices)), Some(Shape::scalar(32)), []);
+        let indices = Indices::of([
+            Index::num_components(shape.components.into()),
+            Index::num_array_elems(length),
+            Index::bit_size(shape.bits.into()),
+            Index::divergent(divergence.is_none_or(|mark| mark.divergent)),
+        ]);
+        let register = self.append(line, Op::Intrinsic(Intrinsic::decl_reg, indices), Some(Shape::scalar(32)), []);
         self.claim(line, Item::Instr(register));
         let earlier = self.number(line, name).and_then(|number| self.map.registers.get(number));
         if let Some(first) = earlier.and_then(|earlier| self.body[earlier].line) {
@@ -99,7 +102,8 @@ impl<'a> BodyReader<'a, '_> {
 
     fn load(&mut self, line: Line, element: Srcs, base: u32) -> Value {
         let intrinsic = if element.len() == 1 { Intrinsic::load_reg } else { Intrinsic::load_reg_indirect };
-        let indices = Indices::new(&format!("base={base}, legacy_fabs=0, legacy_fneg=0"));
+        let indices =
+            Indices::of([Index::base(base.cast_signed()), Index::legacy_fabs(false), Index::legacy_fneg(false)]);
         let shape = self.body.register_shape(element[0].value).unwrap_or_default();
         self.append(line, Op::Intrinsic(intrinsic, indices), Some(shape), element)
     }
@@ -107,8 +111,9 @@ impl<'a> BodyReader<'a, '_> {
     fn store(&mut self, line: Line, element: Srcs, base: u32, value: Value, mask: Option<Swizzle>) {
         let intrinsic = if element.len() == 1 { Intrinsic::store_reg } else { Intrinsic::store_reg_indirect };
         let components = self.body.shape(value).components.max(1);
-        let mask = mask.unwrap_or(Swizzle::identity(components)).letters(components);
-        let indices = Indices::new(&format!("base={base}, wrmask={mask}, legacy_fsat=0"));
+        let written = mask.unwrap_or(Swizzle::identity(components));
+        let mask = WriteMask::new(written.iter().fold(0, |bits, component| bits | 1 << component), components);
+        let indices = Indices::of([Index::base(base.cast_signed()), Index::wrmask(mask), Index::legacy_fsat(false)]);
         self.append(line, Op::Intrinsic(intrinsic, indices), None, std::iter::once(value.into()).chain(element));
     }
 

@@ -8,8 +8,8 @@ use super::body::BodyReader;
 use crate::ops::{AluType, Intrinsic, TexOp, TexSource};
 use crate::source::{Item, Line};
 use crate::{
-    Code, Constant, Deref, DerefKind, Diagnostic, Instr, Jump, Modes, Op, Opaque, Role, Shape, SrcData, Tex, Type,
-    Value, Var, Variable, literal,
+    Code, Constant, Deref, DerefKind, Diagnostic, Instr, Jump, Modes, Op, Opaque, Role, Shape, SrcData, Tex, Value,
+    literal,
 };
 
 pub(super) type Srcs = SmallVec<[SrcData; 4]>;
@@ -43,8 +43,9 @@ impl<'a> BodyReader<'a, '_> {
             Operation::Texture(texture) => self.read_texture(line, syntax.opcode, texture, &mut srcs),
             Operation::Deref(deref) => self.read_deref(line, deref),
             Operation::Phi { .. } => Op::Phi,
-            Operation::Call { callee, indirect, .. } if opcode == "call" => {
-                Op::Call { callee: self.reader.function(line.text(*callee)), indirect: indirect.is_some() }
+            Operation::Call { callee, indirect, arguments } if opcode == "call" => {
+                let arguments = if indirect.is_some() { &[] } else { &arguments[..] };
+                Op::Call { callee: self.reader.callee(line, *callee, arguments), indirect: indirect.is_some() }
             }
             Operation::Call { .. } | Operation::Alu(_) => opaque(line, opcode),
             Operation::Jump => {
@@ -180,10 +181,8 @@ impl<'a> BodyReader<'a, '_> {
     fn read_deref(&mut self, line: Line<'a>, syntax: &nir_syntax::Deref) -> Op {
         let modes =
             syntax.modes.first().zip(syntax.modes.last()).map_or("", |(first, last)| line.text(first.to(*last)));
-        let (modes, ty) = (
-            Modes::new(modes),
-            Type::new(line.text(syntax.precision.unwrap_or(syntax.type_name).to(syntax.type_name))),
-        );
+        let modes = Modes::new(modes);
+        let ty = self.reader.types.get(line.text(syntax.precision.unwrap_or(syntax.type_name).to(syntax.type_name)));
         let kind = match &syntax.step {
             DerefStep::Variable { name } => DerefKind::Var(self.use_variable(line, *name, &modes, &ty)),
             DerefStep::Member { name, .. } => DerefKind::Struct(line.text(*name).into()),
@@ -193,28 +192,6 @@ impl<'a> BodyReader<'a, '_> {
             DerefStep::Cast { .. } => DerefKind::Cast(self.reader.read_indices(line, None, &syntax.indices)),
         };
         Op::Deref(Box::new(Deref { kind, modes, ty }))
-    }
-
-    /// The variable of that name. One that the text doesn't declare is taken to be as its deref says.
-    fn use_variable(&mut self, line: Line, name: Span, mode: &Modes, ty: &Type) -> Var {
-        let written = line.text(name);
-        if let Some(&var) = self.map.locals.get(written).or(self.reader.map.globals.get(written)) {
-            return var;
-        }
-        if self.reader.is_whole_shader() && !self.body.is_fragment {
-            let declared = self.map.locals.keys().chain(self.reader.map.globals.keys()).map(SmolStr::as_str);
-            let error = Diagnostic::new(
-                Code::UndefinedVariable,
-                line.range(name),
-                format!("no variable `{written}` is declared"),
-            );
-            self.report(self.reader.suggest(error, written, declared));
-        }
-        let var =
-            self.reader.shader.variables.push(Variable { mode: mode.clone(), ..Variable::local(written, ty.clone()) });
-        let scope = if *mode == Modes::FUNCTION_TEMP { &mut self.map.locals } else { &mut self.reader.map.globals };
-        scope.insert(written.into(), var);
-        var
     }
 
     /// Warns of a word that the tables lack, and makes the instruction opaque.
@@ -233,7 +210,7 @@ impl<'a> BodyReader<'a, '_> {
 }
 
 /// An instruction of which we know only the sources, kept as the text around them.
-fn opaque(line: Line, name: &str) -> Op {
+pub(super) fn opaque(line: Line, name: &str) -> Op {
     let def_end = line.instruction().and_then(|instruction| instruction.def.as_ref()).map(|def| def.span.end as usize);
     let start = def_end.and_then(|end| Some(end + line.content[end..].find('=')? + 1)).unwrap_or(0);
     let holes = line.operands().into_iter().map(|operand| {

@@ -44,6 +44,15 @@ impl Text {
     pub(crate) fn lines(&self, range: Range<u32>) -> impl DoubleEndedIterator<Item = Line<'_>> {
         range.map(|index| self.line(index))
     }
+
+    /// The first line of each shape, for questions that digits don't bear on.
+    pub(crate) fn line_of_each_shape(&self) -> impl Iterator<Item = Line<'_>> {
+        let mut is_seen = vec![false; self.syntax.statements.len()];
+        let shapes = self.syntax.lines.iter().map(|line| line.shape as usize).zip(0..);
+        shapes
+            .filter(move |&(shape, _)| !std::mem::replace(&mut is_seen[shape], true))
+            .map(|(_, index)| self.line(index))
+    }
 }
 
 impl<'a> Line<'a> {
@@ -64,6 +73,12 @@ impl<'a> Line<'a> {
 
     pub(crate) fn comment(&self) -> Option<&'a str> {
         self.statement.comment.map(|comment| self.text(comment.text))
+    }
+
+    /// The ` (pass_flags: 0x1)` that `NIR_DEBUG=print_pass_flags` appends.
+    pub(crate) fn pass_flags(&self) -> Option<&'a str> {
+        let flags = &self.content[self.content.find(" (pass_flags: ")?..];
+        Some(&flags[..=flags.find(')')?])
     }
 
     pub(crate) fn instruction(&self) -> Option<&'a Instruction> {

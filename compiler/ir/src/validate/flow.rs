@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Checked, Checker, Problem, bit};
 use crate::analysis::{Cfg, Dominance};
+use crate::attribute::Mode;
 use crate::{Block, Body, Code, ConstructKind, Func, Indices, Instr, Jump, Op, Place, Shape, Src, count};
 
 pub(super) struct Facts {
@@ -78,7 +79,7 @@ impl Checker<'_> {
         self.body.srcs(phi).try_for_each(|src| {
             self.expect_source(src, self.body.shape(phi), || format!("the phi {} needs", self.name(phi)))?;
             match self.definition(self.body[src].value).and_then(Op::deref) {
-                Some(deref) if matches!(deref.modes.as_str(), "shader_in" | "shader_out" | "uniform") => {
+                Some(deref) if deref.modes.is(Mode::SHADER_IN | Mode::SHADER_OUT | Mode::UNIFORM) => {
                     Err(self.at_src(Code::Deref, src, format!("a `{}` deref cannot go through a phi", deref.modes)))
                 }
                 _ => Ok(()),
@@ -217,8 +218,8 @@ impl Checker<'_> {
 
     pub(super) fn check_parameter(&self, load: Instr, indices: &Indices) -> Checked {
         let function = &self.shader.functions[self.func];
-        let (Some(params), Some(index)) = (&function.params, indices.int("param_idx")) else { return Ok(()) };
-        let checked = match usize::try_from(index).ok().and_then(|index| params.get(index)) {
+        let (Some(params), Some(index)) = (&function.params, indices.param_idx().known()) else { return Ok(()) };
+        let checked = match params.get(index as usize) {
             Some(&param) => self.expect_result(load, param, || format!("parameter {index} has")),
             None => Err(self.at_index(
                 Code::Call,

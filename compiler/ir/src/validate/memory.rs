@@ -1,8 +1,9 @@
 //! Deref chains, access through them, and registers.
 
 use super::{Checked, Checker, Problem};
+use crate::attribute::Mode;
 use crate::ops::{Intrinsic, Kind};
-use crate::{Code, Deref, DerefKind, Indices, Instr, Op, Place, Shape, Src, Var};
+use crate::{Code, Deref, DerefKind, Indices, Instr, Op, Place, Shape, Src, Type, TypeKind, Var};
 
 impl<'a> Checker<'a> {
     pub(super) fn check_deref(&self, instr: Instr, deref: &Deref) -> Checked {
@@ -27,11 +28,11 @@ impl<'a> Checker<'a> {
         let (code, message) = if variable.line.is_some() && !self.globals.contains(&var) && !self.locals.contains(&var)
         {
             (Code::UndefinedVariable, format!("`{name}` is not declared for this function"))
-        } else if variable.ty.name().is_empty() {
+        } else if variable.mode.known().is_none() {
             return Ok(());
         } else if deref.modes != variable.mode && variable.has_known_mode() && !is_either() {
             (Code::Mode, format!("`{name}` has the mode `{}`, not `{}`", variable.mode, deref.modes))
-        } else if !deref.ty.matches(&variable.ty) {
+        } else if !may_match(&deref.ty, &variable.ty) {
             (Code::Type, format!("`{name}` has the type `{}`, not `{}`", variable.ty, deref.ty))
         } else {
             return Ok(());
@@ -41,24 +42,17 @@ impl<'a> Checker<'a> {
     }
 
     fn check_cast(&self, instr: Instr, cast: &Deref, indices: &Indices) -> Checked {
-        let is_generic = |mode| matches!(mode, "shader_temp" | "function_temp" | "shared" | "global");
-        if cast.modes.iter().count() > 1 && !cast.modes.iter().all(is_generic) {
-            return Err(self.at_deref(
-                Code::Mode,
-                instr,
-                format!("only a generic pointer may have several modes, and `{}` is not one", cast.modes),
-            ));
+        let Some(modes) = cast.modes.known() else { return self.check_alignment(instr, indices, true) };
+        if modes.iter().count() > 1 && !Mode::GENERIC.contains(modes) {
+            let message = format!("only a generic pointer may have several modes, and `{}` is not one", cast.modes);
+            return Err(self.at_deref(Code::Mode, instr, message));
         }
         let pointer = self.body.source(instr, 0);
         if let Some(Op::Deref(parent)) = self.definition(pointer)
-            && !parent.modes.iter().any(|mode| cast.modes.iter().any(|own| own == mode))
+            && parent.modes.known().is_some_and(|parent| !modes_of_a_cast(parent).intersects(modes))
         {
-            let message = format!(
-                "a cast cannot turn the mode `{}` of {} into `{}`",
-                parent.modes,
-                self.name(pointer),
-                cast.modes
-            );
+            let (name, from, to) = (self.name(pointer), &parent.modes, &cast.modes);
+            let message = format!("a cast cannot turn the mode `{from}` of {name} into `{to}`");
             return Err(self.with_definition(self.at_deref(Code::Mode, instr, message), pointer));
         }
         self.check_alignment(instr, indices, true)
@@ -89,8 +83,10 @@ impl<'a> Checker<'a> {
             (DerefKind::Struct(_), _) if parent.ty.is_array() || parent.ty.scalar().is_some() => {
                 return wrong_parent("a struct");
             }
-            // A cooperative matrix has elements too, but its name is all that we know of it.
-            (DerefKind::Array | DerefKind::Wildcard, None) if !parent.ty.name().starts_with("coopmat") => {
+            _ if !parent.ty.is_understood() || !deref.ty.is_understood() => return Ok(()),
+            (DerefKind::Array | DerefKind::Wildcard, None)
+                if !matches!(parent.ty.kind(), TypeKind::CooperativeMatrix(_)) =>
+            {
                 return wrong_parent("an array, matrix or vector");
             }
             (DerefKind::Array | DerefKind::Wildcard, Some((element, _))) if !element.matches(&deref.ty) => {
@@ -156,16 +152,15 @@ impl<'a> Checker<'a> {
     }
 
     fn may_be_opaque(&self, pointer: crate::Value) -> bool {
-        self.body
-            .op(pointer)
-            .deref()
-            .is_some_and(|deref| deref.modes.as_str() == "uniform" || deref.ty.is_sampler_or_image())
+        self.body.op(pointer).deref().is_some_and(|deref| {
+            deref.modes.is(Mode::UNIFORM) && deref.ty.members().is_none() || deref.ty.resource().is_some()
+        })
     }
 
     pub(super) fn check_deref_copy(&self, instr: Instr) -> Checked {
         let (to, from) = (self.body.src(instr, 0), self.body.src(instr, 1));
         if let (Some(destination), Some(source)) = (self.deref_source(to)?, self.deref_source(from)?)
-            && !destination.ty.matches(&source.ty)
+            && !may_match(&destination.ty, &source.ty)
         {
             let message =
                 format!("`@copy_deref` needs one type on both sides, not `{}` and `{}`", destination.ty, source.ty);
@@ -178,7 +173,7 @@ impl<'a> Checker<'a> {
         // Mesa doesn't count push constants among the read-only modes.
         match self
             .deref_source(pointer)?
-            .filter(|deref| deref.modes.is_read_only() && deref.modes.as_str() != "push_const")
+            .filter(|deref| deref.modes.is_read_only() && !deref.modes.is(Mode::PUSH_CONST))
         {
             Some(deref) => Err(self.at_src(Code::Mode, pointer, format!("`{}` memory is read-only", deref.modes))),
             None => Ok(()),
@@ -193,7 +188,7 @@ impl<'a> Checker<'a> {
                 "`@decl_reg` belongs in the function's first block",
             ));
         }
-        match indices.int("num_array_elems") {
+        match indices.num_array_elems().known().map(u32::cast_signed) {
             Some(..0) => {
                 Err(self.at_index(Code::Register, instr, "num_array_elems", "a register's length cannot be negative"))
             }
@@ -231,4 +226,17 @@ impl<'a> Checker<'a> {
             message,
         )
     }
+}
+
+/// A cast keeps some of its parent's modes, unless it takes a descriptor from a heap.
+fn modes_of_a_cast(parent: Mode) -> Mode {
+    match parent {
+        Mode::RESOURCE_HEAP => parent | Mode::IMAGE | Mode::UNIFORM | Mode::UBO | Mode::SSBO,
+        Mode::SAMPLER_HEAP => parent | Mode::UNIFORM,
+        _ => parent,
+    }
+}
+
+fn may_match(a: &Type, b: &Type) -> bool {
+    a.matches(b) || !a.is_understood() || !b.is_understood()
 }

@@ -60,7 +60,10 @@ pub(crate) fn validate_as_read(shader: &Shader) -> Vec<Problem> {
 
 fn describe(corruption: Corruption, func: Func, body: &Body) -> Problem {
     let message = match corruption {
-        Corruption::WrongEntry(value) => format!("the use list of {} holds a stranger", body.value_name(value)),
+        Corruption::WrongEntry(value) => format!(
+            "the use list of {} has a source that reads another value, or a broken link",
+            body.value_name(value)
+        ),
         Corruption::RepeatedEntry(value) => format!("the use list of {} holds a source twice", body.value_name(value)),
         Corruption::MissingEntry(instr) => format!("a source of `{}` is in no use list", body.op(instr).name()),
         Corruption::StaleEntries(stale) => {

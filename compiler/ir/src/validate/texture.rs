@@ -56,8 +56,10 @@ impl Checker<'_> {
             texture_deref | sampler_deref => {
                 let Some(deref) = self.deref_source(src)? else { return Ok(()) };
                 let name = self.name(self.body[src].value);
-                let message = if !deref.ty.is_sampler_or_image()
-                    || role == sampler_deref && !deref.ty.name().contains("sampler")
+                let message = if !deref
+                    .ty
+                    .resource()
+                    .is_some_and(|it| role != sampler_deref || it.kind == crate::ResourceKind::Sampler)
                 {
                     let needed = if role == sampler_deref { "a sampler" } else { "a texture, sampler or image" };
                     format!("a `{role}` source needs {needed}, but {name} has the type `{}`", deref.ty)

@@ -1,7 +1,9 @@
 //! The declarations of variables.
 
 use super::Problem;
-use crate::{Code, Modes, Place, Shader, Stage, Type, Variable, count};
+use crate::attribute::Mode;
+use crate::ops::Kind;
+use crate::{Code, Place, ResourceKind, Shader, Stage, Variable, VariableFlags, count};
 
 pub(super) fn check_declarations(shader: &Shader) -> Vec<Problem> {
     let globals = shader.globals.iter().map(|&var| (var, false));
@@ -17,51 +19,64 @@ pub(super) fn check_declarations(shader: &Shader) -> Vec<Problem> {
 }
 
 fn complaint(variable: &Variable, is_local: bool, stage: Option<Stage>) -> Option<(Code, String)> {
-    let Variable { mode, ty, .. } = variable;
-    let has = |qualifier: &str| variable.qualifiers.iter().any(|word| word == qualifier);
-    // A qualifier newer than our list reads as the type, and the real type as part of the name.
-    let is_type_sure = !variable.name.contains(' ');
-    Some(if ty.name().is_empty() {
-        return None;
-    } else if is_local != (*mode == Modes::FUNCTION_TEMP) {
-        (
-            Code::Mode,
-            format!("a `{mode}` variable is declared {} a function", if is_local { "outside" } else { "inside" }),
-        )
-    } else if let Some(stage) = stage.filter(|&stage| !stage_has_mode(stage, mode)) {
-        (Code::Mode, format!("the {} stage has no `{mode}` variables", stage.name()))
-    } else if !is_type_sure {
-        return None;
-    } else if mode.as_str() == "image" && !["image", "subpass"].iter().any(|kind| ty.name().contains(kind)) {
-        (Code::Type, format!("an `image` variable cannot have the type `{ty}`"))
-    } else if has("per_view") && !ty.is_array() {
-        (Code::Type, format!("a `per_view` variable is an array, not a `{ty}`"))
-    } else {
-        let written = variable.initializer.as_ref().filter(|text| text.starts_with('{'))?.split(',').count();
-        let expected = scalar_count(ty).filter(|&expected| expected != written)?;
-        (Code::Type, format!("a `{ty}` has {}, but the initializer has {written}", count(expected, "scalar")))
+    let mode = variable.mode.known()?;
+    // Where a word is not understood, or the name has spaces, we may have taken the wrong word for the type.
+    let flags = variable.declaration().ok().map(|declaration| declaration.flags);
+    if let Some(message) = wrong_mode(mode, flags.unwrap_or_default(), is_local, stage) {
+        return Some((Code::Mode, message));
+    }
+    let flags = flags.filter(|_| variable.ty.is_understood() && !variable.name.contains(' '))?;
+    Some((Code::Type, wrong_type(variable, mode, flags).or_else(|| wrong_initializer(variable))?))
+}
+
+fn wrong_mode(mode: Mode, flags: VariableFlags, is_local: bool, stage: Option<Stage>) -> Option<String> {
+    Some(match stage {
+        _ if mode.iter().count() > 1 => "a variable has only one mode".into(),
+        _ if is_local != (mode == Mode::FUNCTION_TEMP) => {
+            format!("a `{mode}` variable is declared {} a function", if is_local { "outside" } else { "inside" })
+        }
+        _ if mode == Mode::IMAGE && flags.contains(VariableFlags::BINDLESS) => {
+            "a `bindless` image is a handle, so its mode is `uniform` and not `image`".into()
+        }
+        Some(stage) if !stage_has_mode(stage, mode) => format!("the {} stage has no `{mode}` variables", stage.name()),
+        Some(stage) if stage != Stage::Fragment && flags.contains(VariableFlags::PER_VERTEX) => {
+            "only the fragment stage has `per_vertex` variables".into()
+        }
+        _ => return None,
     })
 }
 
-fn stage_has_mode(stage: Stage, mode: &Modes) -> bool {
+fn stage_has_mode(stage: Stage, mode: Mode) -> bool {
     use Stage::*;
-    match mode.as_str() {
-        "shader_call_data" => matches!(stage, AnyHit | ClosestHit | Miss | Intersection | Callable),
-        "ray_hit_attrib" => matches!(stage, AnyHit | ClosestHit | Intersection),
-        "task_payload" => matches!(stage, Task | Mesh),
-        "node_payload" | "node_payload_in" => stage == Compute,
+    let is_callable = matches!(stage, AnyHit | ClosestHit | Miss | Intersection | Callable);
+    match mode {
+        Mode::SHADER_CALL_DATA | Mode::SHADER_CALL_DATA_IN => is_callable,
+        Mode::SHADER_CALL_DATA_OUT => is_callable || stage == RayGeneration,
+        Mode::RAY_HIT_ATTRIB => matches!(stage, AnyHit | ClosestHit | Intersection),
+        Mode::TASK_PAYLOAD => matches!(stage, Task | Mesh),
+        Mode::NODE_PAYLOAD | Mode::NODE_PAYLOAD_IN => stage == Compute,
         _ => true,
     }
 }
 
-/// How many scalars Mesa prints for a constant of this type.
-fn scalar_count(ty: &Type) -> Option<usize> {
-    let (mut count, mut ty) = (1usize, ty.clone());
-    while let Some((element, length)) = ty.element() {
-        (count, ty) = (count.checked_mul(length as usize)?, element);
+fn wrong_type(variable: &Variable, mode: Mode, flags: VariableFlags) -> Option<String> {
+    let (ty, element) = (&variable.ty, variable.ty.without_arrays());
+    if mode == Mode::IMAGE && element.resource().is_none_or(|resource| resource.kind != ResourceKind::Image) {
+        Some(format!("an `image` variable cannot have the type `{ty}`"))
+    } else if flags.contains(VariableFlags::PER_VIEW) && !ty.is_array() {
+        Some(format!("a `per_view` variable is an array, not a `{ty}`"))
+    } else if flags.contains(VariableFlags::COMPACT) && !(ty.is_array() && element.scalar_count() == Some(1)) {
+        Some(format!("a `compact` variable is an array of scalars, not a `{ty}`"))
+    } else {
+        None
     }
-    // Of a vector of 64-bit integers it prints only the first.
-    ty.scalar()
-        .filter(|scalar| count > 0 && (scalar.bits < 64 || scalar.kind == crate::ops::Kind::Float))
-        .map(|_| count)
+}
+
+fn wrong_initializer(variable: &Variable) -> Option<String> {
+    let (ty, written) = (&variable.ty, variable.written_scalar_count()?);
+    // Of a vector of 64-bit integers Mesa prints only the first, and a struct may hold such a vector.
+    let is_printed_whole = ty.without_arrays().scalar().is_some_and(|it| it.bits < 64 || it.kind == Kind::Float);
+    let expected = usize::try_from(ty.scalar_count()?).ok()?;
+    (is_printed_whole && written != expected)
+        .then(|| format!("a `{ty}` has {}, but the initializer has {written}", count(expected, "scalar")))
 }

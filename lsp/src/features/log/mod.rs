@@ -116,6 +116,8 @@ fn pass_of(document: &Document, index: usize) -> Option<String> {
     let title = shorten(text.byte_slice(title));
     let failed = above.split_once("NIR validation failed after ").filter(|_| title.ends_with("errors:"));
     let pass = failed.map_or(title.as_str(), |(_, pass)| pass.split(" in ").next().unwrap_or(pass));
+    // Mesa names a pass again above its shader if other passes ran inside it.
+    let pass = pass.strip_suffix(" (finished)").unwrap_or(pass);
     (!pass.trim().is_empty()).then(|| pass.trim().chars().take(LONGEST).collect())
 }
 
