@@ -7,14 +7,14 @@ pub(crate) const ROOT_TABLE: Span = Span { first: 0, halves: 4 };
 /// `u2_u3`: the address of descriptor set 0.
 pub(crate) const DESCRIPTOR_SET: Span = Span { first: 4, halves: 4 };
 
-/// In the root table: the address of the three workgroup counts.
+/// In the root table: the address of the three workgroup counts, and then the base workgroup.
 pub(crate) const ROOT_GROUP_COUNTS: u32 = 72;
 /// In the root table: the first vertex of a draw, its base instance and its index.
 pub(crate) const ROOT_FIRST_VERTEX: u32 = 96;
 pub(crate) const ROOT_BASE_INSTANCE: u32 = 100;
 pub(crate) const ROOT_DRAW_ID: u32 = 104;
 /// In the root table: the push constants.
-pub(crate) const ROOT_PUSH_CONSTANTS: u32 = 256;
+pub(crate) const ROOT_PUSH_CONSTANTS: u32 = 488;
 
 /// The bytes of a buffer's descriptor: its address, then its size.
 pub(crate) const BUFFER_DESCRIPTOR_BYTES: u32 = 16;

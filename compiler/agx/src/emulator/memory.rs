@@ -1,7 +1,7 @@
 //! Loads, stores and atomics on device memory, threadgroup memory and the stack. Threads take turns in lane order.
 
 use super::simd_group::{Datum, SimdGroup, Sources, lanes};
-use super::{Device, Fault, GARBAGE};
+use super::{Device, Fault, GARBAGE, driver};
 use crate::isa::settings::{Atomic, Format};
 use crate::isa::{Instruction, Opcode, Operand, Operation, Setting};
 
@@ -74,7 +74,11 @@ impl SimdGroup {
             }
             _ => ("every buffer", device.memory.bytes(address, size)),
         };
-        let bytes = bytes.ok_or(Fault::OutOfBounds { space, address })?;
+        let Some(bytes) = bytes else {
+            let is_device = matches!(opcode, Opcode::DeviceLoad | Opcode::DeviceStore | Opcode::DeviceAtomic);
+            let missing = driver::missing_at(&mut device.memory, address).filter(|_| is_device);
+            return Err(missing.map_or(Fault::OutOfBounds { space, address }, Fault::Missing));
+        };
         if address % size as u64 != 0 {
             return Err(Fault::Misaligned(address));
         }

@@ -10,6 +10,7 @@
 mod arithmetic;
 mod control;
 mod cross_lane;
+mod driver;
 mod memory;
 mod simd_group;
 
@@ -18,23 +19,13 @@ use nir_eval::Dispatch;
 
 use crate::abi;
 use crate::isa::{self, Instruction, LANES, Span, UNIFORM_HALVES};
+use driver::{MAX_BINDING, MissingData};
 use simd_group::{Pause, SimdGroup};
 
 /// How many instructions all SIMD groups together may run.
 const STEP_LIMIT: u64 = if cfg!(test) { 200_000 } else { 20_000_000 };
 /// What memory holds before it is written.
 const GARBAGE: u8 = 0xa5;
-
-// The driver's tables lie below every buffer.
-const GROUP_COUNTS_ADDRESS: u64 = 0x1_0000;
-const ROOT_TABLE_ADDRESS: u64 = 0x1000_0000;
-const DESCRIPTOR_SET_ADDRESS: u64 = 0x10_0000;
-const MAX_BINDING: u32 = 0xffff;
-
-/// The buffers that have descriptors. They lie where the interpreter has them, so that pointers mean the same.
-fn bound(dispatch: &mut Dispatch) -> impl Iterator<Item = (&u32, &mut Vec<u8>)> {
-    dispatch.buffers.range_mut(..Dispatch::PUSH_CONSTANTS)
-}
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum EmulationError {
@@ -55,8 +46,8 @@ enum Fault {
     NotWaitedFor { half: usize, slot: usize },
     #[error("is one access too many for scoreboard slot {0}")]
     SlotOverflow(usize),
-    #[error("reads u{}, which neither the driver nor the preamble wrote", .0 / 2)]
-    UnsetUniform(usize),
+    #[error(transparent)]
+    Missing(MissingData),
     #[error("reaches outside {space}, at address {address:#x}")]
     OutOfBounds { space: &'static str, address: u64 },
     #[error("is misaligned, at address {0:#x}")]
@@ -137,27 +128,13 @@ impl<'a> Program<'a> {
 impl Device {
     /// Takes the buffers out of `dispatch`, and sets up the driver's tables.
     fn new(dispatch: &mut Dispatch, local_size: [u32; 3]) -> Self {
-        let mut memory = Memory::default();
-        let mut descriptors = Vec::new();
-        for (&binding, bytes) in bound(dispatch) {
-            descriptors.resize((binding * abi::BUFFER_DESCRIPTOR_BYTES) as usize, 0);
-            descriptors.extend(Dispatch::address_of(binding).to_le_bytes());
-            descriptors.extend((bytes.len() as u64).to_le_bytes());
-            memory.map(Dispatch::address_of(binding), std::mem::take(bytes));
-        }
-        // The base workgroup, which Asahi's code reads at byte 80, is zero.
-        let mut root = vec![0; abi::ROOT_PUSH_CONSTANTS as usize];
-        root.extend(dispatch.buffers.get(&Dispatch::PUSH_CONSTANTS).into_iter().flatten());
-        root[abi::ROOT_GROUP_COUNTS as usize..][..8].copy_from_slice(&GROUP_COUNTS_ADDRESS.to_le_bytes());
-        memory.map(ROOT_TABLE_ADDRESS, root);
-        memory.map(GROUP_COUNTS_ADDRESS, dispatch.groups.iter().flat_map(|count| count.to_le_bytes()).collect());
-        memory.map(DESCRIPTOR_SET_ADDRESS, descriptors);
-
+        let memory = driver::map_memory(dispatch);
         let threadgroup_memory = vec![0; abi::THREADGROUP_MEMORY_BYTES];
         let uniforms = [None; UNIFORM_HALVES];
         let mut device = Device { memory, uniforms, threadgroup_memory, group: [0; 3], local_size, steps: 0 };
-        device.set_uniform(abi::ROOT_TABLE, ROOT_TABLE_ADDRESS);
-        device.set_uniform(abi::DESCRIPTOR_SET, DESCRIPTOR_SET_ADDRESS);
+        for (span, address) in driver::UNIFORMS {
+            device.set_uniform(span, address);
+        }
         device
     }
 
@@ -186,13 +163,13 @@ pub(crate) fn emulate(binary: &Binary, dispatch: &mut Dispatch) -> Result<(), Em
     let threads = binary.local_size.iter().try_fold(1u32, |threads, &size| threads.checked_mul(size));
     let threads = threads.filter(|threads| (1..=abi::MAX_THREADS_PER_GROUP).contains(threads));
     let threads = threads.ok_or(EmulationError::LocalSize)?;
-    if let Some(binding) = bound(dispatch).map(|buffer| *buffer.0).find(|&binding| binding > MAX_BINDING) {
+    if let Some(binding) =
+        driver::bound_buffers(dispatch).map(|buffer| *buffer.0).find(|&binding| binding > MAX_BINDING)
+    {
         return Err(EmulationError::Binding(binding));
     }
     let mut device = Device::new(dispatch, binary.local_size);
     let outcome = device.run(binary, dispatch.groups, threads as usize);
-    for (&binding, bytes) in bound(dispatch) {
-        *bytes = device.memory.unmap(Dispatch::address_of(binding)).unwrap_or_default();
-    }
+    driver::unmap_buffers(device.memory, dispatch);
     outcome
 }

@@ -1,5 +1,6 @@
 //! The state of 32 threads that run together, and one step of theirs.
 
+use super::driver::MissingData;
 use super::{Device, Fault, GARBAGE};
 use crate::isa::settings::SpecialRegister;
 use crate::isa::{Instruction, LANES, Opcode, Operand, REGISTER_HALVES, SLOT_CAPACITY, Setting, Span};
@@ -87,7 +88,8 @@ impl SimdGroup {
                 Operand::Uniform(_) if self.active == 0 => {}
                 Operand::Uniform(span) => {
                     let bits = span.range().rev().try_fold(0, |bits, half| {
-                        Ok(bits << 16 | u64::from(device.uniforms[half].ok_or(Fault::UnsetUniform(half))?))
+                        let uniform = device.uniforms[half].ok_or(Fault::Missing(MissingData::Uniform(half / 2)))?;
+                        Ok(bits << 16 | u64::from(uniform))
                     })?;
                     set(&|_| bits, span.halves);
                 }

@@ -69,7 +69,7 @@ fn kernels_run_right_unless_they_read_unlisted_constants() {
                 right += 1;
             }
             Err(error) => {
-                assert!(error.to_string().contains("neither the driver nor the preamble wrote"), "{kernel}: {error}");
+                assert!(error.to_string().contains("The driver uploads such uniforms"), "{kernel}: {error}");
                 incomplete += 1;
             }
         }

@@ -3,7 +3,7 @@
 use expect_test::expect;
 use nir_backend::{Binary, Target};
 
-use super::dispatch;
+use super::{compile, dispatch, kernel};
 use crate::G13;
 
 const LOAD_DESCRIPTOR: &str = "0501040d00c0f200"; // device_load 0, i32, xyzw, r0_r1_r2_r3, u2_u3, 0
@@ -46,7 +46,7 @@ fn faults_name_the_instruction_and_its_offset() {
         main, offset 0x8: `mov r4, r0` uses r0 before `wait 0`
         main, offset 0xa: `mov_imm r1, 0` uses r1 before `wait 0`
         main, offset 0x4a: `device_store 0, i32, x, r2, r0_r1, 0, signed` is one access too many for scoreboard slot 0
-        main, offset 0x0: `mov r11, u15` reads u15, which neither the driver nor the preamble wrote
+        main, offset 0x0: `mov r11, u15` reads u15, which no preamble wrote. The driver uploads such uniforms, and the text doesn't give them
         main, offset 0xa: `device_load 0, i32, x, r1, r0_r1, 4, signed` reaches outside every buffer, at address 0x100000010
         main, offset 0x0: `stack_load 0, i32, x, r4, 108` reaches outside the stack, at address 0x6c
         main, offset 0x2: unknown instruction
@@ -79,4 +79,37 @@ fn random_bytes_never_crash_it() {
             G13.emulate(&Binary { code, local_size: [33, 1, 1], ..Binary::default() }, &mut dispatch(Vec::new()));
         assert!(outcome.is_ok() || outcome.is_err_and(|error| error.message.starts_with("main, offset")));
     }
+}
+
+#[test]
+fn data_that_the_text_lacks_is_named() {
+    let refusal = |load: &str| {
+        let store = "@store_ssbo (%11, %0, %0) (wrmask=x, access=none, align_mul=4, align_offset=0)";
+        let binary = compile(&kernel(&format!("{load}\n{store}"))).binary;
+        let mut dispatch = dispatch(vec![0; 16]);
+        dispatch.buffers.insert(3, vec![0; 16]);
+        let message = G13.emulate(&binary, &mut dispatch).unwrap_err().message;
+        format!("{}\n", message.split_once("` ").unwrap().1)
+    };
+    let from_buffer = |binding| {
+        format!(
+            "32 %10 = load_const ({binding:#x})\n32 %11 = @load_ssbo (%10, %0) (access=none, align_mul=4, align_offset=0)"
+        )
+    };
+    let loads = [
+        "32 %11 = @load_push_constant (%0) (base=12, range=4, align_mul=4, align_offset=0)",
+        "32 %11 = @load_preamble (base=8)",
+        "64 %10 = @load_preamble (base=0)
+         32 %11 = @load_constant_agx (%10, %4) (access=none, base=0, format=r32_uint, sign_extend=0)",
+        &from_buffer(2),
+        &from_buffer(9),
+    ];
+    expect![[r#"
+        reads byte 12 of the push constants, which the text doesn't give: pass them as the buffer `push`
+        reads u4, which no preamble wrote. The driver uploads such uniforms, and the text doesn't give them
+        reads byte 256 of the root table, which is driver state that the text doesn't give
+        needs a buffer at binding 2, and none was passed
+        needs a buffer at binding 9, and none was passed
+    "#]]
+    .assert_eq(&loads.map(refusal).concat());
 }

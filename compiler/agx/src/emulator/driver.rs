@@ -1,0 +1,98 @@
+//! What Asahi sets up for a dispatch: the root table, descriptor set 0, and the uniforms that point to them.
+//!
+//! Only what the dispatch gives is mapped. So a shader that reads any other driver state stops, and is told what it read.
+
+use nir_backend::Memory;
+use nir_eval::Dispatch;
+
+use crate::abi;
+use crate::isa::Span;
+
+// The driver's tables lie below every buffer.
+const GROUP_COUNTS_ADDRESS: u64 = 0x1_0000;
+const DESCRIPTOR_SET_ADDRESS: u64 = 0x10_0000;
+const ROOT_TABLE_ADDRESS: u64 = 0x1000_0000;
+const PUSH_CONSTANTS_ADDRESS: u64 = ROOT_TABLE_ADDRESS + abi::ROOT_PUSH_CONSTANTS as u64;
+
+pub(super) const MAX_BINDING: u32 = 0xffff;
+/// More than Asahi's root table has.
+const ROOT_TABLE_BYTES: u64 = 0x1000;
+const MAX_PUSH_CONSTANT_BYTES: u64 = 256;
+
+pub(super) const UNIFORMS: [(Span, u64); 2] =
+    [(abi::ROOT_TABLE, ROOT_TABLE_ADDRESS), (abi::DESCRIPTOR_SET, DESCRIPTOR_SET_ADDRESS)];
+
+/// The buffers that have descriptors. They lie where the interpreter has them, so that pointers mean the same.
+pub(super) fn bound_buffers(dispatch: &mut Dispatch) -> impl Iterator<Item = (&u32, &mut Vec<u8>)> {
+    dispatch.buffers.range_mut(..Dispatch::PUSH_CONSTANTS)
+}
+
+/// Moves the buffers out of `dispatch`, and adds the driver's tables.
+pub(super) fn map_memory(dispatch: &mut Dispatch) -> Memory {
+    let mut memory = Memory::default();
+    let sizes: Vec<(u32, usize)> = bound_buffers(dispatch).map(|(&binding, bytes)| (binding, bytes.len())).collect();
+    memory.map(DESCRIPTOR_SET_ADDRESS, descriptor_set(&sizes));
+    for (&binding, bytes) in bound_buffers(dispatch) {
+        memory.map(Dispatch::address_of(binding), std::mem::take(bytes));
+    }
+
+    // The root table starts with its own address and those of the sets.
+    memory.map(ROOT_TABLE_ADDRESS, [ROOT_TABLE_ADDRESS, DESCRIPTOR_SET_ADDRESS].map(u64::to_le_bytes).concat());
+    // The base workgroup, which follows, is zero.
+    let compute_state = [GROUP_COUNTS_ADDRESS, 0, 0].map(u64::to_le_bytes).concat();
+    memory.map(ROOT_TABLE_ADDRESS + u64::from(abi::ROOT_GROUP_COUNTS), compute_state);
+    memory.map(GROUP_COUNTS_ADDRESS, dispatch.groups.map(u32::to_le_bytes).concat());
+    if let Some(push_constants) = dispatch.buffers.get(&Dispatch::PUSH_CONSTANTS) {
+        memory.map(PUSH_CONSTANTS_ADDRESS, push_constants.clone());
+    }
+    memory
+}
+
+/// A binding that is left out is an empty buffer, since a preamble reads descriptors that no thread may need.
+fn descriptor_set(sizes: &[(u32, usize)]) -> Vec<u8> {
+    let mut descriptors = vec![0; sizes.last().map_or(0, |&(last, _)| last as usize + 1)];
+    for &(binding, size) in sizes {
+        descriptors[binding as usize] = size as u64;
+    }
+    let descriptor = |(binding, size)| [Dispatch::address_of(binding), size].map(u64::to_le_bytes).concat();
+    (0..).zip(descriptors).flat_map(descriptor).collect()
+}
+
+/// Gives the buffers back to `dispatch`.
+pub(super) fn unmap_buffers(mut memory: Memory, dispatch: &mut Dispatch) {
+    for (&binding, bytes) in bound_buffers(dispatch) {
+        *bytes = memory.unmap(Dispatch::address_of(binding)).unwrap_or_default();
+    }
+}
+
+/// Data that the shader is right to expect, and that neither the text nor the dispatch gives.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum MissingData {
+    #[error("reads u{0}, which no preamble wrote. The driver uploads such uniforms, and the text doesn't give them")]
+    Uniform(usize),
+    #[error("reads byte {0} of the push constants, which the text doesn't give: pass them as the buffer `push`")]
+    PushConstant(u64),
+    #[error("reads byte {0} of the root table, which is driver state that the text doesn't give")]
+    RootTable(u64),
+    #[error("needs a buffer at binding {0}, and none was passed")]
+    Buffer(u64),
+}
+
+/// What the driver would have put at `address`, which is not mapped. `None` if the address is simply wrong.
+pub(super) fn missing_at(memory: &mut Memory, address: u64) -> Option<MissingData> {
+    let offset_in = |start: u64, length: u64| address.checked_sub(start).filter(|&offset| offset < length);
+    let descriptor_bytes = u64::from(abi::BUFFER_DESCRIPTOR_BYTES);
+    if let Some(offset) = offset_in(PUSH_CONSTANTS_ADDRESS, MAX_PUSH_CONSTANT_BYTES) {
+        return Some(MissingData::PushConstant(offset));
+    }
+    if let Some(offset) = offset_in(ROOT_TABLE_ADDRESS, ROOT_TABLE_BYTES) {
+        return Some(MissingData::RootTable(offset));
+    }
+    if let Some(offset) = offset_in(DESCRIPTOR_SET_ADDRESS, descriptor_bytes * u64::from(MAX_BINDING + 1)) {
+        return Some(MissingData::Buffer(offset / descriptor_bytes));
+    }
+    let binding = (address / Dispatch::address_of(0)).checked_sub(1)?;
+    let has_descriptor = memory.bytes(DESCRIPTOR_SET_ADDRESS + binding * descriptor_bytes, 1).is_some();
+    let is_bound = memory.bytes(Dispatch::address_of(binding as u32), 1).is_some();
+    (binding <= MAX_BINDING.into() && has_descriptor && !is_bound).then_some(MissingData::Buffer(binding))
+}
