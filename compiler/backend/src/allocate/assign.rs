@@ -39,7 +39,7 @@ pub(super) fn assign<O>(program: &Program<O>, webs: &Webs, pressure: &Pressure) 
 }
 
 struct Hints {
-    /// Each value that would like a register, with its shape.
+    /// Each value that has a preferred register, with its shape.
     preferred: Vec<(Value, Shape, u16)>,
     partners: SecondaryMap<Value, SmallVec<[Value; 2]>>,
 }
@@ -107,14 +107,18 @@ impl Assigner<'_> {
         Some(file)
     }
 
-    /// Those that end first go first, which lets the most have their wish.
+    /// Interval scheduling: taking the webs by their earliest end satisfies the most preferences.
     fn place_preferred(&self, file: &mut File, class: Option<Class>) {
-        let wishes = self.hints.preferred.iter().filter(|(_, shape, _)| Some(shape.class) == class);
-        let wishes = wishes.map(|&(value, shape, register)| (self.webs.web_of(value), shape, i32::from(register)));
-        let mut wishes: Vec<_> = wishes.filter(|(web, shape, _)| web.columns.len() == shape.size.into()).collect();
-        wishes.sort_by_cached_key(|(web, ..)| web.columns[0].segments().next_back().map(|last| last.end));
-        wishes.dedup_by_key(|(web, _, register)| (web.members[0].0, *register));
-        for (web, _, register) in wishes {
+        let mut preferences = Vec::new();
+        for &(value, shape, register) in &self.hints.preferred {
+            let web = self.webs.web_of(value);
+            if Some(shape.class) == class && web.columns.len() == shape.size.into() {
+                preferences.push((web, i32::from(register)));
+            }
+        }
+        preferences.sort_by_cached_key(|(web, _)| web.columns[0].segments().next_back().map(|last| last.end));
+        preferences.dedup_by_key(|(web, register)| (web.members[0].0, *register));
+        for (web, register) in preferences {
             if !file.has(web) && file.fits(web, register) {
                 file.place(web, register);
             }

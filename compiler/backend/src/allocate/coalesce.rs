@@ -68,7 +68,20 @@ struct Place {
     column: i32,
 }
 
-pub(super) fn coalesce<O>(program: &Program<O>, liveness: &mut Liveness) -> Result<Webs, Error> {
+/// Which copies to remove.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Coalescing {
+    Aggressive,
+    /// In this class, only those between webs of the same alignment. A value that joins a tuple takes on its alignment
+    /// for life, so the low halves of many words could only ever use the even half registers.
+    SameAlignment(Class),
+}
+
+pub(super) fn coalesce<O>(
+    program: &Program<O>,
+    liveness: &mut Liveness,
+    coalescing: Coalescing,
+) -> Result<Webs, Error> {
     let mut webs = Webs::new(program, liveness);
     program.instructions().try_for_each(|instruction| webs.meet_constraints(program, instruction))?;
     for run in runs_by_weight(program, &liveness.copies) {
@@ -77,6 +90,10 @@ pub(super) fn coalesce<O>(program: &Program<O>, liveness: &mut Liveness) -> Resu
             let whole = webs.places[value];
             Place { column: whole.column + i32::from(offset), ..whole }
         });
+        let [a, b] = [to, from].map(|place| &webs.webs[place.web]);
+        if coalescing == Coalescing::SameAlignment(a.class) && a.alignment != b.alignment {
+            continue;
+        }
         if webs.is_worth_joining(to, from, run.len(), program.class_of(result.value)) {
             webs.join(to, from);
         }

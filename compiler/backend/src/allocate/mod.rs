@@ -4,7 +4,8 @@
 //! 2. `liveness` finds when each register of each value is live, and what it then holds.
 //! 3. `coalesce` joins the two ends of a copy into a web, unless they would hold different things at once.
 //! 4. `assign` gives each web the lowest registers that are free whenever it is live.
-//! 5. If some web finds none, `spill` moves others to memory, and it all starts again from step 2.
+//! 5. If some web finds none although enough are free, steps 2 to 4 run again with less coalescing. If that fails too,
+//!    `spill` moves webs to memory, and it all starts again from step 2.
 //! 6. `rewrite` turns the copies that are left into moves, which `parallel_copy` puts in order.
 
 mod assign;
@@ -17,7 +18,10 @@ mod pressure;
 mod rewrite;
 mod spill;
 
-use crate::{Allocation, Error, Operation, Program, check};
+use self::coalesce::{Coalescing, Webs};
+use self::pressure::Pressure;
+use self::spill::Spiller;
+use crate::{Allocation, Class, Error, Operation, Program, check};
 
 /// Puts every value of `program` in registers.
 ///
@@ -29,19 +33,44 @@ pub fn allocate<O: Operation>(program: &Program<O>) -> Result<Allocation<O>, Err
         check::well_formed(program)?;
     }
     let mut isolated = isolate::isolate(program);
-    let mut spiller = spill::Spiller::new(&isolated);
+    let mut spiller = Spiller::new(&isolated);
     let allocation = loop {
-        let mut liveness = liveness::analyze(&isolated)?;
-        let webs = coalesce::coalesce(&isolated, &mut liveness)?;
-        let pressure = pressure::Pressure::new(&isolated.classes, &webs, liveness.end);
-        match assign::assign(&isolated, &webs, &pressure) {
-            Ok(assignment) => break rewrite::rewrite(&isolated, &liveness, &assignment, &pressure, &spiller),
-            Err(class) if spiller.spill(&mut isolated, class, &webs, &pressure) => {}
-            Err(class) => return Err(pressure.overflow(&isolated, class)),
+        let Overflow { class, webs, pressure } = match attempt(&isolated, &spiller, Coalescing::Aggressive)? {
+            Ok(allocation) => break allocation,
+            Err(overflow) => overflow,
+        };
+        let is_fragmented = pressure.peak(class) as usize <= isolated.classes[class.index()].general.len()
+            && webs.of_class(class).any(|web| !web.is_fixed() && web.alignment > 1);
+        if is_fragmented && let Ok(allocation) = attempt(&isolated, &spiller, Coalescing::SameAlignment(class))? {
+            break allocation;
+        }
+        if !spiller.spill(&mut isolated, class, &webs, &pressure) {
+            return Err(pressure.overflow(&isolated, class));
         }
     };
     if cfg!(debug_assertions) {
         check::allocation(program, &allocation)?;
     }
     Ok(allocation)
+}
+
+/// A class in which some web found no registers, with what the spiller needs to know.
+struct Overflow {
+    class: Class,
+    webs: Webs,
+    pressure: Pressure,
+}
+
+fn attempt<O: Operation>(
+    program: &Program<&O>,
+    spiller: &Spiller,
+    coalescing: Coalescing,
+) -> Result<Result<Allocation<O>, Overflow>, Error> {
+    let mut liveness = liveness::analyze(program)?;
+    let webs = coalesce::coalesce(program, &mut liveness, coalescing)?;
+    let pressure = Pressure::new(&program.classes, &webs, liveness.end);
+    Ok(match assign::assign(program, &webs, &pressure) {
+        Ok(assignment) => Ok(rewrite::rewrite(program, &liveness, &assignment, &pressure, spiller)),
+        Err(class) => Err(Overflow { class, webs, pressure }),
+    })
 }

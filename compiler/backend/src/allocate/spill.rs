@@ -9,7 +9,7 @@ use super::isolate::Copies;
 use super::pressure::Pressure;
 use crate::{Class, Instruction, Program, Registers, Shape, Value};
 
-/// Each round leaves this many more registers spare, since tuples don't pack perfectly.
+/// Tuples don't pack perfectly, so each round lowers the pressure by this many registers more than the last did.
 const SLACK_PER_ROUND: u32 = 4;
 const MOST_ROUNDS: u32 = 16;
 
@@ -52,7 +52,7 @@ impl Spiller {
             description.general.end = (description.general.end / u16::from(size) - 1) * u16::from(size);
             self.go_betweens[slots.index()] = Some(Registers { class, first: description.general.end, size });
         }
-        let limit = (description.general.len() as u32).saturating_sub(*round * SLACK_PER_ROUND);
+        let limit = pressure.peak(class).min(description.general.len() as u32).saturating_sub(*round * SLACK_PER_ROUND);
         *round += 1;
         for web in choose(program, webs.of_class(class), pressure.of_class(class).to_vec(), limit) {
             for &(value, _) in web.members.iter().filter(|member| member.0.index() < self.spillable_values) {

@@ -36,8 +36,8 @@ fn early_use<O>(instruction: &Instruction<O>, defined: &SecondaryMap<Value, bool
 fn phi_fault<O>(program: &Program<O>, phi: &Instruction<O>, incoming: &[BlockId], block: BlockId) -> Option<String> {
     let result = phi.results[0].value;
     let flow = program.class_of(result).flow;
-    if let Some(stranger) = incoming.iter().find(|&&from| !program.blocks[from].successors(flow).contains(&block)) {
-        return Some(format!("the phi {result} has a source from {stranger}, with no {flow:?} edge"));
+    if let Some(source) = incoming.iter().find(|&&from| !program.blocks[from].successors(flow).contains(&block)) {
+        return Some(format!("the phi {result} has a source from {source}, with no {flow:?} edge"));
     }
     let is_misfit = phi.operands.iter().any(|operand| program.size_of(operand.source) != program.values[result].size);
     is_misfit.then(|| format!("the phi {result} has a source of another size")).or_else(|| decoration_fault(phi))

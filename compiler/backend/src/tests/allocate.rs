@@ -3,7 +3,7 @@
 use expect_test::{Expect, expect};
 
 use super::{SCALAR, SLOTS, Toy, VECTOR, program};
-use crate::{Class, Constraint, Flow, Program, Source, allocate};
+use crate::{Class, Constraint, Flow, Program, Shape, Source, allocate};
 
 fn check(program: &Program<Toy>, expected: Expect) {
     expected.assert_eq(&allocate(program).unwrap().to_string());
@@ -247,4 +247,32 @@ fn what_waits_longest_is_spilled() {
             store v0
     "#]],
     );
+}
+
+/// Coalesced with its tuple, each first part could only be in every `size`-th register.
+#[test]
+fn the_first_parts_of_many_tuples_fit_without_spilling() {
+    for size in [2, 4] {
+        let mut program = program(16);
+        let mut first_parts = Vec::new();
+        for _ in 0..12 {
+            let tuple = program.compute("load", VECTOR, size, &[]);
+            let parts: Vec<_> = (0..size).map(|_| program.value(VECTOR, 1)).collect();
+            program.split(parts.iter().copied(), tuple);
+            first_parts.push(parts[0]);
+        }
+        program.consume("store", &first_parts);
+        assert!(allocate(&program).unwrap().registers_used[VECTOR.index()] <= 16);
+    }
+}
+
+/// Each of these wastes five registers, which no coalescing can change.
+#[test]
+fn what_alignment_leaves_no_room_for_is_spilled() {
+    let mut program = program(256);
+    program.classes[VECTOR.index()].spills_to = Some(SLOTS);
+    let values: Vec<_> = (0..40).map(|_| program.new_value(Shape { class: VECTOR, size: 3, alignment: 8 })).collect();
+    values.iter().for_each(|&value| program.emit(Toy("load"), [value.into()], []));
+    values.iter().for_each(|&value| program.consume("store", &[value]));
+    assert!(allocate(&program).unwrap().registers_used[SLOTS.index()] > 0);
 }
