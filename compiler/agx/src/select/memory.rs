@@ -28,10 +28,8 @@ enum Address {
         shift: u8,
         is_signed: bool,
     },
-    Threadgroup {
-        offset: Source,
-        base: u64,
-    },
+    /// A 16-bit offset in bytes.
+    Threadgroup(Source),
     Stack(Source),
 }
 
@@ -134,7 +132,11 @@ impl Selector<'_> {
                 let offset = self.code.add_constant(offset, base(self)?.wrapping_add(abi::ROOT_PUSH_CONSTANTS.into()));
                 (Address::Device { base: op::uniform(abi::ROOT_TABLE), offset }, 1)
             }
-            "shared" => (Address::Threadgroup { offset: self.sized(first, 1), base: base(self)? }, 1),
+            "shared" => {
+                // The offset may be negative, and the hardware's own sum of offset and index would not wrap around.
+                let offset = self.sized(first, 1);
+                (Address::Threadgroup(self.code.add_constant(offset, base(self)?)), 1)
+            }
             "scratch" => {
                 if self.is_preamble || self.nir.scratch_bytes == 0 {
                     return Err(self.error("needs a `scratch:` size in the header, and cannot be in a preamble"));
@@ -171,8 +173,8 @@ impl Selector<'_> {
                     smallvec![base, index],
                 )
             }
-            Address::Threadgroup { offset, base } => {
-                let (mut offset, mut base) = (offset, base.wrapping_add(skipped * u64::from(bytes)));
+            Address::Threadgroup(mut offset) => {
+                let mut base = skipped * u64::from(bytes);
                 if let Some(bytes) = constant_of(offset) {
                     (offset, base) = (ZERO, base.wrapping_add(bytes));
                 }

@@ -106,3 +106,37 @@ fn registers_decide_the_threads_and_spill_past_the_file() {
     });
     assert_eq!(figures, [(1024, false), (704, false), (384, true)]);
 }
+
+#[test]
+fn a_base_and_an_offset_may_have_opposite_signs() {
+    let aligned = "align_mul=4, align_offset=0";
+    for (offset, base) in [("ineg %3", 4032), ("iadd %3, %4", -64)] {
+        let body = format!(
+            "32 %10 = {offset}
+             @store_shared (%2, %10) (base={base}, wrmask=x, {aligned})
+             32 %11 = @shared_atomic (%10, %1) (base={base}, atomic_op=iadd)
+             32 %12 = @load_shared (%10) (base={base}, {aligned})
+             32x2 %13 = vec2 %11, %12
+             @store_ssbo (%13, %1, %3) (wrmask=xy, access=none, {aligned})"
+        );
+        check(&kernel(&body), random_dispatch(6));
+    }
+}
+
+#[test]
+fn the_low_halves_of_many_words_need_no_spills() {
+    let mut nir = Writer::new();
+    let mut halves = Vec::new();
+    for index in 0..200 {
+        let offset = nir.constant(32, 4 * index);
+        let word = nir.value(32, &format!("@load_ssbo (%0, {offset}) (access=volatile, align_mul=4, align_offset=0)"));
+        halves.push(nir.value(16, &format!("u2u16 {word}")));
+    }
+    let mut mixed = nir.value(16, "u2u16 %2");
+    for half in halves.iter().rev() {
+        let product = nir.value(16, &format!("imul {mixed}, {half}"));
+        mixed = nir.value(16, &format!("ixor {product}, {half}"));
+    }
+    nir.store(16, &mixed, 0);
+    assert_eq!(statistic(&check(&kernel(&nir.text), random_dispatch(7)), "spill bytes"), 0);
+}
