@@ -156,7 +156,8 @@ impl Builder {
                 let is_min = matches!(op, fmin | fmin_agx);
                 let condition = if is_min { FloatCondition::LessOrNumber } else { FloatCondition::GreaterOrNumber };
                 let extreme = self.choose_by_float(condition, [a, b], [a, b]);
-                if matches!(op, fmin_agx | fmax_agx) || !flags.contains(AluFlags::PRESERVE_SIGNED_ZERO) {
+                let orders_zeros = flags.intersects(AluFlags::PRESERVE_SIGNED_ZERO | AluFlags::NO_TRANSFORM);
+                if matches!(op, fmin_agx | fmax_agx) || !orders_zeros {
                     return Some(extreme);
                 }
                 // The hardware takes the two zeros as equal. As integers they are in order.

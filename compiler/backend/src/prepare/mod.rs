@@ -7,6 +7,7 @@ mod storage;
 #[cfg(test)]
 mod tests;
 
+use nir_eval::alu::FloatControls;
 use nir_ir::analysis::{Cfg, Dominance};
 use nir_ir::ops::AluOp;
 use nir_ir::{Body, Func, Op, Shader};
@@ -66,7 +67,8 @@ impl Prepared {
     }
 
     fn lower_alu(&mut self, needs: &Needs) -> bool {
-        self.shader.bodies_mut().fold(false, |progress, body| alu::lower(body, needs.lacks) | progress)
+        let controls = FloatControls::of(&self.shader.header);
+        self.shader.bodies_mut().fold(false, |progress, body| alu::lower(body, controls, needs.lacks) | progress)
     }
 }
 

@@ -103,3 +103,21 @@ fn code_after_an_endless_loop_goes() {
     let nir = prepared(&format!("shader: MESA_SHADER_COMPUTE\nimpl main {{\n{code}\n}}\n")).unwrap();
     assert!(nir.has(|op| op.name() == "store_shared") && !nir.has(|op| op.name() == "store_scratch"));
 }
+
+/// The optimizer runs after lowering, and may take liberties with any instruction that has no flags.
+#[test]
+fn a_rule_that_needs_strict_arithmetic_survives_the_optimizer() {
+    let aligned = "access=none, align_mul=4, align_offset=0";
+    for instruction in ["32 %5 = ldexp %4, %2", "16 %6 = f2f16 %4\n16 %5 = fquantize2f16 %6"] {
+        check(&format!(
+            "shader: MESA_SHADER_COMPUTE\nworkgroup_size: 1, 1, 1\nimpl main {{
+             32 %0 = @load_local_invocation_index
+             32 %1 = load_const (0x00000001)
+             32 %2 = load_const (0x000000c8)
+             32 %3 = load_const (0x80800000)
+             32 %4 = iadd %0, %3
+             {instruction}
+             @store_ssbo (%5, %1, %0) (wrmask=x, {aligned})\n}}\n"
+        ));
+    }
+}

@@ -26,6 +26,9 @@ fn arithmetic(e: &mut Emitter, Operation { op, bits, operands: [a, b, c, _], .. 
         fmulz => emit!(e, bcsel(ior(feq(a, 0), feq(b, 0)), 0, fmul(a, b))),
         fmadz => emit!(e, fadd(fmulz(a, b), c)),
         ffmaz => emit!(e, bcsel(ior(feq(a, 0), feq(b, 0)), fadd(c, 0), ffma(a, b, c))),
+        // It rounds to 16 bits once, so it is widened first.
+        flrp if e.is_exact() && bits == 16 => return None,
+        flrp if e.is_exact() => emit!(e, fadd(fmul(a, fsub(1, c)), fmul(b, c))),
         flrp => emit!(e, ffma(b, c, fmul(a, fsub(1, c)))),
 
         fsat => emit!(e, fmin(fmax(a, 0), 1)),
@@ -85,15 +88,14 @@ fn conversion(
 ) -> Option<Operand> {
     Some(match op {
         f2f16 | f2f32 | f2f64 | f2f16_rtne | f2f16_rtz if bits == result_bits => a,
-        f2fmp | f2f16_rtne => emit!(e, f2f16(a)),
+        f2fmp => emit!(e, f2f16(a)),
+        f2f16_rtne if !e.controls.rounds_toward_zero(16) => emit!(e, f2f16(a)),
         f2f16_rtz => {
             let nearest = emit!(e, f2f16(a));
             let back = e.resize(nearest, Kind::Float, bits);
             emit!(e, bcsel(flt(fabs(a), fabs(back)), isub(nearest, 1), nearest))
         }
-        fquantize2f16 if bits == 32 => {
-            emit!(e, bcsel(flt(fabs(a), 0.5_f64.powi(14)), iand(a, 1 << 31), f2f32(f2f16(a))))
-        }
+        fquantize2f16 => quantize(e, a),
         f2u8 => emit!(e, u2u8(f2u32(a))),
         f2i8 => emit!(e, u2u8(f2i32(a))),
         f2u16 | f2ump => emit!(e, u2u16(f2u32(a))),
@@ -113,18 +115,39 @@ fn format(bits: u8) -> (i64, i64) {
     }
 }
 
-/// `ldexp` as three products, since no one power of two spans all the range.
+/// The nearest 16-bit float, or zero in place of a denormal one, at the size of `number`.
+fn quantize(e: &mut Emitter, number: Operand) -> Operand {
+    const SMALLEST_NORMAL_HALF: f64 = 1.0 / 16384.0;
+    let bits = e.bits_of(number);
+    let rounded = match bits {
+        16 => number,
+        32 => emit!(e, f2f32(f2f16_rtne(number))),
+        _ => {
+            // Rounding to nearest twice is not rounding once. So round to odd first: cut off the digits that a 32-bit
+            // float lacks, and note in the last one left whether any were set.
+            let lost: i64 = (1 << (format(64).0 - format(32).0)) - 1;
+            let odd = emit!(e, iand(ior(number, iadd(iand(number, lost), lost)), !lost));
+            emit!(e, f2f64(f2f32(f2f16_rtne(f2f32(odd)))))
+        }
+    };
+    emit!(e, bcsel(flt(fabs(number), SMALLEST_NORMAL_HALF), iand(number, i64::MIN >> (64 - bits)), rounded))
+}
+
+/// `ldexp` as three products, since no one power of two spans all the range. The largest step comes last, so that a
+/// denormal result is rounded only once.
 fn scale(e: &mut Emitter, number: Operand, exponent: Operand) -> Operand {
     let bits = e.bits_of(number);
     let (digits, bias) = format(bits);
-    let (mut product, mut rest) = (number, exponent);
+    let mut rest = exponent;
+    let mut factors = Vec::new();
     for _ in 0..3 {
         let step = emit!(e, imax(imin(rest, bias), 1 - bias));
         let biased = emit!(e, iadd(step, bias));
         let biased = e.resize(biased, Kind::Uint, bits);
-        (product, rest) = (emit!(e, fmul(product, ishl(biased, digits))), emit!(e, isub(rest, step)));
+        factors.push(emit!(e, ishl(biased, digits)));
+        rest = emit!(e, isub(rest, step));
     }
-    product
+    factors.into_iter().rfold(number, |product, factor| emit!(e, fmul(product, factor)))
 }
 
 /// The significand, from a half up to 1, and the exponent.

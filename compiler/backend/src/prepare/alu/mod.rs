@@ -2,6 +2,10 @@
 //!
 //! Each file here is a table of rules, and each rule says one opcode in terms of others. What a rule emits is lowered
 //! in its turn, so a target need only say what it lacks.
+//!
+//! What a rule emits has the flags of the instruction that it replaces. A rule gives the very bits that the opcode
+//! does, unless the opcode divides, or takes a root, a power or a sine. No GPU has those exactly, and `exact` asks
+//! only that they be computed in the same way each time.
 
 /// Emits a nested expression such as `fmul(a, frcp(b))`. An argument that is not a plain call is ordinary Rust.
 macro_rules! emit {
@@ -30,10 +34,10 @@ mod packing;
 #[cfg(test)]
 pub(super) mod tests;
 
-use nir_eval::alu::{Source, evaluate};
+use nir_eval::alu::{FloatControls, Source, evaluate_with};
 use nir_ir::ops::AluOp::{self, *};
 use nir_ir::ops::{AluSignature, Kind};
-use nir_ir::{Body, Builder, Cursor, Instr, Operand};
+use nir_ir::{AluFlags, Body, Builder, Cursor, Instr, Operand};
 use smallvec::SmallVec;
 
 /// The first that has a rule wins.
@@ -63,7 +67,7 @@ struct Operation {
 
 impl Operation {
     fn new(body: &Body, op: AluOp, operands: &[Operand], lane: u8) -> Self {
-        let signature = signature(op, operands.len());
+        let signature = widest_signature(op);
         let mut inputs = signature.inputs.iter().zip(operands);
         let bits = inputs.find(|(input, _)| input.ty.bits == 0).map(|(_, operand)| body.shape(operand.value).bits);
         let bits = bits.unwrap_or(signature.output.ty.bits);
@@ -76,19 +80,41 @@ impl Operation {
             operands: [0, 1, 2, 3].map(|index| operands[index.min(operands.len() - 1)]),
         }
     }
+
+    /// Whether only older releases allow the opcode at this size, so that no target expects it.
+    fn has_retired_size(self) -> bool {
+        let newest = self.op.signature().inputs[0].ty.bits;
+        widest_signature(self.op).inputs[0].ty.bits == 0 && newest != 0 && newest != self.bits
+    }
 }
 
-fn signature(op: AluOp, operands: usize) -> &'static AluSignature {
-    op.signatures().iter().find(|signature| signature.inputs.len() == operands).unwrap_or(op.signature())
+/// The signature that allows the most sizes. That need not be the newest: `fquantize2f16` once took any float.
+fn widest_signature(op: AluOp) -> &'static AluSignature {
+    let sized_inputs = |signature: &&AluSignature| signature.inputs.iter().filter(|input| input.ty.bits != 0).count();
+    op.signatures().iter().min_by_key(sized_inputs).unwrap_or(op.signature())
+}
+
+/// The flags that keep every optimization from changing a float result.
+pub(super) const STRICT: AluFlags =
+    AluFlags::EXACT.union(AluFlags::PRESERVE_SIGNED_ZERO).union(AluFlags::PRESERVE_INF).union(AluFlags::PRESERVE_NAN);
+
+/// Whether the rule for `op` works only if each of its steps rounds, and treats NaN and infinity, as IEEE 754 says.
+/// Otherwise the optimizer could multiply the factors of an `ldexp` to infinity, or take `feq(a, a)` to be true.
+fn needs_strict_arithmetic(op: AluOp) -> bool {
+    let scales = matches!(op, ldexp | frexp_sig | frexp_exp | f2u64 | u2f32 | u2f64 | i2f64 | udiv | umod);
+    let rounds = matches!(op, fquantize2f16 | f2f16_rtz);
+    let tests_for_nan = matches!(op, ford | funord | fisfinite | fgeu | fltu | fneo | fequ);
+    scales || rounds || tests_for_nan
 }
 
 /// Tells whether it changed anything.
-pub(super) fn lower(body: &mut Body, lacks: impl Fn(AluOp, u8) -> bool) -> bool {
+pub(super) fn lower(body: &mut Body, controls: FloatControls, lacks: impl Fn(AluOp, u8) -> bool) -> bool {
     let mut progress = false;
     for instr in body.instrs().collect::<Vec<_>>() {
         let Some(op) = body.op(instr).alu().filter(|&op| op != mov && !op.is_vec()) else { continue };
         let builder = Builder::at(Cursor::Before(instr), body);
-        if let Some(value) = (Emitter { builder, lacks: &lacks, unfinished: Vec::new() }).lower_instruction(op, instr) {
+        let mut emitter = Emitter { builder, controls, lacks: &lacks, unfinished: Vec::new() };
+        if let Some(value) = emitter.lower_instruction(op, instr) {
             body.replace_uses(instr, value);
             body.remove(instr);
             progress = true;
@@ -99,6 +125,7 @@ pub(super) fn lower(body: &mut Body, lacks: impl Fn(AluOp, u8) -> bool) -> bool 
 
 struct Emitter<'a> {
     builder: Builder<'a>,
+    controls: FloatControls,
     lacks: &'a dyn Fn(AluOp, u8) -> bool,
     /// The rules under way. Two opcodes may each be lowered to the other, and a target may lack both.
     unfinished: Vec<(AluOp, u8)>,
@@ -132,7 +159,7 @@ impl From<f64> for Term {
 impl Emitter<'_> {
     fn lower_instruction(&mut self, op: AluOp, instr: Instr) -> Option<nir_ir::Value> {
         let operands: SmallVec<[Operand; 4]> = self.builder.body.operands(instr).collect();
-        let signature = signature(op, operands.len());
+        let signature = widest_signature(op);
         let lower_lane = |emitter: &mut Self, lane| {
             let is_whole = |components| components != 0 || signature.output.components != 0;
             let pick = |(input, operand): (&nir_ir::ops::AluOperand, &Operand)| {
@@ -148,11 +175,17 @@ impl Emitter<'_> {
 
     fn apply_rule(&mut self, operation: Operation) -> Option<Operand> {
         let key = (operation.op, operation.bits);
-        if !(self.lacks)(key.0, key.1) || self.unfinished.contains(&key) {
+        let is_lacking = (self.lacks)(operation.op, operation.bits) || operation.has_retired_size();
+        if !is_lacking || self.unfinished.contains(&key) {
             return None;
         }
         self.unfinished.push(key);
+        let flags = self.builder.flags;
+        if needs_strict_arithmetic(operation.op) {
+            self.builder.flags |= STRICT;
+        }
         let result = TABLES.iter().find_map(|table| table(self, operation));
+        self.builder.flags = flags;
         self.unfinished.pop();
         result
     }
@@ -167,7 +200,7 @@ impl Emitter<'_> {
 
     /// A number has the size of its input, or else of the other unsized inputs, or else 32 bits.
     fn operands(&mut self, op: AluOp, terms: &[Term]) -> SmallVec<[Operand; 4]> {
-        let inputs = signature(op, terms.len()).inputs.iter().map(|input| input.ty).zip(terms);
+        let inputs = widest_signature(op).inputs.iter().map(|input| input.ty).zip(terms);
         let shared_bits = inputs.clone().find_map(|(ty, term)| match term {
             Term::Operand(operand) if ty.bits == 0 => Some(self.bits_of(*operand)),
             _ => None,
@@ -199,8 +232,13 @@ impl Emitter<'_> {
         let source =
             |(&operand, value)| Source { bits: self.bits_of(operand), components: std::slice::from_ref(value) };
         let sources: SmallVec<[Source; 4]> = operands.iter().zip(&values).map(source).collect();
-        let result = evaluate(operation.op, (operation.result_bits, 1), &sources)?;
+        let result = evaluate_with(self.controls, operation.op, (operation.result_bits, 1), &sources)?;
         Some(self.int(operation.result_bits, result[0] as i64))
+    }
+
+    /// Whether the instruction being lowered forbids a result that is rounded differently.
+    fn is_exact(&self) -> bool {
+        self.builder.flags.intersects(AluFlags::EXACT)
     }
 
     fn bits_of(&self, operand: Operand) -> u8 {

@@ -44,6 +44,10 @@ pub(super) fn lower_float(e: &mut Emitter, operation: Operation) -> Option<Opera
     if operation.bits != 16 || !is_scalar || !is_float || matches!(operation.op, fisnormal | fcopysign_pco | f2f32) {
         return None;
     }
+    // Only a fused operation can change by being rounded to 32 bits first. The others have digits to spare.
+    if operation.op == ffma && e.is_exact() {
+        return None;
+    }
     let wide = widened(e, operation, Kind::Float);
     Some(e.resize(wide, Kind::Float, operation.result_bits))
 }

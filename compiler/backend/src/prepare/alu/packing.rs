@@ -40,8 +40,8 @@ fn pack(e: &mut Emitter, Operation { op, operands: [a, b, c, d], .. }: Operation
         pack_32_4x8_split => {
             emit!(e, ior(ior(u2u32(a), ishl(u2u32(b), 8)), ior(ishl(u2u32(c), 16), ishl(u2u32(d), 24))))
         }
-        pack_half_2x16 => emit!(e, pack_32_2x16_split(f2f16(x), f2f16(y))),
-        pack_half_2x16_split => emit!(e, pack_32_2x16_split(f2f16(a), f2f16(b))),
+        pack_half_2x16 => emit!(e, pack_32_2x16_split(f2f16_rtne(x), f2f16_rtne(y))),
+        pack_half_2x16_split => emit!(e, pack_32_2x16_split(f2f16_rtne(a), f2f16_rtne(b))),
         pack_half_2x16_rtz_split => emit!(e, pack_32_2x16_split(f2f16_rtz(a), f2f16_rtz(b))),
         pack_uvec2_to_uint => join(e, a, |e, part| emit!(e, iand(part, 0xffff))),
         pack_uvec4_to_uint => join(e, a, |e, part| emit!(e, iand(part, 0xff))),

@@ -1,11 +1,13 @@
 //! Every opcode that has a rule, at every size, must compute what the evaluator says that it does.
 
 use fastrand::Rng;
-use nir_eval::alu::{Components, Source, evaluate, is_undefined};
+use nir_eval::alu::{Components, FloatControls, Source, evaluate, is_undefined};
 use nir_ir::float::{from_f64, to_f64};
 use nir_ir::ops::AluOp::{self, *};
 use nir_ir::ops::{AluOperand, Intrinsic, Kind};
 use nir_ir::{Body, Builder, Cursor, Instr, Op, Shape};
+
+use super::{STRICT, widest_signature};
 
 /// All that a frugal target has: these at 32 bits, and a few conversions.
 const FRUGAL: [AluOp; 35] = [
@@ -56,10 +58,14 @@ pub(crate) fn frugal_lacks(op: AluOp, bits: u8) -> bool {
     }
 }
 
-/// The rules for these round differently, or leave out what Vulkan leaves open, so they get tame inputs.
-fn is_inexact(op: AluOp, bits: u8) -> bool {
-    let stems = ["fdiv", "fmod", "frem", "fsqrt", "frsq", "fpow", "fsin", "fcos", "flrp", "norm_"];
-    stems.iter().any(|stem| op.name().contains(stem)) || (bits == 16 && op.name().starts_with("ffma"))
+/// These divide, take a root, a power or a sine, or leave a NaN open, so they get tame inputs. Every other rule must be exact.
+fn is_approximate(op: AluOp) -> bool {
+    let divides = matches!(op, fdiv | fmod | frem)
+        || matches!(op, unpack_unorm_4x8 | unpack_unorm_2x16 | unpack_snorm_4x8 | unpack_snorm_2x16);
+    let is_sine = matches!(op, fsin | fsin_amd | fsin_agx | fsin_mdg | fsin_normalized_2_pi);
+    let is_cosine = matches!(op, fcos | fcos_amd | fcos_mdg | fcos_normalized_2_pi);
+    let normalizes = matches!(op, pack_unorm_4x8 | pack_unorm_2x16 | pack_snorm_4x8 | pack_snorm_2x16);
+    divides || normalizes || is_sine || is_cosine || matches!(op, fsqrt | frsq | fpow)
 }
 
 #[test]
@@ -79,10 +85,12 @@ fn the_rules_together_come_down_to_a_frugal_target() {
             let op = body.op(instr).alu().filter(|&op| op != mov && !op.is_vec());
             op.is_some_and(|op| frugal_lacks(op, super::Operation::new(&body, op, &operands, 0).bits))
         };
-        let has_doubles = op.signature().inputs.iter().chain([&op.signature().output]).any(is_double);
+        let has_doubles = widest_signature(op).inputs.iter().chain([&widest_signature(op).output]).any(is_double);
         // What has no rule at 32 bits cannot have one at 16.
         let has_rule = bits != 16 || !frugal_lacks(op, 32) || check(op, 32, frugal_lacks).is_some();
-        if !has_doubles && body.instrs().any(is_lacking) && has_rule {
+        // An exact one would round twice at 32 bits.
+        let is_fused_half = bits == 16 && op == ffma_weak;
+        if !has_doubles && body.instrs().any(is_lacking) && has_rule && !is_fused_half {
             stranded.push((op, bits));
         }
     }
@@ -99,7 +107,10 @@ fn division_by_constants_is_exact() {
             [udiv, idiv, imod].into_iter().flat_map(|op| divisors.iter().map(move |&divisor| (op, divisor)))
         {
             let mut body = sample(op, bits, Some(divisor));
-            assert!(super::lower(&mut body, |op, _| matches!(op, udiv | idiv | umod | irem | imod)));
+            assert!(super::lower(&mut body, FloatControls::default(), |op, _| matches!(
+                op,
+                udiv | idiv | umod | irem | imod
+            )));
             let divisor = divisor & Shape::scalar(bits).mask();
             for _ in 0..12 {
                 // The errors of a poor reciprocal show first just short of a large multiple.
@@ -109,6 +120,19 @@ fn division_by_constants_is_exact() {
             }
         }
     }
+}
+
+#[test]
+fn nothing_is_rounded_twice() {
+    let check = |op, bits, inputs: &[u64]| {
+        let mut body = sample(op, bits, None);
+        assert!(super::lower(&mut body, FloatControls::default(), |other, _| other == op));
+        compare(&body, op, bits, &inputs.iter().map(|&input| [input].into_iter().collect()).collect::<Vec<_>>());
+    };
+    // Just above the middle between two 16-bit floats.
+    check(fquantize2f16, 64, &[(1.0 + 0.5_f64.powi(11) + 0.5_f64.powi(40)).to_bits()]);
+    // Just above half of the smallest denormal.
+    check(ldexp, 32, &[(0.5_f32.powi(23) * 1.25).to_bits().into(), (-127_i32 as u32).into()]);
 }
 
 fn size(operand: &AluOperand, bits: u8) -> u8 {
@@ -122,11 +146,12 @@ fn shape(operand: &AluOperand, bits: u8) -> Shape {
 /// Each opcode at each size that it can have.
 fn cases() -> impl Iterator<Item = (AluOp, u8)> {
     let has_width = |op: &&AluOp| {
-        op.signature().output.components != 0 || op.signature().inputs.iter().any(|input| input.components == 0)
+        widest_signature(**op).output.components != 0
+            || widest_signature(**op).inputs.iter().any(|input| input.components == 0)
     };
     let all = AluOp::ALL.iter().filter(has_width).flat_map(|&op| [1, 8, 16, 32, 64].map(|bits| (op, bits)));
     all.filter(|&(op, bits)| {
-        let signature = op.signature();
+        let signature = widest_signature(op);
         match signature.inputs.iter().find(|input| input.ty.bits == 0).map(|input| input.ty.kind) {
             None => bits == signature.output.ty.bits,
             Some(Kind::Float) => bits >= 16,
@@ -140,11 +165,14 @@ fn cases() -> impl Iterator<Item = (AluOp, u8)> {
 fn sample(op: AluOp, bits: u8, second: Option<u64>) -> Body {
     let mut body = Body::default();
     let mut builder = Builder::at(Cursor::End(body.entry()), &mut body);
-    let mut inputs: Vec<_> = op.signature().inputs.iter().map(|input| builder.undef(shape(input, bits))).collect();
+    let mut inputs: Vec<_> =
+        widest_signature(op).inputs.iter().map(|input| builder.undef(shape(input, bits))).collect();
     if let Some(constant) = second {
-        inputs[1] = builder.constant(size(&op.signature().inputs[1], bits), [constant]);
+        inputs[1] = builder.constant(size(&widest_signature(op).inputs[1], bits), [constant]);
     }
+    builder.flags = STRICT;
     let result = builder.alu(op, inputs);
+    builder.body[result].def = Some(shape(&widest_signature(op).output, bits));
     builder.intrinsic(Intrinsic::store_output, None, &[result], "");
     body
 }
@@ -153,12 +181,12 @@ fn sample(op: AluOp, bits: u8, second: Option<u64>) -> Body {
 fn check(op: AluOp, bits: u8, lacks: impl Fn(AluOp, u8) -> bool) -> Option<Body> {
     let mut random = Rng::with_seed(1);
     let mut body = sample(op, bits, None);
-    super::lower(&mut body, &lacks).then_some(())?;
+    super::lower(&mut body, FloatControls::default(), &lacks).then_some(())?;
     for round in 0..(4000 / body.instruction_count()).clamp(20, 100) {
         let mut inputs: Vec<Components> = Vec::new();
-        for input in op.signature().inputs {
+        for input in widest_signature(op).inputs {
             let component = |_| match (input.ty.kind, size(input, bits)) {
-                (Kind::Float, size) => float(&mut random, size, is_inexact(op, bits)),
+                (Kind::Float, size) => float(&mut random, size, is_approximate(op)),
                 (Kind::Bool, size) => Shape::scalar(size).mask() * random.u64(..2),
                 (_, size) => integer(&mut random, size),
             };
@@ -167,7 +195,7 @@ fn check(op: AluOp, bits: u8, lacks: impl Fn(AluOp, u8) -> bool) -> Option<Body>
         compare(&body, op, bits, &inputs);
         if round < 8 && bits == 64 && matches!(op, ishl | ishr | ushr) {
             let mut by_constant = sample(op, bits, Some(inputs[1][0]));
-            super::lower(&mut by_constant, &lacks);
+            super::lower(&mut by_constant, FloatControls::default(), &lacks);
             compare(&by_constant, op, bits, &inputs);
         }
     }
@@ -195,7 +223,7 @@ fn float(random: &mut Rng, bits: u8, is_tame: bool) -> u64 {
 }
 
 fn compare(body: &Body, op: AluOp, bits: u8, inputs: &[Components]) {
-    let signature = op.signature();
+    let signature = widest_signature(op);
     let sources =
         signature.inputs.iter().zip(inputs).map(|(input, components)| Source { bits: size(input, bits), components });
     let (sources, result): (Vec<_>, _) = (sources.collect(), shape(&signature.output, bits));
@@ -204,7 +232,7 @@ fn compare(body: &Body, op: AluOp, bits: u8, inputs: &[Components]) {
     let agrees = |(&expected, &got): (&u64, &u64)| {
         let [wanted, close] = [expected, got].map(|float| to_f64(result.0, float));
         let tolerance = if result.0 == 16 { 2e-2 } else { 1e-5 };
-        let is_close = is_inexact(op, bits) && (wanted - close).abs() < tolerance;
+        let is_close = is_approximate(op) && (wanted - close).abs() < tolerance;
         expected == got
             || (signature.output.ty.kind == Kind::Float && (is_close || (wanted.is_nan() && close.is_nan())))
     };
