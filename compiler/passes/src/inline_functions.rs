@@ -108,7 +108,7 @@ impl Template {
         lower_returns::lower(&mut body);
         let all = |intrinsic| body.instrs().filter(|&instr| body.op(instr).intrinsic() == Some(intrinsic)).collect();
         let loads: Vec<Value> = all(Intrinsic::load_param);
-        let position = |load| body.op(load).indices()?.int("param_idx")?.try_into().ok();
+        let position = |load| body.op(load).indices()?.param_idx().known()?.try_into().ok();
         let is_root = |&instr: &Instr| body.op(instr).deref().is_some_and(|it| matches!(it.kind, DerefKind::Var(_)));
         Ok(Self {
             code: Copier::new(&body, body.root()),

@@ -4,13 +4,15 @@
 //! cast to another type or used by any other intrinsic, is left alone.
 
 use cranelift_entity::{EntitySet, PrimaryMap};
+use nir_ir::attribute::{Access, WriteMask};
 use nir_ir::ops::{AluOp, Intrinsic};
 use nir_ir::{
-    AluFlags, Body, Builder, Cursor, Deref, DerefKind, Indices, Instr, Modes, Op, Operand, Shape, Swizzle, Value, Var,
-    Variable,
+    AluFlags, Body, Builder, Cursor, Deref, DerefKind, Index, Indices, Instr, Modes, Op, Operand, Shape, Swizzle,
+    Value, Var, Variable,
 };
 use rustc_hash::FxHashMap;
 
+use crate::places::written_components;
 use crate::rewrite::redefine;
 
 /// No real type nests deeper, and the limit keeps paths cheap to copy.
@@ -96,7 +98,7 @@ impl Path {
     /// The size of the vector at the end of this path, if `instr` is a plain load or store.
     fn accessed_shape(&self, body: &Body, instr: Instr) -> Option<Shape> {
         let shape = match body.op(instr) {
-            Op::Intrinsic(_, indices) if indices.has_access("volatile") => return None,
+            Op::Intrinsic(_, indices) if indices.may_be_volatile() => return None,
             Op::Intrinsic(Intrinsic::load_deref, _) => body.shape(instr),
             Op::Intrinsic(Intrinsic::store_deref, _) => body.shape(body.source(instr, 1)),
             _ => return None,
@@ -109,8 +111,8 @@ impl Path {
 impl LocalAccess {
     /// The value and the write mask of a store.
     pub(crate) fn stored(body: &Body, instr: Instr) -> Option<(Value, u16)> {
-        let Op::Intrinsic(Intrinsic::store_deref, indices) = body.op(instr) else { return None };
-        Some((body.source(instr, 1), indices.write_mask().unwrap_or(u16::MAX)))
+        let is_store = body.op(instr).intrinsic() == Some(Intrinsic::store_deref);
+        is_store.then(|| (body.source(instr, 1), written_components(body, instr)))
     }
 
     /// Rewrites an access to one component so that only the whole vector is loaded and stored. Returns the loads and
@@ -121,7 +123,7 @@ impl LocalAccess {
         let known = constant_index(body, index).filter(|&known| known < components.into()).map(|known| known as u8);
         let stored = Self::stored(body, instr);
         let mut builder = Builder::at(Cursor::Before(instr), body);
-        let vector = builder.intrinsic(Intrinsic::load_deref, Some(self.shape), &[pointer], "");
+        let vector = builder.push_intrinsic(Intrinsic::load_deref, Some(self.shape), &[pointer], []);
         let choose = |builder: &mut Builder, component: u8, chosen: Operand, other: Operand| match known {
             Some(known) if known == component => chosen,
             Some(_) => other,
@@ -158,13 +160,22 @@ pub(crate) fn constant_index(body: &Body, index: Value) -> Option<u64> {
 /// Turns each small `@copy_deref` from or to a local into loads and stores. The text doesn't list the fields of a
 /// struct, so a copy of one stays. Returns whether there was any.
 pub(crate) fn split_copies(body: &mut Body) -> bool {
-    let copies: Vec<Instr> = body.instrs().filter(|&instr| can_split(body, instr)).collect();
-    for &copy in &copies {
-        let (pointers, indices) = ([body.source(copy, 0), body.source(copy, 1)], body.op(copy).indices().cloned());
-        copy_elements(&mut Builder::at(Cursor::Before(copy), body), pointers, &indices.unwrap_or_default());
+    let mut progress = false;
+    for copy in body.instrs().filter(|&instr| can_split(body, instr)).collect::<Vec<_>>() {
+        let Some(access) = body.op(copy).indices().and_then(access_of_copy) else { continue };
+        let pointers = [body.source(copy, 0), body.source(copy, 1)];
+        copy_elements(&mut Builder::at(Cursor::Before(copy), body), pointers, access);
         body.remove(copy);
+        progress = true;
     }
-    !copies.is_empty()
+    progress
+}
+
+/// The flags of the destination and of the source. `None` if any index is not understood.
+fn access_of_copy(indices: &Indices) -> Option<[Access; 2]> {
+    indices.check_understood().ok()?;
+    let none = Access::empty();
+    Some([indices.dst_access().or_if_absent(none).ok()?, indices.src_access().or_if_absent(none).ok()?])
 }
 
 fn can_split(body: &Body, instr: Instr) -> bool {
@@ -189,15 +200,13 @@ fn can_split(body: &Body, instr: Instr) -> bool {
         && body.sources(instr).filter_map(deref).any(|pointer| pointer.modes == Modes::FUNCTION_TEMP)
 }
 
-fn copy_elements(builder: &mut Builder, [to, from]: [Value; 2], indices: &Indices) -> Option<()> {
+fn copy_elements(builder: &mut Builder, [to, from]: [Value; 2], access: [Access; 2]) -> Option<()> {
     let ty = &builder.body.op(from).deref()?.ty;
     if let Some(shape) = ty.shape() {
-        let access = |key| indices.get(key).unwrap_or("none");
-        let load_indices = format!("access={}", access("src_access"));
-        let value = builder.intrinsic(Intrinsic::load_deref, Some(shape), &[from], &load_indices);
-        let mask = Swizzle::identity(shape.components).letters(shape.components);
-        let indices = format!("wrmask={mask}, access={}", access("dst_access"));
-        builder.intrinsic(Intrinsic::store_deref, None, &[to, value], &indices);
+        let [store_access, load_access] = access.map(Index::access);
+        let value = builder.push_intrinsic(Intrinsic::load_deref, Some(shape), &[from], [load_access]);
+        let mask = Index::wrmask(WriteMask::all(shape.components));
+        builder.push_intrinsic(Intrinsic::store_deref, None, &[to, value], [mask, store_access]);
         return Some(());
     }
     for position in 0..ty.element()?.1 {
@@ -208,7 +217,7 @@ fn copy_elements(builder: &mut Builder, [to, from]: [Value; 2], indices: &Indice
             Some(builder.push(Op::Deref(deref.into()), Some(shape), [array.into(), index.into()]))
         };
         let elements = [element_of(to)?, element_of(from)?];
-        copy_elements(builder, elements, indices)?;
+        copy_elements(builder, elements, access)?;
     }
     Some(())
 }

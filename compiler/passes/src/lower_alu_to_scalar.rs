@@ -64,20 +64,22 @@ impl<'a, 'b> Lowering<'a, 'b> {
 
     /// A chain of instructions, for an opcode that makes one value of a vector.
     fn reduce(mut self, op: AluOp) -> Option<Value> {
+        use AluOp::*;
         let width = self.operands.first()?.swizzle.lanes();
-        let family = op.name().trim_end_matches(|letter: char| letter.is_ascii_digit());
-        let total = match family {
-            "fdot" => (0..width).rev().fold(None, |sum, lane| Some(self.add_product(lane, sum))),
-            "fdph" => {
-                let sum = (0..3).fold(None, |sum, lane| Some(self.add_product(lane, sum)))?;
-                Some(self.scalar(AluOp::fadd, [sum, self.operands.get(1)?.lane(3)]))
+        let total = match op {
+            fdot2 | fdot3 | fdot4 | fdot5 | fdot8 | fdot16 => {
+                (0..width).rev().fold(None, |sum, lane| Some(self.add_product(lane, sum)))
             }
-            "fsum" => {
+            fdph => {
+                let sum = (0..3).fold(None, |sum, lane| Some(self.add_product(lane, sum)))?;
+                Some(self.scalar(fadd, [sum, self.operands.get(1)?.lane(3)]))
+            }
+            fsum2 | fsum3 | fsum4 => {
                 let terms = self.operands[0];
-                (0..width).map(|lane| terms.lane(lane)).reduce(|sum, term| self.scalar(AluOp::fadd, [sum, term]))
+                (0..width).map(|lane| terms.lane(lane)).reduce(|sum, term| self.scalar(fadd, [sum, term]))
             }
             _ => {
-                let (compare, merge) = comparison(family)?;
+                let (compare, merge) = op.vector_comparison()?;
                 (0..width).rev().fold(None, |verdict, lane| {
                     let this = self.scalar(compare, self.lanes(lane));
                     Some(verdict.map_or(this, |verdict| self.scalar(merge, [verdict, this])))
@@ -97,23 +99,5 @@ impl<'a, 'b> Lowering<'a, 'b> {
             }
             Some(sum) => self.scalar(AluOp::ffma, factors.into_iter().chain([sum])),
         }
-    }
-}
-
-/// For a family such as `b32all_fequal`: how to compare one component, and how to merge two verdicts.
-fn comparison(family: &str) -> Option<(AluOp, AluOp)> {
-    const BOOLEAN: [(&str, &str, AluOp); 4] = [
-        ("all_fequal", "feq", AluOp::iand),
-        ("all_iequal", "ieq", AluOp::iand),
-        ("any_fnequal", "fneu", AluOp::ior),
-        ("any_inequal", "ine", AluOp::ior),
-    ];
-    match family {
-        "fall_equal" => Some((AluOp::seq, AluOp::fmin)),
-        "fany_nequal" => Some((AluOp::sne, AluOp::fmax)),
-        _ => BOOLEAN.iter().find_map(|&(test, compare, merge)| {
-            let boolean_size = family.strip_prefix('b')?.strip_suffix(test)?;
-            Some((AluOp::from_name(&format!("{compare}{boolean_size}"))?, merge))
-        }),
     }
 }

@@ -55,25 +55,25 @@ fn lower(body: &mut Body, variables: &Variables) -> bool {
     has_split || !declared.is_empty()
 }
 
-/// `None` if a constant index is out of bounds.
+/// `None` if a constant index is out of bounds. The product of the lengths must fit an `i32`.
 fn locate(builder: &mut Builder, register: Value, indices: &[(Value, u32)]) -> Option<Location> {
     let (mut location, mut stride) = (Location::whole(register), 1);
     for &(index, length) in indices.iter().rev() {
         match locals::constant_index(builder.body, index) {
             Some(known) if known >= length.into() => return None,
-            Some(known) => location.base += known as i64 * stride,
+            Some(known) => location.base += known as i32 * stride,
             None if length == 1 => {}
             None => {
                 let mut step =
                     if builder.body.shape(index).bits == 32 { index } else { builder.alu(AluOp::i2i32, [index]) };
                 if stride > 1 {
-                    let stride = builder.int(32, stride);
+                    let stride = builder.int(32, stride.into());
                     step = builder.alu(AluOp::imul, [step, stride]);
                 }
                 location.offset = Some(location.offset.map_or(step, |inner| builder.alu(AluOp::iadd, [step, inner])));
             }
         }
-        stride *= i64::from(length);
+        stride *= length as i32;
     }
     Some(location)
 }

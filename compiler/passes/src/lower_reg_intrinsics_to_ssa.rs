@@ -11,16 +11,18 @@
 //! ```
 
 use cranelift_entity::EntitySet;
+use nir_ir::attribute::Decoded;
 use nir_ir::ops::{AluOp, Intrinsic};
-use nir_ir::{Body, Builder, Cursor, Instr, Value};
+use nir_ir::{Body, Builder, Cursor, Indices, Instr, Value};
 use rustc_hash::FxHashMap;
 
 use crate::pass::{Context, Outcome};
-use crate::registers::RegisterAccess;
+use crate::registers::{self, RegisterAccess};
 use crate::rewrite::replace;
 use crate::ssa::{Slot, SsaBuilder};
 
 pub(crate) fn run(body: &mut Body, _: &Context) -> Outcome {
+    registers::check_understood(body)?;
     let registers: Vec<Value> = body.instrs().filter(|&instr| is_direct_register(body, instr)).collect();
     if registers.is_empty() {
         return Ok(false);
@@ -37,13 +39,13 @@ pub(crate) fn run(body: &mut Body, _: &Context) -> Outcome {
             slots.len() - 1
         });
         if let Some((mut value, mask)) = stored {
-            if has_modifier(body, instr, "legacy_fsat") {
+            if has_modifier(body, instr, Indices::legacy_fsat) {
                 value = Builder::at(Cursor::Before(instr), body).alu(AluOp::fsat, [value]);
             }
             slots[number].replace_store(body, instr, value, mask);
         } else {
-            apply_modifier(body, instr, "legacy_fneg", AluOp::fneg);
-            apply_modifier(body, instr, "legacy_fabs", AluOp::fabs);
+            apply_modifier(body, instr, Indices::legacy_fneg, AluOp::fneg);
+            apply_modifier(body, instr, Indices::legacy_fabs, AluOp::fabs);
             slots[number].replace_load(body, instr);
             loads.push(instr);
         }
@@ -63,12 +65,14 @@ fn is_direct_register(body: &Body, instr: Instr) -> bool {
         && body.users(instr).all(|user| RegisterAccess::new(body, user).is_some_and(is_direct))
 }
 
-fn has_modifier(body: &Body, access: Instr, modifier: &str) -> bool {
-    body.op(access).indices().and_then(|indices| indices.int(modifier)).is_some_and(|value| value != 0)
+type Modifier = fn(&Indices) -> Decoded<bool>;
+
+fn has_modifier(body: &Body, access: Instr, modifier: Modifier) -> bool {
+    body.op(access).indices().map(modifier) == Some(Decoded::Known(true))
 }
 
 /// Puts `op` between `load` and its uses.
-fn apply_modifier(body: &mut Body, load: Instr, modifier: &str, op: AluOp) {
+fn apply_modifier(body: &mut Body, load: Instr, modifier: Modifier, op: AluOp) {
     if has_modifier(body, load, modifier) {
         let modified = Builder::at(Cursor::After(load), body).alu(op, [load]);
         body.replace_uses(load, modified);

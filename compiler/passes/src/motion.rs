@@ -3,7 +3,8 @@
 //! Derivatives, textures, interpolation at an offset and subgroup operations never may: they depend on which
 //! invocations are active.
 
-use nir_ir::ops::Intrinsic;
+use nir_ir::attribute::{Access, Mode};
+use nir_ir::ops::{Effect, Intrinsic, Lanes};
 use nir_ir::{Body, DerefKind, Instr, Op, Value};
 
 /// Whether `instr` gives the same result wherever its sources are available.
@@ -12,8 +13,7 @@ pub(crate) fn can_move(body: &Body, instr: Instr) -> bool {
         Op::Alu(op, _) => !op.is_derivative(),
         Op::Const(_) | Op::Undef | Op::Deref(_) => true,
         Op::Intrinsic(intrinsic, _) => {
-            let name = intrinsic.name();
-            name.starts_with("load_") && !name.contains("_at_") && body.can_reorder(instr)
+            matches!(intrinsic.effect(), Effect::Load(_)) && intrinsic.lanes() < Lanes::Quad && body.can_reorder(instr)
         }
         _ => false,
     }
@@ -23,7 +23,7 @@ pub(crate) fn can_move(body: &Body, instr: Instr) -> bool {
 pub(crate) fn can_speculate(body: &Body, instr: Instr) -> bool {
     can_move(body, instr)
         && match body.op(instr) {
-            Op::Intrinsic(_, indices) if indices.has_access("speculatable") => true,
+            Op::Intrinsic(_, indices) if indices.promises(Access::SPECULATABLE) => true,
             Op::Intrinsic(Intrinsic::load_deref, _) => is_fixed_input(body, body.source(instr, 0)),
             Op::Intrinsic(Intrinsic::load_uniform | Intrinsic::load_input, _) => {
                 body.sources(instr).all(|offset| body.constant(offset).is_some())
@@ -41,7 +41,7 @@ fn is_fixed_input(body: &Body, mut pointer: Value) -> bool {
             Some(*body.constant(body.source(pointer, 1))?.first()? < length.into())
         };
         match deref.kind {
-            DerefKind::Var(_) => return matches!(deref.modes.as_str(), "shader_in" | "uniform" | "system"),
+            DerefKind::Var(_) => return deref.modes.is(Mode::SHADER_IN | Mode::UNIFORM | Mode::SYSTEM_VALUE),
             DerefKind::Struct(_) => {}
             DerefKind::Array if is_in_bounds() == Some(true) => {}
             _ => return false,

@@ -15,7 +15,7 @@ use crate::pass::{Context, Outcome};
 use crate::rewrite::{each_instruction, redefine};
 
 pub(crate) fn run(body: &mut Body, context: &Context) -> Outcome {
-    let controls = FloatControls::of(&context.header);
+    let controls = context.float_controls()?;
     each_instruction(body, context, |builder, instr| {
         let body = &mut *builder.body;
         let folded = match *body.op(instr) {

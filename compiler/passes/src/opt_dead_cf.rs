@@ -10,7 +10,9 @@
 //! ```
 
 use cranelift_entity::SecondaryMap;
-use nir_ir::{Body, Construct, Instr, Jump, Modes, Op, Region, Value};
+use nir_ir::attribute::Mode;
+use nir_ir::ops::{Effect, Memory};
+use nir_ir::{Body, Construct, Instr, Jump, Op, Region, Value};
 
 use crate::control_flow::{If, block_positions, erase_unreachable};
 use crate::pass::{Context, Outcome};
@@ -107,12 +109,14 @@ impl Traces {
 
 fn watches_memory(body: &Body, instr: Instr) -> bool {
     let Some(intrinsic) = body.op(instr).intrinsic().filter(|_| !body.can_reorder(instr)) else { return false };
-    let name = intrinsic.name();
-    let pointer = body.sources(instr).next().and_then(|pointer| body.op(pointer).deref());
-    let is_private = name.starts_with("load_reg")
-        || name.starts_with("load_scratch")
-        || pointer.is_some_and(|pointer| [Modes::FUNCTION_TEMP, Modes::SHADER_TEMP].contains(&pointer.modes));
-    name.contains("load") && body.srcs(instr).len() > 0 && !is_private
+    match intrinsic.effect() {
+        Effect::Load(Memory::Register | Memory::Scratch | Memory::Parameter | Memory::SystemValue) => false,
+        Effect::Load(Memory::Deref) => {
+            let pointer = body.sources(instr).next().and_then(|pointer| body.op(pointer).deref());
+            !pointer.is_some_and(|pointer| pointer.modes.is(Mode::TEMPORARY))
+        }
+        effect => matches!(effect, Effect::Load(_)),
+    }
 }
 
 /// Inner ones first.

@@ -8,6 +8,7 @@
 //! %3 = phi b1: %2, b2: %1
 //! ```
 
+use nir_ir::attribute::SelectionControl;
 use nir_ir::ops::AluOp;
 use nir_ir::{AluFlags, Block, Body, Builder, Cursor, Instr, Op, Operand, Shape, Swizzle, Value};
 
@@ -52,7 +53,9 @@ fn collapse_into_outer(body: &mut Body, inner: If, limit: usize) -> Option<()> {
     let outer = If::new(body, body.enclosing(first).next()?)?;
     let is_alone = first == body.first_block(outer.then) && ends_region(body, inner.construct);
     let has_only_then = |branch: If| !is_empty(body, branch.then) && is_empty(body, branch.otherwise);
-    let has_hint = [inner, outer].iter().any(|branch| body[branch.construct].hint.contains("taken"));
+    let has_hint = [inner, outer]
+        .iter()
+        .any(|branch| body[branch.construct].control() == Some(SelectionControl::DivergentAlwaysTaken));
     if !is_alone
         || !has_only_then(inner)
         || !has_only_then(outer)
@@ -103,9 +106,9 @@ fn choices(body: &Body, branch: If) -> Option<Vec<Choice>> {
 
 /// Moves the instructions of `blocks` before the `if`, or does nothing if that is unsafe or costs too much.
 fn hoist(body: &mut Body, branch: If, blocks: &[Block], limit: usize) -> Option<()> {
-    let limit = match body[branch.construct].hint.as_str() {
-        "flatten" => usize::MAX,
-        "don't flatten" => return None,
+    let limit = match body[branch.construct].control() {
+        Some(SelectionControl::Flatten) => usize::MAX,
+        Some(SelectionControl::DontFlatten) => return None,
         _ => limit,
     };
     let instrs = blocks.iter().flat_map(|&block| body.instrs_of(block)).filter(|&instr| *body.op(instr) != Op::If);

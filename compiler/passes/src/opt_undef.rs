@@ -6,7 +6,7 @@
 //! @store_deref (%9, %3) (wrmask=xy)
 //! ```
 
-use nir_ir::ops::{AluOp, Intrinsic};
+use nir_ir::ops::{AluOp, Effect, Intrinsic, Memory, SourceRole};
 use nir_ir::{Body, Instr, Op, Value};
 
 use crate::pass::{Context, Outcome};
@@ -45,14 +45,12 @@ fn select_the_defined(body: &mut Body, select: Instr) -> bool {
 }
 
 fn trim_store(body: &mut Body, store: Instr, intrinsic: Intrinsic) -> Option<()> {
-    use Intrinsic::*;
-    let data = match intrinsic {
-        store_deref => body.source(store, 1),
-        store_output | store_per_vertex_output | store_per_primitive_output => body.source(store, 0),
-        store_ssbo | store_shared | store_global | store_scratch => body.source(store, 0),
-        _ => return None,
-    };
-    let indices = body.op(store).indices().filter(|indices| !indices.has_access("volatile"))?;
+    use Memory::*;
+    let Effect::Store(Deref | Output | Ssbo | Shared | Global | Scratch) = intrinsic.effect() else { return None };
+    // A vendor's store may count its mask in its own way.
+    let data = intrinsic.source_with(SourceRole::Data).filter(|_| intrinsic.vendor().is_none())?;
+    let data = body.source(store, data);
+    let indices = body.op(store).indices().filter(|indices| !indices.may_be_volatile())?;
     let written = indices.write_mask()?;
     match written & !undefined_components(body, data) {
         kept if kept == written => return None,

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use nir_eval::alu::FloatControls;
 use nir_ir::{Body, Header, Instr, MAX_NESTING, Op, Shader};
 
 use crate::{Options, PASSES, control_flow, marks};
@@ -59,6 +60,10 @@ pub(crate) struct Context<'a> {
 }
 
 impl Context<'_> {
+    pub(crate) fn float_controls(&self) -> Result<FloatControls, Refusal> {
+        FloatControls::decode(&self.header).map_err(|error| Refusal::new(format!("the header {error}")))
+    }
+
     /// Whether a local pass may change `instr`.
     pub(crate) fn selects(&self, body: &Body, instr: Instr) -> bool {
         self.selection.as_ref().is_none_or(|lines| body[instr].line.is_some_and(|line| lines.contains(&line)))
@@ -66,7 +71,7 @@ impl Context<'_> {
 }
 
 impl Pass {
-    /// The pass of that name, with or without `nir_`.
+    /// The pass that a user names, with or without `nir_`. Code uses a constant, such as [`Pass::OPT_DCE`].
     pub fn find(name: &str) -> Option<&'static Pass> {
         let name = name.strip_prefix("nir_").unwrap_or(name);
         PASSES.iter().find(|pass| pass.name == name)

@@ -1,6 +1,7 @@
 //! What each instruction does to the variables that only this invocation can reach: temporaries, and most outputs.
 
 use cranelift_entity::SecondaryMap;
+use nir_ir::attribute::Mode;
 use nir_ir::ops::Intrinsic;
 use nir_ir::{Body, DerefKind, Header, Instr, Modes, Op, Stage, Value, Var};
 use rustc_hash::FxHashMap;
@@ -63,7 +64,7 @@ impl Places {
         let pointer = body.source(instr, 0);
         match (body.op(pointer).deref(), self.of_deref[pointer]) {
             (Some(deref), _) if deref.modes.is_read_only() => Access::None,
-            (Some(deref), Some((var, place))) if self.is_private(&deref.modes) && !indices.has_access("volatile") => {
+            (Some(deref), Some((var, place))) if self.is_private(&deref.modes) && !indices.may_be_volatile() => {
                 access(var, place)
             }
             _ => Access::Unknown,
@@ -71,8 +72,7 @@ impl Places {
     }
 
     fn is_private(&self, modes: &Modes) -> bool {
-        [Modes::FUNCTION_TEMP, Modes::SHADER_TEMP].contains(modes)
-            || self.has_private_outputs && modes.as_str() == "shader_out"
+        modes.is(Mode::TEMPORARY) || self.has_private_outputs && modes.is(Mode::SHADER_OUT)
     }
 }
 
@@ -99,7 +99,7 @@ impl<T: Default> Facts<T> {
     }
 }
 
-/// The components that a `store_deref` writes.
+/// The components that a store writes, if its indices are understood. One that is written without a mask writes all.
 pub(crate) fn written_components(body: &Body, store: Instr) -> u16 {
     body.op(store).indices().and_then(|indices| indices.write_mask()).unwrap_or(u16::MAX)
 }

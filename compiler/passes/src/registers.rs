@@ -1,20 +1,41 @@
 //! Reading and writing the register intrinsics.
 
-use nir_ir::ops::Intrinsic;
-use nir_ir::{Body, Builder, Indices, Instr, Op, Shape, SrcData, Value};
+use nir_ir::attribute::WriteMask;
+use nir_ir::ops::{Intrinsic, Memory};
+use nir_ir::{Body, Builder, Index, Indices, Instr, Op, Shape, SrcData, Value};
+
+use crate::Refusal;
+use crate::places::written_components;
 
 /// Declares a register, or an array of them if `elements` isn't 0. The builder is in the function's first block.
 pub(crate) fn declare(builder: &mut Builder, shape: Shape, elements: u32) -> Value {
     let Shape { bits, components } = shape;
-    let indices = format!("num_components={components}, num_array_elems={elements}, bit_size={bits}, divergent=1");
-    builder.intrinsic(Intrinsic::decl_reg, Some(Shape::scalar(32)), &[], &indices)
+    let indices = [
+        Index::num_components(components.into()),
+        Index::num_array_elems(elements),
+        Index::bit_size(bits.into()),
+        Index::divergent(true),
+    ];
+    builder.push_intrinsic(Intrinsic::decl_reg, Some(Shape::scalar(32)), &[], indices)
+}
+
+/// Refuses a function in which a load or a store of a register has an index that is not understood.
+pub(crate) fn check_understood(body: &Body) -> Result<(), Refusal> {
+    for instr in body.instrs() {
+        if let Op::Intrinsic(intrinsic, indices) = body.op(instr)
+            && intrinsic.effect().memory() == Some(Memory::Register)
+        {
+            indices.check_understood().map_err(|error| Refusal::at(body, instr, error))?;
+        }
+    }
+    Ok(())
 }
 
 /// A register, or its element `base + offset`.
 #[derive(Clone, Copy)]
 pub(crate) struct Location {
     pub(crate) register: Value,
-    pub(crate) base: i64,
+    pub(crate) base: i32,
     pub(crate) offset: Option<Value>,
 }
 
@@ -26,7 +47,7 @@ impl Location {
     /// The operation and the sources of a load.
     pub(crate) fn load(self) -> (Op, impl Iterator<Item = SrcData>) {
         let intrinsic = if self.offset.is_some() { Intrinsic::load_reg_indirect } else { Intrinsic::load_reg };
-        let indices = Indices::new(&format!("base={}, legacy_fabs=0, legacy_fneg=0", self.base));
+        let indices = Indices::of([Index::base(self.base), Index::legacy_fabs(false), Index::legacy_fneg(false)]);
         (Op::Intrinsic(intrinsic, indices), [self.register].into_iter().chain(self.offset).map(SrcData::from))
     }
 
@@ -34,9 +55,8 @@ impl Location {
     pub(crate) fn store(self, body: &Body, value: Value, mask: u16) -> (Op, impl Iterator<Item = SrcData> + use<>) {
         let intrinsic = if self.offset.is_some() { Intrinsic::store_reg_indirect } else { Intrinsic::store_reg };
         let components = body.shape(value).components;
-        let mask = mask & !u16::MAX.checked_shl(components.into()).unwrap_or(0);
-        let indices =
-            Indices::default().with("base", self.base).with_write_mask(mask, components).with("legacy_fsat", 0);
+        let mask = WriteMask::new(mask & WriteMask::all(components).bits, components);
+        let indices = Indices::of([Index::base(self.base), Index::wrmask(mask), Index::legacy_fsat(false)]);
         (Op::Intrinsic(intrinsic, indices), [value, self.register].into_iter().chain(self.offset).map(SrcData::from))
     }
 }
@@ -50,18 +70,20 @@ pub(crate) struct RegisterAccess {
 }
 
 impl RegisterAccess {
+    /// `None` for another instruction, and for an access whose indices are not understood.
     pub(crate) fn new(body: &Body, instr: Instr) -> Option<Self> {
         let Op::Intrinsic(intrinsic, indices) = body.op(instr) else { return None };
         let mut sources = body.sources(instr);
         let stored = match intrinsic {
             Intrinsic::load_reg | Intrinsic::load_reg_indirect => None,
             Intrinsic::store_reg | Intrinsic::store_reg_indirect => {
-                Some((sources.next()?, indices.write_mask().unwrap_or(u16::MAX)))
+                Some((sources.next()?, written_components(body, instr)))
             }
             _ => return None,
         };
+        indices.check_understood().ok()?;
         let (register, offset) = (sources.next()?, sources.next());
-        Some(Self { location: Location { register, base: indices.int("base").unwrap_or(0), offset }, stored })
+        Some(Self { location: Location { register, base: indices.base().or_if_absent(0).ok()?, offset }, stored })
     }
 
     pub(crate) fn load(body: &Body, instr: Instr) -> Option<Location> {

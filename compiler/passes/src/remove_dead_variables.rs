@@ -70,9 +70,7 @@ fn only_writes(body: &Body, root: Instr) -> Option<Vec<Instr>> {
         for src in body.uses(instr) {
             let extends_or_writes = match body.op(body.user(src)) {
                 Op::Deref(_) => true,
-                Op::Intrinsic(Intrinsic::store_deref | Intrinsic::copy_deref, indices) => {
-                    !indices.has_access("volatile")
-                }
+                Op::Intrinsic(Intrinsic::store_deref | Intrinsic::copy_deref, indices) => !indices.may_be_volatile(),
                 _ => false,
             };
             if !extends_or_writes || body.src_index(src) != 0 {

@@ -1,5 +1,6 @@
 //! What a shader's header says about its float arithmetic.
 
+use nir_ir::attribute::{AttributeError, BitSizes, FloatMode};
 use nir_ir::{AluFlags, Header};
 
 use super::format::Format;
@@ -9,54 +10,55 @@ use super::rounding::Rounding;
 /// about signed zeros, infinities and NaNs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FloatControls {
-    // Each is a sum of bit sizes. They are powers of two, so that is a set.
-    flushing_sizes: u8,
-    truncating_sizes: u8,
-    preserving_sizes: u8,
+    flushing_sizes: BitSizes,
+    truncating_sizes: BitSizes,
+    preserving_sizes: BitSizes,
+}
+
+impl From<FloatMode> for FloatControls {
+    fn from(mode: FloatMode) -> Self {
+        Self {
+            flushing_sizes: mode.flushes_denormals,
+            truncating_sizes: mode.rounds_toward_zero,
+            preserving_sizes: mode.preserves_signed_zero | mode.preserves_infinity | mode.preserves_nan,
+        }
+    }
 }
 
 impl FloatControls {
-    /// Reads `float_controls_execution_mode`, whose flags have moved twice. The rest of the header tells where to.
+    /// From `float_controls_execution_mode`.
+    pub fn decode(header: &Header) -> Result<Self, AttributeError> {
+        header.float_mode().map(Self::from)
+    }
+
+    /// Likewise, but a mode that is not understood counts as none. `clippy.toml` keeps this out of our own code.
     pub fn of(header: &Header) -> Self {
-        const KEY: &str = "float_controls_execution_mode";
-        let mode = header.number(KEY).unwrap_or(0);
-        // Each control is three flags in a row, for 16, 32 and 64 bits.
-        let sizes = |first_flag: u32| (mode >> first_flag & 0b111) as u8 * 16;
-        let (preserving_sizes, truncating_sizes) = if header.get("min_subgroup_size").is_some() && mode < 1 << 12 {
-            // Mesa 26 leaves preserving to each instruction.
-            (0, sizes(9))
-        } else if header.get(KEY).is_some_and(|written| written.len() == "0x0000".len()) {
-            // Before 23.3 there were only 16 flags.
-            (sizes(6), sizes(12))
-        } else {
-            (sizes(6) | sizes(9) | sizes(12), sizes(18))
-        };
-        Self { flushing_sizes: sizes(3), truncating_sizes, preserving_sizes }
+        Self::decode(header).unwrap_or_default()
     }
 
     pub fn flushes_denormals(self, bits: u8) -> bool {
-        self.flushing_sizes & bits != 0
+        self.flushing_sizes.has(bits)
     }
 
     pub fn rounds_toward_zero(self, bits: u8) -> bool {
-        self.truncating_sizes & bits != 0
+        self.truncating_sizes.has(bits)
     }
 
     /// The flags that every instruction on floats of that size has without saying. Preserving any of signed zero,
     /// infinity and NaN counts as preserving all.
     pub fn demands(self, bits: u8) -> AluFlags {
         let all = AluFlags::PRESERVE_SIGNED_ZERO | AluFlags::PRESERVE_INF | AluFlags::PRESERVE_NAN;
-        if self.preserving_sizes & bits != 0 { all } else { AluFlags::empty() }
+        if self.preserving_sizes.has(bits) { all } else { AluFlags::empty() }
     }
 
     /// Also flushes denormal sources and results of this size to zero.
     pub(super) fn flushing_denormals(self, bits: u8) -> Self {
-        Self { flushing_sizes: self.flushing_sizes | bits, ..self }
+        Self { flushing_sizes: self.flushing_sizes | BitSizes::from_bits_truncate(bits), ..self }
     }
 
     /// Also rounds results of this size toward zero.
     pub(super) fn rounding_toward_zero(self, bits: u8) -> Self {
-        Self { truncating_sizes: self.truncating_sizes | bits, ..self }
+        Self { truncating_sizes: self.truncating_sizes | BitSizes::from_bits_truncate(bits), ..self }
     }
 
     pub(super) fn rounding(self, bits: u8) -> Rounding {
@@ -67,23 +69,5 @@ impl FloatControls {
     pub(super) fn flush(self, bits: u8, encoding: u64) -> u64 {
         let format = Format::of_size(bits);
         if self.flushes_denormals(bits) && format.is_tiny(encoding) { encoding & format.sign_bit() } else { encoding }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_release_has_its_own_flags() {
-        let read = |header: &str| {
-            let source = nir_ir::Source::parse(&format!("shader: MESA_SHADER_COMPUTE\n{header}\nimpl main {{\n}}\n"));
-            let controls = FloatControls::of(&source.unwrap().shader().header);
-            (controls.truncating_sizes, controls.preserving_sizes)
-        };
-        assert_eq!(read("float_controls_execution_mode: 0x2040"), (32, 16));
-        assert_eq!(read("float_controls_execution_mode: 0x00080200"), (32, 16));
-        assert_eq!(read("float_controls_execution_mode: 0x00081240\nmin_subgroup_size: 64"), (32, 16));
-        assert_eq!(read("float_controls_execution_mode: 0x00000440\nmin_subgroup_size: 64"), (32, 0));
     }
 }

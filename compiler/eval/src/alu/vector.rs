@@ -102,17 +102,18 @@ fn compute(op: AluOp, lane: &Lane) -> Option<u64> {
     })
 }
 
-/// These come in every width and boolean size, so they go by the stem of their names.
+/// A comparison of whole vectors, such as `ball_fequal3`.
 fn compare(op: AluOp, lane: &Lane) -> Option<u64> {
+    let (compare, _) = op.vector_comparison()?;
     let floats_equal = || (0..width(op)).all(|index| lane.at(index).float(0) == lane.at(index).float(1));
     let integers_equal = || (0..width(op)).all(|index| lane.at(index).unsigned(0) == lane.at(index).unsigned(1));
-    Some(match op.name().trim_matches(|letter: char| letter == 'b' || letter.is_ascii_digit()) {
-        "all_fequal" => boolean(floats_equal()),
-        "any_fnequal" => boolean(!floats_equal()),
-        "all_iequal" => boolean(integers_equal()),
-        "any_inequal" => boolean(!integers_equal()),
-        "fall_equal" => lane.encode(floats_equal().into()),
-        "fany_nequal" => lane.encode((!floats_equal()).into()),
+    Some(match compare.with_one_bit_result().unwrap_or(compare) {
+        AluOp::feq => boolean(floats_equal()),
+        AluOp::fneu => boolean(!floats_equal()),
+        AluOp::ieq => boolean(integers_equal()),
+        AluOp::ine => boolean(!integers_equal()),
+        AluOp::seq => lane.encode(floats_equal().into()),
+        AluOp::sne => lane.encode((!floats_equal()).into()),
         _ => return None,
     })
 }

@@ -7,6 +7,7 @@ mod facts;
 mod tests;
 mod transfer;
 
+use nir_ir::ops::HeaderKey;
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Body, Header, Instr, Op, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -27,8 +28,8 @@ pub struct Knowledge(FxHashMap<Value, SmallVec<[Known; 1]>>);
 impl Knowledge {
     /// What follows for `value` from the nearest of the instructions that it depends on.
     pub fn around(header: &Header, body: &Body, value: Value) -> Self {
-        let controls = FloatControls::of(header);
         let mut knowledge = Self(FxHashMap::with_capacity_and_hasher(MOST_VISITED, FxBuildHasher));
+        let Ok(controls) = FloatControls::decode(header) else { return knowledge };
         for instr in nearest(body, value).into_iter().filter(|&instr| body.shape(instr).is_known()) {
             let shape = body.shape(instr);
             let derive = |component| {
@@ -97,7 +98,9 @@ fn limit(header: &Header, intrinsic: Intrinsic, component: u8) -> Option<u64> {
     match intrinsic {
         load_local_invocation_id => size()?.get(usize::from(component)).copied(),
         load_local_invocation_index | load_subgroup_id => size()?.into_iter().try_fold(1, u64::checked_mul),
-        load_subgroup_invocation => Some(header.number("max_subgroup_size").unwrap_or(MAX_SUBGROUP_SIZE)),
+        load_subgroup_invocation => {
+            Some(header.count(HeaderKey::max_subgroup_size).known().map_or(MAX_SUBGROUP_SIZE, u64::from))
+        }
         load_subgroup_size => Some(MAX_SUBGROUP_SIZE + 1),
         _ => None,
     }

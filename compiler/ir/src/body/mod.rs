@@ -130,8 +130,8 @@ impl Body {
     /// The size of one element of the register that a `@decl_reg` declares.
     pub fn register_shape(&self, register: Value) -> Option<Shape> {
         let Op::Intrinsic(Intrinsic::decl_reg, indices) = self.op(register) else { return None };
-        let number = |key| u8::try_from(indices.int(key)?).ok();
-        Some(Shape::new(number("bit_size")?, number("num_components")?))
+        let (bits, components) = (indices.bit_size().known()?, indices.num_components().known()?);
+        Some(Shape::new(bits.try_into().ok()?, components.try_into().ok()?))
     }
 
     /// How the text names `value`, for messages: `%5`, `ssa_5` or `r0`.

@@ -41,7 +41,7 @@ pub(crate) fn run_late(body: &mut Body, context: &Context) -> Outcome {
 }
 
 fn run_table(body: &mut Body, context: &Context, table: &Table) -> Outcome {
-    let controls = FloatControls::of(&context.header);
+    let controls = context.float_controls()?;
     each_instruction(body, context, |builder, instr| {
         let mut rewrite = || {
             let body = &*builder.body;

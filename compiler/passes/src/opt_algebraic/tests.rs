@@ -42,6 +42,25 @@ fn rules_use_only_what_the_shader_can_have() {
     }
 }
 
+/// The parts of `expr` that a GPU only approximates, as text. The evaluator rounds these correctly, or as NIR's folding does.
+fn approximations(expr: &Expr) -> Vec<String> {
+    use AluOp::*;
+    let Term::Apply(op, arguments) = &expr.term else { return Vec::new() };
+    let mut found: Vec<String> = arguments.iter().flat_map(approximations).collect();
+    if matches!(op, ffract | frcp | frsq | fsqrt | fexp2 | flog2 | fpow | fsin | fcos | flrp) {
+        found.push(format!("{:?}", opcodes(expr)));
+    }
+    found
+}
+
+#[test]
+fn a_rule_that_approximates_anew_is_marked() {
+    for rule in rules().filter(|rule| !rule.text.contains("~inexact")) {
+        let old = approximations(&rule.pattern);
+        assert!(approximations(&rule.replacement).iter().all(|new| old.contains(new)), "{}", rule.text);
+    }
+}
+
 #[test]
 fn every_rule_keeps_the_value() {
     let failures: Vec<String> =

@@ -1,6 +1,7 @@
 //! What an `if` says about its condition.
 
 use cranelift_entity::SecondaryMap;
+use nir_ir::attribute::SelectionControl;
 use nir_ir::ops::AluOp;
 use nir_ir::{Body, Builder, Cursor, Shape, Src, Value};
 
@@ -56,7 +57,7 @@ pub(super) fn replace_boolean_phis(body: &mut Body, branch: If) -> bool {
 
 /// Swaps the arms where that drops an `inot`, or fills an empty first arm at no cost.
 pub(super) fn invert(body: &mut Body, branch: If) -> bool {
-    let is_about_first_arm = body[branch.construct].hint.contains("taken");
+    let is_about_first_arm = body[branch.construct].control() == Some(SelectionControl::DivergentAlwaysTaken);
     if is_empty(body, branch.otherwise) || is_about_first_arm || body.shape(branch.condition) != Shape::BOOL {
         return false;
     }

@@ -13,7 +13,6 @@
 
 mod rehearsal;
 
-use nir_eval::alu::FloatControls;
 use nir_ir::{Block, Body, Builder, Construct, Copier, Cursor, Instr, Jump, SrcData, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -30,18 +29,18 @@ use crate::ssa::repair;
 const INSTRUCTIONS_PER_ITERATION: usize = 26;
 
 pub(crate) fn run(body: &mut Body, context: &Context) -> Outcome {
-    Ok(unroll_where(body, context, |_| true))
+    unroll_where(body, context, |_| true)
 }
 
 /// Unrolls only the loops that are likely to end up no larger.
 pub(crate) fn run_for_size(body: &mut Body, context: &Context) -> Outcome {
-    Ok(unroll_where(body, context, |rehearsal| rehearsal.unrolled_size <= rehearsal.rolled_size))
+    unroll_where(body, context, |rehearsal| rehearsal.unrolled_size <= rehearsal.rolled_size)
 }
 
-fn unroll_where(body: &mut Body, context: &Context, is_wanted: impl Fn(&Rehearsal) -> bool) -> bool {
+fn unroll_where(body: &mut Body, context: &Context, is_wanted: impl Fn(&Rehearsal) -> bool) -> Outcome {
     let max_iterations = context.options.unroll_limit as usize;
     let max_size = max_iterations.saturating_mul(INSTRUCTIONS_PER_ITERATION).min(MAX_INSTRUCTIONS);
-    let controls = FloatControls::of(&context.header);
+    let controls = context.float_controls()?;
     let (mut size, mut progress) = (body.instruction_count(), false);
     for construct in inner_first(body) {
         let Some(looped) = Loop::new(body, construct).filter(|looped| has_plain_jumps(body, looped)) else { continue };
@@ -58,7 +57,7 @@ fn unroll_where(body: &mut Body, context: &Context, is_wanted: impl Fn(&Rehearsa
     if progress {
         repair(body);
     }
-    progress
+    Ok(progress)
 }
 
 fn has_plain_jumps(body: &Body, looped: &Loop) -> bool {

@@ -1,21 +1,21 @@
 //! What RADV knows about the pipeline: the options, with each `auto` worked out from the shader.
 
-use nir_ir::ops::Intrinsic;
-use nir_ir::{Body, Header, Indices, Stage};
+use nir_ir::ops::{HeaderKey, Intrinsic};
+use nir_ir::{Body, Header, Stage};
 
 use super::arguments;
 use crate::Options;
 use crate::pass::Context;
 
 /// The slots of the tessellation levels, which are not stored with a patch's vertices.
-const TESS_LEVELS: [u32; 2] = [26, 27];
+const TESS_LEVELS: u128 = 1 << 26 | 1 << 27;
 
 pub(super) struct Driver<'a> {
     pub(super) options: &'a Options,
     pub(super) stage: Stage,
     pub(super) user_arguments: u16,
-    /// The indices of an argument's load, as this shader's release has them, all 0.
-    pub(super) load_indices: Indices,
+    /// Whether this shader's release gives the load of an argument an `arg_num_lsb_zero`.
+    pub(super) has_lsb_index: bool,
     /// The vertices of a patch before and after the control shader, or 0 if only the draw call knows.
     pub(super) patch_vertices_in: u32,
     pub(super) patch_vertices_out: u32,
@@ -30,14 +30,12 @@ impl<'a> Driver<'a> {
         let loads = body.instrs().map(|instr| body.op(instr));
         let loads =
             loads.filter(|op| op.intrinsic() == Some(Intrinsic::load_scalar_arg_amd)).filter_map(|op| op.indices());
-        let loaded = loads.clone().filter_map(|indices| u16::try_from(indices.int("base")?).ok());
+        let loaded = loads.clone().filter_map(|indices| u16::try_from(indices.base().known()?).ok());
         let user_arguments =
             loaded.max().map_or(0, |last| last.saturating_sub(arguments::first_user_index(stage) as u16 - 1));
-        let load_indices = match loads.clone().next() {
-            Some(seen) => seen.iter().fold(Indices::default(), |indices, (key, _)| indices.with(key, 0)),
-            None => Indices::new("base=0, arg_upper_bound_u32_amd=0"),
-        };
-        let declared_vertices = header.number("tcs_vertices_out").and_then(|count| count.try_into().ok());
+        let has_lsb_index = loads.clone().any(|indices| indices.arg_num_lsb_zero().known().is_some());
+        let declared_vertices =
+            header.count(HeaderKey::tcs_vertices_out).known().and_then(|count| count.try_into().ok());
         let patch_vertices_out = options.tcs_vertices_out.or(declared_vertices.unwrap_or(0));
         Some(Self {
             user_arguments: options.user_arguments.or(user_arguments),
@@ -45,33 +43,26 @@ impl<'a> Driver<'a> {
             patch_vertices_out: patch_vertices_out.into(),
             options,
             stage,
-            load_indices,
+            has_lsb_index,
             header,
         })
     }
 
     pub(super) fn linked_inputs(&self) -> Result<u32, String> {
-        self.linked(self.options.linked_inputs.0, "inputs_read", "linked_inputs")
+        self.linked(self.options.linked_inputs.0, HeaderKey::inputs_read, "linked_inputs")
     }
 
     pub(super) fn linked_outputs(&self) -> Result<u32, String> {
-        self.linked(self.options.linked_outputs.0, "outputs_written", "linked_outputs")
+        self.linked(self.options.linked_outputs.0, HeaderKey::outputs_written, "linked_outputs")
     }
 
-    fn linked(&self, chosen: Option<u8>, key: &str, option: &str) -> Result<u32, String> {
-        let count = chosen.map(u32::from).or_else(|| count_slots(self.header.get(key)?));
-        count.ok_or_else(|| format!("needs the option `{option}`, since the header has no `{key}`"))
-    }
-}
-
-/// How many slots a list such as `0,26-27,32-34` has, without the tessellation levels.
-fn count_slots(list: &str) -> Option<u32> {
-    let mut slots = 0_u64;
-    for run in list.split(',') {
-        let (first, last) = run.split_once('-').unwrap_or((run, run));
-        for slot in first.trim().parse::<u8>().ok()?..=last.trim().parse().ok()? {
-            slots |= 1_u64.checked_shl(slot.into())?;
+    fn linked(&self, chosen: Option<u8>, key: HeaderKey, option: &str) -> Result<u32, String> {
+        if let Some(count) = chosen {
+            return Ok(count.into());
+        }
+        match self.header.bits(key).required() {
+            Ok(slots) => Ok((slots & !TESS_LEVELS).count_ones()),
+            Err(error) => Err(format!("needs the option `{option}`, since the header {error}")),
         }
     }
-    Some(TESS_LEVELS.iter().fold(slots, |slots, level| slots & !(1 << level)).count_ones())
 }

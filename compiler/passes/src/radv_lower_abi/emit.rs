@@ -1,7 +1,7 @@
 //! The pieces that recipes are made of.
 
 use nir_ir::ops::{AluOp, Intrinsic};
-use nir_ir::{Builder, Instr, Op, Operand, Shape, Stage, Value};
+use nir_ir::{Builder, Index, Instr, Operand, Shape, Stage, Value};
 
 use super::arguments;
 use super::driver::Driver;
@@ -47,19 +47,20 @@ impl Emitter<'_, '_> {
 
     /// Of the arguments `name0`, `name1` and so on, the one that the intrinsic's `base` picks.
     pub(super) fn argument_at_base(&mut self, name: &str) -> Lowered {
-        let base = self.builder.body.op(self.instr).indices().and_then(|indices| indices.int("base"));
-        self.argument(&format!("{name}{}", base.ok_or("has no `base`")?))
+        let base = self.builder.body.op(self.instr).indices().ok_or("is no intrinsic")?.base().required();
+        self.argument(&format!("{name}{}", base.map_err(|error| error.to_string())?))
     }
 
     /// An `upper_bound` of 0 promises nothing.
     pub(super) fn load(&mut self, name: &str, dwords: u8, upper_bound: u32) -> Lowered {
-        let Driver { stage, user_arguments, options, load_indices, .. } = self.driver;
+        let Driver { stage, user_arguments, options, has_lsb_index, .. } = self.driver;
         let argument = arguments::find(name, *stage, *user_arguments, &options.arguments)
             .ok_or_else(|| format!("needs the argument `{name}`, which a {} shader doesn't have", stage.name()))?;
         let load =
             if argument.is_per_invocation { Intrinsic::load_vector_arg_amd } else { Intrinsic::load_scalar_arg_amd };
-        let indices = load_indices.with("base", argument.index).with("arg_upper_bound_u32_amd", upper_bound);
-        Ok(self.builder.push(Op::Intrinsic(load, indices), Some(Shape::new(32, dwords)), []))
+        let mut indices = vec![Index::base(argument.index.cast_signed()), Index::arg_upper_bound_u32_amd(upper_bound)];
+        indices.extend(has_lsb_index.then_some(Index::arg_num_lsb_zero(0)));
+        Ok(self.builder.push_intrinsic(load, Some(Shape::new(32, dwords)), &[], indices))
     }
 
     /// Some bits of an argument.
@@ -86,7 +87,7 @@ impl Emitter<'_, '_> {
 
     pub(super) fn ring(&mut self, ring: Ring) -> Lowered {
         // The index came with the release that dropped the intrinsic.
-        if self.driver.load_indices.get("arg_num_lsb_zero").is_some() {
+        if self.driver.has_lsb_index {
             return Err("becomes a `@load_smem_amd`, which this shader's release of Mesa no longer has".into());
         }
         let table =
@@ -95,6 +96,7 @@ impl Emitter<'_, '_> {
         let sources =
             [self.builder.alu(AluOp::pack_64_2x32_split, halves), self.constant(ring as u32 * DESCRIPTOR_BYTES)?];
         let descriptor = Some(Shape::new(32, 4));
-        Ok(self.builder.intrinsic(Intrinsic::load_smem_amd, descriptor, &sources, "align_mul=4, align_offset=0"))
+        let alignment = [Index::align_mul(4), Index::align_offset(0)];
+        Ok(self.builder.push_intrinsic(Intrinsic::load_smem_amd, descriptor, &sources, alignment))
     }
 }

@@ -15,9 +15,10 @@ use nir_ir::{Body, Builder, Cursor, Instr, Op, Operand, Shape, Swizzle};
 
 pub use self::hazards::{NontrivialAccess, nontrivial_accesses};
 use crate::pass::{Context, Outcome, Refusal};
-use crate::registers::RegisterAccess;
+use crate::registers::{self, RegisterAccess};
 
 pub(crate) fn run(body: &mut Body, _: &Context) -> Outcome {
+    registers::check_understood(body)?;
     let accesses = nontrivial_accesses(body);
     for &NontrivialAccess { instr, .. } in &accesses {
         let Some(access) = RegisterAccess::new(body, instr) else { continue };
