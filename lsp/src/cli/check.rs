@@ -11,7 +11,8 @@ use ropey::Rope;
 use serde::Serialize;
 
 use super::input::{Input, Pick};
-use super::{Failure, Format, Outcome, Status, print_to, progress, worst_of};
+use super::output::{inert, print_to};
+use super::{Failure, Format, Outcome, Status, progress, worst_of};
 use crate::features::diagnostics;
 
 /// Validate shaders
@@ -89,7 +90,7 @@ fn json(input: &Input, shaders: usize, found: &[Diagnostic]) -> String {
         }
     });
     let file = JsonFile { file: &input.name, shaders, diagnostics: diagnostics.collect() };
-    serde_json::to_string(&file).expect("strings and numbers serialize") + "\n"
+    inert(&serde_json::to_string(&file).expect("strings and numbers serialize")).into_owned() + "\n"
 }
 
 fn summary(input: &Input, shaders: usize, found: &[Diagnostic]) -> String {
@@ -97,7 +98,7 @@ fn summary(input: &Input, shaders: usize, found: &[Diagnostic]) -> String {
         let number = found.iter().filter(|found| found.code.severity() == severity).count();
         (number > 0 || severity == Severity::Error).then(|| count(number, severity.name()))
     });
-    format!("{}: {}, {}\n", input.name, count(shaders, "shader"), counts.collect::<Vec<_>>().join(", "))
+    format!("{}: {}, {}\n", inert(&input.name), count(shaders, "shader"), counts.collect::<Vec<_>>().join(", "))
 }
 
 fn annotate(input: &Input, found: &Diagnostic) -> String {
@@ -106,13 +107,16 @@ fn annotate(input: &Input, found: &Diagnostic) -> String {
         Severity::Warning => Level::WARNING,
         Severity::Info | Severity::Hint => Level::NOTE.with_name(found.code.severity().name()),
     };
-    let mut group = Group::with_title(level.primary_title(&found.message).id(found.code.name()));
+    let mut group = Group::with_title(level.primary_title(inert(&found.message)).id(found.code.name()));
     if !input.document.entries().is_empty() {
-        let related = found.related.iter().map(|(range, note)| (range, AnnotationKind::Context, Some(note)));
+        let related = found.related.iter().map(|(range, note)| (range, AnnotationKind::Context, Some(inert(note))));
         for (range, kind, note) in std::iter::once((&found.range, AnnotationKind::Primary, None)).chain(related) {
             let (line, source, span) = excerpt(input.document.text(), range);
             group = group.element(
-                Snippet::source(source).path(&input.name).line_start(line + 1).annotation(kind.span(span).label(note)),
+                Snippet::source(source)
+                    .path(inert(&input.name))
+                    .line_start(line + 1)
+                    .annotation(kind.span(span).label(note)),
             );
         }
     }
@@ -125,7 +129,7 @@ fn excerpt(text: &Rope, range: &Range<usize>) -> (usize, String, Range<usize>) {
     let (start, end) = (text.line_to_byte(line), text.line_to_byte(line + 1));
     let up_to = |offset: usize| {
         let written = text.byte_slice(start..offset.min(end)).to_string();
-        strip_str(written.trim_end_matches(['\r', '\n'])).to_string()
+        inert(&strip_str(written.trim_end_matches(['\r', '\n'])).to_string()).into_owned()
     };
     (line, up_to(end), up_to(range.start).len()..up_to(range.end).len())
 }

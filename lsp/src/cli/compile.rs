@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use nir_backend::{Binary, Stages, Target};
 
 use super::input::{Input, Pick};
+use super::output::{inert, protect};
 use super::{Failure, Outcome, choices, is_standard_stream, write_file};
 
 /// Compile a shader to machine code
@@ -40,6 +41,7 @@ enum Emit {
 
 impl Compile {
     pub(super) fn run(self) -> Outcome {
+        protect(&self.file, &self.output)?;
         let input = Input::read(&self.file)?;
         let shader = input.valid_shader(self.pick)?;
         let mut stages = if self.emit == Emit::Ir { Stages::recording() } else { Stages::default() };
@@ -56,7 +58,7 @@ impl Compile {
     }
 
     fn write(&self, text: String) -> Outcome {
-        write_file(&self.output, text.as_bytes())
+        write_file(&self.output, inert(&text).as_bytes())
     }
 
     fn write_binary(&self, Binary { code, preamble, .. }: &Binary) -> Outcome {
@@ -70,6 +72,7 @@ impl Compile {
         if !preamble.is_empty() {
             let mut name = self.output.as_os_str().to_owned();
             name.push(".preamble");
+            protect(&self.file, Path::new(&name))?;
             write_file(Path::new(&name), preamble)?;
         }
         write_file(&self.output, code)

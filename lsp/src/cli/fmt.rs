@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{UTF_16BE, UTF_16LE};
 
 use super::input::{Input, Pick};
+use super::output::print_source;
 use super::{Failure, Outcome, Status, is_standard_stream, print, worst_of};
 use crate::features::formatting;
 
@@ -45,7 +46,7 @@ impl Fmt {
         } else if is_in_place {
             write(&input, path, &input.edited(Pick::ALL, &edits)?)
         } else {
-            print(input.edited(self.pick, &edits)?)
+            print_source(&input.edited(self.pick, &edits)?)
         }
     }
 }

@@ -10,6 +10,7 @@ mod fmt;
 mod input;
 mod log;
 mod opt;
+mod output;
 mod progress;
 mod run;
 
@@ -18,6 +19,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+
+use self::output::{inert, print, write_file};
 
 /// A language server and command line for Mesa's NIR. With no command, it serves LSP.
 #[derive(Parser)]
@@ -86,7 +89,7 @@ impl Failure {
             Failure::Refused(message) => (Status::Faulty, message),
             Failure::BadCall(message) => (Status::BadCall, message),
         };
-        _ = progress::paused(|| writeln!(io::stderr(), "error: {message}"));
+        _ = progress::paused(|| writeln!(io::stderr(), "error: {}", inert(&message)));
         status
     }
 }
@@ -122,30 +125,6 @@ fn completions(shell: clap_complete::Shell) -> String {
 /// Whether a call names standard input or output.
 fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
-}
-
-/// Writes a command's result.
-fn print(output: impl AsRef<[u8]>) -> Outcome {
-    print_to(io::stdout(), output.as_ref())
-}
-
-fn print_to(mut stream: impl Write, output: &[u8]) -> Outcome {
-    match progress::paused(|| stream.write_all(output).and_then(|()| stream.flush())) {
-        // After a broken pipe the reader has what it wanted, as with `| head`, and the exit status must still be true.
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::BadCall(format!("cannot write the output: {error}")))
-        }
-        _ => Ok(Status::Fine),
-    }
-}
-
-/// Writes a result to the file that the call names.
-fn write_file(path: &Path, contents: &[u8]) -> Outcome {
-    if is_standard_stream(path) {
-        return print(contents);
-    }
-    let written = std::fs::write(path, contents).map(|()| Status::Fine);
-    written.map_err(|error| Failure::BadCall(format!("cannot write {}: {error}", path.display())))
 }
 
 /// Reports each failure and goes on, as a command does that takes several files.

@@ -7,6 +7,7 @@ use nir_passes::{Options, PASSES, Pass};
 
 use super::choices::PassName;
 use super::input::{Input, Pick};
+use super::output::print_source;
 use super::{Failure, Outcome, print};
 use crate::features::edits::{Diff, Edit};
 use crate::features::passes;
@@ -44,10 +45,10 @@ impl Opt {
             Ok(Edit { range: shader.in_document(0..shader.source.text().len()), text })
         })?;
         if !self.diff {
-            return print(input.edited(self.pick, &edits)?);
+            return print_source(&input.edited(self.pick, &edits)?);
         }
         let (before, after) = (input.document.text().to_string(), input.edited(Pick::ALL, &edits)?);
-        print(Diff::new(before, after, [input.name.clone(), input.name]).unified)
+        print_source(&Diff::new(before, after, [input.name.clone(), input.name]).unified)
     }
 
     fn options(&self) -> Result<Options, Failure> {
