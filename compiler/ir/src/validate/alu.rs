@@ -1,8 +1,10 @@
 //! ALU instructions against their signatures.
 
 use super::{Checked, Checker, Problem, any_signature, differ};
-use crate::ops::{AluOp, AluOperand, AluSignature, Kind};
+use crate::ops::{AluOp, AluOperand, AluSignature, Kind, Release};
 use crate::{Block, Code, Instr, Op, Place, Role, Shape, Src, SrcData, Swizzle, count};
+
+const NARROWING_IS_UNSIGNED: Release = Release(26, 3);
 
 impl Checker<'_> {
     /// A quick test that spares most instructions the full checks: an ALU operation whose scalar sources have the sizes
@@ -70,6 +72,14 @@ impl Checker<'_> {
                 if output.ty.bits == 0 && differ(bits, result.bits) { "of these sources " } else { "" }
             )
         })?;
+        if let (Some(unsigned), Some((src, bits))) = (unsigned_twin(op), pattern)
+            && bits > output.ty.bits
+            && self.has_rules_of(NARROWING_IS_UNSIGNED)
+        {
+            let name = self.name(self.body[src].value);
+            let message = format!("`{op}` cannot narrow the {bits}-bit {name}: that is `{unsigned}`");
+            return Err(self.at_src(Code::BitSize, src, message));
+        }
         if result.bits != 0 && result.bits < smallest_bits(output) {
             let message = format!("`{op}` gives a float, which cannot have {}", count(result.bits.into(), "bit"));
             return Err(Problem::new(Code::BitSize, Place::Size(self.func, instr), message));
@@ -119,6 +129,16 @@ impl Checker<'_> {
 
 fn finds_highest_bit(op: AluOp) -> bool {
     matches!(op, AluOp::ufind_msb | AluOp::ufind_msb_rev)
+}
+
+/// For a signed conversion that may narrow, the opcode that narrows in the same way.
+fn unsigned_twin(op: AluOp) -> Option<AluOp> {
+    match op {
+        AluOp::i2i8 => Some(AluOp::u2u8),
+        AluOp::i2i16 => Some(AluOp::u2u16),
+        AluOp::i2i32 => Some(AluOp::u2u32),
+        _ => None,
+    }
 }
 
 fn smallest_bits(operand: &AluOperand) -> u8 {

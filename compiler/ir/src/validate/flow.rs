@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::{Checked, Checker, Problem, bit};
 use crate::analysis::{Cfg, Dominance};
 use crate::attribute::Mode;
+use crate::ops::IntrinsicIndex;
 use crate::{Block, Body, Code, ConstructKind, Func, Indices, Instr, Jump, Op, Place, Shape, Src, count};
 
 pub(super) struct Facts {
@@ -224,7 +225,7 @@ impl Checker<'_> {
             None => Err(self.at_index(
                 Code::Call,
                 load,
-                "param_idx",
+                IntrinsicIndex::param_idx,
                 format!("`{}` has {}", function.name, count(params.len(), "parameter")),
             )),
         };

@@ -2,7 +2,7 @@
 
 use super::{Checked, Checker, Problem};
 use crate::attribute::Mode;
-use crate::ops::{Intrinsic, Kind};
+use crate::ops::{Intrinsic, IntrinsicIndex, Kind};
 use crate::{Code, Deref, DerefKind, Indices, Instr, Op, Place, Shape, Src, Type, TypeKind, Var};
 
 impl<'a> Checker<'a> {
@@ -189,9 +189,12 @@ impl<'a> Checker<'a> {
             ));
         }
         match indices.num_array_elems().known().map(u32::cast_signed) {
-            Some(..0) => {
-                Err(self.at_index(Code::Register, instr, "num_array_elems", "a register's length cannot be negative"))
-            }
+            Some(..0) => Err(self.at_index(
+                Code::Register,
+                instr,
+                IntrinsicIndex::num_array_elems,
+                "a register's length cannot be negative",
+            )),
             _ => Ok(()),
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! - `alu`: source count, bit sizes, swizzles
 //! - `intrinsic`: signatures, write masks, alignment, and the rules of single intrinsics
+//! - `io`: the slots, components, flags and types of lowered inputs and outputs
 //! - `memory`: deref chains, modes and types; loads and stores through derefs; registers
 //! - `texture`: sources, and the size and type of the result
 //! - `flow`: dominance, phis, jumps, conditions, calls
@@ -16,6 +17,7 @@
 mod alu;
 mod flow;
 mod intrinsic;
+mod io;
 mod memory;
 mod texture;
 mod variable;
@@ -24,6 +26,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
 use crate::body::Corruption;
+use crate::ops::Release;
 use crate::{Body, Code, Func, Instr, Op, Place, Shader, Shape, Src, Value, Var, count};
 
 /// Something that makes a shader invalid.
@@ -141,6 +144,11 @@ impl<'a> Checker<'a> {
             }
             Op::Undef | Op::Opaque(_) | Op::Gap | Op::Input => Ok(()),
         }
+    }
+
+    /// Whether the text shows that it comes from that release or a later one.
+    fn has_rules_of(&self, release: Release) -> bool {
+        self.shader.oldest_release() >= release
     }
 
     /// The size of a value, unless that is in doubt.

@@ -1,8 +1,9 @@
 //! Texture instructions. The text leaves out whether one is arrayed or shadowed, so some sizes have two right values.
 
 use super::{Checked, Checker, Problem, one_of};
+use crate::attribute::{TexAttributes, TexFlags};
 use crate::ops::{Kind, TexOp, TexSource};
-use crate::{Code, Instr, Place, Role, Shape, Src, Tex, Type};
+use crate::{Code, Instr, Place, Resource, ResourceKind, Role, Shape, Src, Tex};
 
 impl Checker<'_> {
     pub(super) fn check_texture(&self, instr: Instr, tex: &Tex) -> Checked {
@@ -14,12 +15,14 @@ impl Checker<'_> {
             }
             self.check_texture_source(src, role, tex)?;
         }
-        self.check_texture_attributes(instr, tex)?;
 
         let bits = if tex.result.bits == 0 { 32 } else { tex.result.bits };
         self.expect_result(instr, Shape::new(bits, 0), || format!("`({})` says", tex.result))?;
+        // Reading has warned of an attribute that is not understood.
+        let Ok(attributes) = tex.decode() else { return Ok(()) };
+        self.check_texture_attributes(instr, tex.op, &attributes)?;
         let components = self.body.shape(instr).components;
-        let residency = u8::from(tex.has("sparse"));
+        let residency = u8::from(attributes.flags.contains(TexFlags::SPARSE));
         let allowed = || result_components(tex.op).iter().map(|components| components + residency);
         if components == 0 || allowed().len() == 0 || allowed().any(|allowed| allowed == components) {
             return Ok(());
@@ -32,10 +35,12 @@ impl Checker<'_> {
     fn check_texture_source(&self, src: Src, role: TexSource, tex: &Tex) -> Checked {
         use TexSource::*;
         let is_allowed = match role {
-            bias => matches!(tex.op, TexOp::txb | TexOp::tg4 | TexOp::lod),
+            bias => matches!(tex.op, TexOp::txb | TexOp::tg4 | TexOp::lod | TexOp::sparse_residency_intel),
             lod => !matches!(tex.op, TexOp::tex | TexOp::txb | TexOp::txd | TexOp::lod),
-            ddx | ddy => tex.op == TexOp::txd,
-            offset => !has_gather_offsets(tex),
+            ddx | ddy => matches!(tex.op, TexOp::txd | TexOp::sparse_residency_intel),
+            offset => !tex.decode().is_ok_and(|attributes| attributes.gather_offsets.is_some()),
+            block_size => matches!(tex.op, TexOp::block_match_sad_qcom | TexOp::block_match_ssd_qcom),
+            box_size => tex.op == TexOp::box_filter_qcom,
             _ => true,
         };
         if !is_allowed {
@@ -53,48 +58,43 @@ impl Checker<'_> {
                 let may_be_arrayed = self.shape(self.body[src].value).components + 1 == coordinates;
                 self.expect_source(src, Shape::new(0, coordinates - u8::from(may_be_arrayed)), demand)
             }
-            texture_deref | sampler_deref => {
-                let Some(deref) = self.deref_source(src)? else { return Ok(()) };
-                let name = self.name(self.body[src].value);
-                let message = if !deref
-                    .ty
-                    .resource()
-                    .is_some_and(|it| role != sampler_deref || it.kind == crate::ResourceKind::Sampler)
-                {
-                    let needed = if role == sampler_deref { "a sampler" } else { "a texture, sampler or image" };
-                    format!("a `{role}` source needs {needed}, but {name} has the type `{}`", deref.ty)
-                } else if role == texture_deref && !result_suits(tex, &deref.ty) {
-                    format!("`{}` on a `{}` cannot give `{}`", tex.op, deref.ty, tex.result)
-                } else {
-                    return Ok(());
-                };
-                Err(self.at_src(Code::Texture, src, message))
+            texture_deref | texture_2_deref | sampler_deref | sampler_2_deref => {
+                self.check_texture_deref(src, role, tex)
             }
             _ => Ok(()),
         }
     }
 
-    fn check_texture_attributes(&self, instr: Instr, tex: &Tex) -> Checked {
-        let is_multisampled = tex.has("2D-MSAA") || tex.has("Subpass-MSAA");
-        let is_single_sampled = ["1D", "2D", "3D", "Cube", "Rect", "Buf"].iter().any(|dimension| tex.has(dimension));
-        let message = match tex.op {
-            TexOp::txf if is_multisampled => "a multisampled texture is fetched with `txf_ms`",
-            TexOp::txf_ms if is_single_sampled => "`txf_ms` needs a multisampled texture",
-            TexOp::tg4 => return Ok(()),
-            _ if has_gather_offsets(tex)
-                || tex.has("implicit lod")
-                || tex.number("gather_component").is_some_and(|component| component != 0) =>
-            {
+    fn check_texture_deref(&self, src: Src, role: TexSource, tex: &Tex) -> Checked {
+        let Some(deref) = self.deref_source(src)?.filter(|deref| deref.ty.is_understood()) else { return Ok(()) };
+        let is_for_sampler = matches!(role, TexSource::sampler_deref | TexSource::sampler_2_deref);
+        let message = match deref.ty.resource().filter(|it| !is_for_sampler || it.kind == ResourceKind::Sampler) {
+            Some(texture) if is_for_sampler || result_suits(tex, texture) => return Ok(()),
+            Some(_) => format!("`{}` on a `{}` cannot give `{}`", tex.op, deref.ty, tex.result),
+            None => {
+                let needed = if is_for_sampler { "a sampler" } else { "a texture, sampler or image" };
+                let name = self.name(self.body[src].value);
+                format!("a `{role}` source needs {needed}, but {name} has the type `{}`", deref.ty)
+            }
+        };
+        Err(self.at_src(Code::Texture, src, message))
+    }
+
+    fn check_texture_attributes(&self, instr: Instr, op: TexOp, attributes: &TexAttributes) -> Checked {
+        let is_multisampled = attributes.dim.map(|dim| dim.is_multisampled());
+        let is_like_a_gather = attributes.gather_offsets.is_some()
+            || attributes.flags.contains(TexFlags::IMPLICIT_LOD)
+            || attributes.gather_component.is_some_and(|component| component != 0);
+        let message = match op {
+            TexOp::txf if is_multisampled == Some(true) => "a multisampled texture is fetched with `txf_ms`",
+            TexOp::txf_ms if is_multisampled == Some(false) => "`txf_ms` needs a multisampled texture",
+            _ if is_like_a_gather && op != TexOp::tg4 => {
                 "only `tg4` has a gather component, four offsets or `implicit lod`"
             }
             _ => return Ok(()),
         };
         Err(Problem::new(Code::Texture, Place::Opcode(self.func, instr), message))
     }
-}
-
-fn has_gather_offsets(tex: &Tex) -> bool {
-    tex.attributes.iter().any(|attribute| attribute.ends_with("(offsets)"))
 }
 
 /// Empty where the text cannot tell.
@@ -109,18 +109,16 @@ fn result_components(op: TexOp) -> &'static [u8] {
     }
 }
 
-fn result_suits(&Tex { op, result, .. }: &Tex, texture: &Type) -> bool {
+fn result_suits(&Tex { op, result, .. }: &Tex, texture: Resource) -> bool {
     use TexOp::*;
-    let gives_integers = matches!(result.kind, Kind::Int | Kind::Uint);
-    let name = texture.name();
-    let holds_integers = name.starts_with(['i', 'u']) && !name.starts_with("image");
+    let is_integer = |kind| matches!(kind, Kind::Int | Kind::Uint);
     match op {
-        lod => result.kind == Kind::Float,
-        samples_identical => result.kind == Kind::Bool,
-        txs | texture_samples | query_levels | fragment_mask_fetch_amd => gives_integers,
-        // The types that start with `v` hold anything, as OpenCL's images do.
+        lod | lod_bias => result.kind == Kind::Float,
+        samples_identical | has_custom_border_color_agx => result.kind == Kind::Bool,
+        txs | texture_samples | query_levels | fragment_mask_fetch_amd => is_integer(result.kind),
+        txf_ms_mcs_intel | txs_lod0_intel | resinfo_intel => is_integer(result.kind),
         tex | txb | txl | txd | txf | txf_ms | tg4 => {
-            name.starts_with('v') || name == "sampler" || holds_integers == gives_integers
+            texture.sampled.is_none_or(|texel| is_integer(texel.alu_type().kind) == is_integer(result.kind))
         }
         _ => true,
     }
