@@ -7,6 +7,8 @@
  *   error recovery that could reach into the next line; src/read/ tells what a statement lacks.
  * - No rule tells one digit from another, since the library parses lines whose digits are all `0`.
  *
+ * Names may hold any character. These tokens take the usual ones, and src/read/names.rs blanks the rest for the library.
+ *
  * Of two patterns that match the same text, the earlier one wins.
  */
 
@@ -22,6 +24,7 @@ const list = (item, separator = ',') => prec.right(seq(item, repeat(seq(separato
 
 const LITERAL = /[-+]?(0x[0-9a-fA-F]+|\d+(\.\d+)?(e[-+]?\d+)?|inf|nan(\([a-z]+\))?)|true|false/;
 const TYPE_ARGUMENTS = /<[^<>\r\n]*>/;
+const NAME_ARGUMENTS = /<[^<>%\r\n]*>/;
 const TYPE = /([^()\r\n]|\([^()\r\n]*\))+/;
 
 module.exports = grammar({
@@ -131,7 +134,7 @@ module.exports = grammar({
     // Tokens
 
     _function_name: $ => alias($._symbol, $.function_name),
-    parameter_name: $ => upTo($.identifier, $.suffix),
+    parameter_name: $ => upTo(choice($.identifier, /\w*[^\x00-\x7f](\w|[^\x00-\x7f])*/), $.suffix),
     unexpected: _ => upTo(token(prec(-1, /\S/)), token.immediate(prec(2, /[^\r\n]+/))),
 
     comment: _ => /\/\/[^\r\n]*/,
@@ -149,14 +152,14 @@ module.exports = grammar({
     number: _ => /-?\d+/,
     literal: _ => LITERAL,
     constant: _ => token(seq('(', LITERAL, repeat(seq(/, ?/, LITERAL)), ')')),
-    suffix: _ => token.immediate(/\.([\w.#@$]|[^\x00-\x7f]|\[\d+\])*/),
+    suffix: _ => token.immediate(seq('.', repeat(choice(/[\w.#@$]|[^\x00-\x7f]|\[\d+\]|::|-\w/, NAME_ARGUMENTS)))),
     modifier: _ => token.immediate(/\.[a-z_]+/),
     matrix_call: _ => /cmat_call_\w+/,
 
     // Only the oldest keys have spaces in them. Specialization constants have a form of their own.
     header_key: _ => /([a-z][\w-]*|(ray|max|input|output|vertices)( [a-z]+)+):|spec\[\d+\] =/,
     header_value: _ => token(prec(1, /\S+([ \t]+\/?[^\s\/]\S*)*/)),
-    member: _ => token(seq(/[A-Za-z_#][^\s(<]*/, optional(TYPE_ARGUMENTS), /[\[\]\d]* [\w.#@]*;/)),
+    member: _ => token(seq(/[A-Za-z_#][^\s(<]*/, optional(TYPE_ARGUMENTS), /[\[\]\d#]* (([\w.#@$]|[^\x00-\x7f])*|\(null\));/)),
     location: _ => /\(([^\s,]+, ?-?\d+, ?\d+|SYSTEM_VALUE_\w+|UNKNOWN|~?\d+)\)/,
     aggregate: _ => /\{[^\r\n]*\}/,
     parameter_count: _ => /\d+ params/,
@@ -166,13 +169,13 @@ module.exports = grammar({
     label: _ => /\([a-z][\w -]*\)/,
     offsets: _ => /\{[-\d(), ]*\}/,
 
-    _symbol: _ => /[^\s{%][^\s{]*/,
+    _symbol: _ => token(seq(choice(/[^\s{%]/, NAME_ARGUMENTS), repeat(choice(/[^\s{]/, NAME_ARGUMENTS)))),
     identifier: _ => /[A-Za-z_]\w*/,
     index_key: _ => /[A-Za-z_][\w-]*/,
     index_value: _ => token(choice(/[^\s,()=\/]+/, /\(\([^,\r\n]*\) \^ \d+/)),
     index_phrase: _ => token.immediate(choice(
       /:[a-z]+(,[a-z]+)*/,
-      TYPE_ARGUMENTS,
+      seq(TYPE_ARGUMENTS, optional(/#\d+/)),
       /( [a-z]\w*(=([\w~]+|\(null\)))?|( [a-z]\w*)?\([\w=., ]*\))+/,
     )),
     flag: _ => /\w[\w=-]*/,

@@ -43,8 +43,9 @@ impl Span {
     }
 
     pub(crate) fn trim(self, content: &str) -> Span {
-        let text = content[self].trim_ascii_end();
-        self.shrink(text.len() - text.trim_ascii_start().len(), self.range().len() - text.len())
+        // The start comes first: a span of blanks alone may start within a no-break space, but not end in one.
+        let text = content[self].trim_ascii_start();
+        self.shrink(self.range().len() - text.len(), text.len() - text.trim_ascii_end().len())
     }
 
     pub(crate) fn split_once(self, content: &str, separator: &str) -> Option<(Span, Span)> {

@@ -46,6 +46,21 @@ fn untouched_lines_and_comments_stay() {
 }
 
 #[test]
+fn a_changed_line_keeps_the_notes_that_the_ir_lacks() {
+    let text = "32 %0 = deref_var &a (shared uint[4])
+32 %1 = mov %9
+32 %2 = deref_array &(*%0)[%1] (shared uint)  (in bounds)
+call f two words %1 (pass_flags: 0x1)
+";
+    check(text, |body, value| body.replace_uses(value(1), value(9)), expect![[r#"
+        32 %0 = deref_var &a (shared uint[4])
+        32 %1 = mov %9
+        32    %2 = deref_array &(*%0)[%9] (shared uint)  (in bounds)  // &a[%9]
+        call f two words %9 (pass_flags: 0x1)
+    "#]]);
+}
+
+#[test]
 fn new_lines_take_the_prefix_the_line_break_and_the_style() {
     let text = "> impl main {\r\n>     block b0:\r\n>     32    %0 = @load_subgroup_id () ()\r\n>     32    %1 = fneg! %0\r\n> }\r\n";
     let change = |body: &mut Body, value: &dyn Fn(u32) -> Value| {

@@ -6,7 +6,9 @@ use crate::{BlockList, Comment, DerefStep, Edges, Index, Instruction, Kind, Oper
 /// Today's `nir_validate` appends its error to the line, whatever that ends with.
 pub(super) fn split_off_annotation(text: &str) -> (&str, Option<Span>) {
     match Span::from(0..text.len()).split_once(text, " error: ") {
-        Some((code, error)) if text[error].contains("nir_validate") => (&text[code], Some(error.trim(text))),
+        Some((code, error)) if text[error].contains("nir_validate") => {
+            (text[code].trim_ascii_end(), Some(error.trim(text)))
+        }
         _ => (text, None),
     }
 }

@@ -44,12 +44,18 @@ pub(super) fn variable(mut node: Cursor) -> Read<Variable> {
         [type_name] => (type_name, node.here()),
         [type_name, first, ..] => (type_name, first.to(node.here())),
     };
-    if let Some(&stray) = rest.iter().skip(2).find(|&&word| text[word].contains(['(', ')'])) {
+    let location = node.accept_span("location").map(|span| location(text, span, node.eat("compact")));
+    // Otherwise parentheses are part of the name.
+    let lacks_location = location.is_none() && qualifiers.iter().any(|&word| has_location(&text[word]));
+    if lacks_location && let Some(&stray) = rest.iter().skip(2).find(|&&word| text[word].contains(['(', ')'])) {
         return Err(wrong(stray.to(name), "expected a location such as `(VARYING_SLOT_POS, 0, 0)`"));
     }
-    let location = node.accept_span("location").map(|span| location(text, span, node.eat("compact")));
     let initializer = node.eat("=").then(|| initializer(&mut node)).transpose()?;
     Ok(Variable { qualifiers: qualifiers.into(), type_name, name, location, initializer })
+}
+
+fn has_location(mode: &str) -> bool {
+    matches!(mode, "shader_in" | "shader_out" | "uniform" | "system" | "ubo" | "ssbo" | "image")
 }
 
 /// Nothing marks where the type starts: the name may be empty or have spaces, and Mesa adds qualifiers. So after the

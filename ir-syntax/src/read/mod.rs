@@ -20,7 +20,7 @@ use tree::{Cursor, Read, Tree, wrong};
 pub(crate) fn statement(text: &str) -> Statement {
     let (text, appended) = comment::split_off_annotation(text);
     // `NIR_DEBUG=print_pass_flags` appends a pass's scratch data, even to comments.
-    let text = text.split_once(" (pass_flags: ").map_or(text, |(code, _)| code);
+    let text = text.split_once(" (pass_flags: ").map_or(text, |(code, _)| code.trim_ascii_end());
     let text = &*names::simplify(text);
     let tree = Tree::parse(text);
     let (comment, annotation) = comment::trailing(&tree);

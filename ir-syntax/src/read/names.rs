@@ -42,6 +42,14 @@ fn blank(line: &mut Cow<str>, name: Range<usize>) {
     }
 }
 
+/// Likewise, where the name must not pass for a value or a number, as `r0` and `0` would.
+fn blank_parameter(line: &mut Cow<str>, name: Range<usize>) {
+    blank(line, name.clone());
+    if line.get(name.clone()).is_some_and(|text| text.starts_with(|c: char| c.is_ascii_graphic())) {
+        line.to_mut().replace_range(name.start..=name.start, "_");
+    }
+}
+
 /// The line without its comment.
 fn code(text: &str) -> &str {
     let comment = ["//", "/*"].iter().filter_map(|mark| text.find(mark)).min();
@@ -137,16 +145,22 @@ fn simplify_function(line: &mut Cow<str>, name_start: usize) {
     let mut start = name_end + " (".len();
     let list = text[start..].split_once(") (").map(|(list, _)| list).or(text[start..].strip_suffix(')'));
     let mut in_name = false;
-    for piece in list.into_iter().flat_map(|list| list.split(", ")) {
-        let has_size = piece.starts_with(|c: char| c.is_ascii_digit());
+    for piece in list.filter(|list| !is_old_count(list)).into_iter().flat_map(|list| list.split(", ")) {
+        let has_size = piece.starts_with(|c: char| c.is_ascii_digit())
+            && piece.split(' ').next().is_some_and(|size| size.chars().all(|c| c.is_ascii_digit() || c == 'x'));
         match piece.find(' ') {
             _ if !has_size && in_name => blank(line, start - ", ".len()..start + piece.len()),
-            Some(space) if has_size => blank(line, start + space + 1..start + piece.len()),
+            Some(space) if has_size => blank_parameter(line, start + space + 1..start + piece.len()),
             _ => {}
         }
         in_name = if has_size { piece.contains(' ') } else { in_name };
         start += piece.len() + ", ".len();
     }
+}
+
+/// The `2 params` of the releases before 25.0.
+fn is_old_count(list: &str) -> bool {
+    list.trim_start_matches(|c: char| c.is_ascii_digit()) == " params"
 }
 
 /// `call NAME (indirect %1) NAME %2, NAME %3`
@@ -155,7 +169,8 @@ fn simplify_call(line: &mut Cow<str>, callee_start: usize) {
     let is_value = |&at: &usize| {
         let rest = &text.as_bytes()[at..];
         // `r0` may also be the name of a function or of a parameter.
-        value_length(rest).is_some_and(|length| rest[0] == b'%' || at > callee_start && rest.get(length) != Some(&b' '))
+        let is_name = |after: &[u8]| at == callee_start || after.starts_with(b" ") && !after.starts_with(b" (");
+        value_length(rest).is_some_and(|length| rest[0] == b'%' || at >= callee_start && !is_name(&rest[length..]))
     };
     let mut values = text.match_indices([' ', ',']).map(|(at, _)| at + 1).filter(is_value);
     let Some(first) = values.next() else { return blank(line, callee_start..text.len()) };
@@ -166,14 +181,14 @@ fn simplify_call(line: &mut Cow<str>, callee_start: usize) {
         // Nothing tells a callee with a space from a callee and a parameter, so this takes the latter.
         let callee_end = callee_start + word_end(head, 0);
         blank(line, callee_start..callee_end);
-        blank(line, callee_end + 1..first);
+        blank_parameter(line, callee_end + 1..first);
     }
     let mut previous = first;
     for value in values {
         let between = &text[previous..value];
         let separator = if previous == first && head.ends_with("(indirect ") { ')' } else { ',' };
         if let Some(name) = after_operand(between, separator) {
-            blank(line, value - name.trim_start().len()..value);
+            blank_parameter(line, value - name.trim_start().len()..value);
         }
         previous = value;
     }

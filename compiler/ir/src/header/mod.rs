@@ -144,7 +144,7 @@ mod tests {
             "shader: MESA_SHADER_MESH\nname: a: b\nnext_stage: 4\nworkgroup-size: 8, 8, 1 (variable)\nray queries: 1\n\
              inputs_read: 0,15-17,63\nsystem_values_read: 0x00000001'00000000'00000840\nbit_sizes_int: 0x21\n\
              uses_end_primitive: 1\nccw: true\nxfb_stride: {4, 0, 0, 0}\nsource_sha1: {0x0000000a, 0xffffffff}\n\
-             primitive_type: LINES",
+             primitive_type: LINES\ncolor0_interp: INTERP_MODE_FLAT",
         );
         for (key, written, respelled) in header.respelled() {
             assert_eq!(respelled.as_deref(), Some(written), "{key}");

@@ -5,7 +5,7 @@ use std::fmt;
 use smol_str::SmolStr;
 
 use crate::Stage;
-use crate::attribute::{Attribute, Primitive, parse_number};
+use crate::attribute::{Attribute, InterpMode, Primitive, parse_number};
 use crate::ops::HeaderForm;
 
 const VARIABLE: &str = " (variable)";
@@ -26,6 +26,7 @@ pub(super) enum Value {
     Ranges(u64),
     Stage(Stage),
     Primitive(Primitive),
+    Interpolation(InterpMode),
     Size {
         size: [u32; 3],
         is_variable: bool,
@@ -43,6 +44,7 @@ pub(super) fn noun(form: HeaderForm) -> &'static str {
         HeaderForm::Bits => "a hexadecimal mask, or ranges such as `0,15-17`",
         HeaderForm::Stage => Stage::NOUN,
         HeaderForm::Primitive => Primitive::NOUN,
+        HeaderForm::Interpolation => InterpMode::NOUN,
         HeaderForm::Size => "three numbers",
         HeaderForm::List | HeaderForm::Hash => "numbers in braces",
     }
@@ -59,6 +61,7 @@ impl Value {
             HeaderForm::Bits => text.strip_prefix("0x").map_or_else(|| ranges(text).map(Self::Ranges), hex),
             HeaderForm::Stage => Stage::decode(text).map(Self::Stage).or_else(number),
             HeaderForm::Primitive => Primitive::decode(text).map(Self::Primitive),
+            HeaderForm::Interpolation => InterpMode::decode(text).map(Self::Interpolation).or_else(number),
             HeaderForm::Size => {
                 let size = numbers(text.strip_suffix(VARIABLE).unwrap_or(text))?.try_into().ok()?;
                 Some(Self::Size { size, is_variable: text.ends_with(VARIABLE) })
@@ -145,6 +148,7 @@ impl fmt::Display for Value {
             Self::Ranges(bits) => spell_ranges(*bits).fmt(f),
             Self::Stage(stage) => stage.spell().fmt(f),
             Self::Primitive(primitive) => primitive.fmt(f),
+            Self::Interpolation(mode) => mode.fmt(f),
             Self::Size { size, is_variable } => {
                 write!(f, "{}{}", list(size, u32::to_string), if *is_variable { VARIABLE } else { "" })
             }

@@ -12,6 +12,7 @@ pub(crate) enum HeaderForm {
     Bits,
     Stage,
     Primitive,
+    Interpolation,
     /// `64, 1, 1`, perhaps with `(variable)`.
     Size,
     /// `{4, 0, 0, 0}`

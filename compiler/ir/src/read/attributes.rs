@@ -10,7 +10,7 @@ use crate::source::Line;
 use crate::{Code, Diagnostic, Index, Indices};
 
 /// What stands for left-out text in a paste. It is not understood, but it is no mistake.
-const ELISION: &str = "...";
+pub(super) const ELISION: &str = "...";
 
 impl<'a> Reader<'a> {
     pub(super) fn read_header(&mut self, line: Line, key: Span, value: Span) {

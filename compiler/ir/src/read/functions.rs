@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::instruction::opaque;
-use super::{Reader, read_size};
+use super::{MOST_WORDS, Reader, read_size};
 use crate::source::Line;
 use crate::{Code, Diagnostic, Func, Function, Instr, Op, Shape};
 
@@ -59,7 +59,8 @@ impl Reader<'_> {
             self.text.lines(0..self.text.line_count()).filter_map(name).collect()
         });
         let words = line.text(first_word.to(more));
-        let mut longest_first = std::iter::once(words).chain(words.rmatch_indices(' ').map(|(end, _)| &words[..end]));
+        let mut longest_first =
+            std::iter::once(words).chain(words.rmatch_indices(' ').take(MOST_WORDS).map(|(end, _)| &words[..end]));
         let name = longest_first.find(|&name| declared.contains(name));
         self.function(name.unwrap_or(line.text(first_word)))
     }
@@ -118,4 +119,22 @@ impl Reader<'_> {
             }
         }
     }
+}
+
+#[test]
+fn a_call_finds_its_namesake_or_becomes_opaque() {
+    let declarations =
+        "decl_function f (32)\ndecl_function f (32, 32)\ndecl_function f (32, 16)\ndecl_function g h (32 i)\n";
+    let calls = "32 %0 = undefined\ncall f %0\ncall f %0, %0\ncall g h i %0\n";
+    let source = crate::Source::parse(&format!("{declarations}impl main {{\nblock b0:\n{calls}}}\n")).unwrap();
+    let (shader, mut declared_on) = (source.shader(), Vec::new());
+    let (_, body) = shader.bodies().next().unwrap();
+    for call in body.instrs().skip(1) {
+        declared_on.push(if let Op::Call { callee, .. } = body.op(call) {
+            shader.functions[*callee].line
+        } else {
+            None
+        });
+    }
+    assert_eq!(declared_on, [Some(0), None, Some(3)]);
 }

@@ -37,6 +37,9 @@ use crate::{Code, Diagnostic, Indices, Modes, Shader, Shape};
 /// The highest number of a value, register or block.
 pub(crate) const MAX_NUMBER: u32 = i32::MAX as u32;
 
+/// How many spaces are tried as the end of a name. With no bound, a long line would take quadratic time.
+const MOST_WORDS: usize = 16;
+
 struct Reader<'a> {
     text: &'a Text,
     shader: Shader,

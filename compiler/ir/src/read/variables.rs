@@ -3,13 +3,14 @@
 use nir_syntax::{Entity, Initializer, Kind, Salvage, Span};
 use smol_str::{SmolStr, format_smolstr};
 
-use super::Reader;
+use super::attributes::ELISION;
 use super::body::BodyReader;
-use crate::attribute::Mode;
+use super::{MOST_WORDS, Reader};
+use crate::attribute::{AttributeError, Mode};
 use crate::ops::Release;
 use crate::source::{Item, Line};
 use crate::variable::COMPACT;
-use crate::{Code, Diagnostic, Member, Modes, Type, Var, Variable};
+use crate::{Code, Declaration, Diagnostic, Member, Modes, Type, Var, Variable};
 
 /// From this release on, Mesa declares one input or output for each slot and component. It leaves out one that has no
 /// location, and one of two that share theirs, as the sources of a dual blend do.
@@ -51,6 +52,9 @@ impl Reader<'_> {
             }
             _ => return None,
         };
+        if let Kind::Variable(syntax) = &line.statement.kind {
+            self.findings.extend(self.check_spelling(line, syntax, &variable));
+        }
         let var = self.shader.variables.push(Variable { line: Some(line.index), ..variable });
         self.map.items[line.index as usize] = Item::Var(var);
         Some(var)
@@ -79,6 +83,21 @@ impl Reader<'_> {
         }
     }
 
+    /// Warns of a slot or a number that is not understood. An unknown qualifier may be a newer Mesa's, or part of a name
+    /// with spaces, so that gets a warning only if it is close to a known one.
+    fn check_spelling(&self, line: Line, syntax: &nir_syntax::Variable, variable: &Variable) -> Option<Diagnostic> {
+        let Err(AttributeError::NotUnderstood(word)) = variable.declaration() else { return None };
+        let warning =
+            |span, noun| Diagnostic::new(Code::UnknownAttribute, line.range(span), format!("unknown {noun} `{word}`"));
+        match syntax.qualifiers.iter().find(|&&span| line.text(span) == word) {
+            Some(&span) => Some(self.suggest(warning(span, "qualifier"), &word, Declaration::words()))
+                .filter(|it| it.fix.is_some()),
+            // Mesa adds system values as often as opcodes, and what reads one is refused by name.
+            None if variable.mode.is(Mode::SYSTEM_VALUE) || word.contains(ELISION) => None,
+            None => syntax.location.as_ref().map(|it| warning(it.slot.to(it.binding.unwrap_or(it.slot)), "location")),
+        }
+    }
+
     fn may_omit_declaration(&self, modes: &Modes) -> bool {
         let is_too_old = self.shader.releases.and_then(|it| it.last).is_some_and(|last| last < OMITS_DECLARATIONS);
         !is_too_old && modes.is(Mode::SHADER_IN | Mode::SHADER_OUT)
@@ -89,10 +108,12 @@ impl BodyReader<'_, '_> {
     /// The variable of that name. One that the text doesn't declare is taken to be as its deref says.
     pub(super) fn use_variable(&mut self, line: Line, name: Span, mode: &Modes, ty: &Type) -> Var {
         let written = line.text(name);
-        if let Some(&var) = self.map.locals.get(written).or(self.reader.map.globals.get(written)) {
+        let declared = self.map.locals.get(written).or(self.reader.map.globals.get(written)).copied();
+        let has_whole_type = |&var: &Var| self.reader.shader.variables[var].ty == *ty || !ty.name().contains(' ');
+        if let Some(var) = declared.filter(has_whole_type) {
             return var;
         }
-        let var = self.split_declaration_again(written, ty).unwrap_or_else(|| {
+        let var = self.split_declaration_again(written, ty).or(declared).unwrap_or_else(|| {
             self.report_undeclared(line, name, mode);
             self.reader.shader.variables.push(Variable { mode: mode.clone(), ..Variable::local(written, ty.clone()) })
         });
@@ -106,7 +127,7 @@ impl BodyReader<'_, '_> {
     #[allow(clippy::disallowed_fields)]
     fn split_declaration_again(&mut self, name: &str, ty: &Type) -> Option<Var> {
         let ending = format!("{} {name}", ty.name());
-        let mut names_as_read = ending.match_indices(' ').map(|(space, _)| &ending[space + 1..]);
+        let mut names_as_read = ending.match_indices(' ').take(MOST_WORDS).map(|(space, _)| &ending[space + 1..]);
         let var = names_as_read.find_map(|read| {
             let var = *self.map.locals.get(read).or(self.reader.map.globals.get(read))?;
             let line = self.reader.text.line(self.reader.shader.variables[var].line?);

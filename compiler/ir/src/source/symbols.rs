@@ -5,7 +5,7 @@ use std::ops::Range;
 use nir_syntax::{DerefStep, Entity, Operation, Span, Subscript};
 
 use super::{Item, Line, Source};
-use crate::{Block, Func, Value, Var};
+use crate::{Block, Func, Op, Value, Var};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Symbol {
@@ -66,8 +66,15 @@ impl Source {
             (Entity::Variable, _) => {
                 Symbol::Var(*body.and_then(|body| body.locals.get(name)).or(self.map.globals.get(name))?)
             }
-            (Entity::Function, _) => Symbol::Function(*self.map.functions.get(name)?),
+            (Entity::Function, _) => Symbol::Function(self.callee_at(line).or(self.map.functions.get(name).copied())?),
         })
+    }
+
+    /// Reading has settled which function a call means, where the name alone doesn't tell.
+    fn callee_at(&self, line: Line) -> Option<Func> {
+        let (func, instr) = self.instr_at(line.index)?;
+        let Op::Call { callee, .. } = self.shader.functions[func].body.as_ref()?.op(instr) else { return None };
+        Some(*callee)
     }
 
     fn literal_index(&self, line: Line) -> Option<Mention> {

@@ -51,16 +51,16 @@ impl TypeTable {
     }
 
     fn decode(&self, name: &str, suffix: Option<u32>) -> Option<TypeKind> {
-        if let Some((element, lengths)) = name.strip_suffix(']').and_then(|name| name.split_once('[')) {
-            return self.decode_array(element, lengths);
-        }
         let name = match name {
             "" => return None,
             ANONYMOUS if suffix.is_some() => "",
             _ => name,
         };
-        match self.structs.get(&(name.into(), suffix)) {
-            Some(members) => Some(TypeKind::Struct { name: name.into(), members: members.clone() }),
+        if let Some(members) = self.structs.get(&(name.into(), suffix)) {
+            return Some(TypeKind::Struct { name: name.into(), members: members.clone() });
+        }
+        match name.strip_suffix(']').and_then(|name| name.split_once('[')) {
+            Some((element, lengths)) => self.decode_array(element, lengths),
             None => decode_name(name, None),
         }
     }

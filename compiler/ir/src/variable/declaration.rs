@@ -5,7 +5,7 @@ use std::ops::Range;
 use smol_str::SmolStr;
 
 use super::{COMPACT, SystemValue};
-use crate::attribute::{Access, Attribute, AttributeError, Format, InterpMode, Location, parse_number};
+use crate::attribute::{Access, Attribute, AttributeError, Format, InterpMode, Location, Mode, parse_number};
 use crate::{Precision, Swizzle};
 
 bitflags::bitflags! {
@@ -87,6 +87,12 @@ impl Declaration {
         Ok(Self { driver_location: number(1)?, binding: number(2)?, ..declaration })
     }
 
+    /// The qualifiers that are one fixed word.
+    pub(crate) fn words() -> impl Iterator<Item = &'static str> {
+        let attributes = [InterpMode::WORDS, Access::WORDS, Mode::WORDS].into_iter().flatten();
+        FLAGS.iter().map(|&(_, word)| word).chain(attributes.map(|word| word.name).filter(|name| name.len() > 1))
+    }
+
     fn add_qualifier(&mut self, word: &str) -> Option<()> {
         if let Some(flag) = VariableFlags::from_word(word) {
             self.flags |= flag;
@@ -105,7 +111,8 @@ impl Declaration {
 
     fn set_slot(&mut self, text: &str) -> Option<()> {
         let (slot, letters) = text.split_once('.').map_or((text, None), |(slot, letters)| (slot, Some(letters)));
-        if let Some(letters) = letters {
+        // Mesa has no letter for a component past the fourth of a short vector.
+        if let Some(letters) = letters.filter(|letters| !letters.is_empty()) {
             let swizzle = Swizzle::parse(letters)?;
             let first = swizzle.iter().next()?;
             let components = first..first + swizzle.iter().count() as u8;

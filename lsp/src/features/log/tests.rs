@@ -193,6 +193,12 @@ fn the_list_has_each_copy_against_its_own_predecessor() {
 }
 
 #[test]
+fn a_pass_that_ran_others_has_its_plain_name() {
+    let log = Document::new("outer\ninner\nouter (finished)\nshader: MESA_SHADER_VERTEX\nimpl main {\nblock b0:\n}\n");
+    assert_eq!(ShaderCopy::new(&log, 0).pass, "outer");
+}
+
+#[test]
 fn the_outline_of_a_log_is_its_pass_list() {
     let copy = |pass, stage, code| {
         format!("{pass}\nshader: MESA_SHADER_{stage}\nimpl main {{\nblock b0:\n{code}block b1:\n}}\n")
