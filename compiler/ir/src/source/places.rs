@@ -5,6 +5,7 @@ use std::ops::Range;
 use nir_syntax::{Kind, Operation, Span};
 
 use super::{BodyMap, Item, Line, Source};
+use crate::ops::HeaderKey;
 use crate::{Block, Code, Diagnostic, Fix, Func, Instr, Problem, Src, Var};
 
 /// A part of a shader that a message can point at.
@@ -29,6 +30,8 @@ pub enum Place {
     Block(Func, Block),
     Var(Var),
     Function(Func),
+    /// The value of a line of the header.
+    Header(HeaderKey),
 }
 
 impl Source {
@@ -40,6 +43,10 @@ impl Source {
 
     fn line_of(&self, place: Place) -> Option<u32> {
         match place {
+            Place::Header(wanted) => {
+                let has_key = |line: &Line| matches!(line.statement.kind, Kind::Header { key, .. } if line.text(key) == wanted.name());
+                Some(self.lines().find(has_key)?.index)
+            }
             Place::Var(var) => self.shader.variables[var].line,
             Place::Function(func) => self.shader.functions[func].line.or_else(|| Some(self.lines_of(func)?.start)),
             Place::Block(func, block) => {
@@ -62,7 +69,7 @@ impl Source {
             Place::Src(func, src) | Place::Predecessor(func, src) => {
                 Some((func, self.shader.functions[func].body.as_ref()?.user(src)))
             }
-            Place::Block(..) | Place::Var(_) | Place::Function(_) => None,
+            Place::Block(..) | Place::Var(_) | Place::Function(_) | Place::Header(_) => None,
         }
     }
 
@@ -73,6 +80,7 @@ impl Source {
         let position = |func: Func, src| Some(self.shader.functions[func].body.as_ref()?.src_index(src));
         match (place, &line.statement.kind) {
             (Place::Src(func, src), _) => Some(line.operands().get(position(func, src)?)?.span),
+            (Place::Header(_), Kind::Header { value, .. }) => Some(*value),
             (Place::Opcode(..), Kind::Instruction(instruction)) => Some(instruction.opcode),
             (Place::Size(..), Kind::Instruction(instruction)) => Some(instruction.def.as_ref()?.size?.span),
             (Place::Predecessor(func, src), Kind::Instruction(instruction)) => match &instruction.operation {

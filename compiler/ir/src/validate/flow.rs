@@ -1,4 +1,4 @@
-//! Where instructions stand, and what flows along edges and calls.
+//! Where instructions stand, and what flows along edges.
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
@@ -6,8 +6,13 @@ use smallvec::SmallVec;
 use super::{Checked, Checker, Problem, bit};
 use crate::analysis::{Cfg, Dominance};
 use crate::attribute::Mode;
-use crate::ops::IntrinsicIndex;
-use crate::{Block, Body, Code, ConstructKind, Func, Indices, Instr, Jump, Op, Place, Shape, Src, count};
+use crate::ops::Release;
+use crate::{Block, Body, Code, ConstructKind, Instr, Jump, Op, Place, Shape, Src};
+
+/// The first release that checks the order of the blocks in a function with `goto`.
+const SORTS_BLOCKS: Release = Release(24, 1);
+/// The first release that is known to allow a loop only one back edge.
+const NEEDS_CONTINUE_CONSTRUCT: Release = Release(26, 3);
 
 pub(super) struct Facts {
     cfg: Cfg,
@@ -161,14 +166,19 @@ impl Checker<'_> {
             });
             loops.next() == Some(true)
         };
+        let lacks_continue_construct =
+            || !body.is_fragment() && body.innermost_loop(block).is_some_and(|it| body[it].second_arm().is_none());
         let follower = body.next_instr(instr).filter(|&next| !matches!(body.op(next), Op::If | Op::Gap));
         let message = match (jump, follower) {
             (_, Some(follower)) => format!("`{name}` must end its block, but {} follows it", self.opcode(follower)),
             (Jump::Break | Jump::Continue, _) if body.innermost_loop(block).is_none() && !body.is_fragment() => {
                 format!("`{name}` is not in a loop")
             }
-            (Jump::Continue | Jump::Return | Jump::Halt, _) if in_continue_construct() => {
+            (Jump::Continue | Jump::Return | Jump::Halt | Jump::Abort, _) if in_continue_construct() => {
                 format!("a continue construct cannot have `{name}`")
+            }
+            (Jump::Continue, _) if self.has_rules_of(NEEDS_CONTINUE_CONSTRUCT) && lacks_continue_construct() => {
+                "`continue` needs a loop with a continue construct".into()
             }
             (Jump::GotoIf(then, otherwise), _) if then == otherwise => {
                 "both ways of this `goto` lead to one block".into()
@@ -200,40 +210,19 @@ impl Checker<'_> {
         Err(Problem::new(Code::ControlFlow, Place::Block(self.func, block), message))
     }
 
-    pub(super) fn check_call(&self, call: Instr, callee: Func, indirect: bool) -> Checked {
-        let function = &self.shader.functions[callee];
-        let Some(params) = &function.params else { return Ok(()) };
-        let arguments = self.body.srcs(call).skip(indirect.into());
-        let checked = if arguments.len() == params.len() {
-            let mut pairs = arguments.zip(params).enumerate();
-            pairs.try_for_each(|(position, (src, &param))| {
-                self.expect_source(src, param, || format!("parameter {position} of `{}` needs", function.name))
-            })
-        } else {
-            let message =
-                format!("`{}` takes {}, not {}", function.name, count(params.len(), "argument"), arguments.len());
-            Err(Problem::new(Code::Call, Place::Instr(self.func, call), message))
+    /// With `goto`, the blocks stand in the reverse of the order in which a depth-first search leaves them.
+    pub(super) fn check_block_order(&self) -> Checked {
+        let body = self.body;
+        if body.is_structured() || body.is_fragment() || !self.has_rules_of(SORTS_BLOCKS) {
+            return Ok(());
+        }
+        let reachable = body.blocks().filter(|&block| self.flow.dominance.is_reachable(block));
+        let sorted = self.flow.cfg.reverse_postorder().into_iter().filter(|&block| block != body.end_block());
+        let Some((block, expected)) = reachable.zip(sorted).find(|(block, expected)| block != expected) else {
+            return Ok(());
         };
-        checked.map_err(|problem| self.with_function(problem, callee))
-    }
-
-    pub(super) fn check_parameter(&self, load: Instr, indices: &Indices) -> Checked {
-        let function = &self.shader.functions[self.func];
-        let (Some(params), Some(index)) = (&function.params, indices.param_idx().known()) else { return Ok(()) };
-        let checked = match params.get(index as usize) {
-            Some(&param) => self.expect_result(load, param, || format!("parameter {index} has")),
-            None => Err(self.at_index(
-                Code::Call,
-                load,
-                IntrinsicIndex::param_idx,
-                format!("`{}` has {}", function.name, count(params.len(), "parameter")),
-            )),
-        };
-        checked.map_err(|problem| self.with_function(problem, self.func))
-    }
-
-    fn with_function(&self, mut problem: Problem, func: Func) -> Problem {
-        problem.related.push((Place::Function(func), "the function is declared here".into()));
-        Problem { code: Code::Call, ..problem }
+        let (name, expected) = (body.block_name(block), body.block_name(expected));
+        let message = format!("with `goto`, blocks are in reverse postorder, so {expected} must come before {name}");
+        Err(Problem::new(Code::ControlFlow, Place::Block(self.func, block), message))
     }
 }

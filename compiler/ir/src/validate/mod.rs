@@ -3,9 +3,12 @@
 //! - `alu`: source count, bit sizes, swizzles
 //! - `intrinsic`: signatures, write masks, alignment, and the rules of single intrinsics
 //! - `io`: the slots, components, flags and types of lowered inputs and outputs
-//! - `memory`: deref chains, modes and types; loads and stores through derefs; registers
+//! - `deref`: the modes and types along a chain
+//! - `memory`: loads and stores through derefs; registers
 //! - `texture`: sources, and the size and type of the result
-//! - `flow`: dominance, phis, jumps, conditions, calls
+//! - `flow`: dominance, phis, jumps, conditions, the order of blocks
+//! - `function`: calls, parameters, preambles
+//! - `header`: subgroup sizes
 //! - `variable`: the modes and types of declarations
 //! - the IR's own use lists, in `body::use_check`
 //!
@@ -15,7 +18,10 @@
 //! said about a size that is unknown.
 
 mod alu;
+mod deref;
 mod flow;
+mod function;
+mod header;
 mod intrinsic;
 mod io;
 mod memory;
@@ -56,6 +62,7 @@ pub fn validate(shader: &Shader) -> Vec<Problem> {
 /// All but the use lists, which only an edit to the IR can break.
 pub(crate) fn validate_as_read(shader: &Shader) -> Vec<Problem> {
     let mut problems = variable::check_declarations(shader);
+    problems.extend(header::check_subgroup_sizes(&shader.header).err());
     let globals = shader.globals.iter().copied().collect();
     shader.bodies().for_each(|(func, body)| Checker::new(shader, &globals, func, body).check(&mut problems));
     problems
@@ -106,7 +113,7 @@ impl<'a> Checker<'a> {
     }
 
     fn check(mut self, problems: &mut Vec<Problem>) {
-        let mut reading_ahead = Vec::new();
+        let (mut reading_ahead, earlier_problems) = (Vec::new(), problems.len());
         for block in self.body.blocks() {
             for instr in self.body.instrs_of(block) {
                 if self.is_plainly_valid(instr, block) {
@@ -127,6 +134,11 @@ impl<'a> Checker<'a> {
             problems.extend(self.check_block(block).err());
         }
         problems.extend(reading_ahead.into_iter().filter_map(|instr| self.check_operation(instr).err()));
+        // A wrong jump would upset the order too.
+        if problems.len() == earlier_problems {
+            problems.extend(self.check_block_order().err());
+        }
+        problems.extend(self.check_preamble().err());
     }
 
     /// Checks an instruction against its sources.
