@@ -1,6 +1,9 @@
 //! Reading and printing against real Mesa output. `.ci/steps/text` runs these.
 
+mod respelling;
+
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use nir_ir::{Code, Severity, Source};
 use nir_syntax::{Cache, find_shaders};
@@ -12,20 +15,30 @@ fn shaders(folder: &str) -> impl Iterator<Item = (PathBuf, Source)> {
     let paths: Vec<PathBuf> = glob::glob(&pattern).unwrap().map(Result::unwrap).collect();
     assert!(!paths.is_empty(), "nothing in {pattern}");
     let cache = Cache::default();
-    paths.into_iter().filter(|path| path.extension().is_some_and(|ending| ending == "nir" || ending == "log")).flat_map(
-        move |path| {
-            let text = std::fs::read_to_string(&path).unwrap();
-            let read = |found: nir_syntax::Shader| {
-                (path.clone(), Source::read(text[found.range.clone()].into(), &found, &cache))
-            };
-            find_shaders(&text).map(read).collect::<Vec<_>>()
-        },
-    )
+    paths.into_iter().flat_map(move |path| {
+        let text = text_of(&path).unwrap_or_default();
+        let read =
+            |found: nir_syntax::Shader| (path.clone(), Source::read(text[found.range.clone()].into(), &found, &cache));
+        find_shaders(&text).map(read).collect::<Vec<_>>()
+    })
+}
+
+/// `None` unless it is a dump or a log.
+fn text_of(path: &Path) -> Option<String> {
+    match path.extension()?.to_str()? {
+        "nir" | "log" => Some(std::fs::read_to_string(path).unwrap()),
+        "xz" => {
+            let unpacked = Command::new("xz").args(["--decompress", "--stdout"]).arg(path).output().unwrap();
+            assert!(unpacked.status.success(), "cannot unpack {}", path.display());
+            Some(String::from_utf8(unpacked.stdout).unwrap())
+        }
+        _ => None,
+    }
 }
 
 fn valid_shaders() -> impl Iterator<Item = (PathBuf, Source)> {
-    let all = ["dumps", "codegen", "kernels", "passes", "pasted", "logs"].into_iter().flat_map(shaders);
-    all.filter(|(path, _)| !path.to_string_lossy().contains("validation-failed"))
+    let folders = ["dumps", "codegen", "kernels", "passes", "pasted", "logs", "drivers", "features", "every-pass"];
+    folders.into_iter().flat_map(shaders).filter(|(path, _)| !path.to_string_lossy().contains("validation-failed"))
 }
 
 #[track_caller]
