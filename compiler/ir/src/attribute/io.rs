@@ -39,8 +39,12 @@ flags! {
 
 impl IoFlags {
     /// The flags that a consumer may ignore.
-    pub const HINTS: Self =
-        Self::MEDIUM_PRECISION.union(Self::INVARIANT).union(Self::NO_VALIDATE).union(Self::NO_SIGNED_ZERO);
+    pub const HINTS: Self = Self::MEDIUM_PRECISION
+        .union(Self::INVARIANT)
+        .union(Self::NO_VARYING)
+        .union(Self::NO_SYSVAL_OUTPUT)
+        .union(Self::NO_VALIDATE)
+        .union(Self::NO_SIGNED_ZERO);
     /// Those that are printed after the streams.
     const LAST: Self = Self::NO_VALIDATE.union(Self::NO_SIGNED_ZERO);
 }
