@@ -26,7 +26,7 @@ pub use dead_code::{is_dead, remove_dead_code};
 pub use error::{Error, Line};
 pub use instruction::{Constraint, Definition, Instruction, Kind, Modifiers, Operand, Operation, Source};
 pub use memory::Memory;
-pub use prepare::{Needs, Prepared, prepare};
+pub use prepare::{Barrier, Capabilities, ImageShape, Needs, Prepared, prepare, prepare_for};
 pub use program::{Block, BlockId, Program, Shape, Value};
 pub use registers::{Class, Flow, RegisterClass, RegisterCounts, Registers};
 pub use target::Target;

@@ -3,8 +3,18 @@
 //! The text doesn't give the fields of a struct, and none are needed: each path of field names is an array of its own.
 //! So `lights[i].colour[j]` is element `i * 3 + j` of `lights.colour`.
 
-use nir_ir::ops::Intrinsic;
-use nir_ir::{Body, DerefKind, Instr, Shape, Value, Var};
+use nir_ir::attribute::{self, AtomicOp, AttributeError, WriteMask};
+use nir_ir::ops::{Effect, Intrinsic, IntrinsicIndex, Memory, SourceRole};
+use nir_ir::{Body, DerefKind, Handled, Indices, Instr, Shape, Value, Var};
+
+use crate::Error;
+
+/// Shared and private memory are coherent and are not reached through a descriptor, and a helper has its own.
+const FLAGS: attribute::Access = attribute::Access::COHERENT
+    .union(attribute::Access::VOLATILE)
+    .union(attribute::Access::ATOMIC)
+    .union(attribute::Access::NON_UNIFORM)
+    .union(attribute::Access::INCLUDE_HELPERS);
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Array {
@@ -15,9 +25,8 @@ pub(super) enum Array {
 #[derive(Clone, Copy)]
 pub(super) enum Action {
     Load,
-    Store(Value),
-    /// The intrinsic that does the same to shared memory.
-    Atomic(Intrinsic),
+    Store(Value, WriteMask),
+    Atomic(AtomicOp),
 }
 
 pub(super) struct Access {
@@ -41,36 +50,54 @@ pub(super) struct Index {
     pub(super) count: u32,
 }
 
-impl Access {
-    /// `None` if `instr` is no access, or one whose path isn't plain.
-    pub(super) fn of(body: &Body, instr: Instr) -> Option<Self> {
-        use Intrinsic::*;
-        let intrinsic = body.op(instr).intrinsic()?;
-        let (action, root) = match intrinsic {
-            load_deref | load_reg | load_reg_indirect => (Action::Load, 0),
-            store_deref => (Action::Store(body.source(instr, 1)), 0),
-            store_reg | store_reg_indirect => (Action::Store(body.source(instr, 0)), 1),
-            deref_atomic => (Action::Atomic(shared_atomic), 0),
-            deref_atomic_swap => (Action::Atomic(shared_atomic_swap), 0),
-            _ => return None,
+impl Action {
+    /// Accounts for the indices of `instr`. `None` if it is no access to a variable or a register.
+    fn of(body: &Body, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Option<Self>, AttributeError> {
+        use IntrinsicIndex::{atomic_op, base, wrmask};
+        let data = intrinsic.source_with(SourceRole::Data).map(|index| body.source(instr, index));
+        let (action, handled): (_, &[_]) = match (intrinsic.effect(), data) {
+            (Effect::Load(Memory::Deref), _) => (Self::Load, &[]),
+            (Effect::Load(Memory::Register), _) => (Self::Load, &[base]),
+            (Effect::Store(Memory::Deref), Some(data)) => (Self::Store(data, indices.wrmask().required()?), &[wrmask]),
+            (Effect::Store(Memory::Register), Some(data)) => {
+                (Self::Store(data, indices.wrmask().required()?), &[base, wrmask])
+            }
+            (Effect::Atomic(Memory::Deref), _) => (Self::Atomic(indices.atomic_op().required()?), &[atomic_op]),
+            _ => return Ok(None),
         };
-        let shape = body.shape(if let Action::Store(value) = action { value } else { instr });
-        let (array, length) = (Array::Register(body.source(instr, root)), shape.components.into());
+        indices.account(intrinsic, &Handled::new(handled).with_access(FLAGS))?;
+        Ok(Some(action))
+    }
+}
+
+impl Access {
+    /// Refuses what is no access, or is one whose path isn't plain.
+    pub(super) fn of(body: &Body, instr: Instr) -> Result<Self, Error> {
+        let not_plain = || Error::at(body, instr, "is not supported on this kind of pointer");
+        let nir_ir::Op::Intrinsic(intrinsic, indices) = body.op(instr) else { return Err(not_plain()) };
+        let source = |role| intrinsic.source_with(role).map(|index| body.source(instr, index));
+        let action = Action::of(body, instr, *intrinsic, indices).map_err(|error| Error::at(body, instr, error))?;
+        let action = action.ok_or_else(not_plain)?;
+        let root = source(SourceRole::Deref).or(source(SourceRole::Register)).ok_or_else(not_plain)?;
+
+        let shape = body.shape(if let Action::Store(value, _) = action { value } else { instr });
+        let (array, length) = (Array::Register(root), shape.components.into());
         let mut access = Self { instr, action, array, shape, length, first: 0, indices: Vec::new() };
-        if body.op(body.source(instr, root)).intrinsic() == Some(decl_reg) {
-            access.index_register(body, root)
-        } else {
-            access.follow_derefs(body, body.source(instr, root))
-        }?;
-        Some(access)
+        match body.op(root) {
+            nir_ir::Op::Intrinsic(Intrinsic::decl_reg, declaration) => {
+                let count = declaration.num_array_elems().required().map_err(|error| Error::at(body, root, error))?;
+                let base = indices.base().required().map_err(|error| Error::at(body, instr, error))?;
+                access.first = base.cast_unsigned().saturating_mul(length);
+                access.add_dimension(body, source(SourceRole::Element), count.max(1));
+            }
+            _ => access.follow_derefs(body, root).ok_or_else(not_plain)?,
+        }
+        Ok(access)
     }
 
-    fn index_register(&mut self, body: &Body, root: usize) -> Option<()> {
-        let number = |instr, key| u32::try_from(body.op(instr).indices()?.int(key)?).ok();
-        let count = number(body.source(self.instr, root), "num_array_elems")?.max(1);
-        self.first = number(self.instr, "base")?.saturating_mul(self.length);
-        self.add_dimension(body, body.sources(self.instr).nth(root + 1), count);
-        Some(())
+    /// Whether it is a load that must stay one.
+    pub(super) fn is_volatile_load(&self, body: &Body) -> bool {
+        matches!(self.action, Action::Load) && body.op(self.instr).indices().is_some_and(Indices::may_be_volatile)
     }
 
     /// Goes from the innermost index outwards.

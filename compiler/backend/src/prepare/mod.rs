@@ -1,31 +1,28 @@
 //! Takes any valid shader to the NIR from which a target selects instructions.
+//!
+//! A lowering accounts for every attribute of an instruction that it replaces, or refuses it by name and line.
 
 mod alu;
 mod arrays;
+mod capabilities;
 mod interface;
+mod intrinsics;
+mod needs;
+mod rewriter;
 mod storage;
 #[cfg(test)]
 mod tests;
 
-use nir_eval::alu::FloatControls;
 use nir_ir::analysis::{Cfg, Dominance};
-use nir_ir::ops::AluOp;
-use nir_ir::{Body, Func, Op, Shader};
+use nir_ir::attribute::{AttributeError, FloatMode};
+use nir_ir::ops::{AluOp, HeaderKey};
+use nir_ir::{Body, DerefKind, Func, Jump, Op, Shader};
 use nir_passes::{Options, Pass};
 
 use crate::{Error, Stages};
-
-/// How a target wants its NIR.
-#[derive(Clone, Copy)]
-pub struct Needs {
-    /// How the driver's own opcodes end, such as `_amd`. A shader with one has been optimized already.
-    pub driver_suffix: &'static str,
-    /// The passes that replace generic intrinsics by the driver's. They run once calls and temporary variables are gone.
-    pub abi_passes: &'static [&'static str],
-    /// Whether to lower an opcode at a size: that of its unsized operands, or else of its result. So `ult` at 64
-    /// compares 64-bit values, and `u2f32` at 8 converts a byte. What has no lowering stays.
-    pub lacks: fn(AluOp, u8) -> bool,
-}
+pub use capabilities::Capabilities;
+pub use intrinsics::{Barrier, ImageShape};
+pub use needs::{Needs, prepare};
 
 /// A shader with no calls, returns, registers, or temporary or shared variables, in scalar, loop-closed SSA form.
 pub struct Prepared {
@@ -36,6 +33,20 @@ pub struct Prepared {
     pub shared_bytes: u32,
     /// For each thread.
     pub scratch_bytes: u32,
+    /// What the header demands of float arithmetic.
+    pub float_mode: FloatMode,
+    /// The target's driver has optimized it. Our optimizer would only undo the driver's late lowering.
+    is_from_driver: bool,
+}
+
+/// Lowers all that `target` cannot select. `docs/backend.md` says what holds afterwards.
+pub fn prepare_for(shader: &Shader, target: &impl Capabilities, stages: &mut Stages) -> Result<Prepared, Error> {
+    let mut nir = Prepared::accept(shader)?;
+    nir.simplify(|op| target.is_driver_op(op), target.abi_passes())?;
+    if intrinsics::lower(&mut nir.shader, target)? {
+        nir.run(&[Pass::COPY_PROP, Pass::OPT_CONSTANT_FOLDING, Pass::OPT_CSE])?;
+    }
+    nir.finish(|op, bits| target.lacks_alu(op, bits), stages)
 }
 
 impl Prepared {
@@ -47,9 +58,79 @@ impl Prepared {
         self.shader.functions[self.main().preamble?].body.as_ref()
     }
 
-    fn run(&mut self, passes: &[&str]) -> Result<(), Error> {
-        for name in passes {
-            let pass = Pass::find(name).ok_or_else(|| Error::internal(None, format!("there is no pass `{name}`")))?;
+    /// A copy of `shader` to work on, if it is one that can be compiled.
+    fn accept(shader: &Shader) -> Result<Self, Error> {
+        let refuse = |reason: &str| Err(Error::new(None, format!("cannot compile {reason}")));
+        let Some(entry) = shader.entry_point() else { return refuse("a shader with no entry point") };
+        if shader.is_fragment() {
+            return refuse("a fragment, only a complete shader");
+        }
+        if shader.bodies().any(|(_, body)| !body.is_structured()) {
+            return refuse("a shader with `goto`, only one with ifs and loops");
+        }
+        if shader.header.has(HeaderKey::shader) && shader.header.stage().is_none() {
+            return refuse("a shader whose stage is not understood");
+        }
+        let float_mode = shader.header.float_mode().map_err(in_header)?;
+        // Mesa leaves out a size that is 0.
+        let bytes = |key| shader.header.count(key).or_if_absent(0).map_err(in_header);
+        let (shared_bytes, scratch_bytes) = (bytes(HeaderKey::shared_size)?, bytes(HeaderKey::scratch)?);
+        Ok(Self { shader: shader.clone(), entry, shared_bytes, scratch_bytes, float_mode, is_from_driver: false })
+    }
+
+    /// Leaves one function in scalar SSA form, on the driver's ABI, and optimized.
+    fn simplify(&mut self, is_driver_op: impl Fn(&Op) -> bool, abi_passes: &[&Pass]) -> Result<(), Error> {
+        self.run(&[Pass::LOWER_CONTINUE_CONSTRUCTS])?;
+        let has_calls = self.has(|op| matches!(op, Op::Call { .. }));
+        if has_calls || self.has(|op| matches!(op, Op::Jump(Jump::Return))) {
+            self.run(&[Pass::LOWER_RETURNS, Pass::INLINE_FUNCTIONS])?;
+        }
+        self.keep_only_entry_point();
+        if self.shader.bodies().any(|(_, body)| has_unreachable_code(body)) {
+            self.run(&[Pass::OPT_DEAD_CF, Pass::OPT_REMOVE_PHIS])?;
+        }
+        self.run(&[Pass::OPT_DCE])?;
+        self.check_understood()?;
+        // A driver leaves no calls and no variables, and an opcode that nothing needs shows nothing.
+        let has_variables = self.has(|op| op.deref().is_some() && storage::is_storage(op));
+        self.is_from_driver = self.has(is_driver_op) && !has_calls && !has_variables;
+
+        intrinsics::modernize(&mut self.shader)?;
+        if self.has(storage::is_storage) {
+            self.run(&[Pass::COPY_PROP, Pass::LOWER_REG_INTRINSICS_TO_SSA, Pass::LOWER_VARS_TO_SSA, Pass::OPT_DCE])?;
+        }
+        if self.has(storage::is_storage) {
+            // Folding may make an index constant, and so may unrolling where that leaves the loop no larger.
+            self.run(&[Pass::OPTIMIZE])?;
+            storage::lower(self)?;
+            self.run(&[Pass::OPT_DCE, Pass::LOWER_REG_INTRINSICS_TO_SSA])?;
+        }
+        interface::lower(&mut self.shader)?;
+        self.run(abi_passes.iter().copied())?;
+        if self.is_from_driver {
+            self.run(&[Pass::LOWER_ALU_TO_SCALAR, Pass::LOWER_PHIS_TO_SCALAR])
+        } else {
+            self.run(&[Pass::OPTIMIZE])
+        }
+    }
+
+    /// Lowers the ALU opcodes that the target `lacks`, and closes the loops.
+    fn finish(mut self, lacks: impl Fn(AluOp, u8) -> bool, stages: &mut Stages) -> Result<Self, Error> {
+        if self.lower_alu(&lacks) {
+            self.run(&[Pass::COPY_PROP, Pass::OPT_CONSTANT_FOLDING, Pass::OPT_CSE])?;
+            if !self.is_from_driver {
+                self.run(&[Pass::OPT_ALGEBRAIC, Pass::OPT_ALGEBRAIC_LATE, Pass::COPY_PROP, Pass::OPT_CSE])?;
+                // The algebraic rules may bring back what the target lacks.
+                self.lower_alu(&lacks);
+            }
+        }
+        self.run(&[Pass::COPY_PROP, Pass::OPT_DCE, Pass::CONVERT_TO_LCSSA])?;
+        stages.record_nir("prepared NIR", &self.shader);
+        Ok(self)
+    }
+
+    fn run<'a>(&mut self, passes: impl IntoIterator<Item = &'a Pass>) -> Result<(), Error> {
+        for pass in passes {
             let outcome = pass.run_unchecked(&mut self.shader, &Options::default());
             outcome.map_err(|refusal| Error::new(refusal.line, format!("{}: {refusal}", pass.name)))?;
         }
@@ -62,68 +143,50 @@ impl Prepared {
 
     fn keep_only_entry_point(&mut self) {
         let kept = [Some(self.entry), self.main().preamble];
-        let others = self.shader.functions.iter_mut().filter(|(func, _)| !kept.contains(&Some(*func)));
-        others.for_each(|(_, function)| function.body = None);
+        for (func, function) in self.shader.functions.iter_mut() {
+            if !kept.contains(&Some(func)) {
+                function.body = None;
+            }
+        }
     }
 
-    fn lower_alu(&mut self, needs: &Needs) -> bool {
-        let controls = FloatControls::of(&self.shader.header);
-        self.shader.bodies_mut().fold(false, |progress, body| alu::lower(body, controls, needs.lacks) | progress)
+    fn check_understood(&self) -> Result<(), Error> {
+        for (_, body) in self.shader.bodies() {
+            for instr in body.instrs() {
+                check_attributes(body.op(instr)).map_err(|error| Error::at(body, instr, error))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Tells whether it changed anything.
+    fn lower_alu(&mut self, lacks: impl Fn(AluOp, u8) -> bool) -> bool {
+        let mut progress = false;
+        for body in self.shader.bodies_mut() {
+            progress |= alu::lower(body, self.float_mode.into(), &lacks);
+        }
+        progress
     }
 }
 
-pub fn prepare(shader: &Shader, needs: &Needs, stages: &mut Stages) -> Result<Prepared, Error> {
-    let mut nir = accept(shader)?;
-    let is_generic = !nir.has(|op| op.name().ends_with(needs.driver_suffix));
-    nir.run(&["lower_continue_constructs"])?;
-    if nir.has(|op| matches!(op, Op::Call { .. } | Op::Jump(nir_ir::Jump::Return))) {
-        nir.run(&["lower_returns", "inline_functions"])?;
+fn in_header(error: AttributeError) -> Error {
+    Error::new(None, format!("the header {error}"))
+}
+
+fn check_attributes(op: &Op) -> Result<(), AttributeError> {
+    match op {
+        Op::Intrinsic(_, indices) => indices.check_understood(),
+        Op::Tex(tex) => tex.decode().map(drop),
+        Op::Deref(deref) => match &deref.kind {
+            DerefKind::Cast(indices) => indices.check_understood(),
+            _ => Ok(()),
+        },
+        _ => Ok(()),
     }
-    nir.keep_only_entry_point();
-    if nir.shader.bodies().any(|(_, body)| has_unreachable_code(body)) {
-        nir.run(&["opt_dead_cf", "opt_remove_phis"])?;
-    }
-    if nir.has(storage::is_storage) {
-        nir.run(&["copy_prop", "lower_reg_intrinsics_to_ssa", "lower_vars_to_ssa", "opt_dce"])?;
-    }
-    if nir.has(storage::is_storage) {
-        // Folding may make an index constant, and so may unrolling where that leaves the loop no larger.
-        nir.run(&["optimize"])?;
-        storage::lower(&mut nir)?;
-        nir.run(&["opt_dce", "lower_reg_intrinsics_to_ssa"])?;
-    }
-    interface::lower(&mut nir.shader);
-    nir.run(needs.abi_passes)?;
-    nir.run(if is_generic { &["optimize"] } else { &["lower_alu_to_scalar", "lower_phis_to_scalar"] })?;
-    if nir.lower_alu(needs) {
-        nir.run(&["copy_prop", "opt_constant_folding", "opt_cse"])?;
-        if is_generic {
-            nir.run(&["opt_algebraic", "opt_algebraic_late", "copy_prop", "opt_cse"])?;
-            // The algebraic rules may bring back what the target lacks.
-            nir.lower_alu(needs);
-        }
-    }
-    nir.run(&["copy_prop", "opt_dce", "convert_to_lcssa"])?;
-    stages.record_nir("prepared NIR", &nir.shader);
-    Ok(nir)
 }
 
 /// Such code may use any value at all, which no register could be found for.
 fn has_unreachable_code(body: &Body) -> bool {
     let dominance = Dominance::new(&Cfg::new(body));
     body.blocks().any(|block| !dominance.is_reachable(block) && body.first_instr(block).is_some())
-}
-
-/// A copy of `shader` to work on, if it is one that can be compiled.
-fn accept(shader: &Shader) -> Result<Prepared, Error> {
-    let refuse = |reason: &str| Err(Error::new(None, format!("cannot compile {reason}")));
-    let Some(entry) = shader.entry_point() else { return refuse("a shader with no entry point") };
-    if shader.is_fragment() {
-        return refuse("a fragment, only a complete shader");
-    }
-    if shader.bodies().any(|(_, body)| !body.is_structured()) {
-        return refuse("a shader with `goto`, only one with ifs and loops");
-    }
-    let bytes = |key| shader.header.number(key).map_or(0, |bytes| bytes.try_into().unwrap_or(u32::MAX));
-    Ok(Prepared { shader: shader.clone(), entry, shared_bytes: bytes("shared_size"), scratch_bytes: bytes("scratch") })
 }

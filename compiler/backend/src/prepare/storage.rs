@@ -5,12 +5,13 @@
 
 use std::collections::BTreeMap;
 
+use nir_ir::attribute::{self, Mode, WriteMask};
 use nir_ir::ops::AluOp::{b2i32, bcsel, iadd, ieq, imul, ine, mov, u2u32};
-use nir_ir::ops::Intrinsic;
-use nir_ir::{Body, Builder, Cursor, Op, Operand, Shape, Value, Var, Variable};
+use nir_ir::ops::{HeaderKey, Intrinsic, Memory};
+use nir_ir::{Body, Builder, Cursor, Index, Op, Operand, Shape, Value, Var, Variable};
 
-use super::Prepared;
 use super::arrays::{Access, Action, Array};
+use super::{Prepared, in_header};
 use crate::Error;
 
 /// The most scalars that one access may choose among by selects.
@@ -19,38 +20,31 @@ const MOST_SELECTS: u32 = 32;
 const MOST_REGISTERS: u32 = 256;
 
 pub(super) fn is_storage(op: &Op) -> bool {
-    op.intrinsic() == Some(Intrinsic::decl_reg) || op.deref().is_some_and(|deref| is_ours(deref.modes.as_str()))
-}
-
-fn is_ours(mode: &str) -> bool {
-    matches!(mode, "function_temp" | "shader_temp" | "shared")
+    let is_ours = |modes: Mode| [Mode::FUNCTION_TEMP, Mode::SHADER_TEMP, Mode::SHARED].contains(&modes);
+    op.intrinsic() == Some(Intrinsic::decl_reg) || op.deref().and_then(|deref| deref.modes.known()).is_some_and(is_ours)
 }
 
 pub(super) fn lower(nir: &mut Prepared) -> Result<(), Error> {
-    let may_alias = nir.shader.header.get("shared_memory_explicit_layout") == Some("true");
-    let uses_offsets = nir.has(|op| op.intrinsic().is_some_and(|intrinsic| intrinsic.name().contains("shared")));
+    let explicit_layout = nir.shader.header.flag(HeaderKey::shared_memory_explicit_layout);
+    let may_alias = explicit_layout.or_if_absent(false).map_err(in_header)?;
+    let uses_offsets = nir.has(|op| op.intrinsic().and_then(|it| it.effect().memory()) == Some(Memory::Shared));
     for body in nir.shader.functions.values_mut().filter_map(|function| function.body.as_mut()) {
         // Unless offsets are in use already, the header's size is that of these very variables.
         let mut shared_end = if uses_offsets { nir.shared_bytes } else { 0 };
         for (array, accesses) in arrays(body, |variable| &nir.shader.variables[variable])? {
-            let is_shared = matches!(array, Array::Variable(variable, _) if nir.shader.variables[variable].mode.as_str() == "shared");
-            let is_small = |access: &Access| access.length <= MOST_REGISTERS && access.reach() <= MOST_SELECTS;
+            let is_shared = matches!(array, Array::Variable(var, _) if nir.shader.variables[var].mode.is(Mode::SHARED));
+            let suits_registers = |access: &Access| {
+                access.length <= MOST_REGISTERS && access.reach() <= MOST_SELECTS && !access.is_volatile_load(body)
+            };
             if is_shared && may_alias {
-                return Err(Error::new(
-                    body[accesses[0].instr].line,
-                    "the text doesn't give this shared block's layout",
-                ));
+                let line = body[accesses[0].instr].line;
+                return Err(Error::new(line, "the text doesn't give this shared block's layout"));
             } else if is_shared {
-                to_memory(body, &accesses, &mut shared_end, [Intrinsic::load_shared, Intrinsic::store_shared])?;
-            } else if accesses.iter().all(is_small) {
+                to_memory(body, &accesses, &mut shared_end, Memory::Shared)?;
+            } else if accesses.iter().all(suits_registers) {
                 to_registers(body, &accesses);
             } else {
-                to_memory(
-                    body,
-                    &accesses,
-                    &mut nir.scratch_bytes,
-                    [Intrinsic::load_scratch, Intrinsic::store_scratch],
-                )?;
+                to_memory(body, &accesses, &mut nir.scratch_bytes, Memory::Scratch)?;
             }
         }
         nir.shared_bytes = nir.shared_bytes.max(shared_end);
@@ -65,16 +59,13 @@ fn arrays<'a>(body: &Body, declaration: impl Fn(Var) -> &'a Variable) -> Result<
         if body.op(instr).deref().is_some() || !body.sources(instr).any(|source| is_storage(body.op(source))) {
             continue;
         }
-        let refuse =
-            |reason| Error::new(body[instr].line, format!("cannot compile `{}` {reason}", body.op(instr).name()));
-        let access = Access::of(body, instr).ok_or_else(|| refuse("on this kind of pointer"))?;
+        let refuse = |reason| Error::at(body, instr, format_args!("is not supported {reason}"));
+        let access = Access::of(body, instr)?;
         let variable = if let Array::Variable(variable, _) = access.array { Some(declaration(variable)) } else { None };
-        if variable.is_some_and(|variable| variable.initializer.is_some()) {
-            return Err(refuse("of a variable with an initializer"));
+        if variable.is_some_and(Variable::has_initializer) {
+            return Err(refuse("on a variable with an initializer"));
         }
-        if matches!(access.action, Action::Atomic(_))
-            && variable.is_none_or(|variable| variable.mode.as_str() != "shared")
-        {
+        if matches!(access.action, Action::Atomic(_)) && variable.is_none_or(|it| !it.mode.is(Mode::SHARED)) {
             return Err(refuse("on private memory"));
         }
         let accesses = arrays.entry(access.array.clone()).or_default();
@@ -111,14 +102,19 @@ fn finish(body: &mut Body, access: &Access, value: Option<Value>) {
 
 fn to_registers(body: &mut Body, accesses: &[Access]) {
     let scalar = Shape::scalar(accesses[0].shape.bits);
-    let declaration = format!("num_components=1, num_array_elems=0, bit_size={}, divergent=1", scalar.bits);
+    let declaration = [
+        Index::num_components(1),
+        Index::num_array_elems(0),
+        Index::bit_size(scalar.bits.into()),
+        Index::divergent(true),
+    ];
     let mut builder = Builder::at(Cursor::Start(body.entry()), body);
-    let mut declare = |_| builder.intrinsic(Intrinsic::decl_reg, Some(Shape::scalar(32)), &[], &declaration);
+    let mut declare =
+        |_| builder.push_intrinsic(Intrinsic::decl_reg, Some(Shape::scalar(32)), &[], declaration.clone());
     let registers: Vec<_> = (0..accesses[0].length).map(&mut declare).collect();
     for access in accesses {
         let builder = &mut Builder::at(Cursor::Before(access.instr), body);
         let offset = variable_offset(builder, access, 1);
-        let written = builder.body.op(access.instr).indices().and_then(|indices| indices.write_mask());
         let mut loaded: Vec<Value> = Vec::new();
         for candidate in access.offsets() {
             let first = access.first as usize + candidate as usize;
@@ -128,12 +124,13 @@ fn to_registers(body: &mut Body, accesses: &[Access]) {
                 builder.alu(ieq, [offset, candidate])
             });
             for (component, &register) in (0..).zip(registers) {
-                let old = builder.intrinsic(Intrinsic::load_reg, Some(scalar), &[register], "base=0");
+                let old = builder.push_intrinsic(Intrinsic::load_reg, Some(scalar), &[register], [Index::base(0)]);
                 match (access.action, loaded.get_mut(usize::from(component))) {
-                    (Action::Store(_), _) if written.is_some_and(|mask| mask >> component & 1 == 0) => {}
-                    (Action::Store(value), _) => {
+                    (Action::Store(_, written), _) if !written.contains(component) => {}
+                    (Action::Store(value, _), _) => {
                         let new = choose(builder, is_chosen, Operand::component(value, component), old);
-                        builder.intrinsic(Intrinsic::store_reg, None, &[new, register], "base=0, wrmask=x");
+                        let indices = [Index::base(0), Index::wrmask(WriteMask::all(1))];
+                        builder.push_intrinsic(Intrinsic::store_reg, None, &[new, register], indices);
                     }
                     (_, Some(so_far)) => *so_far = choose(builder, is_chosen, builder.body.whole(old), *so_far),
                     (_, None) => loaded.push(old),
@@ -141,7 +138,7 @@ fn to_registers(body: &mut Body, accesses: &[Access]) {
             }
         }
         let value = match access.action {
-            Action::Store(_) => None,
+            Action::Store(..) => None,
             _ if loaded.is_empty() => Some(builder.undef(access.shape)),
             _ => Some(builder.vec(&loaded)),
         };
@@ -155,7 +152,11 @@ fn choose(builder: &mut Builder, condition: Option<Value>, chosen: Operand, othe
 }
 
 /// Places an array at `end`, and moves that past it. A boolean takes 32 bits.
-fn to_memory(body: &mut Body, accesses: &[Access], end: &mut u32, [load, store]: [Intrinsic; 2]) -> Result<(), Error> {
+fn to_memory(body: &mut Body, accesses: &[Access], end: &mut u32, memory: Memory) -> Result<(), Error> {
+    let (load, store, base) = match memory {
+        Memory::Shared => (Intrinsic::load_shared, Intrinsic::store_shared, Some(Index::base(0))),
+        _ => (Intrinsic::load_scratch, Intrinsic::store_scratch, None),
+    };
     let is_boolean = accesses[0].shape.bits == 1;
     let bits = if is_boolean { 32 } else { accesses[0].shape.bits };
     let size = u32::from(bits / 8);
@@ -167,27 +168,27 @@ fn to_memory(body: &mut Body, accesses: &[Access], end: &mut u32, [load, store]:
         let builder = &mut Builder::at(Cursor::Before(access.instr), body);
         let first = builder.int(32, i64::from(start) + i64::from(access.first) * i64::from(size));
         let address = variable_offset(builder, access, size).map_or(first, |offset| builder.alu(iadd, [offset, first]));
-        let old = builder.body.op(access.instr).indices().cloned().unwrap_or_default();
-        let base = if load == Intrinsic::load_shared { "base=0, " } else { "" };
+        let base = base.clone().into_iter();
         let alignment = 1 << (size * u32::from(access.shape.components)).trailing_zeros().min(4);
-        let alignment = format!("align_mul={alignment}, align_offset=0");
+        let alignment = [Index::align_mul(alignment), Index::align_offset(0)];
         let value = match access.action {
             Action::Load => {
+                let flags = access.is_volatile_load(builder.body).then_some(Index::access(attribute::Access::VOLATILE));
                 let shape = Shape { bits, ..access.shape };
-                let value = builder.intrinsic(load, Some(shape), &[address], &format!("{base}{alignment}"));
+                let value = builder.push_intrinsic(load, Some(shape), &[address], base.chain(flags).chain(alignment));
                 let zero = is_boolean.then(|| builder.int(32, 0));
                 Some(zero.map_or(value, |zero| builder.alu(ine, [value, zero])))
             }
-            Action::Store(value) => {
+            Action::Store(value, written) => {
                 let value = if is_boolean { builder.alu(b2i32, [value]) } else { value };
-                let indices = format!("{base}wrmask={}, {alignment}", old.get("wrmask").unwrap_or("x"));
-                builder.intrinsic(store, None, &[value, address], &indices);
+                let indices = base.chain([Index::wrmask(written)]).chain(alignment);
+                builder.push_intrinsic(store, None, &[value, address], indices);
                 None
             }
-            Action::Atomic(atomic) => {
+            Action::Atomic(op) => {
+                let atomic = if op.compares() { Intrinsic::shared_atomic_swap } else { Intrinsic::shared_atomic };
                 let sources: Vec<_> = [address].into_iter().chain(builder.body.sources(access.instr).skip(1)).collect();
-                let indices = format!("{base}atomic_op={}", old.get("atomic_op").unwrap_or_default());
-                Some(builder.intrinsic(atomic, Some(access.shape), &sources, &indices))
+                Some(builder.push_intrinsic(atomic, Some(access.shape), &sources, base.chain([Index::atomic_op(op)])))
             }
         };
         finish(body, access, value);

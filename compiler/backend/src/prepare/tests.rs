@@ -1,29 +1,70 @@
 //! A prepared shader must be valid, have none of what was to go, and compute what the original does.
 
 use nir_eval::Dispatch;
+use nir_ir::attribute::ReductionOp;
+use nir_ir::ops::{AluOp, Intrinsic, Vendor};
 use nir_ir::{Op, Shader, Source};
 
 use super::alu::tests::frugal_lacks;
-use super::{Needs, Prepared, prepare, storage};
+use super::{Capabilities, Needs, Prepared, prepare, prepare_for, storage};
 use crate::{Error, Stages};
 
-fn prepared(text: &str) -> Result<Prepared, Error> {
-    let source = Source::parse(text).unwrap();
-    let needs = Needs { driver_suffix: "_amd", abi_passes: &[], lacks: frugal_lacks };
-    prepare(source.shader(), &needs, &mut Stages::default())
+/// A target that lacks all that it may.
+pub(super) struct Frugal {
+    pub(super) subgroup_size: u8,
 }
 
-fn check(text: &str) -> Prepared {
+impl Default for Frugal {
+    fn default() -> Self {
+        Self { subgroup_size: 32 }
+    }
+}
+
+impl Capabilities for Frugal {
+    fn is_driver_op(&self, op: &Op) -> bool {
+        op.vendor() == Some(Vendor::Amd)
+    }
+
+    fn subgroup_size(&self) -> u8 {
+        self.subgroup_size
+    }
+
+    fn lacks_alu(&self, op: AluOp, bits: u8) -> bool {
+        frugal_lacks(op, bits)
+    }
+
+    fn lacks_intrinsic(&self, _: Intrinsic) -> bool {
+        true
+    }
+
+    fn lacks_reduction(&self, _: ReductionOp, _: u8) -> bool {
+        true
+    }
+}
+
+pub(super) fn prepared_for(text: &str, target: &Frugal) -> Result<Prepared, Error> {
+    prepare_for(Source::parse(text).unwrap().shader(), target, &mut Stages::default())
+}
+
+fn prepared(text: &str) -> Result<Prepared, Error> {
+    prepared_for(text, &Frugal::default())
+}
+
+pub(super) fn check_for(text: &str, target: &Frugal) -> Prepared {
     let outcome = |shader: &Shader| {
-        assert_eq!(nir_ir::validate(shader).first().map(|problem| &problem.message), None);
+        assert_eq!(nir_ir::validate(shader).first().map(|problem| &problem.message), None, "{text}");
         let mut dispatch = Dispatch { groups: [1; 3], buffers: nir_generator::buffers(0) };
         nir_eval::run(shader, &mut dispatch).unwrap();
         dispatch
     };
-    let nir = prepared(text).unwrap();
+    let nir = prepared_for(text, target).unwrap();
     assert!(!nir.has(|op| storage::is_storage(op) || matches!(op, Op::Call { .. })));
     assert!(outcome(&nir.shader) == outcome(Source::parse(text).unwrap().shader()), "{text}");
     nir
+}
+
+fn check(text: &str) -> Prepared {
+    check_for(text, &Frugal::default())
 }
 
 /// Each thread writes `lights[..].colour` at two indices, one of them its own, and reads a component back.
@@ -79,7 +120,7 @@ fn what_is_lowered_keeps_its_line() {
     let text = with_array("function_temp", 100).replace("iand %0, %8", "umod %8, %0");
     let line = text.lines().position(|line| line.contains("umod")).map(|line| line as u32);
     let nir = prepared(&text).unwrap();
-    let reciprocal = nir.main().instrs().find(|&instr| nir.main().op(instr).name() == "frcp").unwrap();
+    let reciprocal = nir.main().instrs().find(|&instr| nir.main().op(instr).alu() == Some(AluOp::frcp)).unwrap();
     assert_eq!(nir.main()[reciprocal].line, line);
 }
 
@@ -101,7 +142,10 @@ fn random_shaders_keep_their_meaning() {
 fn code_after_an_endless_loop_goes() {
     let code = "32 %0 = @load_scalar_arg_amd (base=2)\nloop {\n@store_shared (%0, %0)\n}\n@store_scratch (%0, %0)";
     let nir = prepared(&format!("shader: MESA_SHADER_COMPUTE\nimpl main {{\n{code}\n}}\n")).unwrap();
-    assert!(nir.has(|op| op.name() == "store_shared") && !nir.has(|op| op.name() == "store_scratch"));
+    assert!(
+        nir.has(|op| op.intrinsic() == Some(Intrinsic::store_shared))
+            && !nir.has(|op| op.intrinsic() == Some(Intrinsic::store_scratch))
+    );
 }
 
 /// The optimizer runs after lowering, and may take liberties with any instruction that has no flags.
@@ -120,4 +164,40 @@ fn a_rule_that_needs_strict_arithmetic_survives_the_optimizer() {
              @store_ssbo (%5, %1, %0) (wrmask=x, {aligned})\n}}\n"
         ));
     }
+}
+
+/// Only the optimizer removes the double negation.
+#[test]
+fn only_a_driver_opcode_that_is_needed_turns_the_optimizer_off() {
+    let is_optimized = |offset: &str| {
+        let text = format!(
+            "shader: MESA_SHADER_COMPUTE\nimpl main {{
+             32 %0 = @load_local_invocation_index\n32 %1 = @load_scalar_arg_amd (base=2)\n32 %2 = iadd %1, %0
+             32 %3 = inot %0\n32 %4 = inot %3\n@store_shared (%4, {offset}) (base=0, wrmask=x)\n}}\n"
+        );
+        let needs = Needs { driver_suffix: "_amd", abi_passes: &["opt_dce"], lacks: |op, _| op == AluOp::fdiv };
+        let by_names = prepare(Source::parse(&text).unwrap().shader(), &needs, &mut Stages::default());
+        let count = |nir: Prepared| nir.main().instrs().filter(|&instr| nir.main().op(instr).alu().is_some()).count();
+        [prepared(&text), by_names].map(|nir| count(nir.unwrap()) == 0)
+    };
+    assert_eq!([is_optimized("%0"), is_optimized("%2")], [[true; 2], [false; 2]]);
+}
+
+#[test]
+fn an_access_to_a_variable_accounts_for_its_flags() {
+    let with_flags = |flags: &str| prepared(&with_array("shared", 5).replace("(%10) (access=none)", flags));
+    let is_volatile = |op: &Op| op.indices().is_some_and(|indices| indices.may_be_volatile());
+    assert!(with_flags("(%10) (access=volatile)").unwrap().has(is_volatile));
+    assert_eq!(
+        with_flags("(%10) (access=is-swizzled-amd)").err().unwrap().message,
+        "`load_deref` has `access=is-swizzled-amd`, which is not supported here"
+    );
+}
+
+#[test]
+fn a_header_value_that_is_not_understood_is_refused() {
+    let refusal =
+        |line: &str| prepared(&with_array("shared", 5).replace("workgroup_size: 4, 1, 1", line)).err().unwrap();
+    assert_eq!(refusal("shared_size: 1o").message, "the header has `shared_size: 1o`, which is not understood");
+    assert!(refusal("float_controls_execution_mode: 0x80000000").message.contains("float_controls_execution_mode"));
 }

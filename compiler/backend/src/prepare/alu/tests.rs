@@ -173,7 +173,7 @@ fn sample(op: AluOp, bits: u8, second: Option<u64>) -> Body {
     builder.flags = STRICT;
     let result = builder.alu(op, inputs);
     builder.body[result].def = Some(shape(&widest_signature(op).output, bits));
-    builder.intrinsic(Intrinsic::store_output, None, &[result], "");
+    builder.push_intrinsic(Intrinsic::store_output, None, &[result], []);
     body
 }
 
