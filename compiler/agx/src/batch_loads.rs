@@ -23,8 +23,7 @@ const BATCH_HALVES: u32 = 32;
 fn is_load(instruction: &Instruction) -> bool {
     machine_operation(instruction).is_some_and(|operation| {
         use Opcode::{DeviceLoad, StackLoad, TextureLoad, TextureSample};
-        matches!(operation.opcode, DeviceLoad | StackLoad | TextureLoad | TextureSample)
-            && !operation.is(Setting::Caching)
+        matches!(operation.opcode, DeviceLoad | StackLoad | TextureLoad | TextureSample) && !operation.is_coherent()
     })
 }
 

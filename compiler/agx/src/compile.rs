@@ -1,7 +1,9 @@
 //! The pipeline, from NIR to bytes.
 
-use nir_backend::{Allocation, Compilation, Error, Needs, Stages, allocate, prepare, remove_dead_code};
+use nir_backend::{Allocation, Capabilities, Compilation, Error, Stages, allocate, prepare_for, remove_dead_code};
 use nir_ir::Stage;
+use nir_ir::attribute::ReductionOp;
+use nir_ir::ops::{AluOp, Intrinsic, Vendor};
 
 use crate::abi;
 use crate::assemble::assemble;
@@ -9,18 +11,40 @@ use crate::batch_loads::batch_loads;
 use crate::combine::combine;
 use crate::expand::expand;
 use crate::insert_waits::insert_waits;
-use crate::isa::{Instruction, Opcode, Operand};
+use crate::isa::{Instruction, LANES, Opcode, Operand};
 use crate::legalize::legalize;
 use crate::lower_control_flow::{OmittedPushes, lower_control_flow};
 use crate::merge_uniform_stores::merge_uniform_stores;
 use crate::op::{Op, Program, REGISTERS, SPILL_SLOTS};
 use crate::promote_constants::promote_constants;
 use crate::report::{FULL_OCCUPANCY_HALVES, report};
-use crate::select::{driver_uniforms, is_native, select, select_preamble};
+use crate::select::{driver_uniforms, is_native, native_reduction, select, select_preamble};
 use crate::statement::{Origin, Statement, Text};
 
-/// Selection lowers the ABI itself.
-const NEEDS: Needs = Needs { driver_suffix: "_agx", abi_passes: &[], lacks: |op, bits| !is_native(op, bits) };
+/// It needs no ABI passes, since selection lowers the ABI itself.
+struct Hardware;
+
+impl Capabilities for Hardware {
+    fn is_driver_op(&self, op: &nir_ir::Op) -> bool {
+        op.vendor() == Some(Vendor::Agx)
+    }
+
+    fn subgroup_size(&self) -> u8 {
+        LANES as u8
+    }
+
+    fn lacks_alu(&self, op: AluOp, bits: u8) -> bool {
+        !is_native(op, bits)
+    }
+
+    fn lacks_intrinsic(&self, intrinsic: Intrinsic) -> bool {
+        intrinsic != Intrinsic::elect
+    }
+
+    fn lacks_reduction(&self, op: ReductionOp, bits: u8) -> bool {
+        native_reduction(op, bits).is_none()
+    }
+}
 
 /// The main program or the preamble, finished.
 pub(crate) struct Code {
@@ -34,7 +58,7 @@ pub(crate) struct Code {
 }
 
 pub(crate) fn compile(shader: &nir_ir::Shader, stages: &mut Stages) -> Result<Compilation, Error> {
-    let nir = prepare(shader, &NEEDS, stages)?;
+    let nir = prepare_for(shader, &Hardware, stages)?;
     let stage = supported_stage(&nir)?;
     let mut uniforms = driver_uniforms(&nir.shader);
 

@@ -69,7 +69,7 @@ impl nir_backend::Operation for Op {
     fn has_side_effects(&self) -> bool {
         match self {
             // A coherent load may be a volatile one.
-            Op::Machine(operation) => operation.opcode.has(Setting::Atomic) || operation.is(Setting::Caching),
+            Op::Machine(operation) => operation.opcode.has(Setting::Atomic) || operation.is_coherent(),
             _ => false,
         }
     }

@@ -76,6 +76,11 @@ impl Operation {
         self.get(setting) != 0
     }
 
+    /// Whether it is a memory access that bypasses the caches.
+    pub(crate) fn is_coherent(&self) -> bool {
+        self.is(Setting::Caching) || self.is(Setting::CoherentTexel)
+    }
+
     #[must_use]
     pub(crate) fn with(mut self, setting: Setting, value: impl Into<u8>) -> Self {
         self.settings[setting as usize] = value.into();

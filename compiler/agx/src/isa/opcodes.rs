@@ -147,6 +147,7 @@ const TEXTURE: &[Field] = &[
     setting(QueryLod, &[(31, 1)]),
     setting(Sparse, &[(70, 1)]),
     setting(ReadWrite, &[(43, 1)]),
+    setting(CoherentTexel, &[(44, 1)]),
 ];
 
 const fn state_store(state: Field) -> [Field; 4] {
@@ -273,7 +274,7 @@ opcodes! {
     ImageWrite "image_write", 0xf1 | 1 << 23 | 9 << 43, [6, 8], &[
         WIDE, Source(implied(number(9, 56), |operation| vector(operation, 4))), Hint(22),
         Source(implied(number(16, 58), coordinates)), Source(half_unless(31, number(24, 60))), heap(48), texture(62),
-        setting(Dimension, &[(40, 3), (55, 1)]),
+        setting(Dimension, &[(40, 3), (55, 1)]), setting(Caching, &[(44, 2)]),
     ];
     TextureStateStore "tex_state_store", 0xed | 1 << 20, [8, 8],
         &state_store(Source(immediate(&[(8, 7)]).read_as(Reading::Numbered("ts"))));

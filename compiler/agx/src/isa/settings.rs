@@ -69,6 +69,8 @@ pub(crate) enum Setting {
     Sparse,
     /// The texel load sees earlier image writes.
     ReadWrite,
+    /// The texel load bypasses the caches.
+    CoherentTexel,
     /// How many varyings to read, with 0 for 4.
     Channels,
     Interpolation,

@@ -67,6 +67,7 @@ pub(super) fn setting_text(operation: &Operation, setting: Setting) -> Option<Co
         Setting::Offset => either("", "offset"),
         Setting::QueryLod => either("", "query_lod"),
         Setting::Sparse => either("", "sparse"),
+        Setting::CoherentTexel => either("", "coherent"),
         Setting::ReadWrite => either("", "read_write"),
         // These show in the mnemonic, the condition or the operands.
         Setting::Shift | Setting::FieldWidth | Setting::TruthTable | Setting::Saturate | Setting::Invert => "",

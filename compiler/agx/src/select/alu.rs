@@ -1,6 +1,7 @@
 //! Scalar ALU instructions. Preparation lowers whatever [`is_native`] leaves out.
 
 use nir_backend::{Modifiers, Operand, Source};
+use nir_eval::alu::FloatControls;
 use nir_ir::ops::AluOp::{self, *};
 use nir_ir::{AluFlags, Instr, Op as NirOp};
 use smallvec::{SmallVec, smallvec};
@@ -57,11 +58,13 @@ impl Selector<'_> {
         if !is_native(op, bits) || self.result().components != 1 {
             return Err(self.error(format_args!("on {bits}-bit values is not supported on this target")));
         }
+        self.require_float_mode(op, bits)?;
+        if let Some(derivative) = op.derivative() {
+            return self.derivative(derivative, &sources);
+        }
         let special = match op {
             fadd | fsub => self.fused_multiply_add(instr, op, flags),
             iand | ior if bits == 1 => Some(self.logic(instr, op, [sources[0], sources[1]])),
-            fddx | fddx_coarse | fddx_fine => return self.derivative(Opcode::DerivativeX, &sources),
-            fddy | fddy_coarse | fddy_fine => return self.derivative(Opcode::DerivativeY, &sources),
             _ => None,
         };
         let result = special.or_else(|| self.conversion(op, bits, &sources));
@@ -69,9 +72,9 @@ impl Selector<'_> {
     }
 
     /// `op`, which gives a boolean or a value as large as its operands, or a count of bits.
-    pub(super) fn arithmetic(&mut self, op: AluOp, flags: AluFlags, bits: u8, sources: &[Source]) -> Result<Source> {
+    fn arithmetic(&mut self, op: AluOp, flags: AluFlags, bits: u8, sources: &[Source]) -> Result<Source> {
         let sources = [0, 1, 2, 3].map(|index| sources.get(index).copied().unwrap_or(ZERO));
-        let flags = flags | self.float_controls.demands(bits);
+        let flags = flags | FloatControls::from(self.nir.float_mode).demands(bits);
         let (code, halves) = (&mut self.code, halves_for(bits));
         let result = code.comparison(op, flags, sources).or_else(|| code.integer_arithmetic(op, halves, sources));
         let result = result

@@ -1,11 +1,12 @@
 //! What only a fragment shader has: its position, derivatives, coverage, depth and stencil, and the tile buffer.
 
 use nir_backend::{Error, Source};
+use nir_ir::ops::Derivative;
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Indices, Stage};
 use smallvec::smallvec;
 
-use super::memory::{format_named, moving};
+use super::memory::moving;
 use super::{Result, Selector};
 use crate::builder::{Parts, float};
 use crate::isa::settings::{Format, SpecialRegister};
@@ -13,6 +14,11 @@ use crate::isa::{Opcode, Operation, Setting};
 use crate::op::{Exit, Op, ZERO, constant_of, immediate};
 
 const ALL_SAMPLES: Source = immediate(0xff);
+
+// The `base` of a `store_zs_agx`.
+const DEPTH: u8 = 1;
+const STENCIL: u8 = 2;
+const DEPTH_AND_STENCIL: u8 = DEPTH | STENCIL;
 
 // What `wait_pix` can wait for earlier fragments of the pixel to be done with.
 const DEPTH_TESTS: u16 = 0x1;
@@ -22,10 +28,11 @@ const TILE_WRITES: u16 = 0xc;
 impl Selector<'_> {
     pub(super) fn fragment_intrinsic(&mut self, intrinsic: Intrinsic, indices: &Indices) -> Result<Option<Parts>> {
         use SpecialRegister::*;
+        // Compute shaders can have derivatives too.
+        if let Some(derivative) = intrinsic.derivative() {
+            return self.derivative(derivative, &self.vector(0)).map(Some);
+        }
         let components = match intrinsic {
-            // Compute shaders can have derivatives too.
-            ddx | ddx_coarse | ddx_fine => return self.derivative(Opcode::DerivativeX, &self.vector(0)).map(Some),
-            ddy | ddy_coarse | ddy_fine => return self.derivative(Opcode::DerivativeY, &self.vector(0)).map(Some),
             load_pixel_coord => self.specials(&[GlobalX, GlobalY]),
             load_layer_id => self.specials(&[GroupZ]),
             load_back_face_agx => self.specials(&[BackFacing]),
@@ -46,7 +53,7 @@ impl Selector<'_> {
             demote_if | discard_if => self.discard(self.scalar(0), false),
             terminate => self.discard(immediate(1), true),
             terminate_if => self.discard(self.scalar(0), true),
-            store_zs_agx => self.store_depth_stencil(self.index(indices, "base")?),
+            store_zs_agx => self.store_depth_stencil(self.byte("base", indices.base())?)?,
             begin_invocation_interlock => self.wait_for_pixel(TILE_WRITES),
             end_invocation_interlock => Parts::new(),
             load_local_pixel_agx => self.load_pixel(indices)?,
@@ -56,7 +63,9 @@ impl Selector<'_> {
         self.require_stage(Stage::Fragment).map(|()| Some(components))
     }
 
-    pub(super) fn derivative(&mut self, opcode: Opcode, sources: &[Source]) -> Result<Parts> {
+    /// The hardware's are fine, which serves for coarse ones too.
+    pub(super) fn derivative(&mut self, derivative: Derivative, sources: &[Source]) -> Result<Parts> {
+        let opcode = if derivative.is_horizontal() { Opcode::DerivativeX } else { Opcode::DerivativeY };
         self.require_bits(self.result().bits, &[16, 32])?;
         Ok(sources.iter().map(|&source| self.code.compute(opcode, self.result_halves(), [source])).collect())
     }
@@ -115,26 +124,28 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn store_depth_stencil(&mut self, which: u8) -> Parts {
+    fn store_depth_stencil(&mut self, which: u8) -> Result<Parts> {
         let samples = self.sized(0, 1);
         let data = match which {
-            1 => self.sized(1, 2),
-            2 => self.sized(2, 1),
-            _ => {
+            DEPTH => self.sized(1, 2),
+            STENCIL => self.sized(2, 1),
+            DEPTH_AND_STENCIL => {
                 let both = [self.sized(1, 2), self.sized(2, 2)];
                 self.code.collect(&both)
             }
+            _ => return Err(self.error("has its `base` out of range")),
         };
         self.wait_for_pixel(DEPTH_TESTS);
-        self.perform(Operation::from(Opcode::EmitDepthStencil).with(Setting::DepthStencil, which), &[samples, data])
+        Ok(self.perform(Operation::from(Opcode::EmitDepthStencil).with(Setting::DepthStencil, which), &[samples, data]))
     }
 
     /// The format of the pixel, and its offset in the tile buffer.
     fn pixel(&self, indices: &Indices, shape: nir_ir::Shape) -> Result<(Format, Source)> {
         self.require_bits(shape.bits, &[16, 32])?;
-        let is_plain = shape.components <= 4 && matches!(indices.get("explicit_coord"), None | Some("0" | "false"));
-        let format = indices.get("format").and_then(format_named).filter(|_| is_plain);
-        Ok((format.ok_or_else(|| self.unsupported())?, immediate(self.index(indices, "base")?)))
+        if shape.components > 4 {
+            return Err(self.error("has too many components"));
+        }
+        Ok((self.format(indices)?, immediate(self.byte("base", indices.base())?.into())))
     }
 
     fn load_pixel(&mut self, indices: &Indices) -> Result<Parts> {
@@ -152,7 +163,7 @@ impl Selector<'_> {
     fn store_pixel(&mut self, indices: &Indices) -> Result<Parts> {
         let shape = self.source(0).map(|value| self.body.shape(value)).unwrap_or_default();
         let (format, offset) = self.pixel(indices, shape)?;
-        let mask = indices.write_mask().unwrap_or(u16::MAX) as u8 & ((1 << shape.components) - 1);
+        let mask = self.required(indices.wrmask())?.bits as u8 & ((1 << shape.components) - 1);
         let written: Parts =
             (0..).zip(self.vector(0)).filter(|(bit, _)| mask >> bit & 1 != 0).map(|part| part.1).collect();
         if written.is_empty() {

@@ -1,15 +1,16 @@
-//! Sorts intrinsics by kind, and selects system values and barriers.
+//! Sorts intrinsics by kind, and selects system values.
 
 use nir_backend::Source;
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Indices, Stage};
 use smallvec::smallvec;
 
+use super::attributes::handled;
 use super::{Result, Selector};
 use crate::abi;
 use crate::builder::Parts;
-use crate::isa::settings::{Barrier, SpecialRegister};
-use crate::isa::{LANES, Opcode, Operation, Setting};
+use crate::isa::settings::SpecialRegister;
+use crate::isa::{LANES, Opcode};
 use crate::op::{constant, immediate};
 
 impl Selector<'_> {
@@ -26,10 +27,13 @@ impl Selector<'_> {
             Self::system_value,
             Self::barrier_intrinsic,
         ];
-        kinds
-            .iter()
-            .find_map(|kind| kind(self, intrinsic, indices).transpose())
-            .unwrap_or_else(|| Err(self.unsupported()))
+        for kind in kinds {
+            if let Some(result) = kind(self, intrinsic, indices)? {
+                self.checked(indices.account(intrinsic, &handled(intrinsic)))?;
+                return Ok(result);
+            }
+        }
+        Err(self.unsupported())
     }
 
     /// Special registers as the components of the result.
@@ -91,49 +95,5 @@ impl Selector<'_> {
         let area = self.code.compute(Opcode::MultiplyAdd, 2, [x, y, immediate(0)]);
         let rounded_up = self.code.compute(Opcode::MultiplyAdd, 2, [area, z, immediate(LANES as u16 - 1)]);
         self.code.shift_right(rounded_up, immediate(LANES.ilog2() as u16))
-    }
-
-    fn barrier_intrinsic(&mut self, intrinsic: Intrinsic, indices: &Indices) -> Result<Option<Parts>> {
-        use Barrier::*;
-        match intrinsic {
-            barrier | scoped_barrier => self.barrier(indices),
-            fence_pbe_to_tex_agx => self.fences(&[Image1, Image2, Image3, Image4]),
-            fence_pbe_to_tex_pixel_agx => self.fences(&[Image1, Image2, FlushToTexture, Image3]),
-            fence_mem_to_tex_agx => self.fences(&[Memory1, Memory2, Image1, Image2, Image3, Image4, FlushToTexture]),
-            _ => return Ok(None),
-        }
-        Ok(Some(Parts::new()))
-    }
-
-    fn fences(&mut self, barriers: &[Barrier]) {
-        for &kind in barriers {
-            self.code.perform(Operation::from(Opcode::MemoryBarrier).with(Setting::Barrier, kind), &[]);
-        }
-    }
-
-    /// Threadgroup memory needs no fence, and a SIMD group no barrier.
-    fn barrier(&mut self, indices: &Indices) {
-        use Barrier::*;
-        let scope = |key| {
-            let name = indices.get(key).unwrap_or("NONE").trim_start_matches("SCOPE_");
-            ["NONE", "INVOCATION", "SUBGROUP", "SHADER_CALL", "WORKGROUP"].iter().position(|&scope| scope == name)
-        };
-        let (none, workgroup) = (Some(0), Some(4));
-        let orders = |mode| scope("memory_scope") != none && indices.has_flag("mem_modes", mode);
-        if ["global", "ssbo", "image"].into_iter().any(orders) {
-            self.fences(&[Memory1]);
-            if scope("memory_scope").is_none() {
-                self.fences(&[Unknown1, Memory2, Device2, Unknown2, Memory3, Device1]);
-            }
-        }
-        if orders("image") {
-            self.fences(&[Image1, Image2]);
-        }
-        if scope("execution_scope").is_none_or(|scope| Some(scope) == workgroup) {
-            self.code.perform(Opcode::ThreadgroupBarrier, &[]);
-        }
-        if orders("image") {
-            self.fences(&[Image3, Image4]);
-        }
     }
 }

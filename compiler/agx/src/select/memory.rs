@@ -3,16 +3,21 @@
 //! One access moves up to four aligned elements of 8, 16 or 32 bits. Anything larger takes several.
 
 use nir_backend::Source;
-use nir_ir::ops::Intrinsic::{self, *};
+use nir_ir::attribute::{self, AtomicOp, ChannelKind, WriteMask};
+use nir_ir::ops::{Effect, Intrinsic, Memory, SourceRole, Vendor};
 use nir_ir::{Indices, Stage};
 use smallvec::{SmallVec, smallvec};
 
+use super::attributes::COHERENT;
 use super::{Result, Selector, halves_for};
 use crate::abi;
 use crate::builder::Parts;
 use crate::isa::settings::{Atomic, Caching, Format, SpecialRegister};
 use crate::isa::{Opcode, Operation, Setting};
 use crate::op::{self, ZERO, constant, constant_of, immediate};
+
+/// The hardware can scale an index by up to four elements.
+const MOST_INDEX_SHIFT: u8 = 2;
 
 #[derive(Clone, Copy)]
 enum Address {
@@ -40,20 +45,22 @@ enum Access {
     Atomic,
 }
 
-pub(super) fn format_named(name: &str) -> Option<Format> {
-    Some(match name.trim_start_matches("PIPE_FORMAT_").to_ascii_lowercase().as_str() {
-        "r8_uint" => Format::I8,
-        "r16_uint" => Format::I16,
-        "r32_uint" => Format::I32,
-        "r16_float" => Format::F16,
-        "r8_unorm" => Format::Unorm8,
-        "r8_snorm" => Format::Snorm8,
-        "r16_unorm" => Format::Unorm16,
-        "r16_snorm" => Format::Snorm16,
-        "r10g10b10a2_unorm" => Format::Rgb10A2,
-        "r8g8b8a8_srgb" => Format::Srgba8,
-        "r11g11b10_float" => Format::Rg11B10,
-        "r9g9b9e5_float" => Format::Rgb9E5,
+fn native_format(format: attribute::Format) -> Option<Format> {
+    use ChannelKind::{Float, Snorm, Srgb, Uint, Unorm};
+    let channels: Vec<_> = format.channels().map(|channel| (channel.name, channel.bits, channel.kind)).collect();
+    Some(match channels[..] {
+        [('r', 8, Uint)] => Format::I8,
+        [('r', 16, Uint)] => Format::I16,
+        [('r', 32, Uint)] => Format::I32,
+        [('r', 16, Float)] => Format::F16,
+        [('r', 8, Unorm)] => Format::Unorm8,
+        [('r', 8, Snorm)] => Format::Snorm8,
+        [('r', 16, Unorm)] => Format::Unorm16,
+        [('r', 16, Snorm)] => Format::Snorm16,
+        [('r', 10, Unorm), ('g', 10, Unorm), ('b', 10, Unorm), ('a', 2, Unorm)] => Format::Rgb10A2,
+        [('r', 8, Srgb), ('g', 8, Srgb), ('b', 8, Srgb), ('a', 8, Srgb)] => Format::Srgba8,
+        [('r', 11, Float), ('g', 11, Float), ('b', 10, Float)] => Format::Rg11B10,
+        [('r', 9, Float), ('g', 9, Float), ('b', 9, Float), ('e', 5, Float)] => Format::Rgb9E5,
         _ => return None,
     })
 }
@@ -67,86 +74,99 @@ pub(super) fn moving(operation: impl Into<Operation>, format: Format, count: usi
         .with(Setting::Wide, halves == 2)
 }
 
-fn atomic_named(name: &str) -> Option<Atomic> {
-    Some(match name {
-        "iadd" | "add" => Atomic::Add,
-        "isub" => Atomic::Subtract,
-        "imin" => Atomic::SignedMin,
-        "umin" => Atomic::UnsignedMin,
-        "imax" => Atomic::SignedMax,
-        "umax" => Atomic::UnsignedMax,
-        "iand" | "and" => Atomic::And,
-        "ior" | "or" => Atomic::Or,
-        "ixor" | "xor" => Atomic::Xor,
-        "xchg" | "exchange" => Atomic::Exchange,
-        "cmpxchg" | "comp_swap" => Atomic::CompareExchange,
+fn native_atomic(op: AtomicOp) -> Option<Atomic> {
+    Some(match op {
+        AtomicOp::Iadd => Atomic::Add,
+        AtomicOp::Isub => Atomic::Subtract,
+        AtomicOp::Imin => Atomic::SignedMin,
+        AtomicOp::Umin => Atomic::UnsignedMin,
+        AtomicOp::Imax => Atomic::SignedMax,
+        AtomicOp::Umax => Atomic::UnsignedMax,
+        AtomicOp::Iand => Atomic::And,
+        AtomicOp::Ior => Atomic::Or,
+        AtomicOp::Ixor => Atomic::Xor,
+        AtomicOp::Xchg => Atomic::Exchange,
+        AtomicOp::Cmpxchg => Atomic::CompareExchange,
         _ => return None,
     })
 }
 
 impl Selector<'_> {
     pub(super) fn memory_intrinsic(&mut self, intrinsic: Intrinsic, indices: &Indices) -> Result<Option<Parts>> {
-        let name = intrinsic.name();
-        let (access, space) =
-            match (name.strip_prefix("load_"), name.strip_prefix("store_"), name.split_once("_atomic")) {
-                (Some(space), ..) => (Access::Load, space),
-                (_, Some(space), _) => (Access::Store, space),
-                (.., Some(("global", "_agx" | "_swap_agx"))) => (Access::Atomic, "agx"),
-                // Other vendors' atomics have sources of their own.
-                (.., Some((space, rest))) if matches!(rest, "" | "_swap") || atomic_named(&rest[1..]).is_some() => {
-                    (Access::Atomic, space)
-                }
-                _ if intrinsic == get_ssbo_size => return self.buffer_size().map(Some),
-                _ => return Ok(None),
-            };
-        let first = usize::from(access == Access::Store);
-        let Some((address, sources)) = self.address(space, first, indices)? else { return Ok(None) };
-        Ok(Some(match access {
-            Access::Load => self.load(address, indices)?,
-            Access::Store => self.store(address, indices)?,
-            Access::Atomic => smallvec![self.atomic(address, sources, indices)?],
-        }))
+        if intrinsic == Intrinsic::get_ssbo_size {
+            return self.buffer_size().map(Some);
+        }
+        let Some(address) = self.address(intrinsic, indices)? else { return Ok(None) };
+        Ok(match intrinsic.effect() {
+            Effect::Load(_) => Some(self.load(address, indices)?),
+            Effect::Store(_) => Some(self.store(address, indices)?),
+            Effect::Atomic(_) => Some(smallvec![self.atomic(address, intrinsic, indices)?]),
+            _ => None,
+        })
     }
 
-    /// The address that starts at source `first`, and how many sources it takes.
-    fn address(&mut self, space: &str, first: usize, indices: &Indices) -> Result<Option<(Address, usize)>> {
-        let base = |selector: &Self| selector.index::<i32>(indices, "base").map(|base| base as u64);
-        Ok(Some(match space {
-            "agx" | "constant_agx" => {
-                let (shift, is_signed) = (self.index(indices, "base")?, self.index::<u8>(indices, "sign_extend")? != 0);
+    /// `None` if the hardware has no such memory, or not that way to address it.
+    fn address(&mut self, intrinsic: Intrinsic, indices: &Indices) -> Result<Option<Address>> {
+        use SourceRole::{Buffer, Data, Element, Expected, Offset};
+        let (Some(memory), None | Some(Vendor::Agx)) = (intrinsic.effect().memory(), intrinsic.vendor()) else {
+            return Ok(None);
+        };
+        let roles = intrinsic.source_roles().iter().copied().enumerate();
+        let sources: SmallVec<[_; 4]> = roles.filter(|(_, role)| !matches!(role, Data | Expected)).collect();
+        Ok(Some(match (memory, &sources[..]) {
+            (Memory::Global, &[(base, SourceRole::Address), (index, Element)]) => {
+                let is_atomic = matches!(intrinsic.effect(), Effect::Atomic(_));
+                let shift = if is_atomic { 0 } else { self.byte("base", indices.base())? };
+                if shift > MOST_INDEX_SHIFT {
+                    return Err(self.error("has its `base` out of range"));
+                }
+                let is_signed = self.required(indices.sign_extend())?;
                 let index = if is_signed {
-                    self.sign_extend(self.scalar(first + 1), self.source_bits(first + 1), 2)
+                    self.sign_extend(self.scalar(index), self.source_bits(index), 2)
                 } else {
-                    self.sized(first + 1, 2)
+                    self.sized(index, 2)
                 };
-                (Address::Indexed { base: self.sized(first, 4), index, shift, is_signed }, 2)
+                Address::Indexed { base: self.pointer(base), index, shift, is_signed }
             }
-            "ssbo" | "ubo" => {
-                let offset = self.sized(first + 1, 2);
-                let offset = self.code.shift_left(offset, immediate(self.index::<u8>(indices, "offset_shift")?.into()));
-                (Address::Device { base: self.buffer_address(first)?, offset }, 2)
+            (Memory::Global, &[(base, SourceRole::Address)]) => {
+                Address::Device { base: self.pointer(base), offset: constant(0, 2) }
             }
-            "global" | "global_constant" => (Address::Device { base: self.sized(first, 4), offset: constant(0, 2) }, 1),
-            "push_constant" => {
-                let offset = self.sized(first, 2);
-                let offset = self.code.add_constant(offset, base(self)?.wrapping_add(abi::ROOT_PUSH_CONSTANTS.into()));
-                (Address::Device { base: op::uniform(abi::ROOT_TABLE), offset }, 1)
+            (Memory::Ssbo | Memory::Ubo, &[(buffer, Buffer), (offset, Offset)]) => {
+                let shift = self.checked(indices.offset_shift().or_if_absent(0))?;
+                if shift >= u32::BITS {
+                    return Err(self.error("has its `offset_shift` out of range"));
+                }
+                let offset = self.sized(offset, 2);
+                let offset = self.code.shift_left(offset, immediate(shift as u16));
+                Address::Device { base: self.buffer_address(buffer)?, offset }
             }
-            "shared" => {
-                // The offset may be negative, and the hardware's own sum of offset and index would not wrap around.
-                let offset = self.sized(first, 1);
-                (Address::Threadgroup(self.code.add_constant(offset, base(self)?)), 1)
+            (Memory::PushConstant, &[(offset, Offset)]) => {
+                let offset = self.offset_from_base(offset, 2, indices)?;
+                let offset = self.code.add_constant(offset, abi::ROOT_PUSH_CONSTANTS.into());
+                Address::Device { base: op::uniform(abi::ROOT_TABLE), offset }
             }
-            "scratch" => {
+            (Memory::Shared, &[(offset, Offset)]) => Address::Threadgroup(self.offset_from_base(offset, 1, indices)?),
+            (Memory::Scratch, &[(offset, Offset)]) => {
                 if self.is_preamble || self.nir.scratch_bytes == 0 {
                     return Err(self.error("needs a `scratch:` size in the header, and cannot be in a preamble"));
                 }
                 self.uses_scratch = true;
-                let offset = self.sized(first, 2);
-                (Address::Stack(self.code.add_constant(offset, base(self)?)), 1)
+                Address::Stack(self.sized(offset, 2))
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// A 64-bit address, which may come as two words.
+    fn pointer(&mut self, source: usize) -> Source {
+        let whole = self.code.collect(&self.vector(source));
+        self.code.resize(whole, 4)
+    }
+
+    /// Either term may be negative. So they are added here, since the hardware's own sum would not wrap around.
+    fn offset_from_base(&mut self, source: usize, halves: u8, indices: &Indices) -> Result<Source> {
+        let (offset, base) = (self.sized(source, halves), self.required(indices.base())?);
+        Ok(self.code.add_constant(offset, base as u64))
     }
 
     /// The operation and the address operands for `access` to elements of `bytes`, from element `skipped` on.
@@ -194,27 +214,42 @@ impl Selector<'_> {
         }
     }
 
+    pub(super) fn format(&self, indices: &Indices) -> Result<Format> {
+        let format = self.required(indices.format())?;
+        native_format(format).ok_or_else(|| self.error(format_args!("cannot use the format {format}")))
+    }
+
     /// The format for components of `bits`, and the bytes of an element. A 64-bit component is two elements.
-    fn element(&self, bits: u8, indices: &Indices) -> Result<(Format, u8)> {
+    fn element(&self, address: Address, bits: u8, indices: &Indices) -> Result<(Format, u8)> {
         self.require_bits(bits, &[8, 16, 32, 64])?;
-        let bytes = (bits / 8).min(4);
-        let alignment = indices.int("align_mul").unwrap_or(0) | indices.int("align_offset").unwrap_or(0);
-        if alignment % i64::from(bytes) != 0 {
-            return Err(self.error(format_args!("must be aligned to {bytes} bytes")));
+        if bits == 64 && self.access(indices)?.contains(attribute::Access::ATOMIC) {
+            return Err(self.error("cannot be atomic on 64-bit values"));
         }
-        let format = match indices.get("format") {
-            Some(name) => format_named(name).ok_or_else(|| self.error(format_args!("cannot use the format {name}")))?,
-            None => [Format::I8, Format::I16, Format::I32][bytes.ilog2() as usize],
-        };
-        Ok((format, bytes))
+        let bytes = (bits / 8).min(4);
+        // Without these, a component is aligned to its size.
+        for alignment in [indices.align_mul(), indices.align_offset()] {
+            if self.checked(alignment.optional())?.is_some_and(|alignment| alignment % u32::from(bytes) != 0) {
+                return Err(self.error(format_args!("must be aligned to {bytes} bytes")));
+            }
+        }
+        match address {
+            Address::Indexed { .. } => Ok((self.format(indices)?, bytes)),
+            _ => Ok(([Format::I8, Format::I16, Format::I32][bytes.ilog2() as usize], bytes)),
+        }
+    }
+
+    /// Some releases have no `access` for shared and scratch memory.
+    pub(super) fn access(&self, indices: &Indices) -> Result<attribute::Access> {
+        self.checked(indices.access().or_if_absent(attribute::Access::empty()))
     }
 
     fn load(&mut self, address: Address, indices: &Indices) -> Result<Parts> {
-        let (halves, (format, bytes)) = (self.result_halves(), self.element(self.result().bits, indices)?);
+        let (halves, access) = (self.result_halves(), self.access(indices)?);
+        let (format, bytes) = self.element(address, self.result().bits, indices)?;
         let (element_halves, per_component) = (halves.min(2), usize::from(halves.div_ceil(2)));
         // A packed format writes all its components, whatever the mask.
-        let is_whole =
-            indices.has_access("volatile") || matches!(format, Format::Rgb10A2 | Format::Rg11B10 | Format::Rgb9E5);
+        let is_whole = access.contains(attribute::Access::VOLATILE)
+            || matches!(format, Format::Rgb10A2 | Format::Rg11B10 | Format::Rgb9E5);
         let wanted = if is_whole {
             self.result().components.into()
         } else {
@@ -224,7 +259,7 @@ impl Selector<'_> {
         while elements.len() < wanted * per_component {
             let count = (wanted * per_component - elements.len()).min(4);
             let (operation, operands) = self.locate(Access::Load, address, bytes, elements.len() as u64);
-            let operation = moving(with_caching(operation, indices), format, count, element_halves);
+            let operation = moving(with_caching(operation, access), format, count, element_halves);
             let loaded = self.code.compute(operation, element_halves * count as u8, operands);
             elements.extend(self.code.split(loaded, element_halves));
         }
@@ -232,36 +267,42 @@ impl Selector<'_> {
     }
 
     fn store(&mut self, address: Address, indices: &Indices) -> Result<Parts> {
-        let (format, bytes) = self.element(self.source_bits(0), indices)?;
-        let (halves, mask) = (halves_for(self.source_bits(0)), indices.write_mask().unwrap_or(u16::MAX));
+        let (format, bytes) = self.element(address, self.source_bits(0), indices)?;
+        let (halves, access, components) = (halves_for(self.source_bits(0)), self.access(indices)?, self.vector(0));
+        // `store_agx` has no mask.
+        let written = match address {
+            Address::Indexed { .. } => WriteMask::all(components.len() as u8),
+            _ => self.required(indices.wrmask())?,
+        };
         let mut elements = Vec::new();
-        for (component, source) in
-            self.vector(0).into_iter().enumerate().filter(|(component, _)| mask >> component & 1 != 0)
-        {
+        for (component, source) in components.into_iter().enumerate().filter(|&(it, _)| written.contains(it as u8)) {
             let parts = self.code.split(source, halves.min(2));
             elements.extend(((component * parts.len()) as u64..).zip(parts));
         }
         for run in elements.chunk_by(|a, b| a.0 + 1 == b.0).flat_map(|run| run.chunks(4)) {
             let (operation, mut operands) = self.locate(Access::Store, address, bytes, run[0].0);
             operands.insert(0, self.code.collect(&run.iter().map(|element| element.1).collect::<Parts>()));
-            self.code.perform(moving(with_caching(operation, indices), format, run.len(), halves.min(2)), &operands);
+            self.code.perform(moving(with_caching(operation, access), format, run.len(), halves.min(2)), &operands);
         }
         Ok(Parts::new())
     }
 
-    /// `first` is the source after the address.
-    fn atomic(&mut self, address: Address, first: usize, indices: &Indices) -> Result<Source> {
+    fn atomic(&mut self, address: Address, intrinsic: Intrinsic, indices: &Indices) -> Result<Source> {
         self.require_bits(self.result().bits, &[32])?;
-        let name =
-            indices.get("atomic_op").or(self.name().split_once("_atomic_").map(|parts| parts.1)).unwrap_or_default();
-        let atomic = atomic_named(name).ok_or_else(|| self.error(format_args!("is not supported with `{name}`")))?;
+        let op = self.required(indices.atomic_op())?;
+        let atomic = native_atomic(op).ok_or_else(|| self.error(format_args!("is not supported with `{op}`")))?;
         if self.result().components != 1 {
             return Err(self.error("is not supported on vectors"));
         }
         let (operation, mut operands) = self.locate(Access::Atomic, address, 4, 0);
+        let source =
+            |role| intrinsic.source_with(role).map(|index| self.scalar(index)).ok_or_else(|| self.unsupported());
         let data = match atomic {
-            Atomic::CompareExchange => self.code.collect(&[self.scalar(first + 1), self.scalar(first)]),
-            _ => self.scalar(first),
+            Atomic::CompareExchange => {
+                let both = [source(SourceRole::Data)?, source(SourceRole::Expected)?];
+                self.code.collect(&both)
+            }
+            _ => source(SourceRole::Data)?,
         };
         operands.insert(0, data);
         let operation = operation.with(Setting::Atomic, atomic).with(Setting::Returns, true).with(Setting::Wide, true);
@@ -323,8 +364,8 @@ impl Selector<'_> {
     }
 }
 
-fn with_caching(operation: Operation, indices: &Indices) -> Operation {
-    let is_coherent =
-        (indices.has_access("coherent") || indices.has_access("volatile")) && operation.opcode.has(Setting::Caching);
+/// Threadgroup memory and the stack have no cache to bypass.
+pub(super) fn with_caching(operation: Operation, access: attribute::Access) -> Operation {
+    let is_coherent = access.intersects(COHERENT) && operation.opcode.has(Setting::Caching);
     operation.with(Setting::Caching, if is_coherent { Caching::Coherent } else { Caching::Cached })
 }

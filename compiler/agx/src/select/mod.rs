@@ -4,8 +4,12 @@
 //! an instruction needs them in registers. Generic NIR is lowered to the ABI on the way.
 
 mod alu;
+mod attributes;
+mod barriers;
+mod coefficients;
 mod conversions;
 mod fragment;
+mod images;
 mod intrinsics;
 mod memory;
 mod outputs;
@@ -19,18 +23,18 @@ use std::cell::OnceCell;
 use cranelift_entity::SecondaryMap;
 use fixedbitset::FixedBitSet;
 use nir_backend::{BlockId, Error, Flow, Prepared, Source};
-use nir_eval::alu::FloatControls;
 use nir_ir::analysis::Divergence;
 use nir_ir::ops::Intrinsic;
-use nir_ir::{Block, Body, Indices, Instr, Jump, Op as NirOp, Stage, Value};
+use nir_ir::{Block, Body, Instr, Jump, Op as NirOp, Stage, Value};
 
 use crate::builder::{Builder, Parts};
 use crate::op::{self, Exit, Op, Program, constant, constant_of};
 use crate::uniforms::Uniforms;
 pub(crate) use alu::is_native;
+use coefficients::Coefficients;
 use outputs::Outputs;
 pub(crate) use preamble::{driver_uniforms, select_preamble};
-use varyings::Coefficients;
+pub(crate) use subgroups::native_reduction;
 
 type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -46,7 +50,6 @@ struct Selector<'a> {
     nir: &'a Prepared,
     body: &'a Body,
     stage: Stage,
-    float_controls: FloatControls,
     uniforms: &'a mut Uniforms,
     code: Builder,
     /// The instruction at hand.
@@ -89,7 +92,6 @@ impl<'a> Selector<'a> {
             nir,
             body,
             stage,
-            float_controls: FloatControls::of(&nir.shader.header),
             uniforms,
             code: Builder::new(),
             instr: None,
@@ -115,11 +117,15 @@ impl<'a> Selector<'a> {
                 self.code.program.start_block(first);
             }
             let first = self.code.program.current_block();
-            body.instrs_of(block).try_for_each(|instr| self.instruction(instr))?;
+            for instr in body.instrs_of(block) {
+                self.instruction(instr)?;
+            }
             self.end_block(block);
             self.blocks[block] = Some((first, self.code.program.current_block()));
         }
-        body.blocks().for_each(|block| self.connect(block));
+        for block in body.blocks() {
+            self.connect(block);
+        }
         Ok(())
     }
 
@@ -276,14 +282,6 @@ impl Selector<'_> {
     fn components_read(&self) -> u16 {
         let uses = self.instr.into_iter().flat_map(|instr| self.body.uses(instr));
         uses.flat_map(|src| self.body.read_by(src).swizzle.iter()).fold(0, |mask, component| mask | 1 << component)
-    }
-
-    /// An index of the intrinsic, which is zero if the text leaves it out.
-    fn index<T: TryFrom<i64>>(&self, indices: &Indices, key: &str) -> Result<T> {
-        let value = if indices.get(key).is_some() { indices.int(key) } else { Some(0) };
-        value
-            .and_then(|value| T::try_from(value).ok())
-            .ok_or_else(|| self.error(format_args!("has its `{key}` out of range")))
     }
 
     fn is_intrinsic(&self, value: Value, intrinsic: Intrinsic) -> bool {

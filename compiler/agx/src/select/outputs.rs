@@ -5,10 +5,11 @@
 use std::collections::BTreeMap;
 
 use nir_backend::{Kind, Source, Value};
+use nir_ir::attribute::{FragResult, Location};
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Body, Indices, Stage};
 
-use super::varyings::Location;
+use super::coefficients::Slot;
 use super::{Result, Selector};
 use crate::abi;
 use crate::builder::Parts;
@@ -19,7 +20,7 @@ use crate::op::{self, Instruction, Op, immediate};
 enum Output {
     /// By its first half.
     Register(u16),
-    Varying(Location, u8),
+    Varying(Slot, u8),
 }
 
 pub(super) struct Outputs {
@@ -51,59 +52,58 @@ impl Selector<'_> {
                 self.code.perform(Opcode::StoreVarying, &[self.scalar(0), index]);
             }
             export_agx => {
-                let base: u8 = self.index(indices, "base")?;
+                let base = self.byte("base", indices.base())?;
                 for (position, source) in (0..).zip(self.vector(0)) {
                     self.export(u16::from(base) + position * u16::from(self.code.halves(source)), source)?;
                 }
             }
             load_exported_agx => {
-                let (base, halves) = (self.index::<u8>(indices, "base")?, self.result_halves());
+                let (base, halves) = (self.byte("base", indices.base())?, self.result_halves());
                 let firsts = (u16::from(base)..).step_by(halves.into()).take(self.result().components.into());
                 return firsts.map(|first| self.argument(first, halves)).collect::<Result<_>>().map(Some);
             }
-            store_output => {
-                self.require_bits(self.source_bits(0), &[32])?;
-                let (first, mask) = (self.index::<u8>(indices, "component")?, indices.write_mask().unwrap_or(u16::MAX));
-                for (position, source) in (0..).zip(self.vector(0)).filter(|(position, _)| mask >> position & 1 != 0) {
-                    self.store_output(indices, first.saturating_add(position), source)?;
-                }
-            }
+            store_output => self.store_output(indices)?,
             _ => return Ok(None),
         }
         Ok(Some(Parts::new()))
     }
 
-    fn store_output(&mut self, indices: &Indices, component: u8, source: Source) -> Result {
-        let offset = self.constant(1)?;
-        if component > 3 || offset > 63 {
-            return Err(self.error("reaches past its slot"));
+    fn store_output(&mut self, indices: &Indices) -> Result {
+        self.require_bits(self.source_bits(0), &[32])?;
+        // Preparation has made a constant offset part of the location.
+        self.constant(1)?;
+        let (io, written) = (self.required(indices.io_semantics())?, self.required(indices.wrmask())?);
+        if io.streams.is_some_and(|streams| streams != [0; 4]) {
+            return Err(self.error("is not supported with `gs_streams`"));
         }
+        let first = self.byte("component", indices.component())?;
+        for (position, source) in (0..).zip(self.vector(0)) {
+            if written.contains(position) {
+                self.store_component(io.location, first.saturating_add(position), source)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn store_component(&mut self, location: Location, component: u8, source: Source) -> Result {
         if self.stage != Stage::Fragment {
             self.require_stage(Stage::Vertex)?;
-            let location = Location::of(indices).ok_or_else(|| self.error("has an unknown location"))?;
-            self.set_output(Output::Varying(location.plus(offset as u16), component), source);
-            return Ok(());
         }
-        // Mesa 22.3 prints numbers, with the first render target at 4.
-        let target = match indices.io("location").map(|location| location.trim_start_matches("FRAG_RESULT_")) {
-            Some("DEPTH" | "0") => return self.export(abi::DEPTH, source),
-            Some(name @ ("STENCIL" | "1" | "SAMPLE_MASK" | "3")) => {
-                let narrow = self.code.resize(source, 1);
-                return self
-                    .export(if matches!(name, "STENCIL" | "1") { abi::STENCIL } else { abi::SAMPLE_MASK }, narrow);
+        match (self.stage, location, component, Slot::of(location)) {
+            (Stage::Vertex, _, ..4, Some(slot)) => {
+                self.set_output(Output::Varying(slot, component), source);
+                Ok(())
             }
-            Some("COLOR" | "2") => Some(0),
-            Some("DUAL_SRC_BLEND") => Some(1),
-            Some(name) => match name.strip_prefix("DATA") {
-                Some(number) => number.parse().ok(),
-                None => name.parse::<u8>().ok().and_then(|number| number.checked_sub(4)),
-            },
-            None => Some(self.index::<u8>(indices, "base")?),
-        };
-        let second_source = u16::from(indices.io("dualsrc").is_some());
-        let target =
-            u16::from(target.ok_or_else(|| self.error("has an unknown location"))?) + offset as u16 + second_source;
-        self.export(abi::COLOURS + 8 * target + 2 * u16::from(component), source)
+            (Stage::Fragment, Location::RenderTarget(target), ..4, _) => {
+                self.export(abi::COLOURS + 8 * u16::from(target) + 2 * u16::from(component), source)
+            }
+            (Stage::Fragment, Location::Result(FragResult::Depth), 0, _) => self.export(abi::DEPTH, source),
+            (Stage::Fragment, Location::Result(result @ (FragResult::Stencil | FragResult::SampleMask)), 0, _) => {
+                let narrow = self.code.resize(source, 1);
+                self.export(if result == FragResult::Stencil { abi::STENCIL } else { abi::SAMPLE_MASK }, narrow)
+            }
+            _ => Err(self.error(format_args!("cannot write component {component} of `{location}`"))),
+        }
     }
 
     fn export(&mut self, first: u16, source: Source) -> Result {
@@ -139,14 +139,16 @@ impl Selector<'_> {
 
     /// Gives the directives that say where the varyings went: the position first, then four words for each location.
     pub(super) fn write_outputs(&mut self) -> Vec<String> {
-        let (mut exports, mut locations) = (Vec::new(), vec![Location::POSITION]);
+        let (mut exports, mut locations) = (Vec::new(), vec![Slot::POSITION]);
         for (output, (source, line)) in std::mem::take(&mut self.outputs.values) {
             self.code.program.line = line;
             match output {
                 Output::Register(_) if matches!(source, Source::Undefined { .. }) => {}
                 Output::Register(first) => exports.push(self.code.in_register(source).fixed(first)),
                 Output::Varying(location, component) => {
-                    locations.extend(Some(location).filter(|location| locations.last() != Some(location)));
+                    if locations.last() != Some(&location) {
+                        locations.push(location);
+                    }
                     let word = 4 * (locations.len() as u16 - 1) + u16::from(component);
                     self.code.perform(Opcode::StoreVarying, &[source, immediate(word)]);
                 }

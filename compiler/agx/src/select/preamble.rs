@@ -1,6 +1,7 @@
 //! The preamble, which runs once to fill the uniforms and the texture and sampler states, and the reads of its results.
 
 use nir_backend::{Prepared, Source};
+use nir_ir::attribute::{AttributeError, PreambleClass};
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Body, Indices, Instr, Shader, Stage};
 use smallvec::smallvec;
@@ -12,28 +13,29 @@ use crate::isa::{Opcode, UNIFORM_HALVES};
 use crate::op::{Op, Program, immediate};
 use crate::uniforms::{Content, Uniforms};
 
-/// The halves of the uniform file that `instr` reads or writes.
+/// The halves of the uniform file that `instr` reads or writes. `None` if it has none, or doesn't say which.
 fn uniform_range(body: &Body, instr: Instr) -> Option<std::ops::Range<i64>> {
     let indices = body.op(instr).indices()?;
-    let (key, shape) = match body.op(instr).intrinsic()? {
-        load_preamble => ("base", body.shape(instr)),
-        store_preamble if is_general(indices) => ("base", body.shape(body.sources(instr).next()?)),
-        bindless_image_agx | bindless_sampler_agx => ("desc_set", nir_ir::Shape::scalar(64)),
+    let (first, shape) = match body.op(instr).intrinsic()? {
+        load_preamble => (indices.base().known()?.into(), body.shape(instr)),
+        store_preamble if indices.class().known().is_none() => {
+            (indices.base().known()?.into(), body.shape(body.sources(instr).next()?))
+        }
+        bindless_image_agx | bindless_sampler_agx => (indices.desc_set().known()?.into(), nir_ir::Shape::scalar(64)),
         _ => return None,
     };
-    let first = indices.int(key).unwrap_or(0);
-    Some(first..first.saturating_add(i64::from(halves_for(shape.bits) * shape.components)))
-}
-
-fn is_general(indices: &Indices) -> bool {
-    matches!(indices.get("class"), None | Some("general"))
+    Some(first..first + i64::from(halves_for(shape.bits) * shape.components))
 }
 
 /// The uniform file, with all that the shader names taken.
 pub(crate) fn driver_uniforms(shader: &Shader) -> Uniforms {
-    let ranges = shader.bodies().flat_map(|(_, body)| body.instrs().filter_map(|instr| uniform_range(body, instr)));
-    let end = ranges.map(|range| range.end).max().unwrap_or(0);
-    Uniforms::after(end.clamp(abi::DRIVER_UNIFORM_HALVES.into(), UNIFORM_HALVES as i64) as u16)
+    let mut end = i64::from(abi::DRIVER_UNIFORM_HALVES);
+    for (_, body) in shader.bodies() {
+        for range in body.instrs().filter_map(|instr| uniform_range(body, instr)) {
+            end = end.max(range.end);
+        }
+    }
+    Uniforms::after(end.min(UNIFORM_HALVES as i64) as u16)
 }
 
 /// The shader's own preamble, if it has one, then the stores of the uniforms that the compiler added.
@@ -64,33 +66,41 @@ impl Selector<'_> {
                 }
                 span.range().step_by(size.into()).map(|first| Source::Special { first: first as u16, size }).collect()
             }
-            store_preamble if is_general(indices) => {
-                let (span, components) = (self.uniform_span()?, self.vector(0));
-                self.stored_uniforms.insert_range(span.range());
-                let per_store = 4 / usize::from(halves_for(self.source_bits(0)));
-                for (first, components) in (span.first..).step_by(4).zip(components.chunks(per_store)) {
-                    let data = self.code.collect(components);
-                    self.code.perform(Op::StoreUniform(first), &[data]);
-                }
-                Parts::new()
-            }
-            store_preamble => {
-                // The base counts halves, of which a texture state takes two.
-                let base: u8 = self.index(indices, "base")?;
-                let is_image = indices.get("class") == Some("image");
-                let (opcode, state) =
-                    if is_image { (Opcode::TextureStateStore, base / 2) } else { (Opcode::SamplerStateStore, base) };
-                let (heap, offset) = self.descriptor(self.source(0))?;
-                self.perform(opcode, &[immediate(state.into()), heap, offset])
-            }
+            store_preamble => match self.checked(indices.class().optional())? {
+                None => self.store_uniforms()?,
+                Some(class) => self.store_state(class, self.byte("base", indices.base())?)?,
+            },
             bindless_image_agx => smallvec![self.scalar(0)],
             bindless_sampler_agx => smallvec![self.scalar(1)],
             _ => return Ok(None),
         }))
     }
 
+    fn store_uniforms(&mut self) -> Result<Parts> {
+        let (span, components) = (self.uniform_span()?, self.vector(0));
+        self.stored_uniforms.insert_range(span.range());
+        let per_store = 4 / usize::from(halves_for(self.source_bits(0)));
+        for (first, components) in (span.first..).step_by(4).zip(components.chunks(per_store)) {
+            let data = self.code.collect(components);
+            self.code.perform(Op::StoreUniform(first), &[data]);
+        }
+        Ok(Parts::new())
+    }
+
+    fn store_state(&mut self, class: PreambleClass, base: u8) -> Result<Parts> {
+        // The base counts halves, of which a texture state takes two.
+        let (opcode, state) = match class {
+            PreambleClass::Image if base % 2 != 0 => return Err(self.error("has a base that is misaligned")),
+            PreambleClass::Image => (Opcode::TextureStateStore, base / 2),
+            PreambleClass::Sampler => (Opcode::SamplerStateStore, base),
+        };
+        let (heap, offset) = self.descriptor(self.source(0))?;
+        Ok(self.perform(opcode, &[immediate(state.into()), heap, offset]))
+    }
+
     fn uniform_span(&self) -> Result<crate::isa::Span> {
-        let range = self.instr.and_then(|instr| uniform_range(self.body, instr)).unwrap_or_default();
+        let range = self.instr.and_then(|instr| uniform_range(self.body, instr));
+        let range = self.checked(range.ok_or(AttributeError::Absent("base")))?;
         let is_wide = self.result().bits.max(self.source_bits(0)) > 16;
         if range.start < 0 || range.end > UNIFORM_HALVES as i64 || (is_wide && range.start % 2 != 0) {
             return Err(self.error("has a base that is misaligned or past the last uniform"));
@@ -105,10 +115,10 @@ impl Selector<'_> {
         };
         let handle =
             handle.filter(is_bindless).ok_or_else(|| self.error("needs a handle from `bindless_image_agx`"))?;
-        let first = uniform_range(self.body, handle).map_or(0, |range| range.start);
-        if !(0..128).contains(&first) || first % 4 != 0 {
+        let first = uniform_range(self.body, handle).map(|range| range.start);
+        let Some(first) = first.filter(|first| (0..128).contains(first) && first % 4 == 0) else {
             return Err(self.error("has a handle whose `desc_set` is not one of the first 32 pairs of uniforms"));
-        }
+        };
         let offset = self.code.resize(self.component(self.body.source(handle, 0), 0), 2);
         Ok((Source::Special { first: first as u16, size: 4 }, offset))
     }

@@ -1,14 +1,14 @@
-//! Texture and image access.
+//! Texture instructions.
 //!
 //! Asahi's NIR has the coordinates packed as `backend1` and the texel offset as `backend2`. Generic NIR is packed here.
 
-use nir_backend::Source;
-use nir_ir::ops::Intrinsic::{self, *};
+use nir_backend::{ImageShape, Source};
+use nir_ir::attribute::{SamplerDim, TexAttributes, TexFlags};
 use nir_ir::ops::{TexOp, TexSource};
-use nir_ir::{DerefKind, Indices, Instr, Tex};
+use nir_ir::{DerefKind, Instr, Tex};
 
 use super::conversions::converting;
-use super::{Result, Selector, halves_for};
+use super::{Result, Selector};
 use crate::abi;
 use crate::builder::Parts;
 use crate::isa::settings::{Conversion, Dimension, Gather, LodMode};
@@ -16,29 +16,20 @@ use crate::isa::{Opcode, Operation, Setting};
 use crate::op::{ABSENT, ZERO, constant, constant_of, immediate};
 
 /// The operands of `texture_sample` and `texture_load`.
-struct Access {
-    operation: Operation,
+pub(super) struct Access {
+    pub operation: Operation,
     /// The heap, and the state register or the offset in the heap.
-    texture: (Source, Source),
-    sampler: Source,
-    coordinates: Source,
-    level: (LodMode, Source),
-    comparator_and_offset: Source,
+    pub texture: (Source, Source),
+    pub sampler: Source,
+    pub coordinates: Source,
+    pub level: (LodMode, Source),
+    pub comparator_and_offset: Source,
 }
 
-const AUTOMATIC_LEVEL: (LodMode, Source) = (LodMode::Automatic, ABSENT);
+pub(super) const AUTOMATIC_LEVEL: (LodMode, Source) = (LodMode::Automatic, ABSENT);
 
-fn dimension_named(name: &str, is_array: bool) -> Option<Dimension> {
-    let [plain, array] = match name {
-        "1D" => [Dimension::Line, Dimension::LineArray],
-        "2D" | "Rect" | "External" | "Subpass" => [Dimension::Plane, Dimension::PlaneArray],
-        "2D-MSAA" | "Subpass-MSAA" => [Dimension::Multisampled, Dimension::MultisampledArray],
-        "3D" if !is_array => [Dimension::Volume; 2],
-        "Cube" => [Dimension::Cube, Dimension::CubeArray],
-        _ => return None,
-    };
-    Some(if is_array { array } else { plain })
-}
+/// Asahi's only `backend_flags`: the layer is not to be clamped. Selection never clamps it.
+const NO_CLAMP: u32 = 1;
 
 impl Selector<'_> {
     fn role(&self, role: TexSource) -> Option<Parts> {
@@ -63,20 +54,40 @@ impl Selector<'_> {
             TexOp::tex | TexOp::txb | TexOp::txl | TexOp::txd | TexOp::tg4 | TexOp::lod => false,
             _ => return Err(self.unsupported()),
         };
-        self.require_known_sources(instr, tex)?;
-        let named = |is_array| tex.attributes.iter().find_map(|name| dimension_named(name, is_array));
-        let is_array = named(false).is_some_and(|plain| self.has_layer(plain));
-        let dimension = named(is_array);
-        let dimension = dimension
-            .ok_or_else(|| self.error("needs the dimension of its texture, such as `2D`, and not a buffer"))?;
-        let gather = match (tex.op, tex.number("gather_component").unwrap_or(0)) {
-            (TexOp::tg4, component) => {
-                [Gather::Red, Gather::Green, Gather::Blue, Gather::Alpha][component as usize % 4]
-            }
-            _ => Gather::None,
+        self.require_known_sources(instr)?;
+        let TexAttributes {
+            // `ImageShape` reads it.
+            dim: _,
+            gather_component,
+            gather_offsets,
+            texture_index,
+            // It only bounds `texture_offset`.
+            texture_array_size: _,
+            sampler_index,
+            second_sampler_index,
+            backend_flags,
+            flags,
+        } = self.checked(tex.decode())?;
+        // Each thread may name its own texture and sampler.
+        self.checked(flags.account(TexFlags::SPARSE | TexFlags::NON_UNIFORM))?;
+        let unsupported = [
+            (gather_offsets.is_some(), "offsets"),
+            (second_sampler_index.is_some(), "sampler_2"),
+            (backend_flags & !NO_CLAMP != 0, "backend_flags"),
+            (gather_component.is_some() && tex.op != TexOp::tg4, "gather_component"),
+        ];
+        if let Some((_, name)) = unsupported.into_iter().find(|&(is_present, _)| is_present) {
+            return Err(self.error(format_args!("is not supported with `{name}`")));
+        }
+        let gather = match gather_component {
+            Some(component) => [Gather::Red, Gather::Green, Gather::Blue, Gather::Alpha][usize::from(component)],
+            None if tex.op == TexOp::tg4 => return Err(self.error("has no `gather_component`")),
+            None => Gather::None,
         };
+        let shape = ImageShape::of(self.body, instr)?;
+        let dimension = self.dimension(shape.dim, self.has_layer(shape))?;
         let comparator = self.scalar_role(TexSource::comparator).map(|comparator| self.float_of_size(comparator, 2));
-        let offset = self.texel_offset();
+        let offset = self.texel_offset()?;
         let extras: Parts = comparator.into_iter().chain(offset).collect();
         let operation = Operation::from(if is_fetch { Opcode::TextureLoad } else { Opcode::TextureSample })
             .with(Setting::Dimension, dimension)
@@ -84,11 +95,11 @@ impl Selector<'_> {
             .with(Setting::Offset, offset.is_some())
             .with(Setting::Gather, gather)
             .with(Setting::QueryLod, tex.op == TexOp::lod)
-            .with(Setting::Sparse, tex.has("sparse"));
+            .with(Setting::Sparse, flags.contains(TexFlags::SPARSE));
         let access = Access {
             operation,
-            texture: self.texture_operands(instr, tex)?,
-            sampler: if is_fetch { ZERO } else { self.sampler(instr, tex)? },
+            texture: self.texture_operands(instr, texture_index)?,
+            sampler: if is_fetch { ZERO } else { self.sampler(instr, sampler_index)? },
             coordinates: self.texture_coordinates(dimension, is_fetch)?,
             level: self.level_of_detail(dimension, is_fetch)?,
             comparator_and_offset: if extras.is_empty() { ABSENT } else { self.code.collect(&extras) },
@@ -96,19 +107,28 @@ impl Selector<'_> {
         self.read_texels(access)
     }
 
-    /// The text doesn't say whether a texture is an array, so its coordinates must.
-    fn has_layer(&self, plain: Dimension) -> bool {
-        let Some(packed) = self.role(TexSource::backend1) else {
-            return self.role(TexSource::coord).is_some_and(|coordinates| coordinates.len() > plain.axes().into());
+    /// Whether a rectangle's coordinates are normalized is up to the sampler's state.
+    pub(super) fn dimension(&self, dim: SamplerDim, is_array: bool) -> Result<Dimension> {
+        let [plain, array] = match dim {
+            SamplerDim::D1 => [Dimension::Line, Dimension::LineArray],
+            SamplerDim::D2 | SamplerDim::Rect => [Dimension::Plane, Dimension::PlaneArray],
+            SamplerDim::Multisampled => [Dimension::Multisampled, Dimension::MultisampledArray],
+            SamplerDim::D3 => [Dimension::Volume; 2],
+            SamplerDim::Cube => [Dimension::Cube, Dimension::CubeArray],
+            _ => return Err(self.error(format_args!("is not supported with `{dim}`"))),
         };
-        match packed.last() {
-            // The layer is packed with the sample, as its high half.
-            Some(&last) if plain == Dimension::Multisampled => self.code.has_high_half(last),
-            _ => packed.len() > plain.coordinates().into(),
+        Ok(if is_array { array } else { plain })
+    }
+
+    fn has_layer(&self, shape: ImageShape) -> bool {
+        match self.role(TexSource::backend1).and_then(|packed| packed.last().copied()) {
+            // Asahi packs the layer with the sample, as its high half.
+            Some(last) if shape.dim.is_multisampled() => self.code.has_high_half(last),
+            _ => shape.is_array,
         }
     }
 
-    fn require_known_sources(&self, instr: Instr, tex: &Tex) -> Result {
+    fn require_known_sources(&self, instr: Instr) -> Result {
         use TexSource::*;
         const KNOWN: &[TexSource] = &[
             backend1,
@@ -132,9 +152,8 @@ impl Selector<'_> {
         ];
         let unknown =
             TexSource::ALL.iter().find(|&&role| self.body.tex_source(instr, role).is_some() && !KNOWN.contains(&role));
-        let has_offsets = tex.attributes.iter().any(|text| text.ends_with("(offsets)"));
-        match unknown.map(|role| role.name()).or(has_offsets.then_some("offsets")) {
-            Some(name) => Err(self.error(format_args!("is not supported with `{name}`"))),
+        match unknown {
+            Some(role) => Err(self.error(format_args!("is not supported with `{role}`"))),
             None => Ok(()),
         }
     }
@@ -153,9 +172,11 @@ impl Selector<'_> {
             (path, offset) = (Some(self.body.source(element, 0)), self.component(self.body.source(element, 1), 0));
         }
         let index = match path.map(kind) {
-            Some(Some(DerefKind::Var(variable))) => self.nir.shader.variables[*variable].binding(),
+            Some(Some(DerefKind::Var(variable))) => {
+                self.checked(self.nir.shader.variables[*variable].declaration())?.binding
+            }
             Some(_) => None,
-            None => Some(index.unwrap_or(0)),
+            None => index,
         };
         let index = index
             .filter(|&index| index < 0xff)
@@ -164,28 +185,25 @@ impl Selector<'_> {
         Ok(self.code.add_constant(offset, (first + index).into()))
     }
 
-    fn texture_operands(&mut self, instr: Instr, tex: &Tex) -> Result<(Source, Source)> {
+    fn texture_operands(&mut self, instr: Instr, index: Option<u32>) -> Result<(Source, Source)> {
         match self.body.tex_source(instr, TexSource::texture_handle) {
-            None => Ok((
-                ABSENT,
-                self.state(instr, tex.number("texture"), [TexSource::texture_deref, TexSource::texture_offset], 0)?,
-            )),
+            None => Ok((ABSENT, self.state(instr, index, [TexSource::texture_deref, TexSource::texture_offset], 0)?)),
             handle => self.bindless(handle),
         }
     }
 
-    fn bindless(&mut self, handle: Option<nir_ir::Value>) -> Result<(Source, Source)> {
+    pub(super) fn bindless(&mut self, handle: Option<nir_ir::Value>) -> Result<(Source, Source)> {
         let (heap, offset) = self.descriptor(handle)?;
         // An immediate would name a state register.
         Ok((heap, self.code.in_register(offset).into()))
     }
 
-    fn sampler(&mut self, instr: Instr, tex: &Tex) -> Result<Source> {
+    fn sampler(&mut self, instr: Instr, index: Option<u32>) -> Result<Source> {
         if let Some(handle) = self.scalar_role(TexSource::sampler_handle) {
             return Ok(self.code.resize(handle, 1));
         }
         let first = if self.role(TexSource::backend1).is_some() { 0 } else { abi::FIRST_SAMPLER_STATE };
-        self.state(instr, tex.number("sampler"), [TexSource::sampler_deref, TexSource::sampler_offset], first)
+        self.state(instr, index, [TexSource::sampler_deref, TexSource::sampler_offset], first)
     }
 
     fn texture_coordinates(&mut self, dimension: Dimension, is_fetch: bool) -> Result<Source> {
@@ -209,7 +227,7 @@ impl Selector<'_> {
     }
 
     /// The sample and the layer share a register after the axes, in that order.
-    fn pack_coordinates(
+    pub(super) fn pack_coordinates(
         &mut self,
         dimension: Dimension,
         mut axes: Parts,
@@ -237,20 +255,24 @@ impl Selector<'_> {
     }
 
     /// Four bits for each axis.
-    fn texel_offset(&mut self) -> Option<Source> {
+    fn texel_offset(&mut self) -> Result<Option<Source>> {
         if let Some(packed) = self.scalar_role(TexSource::backend2) {
-            return Some(self.code.resize(packed, 2));
+            return Ok(Some(self.code.resize(packed, 2)));
         }
-        Some((0..).step_by(4).zip(self.role(TexSource::offset)?).fold(constant(0, 2), |packed, (position, offset)| {
-            match (constant_of(packed), constant_of(offset)) {
-                (Some(packed), Some(offset)) => constant(packed | (offset & 15) << position, 2),
-                _ => self.code.compute(
-                    Operation::bit_field(Opcode::InsertField, 4),
-                    2,
-                    [packed, offset, immediate(position)],
-                ),
+        let Some(offsets) = self.role(TexSource::offset) else { return Ok(None) };
+        let mut packed = constant(0, 2);
+        for (position, offset) in (0..).step_by(4).zip(offsets) {
+            let shape = nir_ir::Shape::scalar(16 * self.code.halves(offset));
+            if constant_of(offset).is_some_and(|texels| !(-8..8).contains(&shape.signed(texels))) {
+                return Err(self.error("has an offset outside the hardware's -8 to 7"));
             }
-        }))
+            let insert = Operation::bit_field(Opcode::InsertField, 4);
+            packed = match (constant_of(packed), constant_of(offset)) {
+                (Some(packed), Some(offset)) => constant(packed | (offset & 15) << position, 2),
+                _ => self.code.compute(insert, 2, [packed, offset, immediate(position)]),
+            };
+        }
+        Ok(Some(packed))
     }
 
     fn level_of_detail(&mut self, dimension: Dimension, is_fetch: bool) -> Result<(LodMode, Source)> {
@@ -279,14 +301,14 @@ impl Selector<'_> {
         })
     }
 
-    fn fetch_level(&mut self, level: Source) -> (LodMode, Source) {
+    pub(super) fn fetch_level(&mut self, level: Source) -> (LodMode, Source) {
         match constant_of(level) {
             Some(0) => AUTOMATIC_LEVEL,
             _ => level_from([LodMode::Level, LodMode::UniformLevel], self.code.resize(level, 1)),
         }
     }
 
-    fn read_texels(&mut self, access: Access) -> Result<Parts> {
+    pub(super) fn read_texels(&mut self, access: Access) -> Result<Parts> {
         self.require_bits(self.result().bits, &[16, 32])?;
         let Access { operation, texture, sampler, coordinates, level, comparator_and_offset } = access;
         let (halves, count, is_sparse) =
@@ -309,55 +331,6 @@ impl Selector<'_> {
             if is_sparse && component + 1 == count { 4 } else { (mask & ((1 << component) - 1)).count_ones() }
         };
         Ok((0..count).map(|component| packed[position(component) as usize]).collect())
-    }
-
-    pub(super) fn image_intrinsic(&mut self, intrinsic: Intrinsic, indices: &Indices) -> Result<Option<Parts>> {
-        let texture = match intrinsic {
-            image_load | image_sparse_load | image_store => (ABSENT, self.sized(0, 1)),
-            bindless_image_load | bindless_image_sparse_load | bindless_image_store => self.bindless(self.source(0))?,
-            _ => return Ok(None),
-        };
-        // A cube image is an array of faces.
-        let (name, is_array) =
-            match (indices.get("image_dim").unwrap_or_default(), indices.get("image_array") == Some("true")) {
-                ("Cube", _) => ("2D", true),
-                other => other,
-            };
-        let is_store = matches!(intrinsic, image_store | bindless_image_store);
-        let is_multisampled = name.ends_with("MSAA");
-        let dimension = dimension_named(name, is_array).filter(|_| !(is_store && is_multisampled));
-        let dimension =
-            dimension.ok_or_else(|| self.error(format_args!("is not supported with `image_dim={name}`")))?;
-        let axes = self.vector(1);
-        let layer = axes.get(usize::from(dimension.axes())).copied().filter(|_| is_array);
-        let coordinates = self.pack_coordinates(dimension, axes, is_multisampled.then(|| self.scalar(2)), layer)?;
-        if is_store {
-            return self.write_image(dimension, texture, coordinates).map(Some);
-        }
-        let operation = Operation::from(Opcode::TextureLoad)
-            .with(Setting::Dimension, dimension)
-            .with(Setting::ReadWrite, true)
-            .with(Setting::Sparse, matches!(intrinsic, image_sparse_load | bindless_image_sparse_load));
-        let level = if is_multisampled { AUTOMATIC_LEVEL } else { self.fetch_level(self.scalar(3)) };
-        self.read_texels(Access {
-            operation,
-            texture,
-            sampler: ZERO,
-            coordinates,
-            level,
-            comparator_and_offset: ABSENT,
-        })
-        .map(Some)
-    }
-
-    fn write_image(&mut self, dimension: Dimension, texture: (Source, Source), coordinates: Source) -> Result<Parts> {
-        self.require_bits(self.source_bits(3), &[16, 32])?;
-        let (mut texel, size) = (self.vector(3), halves_for(self.source_bits(3)));
-        texel.resize(4, Source::Undefined { size });
-        let (texel, level) = (self.code.collect(&texel), self.sized(4, 1));
-        let operation =
-            Operation::from(Opcode::ImageWrite).with(Setting::Dimension, dimension).with(Setting::Wide, size == 2);
-        Ok(self.perform(operation, &[texel, coordinates, level, texture.0, texture.1]))
     }
 }
 

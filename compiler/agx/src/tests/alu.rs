@@ -46,23 +46,11 @@ impl Case {
 
     /// The hardware or the lowering of these is only as exact as Vulkan asks.
     fn is_inexact(&self) -> bool {
-        let stems = [
-            "div",
-            "fmod",
-            "frem",
-            "sqrt",
-            "frsq",
-            "frcp",
-            "fpow",
-            "fsin",
-            "fcos",
-            "flog",
-            "fexp",
-            "flrp",
-            "fmad",
-            "ffma_weak",
-        ];
-        self.op.name().starts_with('f') && stems.iter().any(|stem| self.op.name().contains(stem))
+        use AluOp::*;
+        let is_sine = matches!(self.op, fsin | fsin_amd | fsin_agx | fsin_mdg | fsin_normalized_2_pi);
+        let is_cosine = matches!(self.op, fcos | fcos_amd | fcos_mdg | fcos_normalized_2_pi);
+        let divides = matches!(self.op, fdiv | fmod | frem | frcp);
+        is_sine || is_cosine || divides || matches!(self.op, fsqrt | frsq | fpow | flog2 | fexp2 | ffma_weak)
     }
 
     fn operand(&self, random: &mut Rng, (kind, bits): (Kind, u8)) -> u64 {
@@ -171,4 +159,22 @@ fn native_opcodes_on_constants() {
             );
         }
     }
+}
+
+/// Older releases allow it at any size.
+#[test]
+fn quantizing_a_half_flushes_only_its_denormals() {
+    let mut nir = Writer::new();
+    let half = nir.load(16, 0);
+    let quantized = nir.value(16, &format!("fquantize2f16 {half}"));
+    nir.store(16, &quantized, 0);
+    let (halves, expected) = ([0x0001, 0x83ff, 0x0400, 0x3c01, 0xfc00_u16], [0, 0x8000, 0x0400, 0x3c01, 0xfc00]);
+    let mut input = vec![0; THREADS * BYTES_PER_THREAD];
+    for (bytes, half) in input.chunks_mut(BYTES_PER_THREAD).zip(halves) {
+        bytes[..2].copy_from_slice(&half.to_le_bytes());
+    }
+    let text = kernel(&nir.text);
+    let [emulated, _] = run_both(&text, &try_compile(&text).unwrap(), dispatch(input));
+    let results = emulated.buffers[&1].chunks(BYTES_PER_THREAD).map(|bytes| u16::from_le_bytes([bytes[0], bytes[1]]));
+    assert_eq!(results.take(halves.len()).collect::<Vec<_>>(), expected);
 }

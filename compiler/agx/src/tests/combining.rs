@@ -78,8 +78,11 @@ fn a_maximum_orders_zeros_only_when_asked_to() {
 #[test]
 fn the_header_can_ask_for_signed_zeros() {
     let body = "32 %1 = @load_exported_agx (base=2)\n32 %2 = @load_exported_agx (base=4)\n32 %9 = fmax %1, %2";
-    let text =
-        shader("FRAGMENT", "float_controls_execution_mode: 0x00000080", &format!("{body}\n@export_agx (%9) (base=8)"));
+    let text = shader(
+        "FRAGMENT",
+        "source_sha1: {0x0}\nfloat_controls_execution_mode: 0x00000080",
+        &format!("{body}\n@export_agx (%9) (base=8)"),
+    );
     assert!(code(&text).contains("icmpsel sgt"));
 }
 

@@ -13,8 +13,7 @@ fn steering(outline: &str) -> String {
     let load = |nir: &mut Writer, buffer, offset| {
         nir.value(32, &format!("@load_ssbo ({buffer}, {offset}) (access=none, align_mul=4, align_offset=0)"))
     };
-    // The driver's opcode keeps the NIR optimizer away.
-    nir.value(32, "imadshl_agx %2, %2, %2, %1");
+    nir.skip_optimizer();
     for (position, word) in (0..).zip(outline.split_whitespace()) {
         match word {
             "if" | "uniform" => {
@@ -109,23 +108,23 @@ fn a_loop_in_a_uniform_if_does_not_push_but_is_jumped_over() {
     check_outline(
         "uniform loop work end else loop work end end",
         expect![[r#"
-        mov_imm r0l, 0
-        if_icmp r0l, nueq, r2, 0, 1
-        jmp_exec_none main_0
-        main_1:
-        while_icmp r0l, ult, r3, 9, 1
-        jmp_exec_any main_1
-        pop_exec r0l, 1
-        main_0:
-        else_fcmp r0l, eq, 0.0, 0.0, 1
-        jmp_exec_none main_2
-        main_3:
-        while_icmp r0l, ult, r3, 9, 1
-        jmp_exec_any main_3
-        pop_exec r0l, 1
-        main_2:
-        pop_exec r0l, 1
-    "#]],
+            mov_imm r0l, 0
+            if_icmp r0l, nueq, r1, 0, 1
+            jmp_exec_none main_0
+            main_1:
+            while_icmp r0l, ult, r3, 9, 1
+            jmp_exec_any main_1
+            pop_exec r0l, 1
+            main_0:
+            else_fcmp r0l, eq, 0.0, 0.0, 1
+            jmp_exec_none main_2
+            main_3:
+            while_icmp r0l, ult, r3, 9, 1
+            jmp_exec_any main_3
+            pop_exec r0l, 1
+            main_2:
+            pop_exec r0l, 1
+        "#]],
     );
 }
 

@@ -14,7 +14,26 @@ fn refusals() {
         ("COMPUTE", "32 %9 = @load_preamble (base=511)"),
         ("COMPUTE", "32 %9 = @load_ssbo (%0, %0) (access=none, align_mul=2, align_offset=0)"),
         ("COMPUTE", "32 %9 = @ssbo_atomic (%0, %0, %0) (access=none, atomic_op=fadd)"),
-        ("COMPUTE", "32 %1 = @load_subgroup_invocation\n32 %9 = @reduce (%1) (reduction_op=imul, cluster_size=0)"),
+        ("COMPUTE", "32 %9 = @load_shared (%0) (align_mul=4, align_offset=0)"),
+        ("COMPUTE", "32 %9 = @load_shared (%0) (base=0, offset_shift=2, align_mul=4, align_offset=0)"),
+        ("COMPUTE", "32 %9 = @load_ssbo (%0, %0) (access=is-swizzled-amd, align_mul=4, align_offset=0)"),
+        (
+            "COMPUTE",
+            "64 %1 = undefined\n32 %9 = @load_agx (%1, %0) (access=none, base=7, format=r32_uint, sign_extend=0)",
+        ),
+        (
+            "VERTEX",
+            "32 %9 = mov %0\n@store_output (%0, %0) (base=0, wrmask=x, component=0, io location=VARYING_SLOT_VAR0 slots=1, xfb(component=0 buffer=0 offset=0))",
+        ),
+        (
+            "FRAGMENT",
+            "32 %9 = @load_input (%0) (base=0, component=0, io location=VARYING_SLOT_VAR0 slots=1 high_16bits)",
+        ),
+        ("FRAGMENT", "32 %9 = (float32)tex %0 (coord), 0 (texture), 0 (sampler), backend_flags=0x2, 1D"),
+        (
+            "FRAGMENT",
+            "32 %1 = load_const (0x8)\n32 %9 = (float32)tex %0 (coord), %1 (offset), 0 (texture), 0 (sampler), 1D",
+        ),
         ("COMPUTE", "32 %9 = @load_scratch (%0) (align_mul=4, align_offset=0)"),
         ("FRAGMENT", "32x2 %1 = @load_barycentric_pixel (interp_mode=INTERP_MODE_SMOOTH)\n32 %9 = fneg %1.x"),
         ("FRAGMENT", "32x4 %1 = (float32)tex %0 (coord), 0 (texture), 0 (sampler)\n32 %9 = mov %1.x"),
@@ -33,10 +52,17 @@ fn refusals() {
         Some(6): `load_preamble` has a base that is misaligned or past the last uniform
         Some(6): `load_ssbo` must be aligned to 4 bytes
         Some(6): `ssbo_atomic` is not supported with `fadd`
-        Some(7): `reduce` is not supported with `imul`
+        Some(6): `load_shared` has no `base`
+        Some(6): `load_shared` has `offset_shift=2`, which is not supported here
+        Some(6): `load_ssbo` has `access=is-swizzled-amd`, which is not supported here
+        Some(7): `load_agx` has its `base` out of range
+        Some(7): `store_output` has `xfb(component=0 buffer=0 offset=0)`, which is not supported here
+        Some(6): `load_input` has `high_16bits`, which is not supported here
+        Some(6): `tex` is not supported with `backend_flags`
+        Some(7): `tex` has an offset outside the hardware's -8 to 7
         Some(6): `load_scratch` needs a `scratch:` size in the header, and cannot be in a preamble
         Some(6): `load_barycentric_pixel` cannot be used as a number
-        Some(6): `tex` needs the dimension of its texture, such as `2D`, and not a buffer
+        Some(6): `tex` needs the dimension of its texture, such as `2D`
         Some(6): `txs` is not supported on this target
         Some(6): `load_exported_agx` cannot arrive in the registers from r0
         None: cannot compile a geometry shader for this target
@@ -52,4 +78,27 @@ fn shaders_that_cannot_run() {
         "a workgroup has at most 1024 threads, not 64x64x1"
     );
     assert_eq!(refusal("VERTEX", "", "halt"), "`halt` is not supported on this target");
+}
+
+#[test]
+fn a_float_mode_that_the_hardware_lacks_is_refused_where_it_matters() {
+    let outcome = |(mode, bits): (u32, u8)| {
+        let body = format!(
+            "32 %0 = load_const (0x0)\n{bits} %1 = @load_ssbo (%0, %0) (access=none, align_mul=4, align_offset=0)
+             {bits} %2 = fmul %1, %1\n@store_ssbo (%2, %0, %0) (wrmask=x, access=none, align_mul=4, align_offset=0)"
+        );
+        let header = format!("min_subgroup_size: 32\nfloat_controls_execution_mode: {mode:#010x}");
+        try_compile(&shader("COMPUTE", &header, &body)).map_or_else(|error| error.message, |_| "fine".into()) + "\n"
+    };
+    let (keep_32, flush_16, flush_32, truncate_32) = (0x2, 0x8, 0x10, 0x400);
+    let cases = [(keep_32, 32), (keep_32, 16), (flush_16, 16), (flush_32, 32), (truncate_32, 32), (truncate_32, 16)];
+    expect![[r#"
+        `fmul` cannot keep 32-bit denormals on this target, as `float_controls_execution_mode` demands
+        fine
+        `fmul` cannot flush 16-bit denormals on this target, as `float_controls_execution_mode` demands
+        fine
+        `fmul` cannot round toward zero on this target, as `float_controls_execution_mode` demands
+        fine
+    "#]]
+    .assert_eq(&cases.map(outcome).concat());
 }

@@ -2,7 +2,7 @@
 
 use expect_test::expect;
 
-use super::{code, compile, shader};
+use super::{code, compile, shader, try_compile};
 
 #[test]
 fn a_generic_vertex_shader() {
@@ -64,7 +64,7 @@ fn a_generic_fragment_shader() {
         @store_output (%7, %0) (base=0, wrmask=xy, component=0, src_type=float32, io location=FRAG_RESULT_DATA1 slots=1)";
     expect![[r#"
         .varying POS.w, cf0
-        .varying VAR0.x, cf1
+        .varying VAR0.x, cf1, flat
         .varying VAR2.yzw, cf2
         main:
         iterproj r0_r1_r2, cf2, cf0, centroid
@@ -173,4 +173,71 @@ fn each_instruction_has_its_line_and_its_live_registers() {
             stop                                                        ; 0 halves
     "#]]
     .assert_eq(&compile(&shader("VERTEX", "", body)).listing.to_string());
+}
+
+#[test]
+fn a_gather_with_four_offsets_is_four_gathers() {
+    let body = "32 %0 = load_const (0x0)
+        32x2 %1 = @load_barycentric_pixel (interp_mode=INTERP_MODE_NOPERSPECTIVE)
+        32x2 %2 = @load_interpolated_input (%1, %0) (base=0, component=0, dest_type=float32, io location=32 slots=1)
+        32x4 %3 = (float32)tg4 %2 (coord), 1 (gather_component), { (-1, 0), (5, 0), (0, -8), (7, 1) } (offsets), 0 (texture), 0 (sampler), 2D
+        @store_output (%3, %0) (base=0, wrmask=xyzw, component=0, src_type=float32, io location=FRAG_RESULT_DATA0 slots=1)";
+    expect![[r#"
+        .varying VAR0.xy, cf0, linear
+        main:
+        iter r4_r5, cf0, center
+        mov_imm r0, 15
+        texture_sample 0, xyzw, r0_r1_r2_r3, ts0, ss1, tex_2d, r4_r5, auto_lod, r0, offset, gather_g
+        wait 0
+        mov_imm r0, 5
+        texture_sample 0, xyzw, r8_r9_r10_r11, ts0, ss1, tex_2d, r4_r5, auto_lod, r0, offset, gather_g
+        mov_imm r0, 128
+        texture_sample 0, xyzw, r12_r13_r14_r15, ts0, ss1, tex_2d, r4_r5, auto_lod, r0, offset, gather_g
+        mov_imm r0, 23
+        texture_sample 0, xyzw, r4_r5_r6_r7, ts0, ss1, tex_2d, r4_r5, auto_lod, r0, offset, gather_g
+        wait 0
+        mov r4, r3
+        mov r5, r11
+        mov r6, r15
+    "#]]
+    .assert_eq(&code(&shader("FRAGMENT", "", body)));
+}
+
+#[test]
+fn a_coherent_image_bypasses_the_caches() {
+    let image = "image_dim=2D, image_array=false, format=r32_uint, access=coherent, range_base=0";
+    let body = format!(
+        "32 %0 = load_const (0x0)\n32x4 %1 = vec4 %0, %0, %0, %0
+         32x4 %2 = @image_load (%0, %1, %0, %0) ({image}, dest_type=uint32)
+         @image_store (%0, %1, %0, %2, %0) ({image}, src_type=uint32)"
+    );
+    expect![[r#"
+        main:
+        mov_imm r4, 0
+        mov_imm r5, 0
+        texture_load 0, xyzw, r0_r1_r2_r3, ts0, ss0, tex_2d, r4_r5, auto_lod, read_write, coherent
+        wait 0
+        image_write r0_r1_r2_r3, r4_r5, 0, ts0, tex_2d, coherent
+        stop
+    "#]]
+    .assert_eq(&code(&shader("COMPUTE", "", &body)));
+}
+
+#[test]
+fn variables_are_inputs_and_outputs() {
+    let declarations = "decl_var centroid shader_in INTERP_MODE_NOPERSPECTIVE none vec2 uv (VARYING_SLOT_VAR1.zw, 0, 0)
+        decl_var shader_out INTERP_MODE_NONE none vec2 colour (FRAG_RESULT_DATA2.xy, 0, 0)";
+    let body = "32 %0 = deref_var &uv (shader_in vec2)\n32x2 %1 = @load_deref (%0) (access=none)
+        32 %2 = deref_var &colour (shader_out vec2)\n@store_deref (%2, %1) (wrmask=xy, access=none)";
+    expect![[r#"
+        .varying VAR1.zw, cf0, linear
+        main:
+        iter r12_r13, cf0, centroid
+    "#]]
+    .assert_eq(&code(&shader("FRAGMENT", declarations, body)));
+    let per_primitive = shader("FRAGMENT", &declarations.replace("centroid", "per_primitive"), body);
+    assert_eq!(
+        try_compile(&per_primitive).unwrap_err().message,
+        "`load_deref` is not supported on a variable that is `per_primitive`"
+    );
 }

@@ -126,6 +126,12 @@ impl Writer {
         self.value(bits, &format!("load_const ({literal})"))
     }
 
+    /// Uses an opcode of the driver's, so that the code is selected as it is written.
+    fn skip_optimizer(&mut self) {
+        let value = self.value(32, "imadshl_agx %2, %2, %2, %1");
+        self.line(&format!("@store_shared ({value}, %3) (base=0, wrmask=x, align_mul=4, align_offset=0)"));
+    }
+
     /// A line that opens or closes a construct, and the block after it.
     fn control(&mut self, line: &str) {
         let number = self.numbers.next().unwrap();

@@ -122,8 +122,7 @@ impl Chains {
             (0..).zip([1, 8, 16, 32, 64]).map(|(slot, bits)| (bits, chains.nir.load(bits, slot))).collect();
         let byte = chains.integers[1].1.clone();
         chains.floats = [16, 32].map(|bits| (bits, chains.nir.value(bits, &format!("i2f{bits} {byte}")))).into();
-        // An opcode of the driver's keeps the NIR optimizer from doing the work first.
-        chains.nir.value(32, "imadshl_agx %2, %2, %2, %1");
+        chains.nir.skip_optimizer();
         for slot in 0..8 {
             let is_float = slot % 4 == 3;
             for _ in 0..12 {

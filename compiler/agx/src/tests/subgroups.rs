@@ -1,6 +1,6 @@
 //! Subgroup operations against the interpreter, with all threads and with only some.
 
-use super::{Writer, check, kernel, random_dispatch};
+use super::{BYTES_PER_THREAD, THREADS, Writer, check, compile, kernel, random_dispatch, run_both};
 
 /// `operation` is given a value of `bits`, and gives its result and the size of that.
 fn check_operation(bits: u8, also_masked: bool, operation: impl Fn(&mut Writer, &str) -> (u8, String)) {
@@ -58,6 +58,25 @@ fn float_reductions_and_scans() {
             });
         }
     }
+}
+
+#[test]
+fn reductions_that_the_hardware_lacks() {
+    for (op, bits) in [("imul", 8), ("imul", 32), ("iadd", 64), ("imin", 64)] {
+        for (name, cluster) in [("inclusive_scan", ""), ("exclusive_scan", ""), ("reduce", ", cluster_size=8")] {
+            check_instruction(bits, bits, true, &format!("@{name} ($) (reduction_op={op}{cluster})"));
+        }
+    }
+}
+
+#[test]
+fn an_exclusive_sum_starts_from_positive_zero() {
+    let body = "32 %10 = u2f32 %2\n32 %11 = @exclusive_scan (%10) (reduction_op=fadd)
+                @store_ssbo (%11, %1, %3) (wrmask=x, access=none, align_mul=4, align_offset=0)";
+    let mut dispatch = random_dispatch(0);
+    dispatch.buffers.insert(1, vec![0xff; THREADS * BYTES_PER_THREAD]);
+    let [emulated, _] = run_both(&kernel(body), &compile(&kernel(body)), dispatch);
+    assert_eq!(emulated.buffers[&1][..4], [0; 4]);
 }
 
 #[test]

@@ -1,0 +1,210 @@
+//! The coefficient registers, from which a fragment shader reads each component of a varying.
+//!
+//! They are numbered as Asahi does: W and Z if they are needed, then the components in use by location.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use nir_backend::{Error, Source};
+use nir_ir::attribute::{InterpMode, Location, Varying};
+use nir_ir::ops::Intrinsic::*;
+use nir_ir::{Body, Indices, Instr, Op, Stage, Value};
+
+use super::Result;
+use crate::op::immediate;
+
+/// The location of a varying, ordered as Mesa numbers them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Slot {
+    /// The legacy texture coordinates come after the fog coordinate, and before the other built-in varyings.
+    is_after_texture_coordinates: bool,
+    location: Location,
+}
+
+impl Slot {
+    pub(super) const POSITION: Self =
+        Self { is_after_texture_coordinates: false, location: Location::Varying(Varying::Position) };
+
+    /// `None` if it is no varying between a vertex and a fragment shader.
+    pub(super) fn of(location: Location) -> Option<Self> {
+        let is_after_texture_coordinates = match location {
+            Location::Varying(varying) => varying > Varying::Fog,
+            Location::TexCoord(_) => false,
+            Location::Var(_) => true,
+            _ => return None,
+        };
+        Some(Self { is_after_texture_coordinates, location })
+    }
+
+    fn plus(self, slots: u64) -> Option<Self> {
+        Self::of(self.location.plus(slots.try_into().ok()?)?)
+    }
+
+    /// An offset into these counts scalars, not slots.
+    fn is_compact(self) -> bool {
+        use Varying::{ClipDistance0, ClipDistance1, CullDistance0, CullDistance1};
+        matches!(self.location, Location::Varying(ClipDistance0 | ClipDistance1 | CullDistance0 | CullDistance1))
+    }
+}
+
+impl fmt::Display for Slot {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.location {
+            Location::Varying(varying) => varying.fmt(out),
+            Location::TexCoord(number) => write!(out, "TEX{number}"),
+            Location::Var(number) => write!(out, "VAR{number}"),
+            other => other.fmt(out),
+        }
+    }
+}
+
+/// How the driver must set up the coefficients of a varying.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shading {
+    Perspective,
+    Linear,
+    Flat,
+}
+
+/// A component of a slot.
+pub(super) type Scalar = (Slot, u8);
+
+pub(super) const Z: Scalar = (Slot::POSITION, 2);
+pub(super) const W: Scalar = (Slot::POSITION, 3);
+
+/// What a `load_input`, a `load_interpolated_input` or a `load_coefficients_agx` reads.
+pub(super) struct Input {
+    pub first: Scalar,
+    components: u8,
+    pub shading: Shading,
+    /// The offset in slots, unless that is a constant and so is part of `first`.
+    pub offset: Option<Value>,
+    /// How many slots that offset may reach.
+    slots: u8,
+}
+
+impl Input {
+    pub(super) fn of(body: &Body, instr: Instr, indices: &Indices) -> Result<Self> {
+        let in_instruction = |error| Error::at(body, instr, error);
+        let io = indices.io_semantics().required().map_err(in_instruction)?;
+        let component = indices.component().required().map_err(in_instruction)?;
+        let (components, shading) = match body.op(instr).intrinsic() {
+            Some(load_coefficients_agx) => (1, shading(body, instr)?),
+            Some(load_interpolated_input) => (body.shape(instr).components, shading(body, body.source(instr, 0))?),
+            _ => (body.shape(instr).components, Shading::Flat),
+        };
+
+        let start = Slot::of(io.location.named(Stage::Fragment, false));
+        let offset = body.sources(instr).next_back();
+        let (slot, offset) = match offset.map(|offset| body.constant(offset)) {
+            None => (start, None),
+            Some(Some(&[slots])) => (start.and_then(|start| start.plus(slots)), None),
+            Some(_) => {
+                let last = io.slots.saturating_sub(1).into();
+                (start.filter(|start| !start.is_compact() && start.plus(last).is_some()), offset)
+            }
+        };
+        match slot.filter(|&slot| slot != Slot::POSITION && component.saturating_add(components.into()) <= 4) {
+            Some(slot) => Ok(Self { first: (slot, component as u8), components, shading, offset, slots: io.slots }),
+            None => Err(Error::at(body, instr, format_args!("cannot read this part of `{}`", io.location))),
+        }
+    }
+
+    fn scalars(&self) -> Vec<Scalar> {
+        let (first_slot, first_component) = self.first;
+        if self.offset.is_none() {
+            return (first_component..first_component + self.components).map(|it| (first_slot, it)).collect();
+        }
+        let slots = (0..self.slots.max(1)).filter_map(|slots| first_slot.plus(slots.into()));
+        slots.flat_map(|slot| (0..4).map(move |component| (slot, component))).collect()
+    }
+}
+
+/// That of an instruction with an `interp_mode`.
+fn shading(body: &Body, instr: Instr) -> Result<Shading> {
+    let Op::Intrinsic(intrinsic, indices) = body.op(instr) else {
+        return Err(Error::at(body, instr, "cannot give barycentric coordinates, which only a `load_barycentric` can"));
+    };
+    match indices.interp_mode().required().map_err(|error| Error::at(body, instr, error))? {
+        InterpMode::None | InterpMode::Smooth => Ok(Shading::Perspective),
+        InterpMode::NoPerspective => Ok(Shading::Linear),
+        InterpMode::Flat if *intrinsic == load_coefficients_agx => Ok(Shading::Flat),
+        mode => Err(Error::at(body, instr, format_args!("is not supported with `interp_mode={mode}`"))),
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Coefficient {
+    register: u16,
+    shading: Shading,
+}
+
+/// The coefficient register of each scalar that the shader reads.
+#[derive(Default)]
+pub(super) struct Coefficients(BTreeMap<Scalar, Coefficient>);
+
+impl Coefficients {
+    pub(super) fn assign(body: &Body) -> Result<Self> {
+        let (mut reads_z, mut reads_w, mut read) = (false, false, BTreeMap::new());
+        for instr in body.instrs() {
+            let Op::Intrinsic(intrinsic, indices) = body.op(instr) else { continue };
+            reads_z |= matches!(intrinsic, load_frag_coord | load_frag_coord_z);
+            reads_w |= matches!(intrinsic, load_frag_coord | load_frag_coord_w);
+            if matches!(intrinsic, load_input | load_interpolated_input | load_coefficients_agx) {
+                let input = Input::of(body, instr, indices)?;
+                reads_w |= *intrinsic == load_interpolated_input && input.shading == Shading::Perspective;
+                for scalar in input.scalars() {
+                    if *read.entry(scalar).or_insert(input.shading) != input.shading {
+                        let slot = scalar.0;
+                        return Err(Error::at(body, instr, format_args!("interpolates {slot} in a second way")));
+                    }
+                }
+            }
+        }
+
+        let mut coefficients = Self::default();
+        for (scalar, is_read) in [(W, reads_w), (Z, reads_z)] {
+            if is_read {
+                coefficients.push(scalar, Shading::Linear);
+            }
+        }
+        let mut previous: Option<Scalar> = None;
+        for ((slot, component), shading) in read {
+            // The components between two that are read get registers too.
+            let first = previous.filter(|previous| previous.0 == slot).map_or(component, |previous| previous.1 + 1);
+            for component in first..=component {
+                coefficients.push((slot, component), shading);
+            }
+            previous = Some((slot, component));
+        }
+        Ok(coefficients)
+    }
+
+    fn push(&mut self, scalar: Scalar, shading: Shading) {
+        self.0.insert(scalar, Coefficient { register: self.0.len() as u16, shading });
+    }
+
+    /// Outside a fragment shader there are none, and the caller goes on to refuse the instruction.
+    pub(super) fn register(&self, scalar: Scalar) -> Source {
+        self.0.get(&scalar).map_or(Source::Undefined { size: 1 }, |coefficient| immediate(coefficient.register))
+    }
+
+    pub(super) fn directives(&self) -> Vec<String> {
+        let scalars: Vec<(Scalar, Coefficient)> = self.0.iter().map(|(&scalar, &it)| (scalar, it)).collect();
+        let runs = scalars.chunk_by(|((slot, _), this), ((next_slot, _), next)| {
+            slot == next_slot && this.shading == next.shading && this.register + 1 == next.register
+        });
+        let mut directives = Vec::new();
+        for run in runs {
+            let ((slot, _), first) = run[0];
+            let letters: String = run.iter().map(|&((_, it), _)| char::from(b"xyzw"[usize::from(it)])).collect();
+            let shading = match first.shading {
+                Shading::Linear if slot != Slot::POSITION => ", linear",
+                Shading::Flat => ", flat",
+                _ => "",
+            };
+            directives.push(format!(".varying {slot}.{letters}, cf{}{shading}", first.register));
+        }
+        directives
+    }
+}
