@@ -14,9 +14,32 @@ pub struct Dispatch {
 impl Dispatch {
     /// The number of the buffer that holds the push constants, or an OpenCL kernel's arguments.
     pub const PUSH_CONSTANTS: u32 = u32::MAX;
+    /// The number of the buffer that `load_constant` reads.
+    pub const CONSTANT_DATA: u32 = u32::MAX - 1;
+    /// The number of the buffer with a driver's own tables, which is where RADV's 32-bit addresses point.
+    pub const DRIVER_TABLES: u32 = 0xffff_7fff;
+
+    /// The number of a descriptor's buffer is its binding, plus this for each set before it.
+    pub const BUFFERS_PER_SET: u32 = 1000;
+    /// And this for each array element before it.
+    pub const BUFFERS_PER_ELEMENT: u32 = 1_000_000;
 
     /// Where the interpreter has a buffer in global memory.
     pub fn address_of(binding: u32) -> u64 {
         u64::from(binding.wrapping_add(1)) << 32
+    }
+
+    /// The inverse of [`Self::address_of`]: the buffer that a global address would be in, and the offset there.
+    pub fn locate(address: u64) -> Option<(u32, u32)> {
+        Some((((address >> 32) as u32).checked_sub(1)?, address as u32))
+    }
+
+    /// Why a run stops that needs a buffer which it lacks. That is no fault of the shader's.
+    pub fn missing(binding: u32) -> String {
+        match binding {
+            Self::PUSH_CONSTANTS => "the shader needs push constants, but none were given".into(),
+            Self::CONSTANT_DATA => "the shader needs its constant data, which NIR's text does not hold".into(),
+            _ => format!("the shader needs buffer {binding}, but none was given"),
+        }
     }
 }

@@ -8,5 +8,5 @@ mod interpreter;
 mod known;
 
 pub use dispatch::Dispatch;
-pub use interpreter::{RunError, run};
+pub use interpreter::{ALWAYS_MET, RunError, run};
 pub use known::{Knowledge, Known};

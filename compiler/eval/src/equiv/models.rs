@@ -91,7 +91,7 @@ impl Model {
             let identity = fingerprint::of((op.name().replace("txb", "tex"), attributes));
             return Self::Other { identity, has_effects: !op.can_eliminate(), is_uniform: false };
         };
-        let (name, atomic) = (intrinsic.name(), Atomic::of(*intrinsic, indices).map(|(atomic, ..)| atomic));
+        let (name, atomic) = (intrinsic.name(), indices.operation_of(*intrinsic).known().and_then(Atomic::new));
         let accesses_texel = atomic.is_some() || name.ends_with("_store") || name.ends_with("_load");
         if name.contains("image") && accesses_texel && !name.contains("sparse") {
             let dimension = indices.get("image_dim").unwrap_or("");

@@ -15,11 +15,11 @@ impl Step<'_, '_> {
             for (component, operand) in operands.iter().enumerate() {
                 self.scatter(component, &self.gather(*operand, 0));
             }
-        } else if let ([operand], true) = (&operands[..], op.is_derivative()) {
+        } else if let ([operand], Some(kind)) = (&operands[..], op.derivative()) {
             let read = |step: &Self, component, lane| {
                 step.subgroup.get(operand.value, operand.swizzle.get(component as u8).into(), lane)
             };
-            self.derivative(op.name(), read)?;
+            self.derivative(kind, read)?;
         } else if op.signature().is_per_component() {
             // The evaluator treats each component by itself, so all the lanes can pass as one long vector.
             for component in 0..self.shape().components {

@@ -1,58 +1,34 @@
-//! What an atomic operation stores, in both spellings: `ssbo_atomic (atomic_op=iadd)` and 22.3's `ssbo_atomic_add`.
+//! What an atomic operation stores.
 
-use nir_ir::ops::{AluOp, Intrinsic};
-use nir_ir::{Indices, float};
+use nir_ir::attribute::AtomicOp;
+use nir_ir::float;
 
 use crate::alu::{self, Source};
 
 #[derive(Clone, Copy)]
-pub(crate) enum Atomic {
-    Combine(AluOp),
-    Exchange,
-    CompareExchange,
-    FloatCompareExchange,
-    IncrementWrap,
-    DecrementWrap,
-}
+pub(crate) struct Atomic(AtomicOp);
 
 impl Atomic {
-    /// The operation, and the parts of the intrinsic's name before and after it: `global` and `_amd`.
-    pub(crate) fn of(intrinsic: Intrinsic, indices: &Indices) -> Option<(Self, &'static str, &'static str)> {
-        let (memory, rest) = intrinsic.name().split_once("_atomic")?;
-        let vendors = ["_amd", "_2x32", "_agx", "_ir3", "_nv", "_pco", "_dxil"];
-        let vendor = vendors.into_iter().find(|vendor| rest.ends_with(vendor)).unwrap_or("");
-        let atomic = match indices.get("atomic_op").or(rest.strip_suffix(vendor)?.strip_prefix('_'))? {
-            "xchg" | "exchange" => Self::Exchange,
-            "cmpxchg" | "comp_swap" => Self::CompareExchange,
-            "fcmpxchg" | "fcomp_swap" => Self::FloatCompareExchange,
-            "inc_wrap" => Self::IncrementWrap,
-            "dec_wrap" => Self::DecrementWrap,
-            name @ ("add" | "and" | "or" | "xor") => Self::Combine(AluOp::from_name(&format!("i{name}"))?),
-            name => Self::Combine(AluOp::from_name(name)?),
-        };
-        Some((atomic, memory, vendor))
+    /// `None` for one that depends on the hardware's order of workgroups.
+    pub(crate) fn new(op: AtomicOp) -> Option<Self> {
+        (op != AtomicOp::OrderedAdd).then_some(Self(op))
     }
 
-    /// How many sources of data it has.
-    pub(super) fn operands(self) -> usize {
-        if matches!(self, Self::CompareExchange | Self::FloatCompareExchange) { 2 } else { 1 }
-    }
-
-    /// What replaces `old`.
-    pub(crate) fn apply(self, bits: u8, old: u64, [data, replacement]: [u64; 2]) -> u64 {
-        match self {
-            Self::Combine(op) => {
-                let sources = [&old, &data].map(|scalar| Source { bits, components: std::slice::from_ref(scalar) });
-                alu::evaluate(op, (bits, 1), &sources).map_or(old, |result| result[0])
-            }
-            Self::Exchange => data,
-            Self::CompareExchange if old == data => replacement,
-            Self::FloatCompareExchange if float::to_f64(bits, old) == float::to_f64(bits, data) => replacement,
-            Self::CompareExchange | Self::FloatCompareExchange => old,
-            Self::IncrementWrap if old >= data => 0,
-            Self::IncrementWrap => old + 1,
-            Self::DecrementWrap if old == 0 || old > data => data,
-            Self::DecrementWrap => old - 1,
+    /// What replaces `old`. `operand` is the first source of data, which for a swap is the expected value.
+    pub(crate) fn apply(self, bits: u8, old: u64, [operand, replacement]: [u64; 2]) -> u64 {
+        if let Some(op) = self.0.alu() {
+            let sources = [&old, &operand].map(|scalar| Source { bits, components: std::slice::from_ref(scalar) });
+            return alu::evaluate(op, (bits, 1), &sources).map_or(old, |result| result[0]);
+        }
+        match self.0 {
+            AtomicOp::Xchg => operand,
+            AtomicOp::Cmpxchg if old == operand => replacement,
+            AtomicOp::Fcmpxchg if float::to_f64(bits, old) == float::to_f64(bits, operand) => replacement,
+            AtomicOp::IncWrap if old >= operand => 0,
+            AtomicOp::IncWrap => old + 1,
+            AtomicOp::DecWrap if old == 0 || old > operand => operand,
+            AtomicOp::DecWrap => old - 1,
+            _ => old,
         }
     }
 }

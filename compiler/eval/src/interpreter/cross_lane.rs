@@ -1,59 +1,131 @@
 //! Subgroup operations and derivatives. Reading a lane that is not active gives an undefined value.
 
-use nir_ir::ops::AluOp;
+use nir_ir::attribute::{ReductionOp, Scope, SwizzleMask};
 use nir_ir::ops::Intrinsic::{self, *};
-use nir_ir::{Indices, Op, Shape, float};
+use nir_ir::ops::{AluOp, Derivative, IntrinsicIndex as Key};
+use nir_ir::{Handled, Index, Op, Shape, float};
 
+use super::Outcome;
+use super::action::{Call, Decoding, unsupported};
 use super::step::{Lanes, Step};
-use super::{Outcome, Problem};
+
+/// The lanes that `lane_permute_16_amd` permutes among.
+const ROW: u64 = 16;
 
 /// Whether the result can depend on which threads share a subgroup.
 pub(crate) fn crosses_lanes(op: &Op) -> bool {
-    const MARKS: &str = "ballot vote _invocation_amd read_ first_invocation last_invocation subgroup shuffle quad_ \
-        reduce _scan rotate elect mbcnt swizzle lane_ ddx ddy as_uniform";
-    match op {
-        Op::Alu(op, _) => op.is_derivative(),
-        Op::Intrinsic(intrinsic, _) => MARKS.split_whitespace().any(|mark| intrinsic.name().contains(mark)),
-        _ => false,
+    matches!(op, Op::Alu(..) | Op::Intrinsic(..)) && op.lanes() != nir_ir::ops::Lanes::Own
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum CrossLane {
+    /// Source 0 of the lane that this gives for the own lane and source 1.
+    Permute(fn(u64, u64) -> u64),
+    ReadFirst,
+    Rotate(Cluster),
+    Swizzle {
+        mask: SwizzleMask,
+        fetches_inactive: bool,
+    },
+    PermuteRow,
+    WriteLane,
+    Scan(Intrinsic, ReductionOp, Cluster),
+    Derivative(Derivative),
+    /// One that works on masks of lanes, if it has a model.
+    Mask(Intrinsic),
+}
+
+/// How many lanes work together. With no number, all do.
+type Cluster = Option<u32>;
+
+impl CrossLane {
+    /// `None` if it is not a subgroup operation.
+    pub(super) fn decode(call: Call<'_>) -> Decoding<Option<Self>> {
+        let Call { intrinsic, indices, .. } = call;
+        let cluster = || match indices.cluster_size().or_if_absent(0)? {
+            0 => Ok(None),
+            size if size.is_power_of_two() => Ok(Some(size)),
+            size => Err(unsupported(Index::cluster_size(size))),
+        };
+        let (operation, obeyed): (Self, &'static [Key]) = match intrinsic {
+            read_first_invocation | as_uniform => (Self::ReadFirst, &[]),
+            // Asahi gives `read_invocation` an index that differs from quad to quad.
+            shuffle | read_invocation => (Self::Permute(|_, index| index), &[]),
+            shuffle_xor => (Self::Permute(|lane, mask| lane ^ mask), &[]),
+            shuffle_up => (Self::Permute(u64::wrapping_sub), &[]),
+            shuffle_down => (Self::Permute(u64::saturating_add), &[]),
+            quad_broadcast => (Self::Permute(|lane, index| lane & !3 | index & 3), &[]),
+            quad_swap_horizontal => (Self::Permute(|lane, _| lane ^ 1), &[]),
+            quad_swap_vertical => (Self::Permute(|lane, _| lane ^ 2), &[]),
+            quad_swap_diagonal => (Self::Permute(|lane, _| lane ^ 3), &[]),
+            rotate => match indices.execution_scope().or_if_absent(Scope::Subgroup)? {
+                Scope::Subgroup => (Self::Rotate(cluster()?), &[Key::cluster_size, Key::execution_scope]),
+                scope => return Err(unsupported(Index::execution_scope(scope))),
+            },
+            quad_swizzle_amd | masked_swizzle_amd => {
+                let mask = indices.swizzle_mask().required()?;
+                let fetches_inactive = indices.fetch_inactive().or_if_absent(false)?;
+                (Self::Swizzle { mask, fetches_inactive }, &[Key::swizzle_mask, Key::fetch_inactive])
+            }
+            lane_permute_16_amd => (Self::PermuteRow, &[]),
+            write_invocation_amd => (Self::WriteLane, &[]),
+            reduce | inclusive_scan | exclusive_scan => {
+                let scan = Self::Scan(intrinsic, indices.reduction_op().required()?, cluster()?);
+                (scan, &[Key::reduction_op, Key::cluster_size])
+            }
+            _ => match intrinsic.derivative() {
+                Some(derivative) => (Self::Derivative(derivative), &[]),
+                None if intrinsic.lanes() != nir_ir::ops::Lanes::Own && indices.decoded().next().is_none() => {
+                    (Self::Mask(intrinsic), &[])
+                }
+                None => return Ok(None),
+            },
+        };
+        call.account(Handled::new(obeyed))?;
+        Ok(Some(operation))
     }
 }
 
 impl Step<'_, '_> {
-    /// `None` if it is not a subgroup operation.
-    pub(super) fn cross_lane(&mut self, intrinsic: Intrinsic, indices: &Indices) -> Option<Outcome> {
-        let size = u64::from(self.machine.launch.lanes);
-        let cluster = indices.int("cluster_size").filter(|&cluster| cluster > 0).map_or(size, |cluster| cluster as u64);
-        let first = u64::from(self.lanes.0.trailing_zeros());
-        let uniform_argument = self.get(1, 0, first as usize);
-        Some(match intrinsic {
-            read_first_invocation | as_uniform => self.permute(|_, _| first),
-            read_invocation => self.permute(|_, _| uniform_argument),
-            shuffle => self.permute(|_, index| index),
-            shuffle_xor => self.permute(|lane, mask| lane ^ mask),
-            shuffle_up => self.permute(u64::wrapping_sub),
-            shuffle_down => self.permute(u64::saturating_add),
-            rotate => self.permute(|lane, delta| lane - lane % cluster + lane.wrapping_add(delta) % cluster),
-            quad_broadcast => self.permute(|lane, index| lane & !3 | index & 3),
-            quad_swap_horizontal => self.permute(|lane, _| lane ^ 1),
-            quad_swap_vertical => self.permute(|lane, _| lane ^ 2),
-            quad_swap_diagonal => self.permute(|lane, _| lane ^ 3),
-            reduce | inclusive_scan | exclusive_scan => self.scan(intrinsic, indices, cluster),
-            ddx | ddx_fine | ddx_coarse | ddy | ddy_fine | ddy_coarse => {
-                self.derivative(intrinsic.name(), |step, component, lane| step.get(0, component, lane))
+    pub(super) fn cross_lane(&mut self, operation: CrossLane) -> Outcome {
+        let all = self.machine.launch.lanes;
+        let size = |cluster: Cluster| u64::from(cluster.map_or(all, |size| size.min(all)));
+        match operation {
+            CrossLane::Permute(from) => self.permute(from),
+            CrossLane::ReadFirst => {
+                let first = self.lanes.0.trailing_zeros().into();
+                self.permute(|_, _| first)
             }
-            write_invocation_amd => self.define(|step, component, lane| {
+            CrossLane::Rotate(cluster) => {
+                let size = size(cluster);
+                self.permute(|lane, delta| lane - lane % size + lane.wrapping_add(delta) % size)
+            }
+            CrossLane::Swizzle { mask, fetches_inactive } => self.define(|step, component, lane| {
+                let other = mask.source_lane(lane as u32);
+                let is_fetched = fetches_inactive || step.lanes.has(other.into());
+                Ok(if is_fetched { step.get(0, component, other as usize) } else { 0 })
+            }),
+            CrossLane::PermuteRow => self.define(|step, component, lane| {
+                let (selectors, place) = (step.get(1, 0, lane) | step.get(2, 0, lane) << 32, lane as u64 % ROW);
+                let other = lane as u64 - place + (selectors >> (4 * place)) % ROW;
+                Ok(step.get(0, component, other as usize))
+            }),
+            CrossLane::WriteLane => self.define(|step, component, lane| {
                 Ok(step.get((step.get(2, 0, lane) == lane as u64).into(), component, lane))
             }),
-            _ => {
+            CrossLane::Scan(intrinsic, op, cluster) => self.scan(intrinsic, op, size(cluster)),
+            CrossLane::Derivative(kind) => self.derivative(kind, |step, component, lane| step.get(0, component, lane)),
+            CrossLane::Mask(intrinsic) => {
                 let votes = self.lanes.those(|lane| self.get(0, 0, lane) != 0);
                 let masks: Option<Vec<u64>> = self.lanes.map(|lane| self.mask(intrinsic, votes, lane)).collect();
-                let (masks, lanes, bits) = (masks?, self.lanes, self.shape().bits);
+                let Some(masks) = masks else { return self.plain_intrinsic(intrinsic) };
+                let (lanes, bits) = (self.lanes, self.shape().bits);
                 self.define(|_, component, lane| {
                     let rank = (lanes.0 & Lanes::below(lane as u64).0).count_ones() as usize;
                     Ok(masks[rank].unbounded_shr(component as u32 * u32::from(bits)))
                 })
             }
-        })
+        }
     }
 
     /// The result of an operation on masks of lanes. A wide one is spread over the components.
@@ -68,6 +140,9 @@ impl Step<'_, '_> {
         let first = active.0.trailing_zeros() as usize;
         Some(match intrinsic {
             ballot | ballot_relaxed => votes.0,
+            quad_ballot_agx => (votes.0 & quad) >> (lane & !3),
+            load_active_subgroup_count_agx => active.0.count_ones().into(),
+            load_active_subgroup_invocation_agx => (active.0 & lower).count_ones().into(),
             vote_any => (votes.0 != 0).into(),
             vote_all => (votes.0 == active.0).into(),
             quad_vote_any => (votes.0 & quad != 0).into(),
@@ -110,11 +185,9 @@ impl Step<'_, '_> {
         })
     }
 
-    fn scan(&mut self, intrinsic: Intrinsic, indices: &Indices, cluster: u64) -> Outcome {
+    fn scan(&mut self, intrinsic: Intrinsic, op: ReductionOp, cluster: u64) -> Outcome {
         let Shape { bits, components } = self.shape();
-        let op = indices.get("reduction_op").and_then(AluOp::from_name);
-        let known = op.and_then(|op| Some((op, neutral_element(op, bits)?)));
-        let (op, neutral) = known.ok_or_else(|| Problem::cannot("this `reduction_op` is not known"))?;
+        let (op, neutral) = (op.alu(), op.identity(bits));
         let active: Vec<usize> = self.lanes.collect();
         for lanes in active.chunk_by(|&a, &b| a as u64 / cluster == b as u64 / cluster) {
             for component in 0..components.into() {
@@ -133,10 +206,10 @@ impl Step<'_, '_> {
         Ok(())
     }
 
-    /// The difference across a quad, which is four lanes in a row. It is coarse only if `name` says so.
-    pub(super) fn derivative(&mut self, name: &str, read: impl Fn(&Self, usize, usize) -> u64) -> Outcome {
-        let across = if name.contains("ddx") { 1 } else { 2 };
-        let cleared = if name.ends_with("coarse") { 3 } else { across };
+    /// The difference across a quad, which is four lanes in a row. It is coarse only if the opcode says so.
+    pub(super) fn derivative(&mut self, kind: Derivative, read: impl Fn(&Self, usize, usize) -> u64) -> Outcome {
+        let across = if kind.is_horizontal() { 1 } else { 2 };
+        let cleared = if kind.is_coarse() { 3 } else { across };
         self.define(|step, component, lane| {
             let (near, far) = (lane & !cleared, lane & !cleared | across);
             if !step.lanes.has(near as u64) || !step.lanes.has(far as u64) {
@@ -145,19 +218,4 @@ impl Step<'_, '_> {
             step.apply(AluOp::fsub, step.shape().bits, &[read(step, component, far), read(step, component, near)])
         })
     }
-}
-
-fn neutral_element(op: AluOp, bits: u8) -> Option<u64> {
-    let ones = Shape::scalar(bits).mask();
-    Some(match op {
-        AluOp::iadd | AluOp::ior | AluOp::ixor | AluOp::umax | AluOp::fadd => 0,
-        AluOp::imul => 1,
-        AluOp::iand | AluOp::umin => ones,
-        AluOp::imin => ones >> 1,
-        AluOp::imax => ones ^ ones >> 1,
-        AluOp::fmul => float::from_f64(bits, 1.0),
-        AluOp::fmin => float::from_f64(bits, f64::INFINITY),
-        AluOp::fmax => float::from_f64(bits, f64::NEG_INFINITY),
-        _ => return None,
-    })
 }

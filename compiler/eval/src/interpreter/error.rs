@@ -1,5 +1,7 @@
 //! Why a run stopped.
 
+use nir_ir::attribute::AttributeError;
+
 use super::{MAX_CALL_DEPTH, MAX_MEMORY};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,6 +32,10 @@ pub(crate) enum Problem {
 impl Problem {
     pub(crate) fn cannot(sentence: impl Into<Box<str>>) -> Self {
         Self::Cannot(sentence.into())
+    }
+
+    pub(super) fn in_header(error: AttributeError) -> Self {
+        Self::cannot(format!("the header {error}"))
     }
 
     pub(super) fn at(self, line: Option<u32>) -> RunError {

@@ -1,5 +1,6 @@
 //! How many threads run, and how they are grouped.
 
+use nir_ir::ops::HeaderKey;
 use nir_ir::{Shader, Stage};
 
 use super::{Outcome, Problem};
@@ -9,6 +10,7 @@ const MAX_WORKGROUP_THREADS: u64 = 4096;
 const MAX_THREADS: u64 = 1 << 32;
 /// How many threads stand in for a draw, in a stage that has no workgroups.
 const DRAWN_THREADS: u32 = 16;
+const SUBGROUP_SIZE_KEYS: [HeaderKey; 2] = [HeaderKey::max_subgroup_size, HeaderKey::subgroup_size];
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Launch {
@@ -27,8 +29,10 @@ impl Launch {
         let workgroup_size = match shader.header.workgroup_size().filter(|size| !size.contains(&0)) {
             Some(size) => size,
             None if !Self::has_workgroups(shader) => [DRAWN_THREADS, 1, 1],
-            None if shader.header.get("workgroup_size").is_none() => [1; 3],
-            None => return Err(Problem::cannot("the workgroup size is variable; write the one to use in the header")),
+            None if !shader.header.has(HeaderKey::workgroup_size) => [1; 3],
+            None => {
+                return Err(Problem::cannot("the header gives no fixed workgroup size; write the one to use there"));
+            }
         };
         let count = |size: [u32; 3]| size.into_iter().map(u64::from).fold(1, u64::saturating_mul);
         if count(workgroup_size) > MAX_WORKGROUP_THREADS {
@@ -36,6 +40,9 @@ impl Launch {
         }
         if count(workgroup_size).saturating_mul(count(groups)) > MAX_THREADS {
             return Err(Problem::cannot(format!("a dispatch may have at most {MAX_THREADS} threads")));
+        }
+        for key in SUBGROUP_SIZE_KEYS {
+            shader.header.count(key).optional().map_err(Problem::in_header)?;
         }
         let lanes = Self::stated_lanes(shader).unwrap_or(MAX_LANES);
         Ok(Self { groups, workgroup_size, lanes, is_reversed: false, max_steps })
@@ -48,8 +55,8 @@ impl Launch {
 
     /// The subgroup size that the header asks for. In `subgroup_size`, the numbers below 4 stand for policies.
     pub(crate) fn stated_lanes(shader: &Shader) -> Option<u32> {
-        let sizes = ["max_subgroup_size", "subgroup_size"].into_iter().filter_map(|key| shader.header.number(key));
-        sizes.filter(|size| size.is_power_of_two() && *size >= 4).map(|size| size.min(MAX_LANES.into()) as u32).next()
+        let sizes = SUBGROUP_SIZE_KEYS.into_iter().filter_map(|key| shader.header.count(key).known());
+        sizes.filter(|size| size.is_power_of_two() && *size >= 4).map(|size| size.min(MAX_LANES)).next()
     }
 
     /// How many threads a workgroup has.

@@ -1,132 +1,260 @@
 //! Loads, stores and atomics on memory with byte addresses.
+//!
+//! The opcode table says which memory an intrinsic touches and what each source is for. So one that makes its address
+//! of those parts needs no code here.
 
-use nir_ir::Indices;
-use nir_ir::ops::Intrinsic;
+use nir_ir::attribute::{Access, ChannelKind};
+use nir_ir::ops::{Effect, Intrinsic, IntrinsicIndex as Key, Memory as Space, SourceRole};
+use nir_ir::{Handled, Index, Shape};
 
-use super::step::Step;
-use super::{Address, Atomic, Memory, Outcome};
+use super::action::{Call, Decoding, unsupported};
+use super::step::{Lanes, Step};
+use super::{Address, Atomic, Descriptor, Memory, Outcome, Problem};
 
-/// How an intrinsic's sources make an address.
-#[derive(Clone, Copy)]
-enum Addressing {
-    /// An offset.
-    Flat(Memory),
-    /// A buffer and an offset.
-    Storage,
-    Uniform,
-    /// A buffer and an offset in units of 16 bytes.
-    UniformVec4,
-    /// A 64-bit address, perhaps as two halves.
-    Global,
-    /// A 64-bit address and a 32-bit offset.
-    GlobalOffset,
-    /// A descriptor, two offsets and an index.
-    AmdBuffer,
-    /// An offset, from which each of two components has its own.
-    AmdSharedPair,
+const VEC4_BYTES: u64 = 16;
+/// What `st64` multiplies the two offsets of an AMD shared pair by.
+const PAIR_STRIDE: u64 = 64;
+/// The flags with which an AMD descriptor, and not the instruction, says where a buffer's bytes are.
+const DESCRIBED: Access = Access::IS_SWIZZLED_AMD.union(Access::USES_FORMAT_AMD);
+
+/// All that is the same for each lane of an access.
+#[derive(Clone)]
+pub(super) struct MemoryAccess {
+    operation: Operation,
+    region: Region,
+    roles: &'static [SourceRole],
+    /// The bytes of a component.
+    size: u8,
+    /// Each component's distance from the address in the sources.
+    distances: [u64; 16],
+    offset_shift: u32,
+    /// The bytes for each step of an index from an address, and whether that index has a sign.
+    element_size: u64,
+    is_element_signed: bool,
+    flags: Access,
 }
 
-impl Addressing {
-    /// From what follows `load_` or `store_` in an intrinsic's name.
-    fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "ssbo" => Self::Storage,
-            "ubo" => Self::Uniform,
-            "ubo_vec4" => Self::UniformVec4,
-            "push_constant" | "kernel_input" => Self::Flat(Memory::PushConstants),
-            "constant" => Self::Flat(Memory::ConstantData),
-            "shared" => Self::Flat(Memory::Shared),
-            "scratch" => Self::Flat(Memory::Scratch),
-            "task_payload" => Self::Flat(Memory::TaskPayload),
-            "global" | "global_2x32" | "global_constant" => Self::Global,
-            "global_amd" | "global_constant_offset" | "global_offset" | "smem_amd" => Self::GlobalOffset,
-            "buffer_amd" => Self::AmdBuffer,
-            "shared2_amd" => Self::AmdSharedPair,
+#[derive(Clone, Copy)]
+enum Operation {
+    Load,
+    Store(Lanes),
+    Atomic(Atomic),
+}
+
+#[derive(Clone, Copy)]
+enum Region {
+    Fixed(Memory),
+    /// A source names the buffer.
+    Buffer(fn(u64) -> Memory),
+}
+
+impl Region {
+    fn of(space: Space) -> Option<Self> {
+        Some(match space {
+            Space::Ssbo | Space::Buffer => Self::Buffer(Memory::Storage),
+            Space::Ubo => Self::Buffer(Memory::Uniform),
+            Space::Global => Self::Fixed(Memory::Global),
+            Space::Shared => Self::Fixed(Memory::Shared),
+            Space::Scratch => Self::Fixed(Memory::Scratch),
+            Space::TaskPayload => Self::Fixed(Memory::TaskPayload),
+            Space::PushConstant | Space::KernelInput => Self::Fixed(Memory::PushConstants),
+            Space::Constant => Self::Fixed(Memory::ConstantData),
             _ => return None,
         })
     }
 }
 
-/// All that is the same for each lane of an access.
-struct Access {
-    addressing: Addressing,
-    /// The source that starts the address, and the one that holds the offset if that is another.
-    sources: [usize; 2],
-    /// Each component's distance from the address in the sources.
-    distances: [u64; 16],
-    offset_shift: u32,
-    size: u8,
-}
-
-impl Step<'_, '_> {
+impl MemoryAccess {
     /// `None` if it is not an access to memory that has a model.
-    pub(super) fn access_memory(&mut self, intrinsic: Intrinsic, indices: &Indices) -> Option<Outcome> {
-        if let Some((atomic, memory, vendor)) = Atomic::of(intrinsic, indices) {
-            if (memory, vendor) == ("deref", "") {
-                return Some(self.deref_atomic(atomic));
+    pub(super) fn decode(call: Call<'_>) -> Decoding<Option<Self>> {
+        let (effect, roles) = (call.intrinsic.effect(), call.intrinsic.source_roles());
+        let Some(region) = effect.memory().and_then(Region::of) else { return Ok(None) };
+        if roles.is_empty() || call.intrinsic == Intrinsic::load_typed_buffer_amd {
+            return Ok(None);
+        }
+        let operation = match effect {
+            Effect::Load(_) => Operation::Load,
+            Effect::Store(_) => Operation::Store(call.written()?),
+            Effect::Atomic(_) => Operation::Atomic(call.atomic()?),
+            _ => return Ok(None),
+        };
+        let shape = call.body.shape(call.source_with(SourceRole::Data).unwrap_or(call.instr));
+        let mut access = Self {
+            operation,
+            region,
+            roles,
+            size: size_in_memory(shape.bits),
+            distances: [0; 16],
+            offset_shift: 0,
+            element_size: 0,
+            is_element_signed: false,
+            flags: call.indices.access().or_if_absent(Access::empty())?,
+        };
+        let obeyed = match call.intrinsic {
+            Intrinsic::load_shared2_amd | Intrinsic::store_shared2_amd => access.decode_pair(call)?,
+            _ if roles.contains(&SourceRole::Address) && roles.contains(&SourceRole::Element) => {
+                access.decode_indexed(call)?
             }
-            return Some(self.atomic(atomic, Addressing::named(&format!("{memory}{vendor}"))?, indices));
-        }
-        if let Some(name) = intrinsic.name().strip_prefix("load_") {
-            let access = Access::new(Addressing::named(name)?, 0, self.shape().bits, indices);
-            return Some(self.define(|step, component, lane| {
-                step.exchange(step.address(&access, component, lane), access.size, (component, lane), None)
-            }));
-        }
-        let addressing = Addressing::named(intrinsic.name().strip_prefix("store_")?)?;
-        let access = Access::new(addressing, 1, self.source_shape(0).bits, indices);
-        let written = self.written(0, indices);
-        let mut stores = self.lanes.flat_map(|lane| written.map(move |component| (component, lane)));
-        Some(stores.try_for_each(|(component, lane)| {
-            let value = Some(self.get(0, component, lane));
-            self.exchange(self.address(&access, component, lane), access.size, (component, lane), value).map(drop)
-        }))
+            _ if roles.contains(&SourceRole::Vec4Offset) => access.decode_vec4(call)?,
+            _ => access.decode_bytes(call)?,
+        };
+        call.account(obeyed)?;
+        Ok(Some(access))
     }
 
-    fn atomic(&mut self, atomic: Atomic, addressing: Addressing, indices: &Indices) -> Outcome {
-        let bits = self.shape().bits;
-        let mut access = Access::new(addressing, 0, bits, indices);
-        let data = if matches!(addressing, Addressing::Storage) { 2 } else { 1 };
-        if matches!(addressing, Addressing::GlobalOffset) {
-            access.sources[1] = data + atomic.operands();
+    fn start_at(&mut self, first: u64) {
+        self.distances = std::array::from_fn(|component| first.wrapping_add(component as u64 * u64::from(self.size)));
+    }
+
+    /// `(offset + base) << offset_shift`, where many opcodes have neither index.
+    fn decode_bytes(&mut self, call: Call<'_>) -> Decoding<Handled> {
+        self.offset_shift = call.indices.offset_shift().or_if_absent(0)?;
+        if self.offset_shift >= u32::BITS {
+            return Err(unsupported(Index::offset_shift(self.offset_shift)));
         }
-        self.define(|step, component, lane| {
-            let address = step.address(&access, component, lane);
-            let old = step.exchange(address, access.size, (component, lane), None)?;
-            let new = atomic.apply(bits, old, [data, data + 1].map(|source| step.get(source, component, lane)));
-            step.exchange(address, access.size, (component, lane), Some(new)).and(Ok(old))
+        self.start_at((call.indices.base().or_if_absent(0)? as u64) << self.offset_shift);
+        Ok(if self.roles.contains(&SourceRole::Descriptor) {
+            // The type is what the descriptor's format converts to, if that is used.
+            Handled::new(&[Key::base, Key::wrmask, Key::dest_type]).with_access(DESCRIBED)
+        } else {
+            Handled::new(&[Key::base, Key::offset_shift, Key::wrmask, Key::atomic_op])
         })
     }
 
-    fn address(&self, access: &Access, component: usize, lane: usize) -> Address {
-        let [first, second] = access.sources;
-        let scalar = |source| self.get(source, 0, lane);
-        let (memory, offset) = match access.addressing {
-            Addressing::Flat(memory) => (memory, scalar(first)),
-            Addressing::AmdSharedPair => (Memory::Shared, scalar(first)),
-            Addressing::Storage => {
-                (Memory::Storage(self.buffer(first, 0, lane)), scalar(second) << access.offset_shift)
-            }
-            Addressing::Uniform => (Memory::Uniform(self.buffer(first, 0, lane)), scalar(second)),
-            Addressing::UniformVec4 => (Memory::Uniform(self.buffer(first, 0, lane)), scalar(second) << 4),
-            Addressing::Global => (Memory::Global, scalar(first) | self.get(first, 1, lane) << 32),
-            Addressing::GlobalOffset => (Memory::Global, scalar(first).wrapping_add(scalar(second))),
-            Addressing::AmdBuffer => {
-                let buffer = self.buffer(first, scalar(first + 3), lane);
-                (Memory::Storage(buffer), scalar(second).wrapping_add(scalar(first + 2)))
-            }
-        };
-        let offset = offset.wrapping_add(access.distances[component % 16]);
-        Address { memory, offset: if memory == Memory::Global { offset } else { u64::from(offset as u32) } }
+    fn decode_vec4(&mut self, call: Call<'_>) -> Decoding<Handled> {
+        let base = call.indices.base().or_if_absent(0)? as u64;
+        let component = u64::from(call.indices.component().or_if_absent(0)?);
+        self.start_at(base.wrapping_mul(VEC4_BYTES).wrapping_add(component * u64::from(self.size)));
+        Ok(Handled::new(&[Key::base, Key::component]))
     }
 
-    /// A binding number, or for a descriptor a fingerprint that is too large to be one.
-    fn buffer(&self, source: usize, element: u64, lane: usize) -> u64 {
-        let descriptor = self.vector(source, lane);
-        match &descriptor[..] {
-            [binding, rest @ ..] if element == 0 && rest.iter().all(|&part| part == 0) => *binding,
-            parts => crate::fingerprint::of((parts, element)) | 1 << 63,
+    /// Each of two components has its own offset.
+    fn decode_pair(&mut self, call: Call<'_>) -> Decoding<Handled> {
+        let unit = u64::from(self.size) * if call.indices.st64().or_if_absent(false)? { PAIR_STRIDE } else { 1 };
+        self.distances[0] = unit * u64::from(call.indices.offset0().required()?);
+        self.distances[1] = unit * u64::from(call.indices.offset1().required()?);
+        Ok(Handled::new(&[Key::offset0, Key::offset1, Key::st64]))
+    }
+
+    /// AGX's `address + (index << base)`, in elements of `format`.
+    fn decode_indexed(&mut self, call: Call<'_>) -> Decoding<Handled> {
+        if let Some(format) = call.indices.format().optional()? {
+            self.size = match format.as_rgba() {
+                Some((1, bits @ (8 | 16 | 32), ChannelKind::Uint)) if bits / 8 <= self.size => bits / 8,
+                _ => return Err(unsupported(Index::format(format))),
+            };
         }
+        self.element_size = match call.indices.base().or_if_absent(0)? {
+            shift @ 0..32 => u64::from(self.size) << shift,
+            shift => return Err(unsupported(Index::base(shift))),
+        };
+        self.is_element_signed = call.indices.sign_extend().required()?;
+        self.start_at(0);
+        Ok(Handled::new(&[Key::format, Key::base, Key::sign_extend, Key::atomic_op]))
+    }
+
+    fn source_with(&self, role: SourceRole) -> Option<usize> {
+        self.roles.iter().position(|&own| own == role)
+    }
+}
+
+impl Step<'_, '_> {
+    pub(super) fn access_memory(&mut self, access: &MemoryAccess) -> Outcome {
+        let (bits, components) = (self.shape().bits, Lanes::below(self.shape().components.into()));
+        let data = access.source_with(SourceRole::Data).unwrap_or(0);
+        let operand = access.source_with(SourceRole::Expected).unwrap_or(data);
+        for lane in self.lanes {
+            let (memory, start) = (self.memory(access, lane)?, self.start(access, lane));
+            let offset_mask = match (memory, access.source_with(SourceRole::Offset)) {
+                (Memory::Global, _) => u64::MAX,
+                // AGX's offsets into shared memory have 16 bits, and wrap there.
+                (Memory::Shared, Some(offset)) if self.source_shape(offset).bits == 16 => u16::MAX.into(),
+                _ => u32::MAX.into(),
+            };
+            let is_in_bounds = self.is_within_bound(access, lane);
+            let touched = if let Operation::Store(written) = access.operation { written } else { components };
+            for component in touched {
+                let offset = start.wrapping_add(access.distances[component % 16]) & offset_mask;
+                let (address, at) = (Address { memory, offset }, (component, lane));
+                let result = match access.operation {
+                    _ if !is_in_bounds => 0,
+                    Operation::Load => match self.exchange(address, access.size, at, None) {
+                        // The compiler has moved it to where its result may go unused.
+                        Err(Problem::OutOfBounds(_))
+                            if access.flags.contains(Access::SPECULATABLE) && memory != Memory::PushConstants =>
+                        {
+                            self.machine.world.undefined()
+                        }
+                        loaded => loaded?,
+                    },
+                    Operation::Store(_) => {
+                        self.exchange(address, access.size, at, Some(self.get(data, component, lane)))?
+                    }
+                    Operation::Atomic(atomic) => {
+                        let old = self.exchange(address, access.size, at, None)?;
+                        let operands = [operand, data].map(|source| self.get(source, component, lane));
+                        self.exchange(address, access.size, at, Some(atomic.apply(bits, old, operands)))?;
+                        old
+                    }
+                };
+                self.set(component, lane, result);
+            }
+        }
+        Ok(())
+    }
+
+    fn memory(&mut self, access: &MemoryAccess, lane: usize) -> Outcome<Memory> {
+        let kind = match access.region {
+            Region::Fixed(memory) => return Ok(memory),
+            Region::Buffer(kind) => kind,
+        };
+        let source = access.source_with(SourceRole::Buffer).or(access.source_with(SourceRole::Descriptor));
+        let descriptor = Descriptor {
+            words: &self.vector(source.unwrap_or(0), lane),
+            element: access.source_with(SourceRole::Element).map_or(0, |element| self.get(element, 0, lane)),
+            is_raw: !access.flags.intersects(DESCRIBED),
+        };
+        self.machine.world.buffer(descriptor).map(kind)
+    }
+
+    /// The sum of the sources that make up the address.
+    fn start(&self, access: &MemoryAccess, lane: usize) -> u64 {
+        let mut sum = 0u64;
+        for (source, role) in access.roles.iter().enumerate() {
+            let value = self.get(source, 0, lane);
+            sum = sum.wrapping_add(match role {
+                SourceRole::Address => value | self.get(source, 1, lane) << 32,
+                SourceRole::Offset => value << access.offset_shift,
+                SourceRole::ScalarOffset => value,
+                SourceRole::Vec4Offset => value.wrapping_mul(VEC4_BYTES),
+                SourceRole::Element if access.is_element_signed => {
+                    (self.source_shape(source).signed(value) as u64).wrapping_mul(access.element_size)
+                }
+                SourceRole::Element => value.wrapping_mul(access.element_size),
+                _ => 0,
+            });
+        }
+        sum
+    }
+
+    /// An access with a bound reads zeros unless all of it is within that.
+    fn is_within_bound(&self, access: &MemoryAccess, lane: usize) -> bool {
+        let Some((offset, bound)) = access.source_with(SourceRole::Offset).zip(access.source_with(SourceRole::Bound))
+        else {
+            return true;
+        };
+        let bytes = u64::from(self.shape().components) * u64::from(access.size);
+        self.get(offset, 0, lane).saturating_add(bytes) <= self.get(bound, 0, lane)
+    }
+
+    /// Adds `step` to a word of shared memory for each active lane, and gives them all the word as it was before.
+    pub(super) fn count_lanes(&mut self, offset: u32, step: i64) -> Outcome {
+        let (address, word) = (Address { memory: Memory::Shared, offset: offset.into() }, Shape::scalar(32));
+        let (at, size) = ((0, self.lanes.0.trailing_zeros() as usize), size_in_memory(word.bits));
+        let old = self.exchange(address, size, at, None)?;
+        let new = old.wrapping_add_signed(step * i64::from(self.lanes.0.count_ones())) & word.mask();
+        self.exchange(address, size, at, Some(new))?;
+        self.define(|_, _, _| Ok(old))
     }
 
     /// Reads `size` bytes, or writes `new` to them.
@@ -152,26 +280,6 @@ impl Step<'_, '_> {
             return Ok(world.undefined());
         }
         Ok(self.machine.group.words.exchange((owner, address.offset), size, new, |_| world.undefined() as u32))
-    }
-}
-
-impl Access {
-    fn new(addressing: Addressing, first_source: usize, bits: u8, indices: &Indices) -> Self {
-        let number = |key| indices.int(key).unwrap_or(0) as u64;
-        let size = size_in_memory(bits);
-        let base = match addressing {
-            Addressing::UniformVec4 => {
-                (number("base") << 4).wrapping_add(number("component").wrapping_mul(size.into()))
-            }
-            _ => number("base"),
-        };
-        let mut distances = std::array::from_fn(|component| base.wrapping_add(component as u64 * u64::from(size)));
-        if matches!(addressing, Addressing::AmdSharedPair) {
-            let unit = u64::from(size) * if matches!(indices.get("st64"), Some("1" | "true")) { 64 } else { 1 };
-            distances[..2].copy_from_slice(&["offset0", "offset1"].map(|key| number(key).wrapping_mul(unit)));
-        }
-        let offset_shift = number("offset_shift") as u32 % 32;
-        Self { addressing, sources: [first_source, first_source + 1], distances, offset_shift, size }
     }
 }
 

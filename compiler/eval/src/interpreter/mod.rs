@@ -4,6 +4,7 @@
 //! threads are its lanes, and run each instruction together, so subgroup operations and derivatives see what they
 //! would on a GPU. All that is outside the shader is behind [`World`].
 
+mod action;
 mod arithmetic;
 mod atomic;
 mod buffers;
@@ -16,6 +17,7 @@ mod launch;
 mod memory;
 mod paths;
 mod program;
+mod registers;
 mod step;
 mod system_values;
 #[cfg(test)]
@@ -28,6 +30,7 @@ use nir_ir::{Func, Shader};
 use rustc_hash::FxHashMap;
 
 use crate::Dispatch;
+pub use action::ALWAYS_MET;
 pub(crate) use atomic::Atomic;
 pub(crate) use cross_lane::crosses_lanes;
 pub use error::RunError;
@@ -38,7 +41,7 @@ use paths::Paths;
 pub(crate) use paths::identity;
 pub(crate) use program::Program;
 pub(crate) use words::Words;
-pub(crate) use world::{Address, Memory, Place, Site, World};
+pub(crate) use world::{Address, Descriptor, Memory, Place, Site, World};
 
 /// The most instructions that the threads of one workgroup may run between them.
 const MAX_STEPS: u64 = 200_000_000;
@@ -77,7 +80,7 @@ struct Machine<'a> {
     world: &'a mut dyn World,
     paths: Paths,
     /// What `store_preamble` has stored, by slot.
-    preamble: FxHashMap<u64, u64>,
+    preamble: FxHashMap<action::PreambleSlot, u64>,
     group: Workgroup,
 }
 

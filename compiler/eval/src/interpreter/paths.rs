@@ -5,6 +5,7 @@
 
 use std::ops::Index;
 
+use nir_ir::attribute::Mode;
 use nir_ir::{DerefKind, Modes, Shader, Type, Var, Variable};
 use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, format_smolstr};
@@ -190,8 +191,8 @@ pub(crate) fn identity(variable: &Variable) -> SmolStr {
     if let Some(intrinsic) = variable.system_value() {
         return intrinsic.name().into();
     }
-    let place = match variable.mode.as_str() {
-        "shader_in" | "shader_out" | "system" => variable.location.first(),
+    let place = match variable.mode.known() {
+        Some(Mode::SHADER_IN | Mode::SHADER_OUT | Mode::SYSTEM_VALUE) => variable.location.first(),
         _ => variable.location.get(2),
     };
     format_smolstr!("{} {} {} ({})", variable.mode, variable.ty.name(), bare_name(variable), place.map_or("", |it| it))

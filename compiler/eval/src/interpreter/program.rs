@@ -1,10 +1,11 @@
 //! What is worked out once for a shader, however often it runs: where each value is kept, and what each edge does.
 
 use cranelift_entity::SecondaryMap;
-use nir_ir::ops::Intrinsic;
-use nir_ir::{Block, Body, Func, Instr, Op, Shader, Value};
+use nir_ir::ops::{HeaderKey, Vendor};
+use nir_ir::{Block, Body, Func, Instr, Shader, Value};
 use smallvec::SmallVec;
 
+use super::action::Action;
 use super::initializer::Initializer;
 use super::paths::Fields;
 use super::{Launch, Outcome, Problem};
@@ -23,6 +24,8 @@ pub(crate) struct Program<'a> {
     pub(super) has_workgroups: bool,
     pub(super) shared_size: u64,
     pub(super) scratch_size: u64,
+    /// How many threads work on one patch or primitive.
+    pub(super) invocations: u32,
     /// The size of a slot of `store_preamble`.
     pub(super) preamble_slot_bits: u8,
 }
@@ -37,19 +40,22 @@ impl<'a> Program<'a> {
         for (var, variable) in &shader.variables {
             initializers[var] = variable.initializer.as_deref().map(Initializer::parse);
         }
-        let is_agx = |body: &Body| body.instrs().any(|instr| body.op(instr).name().ends_with("_agx"));
-
-        let size = |key| shader.header.number(key).filter(|&size| size > 0).unwrap_or(DEFAULT_MEMORY_SIZE);
+        let is_agx = |body: &Body| body.instrs().any(|instr| body.op(instr).vendor() == Some(Vendor::Agx));
+        let header = &shader.header;
+        header.float_mode().map_err(Problem::in_header)?;
+        let count = |key| Ok(header.count(key).optional().map_err(Problem::in_header)?.filter(|&count| count > 0));
+        let size = |key| count(key).map(|size| size.map_or(DEFAULT_MEMORY_SIZE, u64::from));
         Ok(Self {
             shader,
             entry: shader.entry_point().ok_or_else(|| Problem::cannot("the shader has no function to start in"))?,
             plans: shader.functions.values().map(|function| function.body.as_ref().map(Plan::new)).collect(),
             fields: Fields::named_in([shader].into_iter().chain(sibling)),
             initializers,
-            float_controls: FloatControls::of(&shader.header),
+            float_controls: FloatControls::of(header),
             has_workgroups: Launch::has_workgroups(shader),
-            shared_size: size("shared_size"),
-            scratch_size: size("scratch"),
+            shared_size: size(HeaderKey::shared_size)?,
+            scratch_size: size(HeaderKey::scratch)?,
+            invocations: count(HeaderKey::tcs_vertices_out)?.or(count(HeaderKey::invocations)?).unwrap_or(1),
             preamble_slot_bits: if shader.bodies().any(|(_, body)| is_agx(body)) { 16 } else { 32 },
         })
     }
@@ -62,6 +68,7 @@ impl<'a> Program<'a> {
 
 pub(super) struct Plan<'a> {
     pub body: &'a Body,
+    pub actions: SecondaryMap<Instr, Action>,
     pub slots: SecondaryMap<Value, Slots>,
     /// How many slots a thread needs.
     pub size: u64,
@@ -88,13 +95,12 @@ pub(super) struct Edge {
 
 impl<'a> Plan<'a> {
     fn new(body: &'a Body) -> Self {
-        let mut plan = Self { body, slots: SecondaryMap::new(), size: 0, edges: edges(body) };
+        let mut plan =
+            Self { body, actions: SecondaryMap::new(), slots: SecondaryMap::new(), size: 0, edges: edges(body) };
         for instr in body.instrs() {
-            let count = match body.op(instr) {
-                Op::Intrinsic(Intrinsic::decl_reg, indices) => {
-                    let size = |key| indices.int(key).unwrap_or(1).clamp(1, u32::MAX.into()) as u64;
-                    size("num_components") * size("num_array_elems")
-                }
+            plan.actions[instr] = Action::of(body, instr);
+            let count = match plan.actions[instr] {
+                Action::DeclareRegister { slots } => slots,
                 _ => body.shape(instr).components.into(),
             };
             plan.slots[instr] = Slots { first: plan.size as usize, count: count as usize };

@@ -1,9 +1,10 @@
 //! One instruction being run by the active lanes of one subgroup: its sources, its result, and who carries it out.
 
-use nir_ir::{Body, Indices, Instr, Op, Shape, Value};
+use nir_ir::{Body, Instr, Op, Shape, Value};
 
 use smallvec::SmallVec;
 
+use super::action::Action;
 use super::flow::{Next, Subgroup};
 use super::{Machine, Outcome, Site};
 use crate::alu::Components;
@@ -48,6 +49,30 @@ pub(super) struct Step<'s, 'a> {
 
 impl<'a> Step<'_, 'a> {
     pub(super) fn execute(&mut self) -> Outcome<Next> {
+        let plan = self.subgroup.frame.plan;
+        match &plan.actions[self.instr] {
+            Action::Plain => return self.execute_plain(),
+            Action::Nothing => {}
+            Action::Wait => return Ok(Next::Wait),
+            Action::Memory(access) => self.access_memory(access)?,
+            Action::Count { offset, step } => self.count_lanes(*offset, *step)?,
+            Action::StoreDeref(written) => self.store_deref(*written)?,
+            Action::DerefAtomic(atomic) => self.deref_atomic(*atomic)?,
+            Action::DeclareRegister { .. } => self.clear_register()?,
+            Action::Register(access) => self.access_register(access)?,
+            Action::Parameter(index) => self.load_parameter(*index)?,
+            Action::LoadPreamble(slot) => self.load_preamble(*slot)?,
+            Action::StorePreamble(slot) => self.store_preamble(*slot),
+            Action::ResourceIndex { set, binding } => self.resource_index(*set, *binding)?,
+            Action::OffsetPointer(stride) => self.offset_pointer(*stride)?,
+            Action::CrossLane(operation) => self.cross_lane(*operation)?,
+            Action::Unmodelled => self.unmodelled()?,
+            Action::Refused(problem) => return Err(problem.clone()),
+        }
+        Ok(Next::Go)
+    }
+
+    fn execute_plain(&mut self) -> Outcome<Next> {
         match self.body.op(self.instr) {
             Op::Alu(op, _) => self.alu(*op)?,
             Op::Const(components) => {
@@ -57,7 +82,7 @@ impl<'a> Step<'_, 'a> {
             }
             Op::Undef => self.define(|step, _, _| Ok(step.machine.world.undefined()))?,
             Op::Deref(deref) => self.deref(deref)?,
-            Op::Intrinsic(intrinsic, indices) => return self.intrinsic(*intrinsic, indices),
+            Op::Intrinsic(intrinsic, _) => self.plain_intrinsic(*intrinsic)?,
             Op::Call { callee, indirect: false } if self.machine.program.plan(*callee).is_ok() => {
                 return Ok(Next::Call(*callee));
             }
@@ -115,14 +140,6 @@ impl<'a> Step<'_, 'a> {
             }
         }
         Ok(())
-    }
-
-    /// The components of source `index` that a store writes.
-    pub(super) fn written(&self, index: usize, indices: &Indices) -> Lanes {
-        Lanes(
-            Lanes::below(self.source_shape(index).components.into()).0
-                & indices.write_mask().map_or(u64::MAX, u64::from),
-        )
     }
 
     pub(super) fn is_helper(&self, lane: usize) -> bool {

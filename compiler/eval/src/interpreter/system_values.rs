@@ -15,7 +15,6 @@ impl Step<'_, '_> {
         let global_id = || [0, 1, 2].map(|axis| group_id[axis] * size[axis] + local_id()[axis]);
         let global_size = || [0, 1, 2].map(|axis| groups[axis] * size[axis]);
         let scalar = |value| Some([value, 0, 0]);
-        let header = &self.machine.program.shader.header;
         match intrinsic {
             load_subgroup_invocation => scalar(lane as u64),
             load_subgroup_size => scalar(lanes),
@@ -24,10 +23,7 @@ impl Step<'_, '_> {
             load_local_invocation_index => scalar(index),
             is_helper_invocation => scalar(self.is_helper(lane).into()),
             load_helper_invocation => scalar(0),
-            load_invocation_id => {
-                let count = header.number("tcs_vertices_out").or(header.number("invocations"));
-                scalar(index.checked_rem(count.unwrap_or(1)).unwrap_or(0))
-            }
+            load_invocation_id => scalar(index % u64::from(self.machine.program.invocations)),
             load_local_invocation_id => Some(local_id()),
             load_workgroup_id | load_workgroup_id_zero_base => Some(group_id),
             load_workgroup_index => scalar(group.index),

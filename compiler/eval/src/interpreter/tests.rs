@@ -156,6 +156,39 @@ fn errors_name_their_line() {
 }
 
 #[test]
+fn an_attribute_is_obeyed_or_refused() {
+    let errors = [
+        run("32 %99 = @load_shared (%4) (base=1o)"),
+        run("32 %99 = @load_shared (%4) (base=0, component=1)"),
+        run("32 %99 = @load_ssbo (%2, %4) (access=sparse)"),
+        run("32 %99 = @reduce (%0) (reduction_op=iadd, cluster_size=3)"),
+        run("32 %99 = @shared_atomic (%4, %2) (atomic_op=cmpxchg)"),
+        run("32 %99 = @shared_atomic (%4, %2)"),
+        run("32 %99 = @ballot (%0) (future=1)"),
+    ];
+    expect![[r#""#]].assert_eq(&errors.join("\n"));
+    assert_eq!(
+        run("8 %5 = @load_ssbo (%2, %1) (access=coherent, offset_shift=2)\n32 %99 = u2u32 %5"),
+        "4 4 4 4 4 4 4 4"
+    );
+}
+
+#[test]
+fn the_drivers_own_intrinsics() {
+    let swizzle = "32 %99 = @masked_swizzle_amd (%0) (swizzle_mask=((id & 31) | 0) ^ 1, fetch_inactive=0)";
+    assert_eq!(run(swizzle), "1 0 3 2 5 4 7 6");
+    assert_eq!(run("32 %99 = @quad_swizzle_amd (%0) (swizzle_mask=3300)"), "3 3 0 0 7 7 4 4");
+    assert_eq!(run("32 %99 = @shared_append_amd (base=4)"), "0 0 0 0 4 4 4 4");
+    assert_eq!(run("1 %5 = ult %2, %0\n32 %99 = @quad_ballot_agx (%5)"), "8 8 8 8 f f f f");
+    let indexed = "32 %5 = load_const (0x0000000e)\n64 %6 = pack_64_2x32_split %5, %3\n32 %7 = ineg %0
+        32 %99 = @load_agx (%6, %7) (base=1, format=r8_uint, sign_extend=1)";
+    assert_eq!(run(indexed), "e c a 8 6 4 2 0");
+    let bounded = "32 %5 = load_const (0x00000000)\n64 %6 = pack_64_2x32_split %5, %3
+        8 %7 = @load_global_bounded (%6, %0, %4)\n32 %99 = u2u32 %7";
+    assert_eq!(run(bounded), "0 1 2 3 0 0 0 0");
+}
+
+#[test]
 fn a_huge_register_is_refused_before_it_is_allocated() {
     let source =
         Source::parse("impl main {\n32 %0 = @decl_reg (num_components=4, num_array_elems=4000000000, bit_size=32)\n}");

@@ -2,13 +2,14 @@
 //!
 //! A cast changes no bits. So a deref's value is either a [`Path`] or, after a cast of a number, still that address.
 
+use nir_ir::attribute::Mode;
 use nir_ir::ops::{AluType, Kind};
-use nir_ir::{Deref, DerefKind, Indices, Modes, Type};
+use nir_ir::{Deref, DerefKind, Modes, Type};
 use rustc_hash::FxHashMap;
 
 use super::memory::size_in_memory;
 use super::paths::{Link, Path, Root};
-use super::step::Step;
+use super::step::{Lanes, Step};
 use super::{Address, Atomic, ENTRY_BYTES, Memory, Outcome, Place, Problem};
 
 /// The scalars of variables that have been touched, by path and thread. Shared ones have no thread.
@@ -32,8 +33,7 @@ impl<'a> Step<'_, 'a> {
                 return Ok(());
             }
             DerefKind::Cast(_) => return self.cast(deref, parent),
-            DerefKind::PtrAsArray => return self.offset_pointer(),
-            DerefKind::Array => None,
+            DerefKind::Array | DerefKind::PtrAsArray => None,
             DerefKind::Wildcard => Some(Link::Wildcard),
             DerefKind::Struct(field) => Some(Link::Field(field.clone())),
         };
@@ -56,24 +56,20 @@ impl<'a> Step<'_, 'a> {
         let reinterprets = |parent: &Deref| {
             !parent.ty.matches(&deref.ty) && parent.ty.shape().is_none_or(|shape| Some(shape) != deref.ty.shape())
         };
-        if is_path && parent.is_some_and(reinterprets) && !matches!(deref.modes.as_str(), "uniform" | "image") {
+        if is_path && parent.is_some_and(reinterprets) && !deref.modes.is(Mode::UNIFORM | Mode::IMAGE) {
             return Err(Problem::cannot("this cast reinterprets a variable, whose layout the text doesn't give"));
         }
         self.define(|step, component, lane| Ok(step.get(0, component, lane)))
     }
 
     /// `deref_ptr_as_array`: a neighbour in the same array, or an address some strides away.
-    fn offset_pointer(&mut self) -> Outcome {
-        let body = self.body;
-        let mut chain = std::iter::successors(self.source(0), |&deref| body.sources(deref).next());
-        let kind = |deref| body.op(deref).deref().map(|deref| &deref.kind);
-        let stride = match chain.find(|&deref| kind(deref) != Some(&DerefKind::PtrAsArray)).and_then(kind) {
-            Some(DerefKind::Cast(indices)) => indices.int("ptr_stride").unwrap_or(0) as u64,
-            _ => 0,
-        };
+    pub(super) fn offset_pointer(&mut self, stride: Option<u32>) -> Outcome {
         self.define(|step, component, lane| match (step.pointer(0, lane), step.index(lane)) {
             (_, distance) if distance == 0 || component > 0 => Ok(step.get(0, component, lane)),
-            (None, distance) => Ok(step.get(0, 0, lane).wrapping_add(distance.wrapping_mul(stride))),
+            (None, distance) => {
+                let stride = stride.ok_or_else(|| Problem::cannot("no cast gives this pointer's stride"))?;
+                Ok(step.get(0, 0, lane).wrapping_add(distance.wrapping_mul(stride.into())))
+            }
             (Some(path), distance) => {
                 step.machine.paths.neighbour(path, distance).map(Path::to_bits).ok_or_else(|| {
                     Problem::OutOfBounds(format!("`{}` is not in an array", step.machine.paths.name(path)).into())
@@ -107,8 +103,8 @@ impl<'a> Step<'_, 'a> {
         self.define(|step, component, lane| step.through_pointer(target, (component, lane), None))
     }
 
-    pub(super) fn store_deref(&mut self, indices: &Indices) -> Outcome {
-        let (target, written) = (self.target(self.source_shape(1).bits)?, self.written(1, indices));
+    pub(super) fn store_deref(&mut self, written: Lanes) -> Outcome {
+        let target = self.target(self.source_shape(1).bits)?;
         for lane in self.lanes {
             for component in written {
                 self.through_pointer(target, (component, lane), Some(self.get(1, component, lane)))?;
@@ -134,15 +130,16 @@ impl<'a> Step<'_, 'a> {
         new: Option<u64>,
     ) -> Outcome<u64> {
         let (component, lane) = at;
-        let path = match (self.pointer(0, lane), target.modes.as_str()) {
+        let path = match (self.pointer(0, lane), target.modes.known()) {
             (Some(path), _) => path,
-            (None, "ssbo" | "ubo" | "uniform" | "image") => {
+            (None, None) => return Err(Problem::cannot(format!("the mode `{}` is not understood", target.modes))),
+            (None, Some(Mode::SSBO | Mode::UBO | Mode::UNIFORM | Mode::IMAGE)) => {
                 self.machine.paths.cast(&self.vector(0, lane), target.modes, &self.deref_at(0)?.ty)
             }
-            (None, mode) => {
+            (None, Some(mode)) => {
                 let memory = match mode {
-                    "shared" => Memory::Shared,
-                    "function_temp" | "shader_temp" => Memory::Scratch,
+                    Mode::SHARED => Memory::Shared,
+                    Mode::FUNCTION_TEMP | Mode::SHADER_TEMP => Memory::Scratch,
                     _ => Memory::Global,
                 };
                 let size = size_in_memory(target.ty.bits);
@@ -174,11 +171,15 @@ impl<'a> Step<'_, 'a> {
         }
         if let Root::Variable(var, depth) = paths[path].root {
             let (variable, thread) = (&variables[var], Some(self.local_index(lane) as u16));
-            match variable.mode.as_str() {
+            match variable.mode.known() {
                 _ if !variable.has_known_mode() => {}
-                "function_temp" | "shader_temp" => return self.cell((path, thread), depth, target.ty, new),
-                "shared" => return self.cell((path, None), None, target.ty, new),
-                "constant" if variable.initializer.is_some() => return self.cell((path, None), None, target.ty, new),
+                Some(Mode::FUNCTION_TEMP | Mode::SHADER_TEMP) => {
+                    return self.cell((path, thread), depth, target.ty, new);
+                }
+                Some(Mode::SHARED) => return self.cell((path, None), None, target.ty, new),
+                Some(Mode::CONSTANT) if variable.initializer.is_some() => {
+                    return self.cell((path, None), None, target.ty, new);
+                }
                 _ => {}
             }
             if let Some(value) = variable.system_value().and_then(|intrinsic| self.system_value(intrinsic, lane)) {

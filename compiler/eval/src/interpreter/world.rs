@@ -39,6 +39,24 @@ pub(crate) struct Address {
     pub offset: u64,
 }
 
+/// How an access names its buffer.
+#[derive(Clone, Copy, Hash)]
+pub(crate) struct Descriptor<'a> {
+    pub words: &'a [u64],
+    /// An index, which the descriptor's stride multiplies.
+    pub element: u64,
+    /// Whether the bytes are neither swizzled nor converted.
+    pub is_raw: bool,
+}
+
+impl Descriptor<'_> {
+    /// The buffer's number, if the words are just that and zeros.
+    pub(super) fn binding(self) -> Option<u64> {
+        let (binding, rest) = self.words.split_first()?;
+        (self.is_raw && self.element == 0 && rest.iter().all(|&word| word == 0)).then_some(*binding)
+    }
+}
+
 /// A scalar outside the shader that has a name rather than an address: a part of an input, an output or a block.
 pub(crate) struct Place<'a> {
     /// The same in any shader that has this place.
@@ -49,6 +67,11 @@ pub(crate) struct Place<'a> {
 }
 
 pub(crate) trait World {
+    /// A binding number, or for a driver's descriptor a fingerprint that is too large to be one.
+    fn buffer(&mut self, descriptor: Descriptor<'_>) -> Outcome<u64> {
+        Ok(descriptor.binding().unwrap_or_else(|| crate::fingerprint::of(descriptor) | 1 << 63))
+    }
+
     /// Reads up to 8 bytes.
     fn read(&mut self, site: Site<'_>, address: Address, size: u8) -> Outcome<u64>;
 
