@@ -166,7 +166,14 @@ fn an_attribute_is_obeyed_or_refused() {
         run("32 %99 = @shared_atomic (%4, %2)"),
         run("32 %99 = @ballot (%0) (future=1)"),
     ];
-    expect![[r#""#]].assert_eq(&errors.join("\n"));
+    expect![[r#"
+        32 %99 = @load_shared (%4) (base=1o): `load_shared` has `base=1o`, which is not understood
+        32 %99 = @load_shared (%4) (base=0, component=1): `load_shared` has `component=1`, which is not supported here
+        32 %99 = @load_ssbo (%2, %4) (access=sparse): `load_ssbo` has `access=sparse`, which is not supported here
+        32 %99 = @reduce (%0) (reduction_op=iadd, cluster_size=3): `reduce` has `cluster_size=3`, which is not supported here
+        32 %99 = @shared_atomic (%4, %2) (atomic_op=cmpxchg): `shared_atomic` has `atomic_op=cmpxchg`, which is not supported here
+        32 %99 = @shared_atomic (%4, %2): `shared_atomic` has no `atomic_op`
+        32 %99 = @ballot (%0) (future=1): `ballot` needs more than a dispatch's buffers"#]].assert_eq(&errors.join("\n"));
     assert_eq!(
         run("8 %5 = @load_ssbo (%2, %1) (access=coherent, offset_shift=2)\n32 %99 = u2u32 %5"),
         "4 4 4 4 4 4 4 4"
