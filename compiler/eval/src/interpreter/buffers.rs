@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use nir_ir::Indices;
 use nir_ir::attribute::Mode;
 use nir_ir::ops::Intrinsic;
 
@@ -77,6 +78,9 @@ impl World for Buffers<'_> {
 
     fn unmodelled(&mut self, site: Site<'_>, arguments: &[Components], _: bool) -> Outcome<Components> {
         let op = site.body.op(site.instr);
+        if let Some(Err(error)) = op.indices().map(Indices::check_understood) {
+            return Err(Problem::cannot(format!("`{}` {error}", op.name())));
+        }
         let words = arguments.first().map_or(&[][..], |words| words);
         let descriptor = Descriptor { words, element: 0, is_raw: true };
         let result = match op.intrinsic() {

@@ -1,30 +1,40 @@
-//! Reads what follows `=` in a `decl_var`: `null`, or nested braces such as `{ { 0x00000001 }, { 0x00000002 } }`.
+//! The value that a variable starts with.
 
-use nir_ir::float;
+use nir_ir::attribute::Decoded;
 use nir_ir::ops::{AluType, Kind};
-use smol_str::SmolStr;
+use nir_ir::{Literal, Variable, float};
 
-/// The scalars of an initializer, in order. None at all stands for zeros.
 #[derive(Clone, Debug)]
-pub(super) struct Initializer(Option<Vec<SmolStr>>);
+pub(super) enum Initializer {
+    /// These need no position, so they serve in a struct too, whose order of fields the text may not give.
+    Zeros,
+    Scalars(Vec<Literal>),
+    /// A pointer, a sampler, or text that is not understood.
+    Unknown,
+}
 
 impl Initializer {
-    pub(super) fn parse(text: &str) -> Self {
-        let scalars = text.split(['{', '}', ',', ' ']).filter(|scalar| !scalar.is_empty());
-        // Zeros need no position, so they serve in a struct too, whose order of fields the text doesn't give.
-        let is_zero = |scalar: &str| matches!(scalar.trim_matches('0'), "" | "x" | "." | "false" | "null");
-        Self((!scalars.clone().all(is_zero)).then(|| scalars.map(SmolStr::new).collect()))
+    pub(super) fn of(variable: &Variable) -> Option<Self> {
+        Some(match variable.initial_value() {
+            Decoded::Absent(_) => return None,
+            Decoded::Known(nir_ir::Initializer::Null) => Self::Zeros,
+            Decoded::Known(nir_ir::Initializer::Value(value)) => match value.scalars() {
+                scalars if scalars.iter().all(|scalar| scalar.is_zero()) => Self::Zeros,
+                scalars => Self::Scalars(scalars),
+            },
+            _ => Self::Unknown,
+        })
     }
 
     /// The scalar at `position`, if that is known. `adjust` sees a float that was printed as a decimal.
     pub(super) fn get(&self, position: Option<u64>, ty: AluType, adjust: impl FnOnce(f64) -> f64) -> Option<u64> {
-        let Some(scalars) = &self.0 else { return Some(0) };
-        let text = scalars.get(usize::try_from(position?).ok()?)?;
-        match (text.strip_prefix("0x"), ty.kind) {
-            (Some(digits), _) => u64::from_str_radix(digits, 16).ok(),
-            (None, Kind::Float) => Some(float::from_f64(ty.bits, adjust(text.parse().ok()?))),
-            (None, Kind::Bool) => text.parse::<bool>().ok().map(u64::from),
-            (None, _) => text.parse::<i64>().ok().map(|value| value as u64),
+        match self {
+            Self::Zeros => Some(0),
+            Self::Unknown => None,
+            Self::Scalars(scalars) => match *scalars.get(usize::try_from(position?).ok()?)? {
+                Literal::Float(value) if ty.kind == Kind::Float => Some(float::from_f64(ty.bits, adjust(value))),
+                literal => literal.bits(ty),
+            },
         }
     }
 }

@@ -191,11 +191,19 @@ pub(crate) fn identity(variable: &Variable) -> SmolStr {
     if let Some(intrinsic) = variable.system_value() {
         return intrinsic.name().into();
     }
-    let place = match variable.mode.known() {
-        Some(Mode::SHADER_IN | Mode::SHADER_OUT | Mode::SYSTEM_VALUE) => variable.location.first(),
-        _ => variable.location.get(2),
+    let place = match variable.declaration() {
+        Ok(declared) if variable.mode.is(Mode::SHADER_IN | Mode::SHADER_OUT | Mode::SYSTEM_VALUE) => {
+            let slot = declared.location.map(|location| location.to_string());
+            let slot = slot.or(declared.system_value.map(|value| value.to_string())).unwrap_or_default();
+            match declared.components {
+                Some(components) if components.start > 0 => format!("{slot}, component {}", components.start),
+                _ => slot,
+            }
+        }
+        Ok(declared) => declared.binding.map(|binding| binding.to_string()).unwrap_or_default(),
+        Err(error) => error.to_string(),
     };
-    format_smolstr!("{} {} {} ({})", variable.mode, variable.ty.name(), bare_name(variable), place.map_or("", |it| it))
+    format_smolstr!("{} {} {} ({place})", variable.mode, variable.ty.kind(), bare_name(variable))
 }
 
 /// Without the `#1` or `@1` of a namesake, which changes as other variables come and go.
@@ -217,8 +225,9 @@ impl Fields {
         for (_, body) in shaders.flat_map(Shader::bodies) {
             for (instr, deref) in body.instrs().filter_map(|instr| Some((instr, body.op(instr).deref()?))) {
                 let parent = body.sources(instr).next().and_then(|parent| body.op(parent).deref());
-                if let (DerefKind::Struct(name), Some(parent)) = (&deref.kind, parent) {
-                    fields.0.entry(parent.ty.name().into()).or_default().insert(name.clone(), deref.ty.clone());
+                if let (DerefKind::Struct(name), Some(owner)) = (&deref.kind, parent.and_then(|it| it.ty.struct_name()))
+                {
+                    fields.0.entry(owner.clone()).or_default().insert(name.clone(), deref.ty.clone());
                 }
             }
         }
@@ -226,6 +235,6 @@ impl Fields {
     }
 
     pub(super) fn of(&self, ty: &Type) -> impl Iterator<Item = (&SmolStr, &Type)> {
-        self.0.get(ty.name()).into_iter().flatten()
+        ty.struct_name().and_then(|name| self.0.get(name)).into_iter().flatten()
     }
 }

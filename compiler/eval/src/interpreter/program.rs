@@ -38,7 +38,7 @@ impl<'a> Program<'a> {
         }
         let mut initializers = SecondaryMap::new();
         for (var, variable) in &shader.variables {
-            initializers[var] = variable.initializer.as_deref().map(Initializer::parse);
+            initializers[var] = Initializer::of(variable);
         }
         let is_agx = |body: &Body| body.instrs().any(|instr| body.op(instr).vendor() == Some(Vendor::Agx));
         let header = &shader.header;

@@ -173,7 +173,7 @@ fn an_attribute_is_obeyed_or_refused() {
         32 %99 = @reduce (%0) (reduction_op=iadd, cluster_size=3): `reduce` has `cluster_size=3`, which is not supported here
         32 %99 = @shared_atomic (%4, %2) (atomic_op=cmpxchg): `shared_atomic` has `atomic_op=cmpxchg`, which is not supported here
         32 %99 = @shared_atomic (%4, %2): `shared_atomic` has no `atomic_op`
-        32 %99 = @ballot (%0) (future=1): `ballot` needs more than a dispatch's buffers"#]].assert_eq(&errors.join("\n"));
+        32 %99 = @ballot (%0) (future=1): `ballot` has `future=1`, which is not understood"#]].assert_eq(&errors.join("\n"));
     assert_eq!(
         run("8 %5 = @load_ssbo (%2, %1) (access=coherent, offset_shift=2)\n32 %99 = u2u32 %5"),
         "4 4 4 4 4 4 4 4"

@@ -177,7 +177,7 @@ impl<'a> Step<'_, 'a> {
                     return self.cell((path, thread), depth, target.ty, new);
                 }
                 Some(Mode::SHARED) => return self.cell((path, None), None, target.ty, new),
-                Some(Mode::CONSTANT) if variable.initializer.is_some() => {
+                Some(Mode::CONSTANT) if variable.has_initializer() => {
                     return self.cell((path, None), None, target.ty, new);
                 }
                 _ => {}

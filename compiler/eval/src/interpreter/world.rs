@@ -6,6 +6,7 @@ use nir_ir::ops::AluType;
 use nir_ir::{Body, Func, Instr, Modes};
 
 use super::{Outcome, Problem};
+use crate::Dispatch;
 use crate::alu::{Components, Source};
 
 /// One thread at one component of one instruction.
@@ -113,6 +114,7 @@ impl fmt::Display for Memory {
             Memory::Storage(id) | Memory::Uniform(id) if id > u32::MAX.into() => {
                 write!(f, "the buffer with descriptor #{:04x}", id as u16)
             }
+            Memory::Storage(binding) if binding == Dispatch::DRIVER_TABLES.into() => f.write_str("the driver's tables"),
             Memory::Storage(binding) => write!(f, "buffer {binding}"),
             Memory::Uniform(binding) => write!(f, "uniform buffer {binding}"),
             Memory::PushConstants => f.write_str("the push constants"),
