@@ -52,12 +52,16 @@ fn a_changed_line_keeps_the_notes_that_the_ir_lacks() {
 32 %2 = deref_array &(*%0)[%1] (shared uint)  (in bounds)
 call f two words %1 (pass_flags: 0x1)
 ";
-    check(text, |body, value| body.replace_uses(value(1), value(9)), expect![[r#"
+    check(
+        text,
+        |body, value| body.replace_uses(value(1), value(9)),
+        expect![[r#"
         32 %0 = deref_var &a (shared uint[4])
         32 %1 = mov %9
         32    %2 = deref_array &(*%0)[%9] (shared uint)  (in bounds)  // &a[%9]
         call f two words %9 (pass_flags: 0x1)
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

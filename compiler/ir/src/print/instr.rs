@@ -10,7 +10,7 @@ use super::names::Numbers;
 use super::style::Style;
 use crate::attribute::{Attribute, InterpMode};
 use crate::literal::Spelling;
-use crate::ops::{AluOp, Kind, TexOp, TexSource};
+use crate::ops::{AluOp, Intrinsic, Kind, TexOp, TexSource};
 use crate::source::{Line, stale_constants};
 use crate::variable::COMPACT;
 use crate::{
@@ -253,9 +253,8 @@ impl<'a> Speller<'a> {
         let position = self.body.src_index(src);
         match (self.body.op(self.body.user(src)), self.body[src].role) {
             (Op::Alu(op, _), _) => Some(op.signature().inputs.get(position)?.ty.kind),
-            (Op::Intrinsic(_, indices), _) if position == 0 && indices.image_dim().known().is_none() => {
-                indices.src_type().known()?.kind
-            }
+            // Mesa's printer heeds the `src_type` of no other intrinsic.
+            (Op::Intrinsic(Intrinsic::store_output, indices), _) if position == 0 => indices.src_type().known()?.kind,
             (_, Role::Tex(TexSource::backend1 | TexSource::backend2)) => None,
             (Op::Tex(tex), Role::Tex(role)) => {
                 use TexSource::*;
