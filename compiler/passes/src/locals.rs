@@ -50,7 +50,7 @@ pub(crate) fn accesses(body: &Body, variables: &Variables) -> Vec<LocalAccess> {
     for instr in body.instrs() {
         if let Some(&Deref { kind: DerefKind::Var(var), .. }) = body.op(instr).deref()
             && variables[var].mode == Modes::FUNCTION_TEMP
-            && variables[var].initializer.is_none()
+            && !variables[var].has_initializer()
         {
             pointers.push((instr, var, Path::default()));
         }

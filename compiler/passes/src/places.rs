@@ -101,5 +101,5 @@ impl<T: Default> Facts<T> {
 
 /// The components that a store writes, if its indices are understood. One that is written without a mask writes all.
 pub(crate) fn written_components(body: &Body, store: Instr) -> u16 {
-    body.op(store).indices().and_then(|indices| indices.write_mask()).unwrap_or(u16::MAX)
+    body.op(store).indices().and_then(|indices| indices.wrmask().known()).map_or(u16::MAX, |mask| mask.bits)
 }

@@ -8,8 +8,10 @@
 //! ```
 
 use cranelift_entity::EntitySet;
+use nir_ir::attribute::Decoded;
 use nir_ir::ops::Intrinsic;
-use nir_ir::{Body, DerefKind, Instr, Modes, Op, Shader, Var};
+use nir_ir::{Body, DerefKind, Initializer, Instr, Modes, Op, Shader, Var};
+use rustc_hash::FxHashSet;
 
 use crate::pass::{Context, Outcome};
 
@@ -34,13 +36,17 @@ pub(crate) fn run(shader: &mut Shader, _: &Context) -> Outcome {
 
 fn live_variables(shader: &Shader) -> EntitySet<Var> {
     let sees_every_function = shader.functions.values().all(|function| function.body.is_some());
-    let initializers = shader.variables.values().filter_map(|variable| variable.initializer.as_deref());
-    let pointed_to: rustc_hash::FxHashSet<&str> = initializers.filter_map(|text| text.strip_prefix('&')).collect();
+    let mut pointed_to = FxHashSet::default();
+    for variable in shader.variables.values() {
+        if let Decoded::Known(Initializer::Pointer(name)) = variable.initial_value() {
+            pointed_to.insert(name);
+        }
+    }
     let mut live = EntitySet::new();
     for (var, variable) in &shader.variables {
         let is_global_temporary = variable.mode == Modes::SHADER_TEMP && variable.has_known_mode();
         let is_private = variable.mode == Modes::FUNCTION_TEMP || is_global_temporary && sees_every_function;
-        if !is_private || pointed_to.contains(variable.name.as_str()) {
+        if !is_private || pointed_to.contains(&variable.name) {
             live.insert(var);
         }
     }

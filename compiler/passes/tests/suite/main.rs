@@ -3,6 +3,7 @@
 mod files;
 mod limits;
 mod manual;
+mod newer_mesa;
 mod sequences;
 mod sweep;
 mod tangle;
