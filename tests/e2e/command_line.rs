@@ -42,6 +42,46 @@ fn flat(text: &str) -> String {
 }
 
 #[test]
+fn a_file_cannot_command_the_terminal() {
+    const COMMANDS: [char; 4] = ['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}'];
+    let named = |name: &str| format!("{name}\u{1b}]0;title\u{7}\u{9b}31m\u{202e}");
+    let shader = |variable: &str| {
+        format!(
+            "{}\nshader: MESA_SHADER_COMPUTE\nname: {}\nworkgroup_size: 1, 1, 1\n\
+             decl_var shared INTERP_MODE_NONE none uint {}\ndecl_function main () (entrypoint)\n\
+             impl main {{\n32 %0 = deref_var &{variable} (shared uint)\n32 %1 = @load_deref (%0)\n@store_deref (%0, %1) (wrmask=x)\n}}\n",
+            named("pass"),
+            named("name"),
+            named("v"),
+        )
+    };
+    let log = shader(&named("v")) + &shader(&named("undeclared"));
+    let calls = ["check", "check --format json", "log", "log --format json", "log --diff 2", "log --first-invalid"];
+    for call in calls.into_iter().chain(["compile --target g13 --emit ir --shader 1", "run --shader 2"]) {
+        let ended = run(&call.split(' ').chain(["-"]).collect::<Vec<_>>(), &log);
+        let printed = ended.stdout + &ended.stderr;
+        assert!(!printed.contains(COMMANDS) && printed.contains("\\u202e"), "{call}: {printed:?}");
+    }
+    assert_eq!(run(&["opt", "--shader", "1", "-"], &log).stdout.matches(COMMANDS).count(), 3 * COMMANDS.len());
+}
+
+#[test]
+fn an_output_never_replaces_the_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let [input, link] = ["a.nir", "link"].map(|name| folder.path().join(name).display().to_string());
+    std::fs::write(&input, SUM).unwrap();
+    std::fs::hard_link(&input, &link).unwrap();
+    for output in [&input, &link] {
+        let ended = run(&["compile", "--target", "gfx1030", "-o", output, &input], "");
+        assert_eq!(
+            (ended.status, ended.stderr),
+            (2, format!("error: {output} is the input, and writing to it would lose it\n"))
+        );
+    }
+    assert_eq!(std::fs::read_to_string(&input).unwrap(), SUM);
+}
+
+#[test]
 fn check_annotates_the_source() {
     let ended = run(&["check", "-"], include_str!("../../examples/mistakes.nir"));
     assert_eq!(ended.status, 1);

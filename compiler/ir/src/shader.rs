@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::ops::{Release, Releases};
+use crate::ops::Release;
 use crate::{Body, Function, FunctionFlag, Header, Variable};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,8 +22,6 @@ pub struct Shader {
     pub functions: PrimaryMap<Func, Function>,
     /// Settled on reading, since after inlining the calls no longer tell.
     pub(crate) entry_point: Option<Func>,
-    /// Those that could have printed the text, if there was one.
-    pub(crate) releases: Option<Releases>,
 }
 
 impl Shader {
@@ -56,7 +54,7 @@ impl Shader {
 
     /// The oldest Mesa release that could have printed the text. A rule that came later may not hold for it.
     pub fn oldest_release(&self) -> Release {
-        self.releases.map_or(crate::read::OLDEST_KNOWN, |releases| releases.first)
+        self.header.releases.map_or(crate::read::OLDEST_KNOWN, |releases| releases.first)
     }
 
     /// Whether part of the text is missing. See [`Body::is_fragment`].

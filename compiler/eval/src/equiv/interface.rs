@@ -5,14 +5,12 @@
 
 use std::collections::BTreeMap;
 
+use nir_ir::attribute::Mode;
+use nir_ir::ops::{HeaderKey, Intrinsic, Memory};
 use nir_ir::{Body, DerefKind, Instr, Op, Role, Shader};
 
 use super::{Counterexample, Doubt, Side};
 use crate::interpreter::identity;
-
-/// The intrinsics that stay inside the shader.
-const INTERNAL: &str = "load_deref store_deref copy_deref decl_reg load_reg load_reg_indirect store_reg \
-    store_reg_indirect load_param load_scratch store_scratch barrier";
 
 /// One way in which a shader reaches the outside.
 struct Contact {
@@ -35,7 +33,7 @@ pub(super) fn change([first, second]: [&Shader; 2], counterexample: &Counterexam
         return Some(Doubt { reason, line: contact.line.map(|line| (side, line)) });
     }
     let is_unwritten = counterexample.observations[1].line.is_none();
-    let [outputs, fewer] = [first, second].map(|shader| shader.header.get("outputs_written"));
+    let [outputs, fewer] = [first, second].map(|shader| shader.header.bits(HeaderKey::outputs_written));
     (is_unwritten && outputs != fewer).then(|| Doubt::new(format!("{differ} so do their headers' `outputs_written`")))
 }
 
@@ -54,18 +52,20 @@ fn contacts(shader: &Shader) -> BTreeMap<String, Contact> {
 
 fn contact(shader: &Shader, body: &Body, instr: Instr) -> Option<String> {
     match body.op(instr) {
-        Op::Intrinsic(intrinsic, _) if INTERNAL.split_whitespace().any(|name| name == intrinsic.name()) => None,
-        Op::Intrinsic(intrinsic, indices) => Some(match indices.get("base").filter(|_| body.srcs(instr).len() == 0) {
-            Some(base) => format!("`@{intrinsic} (base={base})`"),
-            None => format!("`@{intrinsic}`"),
-        }),
+        Op::Intrinsic(intrinsic, _) if stays_inside(*intrinsic) => None,
+        Op::Intrinsic(intrinsic, indices) => {
+            Some(match indices.base().known().filter(|_| body.srcs(instr).len() == 0) {
+                Some(base) => format!("`@{intrinsic} (base={base})`"),
+                None => format!("`@{intrinsic}`"),
+            })
+        }
         Op::Tex(tex) => {
             let role = |src: nir_ir::Src| if let Role::Tex(role) = body[src].role { role.name() } else { "" };
             let mut roles: Vec<_> = body.srcs(instr).map(role).collect();
             roles.sort_unstable();
             Some(format!("`{}` with {}", tex.op, roles.join(", ")))
         }
-        Op::Deref(deref) if matches!(deref.modes.as_str(), "function_temp" | "shader_temp" | "shared") => None,
+        Op::Deref(deref) if deref.modes.is(Mode::TEMPORARY | Mode::SHARED) => None,
         Op::Deref(deref) => match deref.kind {
             DerefKind::Var(var) => Some(variable(shader, var)),
             _ => None,
@@ -73,6 +73,13 @@ fn contact(shader: &Shader, body: &Body, instr: Instr) -> Option<String> {
         Op::Opaque(opaque) => Some(format!("`{}`", opaque.name)),
         _ => None,
     }
+}
+
+/// An access through a deref reaches the outside by its variable, if at all.
+fn stays_inside(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::*;
+    matches!(intrinsic, load_deref | store_deref | copy_deref | decl_reg | barrier)
+        || matches!(intrinsic.effect().memory(), Some(Memory::Register | Memory::Parameter | Memory::Scratch))
 }
 
 fn variable(shader: &Shader, var: nir_ir::Var) -> String {

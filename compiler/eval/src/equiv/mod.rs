@@ -198,7 +198,7 @@ impl<'a> Comparison<'a> {
             launch.groups = inputs.groups();
         }
         choice.schedule(&mut launch, self.has_fixed_subgroups);
-        let mut trial = Trial::new(program.shader, usage, inputs, choice, watched);
+        let mut trial = Trial::new(program, usage, inputs, choice, watched);
         match interpreter::execute(program, launch, &mut trial) {
             Err(error @ RunError { problem: Problem::Endless(_) | Problem::TooDeep, .. }) => {
                 Ok(trial.finish(Err(error)))

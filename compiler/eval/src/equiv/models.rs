@@ -3,25 +3,14 @@
 //! Each result is a function of the instruction's arguments. Each effect is noted with them.
 
 use nir_ir::analysis::Divergence;
-use nir_ir::ops::{AluType, Kind, TexOp, TexSource};
+use nir_ir::attribute::{IoFlags, Location, SamplerDim, TexAttributes, TexFlags};
+use nir_ir::ops::{AluType, Effect, Intrinsic, IntrinsicIndex, Kind, Memory, TexOp, TexSource};
 use nir_ir::{Indices, Op, Role, Stage, Tex, float};
 
 use super::trial::{Name, Trial};
 use crate::alu::Components;
 use crate::fingerprint;
 use crate::interpreter::{Atomic, Site};
-
-/// The indices that only inform the optimizer, which passes may change.
-const HINTS: [&str; 8] = [
-    "access",
-    "align_mul",
-    "align_offset",
-    "range",
-    "range_base",
-    "wrmask",
-    "arg_upper_bound_u32_amd",
-    "arg_num_lsb_zero",
-];
 
 /// One thread's execution of an instruction.
 #[derive(Clone, Copy)]
@@ -46,8 +35,9 @@ impl<'a> Call<'a> {
 
     /// The components of an argument, with their numbers. Those of the first are under the write mask.
     fn stored(self, index: usize) -> impl Iterator<Item = (u64, u64)> {
-        let mask = self.op().indices().filter(|_| index == 0).and_then(Indices::write_mask).unwrap_or(u16::MAX);
-        (0..16).zip(self.argument(index).iter().copied()).filter(move |(component, _)| mask >> component & 1 == 1)
+        let mask = self.op().indices().filter(|_| index == 0).and_then(|indices| indices.wrmask().known());
+        let is_written = move |component| mask.is_none_or(|mask| mask.contains(component as u8));
+        (0..16).zip(self.argument(index).iter().copied()).filter(move |&(component, _)| is_written(component))
     }
 
     /// The result, from `compute(site, component)`.
@@ -74,9 +64,9 @@ pub(super) struct Image {
 
 #[derive(Clone, Copy)]
 pub(super) struct Varying {
-    /// All but the number that ends the location's name, which is `slot`.
-    family: u64,
-    slot: u64,
+    location: Location,
+    /// The flags that pick one of several values in a slot.
+    variant: IoFlags,
     first_component: u64,
     is_output: bool,
 }
@@ -84,46 +74,70 @@ pub(super) struct Varying {
 impl Model {
     fn of(op: &Op, stage: Option<Stage>) -> Self {
         let Op::Intrinsic(intrinsic, indices) = op else {
-            let attributes = if let Op::Tex(tex) = op { &tex.attributes[..] } else { &[] };
-            let attributes: Vec<_> =
-                attributes.iter().filter(|it| !it.contains("uniform") && !it.contains("specul")).collect();
-            // A bias of zero is as good as none.
-            let identity = fingerprint::of((op.name().replace("txb", "tex"), attributes));
+            let identity = if let Op::Tex(tex) = op { texture_identity(tex) } else { fingerprint::of(op.name()) };
             return Self::Other { identity, has_effects: !op.can_eliminate(), is_uniform: false };
         };
-        let (name, atomic) = (intrinsic.name(), indices.operation_of(*intrinsic).known().and_then(Atomic::new));
-        let accesses_texel = atomic.is_some() || name.ends_with("_store") || name.ends_with("_load");
-        if name.contains("image") && accesses_texel && !name.contains("sparse") {
-            let dimension = indices.get("image_dim").unwrap_or("");
-            let layers = usize::from(indices.get("image_array") == Some("true"));
-            let axes = match dimension {
-                "1D" | "Buf" => 1 + layers,
-                "3D" | "Cube" => 3,
-                _ => 2 + layers,
-            };
-            return Self::Image(Image { axes, has_samples: dimension.contains("MS"), atomic });
+        if let Some(image) = Image::of(*intrinsic, indices) {
+            return Self::Image(image);
         }
-        let is_output = name.ends_with("output");
-        if let Some(location) = indices.io("location").filter(|_| is_output || name.contains("input")) {
-            let stem = location.trim_end_matches(|digit: char| digit.is_ascii_digit());
-            let variants = ["high_16bits", "high_dvec2", "dualsrc"].map(|flag| indices.io(flag));
-            let (family, slot) =
-                (fingerprint::of((is_output, stem, variants)), location[stem.len()..].parse().unwrap_or(0));
-            let first_component = indices.int("component").unwrap_or(0) as u64;
-            return Self::Varying(Varying { family, slot, first_component, is_output });
+        if let Some(varying) = Varying::of(*intrinsic, indices) {
+            return Self::Varying(varying);
         }
+        // Passes may change the hints and the access flags, and the write mask is applied to the arguments.
+        let counts = |key| !intrinsic.is_hint(key) && !matches!(key, IntrinsicIndex::access | IntrinsicIndex::wrmask);
+        let indices: Vec<_> =
+            indices.decoded().filter(|index| index.map_or(true, |index| counts(index.key()))).collect();
+        // The text may be from any release, so one that may remove it is enough.
+        let is_pure =
+            intrinsic.signatures().iter().any(|signature| signature.can_eliminate && signature.result.is_some());
         Self::Other {
-            identity: fingerprint::of((
-                name,
-                indices.iter().filter(|(key, _)| !HINTS.contains(key)).collect::<Vec<_>>(),
-            )),
-            // The text may be from any release, so one that may remove it is enough.
-            has_effects: !intrinsic
-                .signatures()
-                .iter()
-                .any(|signature| signature.can_eliminate && signature.result.is_some()),
+            identity: fingerprint::of((intrinsic.name(), indices)),
+            has_effects: !is_pure,
             is_uniform: !Divergence::is_divergent_by_nature(op, stage),
         }
+    }
+}
+
+fn texture_identity(tex: &Tex) -> u64 {
+    // A bias of zero is as good as none.
+    let op = if tex.op == TexOp::txb { TexOp::tex } else { tex.op };
+    let Ok(attributes) = tex.decode() else { return fingerprint::of(tex) };
+    let flags = attributes.flags - TexFlags::NON_UNIFORM - TexFlags::HINTS;
+    fingerprint::of((op.name(), TexAttributes { flags, ..attributes }))
+}
+
+impl Image {
+    fn of(intrinsic: Intrinsic, indices: &Indices) -> Option<Self> {
+        let atomic = match intrinsic.on_indexed_image() {
+            Intrinsic::image_load | Intrinsic::image_store => None,
+            Intrinsic::image_atomic | Intrinsic::image_atomic_swap => {
+                Some(Atomic::new(indices.operation_of(intrinsic).known()?)?)
+            }
+            _ => return None,
+        };
+        indices.check_understood().ok()?;
+        let (dim, is_array) = (indices.image_dim().known()?, indices.image_array().known()?);
+        // The third coordinate of a cube holds the layer with the face.
+        let axes = usize::from(dim.coordinates()) + usize::from(is_array && dim != SamplerDim::Cube);
+        Some(Self { axes, has_samples: dim.is_multisampled(), atomic })
+    }
+}
+
+impl Varying {
+    fn of(intrinsic: Intrinsic, indices: &Indices) -> Option<Self> {
+        let (Effect::Load(memory @ (Memory::Input | Memory::Output)) | Effect::Store(memory @ Memory::Output)) =
+            intrinsic.effect()
+        else {
+            return None;
+        };
+        indices.check_understood().ok()?;
+        let io = indices.io_semantics().known()?;
+        Some(Self {
+            location: io.location,
+            variant: io.flags & (IoFlags::HIGH_16_BITS | IoFlags::HIGH_DVEC2 | IoFlags::DUAL_SOURCE),
+            first_component: indices.component().or_if_absent(0).ok()?.into(),
+            is_output: memory == Memory::Output,
+        })
     }
 }
 
@@ -200,14 +214,19 @@ impl Trial<'_, '_> {
     }
 
     /// An input or output, by its location. The last argument is a number of slots to add to that.
-    fn varying(&mut self, call: Call<'_>, Varying { family, slot, first_component, is_output }: Varying) -> Components {
+    fn varying(
+        &mut self,
+        call: Call<'_>,
+        Varying { location, variant, first_component, is_output }: Varying,
+    ) -> Components {
         let (is_store, last) = (call.site.body[call.site.instr].def.is_none(), call.arguments.len().saturating_sub(1));
         let offset = call.argument(last).first().copied().unwrap_or(0);
         let vertex_or_barycentrics = call.arguments.get(usize::from(is_store)..last).unwrap_or(&[]);
-        let varying = fingerprint::of((family, slot.wrapping_add(offset), vertex_or_barycentrics));
+        let (family, slot) = location.in_family();
+        let varying =
+            fingerprint::of((is_output, family, variant, offset.wrapping_add(slot.into()), vertex_or_barycentrics));
         let name = |component: u64| fingerprint::of((varying, first_component.wrapping_add(component)));
         let text = |component: u64| {
-            let location = call.op().indices().and_then(|indices| indices.io("location")).unwrap_or("");
             let further = if offset == 0 { String::new() } else { format!(" + {offset}") };
             format!("component {} of location {location}{further}", first_component.wrapping_add(component))
         };
@@ -234,7 +253,8 @@ impl Trial<'_, '_> {
         let count = *self.calls.entry((call.site.thread, identity)).and_modify(|count| *count += 1).or_insert(1);
         let (identity, text) =
             (fingerprint::of((identity, count)), || format!("call {count} of `{}`", call.op().name()));
-        if call.op().name().starts_with("emit_vertex") {
+        use Intrinsic::{emit_vertex, emit_vertex_nv, emit_vertex_with_counter};
+        if matches!(call.op().intrinsic(), Some(emit_vertex | emit_vertex_nv | emit_vertex_with_counter)) {
             *self.vertices.entry(call.site.thread).or_default() += 1;
         }
         if call.is_helper {

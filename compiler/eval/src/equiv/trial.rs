@@ -1,7 +1,8 @@
 //! The world of one run of one shader: it makes up what the shader reads, and notes what it writes.
 
+use nir_ir::attribute::Mode;
 use nir_ir::ops::AluType;
-use nir_ir::{Func, Instr, Shader, Stage};
+use nir_ir::{Func, Instr, Modes, Stage};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effects::{Effect, Effects, Location, show};
@@ -11,7 +12,7 @@ use super::models::Model;
 use super::usage::Usage;
 use crate::alu::{Components, FloatControls, Source};
 use crate::fingerprint;
-use crate::interpreter::{Address, Memory, Outcome, Place, Problem, RunError, Site, Words, World};
+use crate::interpreter::{Address, Memory, Outcome, Place, Problem, Program, RunError, Site, Words, World};
 
 const MAX_WATCHED_INPUTS: usize = 12;
 
@@ -40,14 +41,14 @@ pub(super) struct Trial<'t, 'c> {
 
 impl<'t, 'c> Trial<'t, 'c> {
     pub(super) fn new(
-        shader: &Shader,
+        program: &Program<'_>,
         usage: &'t Usage,
         inputs: &'t mut Inputs<'c>,
         choice: Choice,
         watched: Option<u64>,
     ) -> Self {
         let (calls, vertices, models, words, discarded, writes, effects) = Default::default();
-        let (stage, controls) = (shader.header.stage(), FloatControls::of(&shader.header));
+        let (stage, controls) = (program.shader.header.stage(), program.float_controls);
         Self {
             stage,
             usage,
@@ -169,8 +170,8 @@ impl World for Trial<'_, '_> {
     fn load(&mut self, site: Site<'_>, place: &Place<'_>) -> Outcome<u64> {
         let text = || format!("`{}`", (place.name)());
         let name = Name(place.fingerprint, &text);
-        Ok(match place.modes.as_str() {
-            "shader_in" | "system" => self.input(site, name, place.ty, false),
+        Ok(match place.modes {
+            modes if modes.is(Mode::SHADER_IN | Mode::SYSTEM_VALUE) => self.input(site, name, place.ty, false),
             modes if is_per_thread(modes) => self.read_output(site, name, place.ty),
             _ => self.read_named(site, name, place.ty),
         })
@@ -179,7 +180,7 @@ impl World for Trial<'_, '_> {
     fn store(&mut self, site: Site<'_>, place: &Place<'_>, value: u64) -> Outcome {
         let text = || format!("`{}`", (place.name)());
         let name = Name(place.fingerprint, &text);
-        if is_per_thread(place.modes.as_str()) {
+        if is_per_thread(place.modes) {
             self.write_output(site, name, place.ty.bits, value);
         } else {
             self.write_named(site, name, place.ty, value);
@@ -216,6 +217,6 @@ impl World for Trial<'_, '_> {
     }
 }
 
-fn is_per_thread(modes: &str) -> bool {
-    matches!(modes, "shader_out" | "shader_call_data" | "ray_hit_attrib")
+fn is_per_thread(modes: &Modes) -> bool {
+    modes.is(Mode::SHADER_OUT | Mode::SHADER_CALL_DATA | Mode::RAY_HIT_ATTRIB)
 }

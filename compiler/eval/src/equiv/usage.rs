@@ -1,7 +1,7 @@
 //! Which values are used as integers. Memory has no types, yet a count must be small and a float must be sensible.
 
 use cranelift_entity::SecondaryMap;
-use nir_ir::ops::{AluOp, AluType, Intrinsic, Kind};
+use nir_ir::ops::{AluOp, AluType, Intrinsic, Kind, TexSource};
 use nir_ir::{Body, Func, Op, Role, Shader, Src, Value};
 
 use super::models::is_float_source;
@@ -24,9 +24,9 @@ impl Usage {
                 }
             }
             for instr in instrs {
-                let stated = body.op(instr).indices().and_then(|indices| AluType::from_name(indices.get("dest_type")?));
+                let stated = body.op(instr).indices().and_then(|indices| indices.dest_type().known()?.kind);
                 // Some drivers call every input a float, so only an integer type is believed.
-                if stated.is_some_and(|ty| ty.kind != Kind::Float) {
+                if stated.is_some_and(|kind| kind != Kind::Float) {
                     masks[instr] = u16::MAX;
                 }
             }
@@ -49,13 +49,13 @@ fn integer_lanes(body: &Body, src: Src, masks: &SecondaryMap<Value, u16>) -> u16
         (Op::Phi | Op::Alu(AluOp::mov, _), _) | (Op::Alu(AluOp::bcsel | AluOp::b32csel, _), 1..) => masks[instr],
         (Op::Alu(op, _), _) if op.is_vec() => masks[instr] >> (index % 16),
         // The halves of a pointer.
-        (Op::Alu(op, _), _) if op.name().contains("pack_64") => 0,
+        (Op::Alu(op, _), _) if packs_64_bits(*op) => 0,
         (Op::Alu(op, _), _) => {
             all_if(op.signature().inputs.get(index).is_some_and(|input| input.ty.kind != Kind::Float))
         }
-        (Op::Tex(tex), _) => all_if(
-            matches!(body[src].role, Role::Tex(role) if !is_float_source(tex.op, role) && !role.name().ends_with("handle")),
-        ),
+        (Op::Tex(tex), _) => {
+            all_if(matches!(body[src].role, Role::Tex(role) if !is_float_source(tex.op, role) && !is_handle(role)))
+        }
         (Op::Intrinsic(Intrinsic::load_reg | Intrinsic::load_reg_indirect, _), 0) => masks[instr],
         (Op::Intrinsic(Intrinsic::store_reg | Intrinsic::store_reg_indirect, _), 0) => {
             body.sources(instr).nth(1).map_or(0, |register| masks[register])
@@ -70,4 +70,15 @@ fn integer_lanes(body: &Body, src: Src, masks: &SecondaryMap<Value, u16>) -> u16
         }
         (op, _) => all_if(index > 0 && op.deref().is_some()),
     }
+}
+
+fn packs_64_bits(op: AluOp) -> bool {
+    use AluOp::*;
+    matches!(op, pack_64_2x32 | pack_64_2x32_split | pack_64_4x16 | unpack_64_4x16)
+        || matches!(op, unpack_64_2x32 | unpack_64_2x32_split_x | unpack_64_2x32_split_y)
+}
+
+fn is_handle(role: TexSource) -> bool {
+    use TexSource::*;
+    matches!(role, texture_handle | sampler_handle | texture_2_handle | ref_sampler_handle)
 }

@@ -20,7 +20,7 @@ pub(crate) struct Program<'a> {
     plans: Vec<Option<Plan<'a>>>,
     pub(super) fields: Fields,
     pub(super) initializers: SecondaryMap<nir_ir::Var, Option<Initializer>>,
-    pub(super) float_controls: FloatControls,
+    pub float_controls: FloatControls,
     pub(super) has_workgroups: bool,
     pub(super) shared_size: u64,
     pub(super) scratch_size: u64,

@@ -70,9 +70,13 @@ impl Attribute for IoSemantics {
     const NOUN: &'static str = "`location=`, `slots=` and flags";
 
     fn decode(text: &str) -> Option<Self> {
-        let mut words = text.split_whitespace();
+        let mut words = text.split_whitespace().peekable();
         let location = Location::decode(words.next()?.strip_prefix("location=")?)?;
-        let mut io = Self::new(location, parse_number(words.next()?.strip_prefix("slots=")?)?);
+        // Mesa always counts the slots. A location that is written by itself is one slot.
+        let slots = words
+            .next_if(|word| word.starts_with("slots="))
+            .map_or(Some(1), |word| parse_number(&word["slots=".len()..]))?;
+        let mut io = Self::new(location, slots);
         while let Some(word) = words.next() {
             if let Some(x) = word.strip_prefix("gs_streams(x=") {
                 let y = words.next()?.strip_prefix("y=")?;

@@ -135,6 +135,17 @@ impl Location {
         }
     }
 
+    /// The first slot of its kind, and how many slots further on this one is.
+    pub fn in_family(self) -> (Self, u32) {
+        match (self, self.family()) {
+            (Self::Varying(Varying::ClipDistance1), _) => (Self::Varying(Varying::ClipDistance0), 1),
+            (Self::Varying(Varying::CullDistance1), _) => (Self::Varying(Varying::CullDistance0), 1),
+            (Self::Number(number), _) => (Self::Number(0), number),
+            (_, Some((family, number))) => ((family.slot)(0), number.into()),
+            (_, None) => (self, 0),
+        }
+    }
+
     fn family(self) -> Option<(&'static Family, u8)> {
         let (Self::TexCoord(number)
         | Self::Var(number)

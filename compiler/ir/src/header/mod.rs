@@ -7,12 +7,14 @@ use smol_str::SmolStr;
 use self::value::Value;
 use crate::Stage;
 use crate::attribute::{AttributeError, Decoded, FloatMode, FloatModeLayout, parse_number};
-use crate::ops::HeaderKey;
+use crate::ops::{HeaderKey, Release, Releases};
 
 /// Each value is decoded once. Every line keeps its text, so that those of a newer Mesa survive every pass.
 #[derive(Clone, Debug, Default)]
 pub struct Header {
     entries: Vec<Entry>,
+    /// Those that could have printed the shader's text, if there was one.
+    pub(crate) releases: Option<Releases>,
 }
 
 #[derive(Clone, Debug)]
@@ -26,6 +28,10 @@ struct Entry {
 }
 
 impl Header {
+    pub(crate) fn printed_by(releases: Releases) -> Self {
+        Self { entries: Vec::new(), releases: Some(releases) }
+    }
+
     /// Adds a line. If the key is known and the value doesn't suit it, gives what the value should be.
     pub(crate) fn push(&mut self, written_key: &str, written_value: &str) -> Result<(), &'static str> {
         let key = HeaderKey::from_name(&written_key.replace(['-', ' '], "_"));
@@ -88,21 +94,22 @@ impl Header {
 
     /// `float_controls_execution_mode`. A header without it demands nothing.
     ///
-    /// The text doesn't name its release, so the rest of the header must tell where the flags are. It doesn't tell 24.1
-    /// from 24.0, nor 25.3 from 26.0. The first is read as 24.0, and the second as 26.0 where its bits make sense so.
+    /// The text doesn't name its release, so its spelling must tell where the flags are. A header of 25.3 looks like one
+    /// of 26.0, and is read so where its bits make sense. One that is too short to be dated is read as 23.3.
     pub fn float_mode(&self) -> Result<FloatMode, AttributeError> {
         use FloatModeLayout::*;
         /// Before 23.3 there were only 16 flags.
         const OLD_DIGITS: usize = 4;
+        let is_since_24_1 = self.releases.is_some_and(|releases| releases.first >= Release(24, 1));
         let decode = |value: &Value| {
             let layouts: &[_] = if matches!(value, Value::Hex { digits: OLD_DIGITS, .. }) {
                 &[Before23_3]
-            } else if self.has(HeaderKey::source_sha1) {
-                &[Since23_3]
-            } else if self.has(HeaderKey::subgroup_size) {
+            } else if self.has(HeaderKey::min_subgroup_size) || self.has(HeaderKey::max_subgroup_size) {
+                &[Since26_0, Since24_1]
+            } else if self.has(HeaderKey::source_blake3) || self.has(HeaderKey::source_sha1) && is_since_24_1 {
                 &[Since24_1]
             } else {
-                &[Since26_0, Since24_1]
+                &[Since23_3]
             };
             let bits = u64::try_from(value.bits()?).ok()?;
             layouts.iter().find_map(|&layout| FloatMode::decode(bits, layout))
@@ -131,11 +138,8 @@ mod tests {
     use crate::attribute::BitSizes;
 
     fn header(text: &str) -> Header {
-        let mut header = Header::default();
-        for (key, value) in text.lines().filter_map(|line| line.split_once(": ")) {
-            header.push(key, value).ok();
-        }
-        header
+        let stage = if text.starts_with("shader") { "" } else { "shader: MESA_SHADER_COMPUTE\n" };
+        crate::Source::parse(&format!("{stage}{text}\n")).unwrap().shader().header.clone()
     }
 
     #[test]
@@ -169,6 +173,8 @@ mod tests {
         for text in [
             "0x1010",
             "0x00040010\nsource_sha1: {0x0}\nsubgroup_size: 0",
+            "0x00040010",
+            "0x00042000\nsource_sha1: {0x0}\nsubgroup_size: 0\nimpl main {\n32 %0 = @load_subgroup_id\n}",
             "0x00042000\nsource_blake3: {0x0}\nsubgroup_size: 0",
             "0x00042000\nmin_subgroup_size: 64",
             "0x00000210\nmin_subgroup_size: 64",

@@ -124,6 +124,8 @@ pub enum SourceRole {
     Coord,
     Sample,
     Lod,
+    /// None of these.
+    Other,
 }
 
 /// What a result depends on besides the invocation's own sources. Each kind includes those before it.

@@ -169,7 +169,7 @@ mod tests {
         assert_eq!((new.sources, new.result), (&[Unchecked, Fixed(1), Variable][..], Some(Variable)));
         assert_eq!((old.sources, old.result), (&[Unchecked, Fixed(1), Fixed(1)][..], Some(Fixed(1))));
         assert_eq!(old.releases.last, Some(Release(25, 0)));
-        assert_eq!(Intrinsic::ssbo_atomic.index_names(), ["access", "atomic_op"]);
+        assert_eq!(Intrinsic::ssbo_atomic.index_names(), ["access", "atomic_op", "offset_shift"]);
     }
 
     #[test]

@@ -32,7 +32,7 @@ pub(crate) use release::OLDEST_KNOWN;
 use crate::ops::{HeaderKey, Intrinsic};
 use crate::source::{Item, Line, SourceMap, Text};
 use crate::types::TypeTable;
-use crate::{Code, Diagnostic, Indices, Modes, Shader, Shape};
+use crate::{Code, Diagnostic, Header, Indices, Modes, Shader, Shape};
 
 /// The highest number of a value, register or block.
 pub(crate) const MAX_NUMBER: u32 = i32::MAX as u32;
@@ -67,7 +67,7 @@ pub(crate) fn read(text: &Text, is_cut_off: bool) -> (Shader, SourceMap, Vec<Dia
     });
     let mut reader = Reader {
         text,
-        shader: Shader { releases: Some(release::possible_releases(text)), ..Shader::default() },
+        shader: Shader { header: Header::printed_by(release::possible_releases(text)), ..Shader::default() },
         map,
         findings: Vec::new(),
         alu_forms: vec![None; text.syntax.statements.len()],

@@ -99,7 +99,8 @@ impl Reader<'_> {
     }
 
     fn may_omit_declaration(&self, modes: &Modes) -> bool {
-        let is_too_old = self.shader.releases.and_then(|it| it.last).is_some_and(|last| last < OMITS_DECLARATIONS);
+        let is_too_old =
+            self.shader.header.releases.and_then(|it| it.last).is_some_and(|last| last < OMITS_DECLARATIONS);
         !is_too_old && modes.is(Mode::SHADER_IN | Mode::SHADER_OUT)
     }
 }

@@ -1,6 +1,6 @@
 //! The values that may be read at the cursor, and their swizzles.
 
-use nir_ir::ops::{AluOp, Components, Intrinsic};
+use nir_ir::ops::{AluOp, Components, Intrinsic, SourceRole};
 use nir_ir::{Block, Body, Instr, Shape, Swizzle, Value};
 
 use super::{Completions, Context, Item, ItemKind};
@@ -125,11 +125,9 @@ impl Context<'_> {
             Components::Variable => self.typed.def.map_or(0, |result| result.components),
             Components::Unchecked => 0,
         };
-        let class = match (intrinsic, position) {
-            (Intrinsic::load_reg | Intrinsic::load_reg_indirect, 0)
-            | (Intrinsic::store_reg | Intrinsic::store_reg_indirect, 1) => Class::Register,
-            (Intrinsic::copy_deref | Intrinsic::memcpy_deref, 1) => Class::Deref,
-            (_, 0) if intrinsic.name().contains("deref") => Class::Deref,
+        let class = match intrinsic.source_roles().get(position) {
+            Some(SourceRole::Register) => Class::Register,
+            Some(SourceRole::Deref) => Class::Deref,
             _ => return Some(Wanted::sized(Shape::new(0, components))),
         };
         Some(Wanted { shape: Shape::UNKNOWN, class })

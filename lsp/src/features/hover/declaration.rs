@@ -1,5 +1,6 @@
 //! Hover on a variable or a function.
 
+use nir_ir::attribute::Location;
 use nir_ir::{Body, DerefKind, Func, Op, Var, count};
 
 use super::{list_lines, markdown, quote};
@@ -10,12 +11,14 @@ pub(super) fn describe_variable(shader: &Shader, var: Var) -> Vec<String> {
     let mut facts = vec![format!(
         "Variable of type {} in {}",
         markdown::code(variable.ty.name()),
-        markdown::code(variable.mode.as_str())
+        markdown::code(&variable.mode.to_string())
     )];
-    let places = ["location", "driver location", "binding"].into_iter().zip(&variable.location);
-    facts.extend(
-        places.filter(|(_, value)| *value != "~0").map(|(what, value)| format!("{what} {}", markdown::code(value))),
-    );
+    if let Ok(declaration) = variable.declaration() {
+        let places = ["location", "driver location", "binding"].into_iter().zip(declaration.spell_location());
+        let is_assigned =
+            |(what, _): &(&str, String)| *what != "location" || declaration.location != Some(Location::Unassigned);
+        facts.extend(places.filter(is_assigned).map(|(what, value)| format!("{what} {}", markdown::code(&value))));
+    }
     facts.extend(variable.line.is_none().then(|| "not declared in this text".into()));
     let derefs = lines_where(shader, |op| op.deref().is_some_and(|deref| deref.kind == DerefKind::Var(var)));
     quote(shader, variable.line).into_iter().chain([facts.join(" · "), list_lines(shader, "deref", derefs)]).collect()

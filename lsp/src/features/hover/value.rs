@@ -2,7 +2,7 @@
 
 use nir_eval::Knowledge;
 use nir_ir::analysis::Divergence;
-use nir_ir::ops::{Intrinsic, Kind};
+use nir_ir::ops::{AluOp, Intrinsic, Kind};
 use nir_ir::{Body, Op, Shape, Value, count, float};
 
 use super::{line_number, list_lines, markdown, quote};
@@ -51,7 +51,7 @@ fn type_and_place(shader: &Shader, body: &Body, value: Value) -> String {
 fn type_of(body: &Body, value: Value) -> String {
     if let Some(shape) = body.register_shape(value) {
         let length =
-            body.op(value).indices().and_then(|indices| indices.int("num_array_elems")).filter(|&length| length > 0);
+            body.op(value).indices().and_then(|indices| indices.num_array_elems().known()).filter(|&length| length > 0);
         return length.map_or_else(
             || format!("Register of {}", size(shape)),
             |length| format!("Register array, {length} of {}", size(shape)),
@@ -64,11 +64,10 @@ fn type_of(body: &Body, value: Value) -> String {
                 "{} pointer to {} in {}",
                 size(body.shape(value)),
                 markdown::code(deref.ty.name()),
-                markdown::code(deref.modes.as_str())
+                markdown::code(&deref.modes.to_string())
             );
         }
-        // These are declared unsigned, but only move bits.
-        Op::Alu(op, _) if op.is_vec() || op.name() == "mov" || op.name().ends_with("csel") => None,
+        Op::Alu(op, _) if only_moves_bits(*op) => None,
         Op::Alu(op, _) => Some(op.signature().output.ty.kind),
         Op::Tex(tex) => Some(tex.result.kind),
         Op::Intrinsic(Intrinsic::load_deref, _) => body
@@ -76,12 +75,16 @@ fn type_of(body: &Body, value: Value) -> String {
             .next()
             .and_then(|pointer| body.op(pointer).deref()?.ty.scalar())
             .map(|scalar| scalar.kind),
-        Op::Intrinsic(_, indices) => {
-            indices.get("dest_type").and_then(nir_ir::ops::AluType::from_name).map(|ty| ty.kind)
-        }
+        Op::Intrinsic(_, indices) => indices.dest_type().known().and_then(|ty| ty.kind),
         _ => None,
     };
     format!("{}{}", size(body.shape(value)), kind.map_or(String::new(), |kind| format!(" {}", kind.name())))
+}
+
+/// These are declared with a type, but have that of their sources.
+fn only_moves_bits(op: AluOp) -> bool {
+    use AluOp::*;
+    op.is_vec() || matches!(op, mov | bcsel | b8csel | b16csel | b32csel | fcsel)
 }
 
 fn size(shape: Shape) -> String {
