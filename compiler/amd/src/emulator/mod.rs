@@ -105,6 +105,10 @@ impl Code<'_> {
 
 impl Wavefront {
     fn execute(&mut self, instruction: &Instruction, shared: &mut Shared) -> Result<(), Fault> {
+        if self.has_just_written_exec && instruction.may_hang_after_write_of_exec() {
+            return Err("with so many scattered addresses, it may hang right after a write of exec".into());
+        }
+        self.has_just_written_exec = instruction.is_scalar_write_of_exec();
         match instruction.opcode.format() {
             Format::Sopp => self.control(instruction),
             Format::Smem => self.scalar_load(instruction, shared),

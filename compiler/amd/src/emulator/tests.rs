@@ -7,7 +7,7 @@ use nir_eval::Dispatch;
 use crate::corpus;
 use crate::isa::Opcode::{self, *};
 use crate::isa::Operand::{self, *};
-use crate::isa::{Field, Instruction, Modifiers, NULL, Type, Wait};
+use crate::isa::{EXEC, Field, Instruction, Modifiers, NULL, Type, Wait};
 
 fn constant(value: u64) -> Operand {
     Operand::constant(value, Type::U32).unwrap()
@@ -79,6 +79,18 @@ fn faults_name_the_instruction() {
         &[load],
         expect!["`global_load_dword v2, v[0:1], off` at offset 0x18: there is no global memory at 0x0"],
     );
+}
+
+#[test]
+fn many_scattered_addresses_after_a_write_of_exec() {
+    let write_exec = Instruction::new(s_mov_b64, &[Scalar(EXEC, 2)], &[constant(1)]);
+    let addresses = [0, 2, 4, 6, 8, 10].map(|register| Vector(register, 1));
+    let sources = [&[Scalar(8, 8), Scalar(4, 4), Off], &addresses[..]].concat();
+    let modifiers = Modifiers::default().with(Field::Channels, 1).with(Field::Dimension, 1);
+    let sample = Instruction::new(image_sample_d, &[Vector(0, 1)], &sources).with(modifiers);
+    let fault = |body: &[Instruction]| run(1, &[0], body).unwrap_err();
+    assert!(fault(&[write_exec.clone(), sample.clone()]).ends_with("may hang right after a write of exec"));
+    assert!(fault(&[write_exec, control(s_nop, 0), sample]).ends_with("are not emulated"));
 }
 
 #[test]

@@ -42,6 +42,7 @@ pub(super) struct Wavefront {
     pub scratch: Vec<Vec<u8>>,
     /// Whether each half of the scratch base has been set.
     pub scratch_base_set: [bool; 2],
+    pub has_just_written_exec: bool,
     /// Oldest first.
     in_flight: Vec<InFlight>,
 }
@@ -62,6 +63,7 @@ impl Wavefront {
             vectors: vec![[JUNK; 64]; 256],
             scratch: vec![Vec::new(); 64],
             scratch_base_set: [false; 2],
+            has_just_written_exec: false,
             in_flight: Vec::new(),
         }
     }

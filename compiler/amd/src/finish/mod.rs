@@ -2,6 +2,7 @@
 
 mod assemble;
 mod branches;
+mod hazards;
 mod lower;
 mod redundant;
 mod shorten;
@@ -80,6 +81,7 @@ pub(crate) fn finish(allocation: &Allocation<Op>, launch: &Launch, stages: &mut 
     branches::simplify(&mut code);
     redundant::remove_comparisons(&mut code);
     waits::insert(&mut code);
+    hazards::separate(&mut code);
     stages.record("with waits", &code);
     let mut compilation = assemble::assemble(code, launch);
     compilation.statistics.extend(statistics::resources(allocation, &frame));

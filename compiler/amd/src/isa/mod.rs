@@ -2,6 +2,7 @@
 
 mod decode;
 mod encode;
+mod hazard;
 mod instruction;
 mod layout;
 mod modifiers;
