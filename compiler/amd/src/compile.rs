@@ -1,25 +1,22 @@
 //! The pipeline.
 
-use nir_backend::{Allocation, Compilation, Error, Needs, Stages, allocate, prepare, remove_dead_code};
-use nir_eval::alu::FloatControls;
-use nir_ir::{Header, Shader};
+use nir_backend::{Allocation, Compilation, Error, Stages, allocate, prepare_for, remove_dead_code};
+use nir_ir::Shader;
 
-use crate::abi::{FloatMode, Launch};
+use crate::abi::{FloatMode, Launch, wave_size};
 use crate::combine::combine;
 use crate::finish::{Frame, finish};
 use crate::legalize::legalize;
 use crate::machine::{Op, Program, VGPR, VGPR_COUNT};
 use crate::schedule::schedule;
-use crate::select::{lacks, select};
-
-const NEEDS: Needs = Needs { driver_suffix: "_amd", abi_passes: &["radv_lower_abi"], lacks };
+use crate::select::{Rdna2, select};
 
 pub(crate) fn compile(shader: &Shader, stages: &mut Stages) -> Result<Compilation, Error> {
-    let nir = prepare(shader, &NEEDS, stages)?;
+    let nir = prepare_for(shader, &Rdna2 { wave: wave_size(&shader.header)? }, stages)?;
     let (mut program, launch) = select(&nir)?;
     remove_dead_code(&mut program);
     stages.record("selected", &program);
-    combine(&mut program, launch.wave, may_scale_outputs(&shader.header));
+    combine(&mut program, launch.wave, FloatMode::new(nir.float_mode)?.may_scale_outputs());
     remove_dead_code(&mut program);
     stages.record("combined", &program);
     legalize(&mut program);
@@ -28,11 +25,6 @@ pub(crate) fn compile(shader: &Shader, stages: &mut Stages) -> Result<Compilatio
     let allocation = allocate_within_file(&mut program, &launch)?;
     stages.record("allocated", &allocation);
     Ok(finish(&allocation, &launch, stages))
-}
-
-/// An output scale is ignored where denormals are kept, and loses the sign of a zero.
-fn may_scale_outputs(header: &Header) -> bool {
-    FloatMode::new(header) == FloatMode::DEFAULT && FloatControls::of(header).demands(32).is_empty()
 }
 
 /// Several classes share the VGPR file. If they overflow it together, the ordinary values make room.

@@ -1,9 +1,10 @@
 //! What the driver must know to start a shader.
 
 use nir_backend::{Error, Prepared};
-use nir_ir::Stage;
+use nir_ir::ops::HeaderKey;
+use nir_ir::{Header, Stage};
 
-use super::{DATA_SHARE_BYTES, SCRATCH_BYTES, compute};
+use super::{DATA_SHARE_BYTES, SCRATCH_BYTES, compute, header_error};
 use crate::isa::Wave;
 
 const MAX_WORKGROUP_SIZE: u32 = 1024;
@@ -39,8 +40,7 @@ impl Launch {
                 return refuse(format!("the shader needs {bytes} bytes of {name} memory, and the target has {limit}"));
             }
         }
-        let sizes = ["max_subgroup_size", "subgroup_size"].map(|key| header.number(key));
-        let wave = if sizes.contains(&Some(32)) { Wave::W32 } else { Wave::W64 };
+        let wave = wave_size(header)?;
         let notes = vec![
             format!(
                 "gfx1030, wave{}, {} shader. Compiled by nir-lsp: this is not ACO's code.",
@@ -59,6 +59,16 @@ impl Launch {
     pub(crate) fn waves_per_workgroup(&self) -> Option<u32> {
         Some(self.local_size.iter().product::<u32>().div_ceil(self.wave.lanes())).filter(|&waves| waves > 0)
     }
+}
+
+/// Wave64, unless the header asks for 32 lanes. Older releases have the size in `subgroup_size`.
+pub(crate) fn wave_size(header: &Header) -> Result<Wave, Error> {
+    for key in [HeaderKey::max_subgroup_size, HeaderKey::subgroup_size] {
+        if header.count(key).optional().map_err(header_error)? == Some(32) {
+            return Ok(Wave::W32);
+        }
+    }
+    Ok(Wave::W64)
 }
 
 /// The invocations of a workgroup, if the hardware can run that many.

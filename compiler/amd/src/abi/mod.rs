@@ -8,10 +8,11 @@ mod system_values;
 
 use nir_backend::{Error, Prepared, Source};
 use nir_ir::Stage;
+use nir_ir::attribute::AttributeError;
 
 use arguments::Arguments;
 pub(crate) use float_mode::FloatMode;
-pub(crate) use launch::{Launch, workgroup_size};
+pub(crate) use launch::{Launch, wave_size, workgroup_size};
 pub(crate) use system_values::Barycentric;
 
 pub(crate) const DATA_SHARE_BYTES: u32 = 1 << 16;
@@ -63,6 +64,10 @@ pub(crate) mod compute {
         let names = ["local id x", "local id y", "local id z", "workgroup id x", "workgroup id y", "workgroup id z"];
         names.get(usize::from(register)).filter(|_| is_scalar == (register >= WORKGROUP_ID)).unwrap_or(&"wave info")
     }
+}
+
+pub(crate) fn header_error(why: AttributeError) -> Error {
+    Error::new(None, format!("the header {why}"))
 }
 
 /// Answers selection's questions about where things are, and notes which arguments that reads.

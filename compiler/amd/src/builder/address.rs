@@ -31,6 +31,20 @@ pub(crate) struct Address {
 }
 
 impl Address {
+    pub(crate) fn start_of(space: Space) -> Self {
+        Self { space, offset: constant(0), constant: 0 }
+    }
+
+    /// An element of a buffer whose descriptor gives a stride.
+    pub(crate) fn of_element(descriptor: Source, index: Source) -> Self {
+        Self::start_of(Space::Buffer { descriptor, index: Some(index), scalar_offset: constant(0) })
+    }
+
+    /// Whether it is in memory that other compute units may hold in their caches.
+    pub(crate) fn is_cached(&self) -> bool {
+        matches!(self.space, Space::Buffer { .. } | Space::Global { .. })
+    }
+
     pub(crate) fn plus(self, bytes: i64) -> Self {
         Self { constant: self.constant.wrapping_add(bytes), ..self }
     }
@@ -92,7 +106,17 @@ impl Builder {
         (modifiers, operands)
     }
 
-    /// The same for a scalar load, whose address must be uniform.
+    /// The first channels of an element, converted from the format that the buffer's descriptor gives.
+    pub(crate) fn formatted_load(&mut self, element: Address, channels: u8, bypasses_caches: bool) -> Sources {
+        use Opcode::*;
+        let opcodes = [buffer_load_format_x, buffer_load_format_xy, buffer_load_format_xyz, buffer_load_format_xyzw];
+        let (modifiers, operands) = self.vector_operands(element);
+        let load = opcodes[usize::from(channels.clamp(1, 4) - 1)].with(modifiers.bypassing_caches(bypasses_caches));
+        let loaded = self.fresh(load, &operands);
+        self.words(loaded)
+    }
+
+    /// The modifiers and the operands of a scalar load, whose address must be uniform.
     pub(crate) fn scalar_operands(&mut self, address: Address) -> Option<(Modifiers, [Source; 2])> {
         let Address { space, offset, constant: immediate } = self.within_reach(address, 19);
         let (Space::Buffer { descriptor: base, index: None, .. } | Space::Global { base }) = space else { return None };

@@ -73,6 +73,22 @@ impl Builder {
         })
     }
 
+    /// Whether `mask` is set in any active lane, or in all.
+    pub(crate) fn vote(&mut self, mask: Source, needs_all: bool) -> Source {
+        let witnesses = if needs_all { self.not(mask) } else { mask };
+        let mut condition = self.any(witnesses);
+        condition.inverted ^= needs_all;
+        self.mask_of(condition)
+    }
+
+    /// The same for each quad.
+    pub(crate) fn quad_vote(&mut self, mask: Source, needs_all: bool) -> Source {
+        let witnesses = if needs_all { self.not(mask) } else { mask };
+        let witnesses = self.only_active(witnesses);
+        let quads = self.pure(self.wave.pick(s_wqm_b32, s_wqm_b64), &[witnesses]);
+        if needs_all { self.not(quads) } else { quads }
+    }
+
     /// SCC, which the very next instruction must use. It has still to be inverted if the condition says so.
     pub(crate) fn scc(&mut self, condition: Condition) -> Source {
         self.emit(condition.opcode, None, &condition.operands)[0]

@@ -1,11 +1,12 @@
 //! Appends machine instructions, reusing what has been computed and remembering what is known of each value.
-//! It knows nothing of NIR, and any operand will do: `legalize` mends those that cannot be encoded.
+//! It knows no NIR instruction, and any operand will do: `legalize` mends those that cannot be encoded.
 
 mod address;
 mod blocks;
 mod exec;
 mod lanes;
 mod masks;
+mod permute;
 mod reuse;
 mod tuples;
 mod words;

@@ -1,63 +1,137 @@
 //! The addresses and the descriptors that the sources of an access name.
 
-use nir_backend::{Error, Source};
-use nir_ir::ops::AluOp;
-use nir_ir::{AluFlags, Instr, Op};
+use nir_backend::Source;
+use nir_ir::attribute::Access;
+use nir_ir::ops::{AluOp, Intrinsic, Memory, SourceRole};
+use nir_ir::{AluFlags, Index, Indices, Instr, Op, Value};
 
 use super::Selector;
-use crate::builder::{Address, Sources, Space};
+use super::handled::MAY_BE_NON_UNIFORM;
+use super::refusal::{Refusal, below};
+use crate::builder::{Address, Space};
 use crate::machine::{as_constant, constant};
 
+/// An intrinsic without the index has none of the flags.
+pub(super) fn access_flags(indices: &Indices) -> Result<Access, Refusal> {
+    Ok(indices.access().or_if_absent(Access::empty())?)
+}
+
+/// The position of a source that the opcode must have.
+pub(super) fn position(intrinsic: Intrinsic, role: SourceRole) -> Result<usize, Refusal> {
+    intrinsic.source_with(role).ok_or(Refusal::Opcode)
+}
+
 impl Selector<'_> {
-    /// The address at the offset in source `index`, plus the instruction's `base`.
-    pub(super) fn address(&mut self, instr: Instr, space: Space, index: usize) -> Result<Address, Error> {
-        let (value, offset) = (self.body.source(instr, index), self.word(instr, index)?);
-        let offset = self.code.shift_left(offset, self.index_below(instr, "offset_shift", 32)? as u32);
-        let whole = Address { space, offset, constant: self.index(instr, "base") };
+    /// Where a load, a store or an atomic starts.
+    pub(super) fn address(
+        &mut self,
+        instr: Instr,
+        intrinsic: Intrinsic,
+        indices: &Indices,
+    ) -> Result<Address, Refusal> {
+        let start = self.start_of_memory(instr, intrinsic, indices)?;
+        let base = indices.base().or_if_absent(0)?;
+        let start = match start.space {
+            // Mesa prints the index as signed, but widens it with zeros.
+            Space::Global { .. } => start.plus(base.cast_unsigned().into()),
+            _ => start.plus(base.into()),
+        };
+        let Some(index) = intrinsic.source_with(SourceRole::Offset) else { return Ok(start) };
+        let shift = below(32, Index::offset_shift, indices.offset_shift().or_if_absent(0)?)?;
+        let offset = self.code.shift_left(self.word(instr, index)?, shift);
         if let Some(bytes) = as_constant(offset) {
-            return Ok(Address { offset: constant(0), ..whole.plus(bytes as i64) });
+            return Ok(start.plus(bytes as i64));
         }
-        let Op::Alu(AluOp::iadd, flags) = self.body.op(value) else { return Ok(whole) };
-        let terms: Sources =
-            self.body.operands(value).map(|term| self.values[term.value][usize::from(term.swizzle.get(0))]).collect();
+
         // The hardware's sum wraps around only in the data share, and for a buffer's vector offset.
-        let wraps = matches!(space, Space::Shared)
-            || matches!(space, Space::Buffer { .. })
-                && self.divergence.is_divergent(value)
-                && self.code.is_vector(offset)
-                && !self.indices(instr).is_some_and(|indices| indices.has_access("smem-amd"));
-        let cannot_wrap =
-            flags.contains(AluFlags::NO_UNSIGNED_WRAP) || terms.iter().all(|&term| self.code.leading_zeros(term) > 0);
-        let may_split = (cannot_wrap || wraps) && self.index(instr, "offset_shift") == 0;
-        let split = (0..2).filter(|_| may_split).find_map(|slot| {
-            let bytes = as_constant(terms[slot]).filter(|bytes| *bytes < 1 << 16)?;
-            Some(Address { offset: terms[1 - slot], ..whole.plus(bytes as i64) })
-        });
-        Ok(split.unwrap_or(whole))
+        let value = self.body.source(instr, index);
+        let wraps = match start.space {
+            Space::Shared => true,
+            Space::Buffer { .. } => {
+                self.divergence.is_divergent(value)
+                    && self.code.is_vector(offset)
+                    && !indices.promises(Access::SMEM_AMD)
+            }
+            Space::Global { .. } | Space::Scratch => false,
+        };
+        Ok(match self.split_off_constant(value, wraps) {
+            Some((offset, bytes)) if shift == 0 => Address { offset, ..start.plus(bytes) },
+            _ => Address { offset, ..start },
+        })
     }
 
-    /// A resource is taken to be uniform, as the APIs demand unless it is marked otherwise.
-    pub(super) fn require_uniform_resource(&self, instr: Instr, resource: nir_ir::Value) -> Result<(), Error> {
-        let is_marked = match self.body.op(instr) {
-            Op::Tex(tex) => tex.attributes.iter().any(|attribute| attribute.contains("non-uniform")),
-            op => op.indices().is_some_and(|indices| indices.has_access("non-uniform")),
+    /// The terms of `sum`, if one is a small constant that the hardware may add instead.
+    fn split_off_constant(&self, sum: Value, hardware_wraps: bool) -> Option<(Source, i64)> {
+        let Op::Alu(AluOp::iadd, flags) = self.body.op(sum) else { return None };
+        let [a, b] = [0, 1].map(|index| {
+            let term = self.body.operand(sum, index);
+            self.values[term.value][usize::from(term.swizzle.get(0))]
+        });
+        let cannot_wrap = flags.contains(AluFlags::NO_UNSIGNED_WRAP)
+            || self.code.leading_zeros(a) > 0 && self.code.leading_zeros(b) > 0;
+        match (as_constant(a), as_constant(b)) {
+            _ if !hardware_wraps && !cannot_wrap => None,
+            (Some(bytes @ ..0x1_0000), _) => Some((b, bytes as i64)),
+            (_, Some(bytes @ ..0x1_0000)) => Some((a, bytes as i64)),
+            _ => None,
+        }
+    }
+
+    fn start_of_memory(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Address, Refusal> {
+        let space = match intrinsic.effect().memory() {
+            Some(Memory::Shared) => Space::Shared,
+            Some(Memory::Scratch) => Space::Scratch,
+            Some(Memory::Constant) => Space::Global { base: self.abi.constant_data(&mut self.code) },
+            Some(Memory::PushConstant) => {
+                let (base, offset) = self.abi.push_constants(&mut self.code);
+                return Ok(Address::start_of(Space::Global { base }).plus(offset.into()));
+            }
+            Some(Memory::Global) => {
+                let index = position(intrinsic, SourceRole::Address)?;
+                match self.source_bits(instr, index) {
+                    64 => Space::Global { base: self.source(instr, index) },
+                    bits => return Err(Refusal::form(format_args!("with a {bits}-bit address"))),
+                }
+            }
+            Some(Memory::Ubo | Memory::Ssbo) => {
+                let descriptor = self.buffer_descriptor(instr, position(intrinsic, SourceRole::Buffer)?, indices)?;
+                Space::Buffer { descriptor, index: None, scalar_offset: constant(0) }
+            }
+            Some(Memory::Buffer) => {
+                let descriptor =
+                    self.buffer_descriptor(instr, position(intrinsic, SourceRole::Descriptor)?, indices)?;
+                let element = self.word(instr, position(intrinsic, SourceRole::Element)?)?;
+                let is_indexed = element != constant(0) || access_flags(indices)?.contains(Access::USES_FORMAT_AMD);
+                let scalar_offset = self.word(instr, position(intrinsic, SourceRole::ScalarOffset)?)?;
+                let scalar_offset = self.code.uniform(scalar_offset);
+                Space::Buffer { descriptor, index: is_indexed.then_some(element), scalar_offset }
+            }
+            _ => return Err(Refusal::Opcode),
         };
+        Ok(Address::start_of(space))
+    }
+
+    /// A resource is taken to be uniform, as the APIs demand, unless it is marked otherwise.
+    pub(super) fn require_uniform(&self, resource: Value, is_marked: bool) -> Result<(), Refusal> {
         if is_marked && self.divergence.is_divergent(resource) {
-            return Err(self.unsupported_because(instr, "with a non-uniform resource, not yet lowered to a loop,"));
+            return Err(Refusal::form("with a non-uniform resource, not yet lowered to a loop,"));
         }
         Ok(())
     }
 
     /// The buffer that a source names: by its descriptor, its binding in set 0, or a set's address and an offset.
-    pub(super) fn buffer_descriptor(&mut self, instr: Instr, index: usize) -> Result<Source, Error> {
-        let resource = self.body.source(instr, index);
-        self.require_uniform_resource(instr, resource)?;
-        self.word(instr, index)?;
-        Ok(match self.components(resource)[..] {
+    pub(super) fn buffer_descriptor(
+        &mut self,
+        instr: Instr,
+        index: usize,
+        indices: &Indices,
+    ) -> Result<Source, Refusal> {
+        self.require_uniform(self.body.source(instr, index), access_flags(indices)?.intersects(MAY_BE_NON_UNIFORM))?;
+        Ok(match self.words(instr, index)?[..] {
             [binding] => self.abi.buffer_descriptor(&mut self.code, binding),
             [set, offset] | [set, offset, _] => self.abi.descriptor_at(&mut self.code, set, offset, 4),
             [a, b, c, d] => self.code.scalar_tuple(&[a, b, c, d]),
-            _ => return Err(self.unsupported_because(instr, "with such a descriptor")),
+            _ => return Err(Refusal::form("with such a descriptor")),
         })
     }
 }

@@ -2,13 +2,14 @@
 
 use std::cell::RefCell;
 
-use nir_backend::{Error, Source};
+use nir_backend::Source;
 use nir_ir::ops::AluOp::{self, *};
 use nir_ir::{AluFlags, Instr};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Selector;
+use super::refusal::Refusal;
 use crate::abi::FloatMode;
 use crate::builder::{Builder, Sources};
 use crate::isa::Opcode::v_cvt_pkrtz_f16_f32;
@@ -58,7 +59,7 @@ fn regrouping(op: AluOp) -> Option<usize> {
 
 /// Whether `op` has no rule at this size, which is that of its unsized inputs or else of its result. To be sure of
 /// agreeing with the rules, this tries them.
-pub(crate) fn lacks(op: AluOp, bits: u8) -> bool {
+pub(super) fn lacks(op: AluOp, bits: u8) -> bool {
     thread_local!(static ANSWERS: RefCell<FxHashMap<(AluOp, u8), bool>> = RefCell::default());
     let attempt = || {
         let (signature, mut builder) = (op.signature(), Builder::new(Wave::W32));
@@ -76,7 +77,7 @@ pub(crate) fn lacks(op: AluOp, bits: u8) -> bool {
 }
 
 impl Selector<'_> {
-    pub(super) fn alu(&mut self, instr: Instr, op: AluOp, flags: AluFlags) -> Result<Sources, Error> {
+    pub(super) fn alu(&mut self, instr: Instr, op: AluOp, flags: AluFlags) -> Result<Sources, Refusal> {
         let (body, shape) = (self.body, self.body.shape(instr));
         let bits_of = |index| body.shape(body.source(instr, index)).bits;
         let component = |selector: &Self, operand: nir_ir::Operand, index| {
@@ -87,8 +88,9 @@ impl Selector<'_> {
                 body.operands(instr).flat_map(|operand| (0..operand.swizzle.lanes()).map(move |lane| (operand, lane)));
             lanes.map(|(operand, lane)| component(selector, operand, lane)).collect()
         };
-        self.code.exact =
-            flags.intersects(AluFlags::NO_CONTRACT | AluFlags::NO_TRANSFORM | AluFlags::PRESERVE_SIGNED_ZERO);
+        // What `combine` does to floats keeps infinities and NaNs, but not the rounding or the sign of a zero.
+        self.code.exact = flags.intersects(AluFlags::EXACT | AluFlags::PRESERVE_SIGNED_ZERO)
+            || self.mode.preserves_signed_zero.has(shape.bits);
         if op == mov || op.is_vec() {
             return Ok(all_inputs(self));
         }
@@ -108,7 +110,7 @@ impl Selector<'_> {
             let input =
                 |index| if index < count { component(self, body.operand(instr, index), lane) } else { constant(0) };
             let scalar = Scalar { op, bits, result_bits: shape.bits, inputs: [0, 1, 2].map(input), mode: self.mode };
-            self.code.alu(scalar).ok_or_else(|| self.unsupported_because(instr, format_args!("at {bits} bits")))
+            self.code.alu(scalar).ok_or_else(|| Refusal::form(format_args!("at {bits} bits")))
         };
         (0..shape.components).map(select).collect()
     }

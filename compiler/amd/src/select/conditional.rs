@@ -1,6 +1,7 @@
 //! Ifs: a scalar branch where the condition is uniform, and otherwise both arms in turn under exec masks.
 
 use nir_backend::{BlockId, Error, Flow, Source};
+use nir_ir::attribute::SelectionControl;
 use nir_ir::ops::AluOp;
 use nir_ir::{Block, Construct, Instr, Op, Region};
 
@@ -59,7 +60,7 @@ impl Selector<'_> {
 
     pub(super) fn begin_if(&mut self, construct: Construct, branch: Instr, mut arms: [Region; 2]) -> Result<(), Error> {
         let is_divergent = self.divergence.is_divergent(branch);
-        let mut condition = self.condition(branch)?;
+        let mut condition = self.condition(branch).map_err(|refusal| refusal.at(self.body, branch))?;
         // A uniform jump is a branch of its own, so its arm is not empty.
         let mut empty =
             arms.map(|arm| self.empty_block(arm).filter(|&block| is_divergent || self.body.jump(block).is_none()));
@@ -88,7 +89,8 @@ impl Selector<'_> {
             jumps_before: self.jumps.divergent,
         };
         if is_divergent {
-            return self.begin_divergent_if(this, !swaps && data.hint.contains("always taken"));
+            return self
+                .begin_divergent_if(this, !swaps && data.control() == Some(SelectionControl::DivergentAlwaysTaken));
         }
         self.begin_uniform_if(this);
         Ok(())

@@ -2,6 +2,7 @@
 
 use nir_backend::Source;
 use nir_ir::ops::AluOp::{self, *};
+use nir_ir::ops::Derivative;
 
 use super::alu::Scalar;
 use crate::abi::FloatMode;
@@ -94,7 +95,7 @@ impl Builder {
                 self.pure(Hardware { exact: true, ..direct(fmul, bits)?.into() }, &[float_constant(bits, 1.0), a])
             }
             (fddx | fddx_coarse | fddx_fine | fddy | fddy_coarse | fddy_fine, _) => {
-                self.derivative(&op.name()[1..], a, bits)?
+                self.derivative(op.derivative()?, a, bits)?
             }
             (i2f32 | u2f32 | i2f64 | u2f64, 8..=32) => {
                 let opcodes =
@@ -189,13 +190,12 @@ impl Builder {
         self.select(is_denormal, corrected, usual)
     }
 
-    /// The derivative with this name, such as `ddx_fine`.
-    pub(super) fn derivative(&mut self, name: &str, value: Source, bits: u8) -> Option<Source> {
-        let ends = match name {
-            "ddx_fine" => [[1, 1, 3, 3], [0, 0, 2, 2]],
-            "ddy_fine" => [[2, 3, 2, 3], [0, 1, 0, 1]],
-            "ddx" | "ddx_coarse" => [[1; 4], [0; 4]],
-            _ => [[2; 4], [0; 4]],
+    pub(super) fn derivative(&mut self, derivative: Derivative, value: Source, bits: u8) -> Option<Source> {
+        let ends = match derivative {
+            Derivative::XFine => [[1, 1, 3, 3], [0, 0, 2, 2]],
+            Derivative::YFine => [[2, 3, 2, 3], [0, 1, 0, 1]],
+            Derivative::X | Derivative::XCoarse => [[1; 4], [0; 4]],
+            Derivative::Y | Derivative::YCoarse => [[2; 4], [0; 4]],
         };
         let subtract = direct(fsub, bits)?;
         let ends = ends.map(|lanes| self.fresh(v_mov_b32.with(Modifiers::dpp(dpp::quad(lanes))), &[value]));

@@ -9,6 +9,7 @@ use nir_ir::ops::Intrinsic;
 use nir_ir::{Block, Body, Construct, Instr, Jump, Op, Stage};
 
 use super::Selector;
+use super::refusal::Refusal;
 use crate::builder::Builder;
 use crate::isa::Opcode::s_branch;
 use crate::machine::SGPR;
@@ -117,7 +118,7 @@ impl Selector<'_> {
             }
             // A vertex would still have to export its outputs.
             (Jump::Halt | Jump::Return, _) if self.stage != Stage::Vertex => self.record_termination(lanes),
-            _ => return Err(self.unsupported(instr)),
+            _ => return Err(Refusal::Opcode.at(self.body, instr)),
         }
         Ok(())
     }

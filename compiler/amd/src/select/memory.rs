@@ -1,51 +1,66 @@
 //! Loads and stores.
 
-use nir_backend::Error;
+use nir_ir::attribute::{Access, WriteMask};
 use nir_ir::ops::Intrinsic::{self, *};
-use nir_ir::{Indices, Instr};
+use nir_ir::ops::{Effect, Memory};
+use nir_ir::{Index, Indices, Instr};
 
 use super::Selector;
+use super::address::access_flags;
+use super::refusal::{Refusal, below};
 use crate::builder::{Address, Sources, Space};
 use crate::isa::{Field, Opcode};
-use crate::machine::constant;
+use crate::machine::Hardware;
 
-/// The access flag of a `load_buffer_amd` that converts from the descriptor's format.
-const FORMATTED: &str = "uses-format-amd";
+/// Whether an access must go past the caches that only one compute unit or shader array sees.
+pub(super) fn is_coherent(access: Access) -> bool {
+    access.intersects(Access::COHERENT | Access::VOLATILE | Access::CP_GE_COHERENT_AMD)
+}
 
 /// The scalar cache doesn't see vector stores, so it serves only memory that the shader leaves alone.
-fn may_use_scalar_cache(intrinsic: Intrinsic, indices: &Indices) -> bool {
-    let is_constant =
-        indices.has_access("reorderable") || indices.has_access("readonly") && indices.has_access("restrict");
-    match intrinsic {
+fn may_use_scalar_cache(intrinsic: Intrinsic, access: Access) -> bool {
+    let is_constant = match intrinsic {
         load_ubo | load_push_constant | load_constant | load_smem_amd | load_global_constant => true,
         load_ssbo | load_global | load_global_amd => {
-            indices.has_access("smem-amd") || is_constant && !is_coherent(indices)
+            access.intersects(Access::SMEM_AMD | Access::REORDERABLE)
+                || access.contains(Access::READONLY | Access::RESTRICT)
         }
         _ => false,
-    }
+    };
+    is_constant && !is_coherent(access)
 }
 
-/// Whether even a uniform result comes in VGPRs.
+/// Whether even a uniform result is likely to come in VGPRs.
 pub(super) fn loads_to_vgprs(intrinsic: Intrinsic, indices: &Indices) -> bool {
-    indices.get("align_mul").or(indices.get("image_dim")).or(indices.get("offset0")).is_some()
-        && !may_use_scalar_cache(intrinsic, indices)
-}
-
-pub(super) fn is_coherent(indices: &Indices) -> bool {
-    indices.has_access("coherent") || indices.has_access("volatile")
+    use Memory::*;
+    let reads_memory = matches!(
+        intrinsic.effect(),
+        Effect::Load(Ssbo | Ubo | Buffer | Global | Shared | Scratch | Image) | Effect::Query(Image)
+    );
+    reads_memory && !access_flags(indices).is_ok_and(|access| may_use_scalar_cache(intrinsic, access))
 }
 
 /// The opcode that moves `bytes` bytes.
-fn transfer(address: &Address, stores: bool, bytes: u32) -> Option<Opcode> {
+fn transfer(address: &Address, stores: bool, bytes: u32) -> Result<Opcode, Refusal> {
     let size = match bytes {
         1 | 2 => [["ubyte", "ushort"], ["byte", "short"]][usize::from(stores)][bytes as usize - 1],
         _ => ["dword", "dwordx2", "dwordx3", "dwordx4"][bytes as usize / 4 - 1],
     };
-    Opcode::named(&match (address.space, stores) {
+    let name = match (address.space, stores) {
         (Space::Shared, true) => format!("ds_write_b{}", 8 * bytes),
         (Space::Shared, false) => format!("ds_read_{}{}", if bytes < 4 { 'u' } else { 'b' }, 8 * bytes),
         _ => format!("{}_{}_{size}", address.prefix(), if stores { "store" } else { "load" }),
-    })
+    };
+    Opcode::named(&name).ok_or(Refusal::Opcode)
+}
+
+/// The access to two elements of the data share. `action` is `read` or `write`.
+fn pair_transfer(action: &str, bits: u8, indices: &Indices) -> Result<Hardware, Refusal> {
+    let name = format!("ds_{action}2{}_b{bits}", if indices.st64().required()? { "st64" } else { "" });
+    let opcode = Opcode::named(&name).ok_or_else(|| Refusal::form(format_args!("at {bits} bits")))?;
+    let first = below(256, Index::offset0, indices.offset0().required()?)?;
+    let second = below(256, Index::offset1, indices.offset1().required()?)?;
+    Ok(opcode.immediate((second << 8 | first) as i32))
 }
 
 /// The alignment of the bytes of an access, by their offset in it.
@@ -56,6 +71,20 @@ struct Alignment {
 }
 
 impl Alignment {
+    /// Where the text says nothing, components are aligned to their size.
+    fn of(indices: &Indices, bits: u8) -> Result<Self, Refusal> {
+        let component_bytes = u32::from(bits / 8);
+        let alignment = match indices.align_mul().optional()? {
+            _ if bits < 8 => return Err(Refusal::form("of a boolean")),
+            None | Some(0) => Self { multiple: component_bytes, offset: 0 },
+            Some(multiple) => Self { multiple, offset: indices.align_offset().or_if_absent(0)? },
+        };
+        if alignment.at(0) < component_bytes && access_flags(indices)?.contains(Access::ATOMIC) {
+            return Err(Refusal::form("that is `atomic` but not aligned"));
+        }
+        Ok(alignment)
+    }
+
     fn at(self, offset: u32) -> u32 {
         1 << (self.multiple | self.offset.wrapping_add(offset) | 16).trailing_zeros()
     }
@@ -68,97 +97,32 @@ impl Alignment {
 }
 
 impl Selector<'_> {
-    /// The address of an access whose address sources start at `first`.
-    pub(super) fn address_of(&mut self, instr: Instr, intrinsic: Intrinsic, first: usize) -> Result<Address, Error> {
-        let global = |selector: &mut Self| match selector.source_bits(instr, first) {
-            64 => Ok(Space::Global { base: selector.source(instr, first) }),
-            bits => Err(selector.unsupported_because(instr, format_args!("with a {bits}-bit address"))),
-        };
-        match intrinsic {
-            load_shared | store_shared | shared_atomic | shared_atomic_swap => {
-                self.address(instr, Space::Shared, first)
-            }
-            load_scratch | store_scratch => self.address(instr, Space::Scratch, first),
-            load_push_constant => {
-                let (base, offset) = self.abi.push_constants(&mut self.code);
-                Ok(self.address(instr, Space::Global { base }, first)?.plus(offset.into()))
-            }
-            load_constant => {
-                let base = self.abi.constant_data(&mut self.code);
-                self.address(instr, Space::Global { base }, first)
-            }
-            load_global | load_global_constant | store_global | global_atomic | global_atomic_swap => {
-                Ok(Address { space: global(self)?, offset: constant(0), constant: 0 })
-            }
-            load_global_amd | store_global_amd | load_smem_amd | global_atomic_amd | global_atomic_swap_amd => {
-                let space = global(self)?;
-                self.address(instr, space, self.body.sources(instr).len() - 1)
-            }
-            load_buffer_amd | store_buffer_amd => {
-                let descriptor = self.buffer_descriptor(instr, first)?;
-                let has_access = |flag| self.indices(instr).is_some_and(|indices| indices.has_access(flag));
-                let is_formatted = has_access(FORMATTED);
-                if has_access("is-swizzled-amd")
-                    || is_formatted && first > 0
-                    || self.body.sources(instr).len() != first + 4
-                {
-                    return Err(self.unsupported_because(instr, "in this form"));
-                }
-                let index = Some(self.word(instr, first + 3)?).filter(|&index| is_formatted || index != constant(0));
-                let scalar_offset = self.word(instr, first + 2)?;
-                let scalar_offset = self.code.uniform(scalar_offset);
-                self.address(instr, Space::Buffer { descriptor, index, scalar_offset }, first + 1)
-            }
-            _ => {
-                let descriptor = self.buffer_descriptor(instr, first)?;
-                self.address(instr, Space::Buffer { descriptor, index: None, scalar_offset: constant(0) }, first + 1)
-            }
-        }
-    }
-
-    fn alignment(&self, instr: Instr, bits: u8) -> Result<Alignment, Error> {
-        match self.index(instr, "align_mul") as u32 {
-            _ if bits < 8 => Err(self.unsupported_because(instr, "of a boolean")),
-            0 => Ok(Alignment { multiple: u32::from(bits / 8), offset: 0 }),
-            multiple => Ok(Alignment { multiple, offset: self.index(instr, "align_offset") as u32 }),
-        }
-    }
-
-    pub(super) fn load(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Sources, Error> {
-        let shape = self.body.shape(instr);
-        let (address, alignment) = (self.address_of(instr, intrinsic, 0)?, self.alignment(instr, shape.bits)?);
-        if intrinsic == load_buffer_amd && indices.has_access(FORMATTED) {
-            let words = self.formatted_load(address, shape.components);
-            return Ok(self.narrowed(
-                instr,
-                words,
-                indices.get("dest_type").is_some_and(|name| name.starts_with("float")),
-            ));
+    pub(super) fn load(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Sources, Refusal> {
+        let (shape, access) = (self.body.shape(instr), access_flags(indices)?);
+        let (address, alignment) = (self.address(instr, intrinsic, indices)?, Alignment::of(indices, shape.bits)?);
+        let bypasses_caches = is_coherent(access) && address.is_cached();
+        if intrinsic == load_buffer_amd && access.contains(Access::USES_FORMAT_AMD) {
+            let words = self.code.formatted_load(address, shape.components, bypasses_caches);
+            return self.narrowed(instr, words, indices.dest_type().optional()?.and_then(|written| written.kind));
         }
         let total = u32::from(shape.components) * u32::from(shape.bits / 8);
-        let is_uniform = !self.divergence.is_divergent(instr) || indices.has_access("smem-amd");
+        let is_uniform = !self.divergence.is_divergent(instr) || access.contains(Access::SMEM_AMD);
         // A scalar load drops the two low bits of each part of its address, not of their sum.
         let is_aligned = alignment.at(0) >= 4 && address.constant % 4 == 0;
-        if is_uniform && is_aligned && may_use_scalar_cache(intrinsic, indices) {
+        if is_uniform && is_aligned && may_use_scalar_cache(intrinsic, access) {
             let is_constant = self.body.can_reorder(instr);
-            let words = self
-                .code
-                .scalar_load(address, total.div_ceil(4), is_constant)
-                .ok_or_else(|| self.unsupported(instr))?;
+            let words = self.code.scalar_load(address, total.div_ceil(4), is_constant).ok_or(Refusal::Opcode)?;
             return Ok(self.code.repack(&words, 32, shape.bits).into_iter().take(shape.components.into()).collect());
         }
 
         // Pieces are cut down to a common unit, from which the components are put together.
         let unit = alignment.at(0).min(4).min(shape.bits as u32 / 8) as u8 * 8;
-        let is_coherent = is_coherent(indices) && !matches!(address.space, Space::Shared | Space::Scratch);
         let (mut units, mut offset) = (Sources::new(), 0);
         while offset < total {
             let bytes = alignment.piece(address.space, offset, total - offset);
             let (modifiers, operands) = self.code.vector_operands(address.plus(offset.into()));
-            let opcode = transfer(&address, false, bytes).ok_or_else(|| self.unsupported(instr))?;
-            let loaded = self
-                .code
-                .fresh(opcode.with(modifiers.with(Field::Glc, is_coherent).with(Field::Dlc, is_coherent)), &operands);
+            let load = transfer(&address, false, bytes)?.with(modifiers.bypassing_caches(bypasses_caches));
+            let loaded = self.code.fresh(load, &operands);
             self.code.with_leading_zeros(loaded, 32u32.saturating_sub(8 * bytes));
             let words = self.code.words(loaded);
             units.extend(self.code.repack(&words, 8 * bytes.min(4) as u8, unit));
@@ -167,56 +131,55 @@ impl Selector<'_> {
         Ok(self.code.repack(&units, unit, shape.bits))
     }
 
-    pub(super) fn store(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<(), Error> {
-        let (value, bits) = (self.components(self.body.source(instr, 0)), self.source_bits(instr, 0));
-        let (address, alignment) = (self.address_of(instr, intrinsic, 1)?, self.alignment(instr, bits)?);
+    pub(super) fn store(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<(), Refusal> {
+        let (value, bits) = (self.source_components(instr, 0), self.source_bits(instr, 0));
+        let (address, alignment) = (self.address(instr, intrinsic, indices)?, Alignment::of(indices, bits)?);
+        let written = indices.wrmask().or_if_absent(WriteMask::all(value.len() as u8))?;
+        let writes_through = is_coherent(access_flags(indices)?) && address.is_cached();
+
+        // The value is cut into units, and each run of written ones is stored in as few pieces as its alignment allows.
         let unit_bytes = alignment.at(0).min(4).min(u32::from(bits / 8));
-        let (unit, per_component) = (8 * unit_bytes as u8, u32::from(bits / 8) / unit_bytes);
-        let units = self.code.repack(&value, bits, unit);
-        let is_written = |index: &u32| indices.write_mask().unwrap_or(!0) >> (index / per_component) & 1 != 0;
-        let is_private = matches!(address.space, Space::Scratch);
-        let is_coherent = is_coherent(indices) && !is_private && !matches!(address.space, Space::Shared);
-        let mut next = 0;
-        while let Some(first) = (next..units.len() as u32).find(is_written) {
-            let run = (first..units.len() as u32).take_while(is_written).count() as u32;
-            let bytes = alignment.piece(address.space, first * unit_bytes, run * unit_bytes);
-            next = first + bytes / unit_bytes;
-            let words = self.code.repack(&units[first as usize..next as usize], unit, 8 * bytes.min(4) as u8);
-            let (modifiers, mut operands) = self.code.vector_operands(address.plus((first * unit_bytes).into()));
+        let units = self.code.repack(&value, bits, 8 * unit_bytes as u8);
+        let is_written = |unit: usize| unit < units.len() && written.contains((unit * value.len() / units.len()) as u8);
+        let mut first = 0;
+        while first < units.len() {
+            let mut end = first;
+            while is_written(end) {
+                end += 1;
+            }
+            if end == first {
+                first += 1;
+                continue;
+            }
+            let offset = first as u32 * unit_bytes;
+            let bytes = alignment.piece(address.space, offset, (end - first) as u32 * unit_bytes);
+            let piece = &units[first..][..(bytes / unit_bytes) as usize];
+            first += piece.len();
+
+            let words = self.code.repack(piece, 8 * unit_bytes as u8, 8 * bytes.min(4) as u8);
+            let (modifiers, mut operands) = self.code.vector_operands(address.plus(offset.into()));
             operands.push(self.code.data(&words));
-            let store = transfer(&address, true, bytes)
-                .ok_or_else(|| self.unsupported(instr))?
-                .with(modifiers.with(Field::Glc, is_coherent));
+            let store = transfer(&address, true, bytes)?.with(modifiers.with(Field::Glc, writes_through));
             // Helper invocations have scratch memory of their own, and need it.
-            if is_private {
-                self.code.emit(store, None, &operands)
-            } else {
-                self.emit_effect(store, None, &operands)
+            match address.space {
+                Space::Scratch => self.code.emit(store, None, &operands),
+                _ => self.emit_effect(store, None, &operands),
             };
         }
         Ok(())
     }
 
-    /// `load_shared2_amd`, or with a value to store, `store_shared2_amd`.
-    pub(super) fn shared_pair(&mut self, instr: Instr, stores: bool) -> Result<Sources, Error> {
-        let bits = if stores { self.source_bits(instr, 0) } else { self.body.shape(instr).bits };
-        let is_strided = self
-            .indices(instr)
-            .and_then(|indices| indices.get("st64"))
-            .is_some_and(|flag| matches!(flag, "1" | "true"));
-        let name =
-            format!("ds_{}2{}_b{bits}", if stores { "write" } else { "read" }, if is_strided { "st64" } else { "" });
-        let opcode =
-            Opcode::named(&name).ok_or_else(|| self.unsupported_because(instr, format_args!("at {bits} bits")))?;
-        let access =
-            opcode.immediate(self.index_below(instr, "offset0", 256)? | self.index_below(instr, "offset1", 256)? << 8);
-        if stores {
-            let values = self.components(self.body.source(instr, 0));
-            self.emit_effect(access, None, &[self.word(instr, 1)?, values[0], values[1]]);
-            return Ok(Sources::new());
-        }
-        let pair = self.code.fresh(access, &[self.word(instr, 0)?]);
+    pub(super) fn load_shared_pair(&mut self, instr: Instr, indices: &Indices) -> Result<Sources, Refusal> {
+        let bits = self.body.shape(instr).bits;
+        let pair = self.code.fresh(pair_transfer("read", bits, indices)?, &[self.word(instr, 0)?]);
         let words = self.code.words(pair);
         Ok(self.code.repack(&words, 32, bits))
+    }
+
+    pub(super) fn store_shared_pair(&mut self, instr: Instr, indices: &Indices) -> Result<(), Refusal> {
+        let (store, values) =
+            (pair_transfer("write", self.source_bits(instr, 0), indices)?, self.source_components(instr, 0));
+        self.emit_effect(store, None, &[self.word(instr, 1)?, values[0], values[1]]);
+        Ok(())
     }
 }

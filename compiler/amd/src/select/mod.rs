@@ -6,35 +6,39 @@
 mod address;
 mod alu;
 mod atomics;
+mod capabilities;
 mod conditional;
+mod exports;
 mod float;
+mod handled;
 mod image;
+mod inputs;
 mod integer;
 mod intrinsics;
-mod io;
 mod jumps;
 mod loops;
 mod memory;
 mod phis;
 mod reduce;
+mod refusal;
 mod subgroup;
+mod texel;
 mod texture;
 mod walk;
 mod whole_quad;
-
-use std::fmt::Display;
 
 use cranelift_entity::SecondaryMap;
 use nir_backend::{Error, Prepared, Source};
 use nir_ir::analysis::Divergence;
 use nir_ir::ops::Intrinsic::{is_subgroup_invocation_lt_amd, sendmsg_amd};
-use nir_ir::{Body, Indices, Instr, Op, Shader, Shape, Stage, Value};
+use nir_ir::{Body, Instr, Op, Shader, Shape, Stage, Value};
 
 use crate::abi::{Abi, FloatMode, Launch};
 use crate::builder::{Builder, Sources};
 use crate::isa::Opcode::{s_denorm_mode, s_endpgm, s_round_mode};
 use crate::machine::{Program, constant};
-pub(crate) use alu::lacks;
+pub(crate) use capabilities::Rdna2;
+use refusal::Refusal;
 
 struct Selector<'a> {
     shader: &'a Shader,
@@ -50,7 +54,7 @@ struct Selector<'a> {
     jumps: jumps::Jumps,
     phis: phis::Phis,
     helpers: whole_quad::Helpers,
-    outputs: io::Outputs,
+    outputs: exports::Outputs,
 }
 
 pub(crate) fn select(nir: &Prepared) -> Result<(Program, Launch), Error> {
@@ -65,12 +69,12 @@ pub(crate) fn select(nir: &Prepared) -> Result<(Program, Launch), Error> {
         shader,
         body,
         stage,
-        mode: FloatMode::new(&shader.header),
+        mode: FloatMode::new(nir.float_mode)?,
         abi,
         walk: walk::Walk::default(),
         jumps: jumps::Jumps::new(body, &mut code),
         phis: phis::Phis::new(body, &divergence),
-        helpers: whole_quad::Helpers::new(body, stage),
+        helpers: whole_quad::Helpers::new(&shader.header, body, stage)?,
         divergence,
         code,
         values: SecondaryMap::with_capacity(body.instr_capacity()),
@@ -84,7 +88,7 @@ pub(crate) fn select(nir: &Prepared) -> Result<(Program, Launch), Error> {
     Ok((selector.code.program, launch))
 }
 
-impl<'a> Selector<'a> {
+impl Selector<'_> {
     fn prologue(&mut self) {
         if self.mode.denormals != FloatMode::DEFAULT.denormals {
             self.code.emit(s_denorm_mode.immediate(self.mode.denormals.into()), None, &[]);
@@ -123,13 +127,17 @@ impl<'a> Selector<'a> {
     }
 
     fn instruction(&mut self, instr: Instr) -> Result<(), Error> {
+        self.define(instr).map_err(|refusal| refusal.at(self.body, instr))
+    }
+
+    fn define(&mut self, instr: Instr) -> Result<(), Refusal> {
         let shape = self.body.shape(instr);
         self.code.program.line = self.body[instr].line;
         let components = match self.body.op(instr) {
             Op::If | Op::Jump(_) => return Ok(()),
             Op::Phi if self.phis.is_at_merge(instr) => return Ok(()),
             // An arm has one way in, and the entry block none.
-            Op::Phi if self.body.sources(instr).len() == 1 => self.components(self.body.source(instr, 0)),
+            Op::Phi if self.body.sources(instr).len() == 1 => self.source_components(instr, 0),
             Op::Const(components) => components.iter().map(|&bits| self.constant(shape, bits)).collect(),
             Op::Undef | Op::Phi => {
                 (0..shape.components).map(|_| Source::Undefined { size: self.size_of(shape) }).collect()
@@ -137,8 +145,8 @@ impl<'a> Selector<'a> {
             Op::Alu(op, flags) => self.alu(instr, *op, *flags)?,
             Op::Intrinsic(intrinsic, indices) => self.intrinsic(instr, *intrinsic, indices)?,
             Op::Tex(tex) => self.texture(instr, tex)?,
-            Op::Deref(deref) => self.deref(instr, deref),
-            _ => return Err(self.unsupported(instr)),
+            Op::Deref(deref) => self.deref(instr, deref)?,
+            _ => return Err(Refusal::Opcode),
         };
         self.code.exact = false;
         let has_size = |&component: &Source| {
@@ -146,7 +154,7 @@ impl<'a> Selector<'a> {
                 && !(shape.bits == 1 && self.code.is_vector(component))
         };
         if components.len() != shape.components.into() || !components.iter().all(has_size) {
-            return Err(self.unsupported_because(instr, format_args!("with a result of size {shape}")));
+            return Err(Refusal::form(format_args!("with a result of size {shape}")));
         }
         self.values[instr] = components.into_iter().collect();
         Ok(())
@@ -171,6 +179,10 @@ impl<'a> Selector<'a> {
         Sources::from_slice(&self.values[value])
     }
 
+    fn source_components(&self, instr: Instr, index: usize) -> Sources {
+        self.components(self.body.source(instr, index))
+    }
+
     /// The first component of a source.
     fn source(&self, instr: Instr, index: usize) -> Source {
         self.values[self.body.source(instr, index)][0]
@@ -180,53 +192,30 @@ impl<'a> Selector<'a> {
         self.body.shape(self.body.source(instr, index)).bits
     }
 
-    /// A source that must be 32 bits wide.
-    fn word(&self, instr: Instr, index: usize) -> Result<Source, Error> {
+    /// The components of a source that must be 32 bits wide.
+    fn words(&self, instr: Instr, index: usize) -> Result<Sources, Refusal> {
         match self.source_bits(instr, index) {
-            32 => Ok(self.source(instr, index)),
-            bits => Err(self.unsupported_because(instr, format_args!("with {bits} bits in source {index}"))),
+            32 => Ok(self.source_components(instr, index)),
+            bits => Err(Refusal::form(format_args!("with {bits} bits in source {index}"))),
         }
     }
 
+    fn word(&self, instr: Instr, index: usize) -> Result<Source, Refusal> {
+        Ok(self.words(instr, index)?[0])
+    }
+
     /// The first source as a lane mask. Where booleans have been lowered to integers, any but zero is true.
-    fn condition(&mut self, instr: Instr) -> Result<Source, Error> {
+    fn condition(&mut self, instr: Instr) -> Result<Source, Refusal> {
         if self.source_bits(instr, 0) == 1 {
             return Ok(self.source(instr, 0));
         }
         Ok(self.code.is_not_zero(self.word(instr, 0)?))
     }
 
-    fn indices(&self, instr: Instr) -> Option<&'a Indices> {
-        self.body.op(instr).indices()
-    }
-
-    /// An index that counts as zero where it is not written.
-    fn index(&self, instr: Instr, name: &str) -> i64 {
-        self.indices(instr).and_then(|indices| indices.int(name)).unwrap_or(0)
-    }
-
-    fn index_below(&self, instr: Instr, name: &str, limit: i64) -> Result<i32, Error> {
-        match self.index(instr, name) {
-            value if (0..limit).contains(&value) => Ok(value as i32),
-            value => Err(self.unsupported_because(instr, format_args!("with `{name}={value}`"))),
+    /// Tells the driver something in the listing's opening comments, once.
+    fn note(&mut self, note: String) {
+        if !self.abi.launch.notes.contains(&note) {
+            self.abi.launch.notes.push(note);
         }
-    }
-
-    fn unsupported(&self, instr: Instr) -> Error {
-        Error::unsupported(self.body[instr].line, self.body.op(instr).name())
-    }
-
-    fn unsupported_because(&self, instr: Instr, how: impl Display) -> Error {
-        Error::new(
-            self.body[instr].line,
-            format!("`{}` {how} is not supported on this target", self.body.op(instr).name()),
-        )
-    }
-
-    fn missing(&self, instr: Instr, fact: &str) -> Error {
-        Error::new(
-            self.body[instr].line,
-            format!("the text does not give {fact} of this `{}`", self.body.op(instr).name()),
-        )
     }
 }

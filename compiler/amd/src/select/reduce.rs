@@ -1,35 +1,18 @@
 //! Reductions and scans. They run on the whole wave, with the operation's identity in the inactive lanes.
 
-use nir_backend::{Constraint, Error, Source};
-use nir_ir::ops::{AluOp, Intrinsic};
-use nir_ir::{Instr, Shape};
+use nir_backend::{Constraint, Source};
+use nir_ir::ops::Intrinsic;
+use nir_ir::{Indices, Instr};
 
 use super::Selector;
 use super::alu::Scalar;
-use crate::builder::{Builder, Sources};
+use super::refusal::Refusal;
+use crate::builder::Builder;
 use crate::isa::Opcode::*;
 use crate::isa::{Field, Modifiers, dpp};
 use crate::machine::{Hardware, VGPR, WHOLE_WAVE, constant};
 
 const ROW: u32 = 16;
-
-fn identity(op: AluOp, bits: u8) -> Option<Source> {
-    let (all, float) = (Shape::scalar(bits).mask(), |value| nir_ir::float::from_f64(bits, value));
-    let identity = match op {
-        AluOp::iadd | AluOp::ior | AluOp::ixor | AluOp::umax => 0,
-        AluOp::imul => 1,
-        AluOp::iand | AluOp::umin => all,
-        AluOp::imin => all >> 1,
-        AluOp::imax => all - (all >> 1),
-        _ if bits < 16 => return None,
-        AluOp::fadd => float(-0.0),
-        AluOp::fmul => float(1.0),
-        AluOp::fmin => float(f64::INFINITY),
-        AluOp::fmax => float(f64::NEG_INFINITY),
-        _ => return None,
-    };
-    Some(Source::Constant { bits: identity, size: bits.div_ceil(32) })
-}
 
 struct Reduction<'a> {
     code: &'a mut Builder,
@@ -110,6 +93,11 @@ impl Reduction<'_> {
         Some(value)
     }
 
+    fn exclusive_scan(&mut self, value: Source) -> Option<Source> {
+        let shifted = self.shift_wave(value);
+        self.inclusive_scan(shifted)
+    }
+
     /// Moves the whole wave up by a lane.
     fn shift_wave(&mut self, value: Source) -> Source {
         let mut shifted = self.shift_rows(value, 1);
@@ -147,39 +135,26 @@ impl Reduction<'_> {
 }
 
 impl Selector<'_> {
-    pub(super) fn cluster_size(&self, instr: Instr) -> Result<u32, Error> {
-        match self.index_below(instr, "cluster_size", 1 << 16)? as u32 {
-            0 => Ok(self.code.wave.lanes()),
-            size if size.is_power_of_two() => Ok(size.min(self.code.wave.lanes())),
-            size => Err(self.unsupported_because(instr, format_args!("over clusters of {size}"))),
-        }
-    }
-
-    pub(super) fn reduction(&mut self, instr: Instr, intrinsic: Intrinsic) -> Result<Sources, Error> {
-        let name = self
-            .indices(instr)
-            .and_then(|indices| indices.get("reduction_op"))
-            .ok_or_else(|| self.missing(instr, "the `reduction_op`"))?;
-        let (cluster, is_boolean) = (self.cluster_size(instr)?, self.source_bits(instr, 0) == 1);
-        let (bits, mode) = (if is_boolean { 32 } else { self.source_bits(instr, 0) }, self.mode);
-        let reduce = |component| {
-            let op = AluOp::from_name(name)?;
-            let value = if is_boolean { self.code.select(component, constant(!0), constant(0)) } else { component };
-            let scalar = Scalar { op, bits, result_bits: bits, inputs: [constant(0); 3], mode };
-            let mut reduction = Reduction { code: &mut self.code, scalar, identity: identity(op, bits)? };
-            let result = reduction.on_whole_wave(value, |reduction, value| match intrinsic {
-                Intrinsic::reduce => reduction.reduce(value, cluster),
-                Intrinsic::inclusive_scan => reduction.inclusive_scan(value),
-                _ => {
-                    let shifted = reduction.shift_wave(value);
-                    reduction.inclusive_scan(shifted)
-                }
-            })?;
-            Some(if is_boolean { self.code.int(v_and_b32, &[constant(1), result]) } else { result })
+    /// `prepare` has left only scalars that are not booleans, and clusters that fit the wave.
+    pub(super) fn reduction(
+        &mut self,
+        instr: Instr,
+        intrinsic: Intrinsic,
+        indices: &Indices,
+    ) -> Result<Source, Refusal> {
+        let (operation, value, bits) =
+            (indices.reduction_op().required()?, self.source(instr, 0), self.source_bits(instr, 0));
+        let scalar = Scalar { op: operation.alu(), bits, result_bits: bits, inputs: [constant(0); 3], mode: self.mode };
+        let identity = Source::Constant { bits: operation.identity(bits), size: bits.div_ceil(32) };
+        let mut reduction = Reduction { code: &mut self.code, scalar, identity };
+        let result = match intrinsic {
+            Intrinsic::reduce => {
+                let cluster = indices.cluster_size().required()?;
+                reduction.on_whole_wave(value, |reduction, value| reduction.reduce(value, cluster))
+            }
+            Intrinsic::inclusive_scan => reduction.on_whole_wave(value, Reduction::inclusive_scan),
+            _ => reduction.on_whole_wave(value, Reduction::exclusive_scan),
         };
-        let results: Option<Sources> =
-            Sources::from_slice(&self.values[self.body.source(instr, 0)]).into_iter().map(reduce).collect();
-        let results = results.ok_or_else(|| self.unsupported_because(instr, format_args!("with `{name}`")))?;
-        Ok(results.into_iter().map(|result| if is_boolean { self.code.is_not_zero(result) } else { result }).collect())
+        result.ok_or_else(|| Refusal::form(format_args!("with `{operation}` at {bits} bits")))
     }
 }

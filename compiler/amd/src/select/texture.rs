@@ -2,14 +2,17 @@
 //!
 //! With a descriptor for a handle, RADV has projected cube coordinates and rounded layers already. Without, we do.
 
-use nir_backend::{Error, Source};
-use nir_ir::ops::{AluOp, Kind, TexOp, TexSource};
+use nir_backend::{ImageShape, Source};
+use nir_ir::attribute::{SamplerDim, TexAttributes, TexFlags};
+use nir_ir::ops::{HeaderKey, Kind, TexOp, TexSource};
 use nir_ir::{Instr, Role, Stage, Tex};
+use smallvec::smallvec;
 
 use super::Selector;
 use super::float::float_constant;
-use super::image::{Dimension, ImageAccess, buffer_element};
-use crate::builder::Sources;
+use super::refusal::Refusal;
+use super::texel::{Descriptor, Dimension, ImageAccess};
+use crate::builder::{Address, Sources};
 use crate::isa::Field;
 use crate::isa::Opcode::{self, *};
 use crate::machine::{OFF, constant};
@@ -17,199 +20,192 @@ use crate::machine::{OFF, constant};
 /// What a missing FMASK stands for: each sample is its own fragment.
 const IDENTITY_FRAGMENT_MASK: u32 = 0x7654_3210;
 
-const KNOWN_SOURCES: [TexSource; 17] = {
-    use TexSource::*;
-    [
-        coord,
-        backend1,
-        projector,
-        comparator,
-        offset,
-        bias,
-        lod,
-        min_lod,
-        ms_index,
-        ddx,
-        ddy,
-        texture_deref,
-        sampler_deref,
-        texture_offset,
-        sampler_offset,
-        texture_handle,
-        sampler_handle,
-    ]
-};
+/// The sources that may name a texture or a sampler: a handle, a deref, or what to add to the index.
+const TEXTURE_SOURCES: [TexSource; 3] =
+    [TexSource::texture_handle, TexSource::texture_deref, TexSource::texture_offset];
+const SAMPLER_SOURCES: [TexSource; 3] =
+    [TexSource::sampler_handle, TexSource::sampler_deref, TexSource::sampler_offset];
 
-/// The dimension in the name of a type such as `usampler2DArrayShadow[4]`, and whether it is an array.
-fn dimension_of_type(name: &str) -> Option<(Dimension, bool)> {
-    let rest = ["sampler", "texture", "subpassInput"].iter().find_map(|kind| Some(name.split_once(kind)?.1))?;
-    let names = [
-        ("2DMS", "2D-MSAA"),
-        ("1D", "1D"),
-        ("2D", "2D"),
-        ("3D", "3D"),
-        ("Cube", "Cube"),
-        ("Buffer", "Buf"),
-        ("MS", "2D-MSAA"),
-    ];
-    let is_subpass = name.contains("subpassInput");
-    let written =
-        names.iter().find(|(start, _)| rest.starts_with(start)).map(|name| name.1).or(is_subpass.then_some("2D"))?;
-    Some((Dimension::parse(written)?, rest.contains("Array") || is_subpass))
+/// The other sources that an opcode obeys, or `None` if there is no code for it.
+fn handled_sources(op: TexOp) -> Option<&'static [TexSource]> {
+    use TexSource::*;
+    Some(match op {
+        TexOp::tex | TexOp::txb | TexOp::txl | TexOp::tg4 => {
+            &[coord, backend1, projector, comparator, offset, bias, lod, min_lod]
+        }
+        TexOp::txd => &[coord, backend1, projector, comparator, offset, ddx, ddy, min_lod],
+        TexOp::lod => &[coord, backend1],
+        TexOp::txf | TexOp::txf_ms | TexOp::fragment_fetch_amd => &[coord, offset, lod, ms_index],
+        TexOp::fragment_mask_fetch_amd => &[coord, offset],
+        TexOp::txs | TexOp::query_levels => &[lod],
+        _ => return None,
+    })
+}
+
+/// A texture instruction with its attributes, and the descriptor of its texture.
+#[derive(Clone, Copy)]
+struct Lookup {
+    instr: Instr,
+    op: TexOp,
+    result: Kind,
+    dimension: Dimension,
+    image: Source,
+    is_rectangle: bool,
+    gather_component: Option<u8>,
+    sampler_index: Option<u32>,
+    flags: TexFlags,
 }
 
 impl Selector<'_> {
-    fn texture_source(&mut self, instr: Instr, role: TexSource, is_float: bool) -> Option<Sources> {
-        Some(self.widened(self.body.tex_source(instr, role)?, is_float, true))
-    }
-
-    /// The text never says whether a texture is an array, but the count of coordinates does. Before 25.0 it has no
-    /// dimension either, and then only a single fitting declaration will do.
-    fn dimension(&self, instr: Instr, tex: &Tex, count: usize) -> Result<Dimension, Error> {
-        let is_size = tex.op == TexOp::txs;
-        let fitted = |plain: Dimension| {
-            let usual = plain.coordinates() - usize::from(is_size && plain == Dimension::Cube);
-            plain.arrayed(count > usual)
-        };
-        if let Some(written) = tex.attributes.iter().find_map(|attribute| Dimension::parse(attribute)) {
-            return Ok(fitted(written));
-        }
-        let own =
-            self.body.tex_source(instr, TexSource::texture_deref).and_then(|pointer| self.body.op(pointer).deref());
-        if let Some((plain, is_array)) = own.and_then(|pointer| dimension_of_type(pointer.ty.name())) {
-            return Ok(plain.arrayed(is_array));
-        }
-        let declared = self
-            .shader
-            .globals
-            .iter()
-            .filter_map(|&variable| dimension_of_type(self.shader.variables[variable].ty.name()));
-        let is_cube = self.comes_from_cube(instr);
-        let takes_sample =
-            self.body.tex_source(instr, TexSource::ms_index).is_some() || tex.op == TexOp::fragment_mask_fetch_amd;
-        let mut fitting = declared.map(|(plain, is_array)| plain.arrayed(is_array)).filter(|&dimension| {
-            dimension.coordinates() == count
-                && (dimension == Dimension::Cube) == is_cube
-                && dimension.is_multisampled() == takes_sample
-        });
-        let first = fitting.next().filter(|&first| fitting.all(|other| other == first));
-        first.ok_or_else(|| self.missing(instr, "the dimension"))
-    }
-
-    /// Whether the last coordinate is a cube's face.
-    fn comes_from_cube(&self, instr: Instr) -> bool {
-        let start = self.body.tex_source(instr, TexSource::coord).or(self.body.tex_source(instr, TexSource::backend1));
-        let mut last_sources = std::iter::successors(start, |&value| self.body.sources(value).next_back()).take(5);
-        last_sources.any(|value| self.body.op(value).alu() == Some(AluOp::cube_amd))
-    }
-
-    fn texture_descriptor(&mut self, instr: Instr, tex: &Tex, is_sampler: bool, words: usize) -> Result<Source, Error> {
-        use TexSource::*;
-        let (roles, label) = match is_sampler {
-            true => ([sampler_handle, sampler_deref, sampler_offset], "sampler"),
-            false => ([texture_handle, texture_deref, texture_offset], "texture"),
-        };
-        let [handle, pointer, added] = roles.map(|role| self.body.tex_source(instr, role));
-        if let Some(handle) = handle.or(pointer).or(self.body.tex_source(instr, texture_deref)) {
-            return self.image_descriptor(instr, handle, is_sampler, words);
-        }
-        let mut binding = constant(tex.number(label).ok_or_else(|| self.missing(instr, &format!("the {label}")))?);
-        if let Some(added) = added {
-            self.require_uniform_resource(instr, added)?;
-            let added = self.widened(added, false, false)[0];
-            binding = self.code.add(binding, added);
-        }
-        Ok(self.bound_descriptor(binding, is_sampler, words))
-    }
-
-    pub(super) fn texture(&mut self, instr: Instr, tex: &Tex) -> Result<Sources, Error> {
-        use TexOp::{
-            fragment_fetch_amd, fragment_mask_fetch_amd, lod, query_levels, tg4, txb, txd, txf, txf_ms, txl, txs,
-        };
-        for source in self.body.srcs(instr) {
-            match self.body[source].role {
-                Role::Tex(role) if !KNOWN_SOURCES.contains(&role) => {
-                    return Err(self.unsupported_because(instr, format_args!("with a `{}` source", role.name())));
-                }
-                _ => {}
-            }
-        }
-        self.require_image_sizes(instr, None)?;
-        let fetches = matches!(tex.op, txf | txf_ms | fragment_fetch_amd | fragment_mask_fetch_amd);
-        let coordinates = self.texture_source(instr, TexSource::coord, !fetches);
-        let coordinates =
-            coordinates.or_else(|| self.texture_source(instr, TexSource::backend1, true)).unwrap_or_default();
-        let count = if tex.op == txs { self.body.shape(instr).components.into() } else { coordinates.len() };
-        let dimension = self.dimension(instr, tex, count)?;
-        let image = self.texture_descriptor(instr, tex, false, dimension.descriptor_words())?;
+    pub(super) fn texture(&mut self, instr: Instr, tex: &Tex) -> Result<Sources, Refusal> {
+        let lookup @ Lookup { dimension, image, .. } = self.lookup(instr, tex)?;
         match tex.op {
-            txs => {
-                let level = self.texture_source(instr, TexSource::lod, false).map_or(constant(0), |level| level[0]);
-                Ok(self.image_size(instr, dimension, image, level))
+            TexOp::txs => {
+                let level = self.scalar_source(instr, TexSource::lod, Kind::Int)?.unwrap_or(constant(0));
+                self.image_size(instr, dimension, image, level)
             }
-            query_levels if dimension != Dimension::Buffer => {
-                let operation = image_get_resinfo.with(dimension.modifiers().with(Field::Channels, 8));
-                Ok(self.read_texel(
-                    instr,
-                    &ImageAccess { operation, image, sampler: OFF, address: [constant(0)].into_iter().collect() },
-                    1,
-                    false,
-                ))
+            TexOp::query_levels if dimension != Dimension::Buffer => {
+                let operation = image_get_resinfo.with(dimension.modifiers().with(Field::Channels, 0b1000));
+                let access = ImageAccess { operation, image, sampler: OFF, address: smallvec![constant(0)] };
+                self.read_texel(instr, &access, 1, Some(Kind::Uint))
             }
-            _ if coordinates.len() < dimension.coordinates() => Err(self.missing(instr, "all the coordinates")),
-            _ if fetches => self.fetch(instr, tex, dimension, image, coordinates),
-            TexOp::tex | txb | txl | txd | tg4 | lod if dimension as u8 <= Dimension::PlaneArray as u8 => {
-                self.sample(instr, tex, dimension, image, coordinates)
+            TexOp::txf | TexOp::txf_ms | TexOp::fragment_fetch_amd | TexOp::fragment_mask_fetch_amd => {
+                self.fetch(lookup)
             }
-            _ => Err(self.unsupported(instr)),
+            _ if dimension.has_levels() => self.sample(lookup),
+            _ => Err(Refusal::form("of a buffer or a multisampled texture")),
         }
     }
 
-    fn finish_texture(&mut self, instr: Instr, tex: &Tex, mut access: ImageAccess) -> Sources {
-        let is_sparse = tex.has("sparse");
-        access.operation = access.operation.with(Field::Tfe, is_sparse);
-        let channels = if tex.op == TexOp::tg4 {
-            0xf
-        } else {
-            self.channels_read(instr, self.body.shape(instr).components - u8::from(is_sparse))
+    /// Accounts for each source and each attribute.
+    fn lookup(&mut self, instr: Instr, tex: &Tex) -> Result<Lookup, Refusal> {
+        let handled = [handled_sources(tex.op).ok_or(Refusal::Opcode)?, &TEXTURE_SOURCES, &SAMPLER_SOURCES];
+        for source in self.body.srcs(instr) {
+            if let Role::Tex(role) = self.body[source].role
+                && !handled.iter().any(|roles| roles.contains(&role))
+            {
+                return Err(Refusal::form(format_args!("with a `{role}` source")));
+            }
+        }
+        let TexAttributes {
+            // `ImageShape` has it.
+            dim: _,
+            gather_component,
+            gather_offsets,
+            texture_index,
+            // It only bounds the `texture_offset`.
+            texture_array_size: _,
+            sampler_index,
+            second_sampler_index,
+            backend_flags,
+            flags,
+        } = tex.decode()?;
+        let is_gather = tex.op == TexOp::tg4;
+        let unhandled = TexAttributes {
+            gather_component: gather_component.filter(|_| !is_gather),
+            gather_offsets,
+            second_sampler_index,
+            backend_flags,
+            ..TexAttributes::default()
         };
-        self.read_texel(instr, &access, channels, tex.result.kind == Kind::Float)
+        if let Some(attribute) = unhandled.spell().first() {
+            return Err(Refusal::attribute(attribute));
+        }
+        let mut handled = TexFlags::TEXTURE_NON_UNIFORM | TexFlags::SAMPLER_NON_UNIFORM;
+        handled.set(TexFlags::SPARSE, !matches!(tex.op, TexOp::txs | TexOp::query_levels | TexOp::lod));
+        handled.set(TexFlags::IMPLICIT_LOD, is_gather);
+        flags.account(handled)?;
+
+        let shape = ImageShape::of(self.body, instr)?;
+        let (dimension, is_rectangle) = (Dimension::of(shape)?, shape.dim == SamplerDim::Rect);
+        let is_marked = flags.contains(TexFlags::TEXTURE_NON_UNIFORM);
+        let image = self.texture_descriptor(instr, Descriptor::Image(dimension), texture_index, is_marked)?;
+        let (op, result) = (tex.op, tex.result.kind);
+        Ok(Lookup { instr, op, result, dimension, image, is_rectangle, gather_component, sampler_index, flags })
     }
 
-    fn fetch(
+    /// The descriptor that a source names, or else that of the binding `index`.
+    fn texture_descriptor(
         &mut self,
         instr: Instr,
-        tex: &Tex,
-        mut dimension: Dimension,
-        image: Source,
-        mut address: Sources,
-    ) -> Result<Sources, Error> {
-        address.truncate(dimension.coordinates());
-        for (coordinate, offset) in
-            address.iter_mut().zip(self.texture_source(instr, TexSource::offset, false).unwrap_or_default())
-        {
+        descriptor: Descriptor,
+        index: Option<u32>,
+        is_marked_non_uniform: bool,
+    ) -> Result<Source, Refusal> {
+        let (roles, fact) = match descriptor {
+            Descriptor::Image(_) => (TEXTURE_SOURCES, "the texture"),
+            Descriptor::Sampler => (SAMPLER_SOURCES, "the sampler"),
+        };
+        let mut sources = roles.map(|role| self.body.tex_source(instr, role));
+        if sources == [None; 3] {
+            // One variable may be both a texture and its sampler.
+            sources[1] = self.body.tex_source(instr, TexSource::texture_deref);
+        }
+        for source in sources.into_iter().flatten() {
+            self.require_uniform(source, is_marked_non_uniform)?;
+        }
+        let binding = match sources {
+            [Some(handle), None, None] => return self.bindless_descriptor(handle, descriptor),
+            [None, Some(pointer), None] if self.body.op(pointer).deref().is_none() => {
+                return self.bindless_descriptor(pointer, descriptor);
+            }
+            [None, Some(pointer), None] => self.binding(pointer)?,
+            [None, None, added] => {
+                let added = added.map_or(Ok(constant(0)), |added| self.binding(added))?;
+                self.code.add(constant(index.ok_or(Refusal::Missing(fact))?), added)
+            }
+            _ => return Err(Refusal::form(format_args!("with two sources for {fact}"))),
+        };
+        Ok(self.bound_descriptor(binding, descriptor))
+    }
+
+    /// The components of a source at 32 bits, and none if there is no such source.
+    fn texture_source(&mut self, instr: Instr, role: TexSource, kind: Kind) -> Result<Sources, Refusal> {
+        self.body.tex_source(instr, role).map_or(Ok(Sources::new()), |value| self.widened(value, Some(kind)))
+    }
+
+    fn scalar_source(&mut self, instr: Instr, role: TexSource, kind: Kind) -> Result<Option<Source>, Refusal> {
+        Ok(self.texture_source(instr, role, kind)?.first().copied())
+    }
+
+    fn read_texture(&mut self, lookup: Lookup, mut access: ImageAccess) -> Result<Sources, Refusal> {
+        let is_sparse = lookup.flags.contains(TexFlags::SPARSE);
+        access.operation = access.operation.with(Field::Tfe, is_sparse);
+        let channels = if lookup.op == TexOp::tg4 { 0xf } else { self.channels_read(lookup.instr, is_sparse) };
+        self.read_texel(lookup.instr, &access, channels, Some(lookup.result))
+    }
+
+    fn fetch(&mut self, lookup: Lookup) -> Result<Sources, Refusal> {
+        let Lookup { instr, mut dimension, image, .. } = lookup;
+        let mut address = self.texture_source(instr, TexSource::coord, Kind::Int)?;
+        if address.len() != dimension.coordinates() {
+            return Err(Refusal::form("with such coordinates"));
+        }
+        for (coordinate, offset) in address.iter_mut().zip(self.texture_source(instr, TexSource::offset, Kind::Int)?) {
             *coordinate = self.code.add(*coordinate, offset);
         }
-        if dimension == Dimension::Buffer {
-            let words = self.formatted_load(buffer_element(image, address[0]), self.body.shape(instr).components);
-            return Ok(self.narrowed(instr, words, tex.result.kind == Kind::Float));
-        }
-        let reads_mask = tex.op == TexOp::fragment_mask_fetch_amd;
+        let reads_mask = lookup.op == TexOp::fragment_mask_fetch_amd;
         if reads_mask {
-            dimension = Dimension::Plane.arrayed(address.len() == 3);
+            dimension = if address.len() == 3 { Dimension::D2Array } else { Dimension::D2 };
         }
-        let extra = self.texture_source(
-            instr,
-            if dimension.is_multisampled() { TexSource::ms_index } else { TexSource::lod },
-            false,
-        );
-        let has_level = !dimension.is_multisampled() && extra.as_ref().is_some_and(|level| level[0] != constant(0));
-        if has_level || dimension.is_multisampled() {
-            address.push(extra.ok_or_else(|| self.missing(instr, "the sample"))?[0]);
+        let level = self.scalar_source(instr, TexSource::lod, Kind::Int)?.filter(|&level| level != constant(0));
+        let sample = self.scalar_source(instr, TexSource::ms_index, Kind::Int)?;
+        if sample.is_some() != dimension.is_multisampled() || level.is_some() && !dimension.has_levels() {
+            return Err(Refusal::form("with a sample or a level that doesn't suit its dimension"));
         }
-        let operation = if has_level { image_load_mip } else { image_load }
-            .with(dimension.modifiers().with(Field::Unnormalized, 1));
-        let mut texel = self.finish_texture(instr, tex, ImageAccess { operation, image, sampler: OFF, address });
+        if dimension == Dimension::Buffer {
+            if lookup.flags.contains(TexFlags::SPARSE) {
+                return Err(Refusal::form("of a sparse buffer"));
+            }
+            let element = Address::of_element(image, address[0]);
+            let words = self.code.formatted_load(element, self.body.shape(instr).components, false);
+            return self.narrowed(instr, words, Some(lookup.result));
+        }
+
+        address.extend(sample.or(level));
+        let opcode = if level.is_some() { image_load_mip } else { image_load };
+        let operation = opcode.with(dimension.modifiers().with(Field::Unnormalized, 1));
+        let mut texel = self.read_texture(lookup, ImageAccess { operation, image, sampler: OFF, address })?;
         if reads_mask {
             let format = self.code.words(image)[1];
             let has_mask = self.code.is_not_zero(format);
@@ -218,78 +214,70 @@ impl Selector<'_> {
         Ok(texel)
     }
 
-    fn sample(
-        &mut self,
-        instr: Instr,
-        tex: &Tex,
-        dimension: Dimension,
-        image: Source,
-        mut coordinates: Sources,
-    ) -> Result<Sources, Error> {
-        use TexSource::*;
-        let mut float = |role| self.texture_source(instr, role, true);
-        let [mut compared, added_bias, level, clamp, divisor] =
-            [comparator, bias, lod, min_lod, projector].map(|role| Some(float(role)?[0]));
-        let slopes: Sources = [ddx, ddy].into_iter().filter_map(float).flatten().collect();
-        if self.body.tex_source(instr, texture_handle).is_none() {
+    fn sample(&mut self, lookup: Lookup) -> Result<Sources, Refusal> {
+        let Lookup { instr, op, dimension, image, flags, .. } = lookup;
+        let mut floats = |role| self.texture_source(instr, role, Kind::Float);
+        let mut coordinates: Sources =
+            floats(TexSource::coord)?.into_iter().chain(floats(TexSource::backend1)?).collect();
+        let slopes: Sources = floats(TexSource::ddx)?.into_iter().chain(floats(TexSource::ddy)?).collect();
+        let mut float = |role| self.scalar_source(instr, role, Kind::Float);
+        let (mut reference, projector) = (float(TexSource::comparator)?, float(TexSource::projector)?);
+        let (bias, level, min_level) = (float(TexSource::bias)?, float(TexSource::lod)?, float(TexSource::min_lod)?);
+        if coordinates.len() < dimension.coordinates() {
+            return Err(Refusal::Missing("all the coordinates"));
+        }
+        if self.body.tex_source(instr, TexSource::texture_handle).is_none() {
             if dimension == Dimension::Cube && !slopes.is_empty() {
-                return Err(self.unsupported_because(instr, "of a cube that has not been lowered"));
+                return Err(Refusal::form("of a cube that has not been lowered"));
             }
-            self.lower_coordinates(dimension, &mut coordinates, divisor, &mut compared);
+            self.lower_coordinates(dimension, &mut coordinates, projector, &mut reference);
+        } else if projector.is_some() {
+            return Err(Refusal::form("with both a handle and a `projector`"));
         }
-        let axes = if matches!(dimension, Dimension::Volume) {
-            3
-        } else {
-            dimension.coordinates() - usize::from(dimension as u8 >= Dimension::Cube as u8)
-        };
-        if coordinates.len() != dimension.coordinates()
-            || !slopes.is_empty() && slopes.len() != 2 * axes
-            || tex.has("tg4_offsets")
-        {
-            return Err(self.unsupported_because(instr, "with such coordinates"));
+        if coordinates.len() != dimension.coordinates() || !slopes.is_empty() && slopes.len() != 2 * dimension.axes() {
+            return Err(Refusal::form("with such coordinates"));
         }
-        let offsets = self.texture_source(instr, offset, false).map(|offsets| self.pack_offsets(&offsets));
+        let offsets = self.texture_source(instr, TexSource::offset, Kind::Int)?;
+        let offsets = (!offsets.is_empty()).then(|| self.pack_offsets(&offsets));
 
-        let has_quads = self.stage == Stage::Fragment || self.shader.header.get("derivative_group").is_some();
-        let is_implicit = has_quads && (tex.op != TexOp::tg4 || tex.has("implicit lod") || added_bias.is_some());
-        let level = level.filter(|&level| level != constant(0)).map(|level| ("_l", level));
-        let detail = match (level, added_bias) {
-            _ if !slopes.is_empty() => "_d",
-            (Some((name, _)), _) => name,
-            _ if self.body.tex_source(instr, lod).is_some() || !is_implicit => "_lz",
-            (_, Some(_)) => "_b",
-            _ => "",
+        let takes_derivatives =
+            self.has_quads()? && (op != TexOp::tg4 || flags.contains(TexFlags::IMPLICIT_LOD) || bias.is_some());
+        let (level_suffix, level) = match (level, bias) {
+            _ if !slopes.is_empty() => ("_d", None),
+            (Some(level), None) if level == constant(0) => ("_lz", None),
+            (Some(level), None) => ("_l", Some(level)),
+            (None, None) => (if takes_derivatives { "" } else { "_lz" }, None),
+            (None, Some(_)) if takes_derivatives => ("_b", None),
+            (_, Some(_)) => return Err(Refusal::form("with a `bias` but no implicit level")),
         };
         let suffix = |source: Option<Source>, suffix| if source.is_some() { suffix } else { "" };
-        let name = match tex.op {
-            TexOp::lod
-                if [compared, added_bias, clamp, offsets].iter().all(Option::is_none)
-                    && level.is_none()
-                    && slopes.is_empty() =>
-            {
-                "image_get_lod".to_owned()
-            }
-            TexOp::lod => return Err(self.unsupported_because(instr, "with more than coordinates")),
-            op => {
-                let action = if op == TexOp::tg4 { "gather4" } else { "sample" };
-                format!(
-                    "image_{action}{}{detail}{}{}",
-                    suffix(compared, "_c"),
-                    suffix(clamp, "_cl"),
-                    suffix(offsets, "_o")
-                )
-            }
+        let suffixes =
+            [suffix(reference, "_c"), level_suffix, suffix(min_level, "_cl"), suffix(offsets, "_o")].concat();
+        let opcode = match op {
+            TexOp::lod => Some(image_get_lod),
+            TexOp::tg4 => Opcode::named(&format!("image_gather4{suffixes}")),
+            _ => Opcode::named(&format!("image_sample{suffixes}")),
         };
-        let opcode = Opcode::named(&name).ok_or_else(|| self.unsupported_because(instr, "with this mix of sources"))?;
-        let leading = [offsets, added_bias.filter(|_| detail == "_b"), compared].into_iter().flatten();
-        let address = leading.chain(slopes).chain(coordinates).chain(level.map(|level| level.1)).chain(clamp).collect();
-        let mut operation = opcode.with(dimension.modifiers().with(Field::Unnormalized, tex.has("Rect")));
-        if tex.op == TexOp::tg4 {
-            let component = tex.number("gather_component").filter(|_| compared.is_none()).unwrap_or(0);
-            operation = operation.with(Field::Channels, 1u8 << (component & 3));
+        let opcode = opcode.ok_or_else(|| Refusal::form("with this mix of sources"))?;
+        let mut operation = opcode.with(dimension.modifiers().with(Field::Unnormalized, lookup.is_rectangle));
+        if op == TexOp::tg4 {
+            let component = lookup.gather_component.ok_or(Refusal::Missing("the component"))?;
+            if reference.is_some() && component != 0 {
+                return Err(Refusal::form(format_args!("that compares component {component}")));
+            }
+            operation = operation.with(Field::Channels, 1u8 << component);
         }
-        let sampler = self.texture_descriptor(instr, tex, true, 4)?;
-        Ok(self.finish_texture(instr, tex, ImageAccess { operation, image, sampler, address }))
+
+        let leading = [offsets, bias, reference].into_iter().flatten();
+        let address = leading.chain(slopes).chain(coordinates).chain(level).chain(min_level).collect();
+        let is_marked = flags.intersects(TexFlags::SAMPLER_NON_UNIFORM);
+        let sampler = self.texture_descriptor(instr, Descriptor::Sampler, lookup.sampler_index, is_marked)?;
+        self.read_texture(lookup, ImageAccess { operation, image, sampler, address })
+    }
+
+    /// Whether the lanes come in quads, across which a level of detail can be worked out.
+    fn has_quads(&self) -> Result<bool, Refusal> {
+        Ok(self.stage == Stage::Fragment || self.shader.header.count(HeaderKey::derivative_group).or_if_absent(0)? != 0)
     }
 
     /// Six bits of each offset, a byte apart.
@@ -307,7 +295,7 @@ impl Selector<'_> {
         divisor: Option<Source>,
         compared: &mut Option<Source>,
     ) {
-        let has_layer = matches!(dimension, Dimension::LineArray | Dimension::PlaneArray) || coordinates.len() == 4;
+        let has_layer = matches!(dimension, Dimension::D1Array | Dimension::D2Array) || coordinates.len() == 4;
         let layer = has_layer.then(|| coordinates.pop()).flatten().map(|layer| self.code.pure(v_rndne_f32, &[layer]));
         if let Some(divisor) = divisor {
             let scale = self.code.pure(v_rcp_f32, &[divisor]);

@@ -4,11 +4,12 @@
 //! flow after the last of them. Meanwhile each side effect is masked to the real invocations, and `demote` only takes
 //! lanes out of those. Afterwards there are no helpers, and `demote` is `terminate`.
 
-use nir_backend::{Operand, Source, Value};
-use nir_ir::ops::TexOp;
-use nir_ir::{Body, Construct, Instr, Stage};
+use nir_backend::{Error, Operand, Source, Value};
+use nir_ir::ops::{HeaderKey, Lanes};
+use nir_ir::{Body, Construct, Header, Instr, Stage};
 
 use super::Selector;
+use crate::abi::header_error;
 use crate::builder::Sources;
 use crate::isa::Opcode::*;
 use crate::machine::{Hardware, Op, SGPR, VGPR};
@@ -30,26 +31,21 @@ pub(super) struct Helpers {
     coordinates: Vec<Value>,
 }
 
-fn needs_helpers(op: &nir_ir::Op) -> bool {
-    match op {
-        nir_ir::Op::Tex(tex) => matches!(tex.op, TexOp::tex | TexOp::txb | TexOp::lod) || tex.has("implicit lod"),
-        nir_ir::Op::Alu(op, _) => op.name().starts_with("fdd"),
-        nir_ir::Op::Intrinsic(intrinsic, _) => {
-            let name = intrinsic.name();
-            name.starts_with("dd") || name.starts_with("quad_") || name == "load_barycentric_at_offset"
-        }
-        _ => false,
-    }
-}
-
 impl Helpers {
-    pub(super) fn new(body: &Body, stage: Stage) -> Self {
-        let needs = body.instrs().filter(|&instr| stage == Stage::Fragment && needs_helpers(body.op(instr)));
+    pub(super) fn new(header: &Header, body: &Body, stage: Stage) -> Result<Self, Error> {
+        // This has helpers take part in every subgroup operation.
+        let has_full_quads = header.flag(HeaderKey::require_full_quads).or_if_absent(false).map_err(header_error)?;
+        let needs_helpers = |&instr: &Instr| match body.op(instr).lanes() {
+            Lanes::Own | Lanes::Position => false,
+            Lanes::Quad => true,
+            Lanes::Active => has_full_quads,
+        };
+        let needs = body.instrs().filter(|instr| stage == Stage::Fragment && needs_helpers(instr));
         let last_need = needs.last().map(|instr| {
             let outermost = body.block_of(instr).and_then(|block| body.enclosing(block).last());
             outermost.map_or(Point::Instr(instr), Point::Construct)
         });
-        Self { last_need, ..Self::default() }
+        Ok(Self { last_need, ..Self::default() })
     }
 }
 

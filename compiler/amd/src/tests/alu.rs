@@ -1,19 +1,25 @@
 //! Each scalar ALU opcode that compiles, at each size, against the interpreter: on VGPRs, on SGPRs and on constants.
 
 use fastrand::Rng;
+use nir_backend::{Capabilities, Target};
 use nir_eval::alu::{Source, is_undefined};
 use nir_ir::Shape;
 use nir_ir::float::{from_f64, to_f64};
-use nir_ir::ops::{AluOp, AluType, Kind};
+use nir_ir::ops::AluOp::{self, *};
+use nir_ir::ops::{AluType, Kind};
 
-use super::{Kernel, STRIDE, compile_source, edge_case, outputs, seeds, try_parse};
+use super::{Kernel, STRIDE, compile, compile_source, edge_case, outputs, seeds, shader, try_parse};
+use crate::Gfx1030;
+use crate::isa::Wave;
+use crate::select::Rdna2;
 
 const THREADS: usize = 16;
 /// How many times a kernel does the opcode, each time with its operands from other places.
 const VARIANTS: usize = 4;
 
-/// The float opcodes that Vulkan lets be a little off.
-const APPROXIMATE: &str = "div mod rem sqrt rsq rcp pow sin cos log exp2 lrp mad weak";
+fn lacks(op: AluOp, bits: u8) -> bool {
+    Rdna2 { wave: Wave::W64 }.lacks_alu(op, bits)
+}
 
 struct Sized {
     op: AluOp,
@@ -29,12 +35,12 @@ impl Sized {
         let is_possible = match operands().find(|operand| operand.ty.bits == 0).map(|operand| operand.ty.kind) {
             None => bits == 32,
             Some(Kind::Float) => bits >= 16,
-            Some(kind) => (bits == 1) == (kind == Kind::Bool) || !crate::select::lacks(op, bits),
+            Some(kind) => (bits == 1) == (kind == Kind::Bool) || !lacks(op, bits),
         };
         let sized = |ty: AluType| AluType { bits: if ty.bits == 0 { bits } else { ty.bits }, ..ty };
         let (inputs, result): (_, AluType) =
             (signature.inputs.iter().map(|input| sized(input.ty)).collect(), sized(signature.output.ty));
-        let is_lane_wise = operands().all(|operand| operand.components <= 1) && !op.name().starts_with("fdd");
+        let is_lane_wise = operands().all(|operand| operand.components <= 1) && !op.is_derivative();
         (is_possible && is_lane_wise && signature.inputs.len() <= 4).then_some(Self {
             op,
             bits: if signature.inputs.iter().any(|input| input.ty.bits == 0) { bits } else { result.bits },
@@ -43,11 +49,17 @@ impl Sized {
         })
     }
 
+    /// Whether Vulkan lets it be a little off.
     fn is_approximate(&self) -> bool {
-        self.op.name().starts_with('f') && APPROXIMATE.split(' ').any(|part| self.op.name().contains(part))
+        matches!(self.op, fdiv | fmod | frem | frcp | fsqrt | frsq | fpow | fexp2 | flog2)
+            || matches!(self.op, fsin | fsin_agx | fsin_amd | fsin_mdg | fsin_normalized_2_pi)
+            || matches!(self.op, fcos | fcos_amd | fcos_mdg | fcos_normalized_2_pi)
+            || matches!(self.op, flrp | fmad | fmadz | ffma_weak)
     }
 
     fn random_input(&self, random: &mut Rng, AluType { kind, bits }: AluType) -> u64 {
+        let takes_part_number =
+            matches!(self.op, extract_u8 | extract_i8 | extract_u16 | extract_i16 | insert_u8 | insert_u16);
         let special = [0.0, -0.0, 1.0, -0.5, 1.5, f64::NEG_INFINITY, f64::NAN][random.usize(..7)];
         Shape::scalar(bits).mask()
             & match kind {
@@ -55,9 +67,7 @@ impl Sized {
                 Kind::Float if random.u8(..4) == 0 => from_f64(bits, special),
                 Kind::Float => from_f64(bits, (random.f64() - 0.4) * f64::from(1 << random.u8(..20)) / 64.0),
                 Kind::Bool => random.i64(-1..1) as u64,
-                _ if self.op.name().starts_with("extract") || self.op.name().starts_with("insert") => {
-                    [edge_case(random), random.u64(..2)][random.usize(..2)]
-                }
+                _ if takes_part_number => [edge_case(random), random.u64(..2)][random.usize(..2)],
                 _ => edge_case(random),
             }
     }
@@ -97,7 +107,7 @@ impl Sized {
         let text = kernel.text();
         let compilation = match try_parse(&text).map(|source| compile_source(&source)) {
             Ok(Ok(compilation)) => compilation,
-            Ok(Err(error)) if !error.message.contains("not supported") || !crate::select::lacks(self.op, self.bits) => {
+            Ok(Err(error)) if !error.message.contains("not supported") || !lacks(self.op, self.bits) => {
                 panic!("{error} in\n{text}")
             }
             _ => return false,
@@ -160,4 +170,37 @@ fn words() {
 #[test]
 fn double_words() {
     check_size(64, 80);
+}
+
+/// The hardware's `fract` stays below 1, where the subtraction rounds up to it.
+#[test]
+fn an_exact_fraction_is_a_subtraction() {
+    let body = "32 %0 = load_const (0x0)\n32 %1 = load_const (0x1)\n32 %2 = @load_ssbo (%0, %0) (access=none)
+        32 %3 = ffloor %2 // exact\n32 %4 = fsub %2, %3 // exact\n@store_ssbo (%4, %1, %0) (wrmask=x, access=none)";
+    let text = shader("COMPUTE", "workgroup_size: 1, 1, 1", body);
+    let dispatch = Kernel::new(64, 1).dispatch((-1e-10f32).to_le_bytes().into());
+    let [emulated, _] = outputs(&text, &compile(&text), dispatch);
+    assert_eq!(emulated[..4], 1f32.to_le_bytes());
+}
+
+#[test]
+fn quantizing_at_each_size() {
+    for bits in [16, 32, 64] {
+        let tie = 1.0 + 0.5f64.powi(11);
+        let mut cases = vec![(-1.5, -1.5), (-0.5f64.powi(15), -0.0), (tie, 1.0), (1e6, f64::INFINITY)];
+        // Rounding to 32 bits first would make a tie of it.
+        cases.extend((bits == 64).then_some((tie + 0.5f64.powi(40), 1.0 + 0.5f64.powi(10))));
+        let mut kernel = Kernel::new(64, cases.len());
+        let value = kernel.input(bits, 0, false);
+        let quantized = kernel.define(bits, format!("fquantize2f16 {value}"));
+        kernel.output(bits, &quantized, 0);
+        let rows = |numbers: Vec<f64>| -> Vec<u8> {
+            let row = |number| from_f64(bits, number).to_le_bytes().into_iter().chain([0; STRIDE - 8]);
+            numbers.into_iter().flat_map(row).collect()
+        };
+        let (inputs, expected) = cases.into_iter().unzip();
+        let mut dispatch = kernel.dispatch(rows(inputs));
+        Gfx1030.emulate(&compile(&kernel.text()).binary, &mut dispatch).unwrap();
+        assert_eq!(dispatch.buffers[&1], rows(expected), "at {bits} bits");
+    }
 }

@@ -34,13 +34,13 @@ fn facts_that_the_text_lacks() {
         "FRAGMENT",
         "",
         &format!("{sample}\n{OUTPUT}"),
-        expect!["the text does not give the dimension of this `tex`"],
+        expect!["`tex` needs the dimension of its texture, such as `2D`"],
     );
     check(
         "VERTEX",
         "",
         "@store_output (%0, %0) (base=0, wrmask=x, component=0)",
-        expect!["the text does not give the `io location` of this `store_output`"],
+        expect!["`store_output` has no `io`"],
     );
     check("COMPUTE", "", "", expect!["the text gives no fixed `workgroup_size`"]);
 }

@@ -195,3 +195,62 @@ fn constant_data_indexed_by_a_per_primitive_input() {
     "#]],
     );
 }
+
+#[test]
+fn the_viewport_shares_a_channel_with_the_layer() {
+    let store = |value, base, slot| {
+        format!("@store_output ({value}, %0) (base={base}, wrmask=x, component=0, io location=VARYING_SLOT_{slot})\n")
+    };
+    let start =
+        "32 %1 = @load_instance_id\n32 %2 = @load_vertex_id_zero_base\n".to_owned() + &store("%0", 0, "POS slots=1");
+    let viewport = store("%1", 1, "VIEWPORT slots=1 no_varying");
+    check(
+        "VERTEX",
+        &format!("{start}{viewport}"),
+        expect![[r#"
+        v_mov_b32_e32 v1, 0
+        exp pos0 v1, off, off, off
+        v_lshlrev_b32_e32 v0, 16, v0
+        exp pos1 off, off, v0, off done
+        s_endpgm
+    "#]],
+    );
+    check(
+        "VERTEX",
+        &format!("{start}{viewport}{}", store("%2", 2, "LAYER slots=1")),
+        expect![[r#"
+        v_mov_b32_e32 v2, 0
+        v_mov_b32_e32 v3, 0
+        v_mov_b32_e32 v4, 0
+        v_mov_b32_e32 v3, v0
+        v_mov_b32_e32 v2, v1
+        exp pos0 v4, off, off, off
+        v_lshl_or_b32 v0, v3, 16, v2
+        exp pos1 off, off, v0, off done
+        exp param0 v1, off, off, off
+        s_endpgm
+    "#]],
+    );
+}
+
+#[test]
+fn many_scattered_addresses_never_follow_a_write_of_exec() {
+    let body = "32x4 %3 = (float32)txl %2 (coord), %0 (lod), 0 (texture), 0 (sampler), 2D
+        32x2 %4 = mov %3.yx
+        32x2 %5 = mov %3.wz
+        1 %6 = flt %3.x, %3.y
+        if %6 {
+        block b1:
+        @store_shared (%0, %0) (base=0)
+        } else {
+        block b2:
+        }
+        block b3:
+        32x4 %9 = (float32)txd %2 (coord), %4 (ddx), %5 (ddy), 0 (texture), 0 (sampler), 2D";
+    let listing =
+        listing(&shader("FRAGMENT", "", &format!("32 %0 = load_const (0x0)\n{COORDINATES}\n{body}\n{COLOUR}")));
+    let lines: Vec<_> = listing.lines().collect();
+    let sample = lines.iter().position(|line| line.starts_with("image_sample_d")).unwrap();
+    assert!(lines[sample].contains("], [v") && lines[sample - 2].starts_with("s_mov_b64 exec"), "{listing}");
+    assert_eq!(lines[sample - 1], "s_nop 0x0");
+}

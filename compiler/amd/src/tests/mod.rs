@@ -1,6 +1,7 @@
 //! Whole compilations. The allocator's checker and the emulator's checks of waits see every one that is run.
 
 mod alu;
+mod attributes;
 mod combining;
 mod control_flow;
 mod errors;
@@ -12,11 +13,12 @@ mod subgroups;
 
 use std::fmt::Display;
 
-use nir_backend::{Compilation, Error, Stages, Target};
+use nir_backend::{Binary, Compilation, Error, Stages, Target};
 use nir_eval::Dispatch;
 use nir_ir::{Severity, Shape, Source};
 
 use crate::Gfx1030;
+use crate::isa::{Wave, decode};
 
 /// The bytes of each buffer that belong to one invocation.
 const STRIDE: usize = 128;
@@ -76,7 +78,7 @@ impl Kernel {
         if is_uniform { within } else { self.define(32, format!("iadd %3, {within}")) }
     }
 
-    /// The unused `_amd` opcode makes it a driver's shader, which is selected as written and not optimized first.
+    /// The `_amd` opcode makes it a driver's shader, which is selected as written and not optimized first.
     fn text(&self) -> String {
         let Self { wave, threads, body, .. } = self;
         let header = format!(
@@ -86,7 +88,7 @@ impl Kernel {
         let (declarations, rest): (Vec<_>, Vec<_>) = body.lines().partition(|line| line.contains("@decl_reg"));
         let start = format!(
             "32 %0 = load_const (0x0)\n32 %1 = load_const (0x1)\n32 %2 = @load_local_invocation_index
-             32 %4 = load_const ({STRIDE:#x})\n32 %3 = imul %2, %4\n32 %5 = alignbyte_amd %2, %2, %2"
+             32 %4 = load_const ({STRIDE:#x})\n32 %5 = imul %2, %4\n32 %3 = alignbyte_amd %0, %5, %0"
         );
         shader("COMPUTE", &header, &[declarations, vec![&start], rest].concat().join("\n"))
     }
@@ -135,6 +137,7 @@ fn try_parse(text: &str) -> Result<Source, String> {
 /// With `AMD_LISTINGS` set to a folder, each compilation is kept there, for comparing with LLVM's assembler.
 fn compile_source(source: &Source) -> Result<Compilation, Error> {
     let compilation = Gfx1030.compile(source.shader(), &mut Stages::default())?;
+    check_hazards(&compilation.binary);
     if let Some(folder) = std::env::var_os("AMD_LISTINGS") {
         let name = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, source.text());
         let path = std::path::Path::new(&folder).join(format!("{name:x}"));
@@ -142,6 +145,17 @@ fn compile_source(source: &Source) -> Result<Compilation, Error> {
         std::fs::write(path.with_extension("bin"), &compilation.binary.code).unwrap();
     }
     Ok(compilation)
+}
+
+/// The emulator checks this too, but runs no graphics shader.
+fn check_hazards(binary: &Binary) {
+    let wave = if binary.wave_size == Some(32) { Wave::W32 } else { Wave::W64 };
+    let (mut rest, mut has_just_written_exec) = (&binary.code[..], false);
+    while !rest.is_empty() {
+        let (instruction, length) = decode(rest, wave).unwrap();
+        assert!(!(has_just_written_exec && instruction.may_hang_after_write_of_exec()), "{instruction}");
+        (rest, has_just_written_exec) = (&rest[length..], instruction.is_scalar_write_of_exec());
+    }
 }
 
 fn try_compile(text: &str) -> Result<Compilation, Error> {

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use nir_ir::Shape;
-use nir_ir::ops::{Components, Intrinsic};
+use nir_ir::ops::{Components, Intrinsic, Vendor};
 
 use super::{Kernel, compile_source, seeds, shader, try_parse};
 
@@ -34,6 +34,15 @@ fn random_index(random: &mut Rng, name: &str) -> String {
         "align_mul" => "1 2 4 16",
         "align_offset" => "0",
         "wrmask" => "x",
+        "format" => "none r32_uint",
+        "swizzle_mask" => "0011 3210 76543210",
+        "fetch_inactive" | "st64" => "0 1",
+        "desc_type" => "UBO SSBO image",
+        "mem_modes" => "0 shared ssbo|image",
+        "mem_semantics" => "NONE ACQ|REL",
+        "execution_scope" | "memory_scope" => "NONE WORKGROUP DEVICE",
+        "xfb" | "xfb2" => return format!("{name}()"),
+        "fp_math_ctrl" => return "exact".into(),
         "image_dim" => DIMENSIONS,
         "image_array" => "true false",
         "atomic_op" => "iadd xchg cmpxchg fmin",
@@ -71,9 +80,7 @@ fn attempt(mut kernel: Kernel, random: &mut Rng, result: Option<Shape>, instruct
 #[test]
 fn intrinsics() {
     let mut candidates = Intrinsic::ALL.to_vec();
-    candidates.retain(|intrinsic| {
-        !["_ir3", "_intel", "_nv", "_pan", "_agx", "_pco"].iter().any(|end| intrinsic.name().ends_with(end))
-    });
+    candidates.retain(|intrinsic| matches!(intrinsic.vendor(), None | Some(Vendor::Amd)));
     let mut compiled = 0;
     for seed in seeds(1) {
         let mut random = Rng::with_seed(seed);
@@ -132,7 +139,9 @@ fn textures() {
         };
         let sources: String = roles.map(source).collect();
         let result = Shape::new([16, 32, 32][random.usize(..3)], components + u8::from(is_sparse));
-        let attributes = format!("0 (texture), 0 (sampler), {}{dimension}", if is_sparse { "sparse, " } else { "" });
+        let component = if op == "tg4" { "0 (gather_component), " } else { "" };
+        let attributes =
+            format!("{component}0 (texture), 0 (sampler), {}{dimension}", if is_sparse { "sparse, " } else { "" });
         let instruction = format!("(float{}){op} {sources}{attributes}", result.bits);
         compiled += usize::from(attempt(kernel, &mut random, Some(result), &instruction));
     }

@@ -1,5 +1,8 @@
 //! Subgroup operations against the interpreter, in both wave sizes, with all lanes on and with some.
 
+use nir_ir::Index;
+use nir_ir::attribute::SwizzleMask;
+
 use super::Kernel;
 
 /// `body` gets a divergent value of `bits` bits, and returns values with their sizes.
@@ -46,10 +49,7 @@ fn float_reductions_and_scans() {
     for (bits, op) in [(16, "fmin"), (32, "fadd"), (32, "fmax"), (64, "fadd")] {
         check(8, &[true], |kernel, byte| {
             let value = kernel.define(bits, format!("u2f{bits} {byte}"));
-            let mut results = reductions(kernel, bits, &value, op);
-            // The identity of a sum may be either zero.
-            results.truncate(if op == "fadd" { 6 } else { 7 });
-            results
+            reductions(kernel, bits, &value, op)
         });
     }
 }
@@ -111,4 +111,40 @@ fn shifts_within_a_row_bring_in_zeros() {
     }
     let outputs = kernel.emulate();
     assert_eq!([13, 14, 17, 18].map(|lane| &outputs[lane][..2]), [[15, 11], [0, 12], [19, 0], [20, 16]]);
+}
+
+/// Every third lane is off. The others swizzle their number plus one, and a value that all lanes share.
+#[test]
+fn swizzles_read_their_lane_or_zero() {
+    let mut random = fastrand::Rng::with_seed(0);
+    let masked = |and, or, xor| ("masked", SwizzleMask::Masked { and, or, xor });
+    let mut masks: Vec<_> = [1, 5, 7, 8, 15, 16, 21].map(|xor| masked(31, 0, xor)).into();
+    masks.extend([masked(28, 0, 2), masked(24, 3, 0), masked(15, 0, 0), masked(0, 31, 0)]);
+    masks.extend([[0, 0, 1, 1], [3, 0, 2, 1]].map(|lanes| ("quad", SwizzleMask::Quad(lanes))));
+    masks.extend(
+        (0..11).map(|_| masked(random.u8(..32) | random.u8(..32), random.u8(..32) & random.u8(..32), random.u8(..32))),
+    );
+    for (wave, masks) in [32, 64].into_iter().cycle().zip(masks.chunks(8)) {
+        let mut kernel = Kernel::new(wave, 64);
+        let (own, three) = (kernel.define(32, "iadd %2, %1"), kernel.number(32, 3));
+        let remainder = kernel.define(32, format!("umod %2, {three}"));
+        let is_on = kernel.define(1, format!("ine {remainder}, %0"));
+        kernel.brace(format!("if {is_on} {{"));
+        for (slot, (kind, mask)) in masks.iter().enumerate() {
+            for (half, value) in [&own, &three].into_iter().enumerate() {
+                let indices = format!("{}, fetch_inactive=0", Index::swizzle_mask(*mask));
+                let result = kernel.define(32, format!("@{kind}_swizzle_amd ({value}) ({indices})"));
+                kernel.output(32, &result, 2 * slot + half);
+            }
+        }
+        kernel.brace("} else {");
+        kernel.brace("}");
+        let outputs = kernel.emulate();
+        for lane in (0..64).filter(|lane| lane % 3 != 0) {
+            for ((_, mask), results) in masks.iter().zip(outputs[lane as usize].chunks(2)) {
+                let origin = mask.source_lane(lane);
+                assert_eq!(results, if origin % 3 == 0 { [0, 0] } else { [origin + 1, 3] }, "lane {lane} of {mask:?}");
+            }
+        }
+    }
 }

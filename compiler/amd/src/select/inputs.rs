@@ -1,0 +1,116 @@
+//! Vertex attributes, and the interpolation of a fragment's inputs.
+
+use nir_backend::{Constraint, Operand, Source};
+use nir_ir::attribute::InterpMode;
+use nir_ir::ops::Intrinsic::{self, *};
+use nir_ir::ops::{Derivative, SourceRole};
+use nir_ir::{Index, Indices, Instr, Shape, Stage};
+
+use super::Selector;
+use super::address::position;
+use super::refusal::{Refusal, below};
+use crate::abi::Barycentric;
+use crate::builder::{Address, Sources};
+use crate::isa::Opcode::*;
+use crate::isa::{Field, Modifiers};
+use crate::machine::{VGPR, as_constant, constant};
+
+/// How many slots a vertex shader can pass to a fragment shader.
+pub(super) const PARAMETER_COUNT: u32 = 32;
+
+impl Selector<'_> {
+    /// The first channel that an input or an output of this shape takes in its slot, which `base` must give alone.
+    pub(super) fn first_channel(
+        &self,
+        instr: Instr,
+        intrinsic: Intrinsic,
+        indices: &Indices,
+        shape: Shape,
+    ) -> Result<u8, Refusal> {
+        if self.source(instr, position(intrinsic, SourceRole::Slot)?) != constant(0) {
+            return Err(Refusal::form("with an indirect offset"));
+        }
+        if shape.bits != 32 || shape.components > 4 {
+            return Err(Refusal::form(format_args!("of size {shape}")));
+        }
+        Ok(below(5 - u32::from(shape.components), Index::component, indices.component().required()?)? as u8)
+    }
+
+    pub(super) fn barycentrics(
+        &mut self,
+        instr: Instr,
+        intrinsic: Intrinsic,
+        indices: &Indices,
+    ) -> Result<Sources, Refusal> {
+        let place = match intrinsic {
+            _ if self.stage != Stage::Fragment => return Err(Refusal::form("outside a fragment shader")),
+            load_barycentric_centroid => Barycentric::Centroid,
+            load_barycentric_sample => Barycentric::Sample,
+            _ => Barycentric::Center,
+        };
+        let is_linear = match indices.interp_mode().required()? {
+            InterpMode::None | InterpMode::Smooth => false,
+            InterpMode::NoPerspective => true,
+            other => return Err(Refusal::index(Index::interp_mode(other))),
+        };
+        let mut weights = self.abi.barycentrics(&mut self.code, place, is_linear);
+        if intrinsic == load_barycentric_at_offset {
+            let offset = self.words(instr, 0)?;
+            for weight in &mut weights {
+                let at_center = *weight;
+                for (axis, &distance) in [Derivative::X, Derivative::Y].into_iter().zip(&offset) {
+                    let slope = self.code.derivative(axis, at_center, 32).ok_or(Refusal::Opcode)?;
+                    *weight = self.code.pure(v_fma_f32, &[slope, distance, *weight]);
+                }
+            }
+        }
+        Ok(weights)
+    }
+
+    pub(super) fn input(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Sources, Refusal> {
+        let (shape, base) = (self.body.shape(instr), indices.base().required()?);
+        let first = self.first_channel(instr, intrinsic, indices, shape)?;
+        if let Some(io) = indices.io_semantics().optional()? {
+            self.note(format!("attr{base} = {}", io.location));
+        }
+        match (self.stage, intrinsic) {
+            (Stage::Vertex, load_input) => {
+                let descriptor = self.abi.vertex_buffer_descriptor(&mut self.code, below(1 << 16, Index::base, base)?);
+                let element = Address::of_element(descriptor, self.abi.vertex_index(&mut self.code));
+                let channels = self.code.formatted_load(element, first + shape.components, false);
+                Ok(Sources::from_slice(&channels[first.into()..]))
+            }
+            (Stage::Fragment, _) => {
+                let attribute = Modifiers::immediate(below(PARAMETER_COUNT, Index::base, base)? as i32);
+                let channels = first..first + shape.components;
+                channels
+                    .map(|channel| self.interpolate(instr, intrinsic, attribute.with(Field::Channels, channel)))
+                    .collect()
+            }
+            _ => Err(Refusal::form(format_args!("in a {} shader", self.stage.name()))),
+        }
+    }
+
+    fn interpolate(&mut self, instr: Instr, intrinsic: Intrinsic, attribute: Modifiers) -> Result<Source, Refusal> {
+        let primitives = self.abi.primitive_mask(&mut self.code);
+        let (m0, result) = (self.code.in_m0(primitives), self.code.new_value(VGPR, 1));
+        if intrinsic == load_interpolated_input {
+            let (weights, partial) = (self.words(instr, 0)?, self.code.new_value(VGPR, 1));
+            self.code.emit_with(v_interp_p1_f32.with(attribute), [partial.into()], [weights[0].into(), m0]);
+            let operands = [weights[1].into(), m0, Operand::from(partial)];
+            self.code.emit_with(v_interp_p2_f32.with(attribute), [result.constrained(Constraint::Tied(2))], operands);
+            return Ok(result.into());
+        }
+        let vertex = match intrinsic.source_with(SourceRole::Vertex).map(|index| as_constant(self.source(instr, index)))
+        {
+            // The provoking vertex.
+            None => 0,
+            Some(Some(vertex @ 0..3)) => vertex as u8,
+            Some(_) => return Err(Refusal::form("of a vertex that is not 0, 1 or 2")),
+        };
+        // The hardware numbers the vertices 1, 2, 0.
+        let copy = v_interp_mov_f32.with(attribute.with(Field::Vertex, (vertex + 2) % 3));
+        self.code.emit_with(copy, [result.into()], [m0]);
+        Ok(result.into())
+    }
+}
