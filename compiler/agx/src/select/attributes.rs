@@ -1,10 +1,10 @@
 //! The indices and float modes that selection obeys. Any other that is not a hint is refused.
 
-use nir_ir::Handled;
-use nir_ir::attribute::{Access, AttributeError, Decoded};
+use nir_ir::attribute::{Access, AttributeError, Decoded, WriteMask};
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::ops::IntrinsicIndex::*;
 use nir_ir::ops::{AluOp, Effect, Kind, Memory};
+use nir_ir::{Handled, Indices};
 
 use super::{Result, Selector};
 
@@ -59,9 +59,15 @@ impl Selector<'_> {
         self.checked(attribute.required())
     }
 
-    /// The index `name`, which must fit a field of 8 bits.
-    pub(super) fn byte<T: TryInto<u8>>(&self, name: &str, index: Decoded<T>) -> Result<u8> {
-        self.required(index)?.try_into().map_err(|_| self.error(format_args!("has its `{name}` out of range")))
+    /// The `base` or `component` called `name`, which must fit a field of 8 bits. Left out, it adds nothing.
+    pub(super) fn byte<T: From<u8> + TryInto<u8>>(&self, name: &str, index: Decoded<T>) -> Result<u8> {
+        let number = self.checked(index.or_if_absent(0.into()))?;
+        number.try_into().map_err(|_| self.error(format_args!("has its `{name}` out of range")))
+    }
+
+    /// The components of its first source that a store writes. Without a mask, that is all.
+    pub(super) fn write_mask(&self, indices: &Indices) -> Result<WriteMask> {
+        self.checked(indices.wrmask().or_if_absent(WriteMask::all(self.vector(0).len() as u8)))
     }
 
     /// The hardware flushes 32-bit denormals, keeps 16-bit ones, and rounds to nearest even, whatever the header asks.

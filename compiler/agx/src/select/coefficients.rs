@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use nir_backend::{Error, Source};
-use nir_ir::attribute::{InterpMode, Location, Varying};
+use nir_ir::attribute::{AttributeError, InterpMode, IoSemantics, Location, Varying};
 use nir_ir::ops::Intrinsic::*;
 use nir_ir::{Body, Indices, Instr, Op, Stage, Value};
 
@@ -58,6 +58,15 @@ impl fmt::Display for Slot {
     }
 }
 
+/// Without `io`, the `base` of an input or an output counts slots from `first`.
+pub(super) fn semantics(indices: &Indices, first: Location) -> std::result::Result<IoSemantics, AttributeError> {
+    if let Some(io) = indices.io_semantics().optional()? {
+        return Ok(io);
+    }
+    let location = first.plus(indices.base().or_if_absent(0)?.cast_unsigned());
+    location.map(|location| IoSemantics::new(location, 1)).ok_or(AttributeError::Absent("io"))
+}
+
 /// How the driver must set up the coefficients of a varying.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Shading {
@@ -86,8 +95,8 @@ pub(super) struct Input {
 impl Input {
     pub(super) fn of(body: &Body, instr: Instr, indices: &Indices) -> Result<Self> {
         let in_instruction = |error| Error::at(body, instr, error);
-        let io = indices.io_semantics().required().map_err(in_instruction)?;
-        let component = indices.component().required().map_err(in_instruction)?;
+        let io = semantics(indices, Location::Var(0)).map_err(in_instruction)?;
+        let component = indices.component().or_if_absent(0).map_err(in_instruction)?;
         let (components, shading) = match body.op(instr).intrinsic() {
             Some(load_coefficients_agx) => (1, shading(body, instr)?),
             Some(load_interpolated_input) => (body.shape(instr).components, shading(body, body.source(instr, 0))?),
@@ -125,7 +134,7 @@ fn shading(body: &Body, instr: Instr) -> Result<Shading> {
     let Op::Intrinsic(intrinsic, indices) = body.op(instr) else {
         return Err(Error::at(body, instr, "cannot give barycentric coordinates, which only a `load_barycentric` can"));
     };
-    match indices.interp_mode().required().map_err(|error| Error::at(body, instr, error))? {
+    match indices.interp_mode().or_if_absent(InterpMode::None).map_err(|error| Error::at(body, instr, error))? {
         InterpMode::None | InterpMode::Smooth => Ok(Shading::Perspective),
         InterpMode::NoPerspective => Ok(Shading::Linear),
         InterpMode::Flat if *intrinsic == load_coefficients_agx => Ok(Shading::Flat),

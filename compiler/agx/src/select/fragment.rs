@@ -163,7 +163,7 @@ impl Selector<'_> {
     fn store_pixel(&mut self, indices: &Indices) -> Result<Parts> {
         let shape = self.source(0).map(|value| self.body.shape(value)).unwrap_or_default();
         let (format, offset) = self.pixel(indices, shape)?;
-        let mask = self.required(indices.wrmask())?.bits as u8 & ((1 << shape.components) - 1);
+        let mask = self.write_mask(indices)?.bits as u8 & ((1 << shape.components) - 1);
         let written: Parts =
             (0..).zip(self.vector(0)).filter(|(bit, _)| mask >> bit & 1 != 0).map(|part| part.1).collect();
         if written.is_empty() {

@@ -3,7 +3,7 @@
 //! One access moves up to four aligned elements of 8, 16 or 32 bits. Anything larger takes several.
 
 use nir_backend::Source;
-use nir_ir::attribute::{self, AtomicOp, ChannelKind, WriteMask};
+use nir_ir::attribute::{self, AtomicOp, ChannelKind};
 use nir_ir::ops::{Effect, Intrinsic, Memory, SourceRole, Vendor};
 use nir_ir::{Indices, Stage};
 use smallvec::{SmallVec, smallvec};
@@ -120,7 +120,7 @@ impl Selector<'_> {
                 if shift > MOST_INDEX_SHIFT {
                     return Err(self.error("has its `base` out of range"));
                 }
-                let is_signed = self.required(indices.sign_extend())?;
+                let is_signed = self.checked(indices.sign_extend().or_if_absent(false))?;
                 let index = if is_signed {
                     self.sign_extend(self.scalar(index), self.source_bits(index), 2)
                 } else {
@@ -165,7 +165,7 @@ impl Selector<'_> {
 
     /// Either term may be negative. So they are added here, since the hardware's own sum would not wrap around.
     fn offset_from_base(&mut self, source: usize, halves: u8, indices: &Indices) -> Result<Source> {
-        let (offset, base) = (self.sized(source, halves), self.required(indices.base())?);
+        let (offset, base) = (self.sized(source, halves), self.checked(indices.base().or_if_absent(0))?);
         Ok(self.code.add_constant(offset, base as u64))
     }
 
@@ -220,7 +220,7 @@ impl Selector<'_> {
     }
 
     /// The format for components of `bits`, and the bytes of an element. A 64-bit component is two elements.
-    fn element(&self, address: Address, bits: u8, indices: &Indices) -> Result<(Format, u8)> {
+    fn element(&self, bits: u8, indices: &Indices) -> Result<(Format, u8)> {
         self.require_bits(bits, &[8, 16, 32, 64])?;
         if bits == 64 && self.access(indices)?.contains(attribute::Access::ATOMIC) {
             return Err(self.error("cannot be atomic on 64-bit values"));
@@ -232,9 +232,9 @@ impl Selector<'_> {
                 return Err(self.error(format_args!("must be aligned to {bytes} bytes")));
             }
         }
-        match address {
-            Address::Indexed { .. } => Ok((self.format(indices)?, bytes)),
-            _ => Ok(([Format::I8, Format::I16, Format::I32][bytes.ilog2() as usize], bytes)),
+        match self.checked(indices.format().optional())? {
+            Some(_) => Ok((self.format(indices)?, bytes)),
+            None => Ok(([Format::I8, Format::I16, Format::I32][bytes.ilog2() as usize], bytes)),
         }
     }
 
@@ -245,7 +245,7 @@ impl Selector<'_> {
 
     fn load(&mut self, address: Address, indices: &Indices) -> Result<Parts> {
         let (halves, access) = (self.result_halves(), self.access(indices)?);
-        let (format, bytes) = self.element(address, self.result().bits, indices)?;
+        let (format, bytes) = self.element(self.result().bits, indices)?;
         let (element_halves, per_component) = (halves.min(2), usize::from(halves.div_ceil(2)));
         // A packed format writes all its components, whatever the mask.
         let is_whole = access.contains(attribute::Access::VOLATILE)
@@ -267,13 +267,9 @@ impl Selector<'_> {
     }
 
     fn store(&mut self, address: Address, indices: &Indices) -> Result<Parts> {
-        let (format, bytes) = self.element(address, self.source_bits(0), indices)?;
+        let (format, bytes) = self.element(self.source_bits(0), indices)?;
         let (halves, access, components) = (halves_for(self.source_bits(0)), self.access(indices)?, self.vector(0));
-        // `store_agx` has no mask.
-        let written = match address {
-            Address::Indexed { .. } => WriteMask::all(components.len() as u8),
-            _ => self.required(indices.wrmask())?,
-        };
+        let written = self.write_mask(indices)?;
         let mut elements = Vec::new();
         for (component, source) in components.into_iter().enumerate().filter(|&(it, _)| written.contains(it as u8)) {
             let parts = self.code.split(source, halves.min(2));

@@ -9,7 +9,7 @@ use nir_ir::attribute::{FragResult, Location};
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Body, Indices, Stage};
 
-use super::coefficients::Slot;
+use super::coefficients::{Slot, semantics};
 use super::{Result, Selector};
 use crate::abi;
 use crate::builder::Parts;
@@ -72,7 +72,8 @@ impl Selector<'_> {
         self.require_bits(self.source_bits(0), &[32])?;
         // Preparation has made a constant offset part of the location.
         self.constant(1)?;
-        let (io, written) = (self.required(indices.io_semantics())?, self.required(indices.wrmask())?);
+        let numbered = if self.stage == Stage::Fragment { Location::RenderTarget(0) } else { Location::Var(0) };
+        let (io, written) = (self.checked(semantics(indices, numbered))?, self.write_mask(indices)?);
         if io.streams.is_some_and(|streams| streams != [0; 4]) {
             return Err(self.error("is not supported with `gs_streams`"));
         }

@@ -1,7 +1,7 @@
 //! The preamble, which runs once to fill the uniforms and the texture and sampler states, and the reads of its results.
 
 use nir_backend::{Prepared, Source};
-use nir_ir::attribute::{AttributeError, PreambleClass};
+use nir_ir::attribute::PreambleClass;
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Body, Indices, Instr, Shader, Stage};
 use smallvec::smallvec;
@@ -13,15 +13,17 @@ use crate::isa::{Opcode, UNIFORM_HALVES};
 use crate::op::{Op, Program, immediate};
 use crate::uniforms::{Content, Uniforms};
 
-/// The halves of the uniform file that `instr` reads or writes. `None` if it has none, or doesn't say which.
+/// The halves of the uniform file that `instr` reads or writes. Preparation has refused what is not understood.
 fn uniform_range(body: &Body, instr: Instr) -> Option<std::ops::Range<i64>> {
     let indices = body.op(instr).indices()?;
     let (first, shape) = match body.op(instr).intrinsic()? {
-        load_preamble => (indices.base().known()?.into(), body.shape(instr)),
+        load_preamble => (indices.base().or_if_absent(0).ok()?.into(), body.shape(instr)),
         store_preamble if indices.class().known().is_none() => {
-            (indices.base().known()?.into(), body.shape(body.sources(instr).next()?))
+            (indices.base().or_if_absent(0).ok()?.into(), body.shape(body.sources(instr).next()?))
         }
-        bindless_image_agx | bindless_sampler_agx => (indices.desc_set().known()?.into(), nir_ir::Shape::scalar(64)),
+        bindless_image_agx | bindless_sampler_agx => {
+            (indices.desc_set().or_if_absent(0).ok()?.into(), nir_ir::Shape::scalar(64))
+        }
         _ => return None,
     };
     Some(first..first + i64::from(halves_for(shape.bits) * shape.components))
@@ -99,8 +101,7 @@ impl Selector<'_> {
     }
 
     fn uniform_span(&self) -> Result<crate::isa::Span> {
-        let range = self.instr.and_then(|instr| uniform_range(self.body, instr));
-        let range = self.checked(range.ok_or(AttributeError::Absent("base")))?;
+        let range = self.instr.and_then(|instr| uniform_range(self.body, instr)).ok_or_else(|| self.unsupported())?;
         let is_wide = self.result().bits.max(self.source_bits(0)) > 16;
         if range.start < 0 || range.end > UNIFORM_HALVES as i64 || (is_wide && range.start % 2 != 0) {
             return Err(self.error("has a base that is misaligned or past the last uniform"));

@@ -81,7 +81,8 @@ impl Selector<'_> {
         }
         let gather = match gather_component {
             Some(component) => [Gather::Red, Gather::Green, Gather::Blue, Gather::Alpha][usize::from(component)],
-            None if tex.op == TexOp::tg4 => return Err(self.error("has no `gather_component`")),
+            // As in the shading languages.
+            None if tex.op == TexOp::tg4 => Gather::Red,
             None => Gather::None,
         };
         let shape = ImageShape::of(self.body, instr)?;

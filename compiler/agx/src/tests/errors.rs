@@ -14,7 +14,7 @@ fn refusals() {
         ("COMPUTE", "32 %9 = @load_preamble (base=511)"),
         ("COMPUTE", "32 %9 = @load_ssbo (%0, %0) (access=none, align_mul=2, align_offset=0)"),
         ("COMPUTE", "32 %9 = @ssbo_atomic (%0, %0, %0) (access=none, atomic_op=fadd)"),
-        ("COMPUTE", "32 %9 = @load_shared (%0) (align_mul=4, align_offset=0)"),
+        ("COMPUTE", "32 %9 = @load_shared (%0) (bas=4, align_mul=4, align_offset=0)"),
         ("COMPUTE", "32 %9 = @load_shared (%0) (base=0, offset_shift=2, align_mul=4, align_offset=0)"),
         ("COMPUTE", "32 %9 = @load_ssbo (%0, %0) (access=is-swizzled-amd, align_mul=4, align_offset=0)"),
         (
@@ -52,7 +52,7 @@ fn refusals() {
         Some(6): `load_preamble` has a base that is misaligned or past the last uniform
         Some(6): `load_ssbo` must be aligned to 4 bytes
         Some(6): `ssbo_atomic` is not supported with `fadd`
-        Some(6): `load_shared` has no `base`
+        Some(6): `load_shared` has `bas=4`, which is not understood
         Some(6): `load_shared` has `offset_shift=2`, which is not supported here
         Some(6): `load_ssbo` has `access=is-swizzled-amd`, which is not supported here
         Some(7): `load_agx` has its `base` out of range

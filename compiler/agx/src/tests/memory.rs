@@ -140,3 +140,10 @@ fn the_low_halves_of_many_words_need_no_spills() {
     nir.store(16, &mixed, 0);
     assert_eq!(statistic(&check(&kernel(&nir.text), random_dispatch(7)), "spill bytes"), 0);
 }
+
+#[test]
+fn an_index_with_one_plain_meaning_may_be_left_out() {
+    let body = "32x2 %10 = @load_ssbo (%0, %3)\n@store_shared (%10, %3)\n@barrier (execution_scope=WORKGROUP)
+                32x2 %11 = @load_shared (%3)\n@store_ssbo (%11, %1, %3)";
+    check(&kernel(body), random_dispatch(8));
+}

@@ -55,13 +55,15 @@ impl Action {
     fn of(body: &Body, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Option<Self>, AttributeError> {
         use IntrinsicIndex::{atomic_op, base, wrmask};
         let data = intrinsic.source_with(SourceRole::Data).map(|index| body.source(instr, index));
+        let store = |data| {
+            let written = indices.wrmask().or_if_absent(WriteMask::all(body.shape(data).components));
+            written.map(|written| Self::Store(data, written))
+        };
         let (action, handled): (_, &[_]) = match (intrinsic.effect(), data) {
             (Effect::Load(Memory::Deref), _) => (Self::Load, &[]),
             (Effect::Load(Memory::Register), _) => (Self::Load, &[base]),
-            (Effect::Store(Memory::Deref), Some(data)) => (Self::Store(data, indices.wrmask().required()?), &[wrmask]),
-            (Effect::Store(Memory::Register), Some(data)) => {
-                (Self::Store(data, indices.wrmask().required()?), &[base, wrmask])
-            }
+            (Effect::Store(Memory::Deref), Some(data)) => (store(data)?, &[wrmask]),
+            (Effect::Store(Memory::Register), Some(data)) => (store(data)?, &[base, wrmask]),
             (Effect::Atomic(Memory::Deref), _) => (Self::Atomic(indices.atomic_op().required()?), &[atomic_op]),
             _ => return Ok(None),
         };
@@ -85,8 +87,9 @@ impl Access {
         let mut access = Self { instr, action, array, shape, length, first: 0, indices: Vec::new() };
         match body.op(root) {
             nir_ir::Op::Intrinsic(Intrinsic::decl_reg, declaration) => {
-                let count = declaration.num_array_elems().required().map_err(|error| Error::at(body, root, error))?;
-                let base = indices.base().required().map_err(|error| Error::at(body, instr, error))?;
+                let count =
+                    declaration.num_array_elems().or_if_absent(0).map_err(|error| Error::at(body, root, error))?;
+                let base = indices.base().or_if_absent(0).map_err(|error| Error::at(body, instr, error))?;
                 access.first = base.cast_unsigned().saturating_mul(length);
                 access.add_dimension(body, source(SourceRole::Element), count.max(1));
             }

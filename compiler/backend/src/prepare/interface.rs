@@ -7,7 +7,7 @@
 //!
 //! Arrays, matrices and reads of an output stay as they are, for the target to refuse.
 
-use nir_ir::attribute::{Access, InterpMode, IoSemantics, Location, Mode, Varying};
+use nir_ir::attribute::{Access, InterpMode, IoSemantics, Location, Mode, Varying, WriteMask};
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::ops::{AluType, IntrinsicIndex, Kind};
 use nir_ir::{Declaration, DerefKind, Handled, Index, Indices, Shader, Shape, Stage, Var, Variable, VariableFlags};
@@ -150,7 +150,8 @@ impl Slot {
 
     fn store(&self, rewriter: &mut Rewriter, ty: AluType, old: &Indices) -> Outcome {
         rewriter.account(ACCESS)?;
-        let indices = self.indices([Index::wrmask(old.wrmask().required()?), Index::src_type(ty.into())]);
+        let all = WriteMask::all(rewriter.body().shape(rewriter.source(1)).components);
+        let indices = self.indices([Index::wrmask(old.wrmask().or_if_absent(all)?), Index::src_type(ty.into())]);
         let sources = [rewriter.source(1), rewriter.builder.int(32, 0)];
         Ok(Rewrite::Replace(rewriter.builder.push_intrinsic(store_output, None, &sources, indices)))
     }

@@ -1,8 +1,7 @@
 //! Integer arithmetic, comparisons and booleans, at any size.
 
 use nir_ir::Operand;
-use nir_ir::ops::AluOp::{self, *};
-use nir_ir::ops::Kind;
+use nir_ir::ops::AluOp::*;
 
 use super::{Emitter, Operation};
 
@@ -27,19 +26,12 @@ fn boolean(
         i32csel_gt => emit!(e, bcsel(ilt(0, a), b, c)),
         i32csel_ge => emit!(e, bcsel(ige(a, 0), b, c)),
         _ => {
-            let comparison = with_one_bit_result(op)?;
+            let comparison = op.with_one_bit_result().filter(|_| op.signature().output.components == 0)?;
             let operands = [a.into(), b.into()];
             let holds = e.alu(comparison, &operands[..comparison.signature().inputs.len()]);
             select(e, holds, result_bits, -1)
         }
     })
-}
-
-/// The `flt` of `flt32`.
-fn with_one_bit_result(op: AluOp) -> Option<AluOp> {
-    let output = op.signature().output;
-    let name = op.name().strip_suffix(&output.ty.bits.to_string()).filter(|_| output.ty.kind == Kind::Bool)?;
-    AluOp::from_name(name).filter(|_| output.components == 0)
 }
 
 /// `if_true` or 0, for a boolean of any size.

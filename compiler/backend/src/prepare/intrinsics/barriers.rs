@@ -11,6 +11,8 @@ use nir_ir::{Handled, Index, Indices, Op};
 
 use crate::prepare::rewriter::{Outcome, Rewrite, Rewriter};
 
+const ACQUIRE_AND_RELEASE: MemorySemantics = MemorySemantics::ACQUIRE.union(MemorySemantics::RELEASE);
+
 /// What a `barrier` asks for. A target may do more, such as acquire where it need only release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -28,18 +30,17 @@ impl Barrier {
     pub fn of(indices: &Indices) -> Result<Self, AttributeError> {
         let unsupported = |index: Index| Err(AttributeError::Unsupported(index.to_string().into()));
         indices.account(barrier, &Handled::new(&[execution_scope, memory_scope, mem_semantics, mem_modes]))?;
-        let (execution, memory) = (indices.execution_scope().required()?, indices.memory_scope().required()?);
-        let (semantics, modes) = (indices.mem_semantics().required()?, indices.mem_modes().required()?);
+        let execution = indices.execution_scope().or_if_absent(Scope::None)?;
+        let memory = indices.memory_scope().or_if_absent(Scope::None)?;
+        let semantics = indices.mem_semantics().or_if_absent(ACQUIRE_AND_RELEASE)?;
         if execution > Scope::Workgroup {
             return unsupported(Index::execution_scope(execution));
         }
         if semantics.intersects(MemorySemantics::ARRIVE | MemorySemantics::WAIT) {
             return unsupported(Index::mem_semantics(semantics));
         }
-        if memory == Scope::None || modes.is_empty() {
-            return Ok(Self::control(execution));
-        }
-        Ok(Self { execution, memory, semantics, modes })
+        let modes = if memory == Scope::None { Mode::empty() } else { indices.mem_modes().required()? };
+        Ok(if modes.is_empty() { Self::control(execution) } else { Self { execution, memory, semantics, modes } })
     }
 
     fn control(execution: Scope) -> Self {
@@ -47,7 +48,7 @@ impl Barrier {
     }
 
     fn fence(memory: Scope, modes: Mode) -> Self {
-        Self { execution: Scope::None, memory, semantics: MemorySemantics::ACQUIRE | MemorySemantics::RELEASE, modes }
+        Self { execution: Scope::None, memory, semantics: ACQUIRE_AND_RELEASE, modes }
     }
 
     fn indices(self) -> Indices {

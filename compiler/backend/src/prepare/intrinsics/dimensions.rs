@@ -36,7 +36,7 @@ impl ImageShape {
                 if is_subpass(dim) {
                     return Err(Error::at(body, instr, "reads an input attachment that has not been lowered"));
                 }
-                (dim, indices.image_array().required().map_err(in_instruction)?)
+                (dim, indices.image_array().or_if_absent(false).map_err(in_instruction)?)
             }
             op => return Err(Error::internal(body[instr].line, format!("`{}` has no image", op.name()))),
         };

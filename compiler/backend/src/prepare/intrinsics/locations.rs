@@ -35,7 +35,7 @@ fn resolve(rewriter: &mut Rewriter, intrinsic: Intrinsic, old: &Indices, stage: 
         && slots != 0
     {
         let Ok(slots) = u8::try_from(slots) else { return refuse("reaches past the last slot") };
-        indices = indices.replacing(Index::base(old.base().required()?.saturating_add(slots.into())));
+        indices = indices.replacing(Index::base(old.base().or_if_absent(0)?.saturating_add(slots.into())));
         if let Some(io) = &mut io {
             let Some(location) = io.location.plus(slots.into()) else {
                 return refuse(format!("has no slot {slots} after `{}`", io.location));

@@ -54,7 +54,7 @@ pub(super) fn lower(r: &mut Rewriter, kind: Intrinsic, indices: &Indices, target
 /// A power of two, and at most the subgroup's size.
 pub(super) fn cluster_size(indices: &Indices, target: &dyn Capabilities) -> Result<u8, Refusal> {
     let whole = target.subgroup_size();
-    match indices.cluster_size().required()? {
+    match indices.cluster_size().or_if_absent(0)? {
         0 => Ok(whole),
         size if size.is_power_of_two() => Ok(size.min(whole.into()) as u8),
         size => refuse(format!("has `cluster_size={size}`, which is not a power of two")),

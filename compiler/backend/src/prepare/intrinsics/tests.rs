@@ -204,7 +204,7 @@ fn nothing_is_dropped_unseen() {
         "32 %9 = @shuffle_up (%8, %8) (base=1)",
         "32 %9 = @elect",
         "32 %9 = mov %0\n@barrier (execution_scope=WORKGROUP, memory_scope=NONE, mem_semantics=ARRIVE, mem_modes=0)",
-        "32 %9 = mov %0\n@barrier (execution_scope=WORKGROUP)",
+        "32 %9 = mov %0\n@barrier (memory_scope=WORKGROUP)",
     ];
     let refusal = |code| lowered("COMPUTE", "", &format!("32 %8 = @load_local_invocation_index\n{code}{keep}"));
     expect![[r#"
@@ -218,7 +218,7 @@ fn nothing_is_dropped_unseen() {
         line Some(5): `shuffle_up` has `base=1`, which is not supported here
         line Some(5): `elect` is not supported with a wide boolean result
         line Some(6): `barrier` has `mem_semantics=ARRIVE`, which is not supported here
-        line Some(6): `barrier` has no `memory_scope`
+        line Some(6): `barrier` has no `mem_modes`
     "#]]
     .assert_eq(&cases.map(refusal).concat());
 }
