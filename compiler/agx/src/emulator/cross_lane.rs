@@ -12,8 +12,9 @@ pub(super) fn evaluate(operation: &Operation, sources: &Sources, active: u32, la
     let agreed = |quad: usize| (quad..quad + 4).fold(0, |low, lane| low | sources[lane][1].bits as usize & 3);
     let reduce = |mask: u32| {
         let reduction = Reduction::from_bits(operation.get(Setting::Reduction))?;
-        let combine = |total, lane: usize| combine(reduction, Datum { bits: total, halves }, sources[lane][0]);
-        Some(lanes(active & mask).fold(identity(reduction, halves), combine))
+        let combine = |total, next| Datum { bits: combine(reduction, total, next), halves };
+        let total = lanes(active & mask).map(|lane| sources[lane][0]).reduce(combine);
+        Some(total.map_or(identity(reduction, halves), |total| total.bits))
     };
     let votes = || lanes(active).filter(|&lane| holds(operation, &sources[lane])).map(|lane| 1 << lane).sum::<u64>();
     let slope = |step: usize| {

@@ -7,7 +7,7 @@ use nir_ir::ops::Intrinsic::{self, *};
 use smallvec::smallvec;
 
 use super::{Result, Selector};
-use crate::builder::{Builder, Parts, comparing};
+use crate::builder::{Builder, Parts, comparing, float};
 use crate::isa::settings::{IntegerCondition, Reduction, SpecialRegister};
 use crate::isa::{LANES, Opcode, Operation, Setting};
 use crate::op::{Op, ZERO, constant, constant_of, immediate};
@@ -63,8 +63,8 @@ impl Builder {
         self.by_words([value], |code, [word]| code.compute(opcode, code.halves(word), [word, position]))
     }
 
-    /// The hardware reduces a quad or a whole SIMD group. Smaller clusters take turns, while the others hold `identity`.
-    fn reduce_clusters(&mut self, reduction: Reduction, cluster: u64, value: Source, identity: Source) -> Source {
+    /// The hardware reduces a quad or a whole SIMD group. Smaller clusters take turns, while the others hold `neutral`.
+    fn reduce_clusters(&mut self, reduction: Reduction, cluster: u64, value: Source, neutral: Source) -> Source {
         let (opcode, whole) = if cluster <= QUAD { (Opcode::QuadReduce, QUAD) } else { (Opcode::Reduce, SIMD_GROUP) };
         let (operation, halves) = (Operation::from(opcode).with(Setting::Reduction, reduction), self.halves(value));
         if cluster == whole {
@@ -75,7 +75,7 @@ impl Builder {
         let mut result = value;
         for start in (0..whole).step_by(cluster as usize) {
             let is_its_turn = [own_cluster, constant(start, 1)];
-            let contribution = self.choose(IntegerCondition::Equal, is_its_turn, [value, identity]);
+            let contribution = self.choose(IntegerCondition::Equal, is_its_turn, [value, neutral]);
             let total = self.compute(operation, halves, [contribution]);
             result = self.choose(IntegerCondition::Equal, is_its_turn, [total, result]);
         }
@@ -133,7 +133,12 @@ impl Selector<'_> {
             let halves = code.halves(word);
             match cluster {
                 Some(size) => {
-                    code.reduce_clusters(reduction, size.into(), word, constant(op.identity(16 * halves), halves))
+                    // Adding +0 would change a -0.
+                    let neutral = match op {
+                        ReductionOp::Fadd => float(-0.0, halves),
+                        _ => constant(op.identity(16 * halves), halves),
+                    };
+                    code.reduce_clusters(reduction, size.into(), word, neutral)
                 }
                 None => code.compute(
                     Operation::from(Opcode::ExclusiveScan).with(Setting::Reduction, reduction),

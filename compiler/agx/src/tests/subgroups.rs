@@ -1,6 +1,6 @@
 //! Subgroup operations against the interpreter, with all threads and with only some.
 
-use super::{BYTES_PER_THREAD, THREADS, Writer, check, compile, kernel, random_dispatch, run_both};
+use super::{BYTES_PER_THREAD, THREADS, Writer, check, compile, dispatch, kernel, random_dispatch, run_both};
 
 /// `operation` is given a value of `bits`, and gives its result and the size of that.
 fn check_operation(bits: u8, also_masked: bool, operation: impl Fn(&mut Writer, &str) -> (u8, String)) {
@@ -70,13 +70,17 @@ fn reductions_that_the_hardware_lacks() {
 }
 
 #[test]
-fn an_exclusive_sum_starts_from_positive_zero() {
-    let body = "32 %10 = u2f32 %2\n32 %11 = @exclusive_scan (%10) (reduction_op=fadd)
-                @store_ssbo (%11, %1, %3) (wrmask=x, access=none, align_mul=4, align_offset=0)";
-    let mut dispatch = random_dispatch(0);
-    dispatch.buffers.insert(1, vec![0xff; THREADS * BYTES_PER_THREAD]);
-    let [emulated, _] = run_both(&kernel(body), &compile(&kernel(body)), dispatch);
-    assert_eq!(emulated.buffers[&1][..4], [0; 4]);
+fn sums_of_negative_zeros_are_negative_but_an_empty_sum_is_not() {
+    for (scan, first) in [("exclusive_scan", 0.0), ("inclusive_scan", -0.0), ("reduce", -0.0_f32)] {
+        let cluster = if scan == "reduce" { ", cluster_size=8" } else { "" };
+        let text = kernel(&format!(
+            "32 %10 = @load_ssbo (%0, %3)\n32 %11 = @{scan} (%10) (reduction_op=fadd{cluster})\n@store_ssbo (%11, %1, %3)"
+        ));
+        let zeros = (-0.0_f32).to_le_bytes().repeat(THREADS * BYTES_PER_THREAD / 4);
+        let [emulated, interpreted] = run_both(&text, &compile(&text), dispatch(zeros));
+        assert_eq!(emulated.buffers[&1][..4], first.to_le_bytes());
+        assert!(emulated == interpreted, "{scan}");
+    }
 }
 
 #[test]

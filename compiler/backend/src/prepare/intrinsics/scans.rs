@@ -38,7 +38,7 @@ pub(super) fn lower(r: &mut Rewriter, kind: Intrinsic, indices: &Indices, target
         _ => return Ok(Rewrite::Keep),
     };
     let (op, bits) = (indices.reduction_op().required()?, r.result().bits);
-    if op.alu().signature().output.ty.kind == Kind::Float {
+    if is_float(op) {
         if bits < 16 {
             return refuse(format!("cannot have `reduction_op={op}` on {bits}-bit values"));
         }
@@ -59,6 +59,10 @@ pub(super) fn cluster_size(indices: &Indices, target: &dyn Capabilities) -> Resu
         size if size.is_power_of_two() => Ok(size.min(whole.into()) as u8),
         size => refuse(format!("has `cluster_size={size}`, which is not a power of two")),
     }
+}
+
+fn is_float(op: ReductionOp) -> bool {
+    op.alu().signature().output.ty.kind == Kind::Float
 }
 
 /// The bitwise operation that `op` is on one bit, which as a signed number is 0 or -1.
@@ -88,7 +92,13 @@ impl Scan {
         }
         if self.kind == inclusive_scan && target.lacks_intrinsic(inclusive_scan) {
             let before = Scan { kind: exclusive_scan, ..self }.emit(r, value, target);
-            return r.alu(self.op.alu(), [before, value]);
+            let total = r.alu(self.op.alu(), [before, value]);
+            if !is_float(self.op) {
+                return total;
+            }
+            // The identity would change a -0 or a NaN in the first lane.
+            let is_first = r.intrinsic(elect, Shape::BOOL, &[]);
+            return r.alu(bcsel, [is_first, value, total]);
         }
         let cluster = (self.kind == reduce).then_some(Index::cluster_size(self.cluster.into()));
         let indices = [Index::reduction_op(self.op)].into_iter().chain(cluster);
