@@ -38,10 +38,10 @@ fn is_pure(instruction: &Instruction) -> bool {
 /// Whether a load may move up past it.
 fn lets_loads_pass(instruction: &Instruction) -> bool {
     use Opcode::{SamplerStateStore, StoreVarying, ThreadgroupLoad, ThreadgroupStore};
-    let is_apart = |opcode| matches!(opcode, StoreVarying | ThreadgroupLoad | ThreadgroupStore);
+    let is_other_memory = |opcode| matches!(opcode, StoreVarying | ThreadgroupLoad | ThreadgroupStore);
     let is_state_store = |opcode| matches!(opcode, Opcode::TextureStateStore | SamplerStateStore);
     match instruction.operation() {
-        Some(Op::Machine(operation)) if is_apart(operation.opcode) || is_state_store(operation.opcode) => true,
+        Some(Op::Machine(operation)) if is_other_memory(operation.opcode) || is_state_store(operation.opcode) => true,
         Some(Op::StoreUniform(_)) => true,
         _ => is_pure(instruction) || is_load(instruction),
     }
@@ -67,7 +67,9 @@ impl Batch {
     }
 
     fn block_results(&mut self, instruction: &Instruction) {
-        instruction.results.iter().for_each(|result| self.waits_for[result.value] = self.number);
+        for result in &instruction.results {
+            self.waits_for[result.value] = self.number;
+        }
     }
 
     /// Counts `load` in, and says whether there was room for it.
@@ -93,10 +95,12 @@ impl Batch {
             *moves |= instruction.results.iter().any(|result| needed.contains(&result.value));
             needed.extend(instruction.uses().filter(|_| *moves));
         }
-        (0..moves.len()).filter(|&index| moves[index]).fold(0, |front, index| {
+        let mut front = 0;
+        for index in (0..moves.len()).filter(|&index| moves[index]) {
             window[front..=index].rotate_right(1);
-            front + 1
-        })
+            front += 1;
+        }
+        front
     }
 }
 

@@ -92,7 +92,9 @@ impl Scoreboard {
         let slot = &mut self.slots[chosen];
         slot.accesses += 1;
         if let Operand::Register(span) = instruction.result {
-            span.range().for_each(|half| slot.writes[half / 64] |= 1 << (half % 64));
+            for half in span.range() {
+                slot.writes[half / 64] |= 1 << (half % 64);
+            }
         }
     }
 }

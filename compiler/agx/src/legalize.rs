@@ -81,7 +81,9 @@ fn shrink_constant(program: &Program, instruction: &mut Instruction) -> Option<(
     let mut operands = instruction.operands.clone();
     let operation = if let Some(opcode) = operation.opcode.opposite_sum() {
         let last = operands.len() - 1;
-        (index == last || operation == Opcode::Add.into()).then_some(())?;
+        if index != last && operation != Opcode::Add.into() {
+            return None;
+        }
         operands[index] = small(bits.wrapping_neg())?;
         operands.swap(index, last);
         Operation::from(opcode).with(Setting::Shift, operation.get(Setting::Shift))

@@ -91,7 +91,7 @@ pub(crate) fn lower_control_flow(mut program: Region) -> (Vec<Statement>, Omitte
     while let Some(region) = lowering.open.last_mut() {
         match (region.nodes.next(), region.place) {
             (Some(node), place) => lowering.node(node, place),
-            (None, _) => lowering.open.pop().into_iter().for_each(|region| lowering.close(region)),
+            (None, _) => lowering.close_innermost(),
         }
     }
     (lowering.code, lowering.omitted)
@@ -136,7 +136,9 @@ impl Lowering {
     fn take_pop(&mut self, most: u8) -> u8 {
         let last = self.code.last().and_then(Statement::instruction).map(|instruction| instruction.operation);
         let levels = last.filter(|last| last.opcode == Opcode::PopExec).map(|pop| pop.get(Setting::Levels));
-        levels.filter(|&levels| levels <= most).inspect(|_| drop(self.code.pop())).unwrap_or(0)
+        let Some(levels) = levels.filter(|&levels| levels <= most) else { return 0 };
+        self.code.pop();
+        levels
     }
 
     /// With no levels, this makes the execution mask follow a write to the counter.
@@ -225,7 +227,8 @@ impl Lowering {
         self.open(body, inside, None, End::Loop { top, summary, origin });
     }
 
-    fn close(&mut self, OpenRegion { place, mut skip, end, .. }: OpenRegion) {
+    fn close_innermost(&mut self) {
+        let Some(OpenRegion { place, mut skip, end, .. }) = self.open.pop() else { return };
         match end {
             End::Program => {}
             End::Arm { otherwise, summary, origin } => {

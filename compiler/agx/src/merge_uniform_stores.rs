@@ -15,7 +15,7 @@ const WINDOW: usize = 8;
 
 /// Where the registers of a value are decided.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Home {
+enum Placement {
     /// It can go anywhere.
     Free,
     /// It is the part of a vector that starts at this half.
@@ -32,7 +32,7 @@ struct Store {
 }
 
 pub(crate) fn merge_uniform_stores(program: &mut Program) {
-    let mut homes = homes(program);
+    let mut placements = placements(program);
     for block in program.layout.clone() {
         let (mut code, mut earlier) = (Vec::<Option<Instruction>>::new(), Vec::<Store>::new());
         for mut instruction in std::mem::take(&mut program.blocks[block].instructions) {
@@ -42,32 +42,26 @@ pub(crate) fn merge_uniform_stores(program: &mut Program) {
                 let end = |store: &Store| store.first + u16::from(program.size_of(store.data));
                 earlier.retain(|other| end(other) <= first || end(&store) <= other.first);
                 let pair = |other: &Store| {
-                    [[*other, store], [store, *other]].into_iter().find(|pair| can_merge(program, &homes, pair))
+                    [[*other, store], [store, *other]].into_iter().find(|pair| can_merge(program, &placements, pair))
                 };
-                match earlier
-                    .iter()
-                    .enumerate()
-                    .rev()
-                    .take(WINDOW)
-                    .find_map(|(index, other)| Some((index, pair(other)?)))
-                {
-                    Some((index, pair)) => {
-                        code[earlier.remove(index).position] = None;
-                        pair.iter()
-                            .filter_map(|store| store.data.register())
-                            .for_each(|value| homes[value] = Home::Unknown);
-                        let both = program.new_value(op::shape(2 * program.size_of(store.data)));
-                        let line = instruction.line;
-                        code.push(Some(Instruction::new(
-                            Kind::Copy,
-                            [both.into()],
-                            pair.map(|store| store.data.into()),
-                            line,
-                        )));
-                        instruction =
-                            Instruction::new(Kind::Target(Op::StoreUniform(pair[0].first)), [], [both.into()], line);
+                let mut recent = earlier.iter().enumerate().rev().take(WINDOW);
+                if let Some((index, pair)) = recent.find_map(|(index, other)| Some((index, pair(other)?))) {
+                    code[earlier.remove(index).position] = None;
+                    for value in pair.iter().filter_map(|store| store.data.register()) {
+                        placements[value] = Placement::Unknown;
                     }
-                    None => earlier.push(store),
+                    let (both, line) =
+                        (program.new_value(op::shape(2 * program.size_of(store.data))), instruction.line);
+                    code.push(Some(Instruction::new(
+                        Kind::Copy,
+                        [both.into()],
+                        pair.map(|store| store.data.into()),
+                        line,
+                    )));
+                    instruction =
+                        Instruction::new(Kind::Target(Op::StoreUniform(pair[0].first)), [], [both.into()], line);
+                } else {
+                    earlier.push(store);
                 }
             }
             code.push(Some(instruction));
@@ -76,32 +70,37 @@ pub(crate) fn merge_uniform_stores(program: &mut Program) {
     }
 }
 
-fn can_merge(program: &Program, homes: &SecondaryMap<Value, Home>, [low, high]: &[Store; 2]) -> bool {
+fn can_merge(program: &Program, placements: &SecondaryMap<Value, Placement>, [low, high]: &[Store; 2]) -> bool {
     let size = program.size_of(low.data);
-    let home = |store: &Store| store.data.register().map_or(Home::Free, |value| homes[value]);
+    let placement = |store: &Store| store.data.register().map_or(Placement::Free, |value| placements[value]);
     let are_neighbours = low.first.is_multiple_of(2) && high.first == low.first + u16::from(size);
-    let needs_no_move = match (home(low), home(high)) {
-        (Home::Free, Home::Free) => low.data != high.data || low.data.register().is_none(),
-        (Home::Part(vector, offset), high) => offset % (2 * size) == 0 && high == Home::Part(vector, offset + size),
+    let needs_no_move = match (placement(low), placement(high)) {
+        (Placement::Free, Placement::Free) => low.data != high.data || low.data.register().is_none(),
+        (Placement::Part(vector, offset), high) => {
+            offset % (2 * size) == 0 && high == Placement::Part(vector, offset + size)
+        }
         _ => false,
     };
     size <= 2 && size == program.size_of(high.data) && are_neighbours && needs_no_move
 }
 
-fn homes(program: &Program) -> SecondaryMap<Value, Home> {
-    let mut homes = SecondaryMap::new();
+fn placements(program: &Program) -> SecondaryMap<Value, Placement> {
+    let mut placements = SecondaryMap::new();
     for instruction in program.instructions() {
         let results = instruction.results.iter().map(|result| result.value);
         if machine_operation(instruction).is_some() {
-            results.for_each(|value| homes[value] = Home::Free);
+            for value in results {
+                placements[value] = Placement::Free;
+            }
         } else if let (Kind::Copy, [whole]) = (&instruction.kind, &instruction.operands[..])
             && let Some(vector) = whole.register()
         {
-            results.fold(0, |offset, value| {
-                homes[value] = Home::Part(vector, offset);
-                offset + program.values[value].size
-            });
+            let mut offset = 0;
+            for value in results {
+                placements[value] = Placement::Part(vector, offset);
+                offset += program.values[value].size;
+            }
         }
     }
-    homes
+    placements
 }

@@ -25,7 +25,9 @@ fn constant_load(instruction: &Instruction) -> Option<(Value, Source)> {
 pub(crate) fn promote_constants(program: &mut Program, uniforms: &mut Uniforms) {
     let candidates = candidates(program);
     let mut costs = FxHashMap::<Source, u32>::default();
-    candidates.iter().for_each(|&(_, constant, cost)| *costs.entry(constant).or_default() += cost);
+    for &(_, constant, cost) in &candidates {
+        *costs.entry(constant).or_default() += cost;
+    }
 
     let mut homes = FxHashMap::<Source, Option<Source>>::default();
     let mut promoted = SecondaryMap::<Value, Option<Source>>::new();

@@ -68,7 +68,9 @@ pub(crate) fn report(
         "; A {} shader for G13, from nir-lsp's compiler and not Asahi's. docs/agx.md has the ABI.",
         stage.name()
     ));
-    interface.iter().for_each(|directive| listing.push_text(directive));
+    for directive in interface {
+        listing.push_text(directive);
+    }
     main.list(&mut listing);
     if stage == Stage::Fragment {
         listing.push_text("; The driver's epilog follows.");

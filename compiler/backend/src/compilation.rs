@@ -50,7 +50,9 @@ impl Listing {
 
     /// This listing with the line numbers of a document in which the shader starts at `first_line`.
     pub fn starting_at(mut self, first_line: u32) -> Self {
-        self.lines.iter_mut().filter_map(|entry| entry.line.as_mut()).for_each(|line| *line += first_line);
+        for line in self.lines.iter_mut().filter_map(|entry| entry.line.as_mut()) {
+            *line += first_line;
+        }
         self
     }
 
@@ -101,11 +103,15 @@ impl Stages {
 
     /// Keeps `program` under the heading `name`.
     pub fn record(&mut self, name: &str, program: &dyn fmt::Display) {
-        self.0.iter_mut().for_each(|stages| stages.push((name.into(), Stage::Machine(program.to_string()))));
+        if let Some(stages) = &mut self.0 {
+            stages.push((name.into(), Stage::Machine(program.to_string())));
+        }
     }
 
     pub(crate) fn record_nir(&mut self, name: &str, shader: &Shader) {
-        self.0.iter_mut().for_each(|stages| stages.push((name.into(), Stage::Nir(shader.clone().into()))));
+        if let Some(stages) = &mut self.0 {
+            stages.push((name.into(), Stage::Nir(shader.clone().into())));
+        }
     }
 
     /// All of them, with NIR in the style of the `source` that was compiled.

@@ -27,7 +27,9 @@ fn needed_uses<O: Operation>(program: &Program<O>) -> SecondaryMap<Value, u32> {
     let instructions: Vec<_> = program.instructions().collect();
     let mut definitions = SecondaryMap::<Value, smallvec::SmallVec<[usize; 2]>>::with_capacity(program.values.len());
     for (index, instruction) in instructions.iter().enumerate() {
-        instruction.results.iter().for_each(|result| definitions[result.value].push(index));
+        for result in &instruction.results {
+            definitions[result.value].push(index);
+        }
     }
     let mut counted = vec![false; instructions.len()];
     let mut pending: Vec<_> = (0..instructions.len()).collect();

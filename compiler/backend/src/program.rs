@@ -156,7 +156,9 @@ impl<O> Program<O> {
     pub(crate) fn predecessors(&self, flow: Flow) -> SecondaryMap<BlockId, SmallVec<[BlockId; 2]>> {
         let mut predecessors = SecondaryMap::<_, SmallVec<_>>::new();
         for &block in &self.layout {
-            self.blocks[block].successors(flow).iter().for_each(|&successor| predecessors[successor].push(block));
+            for &successor in self.blocks[block].successors(flow) {
+                predecessors[successor].push(block);
+            }
         }
         predecessors
     }
@@ -164,7 +166,9 @@ impl<O> Program<O> {
     /// Each block's place in the layout.
     pub(crate) fn ranks(&self) -> SecondaryMap<BlockId, usize> {
         let mut ranks = SecondaryMap::new();
-        self.layout.iter().enumerate().for_each(|(rank, &block)| ranks[block] = rank);
+        for (rank, &block) in self.layout.iter().enumerate() {
+            ranks[block] = rank;
+        }
         ranks
     }
 
@@ -174,7 +178,9 @@ impl<O> Program<O> {
         let mut loop_ends = vec![None; self.layout.len()];
         for (rank, &block) in self.layout.iter().enumerate() {
             let successors = self.blocks[block].successors.iter().flatten().map(|&successor| ranks[successor]);
-            successors.filter(|&header| header <= rank).for_each(|header| loop_ends[header] = Some(rank));
+            for header in successors.filter(|&header| header <= rank) {
+                loop_ends[header] = Some(rank);
+            }
         }
         let (mut depths, mut open) = (SecondaryMap::new(), Vec::new());
         for (rank, &block) in self.layout.iter().enumerate() {
@@ -200,6 +206,8 @@ impl<O> Program<O> {
 /// Appends to the current block.
 impl<O> Extend<Instruction<O>> for Program<O> {
     fn extend<I: IntoIterator<Item = Instruction<O>>>(&mut self, instructions: I) {
-        instructions.into_iter().for_each(|instruction| self.append(instruction));
+        for instruction in instructions {
+            self.append(instruction);
+        }
     }
 }

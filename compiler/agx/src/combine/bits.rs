@@ -38,7 +38,9 @@ impl Expression {
 
     /// `x` and `n` of `x & (2ⁿ - 1)`.
     fn low_bits(&self) -> Option<(Operand, u8)> {
-        self.has_table(A & B).then_some(())?;
+        if !self.has_table(A & B) {
+            return None;
+        }
         [0, 1].into_iter().find_map(|index| {
             let mask = self.constant(index).filter(|&mask| mask != 0 && mask & (mask + 1) == 0)?;
             Some((self.operands[1 - index], mask.count_ones() as u8))
@@ -51,7 +53,9 @@ impl Expression {
         if self.operation == Operation::from(Opcode::Add).with(Setting::Shift, shift) && self.constant(0) == Some(0) {
             return (!self.operands[1].modifiers.sign_extend).then_some((self.operands[1], shift.into()));
         }
-        (self.shifts_field(Opcode::InsertField) && self.field_width() == 32).then_some(())?;
+        if !self.shifts_field(Opcode::InsertField) || self.field_width() != 32 {
+            return None;
+        }
         Some((self.operands[1], self.constant(2)?))
     }
 }
@@ -110,7 +114,9 @@ pub(super) fn unchanged_operand(facts: &Facts, expression: &Expression) -> Optio
 
 /// `and (not a), b` and `not (and a, b)` are one truth table each.
 pub(super) fn fold_not(facts: &Facts, user: &Expression) -> Option<Expression> {
-    user.is(Opcode::Bitwise).then_some(())?;
+    if !user.is(Opcode::Bitwise) {
+        return None;
+    }
     let is_like_user = |inner: &&Expression| inner.is(Opcode::Bitwise) && inner.halves == user.halves;
     if user.has_table(not(A))
         && let Some(inner) = facts.movable(user.operands[0]).filter(is_like_user)
@@ -135,14 +141,18 @@ pub(super) fn fold_mask(facts: &Facts, user: &Expression) -> Option<Expression> 
         let shift = facts.movable(operand).filter(|shift| shift.shifts_field(Opcode::ExtractField))?;
         return (shift.halves == user.halves).then(|| narrowed(shift, shift.operands[1], width));
     }
-    user.shifts_field(Opcode::InsertField).then_some(())?;
+    if !user.shifts_field(Opcode::InsertField) {
+        return None;
+    }
     let (operand, width) = facts.expression(user.operands[1])?.low_bits()?;
     Some(narrowed(user, operand, width))
 }
 
 /// `(x << j) >> k` is a field of `x`, moved one way or the other.
 pub(super) fn fold_shift_pair(facts: &Facts, user: &Expression) -> Option<Expression> {
-    user.shifts_field(Opcode::ExtractField).then_some(())?;
+    if !user.shifts_field(Opcode::ExtractField) {
+        return None;
+    }
     let inner = facts.expression(user.operands[1])?;
     let ((operand, left), right) = (inner.shift_left()?, user.constant(2)?);
     let kept = (16 * u64::from(inner.halves)).checked_sub(left.max(right))?;

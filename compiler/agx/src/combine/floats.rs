@@ -8,7 +8,9 @@ use crate::isa::{Opcode, Setting};
 
 /// What `expression` moves, if it is a move.
 fn moved(expression: &Expression) -> Option<Operand> {
-    (expression.is(Opcode::FloatAdd) || expression.is(Opcode::HalfAdd)).then_some(())?;
+    if !expression.is(Opcode::FloatAdd) && !expression.is(Opcode::HalfAdd) {
+        return None;
+    }
     let Operand { source: Source::Constant { bits, size }, modifiers, .. } = expression.operands[1] else {
         return None;
     };
@@ -34,7 +36,9 @@ pub(super) fn fold_into_result(facts: &Facts, user: &Expression) -> Option<Expre
     let operand = moved(user).filter(|operand| operand.modifiers == Modifiers::default())?;
     let definition = facts.movable(operand).filter(|definition| definition.halves >= user.halves)?;
     let operation = definition.operation;
-    (operation.reads_float(0) && operation.opcode.has(Setting::Saturate)).then_some(())?;
+    if !operation.reads_float(0) || !operation.opcode.has(Setting::Saturate) {
+        return None;
+    }
     let saturates = operation.is(Setting::Saturate) || user.operation.is(Setting::Saturate);
     Some(user.instead(operation.with(Setting::Saturate, saturates), &definition.operands))
 }

@@ -107,8 +107,10 @@ struct Available {
 
 impl Available {
     fn pass(&mut self, op: Op) {
-        if matches!(op, Op::Else | Op::EndIf | Op::EndLoop) {
-            self.open.pop().into_iter().for_each(|scope| self.is_closed[scope] = true);
+        if matches!(op, Op::Else | Op::EndIf | Op::EndLoop)
+            && let Some(scope) = self.open.pop()
+        {
+            self.is_closed[scope] = true;
         }
         if op.is_if() || matches!(op, Op::Else | Op::Loop { .. }) {
             self.open_scope();
@@ -145,10 +147,14 @@ pub(crate) fn combine(program: &mut Program) {
     combiner.available.open_scope();
     for &block in &program.layout {
         combiner.facts.block = block;
-        blocks[block].instructions.iter_mut().for_each(|instruction| combiner.visit(instruction));
+        for instruction in &mut blocks[block].instructions {
+            combiner.visit(instruction);
+        }
     }
     let instructions = blocks.values_mut().flat_map(|block| &mut block.instructions);
-    instructions.filter(|phi| matches!(phi.kind, Kind::Phi(_))).for_each(|phi| combiner.replace_operands(phi));
+    for phi in instructions.filter(|phi| matches!(phi.kind, Kind::Phi(_))) {
+        combiner.replace_operands(phi);
+    }
     program.blocks = blocks;
 }
 
@@ -174,7 +180,9 @@ impl Combiner<'_> {
                 self.define(value, expression);
             }
         }
-        instruction.operation().into_iter().for_each(|&op| self.available.pass(op));
+        if let Some(&op) = instruction.operation() {
+            self.available.pass(op);
+        }
     }
 
     fn define(&mut self, value: Value, expression: Expression) {
@@ -193,13 +201,16 @@ impl Combiner<'_> {
 /// A test of a boolean becomes the comparison that made it: `if (a < b ? 1 : 0) != 0` is `if a < b`.
 fn fuse_condition(facts: &Facts, user: &Expression) -> Option<Expression> {
     let tests_equality = user.operation.get(Setting::IntegerCondition) == IntegerCondition::Equal as u8;
-    (user.constant(1) == Some(0) && tests_equality && user.operation.opcode.has(Setting::IntegerCondition))
-        .then_some(())?;
+    if user.constant(1) != Some(0) || !tests_equality || !user.operation.opcode.has(Setting::IntegerCondition) {
+        return None;
+    }
     let select = facts
         .expression(user.operands[0])
         .filter(|def| def.is(Opcode::IntegerSelect) || def.is(Opcode::FloatSelect))?;
     let (is_zero_if_true, is_zero_if_false) = (select.constant(2)? == 0, select.constant(3)? == 0);
-    (is_zero_if_true != is_zero_if_false).then_some(())?;
+    if is_zero_if_true == is_zero_if_false {
+        return None;
+    }
 
     let mut fused = user.clone();
     fused.operation.opcode = user.operation.opcode.comparing_like(select.operation.opcode);

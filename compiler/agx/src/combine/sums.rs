@@ -20,12 +20,16 @@ fn orders(sum: &Expression) -> impl Iterator<Item = Expression> {
 
 /// `a + (0 ± (b << s))` is `a ± (b << s)`.
 pub(super) fn fold_shift(facts: &Facts, user: &Expression) -> Option<Expression> {
-    is_sum(user).then_some(())?;
+    if !is_sum(user) {
+        return None;
+    }
     orders(user).find_map(|sum| {
         let last = sum.operands.len() - 1;
         let term = facts.expression(sum.operands[last]).filter(|term| is_sum(term) && term.halves == sum.halves)?;
         let shift = sum.operation.get(Setting::Shift) + term.operation.get(Setting::Shift);
-        (term.operands.len() == 2 && term.constant(0) == Some(0) && shift <= MOST_SUM_SHIFT).then_some(())?;
+        if term.operands.len() != 2 || term.constant(0) != Some(0) || shift > MOST_SUM_SHIFT {
+            return None;
+        }
         let mut fused = sum.with_operand(last, term.operands[1]);
         fused.operation = sum.operation.with(Setting::Shift, shift);
         if term.is(Opcode::Subtract) {
@@ -37,7 +41,9 @@ pub(super) fn fold_shift(facts: &Facts, user: &Expression) -> Option<Expression>
 
 /// `(a * b + 0) ± c` is `a * b ± c`.
 pub(super) fn fold_product(facts: &Facts, user: &Expression) -> Option<Expression> {
-    (is_sum(user) && user.operands.len() == 2).then_some(())?;
+    if !is_sum(user) || user.operands.len() != 2 {
+        return None;
+    }
     orders(user).find_map(|sum| {
         let product = facts.movable(sum.operands[0]).filter(|term| is_sum(term) && term.halves == sum.halves)?;
         let opcode = if sum.is(Opcode::Add) { Opcode::MultiplyAdd } else { Opcode::MultiplySubtract };

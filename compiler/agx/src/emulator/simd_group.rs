@@ -75,10 +75,9 @@ impl SimdGroup {
         let mut sources = Sources::default();
         for (index, &operand) in instruction.sources.iter().enumerate().take(4) {
             let mut set = |value: &dyn Fn(usize) -> u64, halves| {
-                sources
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(lane, data)| data[index] = Datum { bits: value(lane), halves });
+                for (lane, data) in sources.iter_mut().enumerate() {
+                    data[index] = Datum { bits: value(lane), halves };
+                }
             };
             match operand {
                 Operand::Absent => {}
@@ -108,7 +107,9 @@ impl SimdGroup {
         let in_flight = &mut self.in_flight[usize::from(slot)];
         if opcode == Opcode::Wait {
             *in_flight = 0;
-            self.awaited.iter_mut().filter(|awaited| **awaited == Some(slot)).for_each(|awaited| *awaited = None);
+            for awaited in self.awaited.iter_mut().filter(|awaited| **awaited == Some(slot)) {
+                *awaited = None;
+            }
         } else if opcode.is_asynchronous() {
             *in_flight += 1;
             if *in_flight > SLOT_CAPACITY {

@@ -39,7 +39,9 @@ pub(crate) fn decode(code: &[u8]) -> Option<(Instruction, usize)> {
     OPCODES.iter().zip(MASKS.iter()).find_map(|((opcode, layout), mask)| {
         let length = layout.lengths[usize::from(ahead & LONG != 0)];
         let word = ahead & ((1 << (8 * length)) - 1);
-        (length <= code.len() && word & !mask == layout.fixed).then_some(())?;
+        if length > code.len() || word & !mask != layout.fixed {
+            return None;
+        }
         Some((read_fields(*opcode, layout, word)?, length))
     })
 }

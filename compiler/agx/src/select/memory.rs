@@ -198,7 +198,7 @@ impl Selector<'_> {
                 if let Some(bytes) = constant_of(offset) {
                     (offset, base) = (ZERO, base.wrapping_add(bytes));
                 }
-                if base >= abi::THREADGROUP_MEMORY_BYTES as u64 || base % u64::from(bytes) != 0 {
+                if base >= abi::THREADGROUP_MEMORY_BYTES as u64 || !base.is_multiple_of(bytes.into()) {
                     (offset, base) = (self.code.add_constant(offset, base), 0);
                 }
                 if access == Access::Atomic && offset != ZERO {

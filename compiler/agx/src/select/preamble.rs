@@ -92,7 +92,7 @@ impl Selector<'_> {
     fn store_state(&mut self, class: PreambleClass, base: u8) -> Result<Parts> {
         // The base counts halves, of which a texture state takes two.
         let (opcode, state) = match class {
-            PreambleClass::Image if base % 2 != 0 => return Err(self.error("has a base that is misaligned")),
+            PreambleClass::Image if !base.is_multiple_of(2) => return Err(self.error("has a base that is misaligned")),
             PreambleClass::Image => (Opcode::TextureStateStore, base / 2),
             PreambleClass::Sampler => (Opcode::SamplerStateStore, base),
         };

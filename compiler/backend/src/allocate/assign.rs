@@ -97,7 +97,9 @@ impl Assigner<'_> {
             occupied: Vec::new(),
             registers: SecondaryMap::new(),
         };
-        webs.iter().filter(|web| web.is_fixed()).for_each(|web| file.place(web, 0));
+        for web in webs.iter().filter(|web| web.is_fixed()) {
+            file.place(web, 0);
+        }
         self.place_preferred(&mut file, webs.first().map(|web| web.class));
         for web in webs {
             if !file.has(web) {

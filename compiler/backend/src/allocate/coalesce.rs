@@ -45,12 +45,12 @@ impl Web {
         self.columns.len() as i32
     }
 
-    /// Whether `other` can join with its first column at our column `shift`.
-    fn admits(&self, other: &Self, shift: i32) -> bool {
+    /// Whether `other` can join with its first column at our column `shift`: it is aligned there, and doesn't interfere.
+    fn can_join(&self, other: &Self, shift: i32) -> bool {
         let aligned = (self.phase + shift - other.phase) % self.alignment.min(other.alignment) == 0;
         let ours = self.columns.iter().skip(shift.max(0) as usize);
         let theirs = other.columns.iter().skip((-shift).max(0) as usize);
-        aligned && !ours.zip(theirs).any(|(ours, theirs)| ours.conflicts_with(theirs))
+        aligned && !ours.zip(theirs).any(|(ours, theirs)| ours.interferes_with(theirs))
     }
 }
 
@@ -83,7 +83,9 @@ pub(super) fn coalesce<O>(
     coalescing: Coalescing,
 ) -> Result<Webs, Error> {
     let mut webs = Webs::new(program, liveness);
-    program.instructions().try_for_each(|instruction| webs.meet_constraints(program, instruction))?;
+    for instruction in program.instructions() {
+        webs.apply_constraints(program, instruction)?;
+    }
     for run in runs_by_weight(program, &liveness.copies) {
         let (result, Some(source)) = (run[0].result, run[0].source.register()) else { continue };
         let [to, from] = [result, source].map(|Part { value, offset }| {
@@ -141,7 +143,7 @@ impl Webs {
         &self.webs[self.places[value].web]
     }
 
-    fn meet_constraints<O>(&mut self, program: &Program<O>, instruction: &Instruction<O>) -> Result<(), Error> {
+    fn apply_constraints<O>(&mut self, program: &Program<O>, instruction: &Instruction<O>) -> Result<(), Error> {
         let file =
             |value: Value, register: u16| Place { web: program.values[value].class.index(), column: register.into() };
         let mut met = true;
@@ -185,7 +187,7 @@ impl Webs {
         let weight = |place: Place| (self.webs[place.web].is_fixed(), self.webs[place.web].members.len());
         let (large, small) = if weight(a) >= weight(b) { (a, b) } else { (b, a) };
         let attempt @ (into, from, shift) = (large.web, small.web, large.column - small.column);
-        if self.refused.contains(&attempt) || !self.webs[into].admits(&self.webs[from], shift) {
+        if self.refused.contains(&attempt) || !self.webs[into].can_join(&self.webs[from], shift) {
             self.refused.insert(attempt);
             return false;
         }

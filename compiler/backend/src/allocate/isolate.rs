@@ -70,12 +70,16 @@ fn phi_copies<O>(
             let (shape, flow) = (program.values[result], program.class_of(result).flow as usize);
             let carrier = isolated.new_value(shape);
             entering[block].add(result, carrier.into(), phi.line);
-            incoming.iter().zip(&phi.operands).for_each(|(&from, operand)| sources[from] = Some(operand.source));
+            for (&from, operand) in incoming.iter().zip(&phi.operands) {
+                sources[from] = Some(operand.source);
+            }
             for &from in &predecessors[flow][block] {
                 let source = sources[from].unwrap_or(Source::Undefined { size: shape.size });
                 leaving[from][flow].add(carrier, source, phi.line);
             }
-            incoming.iter().for_each(|&from| sources[from] = None);
+            for &from in incoming {
+                sources[from] = None;
+            }
         }
     }
     (entering, leaving)

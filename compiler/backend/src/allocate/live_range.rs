@@ -58,12 +58,12 @@ impl LiveRange {
     }
 
     /// Whether the two ever hold different things at once.
-    pub(super) fn conflicts_with(&self, other: &Self) -> bool {
+    pub(super) fn interferes_with(&self, other: &Self) -> bool {
         let (short, long) = if self.0.len() < other.0.len() { (self, other) } else { (other, self) };
         short.segments().any(|&ours| long.overlapping(ours).any(|theirs| theirs.content != ours.content))
     }
 
-    /// Adds `other`, with which it has no conflict.
+    /// Adds `other`, with which it doesn't interfere.
     pub(super) fn absorb(&mut self, mut other: Self) {
         if self.0.len() < other.0.len() {
             std::mem::swap(self, &mut other);

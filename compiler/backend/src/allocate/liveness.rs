@@ -201,7 +201,9 @@ impl<'a, O> Analysis<'a, O> {
             }
             writes.push((result, Segment { start: position + 1, end: position + 2, content }));
         }
-        writes.into_iter().for_each(|(part, segment)| self.write(part, segment));
+        for (part, segment) in writes {
+            self.write(part, segment);
+        }
     }
 
     /// Keeps `part` live up to `position`, and tells what it holds there.

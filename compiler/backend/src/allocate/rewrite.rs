@@ -80,7 +80,9 @@ impl<O: Clone> Rewriter<'_, O> {
         }
         let transfers = sequence(moves.collect(), &self.program.classes, |like| self.find_free(like, position));
         let mut direct = Vec::new();
-        transfers.into_iter().for_each(|transfer| self.push_direct(transfer, &mut direct));
+        for transfer in transfers {
+            self.push_direct(transfer, &mut direct);
+        }
         direct
     }
 
@@ -95,13 +97,13 @@ impl<O: Clone> Rewriter<'_, O> {
     fn push_direct(&self, transfer: Transfer, direct: &mut Vec<Transfer>) {
         let Transfer::Move(result, source) = transfer else { return direct.push(transfer) };
         let (to, from) = (Some(result.class), source.register().map(|source| source.class));
-        let detour = |slots: Option<Class>, other| {
-            self.spiller.go_between(slots?).filter(|between| other != Some(between.class))
+        let temporary_for = |slots: Option<Class>, other| {
+            self.spiller.temporary(slots?).filter(|temporary| other != Some(temporary.class))
         };
-        let Some(between) = detour(to, from).or(detour(from, to)) else { return direct.push(transfer) };
-        let between = Registers { size: result.size, ..between };
-        self.push_direct(Transfer::Move(between, source), direct);
-        self.push_direct(Transfer::Move(result, Source::Register(between)), direct);
+        let Some(temporary) = temporary_for(to, from).or(temporary_for(from, to)) else { return direct.push(transfer) };
+        let temporary = Registers { size: result.size, ..temporary };
+        self.push_direct(Transfer::Move(temporary, source), direct);
+        self.push_direct(Transfer::Move(result, Source::Register(temporary)), direct);
     }
 
     fn transfer(&self, transfer: Transfer, line: Line, position: Position) -> Allocated<O> {
@@ -121,11 +123,11 @@ impl<O: Clone> Rewriter<'_, O> {
         let mut used: RegisterCounts = smallvec![0; classes.len()];
         for registers in code.flat_map(|instruction| instruction.writes_and_reads()) {
             let class = &classes[registers.class.index()];
-            let is_go_between = class
+            let is_spill_temporary = class
                 .spills_to
-                .and_then(|slots| self.spiller.go_between(slots))
-                .is_some_and(|between| between.overlaps(registers));
-            if registers.first < class.general.end || is_go_between {
+                .and_then(|slots| self.spiller.temporary(slots))
+                .is_some_and(|temporary| temporary.overlaps(registers));
+            if registers.first < class.general.end || is_spill_temporary {
                 used[registers.class.index()] = used[registers.class.index()].max(registers.range().end.into());
             }
         }

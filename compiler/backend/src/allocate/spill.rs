@@ -5,7 +5,6 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::coalesce::{Web, Webs};
 use super::isolate::Copies;
-
 use super::pressure::Pressure;
 use crate::{Class, Instruction, Program, Registers, Shape, Value};
 
@@ -18,18 +17,18 @@ pub(super) struct Spiller {
     spillable_values: usize,
     /// By class.
     rounds: Vec<u32>,
-    /// By class of slots: the registers set aside to carry into a slot what cannot be stored directly.
-    go_betweens: Vec<Option<Registers>>,
+    /// By class of slots: the registers reserved for a move to or from a slot that cannot be made directly.
+    temporaries: Vec<Option<Registers>>,
 }
 
 impl Spiller {
     pub(super) fn new<O>(program: &Program<O>) -> Self {
         let classes = program.classes.len();
-        Self { spillable_values: program.values.len(), rounds: vec![0; classes], go_betweens: vec![None; classes] }
+        Self { spillable_values: program.values.len(), rounds: vec![0; classes], temporaries: vec![None; classes] }
     }
 
-    pub(super) fn go_between(&self, slots: Class) -> Option<Registers> {
-        self.go_betweens[slots.index()]
+    pub(super) fn temporary(&self, slots: Class) -> Option<Registers> {
+        self.temporaries[slots.index()]
     }
 
     /// Lowers the pressure on `class`. Tells whether to try again.
@@ -50,7 +49,7 @@ impl Spiller {
         if *round == 0 {
             let size = description.widest_move;
             description.general.end = (description.general.end / u16::from(size) - 1) * u16::from(size);
-            self.go_betweens[slots.index()] = Some(Registers { class, first: description.general.end, size });
+            self.temporaries[slots.index()] = Some(Registers { class, first: description.general.end, size });
         }
         let limit = pressure.peak(class).min(description.general.len() as u32).saturating_sub(*round * SLACK_PER_ROUND);
         *round += 1;
@@ -84,14 +83,16 @@ fn choose<'a, O>(
         let length: usize = web.segments().map(|segment| segment.positions().len()).sum();
         (cost << 20) / (length as u64 + 1)
     });
-    webs.retain(|web| {
-        let helps = web.segments().any(|segment| live[segment.positions()].iter().any(|&count| count > limit));
-        if helps {
-            web.segments().for_each(|segment| live[segment.positions()].iter_mut().for_each(|count| *count -= 1));
+    let mut chosen = Vec::new();
+    for web in webs {
+        if web.segments().any(|segment| live[segment.positions()].iter().any(|&count| count > limit)) {
+            for position in web.segments().flat_map(|segment| segment.positions()) {
+                live[position] -= 1;
+            }
+            chosen.push(web);
         }
-        helps
-    });
-    webs
+    }
+    chosen
 }
 
 /// How much would be stored and reloaded for each value, counting more in loops.
@@ -112,17 +113,17 @@ fn access_costs<O>(program: &Program<O>) -> SecondaryMap<Value, u64> {
 fn append_with_transfers<O>(program: &mut Program<O>, mut instruction: Instruction<O>, class: Class, slots: Class) {
     let (mut reloads, mut stores) = (Copies::default(), Copies::default());
     if instruction.operation().is_some() {
-        let mut stand_in = |value: Value| {
+        let mut in_register = |value: Value| {
             let shape = program.values[value];
             (shape.class == slots).then(|| program.new_value(Shape { class, ..shape }))
         };
         for operand in &mut instruction.operands {
-            if let Some(temporary) = operand.register().and_then(&mut stand_in) {
+            if let Some(temporary) = operand.register().and_then(&mut in_register) {
                 reloads.add(temporary, std::mem::replace(&mut operand.source, temporary.into()), instruction.line);
             }
         }
         for result in &mut instruction.results {
-            if let Some(temporary) = stand_in(result.value) {
+            if let Some(temporary) = in_register(result.value) {
                 stores.add(std::mem::replace(&mut result.value, temporary), temporary.into(), instruction.line);
             }
         }

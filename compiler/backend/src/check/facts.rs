@@ -65,7 +65,9 @@ impl Facts {
             copies.map(|(part, source)| (part, self.is_defined(source), holders(source).collect())).collect();
         for (part, is_defined, holders) in copies {
             self.redefine(part, is_defined);
-            holders.into_iter().for_each(|holder| self.names.entry(holder).or_default().push(Source::Register(part)));
+            for holder in holders {
+                self.names.entry(holder).or_default().push(Source::Register(part));
+            }
         }
     }
 
@@ -77,7 +79,9 @@ impl Facts {
         });
         for values in &mut self.defined {
             let forgotten: Vec<_> = values.ones().filter(|&index| !value(Value::new(index))).collect();
-            forgotten.into_iter().for_each(|index| values.remove(index));
+            for index in forgotten {
+                values.remove(index);
+            }
         }
     }
 
@@ -108,7 +112,9 @@ impl Facts {
 
     fn redefine(&mut self, part: Part, is_defined: bool) {
         if self.is_defined(Source::Register(part)) {
-            self.names.values_mut().for_each(|names| names.retain(|&name| name != Source::Register(part)));
+            for names in self.names.values_mut() {
+                names.retain(|&name| name != Source::Register(part));
+            }
         }
         let offset = usize::from(part.offset);
         self.defined.resize_with(self.defined.len().max(offset + 1), FixedBitSet::new);

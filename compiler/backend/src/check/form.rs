@@ -23,7 +23,9 @@ pub(crate) fn well_formed<O>(program: &Program<O>) -> Result<(), Error> {
             if let Some(fault) = fault {
                 return Err(Error::internal(instruction.line, format!("in {block}, {fault}")));
             }
-            instruction.results.iter().for_each(|result| defined[result.value] = true);
+            for result in &instruction.results {
+                defined[result.value] = true;
+            }
         }
     }
     Ok(())

@@ -125,10 +125,9 @@ impl<'a, O: Operation> Checker<'a, O> {
             }
         }
         for (result, &registers) in instruction.results.iter().zip(&allocated.results) {
-            self.program
-                .parts(result.value)
-                .zip(registers.singles())
-                .for_each(|(part, register)| facts.define(part, register));
+            for (part, register) in self.program.parts(result.value).zip(registers.singles()) {
+                facts.define(part, register);
+            }
         }
         Ok(())
     }

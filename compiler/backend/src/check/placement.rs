@@ -18,7 +18,9 @@ pub(super) fn check<O: Operation>(program: &Program<O>, allocation: &Allocation<
         let mut has_left = [false; 2];
         for allocated in code {
             let is_right = if let Action::Target(operation) = &allocated.action {
-                Flow::BOTH.into_iter().for_each(|flow| has_left[flow as usize] |= operation.leaves(flow));
+                for flow in Flow::BOTH {
+                    has_left[flow as usize] |= operation.leaves(flow);
+                }
                 operations.next().is_some_and(|instruction| is_placement_of(program, instruction, allocated))
             } else {
                 let class = &program.classes[allocated.results[0].class.index()];

@@ -145,8 +145,12 @@ impl Access {
 
     /// Each number that the indices can add to `first`.
     pub(super) fn offsets(&self) -> Vec<u32> {
-        self.indices.iter().fold(vec![0], |offsets, index| {
-            (0..index.count).flat_map(|step| offsets.iter().map(move |offset| offset + step * index.stride)).collect()
-        })
+        let mut offsets = vec![0];
+        for index in &self.indices {
+            offsets = (0..index.count)
+                .flat_map(|step| offsets.iter().map(move |offset| offset + step * index.stride))
+                .collect();
+        }
+        offsets
     }
 }
