@@ -250,7 +250,7 @@ impl main {
             show(&variable, "a\nb"),
             show(&variable, ""),
             show(&function, "main"),
-            show(&function, "two words"),
+            show(&function, "a // b"),
             show(&DEREFS.replace("load_const", "load$0_const"), "x"),
         ];
         expect![[r#"
@@ -263,7 +263,7 @@ impl main {
             b` would not read back as this name
             the name is empty
             `main` is taken: see line 5
-            `two words` would not read back as this name
+            `a // b` would not read back as this name
             there is no name here"#]]
         .assert_eq(&refusals.join("\n"));
     }

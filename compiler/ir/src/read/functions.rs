@@ -137,4 +137,6 @@ fn a_call_finds_its_namesake_or_becomes_opaque() {
         });
     }
     assert_eq!(declared_on, [Some(0), None, Some(3)]);
+    let mention = source.mention_at(source.text().rfind("h i").unwrap()).unwrap();
+    assert_eq!(&source.text()[mention.range], "g h");
 }

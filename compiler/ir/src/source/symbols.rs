@@ -36,7 +36,11 @@ impl Source {
     /// Every name on a line.
     pub fn mentions_on<'a>(&'a self, line: Line<'a>) -> impl Iterator<Item = Mention> + 'a {
         let named = line.statement.mentions.iter().filter_map(move |mention| {
-            let (symbol, range) = (self.resolve(line, mention)?, line.range(mention.span));
+            let (symbol, mut range) = (self.resolve(line, mention)?, line.range(mention.span));
+            // The syntax of a call has only the first word of a name with spaces.
+            if let Symbol::Function(func) = symbol {
+                range.end = range.start + self.shader.functions[func].name.len();
+            }
             Some(Mention { symbol, range, role: mention.role, is_literal: false })
         });
         named.chain(self.literal_index(line))
