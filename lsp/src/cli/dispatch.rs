@@ -10,16 +10,17 @@ use super::{Failure, Outcome, Status, print, write_file};
 use crate::document::MAX_BYTES;
 
 const BYTES_PER_ROW: usize = 32;
-/// What stands for a binding's number.
-const PUSH_CONSTANTS: &str = "push";
+/// The buffers that have a name in place of a binding's number.
+const NAMED_BUFFERS: [(&str, u32); 2] = [("push", Dispatch::PUSH_CONSTANTS), ("constants", Dispatch::CONSTANT_DATA)];
 
 #[derive(clap::Args)]
 pub(super) struct Launch {
     /// How many workgroups to run
     #[arg(long, value_name = "X[,Y,Z]", default_value = "1", value_parser = extent)]
     groups: [u32; 3],
-    /// The buffer at binding N: a file's bytes, or zeros. N may be `push`, for the push constants
-    #[arg(long = "buffer", value_name = "N=FILE|N=zeros:BYTES", value_parser = binding)]
+    /// The buffer at binding N: a file's bytes, zeros, or 32-bit words. N may be `push`, for the push constants, or
+    /// `constants`, for the constant data
+    #[arg(long = "buffer", value_name = "N=FILE|N=zeros:BYTES|N=words:W,W", value_parser = binding)]
     buffers: Vec<(u32, PathBuf)>,
     /// Write buffer N to a file afterwards; `-` is standard output. With none, the rows that changed are printed
     #[arg(long = "save", value_name = "N=FILE", value_parser = binding)]
@@ -35,16 +36,34 @@ pub(super) fn extent(text: &str) -> Result<[u32; 3], &'static str> {
 }
 
 fn binding(text: &str) -> Result<(u32, PathBuf), &'static str> {
-    let number = |text: &str| if text == PUSH_CONSTANTS { Some(Dispatch::PUSH_CONSTANTS) } else { text.parse().ok() };
+    let number = |text: &str| {
+        let named = NAMED_BUFFERS.into_iter().find(|&(name, _)| name == text);
+        named.map(|(_, number)| number).or_else(|| text.parse().ok())
+    };
     let parts = text.split_once('=').and_then(|(binding, path)| Some((number(binding)?, path.into())));
     parts.ok_or("give a binding's number, `=` and a file")
 }
 
 fn name_of(binding: u32) -> String {
-    if binding == Dispatch::PUSH_CONSTANTS { PUSH_CONSTANTS.into() } else { binding.to_string() }
+    let named = NAMED_BUFFERS.into_iter().find(|&(_, number)| number == binding);
+    named.map_or_else(|| binding.to_string(), |(name, _)| name.into())
+}
+
+/// Reads an integer such as `-1` or `0xff`, or a float such as `1.0`.
+fn word(text: &str) -> Option<u32> {
+    match text.strip_prefix("0x") {
+        Some(digits) => u32::from_str_radix(digits, 16).ok(),
+        None if text.contains('.') => text.parse().ok().map(f32::to_bits),
+        None => text.parse().ok().or_else(|| text.parse().ok().map(i32::cast_unsigned)),
+    }
 }
 
 fn contents(path: &Path) -> Result<Vec<u8>, Failure> {
+    if let Some(list) = path.to_str().and_then(|text| text.strip_prefix("words:")) {
+        let words: Option<Vec<_>> = list.split(',').map(|text| word(text.trim()).map(u32::to_le_bytes)).collect();
+        let advice = "`words:` takes 32-bit numbers such as 7, -1, 0xff or 1.5, with commas between";
+        return words.map(|words| words.concat()).ok_or_else(|| Failure::BadCall(advice.into()));
+    }
     let Some(size) = path.to_str().and_then(|text| text.strip_prefix("zeros:")) else { return read_bytes(path) };
     let size = size.parse().ok().filter(|&size| size <= MAX_BYTES);
     size.map(|size| vec![0; size]).ok_or_else(|| Failure::BadCall(format!("`zeros:` takes a number up to {MAX_BYTES}")))
@@ -94,6 +113,12 @@ mod tests {
     fn extents_have_up_to_three_positive_sizes() {
         assert_eq!([extent("2"), extent("2, 3,4")], [Ok([2, 1, 1]), Ok([2, 3, 4])]);
         assert!(["", "0", "1,2,3,4", "-1", "x"].into_iter().all(|text| extent(text).is_err()));
+    }
+
+    #[test]
+    fn a_word_is_an_integer_or_a_float() {
+        assert_eq!(["7", "-1", "0xff", "1.5"].map(word), [7, u32::MAX, 255, 0x3fc0_0000].map(Some));
+        assert_eq!(["", "4294967296", "1e3", "x"].map(word), [None; 4]);
     }
 
     #[test]

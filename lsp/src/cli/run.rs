@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use nir_backend::{Stages, Target};
-use nir_ir::Stage;
+use nir_backend::Target;
 
 use super::dispatch::Launch;
 use super::input::{Input, Pick};
+use super::output::{inert, print_to};
 use super::{Outcome, choices};
 
 /// Run a compute shader on buffers
@@ -17,28 +17,41 @@ pub(super) struct Run {
     target: Option<&'static dyn Target>,
     #[command(flatten)]
     launch: Launch,
+    /// For RADV's NIR: the byte offsets of the words of the push constants that the driver passes in registers
+    #[arg(long, value_name = "OFFSET,...|none", value_parser = offsets)]
+    inlined_push: Option<Box<[u32]>>,
     #[command(flatten)]
     pick: Pick,
     /// A dump or a log; `-` is standard input
     file: PathBuf,
 }
 
+fn offsets(text: &str) -> Result<Box<[u32]>, &'static str> {
+    if text == "none" {
+        return Ok(Box::default());
+    }
+    let offset = |text: &str| text.trim().parse().ok().filter(|offset| offset % 4 == 0);
+    let offsets: Option<Box<[u32]>> = text.split(',').map(offset).collect();
+    offsets.filter(|offsets| offsets.is_sorted_by(|a, b| a < b)).ok_or("give ascending multiples of 4, or `none`")
+}
+
 impl Run {
     pub(super) fn run(self) -> Outcome {
         let input = Input::read(&self.file)?;
         let shader = input.valid_shader(self.pick)?;
+        let (entries, text) = (input.document.entries(), input.document.text());
+        let next = entries.get(shader.index + 1).map_or(text.len_bytes(), |entry| entry.range.start);
+        let log = text.byte_slice(entries[shader.index].range.end..next).to_string();
+        let mut options = nir_driver::Options::default();
+        (options.target, options.log) = (self.target, &log);
+        options.inlined_push_constants = self.inlined_push.as_deref();
         self.launch.run(|dispatch| {
-            let Some(target) = self.target else {
-                return nir_eval::run(shader.ir(), dispatch).map_err(|error| input.refuse(&shader, error.line, error));
-            };
-            if let Some(stage) =
-                shader.ir().header.stage().filter(|stage| !matches!(stage, Stage::Compute | Stage::Kernel))
-            {
-                let reason = format!("the emulators run compute shaders, and this is a {} shader", stage.name());
-                return Err(input.refuse(&shader, None, reason));
+            let mut assumptions = Vec::new();
+            let outcome = nir_driver::run(shader.ir(), options, dispatch, &mut assumptions);
+            for assumption in assumptions {
+                let note = format!("note: {}: assuming that {assumption}\n", input.name);
+                print_to(std::io::stderr(), inert(&note).as_bytes())?;
             }
-            let compilation = target.compile(shader.ir(), &mut Stages::default());
-            let outcome = compilation.and_then(|compilation| target.emulate(&compilation.binary, dispatch));
             outcome.map_err(|error| input.refuse(&shader, error.line, error))
         })
     }

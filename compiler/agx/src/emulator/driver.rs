@@ -24,7 +24,7 @@ pub(super) const UNIFORMS: [(Span, u64); 2] =
 
 /// The buffers that have descriptors. They lie where the interpreter has them, so that pointers mean the same.
 pub(super) fn bound_buffers(dispatch: &mut Dispatch) -> impl Iterator<Item = (&u32, &mut Vec<u8>)> {
-    dispatch.buffers.range_mut(..Dispatch::PUSH_CONSTANTS)
+    dispatch.buffers.range_mut(..Dispatch::DRIVER_TABLES)
 }
 
 /// Moves the buffers out of `dispatch`, and adds the driver's tables.
@@ -34,6 +34,10 @@ pub(super) fn map_memory(dispatch: &mut Dispatch) -> Memory {
     memory.map(DESCRIPTOR_SET_ADDRESS, descriptor_set(&sizes));
     for (&binding, bytes) in bound_buffers(dispatch) {
         memory.map(Dispatch::address_of(binding), std::mem::take(bytes));
+    }
+
+    if let Some(tables) = dispatch.buffers.get(&Dispatch::DRIVER_TABLES) {
+        memory.map(Dispatch::address_of(Dispatch::DRIVER_TABLES), tables.clone());
     }
 
     // The root table starts with its own address and those of the sets.
@@ -91,8 +95,7 @@ pub(super) fn missing_at(memory: &mut Memory, address: u64) -> Option<MissingDat
     if let Some(offset) = offset_in(DESCRIPTOR_SET_ADDRESS, descriptor_bytes * u64::from(MAX_BINDING + 1)) {
         return Some(MissingData::Buffer(offset / descriptor_bytes));
     }
-    let binding = (address / Dispatch::address_of(0)).checked_sub(1)?;
-    let has_descriptor = memory.bytes(DESCRIPTOR_SET_ADDRESS + binding * descriptor_bytes, 1).is_some();
-    let is_bound = memory.bytes(Dispatch::address_of(binding as u32), 1).is_some();
-    (binding <= MAX_BINDING.into() && has_descriptor && !is_bound).then_some(MissingData::Buffer(binding))
+    let (binding, _) = Dispatch::locate(address).filter(|&(binding, _)| binding <= MAX_BINDING)?;
+    let is_bound = memory.bytes(Dispatch::address_of(binding), 1).is_some();
+    (!is_bound).then_some(MissingData::Buffer(binding.into()))
 }

@@ -1,10 +1,11 @@
 //! Loads, stores and atomics.
 
+use nir_eval::Dispatch;
 use smallvec::SmallVec;
 
 use super::float::{exact, integer, maximum, minimum};
 use super::wavefront::{Unit, Wavefront, lanes_of};
-use super::{Fault, NOT_EMULATED, Shared};
+use super::{Fault, NOT_EMULATED, Shared, launch};
 use crate::isa::Opcode::*;
 use crate::isa::{Atomic, Field, Format, Instruction, NULL, Operand, Role, Type};
 
@@ -53,7 +54,13 @@ impl Wavefront {
         let (found, space, start) = match place {
             Place::Buffer(_, in_bounds) if end > in_bounds => return Ok(None),
             Place::Global(start) | Place::Buffer(start, _) => {
-                (shared.memory.bytes(start.wrapping_add(offset), length), "global", start)
+                let address = start.wrapping_add(offset);
+                if shared.memory.bytes(address, length).is_none()
+                    && let Some(buffer) = launch::missing_at(shared.memory, address)
+                {
+                    return Err(Dispatch::missing(buffer));
+                }
+                (shared.memory.bytes(address, length), "global", start)
             }
             Place::DataShare(start) => {
                 (shared.data_share.get_mut((start + offset) as usize..(start + end) as usize), "data share", start)

@@ -1,0 +1,86 @@
+//! Runs a compute shader as its driver would have launched it.
+//!
+//! A driver's final NIR reads registers and tables that only the driver knows. Each such read is worked out and
+//! rewritten to an ordinary system value or a constant address, and the tables become one more buffer. What results
+//! runs alike in the interpreter and on a target.
+//!
+//! ```text
+//! %0 = @load_scalar_arg_amd (base=2)    =>    %0 = mov %9.x, where %9 = @load_workgroup_id
+//! %1 = @load_scalar_arg_amd (base=1)    =>    %1 = load_const (0x00000040), which is where the tables have set 0
+//! ```
+
+mod asahi;
+mod constants;
+mod log;
+mod radv;
+mod tables;
+
+use nir_backend::{Error, Stages, Target};
+use nir_eval::Dispatch;
+use nir_ir::attribute::{AttributeError, Decoded};
+use nir_ir::ops::{HeaderKey, Vendor};
+use nir_ir::{Body, Instr, Shader, Stage};
+
+use tables::Tables;
+
+/// How to run a shader, and what is known of it besides its NIR.
+#[derive(Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct Options<'a> {
+    /// Compile for this target and emulate the code, instead of interpreting the NIR.
+    pub target: Option<&'a dyn Target>,
+    /// What the log has after the shader, up to the next one.
+    pub log: &'a str,
+    /// The byte offsets of the words of the push constants that RADV passes in registers, in ascending order.
+    pub inlined_push_constants: Option<&'a [u32]>,
+}
+
+/// Runs a valid shader on the buffers of `dispatch`. Adds to `assumptions` a sentence for each thing that the result
+/// rests on and the text doesn't settle.
+pub fn run(
+    shader: &Shader,
+    options: Options<'_>,
+    dispatch: &mut Dispatch,
+    assumptions: &mut Vec<String>,
+) -> Result<(), Error> {
+    let mut shader = shader.clone();
+    let mut tables = Tables::new(dispatch, assumptions);
+    match shader.header.stage() {
+        None | Some(Stage::Compute | Stage::Kernel) => {
+            radv::bind(&mut shader, options, &mut tables)?;
+            asahi::bind(&mut shader, &mut tables)?;
+        }
+        Some(stage) if options.target.is_some() => {
+            let reason = format!("the emulators run compute shaders, and this is a {} shader", stage.name());
+            return Err(Error::new(None, reason));
+        }
+        Some(_) => {}
+    }
+    constants::supply(&shader, options.log, &mut tables)?;
+    tables.lend(|dispatch| match options.target {
+        Some(target) => target.emulate(&target.compile(&shader, &mut Stages::default())?.binary, dispatch),
+        None => nir_eval::run(&shader, dispatch).map_err(|error| Error::new(error.line, error.to_string())),
+    })
+}
+
+fn instructions(shader: &Shader) -> impl Iterator<Item = (&Body, Instr)> {
+    shader.bodies().flat_map(|(_, body)| body.instrs().map(move |instr| (body, instr)))
+}
+
+/// `predicate` goes on from the instruction's name.
+fn refuse(body: &Body, instr: Instr, predicate: impl std::fmt::Display) -> Error {
+    Error::new(body[instr].line, format!("`{}` {predicate}", body.op(instr).name()))
+}
+
+fn in_header<T>(value: Decoded<T>) -> Result<Option<T>, Error> {
+    value.optional().map_err(|error: AttributeError| Error::new(None, format!("the header {error}")))
+}
+
+/// The OpenGL drivers have the same opcodes as the Vulkan ones, and other ABIs.
+fn require_vulkan(shader: &Shader, vendor: Vendor) -> Result<(), Error> {
+    if in_header(shader.header.flag(HeaderKey::first_ubo_is_default_ubo))? == Some(true) {
+        let known = if vendor == Vendor::Amd { "RADV" } else { "Asahi's Vulkan driver" };
+        return Err(Error::new(None, format!("this is an OpenGL driver's NIR, and only the ABI of {known} is known")));
+    }
+    Ok(())
+}
