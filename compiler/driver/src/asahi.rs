@@ -6,11 +6,11 @@ use std::ops::Range;
 use nir_backend::Error;
 use nir_eval::Dispatch;
 use nir_ir::ops::{AluOp, Intrinsic, SourceRole, Vendor};
-use nir_ir::{Body, Builder, Cursor, Instr, Shader, Shape};
+use nir_ir::{Body, Builder, Cursor, Instr, Op, Shader, Shape};
 
 use crate::constants::{push_constant_bytes, push_constants};
 use crate::tables::Tables;
-use crate::{instructions, require_vulkan};
+use crate::{Options, instructions, require_vulkan};
 
 /// The uniforms that an address takes, which have 16 bits each.
 const ADDRESS_UNIFORMS: i32 = 4;
@@ -31,9 +31,12 @@ enum Pointer {
     Set(u32),
 }
 
-pub(crate) fn bind(shader: &mut Shader, tables: &mut Tables<'_>) -> Result<(), Error> {
+pub(crate) fn bind(shader: &mut Shader, options: Options<'_>, tables: &mut Tables<'_>) -> Result<(), Error> {
     if !instructions(shader).any(|(body, instr)| body.op(instr).vendor() == Some(Vendor::Agx)) {
         return Ok(());
+    }
+    if options.target.is_none() {
+        shader.bodies_mut().for_each(define_bit_fields);
     }
     let first_stored = instructions(shader).filter_map(|(body, instr)| uniform(body, instr, Intrinsic::store_preamble));
     let first_stored = first_stored.min().unwrap_or(i32::MAX);
@@ -75,6 +78,18 @@ pub(crate) fn bind(shader: &mut Shader, tables: &mut Tables<'_>) -> Result<(), E
         }
     }
     Ok(())
+}
+
+/// Asahi makes `ubitfield_extract` of a shift and a mask, even where the field passes the end of the word. NIR leaves
+/// that undefined, and the hardware does what `ubfe` does.
+fn define_bit_fields(body: &mut Body) {
+    for instr in body.instrs().collect::<Vec<_>>() {
+        let &Op::Alu(AluOp::ubitfield_extract, flags) = body.op(instr) else { continue };
+        let widths = body.constant_lanes(body.operand(instr, 2));
+        if body.shape(instr).bits == 32 && widths.is_some_and(|widths| widths.iter().all(|&width| width < 32)) {
+            body[instr].op = Op::Alu(AluOp::ubfe, flags);
+        }
+    }
 }
 
 /// The first of the ordinary uniforms that `instr` accesses, if it is that intrinsic.

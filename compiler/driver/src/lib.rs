@@ -48,7 +48,7 @@ pub fn run(
     match shader.header.stage() {
         None | Some(Stage::Compute | Stage::Kernel) => {
             radv::bind(&mut shader, options, &mut tables)?;
-            asahi::bind(&mut shader, &mut tables)?;
+            asahi::bind(&mut shader, options, &mut tables)?;
         }
         Some(stage) if options.target.is_some() => {
             let reason = format!("the emulators run compute shaders, and this is a {} shader", stage.name());

@@ -7,15 +7,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use nir_backend::Error;
 use nir_eval::Dispatch;
+use nir_ir::Shader;
 use nir_ir::ops::HeaderKey;
-use nir_ir::{Shader, count};
 
 use crate::in_header;
 
-const SETS: u32 = 32;
-/// From here up to 16 bits, numbers are free for the buffers that cannot stay at their own address.
+/// The highest number that survives in a descriptor. RADV clears bit 46 of the address for a scalar load.
+const LAST_SPARE_NUMBER: u32 = (1 << 14) - 2;
+const SETS: u32 = LAST_SPARE_NUMBER / Dispatch::BUFFERS_PER_SET;
+/// From here on, numbers are free for the buffers that cannot stay at their own address.
 const FIRST_SPARE_NUMBER: u32 = SETS * Dispatch::BUFFERS_PER_SET;
-const LAST_SPARE_NUMBER: u32 = u16::MAX as u32 - 1;
 const ALIGNMENT: usize = 64;
 
 /// Where a buffer's descriptor is. The order is that of a layout.
@@ -68,7 +69,7 @@ impl<'a> Tables<'a> {
         address
     }
 
-    /// Gives a buffer a number that is free, and low enough for a descriptor's 48-bit address.
+    /// Gives a buffer a number that is free, and low enough for a descriptor.
     pub(crate) fn move_buffer(&mut self, number: u32) -> Result<(), Error> {
         let first = self.moved.values().max().map_or(FIRST_SPARE_NUMBER, |last| last + 1);
         let spare = (first..=LAST_SPARE_NUMBER).find(|&spare| !self.has(spare));
@@ -88,6 +89,12 @@ impl<'a> Tables<'a> {
     /// Adds a descriptor set, and gives its address. A descriptor is a buffer's address, its size, and `last_word`.
     /// That of a buffer which the run lacks leads to where it would be, so that using it stops the run.
     pub(crate) fn add_set(&mut self, shader: &Shader, set: u32, last_word: u32) -> Result<u64, Error> {
+        if set >= SETS {
+            return Err(Error::new(
+                None,
+                format!("a run has only the first {SETS} descriptor sets, and not set {set}"),
+            ));
+        }
         let mut table = Vec::new();
         for slot in self.layout(shader, set)? {
             if slot.element > 0 {
@@ -117,8 +124,6 @@ impl<'a> Tables<'a> {
         if skips_gaps {
             let list: Vec<_> = bindings.iter().map(u32::to_string).collect();
             self.assume(format!("the layout of set {set} has only the bindings {}", list.join(", ")));
-        } else if given < declared {
-            self.assume(format!("of the shader's {}, those that the run lacks are unused", count(declared, "buffer")));
         }
         let absent = if skips_gaps { end } else { 0 }..Dispatch::BUFFERS_PER_SET;
         slots.extend(absent.map(|binding| Slot { set, binding, element: 0 }));

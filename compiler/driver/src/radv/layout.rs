@@ -77,6 +77,11 @@ pub(super) fn work_out(
     for layout in evidence.layouts(first).into_iter().filter(|layout| evidence.allows(layout)) {
         readings.extend(others.iter().map(|read| evidence.meaning(&layout, read)).collect::<Option<Vec<_>>>());
     }
+    // The header says that a workgroup id is read, or no layout would have one.
+    let has_id = |reading: &Vec<Argument>| reading.iter().any(|meaning| matches!(meaning, Argument::WorkgroupId(_)));
+    if evidence.system_values.is_some() && readings.iter().any(has_id) {
+        readings.retain(has_id);
+    }
     arguments.extend(choose(others, readings.into_iter().collect(), evidence.workgroup_size, tables)?);
     Ok(arguments)
 }
