@@ -81,3 +81,20 @@ fn bad_calls_end_with_status_2() {
         assert_eq!(call(arguments, SUM).status, 2, "{arguments}");
     }
 }
+
+#[test]
+fn a_drivers_log_runs_with_its_own_constants() {
+    let push = include_str!("../../compiler/driver/tests/fixtures/push.navi21.log");
+    let table = include_str!("../../compiler/driver/tests/fixtures/table.navi21.log");
+    let run =
+        |options: &str, log: &str| call(&format!("run - --buffer 0=zeros:256 --buffer 1=zeros:256 {options}"), log);
+    let words = format!("--buffer push=words:0,0,3,0,5{}", ",0".repeat(19));
+    assert!(run(&words, push).stderr.contains("`--inlined-push`"));
+    assert!(run(&format!("{words} --inlined-push 8"), push).stdout.contains("000000: 00000010 00000010"));
+
+    let without_data = table.split_once("/* constant data */").unwrap().0;
+    let log = format!("{without_data}{table}");
+    assert!(run("--shader 1", &log).stderr.contains("no `/* constant data */` follows the shader"));
+    assert_eq!(run("--shader 2", &log).stdout, "no buffer changed\n");
+    assert!(run("--shader 1 --buffer constants=words:7", &log).stderr.contains("of the constant data, which has 4"));
+}
