@@ -96,7 +96,7 @@ impl Selector<'_> {
 
     /// Counts the active lanes into or out of a word of the data share, and gives all of them its old value.
     pub(super) fn count_lanes_atomically(&mut self, indices: &Indices, opcode: Opcode) -> Result<Source, Refusal> {
-        let base = below(1 << 16, Index::base, indices.base().required()?)?;
+        let base = below(1 << 16, Index::base, indices.base().or_if_absent(0)?)?;
         let count = self.code.pure(self.code.wave.pick(s_bcnt1_i32_b32, s_bcnt1_i32_b64), &[self.code.active.mask]);
         // The lanes take turns in no known order, so only the one that is read changes the word.
         let first = self.code.elect();

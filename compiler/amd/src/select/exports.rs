@@ -200,15 +200,18 @@ impl Selector<'_> {
 
     /// Older releases have `base` for `target`, and `wrmask` for `enabled_channels`.
     pub(super) fn export(&mut self, instr: Instr, indices: &Indices) -> Result<(), Refusal> {
-        let (target, enabled) = match (indices.base().optional()?, indices.wrmask().optional()?) {
-            (None, None) => (indices.target().required()?, indices.enabled_channels().required()?),
-            _ if indices.target().optional()?.or(indices.enabled_channels().optional()?).is_some() => {
-                return Err(Refusal::form("with the indices of two releases"));
-            }
-            _ => (indices.base().required()?.cast_unsigned(), indices.wrmask().required()?.bits.into()),
+        let target = match (indices.target().optional()?, indices.base().optional()?) {
+            (None, Some(base)) => base.cast_unsigned(),
+            (_, None) => indices.target().required()?,
+            (Some(_), Some(base)) => return Err(Refusal::index(Index::base(base))),
+        };
+        let enabled = match (indices.enabled_channels().optional()?, indices.wrmask().optional()?) {
+            (None, Some(mask)) => mask.bits.into(),
+            (_, None) => indices.enabled_channels().required()?,
+            (Some(_), Some(mask)) => return Err(Refusal::index(Index::wrmask(mask))),
         };
         let mut enabled = below(1 << 4, Index::enabled_channels, enabled)? as u8;
-        let flags = below(2 * VALID_MASK, Index::flags, indices.flags().required()?)?;
+        let flags = below(2 * VALID_MASK, Index::flags, indices.flags().or_if_absent(0)?)?;
         match target {
             NULL_TARGET => enabled = 0,
             0..=DEPTH | FIRST_POSITION..=LAST_POSITION | PRIMITIVE => {}

@@ -33,7 +33,7 @@ impl Selector<'_> {
         if shape.bits != 32 || shape.components > 4 {
             return Err(Refusal::form(format_args!("of size {shape}")));
         }
-        Ok(below(5 - u32::from(shape.components), Index::component, indices.component().required()?)? as u8)
+        Ok(below(5 - u32::from(shape.components), Index::component, indices.component().or_if_absent(0)?)? as u8)
     }
 
     pub(super) fn barycentrics(
@@ -48,7 +48,7 @@ impl Selector<'_> {
             load_barycentric_sample => Barycentric::Sample,
             _ => Barycentric::Center,
         };
-        let is_linear = match indices.interp_mode().required()? {
+        let is_linear = match indices.interp_mode().or_if_absent(InterpMode::None)? {
             InterpMode::None | InterpMode::Smooth => false,
             InterpMode::NoPerspective => true,
             other => return Err(Refusal::index(Index::interp_mode(other))),

@@ -23,9 +23,9 @@ fn gives_boolean(intrinsic: Intrinsic) -> bool {
 
 /// The ABI places the descriptors of buffers only.
 fn require_buffer_descriptor(indices: &Indices) -> Result<(), Refusal> {
-    match indices.desc_type().required()? {
-        DescriptorType::Ubo | DescriptorType::Ssbo => Ok(()),
-        other => Err(Refusal::index(Index::desc_type(other))),
+    match indices.desc_type().optional()? {
+        None | Some(DescriptorType::Ubo | DescriptorType::Ssbo) => Ok(()),
+        Some(other) => Err(Refusal::index(Index::desc_type(other))),
     }
 }
 

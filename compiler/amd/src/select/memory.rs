@@ -56,10 +56,10 @@ fn transfer(address: &Address, stores: bool, bytes: u32) -> Result<Opcode, Refus
 
 /// The access to two elements of the data share. `action` is `read` or `write`.
 fn pair_transfer(action: &str, bits: u8, indices: &Indices) -> Result<Hardware, Refusal> {
-    let name = format!("ds_{action}2{}_b{bits}", if indices.st64().required()? { "st64" } else { "" });
+    let name = format!("ds_{action}2{}_b{bits}", if indices.st64().or_if_absent(false)? { "st64" } else { "" });
     let opcode = Opcode::named(&name).ok_or_else(|| Refusal::form(format_args!("at {bits} bits")))?;
-    let first = below(256, Index::offset0, indices.offset0().required()?)?;
-    let second = below(256, Index::offset1, indices.offset1().required()?)?;
+    let first = below(256, Index::offset0, indices.offset0().or_if_absent(0)?)?;
+    let second = below(256, Index::offset1, indices.offset1().or_if_absent(0)?)?;
     Ok(opcode.immediate((second << 8 | first) as i32))
 }
 

@@ -261,7 +261,8 @@ impl Selector<'_> {
         let opcode = opcode.ok_or_else(|| Refusal::form("with this mix of sources"))?;
         let mut operation = opcode.with(dimension.modifiers().with(Field::Unnormalized, lookup.is_rectangle));
         if op == TexOp::tg4 {
-            let component = lookup.gather_component.ok_or(Refusal::Missing("the component"))?;
+            // As in the shading languages, a gather that names no component takes the first.
+            let component = lookup.gather_component.unwrap_or(0);
             if reference.is_some() && component != 0 {
                 return Err(Refusal::form(format_args!("that compares component {component}")));
             }

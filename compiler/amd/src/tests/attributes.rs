@@ -99,7 +99,7 @@ fn texture_attributes_and_sources_without_code() {
         "32x4 %9 = (float32)tex %2 (coord), 0 (texture), 0 (sampler), backend_flags=0x1, 2D",
         "32x4 %9 = (float32)tex %2 (coord), 0 (texture), input attachment, 0 (sampler), 2D",
         "32x4 %9 = (float32)tex %2 (coord), %1 (texture_offset), 0 (texture), 0 (sampler), texture non-uniform, 2D",
-        "32x4 %9 = (float32)tg4 %2 (coord), 0 (texture), 0 (sampler), 2D",
+        "32x4 %9 = (float32)tg4 %2 (coord), %1 (comparator), 1 (gather_component), 0 (texture), 0 (sampler), 2D",
         "32x4 %9 = (float32)txf %2 (coord), %1 (min_lod), 0 (texture), 2D",
         "32x2 %9 = (float32)txf %1 (coord), 0 (texture), sparse, Buf",
     ];
@@ -110,7 +110,7 @@ fn texture_attributes_and_sources_without_code() {
         `tex` has `backend_flags=0x1`, which is not supported here
         `tex` has `input attachment`, which is not supported here
         `tex` with a non-uniform resource, not yet lowered to a loop, is not supported on this target
-        the text does not give the component of this `tg4`
+        `tg4` that compares component 1 is not supported on this target
         `txf` with a `min_lod` source is not supported on this target
         `txf` of a sparse buffer is not supported on this target
     "#]],
