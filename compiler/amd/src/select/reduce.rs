@@ -1,11 +1,13 @@
-//! Reductions and scans. They run on the whole wave, with the operation's identity in the inactive lanes.
+//! Reductions and scans. They run on the whole wave, with a neutral value in the inactive lanes.
 
 use nir_backend::{Constraint, Source};
+use nir_ir::attribute::ReductionOp;
 use nir_ir::ops::Intrinsic;
 use nir_ir::{Indices, Instr};
 
 use super::Selector;
 use super::alu::Scalar;
+use super::float::float_constant;
 use super::refusal::Refusal;
 use crate::builder::Builder;
 use crate::isa::Opcode::*;
@@ -18,7 +20,8 @@ struct Reduction<'a> {
     code: &'a mut Builder,
     /// The operation, with no inputs yet.
     scalar: Scalar,
-    identity: Source,
+    /// What a lane with no value of its own contributes. It changes no result.
+    filler: Source,
 }
 
 impl Reduction<'_> {
@@ -41,13 +44,13 @@ impl Reduction<'_> {
     }
 
     fn only_in(&mut self, lanes: u64, value: Source) -> Source {
-        self.code.select(self.code.mask_constant(lanes), value, self.identity)
+        self.code.select(self.code.mask_constant(lanes), value, self.filler)
     }
 
-    /// Moves the lanes of each row up, and fills in the identity.
+    /// Moves the lanes of each row up, and fills the gap.
     fn shift_rows(&mut self, value: Source, distance: i32) -> Source {
         let (shift, mut fillers) =
-            (Modifiers::dpp(dpp::SHIFT_RIGHT + distance), self.code.words(self.identity).into_iter());
+            (Modifiers::dpp(dpp::SHIFT_RIGHT + distance), self.code.words(self.filler).into_iter());
         self.each_word(value, |code, word| match fillers.next().filter(|&filler| filler != constant(0)) {
             None => code.fresh(v_mov_b32.with(shift.with(Field::BoundControl, 1)), &[word]),
             Some(filler) => {
@@ -121,7 +124,7 @@ impl Reduction<'_> {
         self.code.vector_class = WHOLE_WAVE;
         let own = self.each_word(value, |code, word| code.fresh(v_mov_b32, &[word]));
         self.code.activate(self.code.boolean(true));
-        let filled = self.code.select(active.mask, own, self.identity);
+        let filled = self.code.select(active.mask, own, self.filler);
         let result = work(self, filled);
         self.code.reactivate(active);
         self.code.vector_class = VGPR;
@@ -145,8 +148,12 @@ impl Selector<'_> {
         let (operation, value, bits) =
             (indices.reduction_op().required()?, self.source(instr, 0), self.source_bits(instr, 0));
         let scalar = Scalar { op: operation.alu(), bits, result_bits: bits, inputs: [constant(0); 3], mode: self.mode };
-        let identity = Source::Constant { bits: operation.identity(bits), size: bits.div_ceil(32) };
-        let mut reduction = Reduction { code: &mut self.code, scalar, identity };
+        let number = |number| Source::Constant { bits: number, size: bits.div_ceil(32) };
+        // A sum of nothing is +0, but adding that would spoil a sum of negative zeros. Only -0 changes no sum.
+        let is_float_sum = operation == ReductionOp::Fadd;
+        let identity = number(operation.identity(bits));
+        let filler = if is_float_sum { float_constant(bits, -0.0) } else { identity };
+        let mut reduction = Reduction { code: &mut self.code, scalar, filler };
         let result = match intrinsic {
             Intrinsic::reduce => {
                 let cluster = indices.cluster_size().required()?;
@@ -155,6 +162,11 @@ impl Selector<'_> {
             Intrinsic::inclusive_scan => reduction.on_whole_wave(value, Reduction::inclusive_scan),
             _ => reduction.on_whole_wave(value, Reduction::exclusive_scan),
         };
-        result.ok_or_else(|| Refusal::form(format_args!("with `{operation}` at {bits} bits")))
+        let result = result.ok_or_else(|| Refusal::form(format_args!("with `{operation}` at {bits} bits")))?;
+        if intrinsic == Intrinsic::exclusive_scan && is_float_sum {
+            let first = self.code.elect();
+            return Ok(self.code.select(first, identity, result));
+        }
+        Ok(result)
     }
 }

@@ -55,6 +55,16 @@ fn float_reductions_and_scans() {
 }
 
 #[test]
+fn a_sum_of_negative_zeros_is_negative_unless_it_is_empty() {
+    check(8, &[false, true], |kernel, byte| {
+        let (positive, sign) = (kernel.define(32, format!("u2f32 {byte}")), kernel.number(32, 1 << 31));
+        let zero = kernel.define(32, format!("iand {positive}, {sign}"));
+        let value = kernel.define(32, format!("ior {zero}, {sign}"));
+        reductions(kernel, 32, &value, "fadd")
+    });
+}
+
+#[test]
 fn votes_and_ballots() {
     check(1, &[false, true], |kernel, flag| {
         let (mask, lane) =
