@@ -225,7 +225,7 @@ impl Wavefront {
 
 fn updated(operation: Atomic, data_type: Type, old: u64, value: u64, expected: u64) -> u64 {
     let floats = |combine: fn(f64, f64) -> f64| {
-        (combine(exact(old, Type::F32), exact(value, Type::F32)) as f32).to_bits().into()
+        nir_ir::float::from_f64(data_type.bits() as u8, combine(exact(old, data_type), exact(value, data_type)))
     };
     let [a, b] = [old, value].map(|bits| integer(bits, data_type));
     match operation {

@@ -537,6 +537,8 @@ opcodes! {
     ds_write2_b64 = Ds 0x4e [] [U32 U64 U64] Store;
     ds_write2st64_b64 = Ds 0x4f [] [U32 U64 U64] Store;
     ds_cmpst_b64 = Ds 0x50 [] [U32 U64 U64] Atomic(CompareSwap);
+    ds_min_f64 = Ds 0x52 [] [U32 F64] Atomic(Min);
+    ds_max_f64 = Ds 0x53 [] [U32 F64] Atomic(Max);
     ds_add_rtn_f32 = Ds 0x55 [F32] [U32 F32] Atomic(Add);
     ds_add_rtn_u64 = Ds 0x60 [U64] [U32 U64] Atomic(Add);
     ds_sub_rtn_u64 = Ds 0x61 [U64] [U32 U64] Atomic(Sub);
@@ -549,6 +551,8 @@ opcodes! {
     ds_xor_rtn_b64 = Ds 0x6b [U64] [U32 U64] Atomic(Xor);
     ds_wrxchg_rtn_b64 = Ds 0x6d [U64] [U32 U64] Atomic(Swap);
     ds_cmpst_rtn_b64 = Ds 0x70 [U64] [U32 U64 U64] Atomic(CompareSwap);
+    ds_min_rtn_f64 = Ds 0x72 [F64] [U32 F64] Atomic(Min);
+    ds_max_rtn_f64 = Ds 0x73 [F64] [U32 F64] Atomic(Max);
     ds_read_b64 = Ds 0x76 [U64] [U32] Load;
     ds_read2_b64 = Ds 0x77 [B128] [U32] Load;
     ds_read2st64_b64 = Ds 0x78 [B128] [U32] Load;
@@ -607,6 +611,8 @@ opcodes! {
     buffer_atomic_and_x2 = Mubuf 0x59 [U64] [Address B128 U32 U64] Atomic(And);
     buffer_atomic_or_x2 = Mubuf 0x5a [U64] [Address B128 U32 U64] Atomic(Or);
     buffer_atomic_xor_x2 = Mubuf 0x5b [U64] [Address B128 U32 U64] Atomic(Xor);
+    buffer_atomic_fmin_x2 = Mubuf 0x5f [F64] [Address B128 U32 F64] Atomic(Min);
+    buffer_atomic_fmax_x2 = Mubuf 0x60 [F64] [Address B128 U32 F64] Atomic(Max);
     buffer_gl0_inv = Mubuf 0x71 [] [] Control;
     buffer_gl1_inv = Mubuf 0x72 [] [] Control;
 
@@ -651,6 +657,8 @@ opcodes! {
     global_atomic_and_x2 = Global 0x59 [U64] [Address U64 U64] Atomic(And);
     global_atomic_or_x2 = Global 0x5a [U64] [Address U64 U64] Atomic(Or);
     global_atomic_xor_x2 = Global 0x5b [U64] [Address U64 U64] Atomic(Xor);
+    global_atomic_fmin_x2 = Global 0x5f [F64] [Address U64 F64] Atomic(Min);
+    global_atomic_fmax_x2 = Global 0x60 [F64] [Address U64 F64] Atomic(Max);
     scratch_load_ubyte = Scratch 0x08 [U8] [Address U32] Load;
     scratch_load_sbyte = Scratch 0x09 [I8] [Address U32] Load;
     scratch_load_ushort = Scratch 0x0a [U16] [Address U32] Load;

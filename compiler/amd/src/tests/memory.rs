@@ -38,12 +38,18 @@ fn loads_and_stores_of_any_size_and_alignment() {
 
 #[test]
 fn atomics_in_each_space() {
-    for (bits, op) in [32, 64]
-        .into_iter()
-        .flat_map(|bits| "iadd imin umin imax umax iand ior ixor xchg cmpxchg".split(' ').map(move |op| (bits, op)))
-    {
+    for (bits, op) in [32, 64].into_iter().flat_map(|bits| {
+        "iadd isub imin umin imax umax iand ior ixor xchg cmpxchg fmin fmax".split(' ').map(move |op| (bits, op))
+    }) {
         let mut kernel = Kernel::new(64, 64);
-        let [old, new, is_equal] = [(bits, 0), (bits, 1), (1, 2)].map(|(bits, slot)| kernel.input(bits, slot, false));
+        let [old, new] = [0, 1].map(|slot| match op {
+            "fmin" | "fmax" => {
+                let number = kernel.input(32, slot, false);
+                kernel.define(bits, format!("i2f{bits} {number}"))
+            }
+            _ => kernel.input(bits, slot, false),
+        });
+        let is_equal = kernel.input(1, 2, false);
         let expected = kernel.define(bits, format!("bcsel {is_equal}, {old}, {new}"));
         let (suffix, data) = if op == "cmpxchg" { ("_swap", format!("{expected}, {new}")) } else { ("", new) };
         (0..2).for_each(|slot| kernel.output(bits, &old, slot));
