@@ -37,7 +37,7 @@ fn float_modifiers() {
         expect!["v_add_f32_e32 v0, v0, v1; v_mul_f32_e32 v0, 2.0, v0"],
     );
     check_with_header(
-        "float_controls_execution_mode: 0x00000080\nsource_sha1: {0x0}",
+        "float_controls_execution_mode: 0x00000080",
         "32 %7 = load_const (0x40000000); 32 %8 = fadd %1, %2; 32 %9 = fmul %8, %7",
         expect!["v_add_f32_e32 v0, v0, v1; v_mul_f32_e32 v0, 2.0, v0"],
     );
@@ -59,7 +59,7 @@ fn fusing_spares_what_is_exact() {
 #[test]
 fn the_header_can_preserve_the_sign_of_zero_for_every_instruction() {
     check_with_header(
-        "float_controls_execution_mode: 0x00000002\nsubgroup_size: 0",
+        "float_controls_execution_mode: 0x00000002\nsource_blake3: {0x0}",
         "32 %8 = fmul %1, %2; 32 %9 = fadd %3, %8",
         expect!["v_mul_f32_e32 v0, v0, v1; v_add_f32_e32 v0, v2, v0"],
     );
