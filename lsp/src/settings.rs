@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
+pub(crate) const SECTION: &str = "nir";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Settings {
     /// What `--option` sets on the command line.
@@ -37,9 +39,14 @@ struct WrittenHover {
 }
 
 impl Settings {
+    /// Whether `json` says anything of our settings. A client may send none, or only those of other servers.
+    pub(crate) fn are_in(json: &Value) -> bool {
+        [SECTION, "passOptions", "inlayHints", "hover"].iter().any(|&key| json[key].is_object())
+    }
+
     /// Reads the `nir` section, or an object that holds it. What is missing has its default.
     pub(crate) fn from_json(json: &Value) -> Result<Self, String> {
-        let section = json.get("nir").unwrap_or(json);
+        let section = json.get(SECTION).unwrap_or(json);
         let written = Option::<Written>::deserialize(section).map_err(|error| error.to_string())?.unwrap_or_default();
         let mut settings = Self { inlay_hints: written.inlay_hints, ..Self::default() };
         for (name, value) in written.pass_options {

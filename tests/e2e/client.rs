@@ -11,15 +11,17 @@ use serde_json::{Value, json};
 pub(crate) const URI: &str = "file:///test.nir";
 
 /// Not a measure of speed: a server that hangs should fail its test, and not stall the run.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
 pub(crate) struct Client {
     pub(crate) process: Child,
     pub(crate) input: Option<ChildStdin>,
     messages: Receiver<Value>,
-    /// What has come in and no one has asked for yet. Requests from the server are answered with `null`.
+    /// What has come in and no one has asked for yet. Requests from the server have been answered.
     pub(crate) unread: Vec<Value>,
     pub(crate) capabilities: Value,
+    /// The answer to `workspace/configuration`.
+    pub(crate) settings: Value,
     pub(crate) version: i64,
     next_id: i64,
 }
@@ -38,7 +40,16 @@ impl Client {
         std::thread::spawn(
             move || while read_message(&mut output).is_some_and(|message| sender.send(message).is_ok()) {},
         );
-        Self { process, input, messages, unread: Vec::new(), capabilities: Value::Null, version: 0, next_id: 0 }
+        Self {
+            process,
+            input,
+            messages,
+            unread: Vec::new(),
+            capabilities: Value::Null,
+            settings: Value::Null,
+            version: 0,
+            next_id: 0,
+        }
     }
 
     pub(crate) fn with(capabilities: Value) -> Self {
@@ -49,9 +60,23 @@ impl Client {
         client
     }
 
-    /// A client with no optional capabilities, and `text` open.
+    /// A client with the capabilities that nearly every editor has, and `more`.
+    pub(crate) fn usual(more: Value) -> Self {
+        let mut capabilities = json!({
+            "workspace": { "applyEdit": true },
+            "textDocument": {
+                "hover": { "contentFormat": ["markdown"] },
+                "codeAction": { "codeActionLiteralSupport": { "codeActionKind": { "valueSet": [""] } } },
+                "publishDiagnostics": { "relatedInformation": true, "tagSupport": { "valueSet": [1, 2] } },
+            },
+        });
+        merge(&mut capabilities, more);
+        Self::with(capabilities)
+    }
+
+    /// A usual client with `text` open.
     pub(crate) fn opening(text: &str) -> Self {
-        let mut client = Self::with(json!({}));
+        let mut client = Self::usual(json!({}));
         client.open(text);
         client
     }
@@ -85,8 +110,11 @@ impl Client {
         loop {
             let message = self.messages.recv_timeout(PATIENCE).expect("the server answers");
             if message.get("method").is_some() && message.get("id").is_some() {
-                let result =
-                    if message["method"] == "workspace/applyEdit" { json!({ "applied": true }) } else { Value::Null };
+                let result = match message["method"].as_str() {
+                    Some("workspace/applyEdit") => json!({ "applied": true }),
+                    Some("workspace/configuration") => json!([self.settings]),
+                    _ => Value::Null,
+                };
                 self.send(json!({ "id": message["id"], "result": result }));
             }
             if is_wanted(&message) {
@@ -151,6 +179,15 @@ impl Drop for Client {
     fn drop(&mut self) {
         _ = self.process.kill();
         _ = self.process.wait();
+    }
+}
+
+fn merge(into: &mut Value, more: Value) {
+    match more {
+        Value::Object(fields) if into.is_object() => {
+            fields.into_iter().for_each(|(key, value)| merge(&mut into[key], value))
+        }
+        other => *into = other,
     }
 }
 

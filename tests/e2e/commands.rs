@@ -58,7 +58,7 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 #[test]
 fn a_pass_is_listed_shown_and_applied_to_the_version_that_was_shown() {
-    let mut client = Client::with(json!({ "workspace": { "workspaceEdit": { "documentChanges": true } } }));
+    let mut client = Client::usual(json!({ "workspace": { "workspaceEdit": { "documentChanges": true } } }));
     client.open(SHADER);
     let passes = client.command("nir.passes", json!({}));
     let pass = |name: &str| items(&passes["passes"]).find(|pass| pass["name"] == name).unwrap();

@@ -155,12 +155,8 @@ fn a_flood_of_handlers_that_wait_for_the_client_is_no_deadlock() {
 
 #[test]
 fn a_progress_indicator_cancels_its_command() {
-    let endless = "shader: MESA_SHADER_COMPUTE\nworkgroup_size: 1, 1, 1\nimpl main {\n32 %0 = load_const (NUMBER)\n\
-                   loop {\n@store_shared (%0, %0) (base=0, wrmask=x, align_mul=4, align_offset=0)\n}\n}\n";
-    let log: String =
-        (0..5000).map(|copy| format!("pass\n{}", endless.replace("NUMBER", &(copy % 2 * 4).to_string()))).collect();
     let mut client = Client::with(json!({ "window": { "workDoneProgress": true } }));
-    client.open(&log);
+    client.open(&crate::load::slow_log());
     let command = json!({ "command": "nir.firstBehaviourChange", "arguments": [{ "uri": URI }] });
     let id = client.ask("workspace/executeCommand", command);
     let token = client.wait_for(|message| message["params"]["value"]["cancellable"] == true)["params"]["token"].take();

@@ -1,10 +1,12 @@
 //! Tests that drive the real binary, as a server over stdio and as a command.
 
+mod capabilities;
 mod client;
 mod command_line;
 mod commands;
 mod editing;
 mod lifecycle;
+mod load;
 mod properties;
 mod server;
 mod targets;

@@ -35,7 +35,7 @@ const TYPED: [&str; 24] = [
 ];
 
 fn client_with(utf8: bool) -> Client {
-    let client = Client::with(
+    let client = Client::usual(
         json!({ "general": { "positionEncodings": if utf8 { json!(["utf-8"]) } else { json!(["utf-16"]) } } }),
     );
     assert_eq!(client.capabilities["positionEncoding"], if utf8 { "utf-8" } else { "utf-16" });

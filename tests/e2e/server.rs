@@ -11,7 +11,7 @@ fn sum() -> Positions<'static> {
 
 fn lazy_client(text: &str) -> Client {
     let actions = json!({ "dataSupport": true, "disabledSupport": true, "resolveSupport": { "properties": ["edit"] } });
-    let mut client = Client::with(
+    let mut client = Client::usual(
         json!({ "textDocument": { "codeAction": actions }, "workspace": { "workspaceEdit": { "documentChanges": true } } }),
     );
     client.open(text);

@@ -5,6 +5,7 @@
 
 mod analysis;
 mod entry;
+mod footprint;
 mod index;
 mod likeness;
 mod lineage;
@@ -18,6 +19,7 @@ use ropey::Rope;
 
 pub(crate) use analysis::{Analysis, Function, Summary};
 pub(crate) use entry::{Entry, SHAPES};
+use footprint::Footprint;
 use index::{Basis, Index};
 use likeness::Identity;
 use lineage::Lineage;
@@ -34,6 +36,8 @@ pub(crate) struct Document {
     basis: Mutex<Basis>,
     index: OnceLock<Arc<Index>>,
     lineage: OnceLock<Lineage>,
+    /// Last, so that all else is freed before it is dropped.
+    footprint: Arc<Footprint>,
 }
 
 /// A shader of a document, read. Its offsets and lines count from its own start.
@@ -53,7 +57,9 @@ impl Document {
             let rope = scope.spawn(|| Rope::from_str(text));
             (Arc::new(Index::new(text)), rope.join().expect("any text makes a rope"))
         });
-        Self { text, basis: Basis::new(index.clone()).into(), index: index.into(), lineage: OnceLock::new() }
+        let footprint = Arc::<Footprint>::default();
+        footprint.grow_to(text.len_bytes());
+        Self { text, basis: Basis::new(index.clone()).into(), index: index.into(), lineage: OnceLock::new(), footprint }
     }
 
     /// The version with `text` in place of the bytes of `range`.
@@ -63,7 +69,9 @@ impl Document {
         edited.remove(characters.clone());
         edited.insert(characters.start, text);
         let basis = lock(&self.basis).clone().after_edit(range.start, self.text.len_bytes() - range.end);
-        Self { text: edited, basis: basis.into(), index: OnceLock::new(), lineage: OnceLock::new() }
+        let footprint = self.footprint.clone();
+        footprint.grow_to(edited.len_bytes());
+        Self { text: edited, basis: basis.into(), index: OnceLock::new(), lineage: OnceLock::new(), footprint }
     }
 
     pub(crate) fn text(&self) -> &Rope {

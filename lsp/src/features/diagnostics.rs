@@ -10,7 +10,7 @@ use nir_ir::{Code, Diagnostic, Severity};
 use rayon::prelude::*;
 
 use crate::cancel::{Cancel, Cancelled};
-use crate::document::{BUDGET_BYTES, Document, MAX_BYTES};
+use crate::document::{BUDGET_BYTES, Document, Entry, MAX_BYTES};
 
 /// The most errors and warnings, and the most hints, that an editor gets. More would only slow down each keystroke.
 const MOST_SHOWN: usize = 2000;
@@ -58,14 +58,20 @@ fn errors_and_warnings(
         document.entries().iter().enumerate().filter(|(_, entry)| !entry.is_known_to_be_clean()).collect();
     let unchecked: Vec<_> = suspects.iter().filter(|(_, entry)| !entry.has_summary()).collect();
     let done = AtomicUsize::new(0);
-    unchecked.par_iter().try_for_each(|&&(index, entry)| {
+    let check = |&&(index, entry): &&(usize, &Entry)| {
         cancel.check()?;
         // A shader whose hints are wanted too is read to be kept.
         let _kept = (!has_hints_only_in_focus(document)).then(|| document.shader(index));
         document.summary(entry);
         on_progress(done.fetch_add(1, Ordering::Relaxed) + 1, unchecked.len());
         Ok(())
-    })?;
+    };
+    // On threads of its own, since rayon's shared ones may all be busy with a search.
+    let own_threads = || rayon::ThreadPoolBuilder::new().num_threads(unchecked.len().min(rayon::current_num_threads()));
+    match (unchecked.len() > 1).then(|| own_threads().build()) {
+        Some(Ok(pool)) => pool.install(|| unchecked.par_iter().try_for_each(check))?,
+        _ => unchecked.iter().try_for_each(check)?,
+    }
 
     let findings = suspects
         .iter()

@@ -3,19 +3,37 @@
 use std::ops::Range;
 
 use lsp_types::{
-    CodeAction, CodeActionDisabled, CodeActionKind, CodeActionOrCommand, CodeActionParams, Url, WorkspaceEdit,
+    CodeAction, CodeActionDisabled, CodeActionKind, CodeActionOrCommand, CodeActionParams, Command, Url, WorkspaceEdit,
 };
 use nir_passes::Pass;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use tower_lsp::jsonrpc::{Error, Result};
 
+use super::commands::{ask, parse};
 use super::lenses;
 use super::session::{Session, Snapshot, request_failed};
+use super::work::Lane;
 use crate::cancel::Cancel;
 use crate::document::Shader;
 use crate::features::code_actions;
 use crate::features::edits::Edit;
 use crate::features::problem::Problem;
+
+pub(super) const KINDS: [CodeActionKind; 3] =
+    [CodeActionKind::QUICKFIX, CodeActionKind::REFACTOR_REWRITE, lenses::VIEW_ACTION];
+
+/// The command that stands for an action with an edit, in a client whose actions can only be commands.
+pub(super) const APPLY_EDIT: &str = "nir.applyEdit";
+
+/// The argument of [`APPLY_EDIT`].
+#[derive(Serialize, Deserialize)]
+struct EditData {
+    uri: Url,
+    version: i32,
+    label: String,
+    edit: WorkspaceEdit,
+}
 
 /// What a pass's action carries, to work out its edits from.
 #[derive(Serialize, Deserialize)]
@@ -34,10 +52,7 @@ pub(super) fn code_actions(
 ) -> Result<Vec<CodeActionOrCommand>> {
     let range = snapshot.byte_range(params.range);
     let is_wanted = |kind: CodeActionKind| {
-        let is_within = |wanted: &CodeActionKind| {
-            format!("{}.", kind.as_str()).starts_with(&format!("{}.", wanted.as_str())) || wanted.as_str().is_empty()
-        };
-        params.context.only.as_ref().is_none_or(|only| only.iter().any(is_within))
+        params.context.only.as_ref().is_none_or(|only| only.iter().any(|wanted| is_within(&kind, wanted.as_str())))
     };
     let mut actions = Vec::new();
     if is_wanted(CodeActionKind::QUICKFIX) {
@@ -51,7 +66,52 @@ pub(super) fn code_actions(
     if let Some(index) = snapshot.document.index_at(range.start).filter(|_| is_wanted(lenses::VIEW_ACTION)) {
         actions.extend(lenses::actions(snapshot, index));
     }
-    Ok(actions.into_iter().map(CodeActionOrCommand::CodeAction).collect())
+    Ok(actions.into_iter().filter_map(|action| for_client(snapshot, action)).collect())
+}
+
+/// Whether `kind` is `general`, or a kind of it.
+pub(super) fn is_within(kind: &CodeActionKind, general: &str) -> bool {
+    general.is_empty()
+        || kind.as_str().strip_prefix(general).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+/// `action` in a form that the client can carry out, if there is one.
+fn for_client(snapshot: &Snapshot, mut action: CodeAction) -> Option<CodeActionOrCommand> {
+    let abilities = snapshot.abilities;
+    if abilities.action_literals {
+        action
+            .kind
+            .take_if(|kind| KINDS.iter().zip(abilities.action_kinds).any(|(ours, known)| ours == kind && !known));
+        action.is_preferred.take_if(|_| !abilities.preferred_actions);
+        return Some(action.into());
+    }
+    let Some(edit) = action.edit.filter(|_| abilities.applies_edits) else { return action.command.map(Into::into) };
+    let data = EditData { uri: snapshot.uri.clone(), version: snapshot.version, label: action.title.clone(), edit };
+    Some(Command::new(action.title, APPLY_EDIT.into(), Some(vec![json!(data)])).into())
+}
+
+/// Runs [`APPLY_EDIT`].
+pub(super) async fn apply_offered(session: &Session, argument: serde_json::Value) -> Result<serde_json::Value> {
+    let EditData { uri, version, label, edit } = parse(&argument)?;
+    if session.snapshot(&uri)?.version != version {
+        return Err(Error {
+            message: "the document has changed since that was offered".into(),
+            ..Error::content_modified()
+        });
+    }
+    apply(session, label, edit).await?;
+    Ok(json!({ "version": version }))
+}
+
+/// Has the client make an edit.
+pub(super) async fn apply(session: &Session, label: String, edit: WorkspaceEdit) -> Result<()> {
+    if !session.abilities().applies_edits {
+        return Err(request_failed(format!("cannot apply {label}: this editor takes no edits from a command")));
+    }
+    let params = lsp_types::ApplyWorkspaceEditParams { label: Some(label.clone()), edit };
+    let answer = ask::<lsp_types::request::ApplyWorkspaceEdit>(session, params).await?;
+    let reason = answer.failure_reason.unwrap_or_else(|| "the document may have changed".into());
+    if answer.applied { Ok(()) } else { Err(request_failed(format!("the editor did not apply {label}: {reason}"))) }
 }
 
 fn quick_fixes(snapshot: &Snapshot, range: Range<usize>) -> impl Iterator<Item = CodeAction> {
@@ -101,8 +161,8 @@ fn passes(snapshot: &Snapshot, shader: &Shader, range: Range<usize>, cancel: &Ca
 
 pub(super) async fn resolve(session: &Session, action: CodeAction) -> Result<CodeAction> {
     let Some(data) = action.data.clone() else { return Ok(action) };
-    let data: PassData = serde_json::from_value(data).map_err(|error| Error::invalid_params(error.to_string()))?;
-    let edit = session.compute(&data.uri.clone(), |snapshot, _| edit_of(snapshot, data)).await?;
+    let data: PassData = parse(&data)?;
+    let edit = session.compute(Lane::Long, &data.uri.clone(), |snapshot, _| edit_of(snapshot, data)).await?;
     Ok(CodeAction { edit: Some(edit), ..action })
 }
 

@@ -1,11 +1,11 @@
 //! Completion and signature help.
 
 use lsp_types::{
-    CompletionItem, CompletionItemKind, CompletionList, CompletionResponse, CompletionTextEdit, Documentation,
-    InsertTextFormat, ParameterInformation, ParameterLabel, SignatureHelp, SignatureInformation, TextEdit,
+    CompletionItem, CompletionItemKind, CompletionList, CompletionResponse, CompletionTextEdit, InsertTextFormat,
+    ParameterInformation, ParameterLabel, SignatureHelp, SignatureInformation, TextEdit,
 };
 
-use super::convert::markdown;
+use super::markup::documentation;
 use super::session::Snapshot;
 use crate::features::completion::{self, Item, ItemKind};
 use crate::features::signature::{self, Signature};
@@ -16,9 +16,9 @@ pub(super) fn completion(snapshot: &Snapshot, offset: usize) -> Option<Completio
     let item = |(rank, item): (usize, Item)| {
         let snippet = item.snippet.filter(|_| snapshot.abilities.snippets);
         CompletionItem {
-            kind: Some(kind(item.kind)),
+            kind: snapshot.abilities.completion_kinds.pick(kinds(item.kind)),
             detail: Some(item.detail).filter(|detail| !detail.is_empty()),
-            documentation: item.description.map(documentation),
+            documentation: item.description.map(|text| documentation(text, snapshot.abilities.markdown_in_completion)),
             sort_text: Some(format!("{rank:05}")),
             insert_text_format: snippet.is_some().then_some(InsertTextFormat::SNIPPET),
             text_edit: Some(CompletionTextEdit::Edit(TextEdit::new(
@@ -35,22 +35,19 @@ pub(super) fn completion(snapshot: &Snapshot, offset: usize) -> Option<Completio
     Some(CompletionList { is_incomplete: found.is_incomplete, items }.into())
 }
 
-fn kind(kind: ItemKind) -> CompletionItemKind {
+/// The best first, and then one that the oldest clients know.
+fn kinds(kind: ItemKind) -> &'static [CompletionItemKind] {
     match kind {
-        ItemKind::Opcode => CompletionItemKind::OPERATOR,
-        ItemKind::Keyword => CompletionItemKind::KEYWORD,
-        ItemKind::Index => CompletionItemKind::PROPERTY,
-        ItemKind::Word => CompletionItemKind::ENUM_MEMBER,
-        ItemKind::Value => CompletionItemKind::VARIABLE,
-        ItemKind::Constant => CompletionItemKind::CONSTANT,
-        ItemKind::Block => CompletionItemKind::REFERENCE,
-        ItemKind::Variable => CompletionItemKind::FIELD,
-        ItemKind::Function => CompletionItemKind::FUNCTION,
+        ItemKind::Opcode => &[CompletionItemKind::OPERATOR, CompletionItemKind::FUNCTION],
+        ItemKind::Keyword => &[CompletionItemKind::KEYWORD],
+        ItemKind::Index => &[CompletionItemKind::PROPERTY],
+        ItemKind::Word => &[CompletionItemKind::ENUM_MEMBER, CompletionItemKind::ENUM],
+        ItemKind::Value => &[CompletionItemKind::VARIABLE],
+        ItemKind::Constant => &[CompletionItemKind::CONSTANT, CompletionItemKind::VALUE],
+        ItemKind::Block => &[CompletionItemKind::REFERENCE],
+        ItemKind::Variable => &[CompletionItemKind::FIELD],
+        ItemKind::Function => &[CompletionItemKind::FUNCTION],
     }
-}
-
-fn documentation(description: &str) -> Documentation {
-    Documentation::MarkupContent(markdown(description.into()))
 }
 
 pub(super) fn signature_help(snapshot: &Snapshot, offset: usize) -> Option<SignatureHelp> {
@@ -66,7 +63,8 @@ pub(super) fn signature_help(snapshot: &Snapshot, offset: usize) -> Option<Signa
             },
             documentation: None,
         });
-        let (parameters, documentation) = (Some(parameters.collect()), help.description.map(documentation));
+        let parameters = Some(parameters.collect());
+        let documentation = help.description.map(|text| documentation(text, snapshot.abilities.markdown_in_signatures));
         SignatureInformation { label, documentation, parameters, active_parameter: None }
     };
     Some(SignatureHelp {

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use lsp_types::{
-    DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, DocumentChanges, Location, MarkupContent,
-    MarkupKind, NumberOrString, OneOf, OptionalVersionedTextDocumentIdentifier, Position, TextDocumentEdit, TextEdit,
-    WorkspaceEdit,
+    DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, DocumentChanges, Location, NumberOrString, OneOf,
+    OptionalVersionedTextDocumentIdentifier, Position, TextDocumentEdit, TextEdit, WorkspaceEdit,
 };
 use nir_ir::{Code, Diagnostic, Severity};
 
@@ -65,8 +64,10 @@ impl Snapshot {
             code: Some(NumberOrString::String(found.code.name().into())),
             source: Some("nir".into()),
             message: found.message.clone(),
-            related_information: (!found.related.is_empty()).then(|| related.collect()),
-            tags: (found.code == Code::Unused).then(|| vec![DiagnosticTag::UNNECESSARY]),
+            related_information: (self.abilities.related_information && !found.related.is_empty())
+                .then(|| related.collect()),
+            tags: (self.abilities.unnecessary_tag && found.code == Code::Unused)
+                .then(|| vec![DiagnosticTag::UNNECESSARY]),
             ..Default::default()
         }
     }
@@ -85,8 +86,4 @@ impl Snapshot {
         let changes = TextDocumentEdit { text_document, edits: edits.into_iter().map(OneOf::Left).collect() };
         WorkspaceEdit { document_changes: Some(DocumentChanges::Edits(vec![changes])), ..Default::default() }
     }
-}
-
-pub(super) fn markdown(value: String) -> MarkupContent {
-    MarkupContent { kind: MarkupKind::Markdown, value }
 }

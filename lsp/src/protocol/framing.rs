@@ -51,13 +51,10 @@ pub(super) fn read_message(input: &mut impl BufRead) -> io::Result<Option<Messag
 }
 
 fn classify(mut json: Value) -> Message {
-    super::capabilities::mend_names(&mut json);
     let id: Option<Id> = json.get("id").and_then(|id| serde_json::from_value(id.clone()).ok());
     match json.get("method").cloned() {
         Some(Value::String(method)) if json["jsonrpc"] == "2.0" && id.is_some() == json.get("id").is_some() => {
-            // Some clients send `null` or `{}` for no parameters, which tower-lsp refuses.
-            let params =
-                json.get_mut("params").map(Value::take).filter(|params| !params.is_null() && method != "shutdown");
+            let params = super::lenient::params(&method, json["params"].take());
             let request = params.into_iter().fold(Request::build(method), |request, params| request.params(params));
             Message::Request(id.into_iter().fold(request, |request, id| request.id(id)).finish())
         }

@@ -7,6 +7,7 @@ use tower_lsp::jsonrpc::{Error, Result};
 
 use super::commands::{SHOW, parse};
 use super::session::{Session, Snapshot};
+use super::work::Lane;
 use crate::features::offers::{self, Offer, View};
 
 pub(super) const VIEW_ACTION: CodeActionKind = CodeActionKind::new("source.nir");
@@ -36,7 +37,7 @@ pub(super) fn lenses(snapshot: &Snapshot) -> Vec<CodeLens> {
 pub(super) async fn resolve(session: &Session, lens: CodeLens) -> Result<CodeLens> {
     let Some(data) = &lens.data else { return Ok(lens) };
     let Show { uri, shader, .. } = parse(data)?;
-    let resolved = session.compute(&uri, move |Snapshot { uri, document, .. }, _| {
+    let resolved = session.compute(Lane::Long, &uri, move |Snapshot { uri, document, .. }, _| {
         let index = shader.checked_sub(1).filter(|&index| index < document.entries().len());
         let index = index.ok_or_else(Error::content_modified)?;
         Ok(command(uri, index, offers::size_lens(document, index)))

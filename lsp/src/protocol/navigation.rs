@@ -2,7 +2,7 @@
 
 use lsp_types::{DocumentHighlight, DocumentHighlightKind, GotoDefinitionResponse, Hover, HoverContents, Location};
 
-use super::convert::markdown;
+use super::markup;
 use super::session::Snapshot;
 use crate::features::navigation::{self, Access};
 use crate::features::{hover, preview};
@@ -11,7 +11,8 @@ pub(super) fn hover(snapshot: &Snapshot, offset: usize) -> Option<Hover> {
     let hover = hover::hover(&snapshot.document, offset);
     let targets: Vec<_> = snapshot.settings.hover_targets.iter().flat_map(|name| crate::targets::find(name)).collect();
     let hover = preview::add_to_hover(hover, &snapshot.document, offset, &targets)?;
-    Some(Hover { contents: HoverContents::Markup(markdown(hover.markdown)), range: Some(snapshot.range(hover.range)) })
+    let contents = HoverContents::Markup(markup::content(hover.markdown, snapshot.abilities.markdown_in_hover));
+    Some(Hover { contents, range: Some(snapshot.range(hover.range)) })
 }
 
 pub(super) fn definition(snapshot: &Snapshot, offset: usize) -> Option<GotoDefinitionResponse> {

@@ -11,7 +11,8 @@ use tokio::sync::Notify;
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 
 use super::progress::Progress;
-use super::session::{Session, Snapshot, in_background};
+use super::session::{Session, Snapshot};
+use super::work::Lane;
 use crate::cancel::{Cancel, CancelOnDrop};
 use crate::features::{code_actions, diagnostics};
 
@@ -115,7 +116,7 @@ impl Session {
         outdated: Option<Cancel>,
     ) -> Result<Vec<Diagnostic>> {
         let progress = Progress::new(self, "Checking shaders", None);
-        let work = in_background(move |request| {
+        let work = Lane::Diagnostics.run(move |request| {
             let (cancel, report) = (outdated.as_ref().unwrap_or(request), |done, total| progress.report(done, total));
             let found = diagnostics::for_editor(&snapshot.document, focus, cancel, report)?;
             Ok(found.iter().map(|found| snapshot.diagnostic(found)).collect())
@@ -125,9 +126,12 @@ impl Session {
 
     fn prepare_actions(&self, uri: &Url, focus: usize, outdated: Cancel) {
         let Some(snapshot) = self.snapshot(uri).ok().filter(|snapshot| snapshot.abilities.code_actions) else { return };
-        tokio::task::spawn_blocking(move || {
-            let shader = snapshot.document.shader_at(focus)?;
-            code_actions::pass_actions(&shader, 0..0, &snapshot.settings.pass_options, &outdated).ok()
-        });
+        tokio::spawn(Lane::Long.run(move |_| {
+            outdated.check()?;
+            if let Some(shader) = snapshot.document.shader_at(focus) {
+                _ = code_actions::pass_actions(&shader, 0..0, &snapshot.settings.pass_options, &outdated)?;
+            }
+            Ok(())
+        }));
     }
 }

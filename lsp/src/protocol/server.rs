@@ -10,7 +10,8 @@ use tower_lsp::{LanguageServer, LspService, LspServiceBuilder};
 
 use super::capabilities::{self, Abilities};
 use super::session::Session;
-use super::{actions, commands, completion, decorations, editing, lenses, navigation, structure};
+use super::work::Lane::{Long, Quick};
+use super::{actions, commands, completion, decorations, editing, lenient, lenses, navigation, structure};
 
 pub(super) struct Server(Arc<Session>);
 
@@ -29,27 +30,20 @@ impl Server {
     async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
         self.0.indicators.cancel(&params.token);
     }
-
-    async fn pull_settings(&self) {
-        if self.0.abilities().configuration {
-            let section = ConfigurationItem { scope_uri: None, section: Some("nir".into()) };
-            let answer = self.0.client.configuration(vec![section]).await.unwrap_or_default();
-            answer.iter().filter(|settings| !settings.is_null()).for_each(|settings| self.0.configure(settings));
-        }
-    }
 }
 
 #[tower_lsp::async_trait]
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        let params = lenient::as_sent(params);
         let abilities = *self.0.abilities.get_or_init(|| Abilities::of(&params));
-        self.0.configure(&params.initialization_options.unwrap_or_default());
+        self.0.configure(self.0.initial_settings.get_or_init(|| params["initializationOptions"].clone()));
         let server_info = Some(ServerInfo { name: "nir-lsp".into(), version: Some(env!("CARGO_PKG_VERSION").into()) });
         Ok(InitializeResult { capabilities: capabilities::of_server(abilities), server_info })
     }
 
     async fn initialized(&self, _: InitializedParams) {
-        self.pull_settings().await;
+        futures::future::join(self.0.register_for_settings(), self.0.pull_settings()).await;
     }
 
     async fn shutdown(&self) -> Result<()> {
@@ -58,8 +52,7 @@ impl LanguageServer for Server {
     }
 
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        // A client either sends the settings, or only says that they changed.
-        if params.settings.is_null() { self.pull_settings().await } else { self.0.configure(&params.settings) }
+        self.0.settings_changed(&params.settings).await;
     }
 
     async fn did_open(&self, DidOpenTextDocumentParams { text_document }: DidOpenTextDocumentParams) {
@@ -118,16 +111,18 @@ impl LanguageServer for Server {
     }
 
     async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
-        self.0.compute(&params.text_document.uri, |snapshot, cancel| editing::format(snapshot, None, cancel)).await
+        self.0
+            .compute(Long, &params.text_document.uri, |snapshot, cancel| editing::format(snapshot, None, cancel))
+            .await
     }
 
     async fn range_formatting(&self, params: DocumentRangeFormattingParams) -> Result<Option<Vec<TextEdit>>> {
         let (uri, range) = (params.text_document.uri, Some(params.range));
-        self.0.compute(&uri, move |snapshot, cancel| editing::format(snapshot, range, cancel)).await
+        self.0.compute(Long, &uri, move |snapshot, cancel| editing::format(snapshot, range, cancel)).await
     }
 
     async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
-        self.0.compute(&params.text_document.uri, structure::document_symbols).await.map(Some)
+        self.0.compute(Long, &params.text_document.uri, structure::document_symbols).await.map(Some)
     }
 
     async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
@@ -135,17 +130,21 @@ impl LanguageServer for Server {
     }
 
     async fn folding_range(&self, params: FoldingRangeParams) -> Result<Option<Vec<FoldingRange>>> {
-        self.0.compute(&params.text_document.uri, |snapshot, _| Ok(Some(structure::folding_ranges(snapshot)))).await
+        self.0
+            .compute(Quick, &params.text_document.uri, |snapshot, _| Ok(Some(structure::folding_ranges(snapshot))))
+            .await
     }
 
     async fn selection_range(&self, params: SelectionRangeParams) -> Result<Option<Vec<SelectionRange>>> {
         let (uri, positions) = (params.text_document.uri, params.positions);
-        self.0.compute(&uri, move |snapshot, _| Ok(Some(structure::selection_ranges(snapshot, &positions)))).await
+        self.0
+            .compute(Quick, &uri, move |snapshot, _| Ok(Some(structure::selection_ranges(snapshot, &positions))))
+            .await
     }
 
     async fn semantic_tokens_full(&self, params: SemanticTokensParams) -> Result<Option<SemanticTokensResult>> {
         let uri = params.text_document.uri;
-        self.0.compute(&uri, |snapshot, _| Ok(decorations::all_tokens(snapshot).map(Into::into))).await
+        self.0.compute(Quick, &uri, |snapshot, _| Ok(decorations::all_tokens(snapshot).map(Into::into))).await
     }
 
     async fn semantic_tokens_range(
@@ -153,12 +152,12 @@ impl LanguageServer for Server {
         params: SemanticTokensRangeParams,
     ) -> Result<Option<SemanticTokensRangeResult>> {
         let (uri, range) = (params.text_document.uri, params.range);
-        self.0.compute(&uri, move |snapshot, _| Ok(Some(decorations::tokens_in(snapshot, range).into()))).await
+        self.0.compute(Quick, &uri, move |snapshot, _| Ok(Some(decorations::tokens_in(snapshot, range).into()))).await
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
         let (uri, range) = (params.text_document.uri, params.range);
-        self.0.compute(&uri, move |snapshot, _| Ok(Some(decorations::inlay_hints(snapshot, range)))).await
+        self.0.compute(Quick, &uri, move |snapshot, _| Ok(Some(decorations::inlay_hints(snapshot, range)))).await
     }
 
     async fn diagnostic(&self, params: DocumentDiagnosticParams) -> Result<DocumentDiagnosticReportResult> {
@@ -166,7 +165,7 @@ impl LanguageServer for Server {
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        self.0.compute(&params.text_document.uri, |snapshot, _| Ok(Some(lenses::lenses(snapshot)))).await
+        self.0.compute(Quick, &params.text_document.uri, |snapshot, _| Ok(Some(lenses::lenses(snapshot)))).await
     }
 
     async fn code_lens_resolve(&self, lens: CodeLens) -> Result<CodeLens> {
@@ -179,7 +178,7 @@ impl LanguageServer for Server {
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
         self.0
-            .compute(&params.text_document.uri.clone(), move |snapshot, cancel| {
+            .compute(Long, &params.text_document.uri.clone(), move |snapshot, cancel| {
                 actions::code_actions(snapshot, &params, cancel).map(Some)
             })
             .await

@@ -11,7 +11,8 @@ use super::capabilities::Abilities;
 use super::commands::Files;
 use super::progress::Indicators;
 use super::publish::Publishing;
-use crate::cancel::{Cancel, CancelOnDrop, Cancelled};
+use super::work::{Lane, Latest};
+use crate::cancel::{Cancel, Cancelled};
 use crate::document::Document;
 use crate::lock;
 use crate::settings::Settings;
@@ -19,6 +20,10 @@ use crate::settings::Settings;
 pub(super) struct Session {
     pub(super) client: Client,
     pub(super) abilities: OnceLock<Abilities>,
+    /// The `initializationOptions`, which hold while the client has no other settings.
+    pub(super) initial_settings: OnceLock<serde_json::Value>,
+    /// By the document, the target and the shader's number that they were asked for with.
+    pub(super) previews: Latest<[String; 3]>,
     pub(super) files: Arc<Files>,
     pub(super) indicators: Arc<Indicators>,
     settings: Mutex<Arc<Settings>>,
@@ -48,6 +53,8 @@ impl Session {
         Self {
             client,
             abilities: OnceLock::new(),
+            initial_settings: OnceLock::new(),
+            previews: Latest::default(),
             files: Arc::default(),
             indicators: Arc::default(),
             settings: Mutex::default(),
@@ -65,19 +72,6 @@ impl Session {
 
     pub(super) fn settings(&self) -> MutexGuard<'_, Arc<Settings>> {
         lock(&self.settings)
-    }
-
-    /// Takes new settings, unless they have a mistake, which the user is told.
-    pub(super) fn configure(&self, json: &serde_json::Value) {
-        match Settings::from_json(json) {
-            Ok(settings) => {
-                let earlier = std::mem::replace(&mut *self.settings(), Arc::new(settings.clone()));
-                if *earlier != settings {
-                    self.refresh_decorations();
-                }
-            }
-            Err(mistake) => self.tell(MessageType::WARNING, format!("nir-lsp keeps its earlier settings: {mistake}")),
-        }
     }
 
     pub(super) fn tell(&self, kind: MessageType, message: String) {
@@ -110,9 +104,15 @@ impl Session {
     }
 
     pub(super) fn close(self: &Arc<Self>, uri: &Url) {
-        if self.documents().remove(uri).is_some() {
+        let (closed, files, uri) = (self.documents().remove(uri), self.files.clone(), uri.clone());
+        if closed.is_some() {
             self.clear_diagnostics(uri.clone());
         }
+        // Freeing a large log takes long enough to be felt.
+        tokio::task::spawn_blocking(move || {
+            drop(closed);
+            files.forget(&uri);
+        });
     }
 
     pub(super) fn snapshot(&self, uri: &Url) -> Result<Snapshot> {
@@ -125,11 +125,12 @@ impl Session {
     /// Runs `feature` on another thread, on the document as it is now. Cancelling the request sets the flag.
     pub(super) async fn compute<T: Send + 'static>(
         &self,
+        lane: Lane,
         uri: &Url,
         feature: impl FnOnce(&Snapshot, &Cancel) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let snapshot = self.snapshot(uri)?;
-        in_background(move |cancel| feature(&snapshot, cancel)).await
+        lane.run(move |cancel| feature(&snapshot, cancel)).await
     }
 
     /// Likewise, for a `feature` that takes the offset of the cursor.
@@ -139,7 +140,7 @@ impl Session {
         feature: impl FnOnce(&Snapshot, usize) -> T + Send + 'static,
     ) -> Result<T> {
         let (snapshot, offset) = self.focus_on(&at)?;
-        in_background(move |_| Ok(feature(&snapshot, offset))).await
+        Lane::Quick.run(move |_| Ok(feature(&snapshot, offset))).await
     }
 
     /// Likewise, for a `feature` that looks only at the cursor's surroundings. It runs at once if it needs no analysis.
@@ -162,18 +163,6 @@ impl Session {
         self.move_focus(&snapshot, offset);
         Ok((snapshot, offset))
     }
-}
-
-pub(super) async fn in_background<T: Send + 'static>(
-    work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static,
-) -> Result<T> {
-    let guard = CancelOnDrop::default();
-    let cancel = guard.0.clone();
-    let task = tokio::task::spawn_blocking(move || {
-        cancel.check()?;
-        work(&cancel)
-    });
-    task.await.unwrap_or_else(|_panic| Err(internal_error()))
 }
 
 impl From<Cancelled> for Error {

@@ -5,7 +5,9 @@ use lsp_types::{
 };
 use tower_lsp::jsonrpc::Result;
 
-use super::session::{Session, Snapshot, in_background};
+use super::capabilities::Kinds;
+use super::session::{Session, Snapshot};
+use super::work::Lane;
 use crate::cancel::Cancel;
 use crate::features::symbols::{self, Symbol, SymbolKind};
 use crate::features::{folding, log, selection};
@@ -15,7 +17,10 @@ pub(super) fn document_symbols(snapshot: &Snapshot, cancel: &Cancel) -> Result<D
     Ok(if snapshot.abilities.nested_symbols {
         DocumentSymbolResponse::Nested(nested(snapshot, outline))
     } else {
-        DocumentSymbolResponse::Flat(symbols::flatten(outline).into_iter().map(|found| flat(snapshot, found)).collect())
+        let known = snapshot.abilities.document_symbol_kinds;
+        DocumentSymbolResponse::Flat(
+            symbols::flatten(outline).into_iter().map(|found| flat(snapshot, found, known)).collect(),
+        )
     })
 }
 
@@ -24,16 +29,17 @@ pub(super) async fn workspace_symbols(session: &Session, query: String) -> Resul
     let mut uris: Vec<_> = session.documents().keys().cloned().collect();
     uris.sort();
     let snapshots: Vec<Snapshot> = uris.iter().filter_map(|uri| session.snapshot(uri).ok()).collect();
-    in_background(move |cancel| {
-        let mut found = Vec::new();
-        for snapshot in &snapshots {
-            cancel.check()?;
-            let symbols = symbols::search(&snapshot.document, &query).into_iter().take(MOST_FOUND);
-            found.extend(symbols.map(|symbol| flat(snapshot, symbol)));
-        }
-        Ok(Some(found))
-    })
-    .await
+    Lane::Long
+        .run(move |cancel| {
+            let mut found = Vec::new();
+            for snapshot in &snapshots {
+                cancel.check()?;
+                let symbols = symbols::search(&snapshot.document, &query).into_iter().take(MOST_FOUND);
+                found.extend(symbols.map(|symbol| flat(snapshot, symbol, snapshot.abilities.workspace_symbol_kinds)));
+            }
+            Ok(Some(found))
+        })
+        .await
 }
 
 #[expect(deprecated, reason = "the field must be given")]
@@ -41,7 +47,7 @@ fn nested(snapshot: &Snapshot, symbols: Vec<Symbol>) -> Vec<DocumentSymbol> {
     let convert = |symbol: Symbol| DocumentSymbol {
         name: symbol.name,
         detail: Some(symbol.detail).filter(|detail| !detail.is_empty()),
-        kind: kind(symbol.kind),
+        kind: kind(symbol.kind, snapshot.abilities.document_symbol_kinds),
         tags: None,
         deprecated: None,
         range: snapshot.range(symbol.range),
@@ -52,20 +58,23 @@ fn nested(snapshot: &Snapshot, symbols: Vec<Symbol>) -> Vec<DocumentSymbol> {
 }
 
 #[expect(deprecated, reason = "the field must be given")]
-fn flat(snapshot: &Snapshot, (symbol, container_name): (Symbol, Option<String>)) -> SymbolInformation {
-    let (kind, location) = (kind(symbol.kind), snapshot.location(symbol.range));
+fn flat(snapshot: &Snapshot, (symbol, container_name): (Symbol, Option<String>), known: Kinds) -> SymbolInformation {
+    let (kind, location) = (kind(symbol.kind, known), snapshot.location(symbol.range));
     SymbolInformation { name: symbol.name, kind, tags: None, deprecated: None, location, container_name }
 }
 
-fn kind(kind: SymbolKind) -> lsp_types::SymbolKind {
-    match kind {
-        SymbolKind::Shader => lsp_types::SymbolKind::MODULE,
-        SymbolKind::Struct => lsp_types::SymbolKind::STRUCT,
-        SymbolKind::Variable => lsp_types::SymbolKind::VARIABLE,
-        SymbolKind::Function => lsp_types::SymbolKind::FUNCTION,
-        SymbolKind::ControlFlow => lsp_types::SymbolKind::OPERATOR,
-        SymbolKind::Block => lsp_types::SymbolKind::NAMESPACE,
-    }
+fn kind(kind: SymbolKind, known: Kinds) -> lsp_types::SymbolKind {
+    use lsp_types::SymbolKind as Kind;
+    let choices: &[Kind] = match kind {
+        SymbolKind::Shader => &[Kind::MODULE],
+        SymbolKind::Struct => &[Kind::STRUCT, Kind::CLASS],
+        SymbolKind::Variable => &[Kind::VARIABLE],
+        SymbolKind::Function => &[Kind::FUNCTION],
+        SymbolKind::ControlFlow => &[Kind::OPERATOR, Kind::NAMESPACE],
+        SymbolKind::Block => &[Kind::NAMESPACE],
+    };
+    // A symbol must have a kind, and a client that lists its kinds promises to bear with others.
+    known.pick(choices).or_else(|| known.pick(&[Kind::VARIABLE, Kind::FUNCTION])).unwrap_or(choices[0])
 }
 
 pub(super) fn folding_ranges(snapshot: &Snapshot) -> Vec<FoldingRange> {

@@ -72,10 +72,9 @@ fn run(server: LspServiceBuilder<Server>, mut input: impl BufRead, output: Outpu
     if is_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-/// One thread for timers and waiting handlers, and a few for the work.
+/// One thread for timers and waiting handlers. The [lanes](super::work::Lane) limit those for the work.
 fn start_runtime() -> Handle {
-    let workers = std::thread::available_parallelism().map_or(2, usize::from) + 2;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().max_blocking_threads(workers).build();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let runtime = runtime.expect("a runtime without I/O needs no resources");
     let handle = runtime.handle().clone();
     std::thread::spawn(move || runtime.block_on(std::future::pending::<()>()));
@@ -104,14 +103,14 @@ mod tests {
     use tower_lsp::jsonrpc::{ErrorCode, Result};
 
     use super::*;
-    use crate::protocol::session::in_background;
+    use crate::protocol::work::Lane;
 
     async fn fail_at_once(_: &Server) -> Result<()> {
         panic!("a planted fault")
     }
 
     async fn fail_in_the_background(_: &Server) -> Result<()> {
-        in_background(|_| panic!("a planted fault")).await
+        Lane::Quick.run(|_| panic!("a planted fault")).await
     }
 
     #[test]

@@ -46,6 +46,9 @@ impl Call {
         let subject: Subject = parse(&argument)?;
         let snapshot = session.snapshot(&subject.uri).ok();
         let (settings, files) = (session.settings().clone(), session.files.clone());
+        if snapshot.is_none() {
+            files.postpone_expiry();
+        }
         Ok(move |cancel: &Cancel| {
             let document =
                 snapshot.as_ref().map_or_else(|| files.read(&subject.uri), |open| Ok(open.document.clone()))?;

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use lsp_types::Url;
 use tempfile::TempDir;
+use tokio::task::JoinHandle;
 use tower_lsp::jsonrpc::{Error, Result};
 
 use crate::document::Document;
@@ -17,6 +18,8 @@ use crate::protocol::session::request_failed;
 pub(in crate::protocol) struct Files {
     /// Only the latest, since these are the largest logs.
     read: Mutex<Option<(Stamp, Arc<Document>)>>,
+    /// The timer that lets go of it.
+    expiry: Mutex<Option<JoinHandle<()>>>,
     /// With the number of views in it.
     folder: Mutex<Option<(TempDir, usize)>>,
 }
@@ -43,6 +46,24 @@ impl Files {
         let document = Arc::new(Document::new(&encoding_rs::UTF_8.decode(&bytes).0));
         *read = Some((stamp, document.clone()));
         Ok(document)
+    }
+
+    /// Keeps the file that was read for a while longer. No client says when it is done with a file that it never opened.
+    pub(super) fn postpone_expiry(self: &Arc<Self>) {
+        const KEPT: Duration = Duration::from_secs(60);
+        let files = self.clone();
+        let timer = tokio::spawn(async move {
+            tokio::time::sleep(KEPT).await;
+            tokio::task::spawn_blocking(move || drop(lock(&files.read).take()));
+        });
+        if let Some(earlier) = lock(&self.expiry).replace(timer) {
+            earlier.abort();
+        }
+    }
+
+    /// Lets go of that file, if it is the one that was read.
+    pub(in crate::protocol) fn forget(&self, uri: &Url) {
+        lock(&self.read).take_if(|((path, ..), _)| uri.to_file_path().is_ok_and(|closed| closed == *path));
     }
 
     /// Each view gets a path of its own, because an editor would not read one again that it has open.

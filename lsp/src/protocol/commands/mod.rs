@@ -11,15 +11,18 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, Result};
 
+use super::actions::{self, APPLY_EDIT};
 use super::capabilities::Abilities;
 use super::progress::Progress;
-use super::session::{Session, in_background, internal_error, request_failed};
+use super::session::{Session, internal_error};
+use super::work::Lane;
 use crate::features::log::search::Fault;
 use call::Call;
 pub(super) use files::Files;
 
 pub(super) const SHOW: &str = "nir.show";
 const APPLY_PASS: &str = "nir.applyPass";
+const PREVIEW: &str = "nir.preview";
 
 type Query = fn(&Call) -> Result<Value>;
 
@@ -27,7 +30,7 @@ type Query = fn(&Call) -> Result<Value>;
 const QUERIES: [(&str, &str, Query); 9] = [
     ("nir.passes", "Trying the passes", queries::passes),
     ("nir.passDiff", "Running the pass", queries::pass_diff),
-    ("nir.preview", "Compiling", queries::preview),
+    (PREVIEW, "Compiling", queries::preview),
     ("nir.graph", "Reading the shader", queries::graph),
     ("nir.shaderText", "Reading the log", queries::shader_text),
     ("nir.log", "Listing the passes", queries::log),
@@ -38,7 +41,8 @@ const QUERIES: [(&str, &str, Query); 9] = [
 
 pub(super) fn names(abilities: Abilities) -> Vec<String> {
     let show = (!abilities.client_views).then_some(SHOW);
-    QUERIES.iter().map(|&(name, ..)| name).chain([APPLY_PASS]).chain(show).map(String::from).collect()
+    let apply_edit = (abilities.applies_edits && !abilities.action_literals).then_some(APPLY_EDIT);
+    QUERIES.iter().map(|&(name, ..)| name).chain([APPLY_PASS]).chain(show).chain(apply_edit).map(String::from).collect()
 }
 
 pub(super) async fn execute(session: &Session, params: ExecuteCommandParams) -> Result<Value> {
@@ -46,7 +50,13 @@ pub(super) async fn execute(session: &Session, params: ExecuteCommandParams) -> 
     let argument = arguments.pop().filter(|argument| argument.is_object() && arguments.is_empty());
     let argument = argument.ok_or_else(|| Error::invalid_params(format!("`{command}` takes one object, with a `uri`")));
     match (command.as_str(), QUERIES.iter().find(|(name, ..)| *name == command)) {
-        (_, Some(&(_, title, query))) => run(session, title, argument?, query).await,
+        (PREVIEW, Some(&(_, title, query))) => {
+            let argument = argument?;
+            let view = ["uri", "target", "shader"].map(|key| argument[key].to_string());
+            session.previews.run(view, run(session, Lane::Preview, title, argument, query)).await
+        }
+        (APPLY_EDIT, _) => actions::apply_offered(session, argument?).await,
+        (_, Some(&(_, title, query))) => run(session, Lane::Long, title, argument?, query).await,
         (APPLY_PASS, _) => apply_pass(session, argument?).await,
         (SHOW, _) => show::show(session, argument?).await,
         _ => Err(Error::invalid_params(format!("there is no command `{command}`"))),
@@ -56,30 +66,26 @@ pub(super) async fn execute(session: &Session, params: ExecuteCommandParams) -> 
 /// Runs `job` on another thread, on the document as it is now.
 async fn run<T: Send + 'static>(
     session: &Session,
+    lane: Lane,
     title: &'static str,
     argument: Value,
     job: fn(&Call) -> Result<T>,
 ) -> Result<T> {
     let (button, registration) = AbortHandle::new_pair();
     let start = Call::prepare(session, Progress::new(session, title, Some(button)), argument)?;
-    let work = Abortable::new(in_background(move |cancel| job(&start(cancel)?)), registration);
+    let work = Abortable::new(lane.run(move |cancel| job(&start(cancel)?)), registration);
     work.await.map_err(|_| Error::request_cancelled())?
 }
 
 async fn apply_pass(session: &Session, argument: Value) -> Result<Value> {
-    let (label, edit, result) = run(session, "Running the pass", argument, queries::pass_edit).await?;
+    let (label, edit, result) = run(session, Lane::Long, "Running the pass", argument, queries::pass_edit).await?;
     let Some(edit) = edit else { return Ok(merged(result, json!({ "applied": false }))) };
-    let params = lsp_types::ApplyWorkspaceEditParams { label: Some(label), edit };
-    let answer = ask::<lsp_types::request::ApplyWorkspaceEdit>(session, params).await?;
-    if !answer.applied {
-        let reason = answer.failure_reason.unwrap_or_else(|| "the document may have changed".into());
-        return Err(request_failed(format!("the editor did not apply the pass: {reason}")));
-    }
+    actions::apply(session, label, edit).await?;
     Ok(merged(result, json!({ "applied": true })))
 }
 
 /// Asks from a task of its own, since `tower_lsp` panics if the one that waits for the answer is cancelled.
-async fn ask<R>(session: &Session, params: R::Params) -> Result<R::Result>
+pub(super) async fn ask<R>(session: &Session, params: R::Params) -> Result<R::Result>
 where
     R: lsp_types::request::Request<Params: Send + 'static, Result: Send + 'static> + 'static,
 {

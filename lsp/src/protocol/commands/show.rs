@@ -11,6 +11,7 @@ use crate::features::log::search::Fault;
 use crate::features::offers::View;
 use crate::features::{graph, log, preview};
 use crate::protocol::session::{Session, request_failed};
+use crate::protocol::work::Lane;
 
 /// What to do for the user.
 #[derive(Default)]
@@ -22,7 +23,7 @@ struct Showing {
 
 pub(super) async fn show(session: &Session, argument: Value) -> Result<Value> {
     let job = |call: &Call| Ok((prepare(call)?, call.result(json!({}))));
-    let (Showing { place, message }, result) = run(session, "Preparing the view", argument, job).await?;
+    let (Showing { place, message }, result) = run(session, Lane::Long, "Preparing the view", argument, job).await?;
     let mut sentences = Vec::from_iter(message);
     if let Some((uri, line)) = place {
         let selection = line.map(|line| Position::new(line as u32, 0)).map(|start| Range::new(start, start));
