@@ -121,12 +121,12 @@ fn errors_say_why() {
     });
     expect![[r#"
         -32602 there is no command `nir.unheardOf`
-        -32602 the document has 3 shaders, so there is no shader 4
+        -32602 test.nir has 3 shaders, so there is no shader 4
         -32602 invalid value: integer `0`, expected a nonzero usize
         -32602 untitled:closed is not open, and not a file
         -32602 missing field `pass`
         -32602 there is no pass `opt_nothing`
-        -32803 nir_lower_io (shader 1) is the first copy of its shader, so there is none to compare it with
+        -32803 test.nir: nir_lower_io (shader 1) is the first copy of its shader, so there is none to compare it with
     "#]]
     .assert_eq(&errors.concat());
 }
@@ -141,7 +141,10 @@ fn a_log_that_is_not_open_is_read_from_disk_until_it_changes() {
 
     std::fs::write(&path, log()).unwrap();
     let list = client.command("nir.log", json!({ "uri": uri }));
-    let copy = json!({ "shader": 2, "pass": "nir_opt_dce", "line": 16, "previous": 1, "instructions": 4, "change": -1, "errors": 0 });
+    let copy = json!({
+        "shader": 2, "pass": "nir_opt_dce", "line": 16, "previous": 1, "instructions": 4, "change": -1, "errors": 0,
+        "cutOff": false, "fingerprint": list["histories"][0]["copies"][1]["fingerprint"].as_str().unwrap(),
+    });
     assert_eq!((&list["version"], &list["histories"][0]["copies"][1]), (&Value::Null, &copy));
     assert_eq!(client.command("nir.logDiff", json!({ "uri": uri, "line": 15 }))["copy"], copy);
     assert_eq!(client.command("nir.shaderText", json!({ "uri": uri, "line": 999 }))["title"], "nir_opt_wrong");
@@ -151,6 +154,76 @@ fn a_log_that_is_not_open_is_read_from_disk_until_it_changes() {
     std::fs::write(&path, SUM).unwrap();
     let graph = client.command("nir.graph", json!({ "uri": uri }));
     assert!(items(&graph["functions"][0]["edges"]).any(|edge| edge["kind"] == "back"));
+}
+
+#[test]
+fn a_fingerprint_outlives_reopening_and_appending_but_not_a_new_dump() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("my passes.log");
+    let uri = lsp_types::Url::from_file_path(&path).unwrap();
+    let open = |text: &str| json!({ "textDocument": { "uri": uri, "languageId": "nir", "version": 1, "text": text } });
+    let mut client = Client::with(json!({}));
+    client.notify("textDocument/didOpen", open(&log()));
+    let list = client.command("nir.log", json!({ "uri": uri }));
+    assert_eq!(client.command("nir.firstInvalid", json!({ "uri": uri }))["fingerprint"], list["fingerprint"]);
+    let row = json!({ "uri": uri, "shader": 2, "fingerprint": list["histories"][0]["copies"][1]["fingerprint"] });
+
+    client.notify("textDocument/didClose", json!({ "textDocument": { "uri": uri } }));
+    std::fs::write(&path, format!("{}nir_opt_if\n{SHADER}", log())).unwrap();
+    assert_eq!(client.command("nir.logDiff", row.clone())["name"], "nir_opt_dce (shader 2) of my passes.log");
+    assert_ne!(client.command("nir.log", json!({ "uri": uri }))["fingerprint"], list["fingerprint"]);
+
+    std::fs::write(&path, "").unwrap();
+    assert_eq!(client.command("nir.log", json!({ "uri": uri }))["note"], "my passes.log is empty");
+    std::fs::remove_file(&path).unwrap();
+    let missing = client.try_command("nir.logDiff", row.clone());
+    assert_eq!(missing["error"]["message"], "my passes.log does not exist any more");
+
+    for dump in [log().replace("iabs", "isign"), SHADER.into()] {
+        client.notify("textDocument/didOpen", open(&dump));
+        assert_eq!(client.try_command("nir.logDiff", row.clone())["error"]["code"], -32801);
+    }
+}
+
+#[test]
+fn a_pass_applies_only_to_the_text_that_was_shown() {
+    let mut client = Client::opening(SHADER);
+    let seen = client.command("nir.passDiff", json!({ "pass": "opt_dce" }))["fingerprint"].take();
+    let apply = json!({ "pass": "opt_dce", "fingerprint": seen });
+    client.open(&SHADER.replace("iabs", "isign"));
+    assert_eq!(client.try_command("nir.applyPass", apply.clone())["error"]["code"], -32801);
+    client.open(SHADER);
+    assert_eq!(client.command("nir.applyPass", apply)["applied"], true);
+}
+
+#[test]
+fn the_disassembly_below_a_shader_is_that_shaders() {
+    let mut client = Client::opening(&format!("chatter\n{SHADER}\ndisasm:\n  s_endpgm\n\nnir_opt_dce\n{SHADER}done\n"));
+    let shaders = [0, 14, 16, 17, 18, 19, 32].map(|line| client.command("nir.graph", json!({ "line": line })));
+    assert_eq!(shaders.map(|mut graph| graph["shader"].take()), [1, 1, 1, 1, 2, 2, 2]);
+}
+
+#[test]
+fn a_search_counts_lines_as_the_editor_that_opens_does() {
+    let mut client = Client::opening(&log());
+    let search = client.command("nir.firstBehaviourChange", json!({ "shaderLines": true }));
+    let file = search["file"].as_str().unwrap();
+    assert_eq!(search["headline"], format!("{file}: nir_opt_wrong (shader 3) changed behaviour."));
+    assert!(search["summary"].as_str().unwrap().contains("(line 10 of shader 3) after it"), "{search}");
+    assert_eq!(search["found"]["line"], 39);
+}
+
+#[test]
+fn log_says_that_a_shader_is_cut_off() {
+    let log = log();
+    expect![[r#"
+        compute shader
+          shader      line  instructions  change  pass
+               2        17             4      -1  nir_opt_dce
+               1         2             5          nir_lower_io
+               3        31       cut off          nir_opt_wrong
+    "#]]
+    .assert_eq(&run(&["log", "--order", "change", "-"], &log[..log.rfind("@store_ssbo").unwrap()]).stdout);
 }
 
 #[test]
@@ -177,7 +250,10 @@ fn an_editor_that_cannot_be_asked_to_open_a_place_is_told_it() {
         items(&actions).find(|action| action["title"] == "Find the first pass that changed behaviour").unwrap();
     client.request("workspace/executeCommand", search["command"].clone());
     let message = client.params_of("window/showMessage")["message"].as_str().unwrap().to_owned();
-    assert!(message.starts_with("nir_opt_wrong (shader 3) changed behaviour") && message.ends_with(":40"), "{message}");
+    assert!(
+        message.contains(".nir: nir_opt_wrong (shader 3) changed behaviour") && message.ends_with(":40"),
+        "{message}"
+    );
 }
 
 #[test]
@@ -240,6 +316,6 @@ fn log_lists_compares_and_searches() {
         $ ["--first-behaviour-change"] exits with 1
         -:40: nir_opt_wrong (shader 3) changed behaviour: at byte 0 of buffer 0, thread 1 writes 0xfffffffe (-2) (line 26) before the pass and writes 0xfffffffd (-3) (line 40) after it, given byte 0 of uniform buffer 0 = 0x00000002 (2).
         $ ["--format", "json", "--shader", "2"] exits with 0
-        {"histories":[{"copies":[{"change":null,"errors":0,"instructions":5,"line":2,"pass":"nir_lower_io","previous":null,"shader":1},{"change":-1,"errors":0,"instructions":4,"line":17,"pass":"nir_opt_dce","previous":1,"shader":2},{"change":0,"errors":0,"instructions":4,"line":31,"pass":"nir_opt_wrong","previous":2,"shader":3}],"name":"compute shader"}]}
+        {"histories":[{"copies":[{"change":null,"cutOff":false,"errors":0,"fingerprint":"3b898e3b716948ab","instructions":5,"line":2,"pass":"nir_lower_io","previous":null,"shader":1},{"change":-1,"cutOff":false,"errors":0,"fingerprint":"49d952cb22a82b25","instructions":4,"line":17,"pass":"nir_opt_dce","previous":1,"shader":2},{"change":0,"cutOff":false,"errors":0,"fingerprint":"85dec11dd7ee4726","instructions":4,"line":31,"pass":"nir_opt_wrong","previous":2,"shader":3}],"name":"compute shader"}]}
     "#]].assert_eq(&transcript.concat());
 }

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::input::{Input, Pick};
 use super::{Failure, Format, Outcome, Status, print, progress};
 use crate::cancel::{Cancel, Cancelled};
-use crate::features::log::search::{self, Fault, Search};
-use crate::features::log::{self, History, diff};
+use crate::features::log::search::{self, Fault, Lines, Search};
+use crate::features::log::{self, CUT_OFF, History, Order, diff};
 
 /// List the passes of a log from NIR_DEBUG=print, show what one changed, or find the one at fault
 #[derive(clap::Args)]
@@ -28,6 +28,9 @@ pub(super) struct Log {
     /// List or search only the copies of the same shader as shader N
     #[arg(long, value_name = "N")]
     shader: Option<NonZeroUsize>,
+    /// The order in which to list each shader's passes
+    #[arg(long, value_enum, default_value = "log", conflicts_with = "job")]
+    order: Order,
     /// How to print the result
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -54,14 +57,14 @@ impl Log {
             let found = diff::of_pass(&input.document, index).map_err(Failure::Refused)?;
             self.print(json!(found), found.diff.unified)
         } else {
-            let mut histories = log::histories(&input.document, &Cancel::default(), &progress::set)?;
+            let mut histories = log::histories(&input.document, self.order, &Cancel::default(), &progress::set)?;
             histories.retain(|it| picked.is_none_or(|index| it.copies.iter().any(|copy| copy.shader == index + 1)));
             self.print(json!({ "histories": histories }), histories.iter().map(table).collect::<Vec<_>>().join("\n"))
         }
     }
 
     fn search(&self, fault: Fault, input: &Input, within: Option<usize>) -> Outcome {
-        let search = search::first(fault, &input.document, within, &Cancel::default(), &progress::set)?;
+        let search = search::first(fault, &input.document, within, Lines::OfLog, &Cancel::default(), &progress::set)?;
         self.print(json!(search), report(&input.name, &search))?;
         Ok(match search {
             Search { found: Some(_), .. } => Status::Faulty,
@@ -92,8 +95,9 @@ fn table(History { name, copies }: &History) -> String {
     for copy in copies {
         let change = copy.change.filter(|&change| change != 0).map(|change| format!("{change:+}")).unwrap_or_default();
         let errors = copy.error_note();
-        let (shader, line, instructions, pass) = (copy.shader, copy.line + 1, copy.instructions, &copy.pass);
-        _ = writeln!(text, "{shader:8}{line:10}{instructions:14}{change:>8}  {pass}{errors}");
+        let instructions = if copy.cut_off { CUT_OFF.into() } else { copy.instructions.to_string() };
+        let (shader, line, pass) = (copy.shader, copy.line + 1, &copy.pass);
+        _ = writeln!(text, "{shader:8}{line:10}{instructions:>14}{change:>8}  {pass}{errors}");
     }
     text
 }

@@ -1,10 +1,12 @@
 //! One shader's place in a document, and what is known of it so far.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use nir_ir::Source;
 use ropey::Rope;
+use rustc_hash::FxBuildHasher;
 
 use super::likeness::Likeness;
 use super::recent::Slot;
@@ -29,6 +31,7 @@ struct Content {
     found: nir_syntax::Shader,
     analysis: Arc<Slot>,
     likeness: OnceLock<Likeness>,
+    fingerprint: OnceLock<u64>,
     /// The shader before an edit, until this one is read. Most of its lines need no parsing again.
     unedited: Mutex<Option<Arc<Analysis>>>,
 }
@@ -41,6 +44,7 @@ impl Entry {
             found,
             analysis: Arc::default(),
             likeness: OnceLock::new(),
+            fingerprint: OnceLock::new(),
             unedited: Mutex::default(),
         });
         let mut entry = Self { range, title, summary: OnceLock::new(), content };
@@ -108,6 +112,10 @@ impl Entry {
             let text = String::from(text.byte_slice(self.range.clone()));
             Likeness::new(&text, &nir_syntax::parse(&text, &self.found().prefix, &SHAPES))
         })
+    }
+
+    pub(super) fn fingerprint(&self, text: &Rope) -> u64 {
+        *self.content.fingerprint.get_or_init(|| FxBuildHasher.hash_one(text.byte_slice(self.range.clone())))
     }
 
     pub(crate) fn has_summary(&self) -> bool {

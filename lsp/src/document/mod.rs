@@ -109,6 +109,14 @@ impl Document {
         (offset < end || offset == end && end == self.text.len_bytes()).then_some(index)
     }
 
+    /// Likewise, but what follows a shader, such as its disassembly, is its own too, down to the next one's title.
+    /// What precedes the first shader is the first's.
+    pub(crate) fn index_near(&self, offset: usize) -> usize {
+        let line = self.text.byte_to_line(offset);
+        let top = |entry: &Entry| self.text.byte_to_line(entry.title.as_ref().unwrap_or(&entry.range).start);
+        self.entries().partition_point(|entry| top(entry) <= line).saturating_sub(1)
+    }
+
     pub(crate) fn shader_at(&self, offset: usize) -> Option<Shader> {
         self.shader(self.index_at(offset)?)
     }
@@ -116,6 +124,16 @@ impl Document {
     /// What stays known of a shader after the memory of its [`Analysis`] is given back.
     pub(crate) fn summary<'a>(&self, entry: &'a Entry) -> &'a Summary {
         entry.summary(&self.text)
+    }
+
+    /// A hash of a shader's text.
+    pub(crate) fn fingerprint(&self, entry: &Entry) -> u64 {
+        entry.fingerprint(&self.text)
+    }
+
+    /// Whether the text stops inside a shader's code, or before it.
+    pub(crate) fn is_cut_off(&self, entry: &Entry) -> bool {
+        entry.found().cut_off || entry.is_boundary() && !self.summary(entry).has_body
     }
 
     /// Which shaders are copies of which.

@@ -7,6 +7,7 @@ pub(crate) mod code_actions;
 pub(crate) mod completion;
 pub(crate) mod diagnostics;
 pub(crate) mod edits;
+pub(crate) mod fingerprint;
 mod fixes;
 pub(crate) mod folding;
 pub(crate) mod formatting;

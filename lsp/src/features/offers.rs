@@ -47,7 +47,7 @@ pub(crate) fn fixed_lenses(document: &Document) -> Vec<Offer> {
 /// For the shader at that place among [`Document::entries`].
 pub(crate) fn size_lens(document: &Document, index: usize) -> Offer {
     let copy = ShaderCopy::new(document, index);
-    match copy.previous {
+    match copy.change {
         Some(_) => Offer::new(format!("{}: show the diff", copy.size()), View::LogDiff),
         None => Offer { title: copy.size(), view: None },
     }
@@ -57,7 +57,7 @@ pub(crate) fn size_lens(document: &Document, index: usize) -> Offer {
 pub(crate) fn actions(document: &Document, index: usize) -> Vec<Offer> {
     let mut offers: Vec<_> = previews(|family| format!("Show the {family} code")).collect();
     offers.push(Offer::new("Show the control-flow graph", View::Graph));
-    if document.lineage().previous(index).is_some() {
+    if document.lineage().previous(index).is_some() && !document.is_cut_off(&document.entries()[index]) {
         offers.push(Offer::new("What did this pass change?", View::LogDiff));
     }
     if document.lineage().history_of(index).len() > 1 {

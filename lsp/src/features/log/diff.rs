@@ -32,7 +32,11 @@ pub(crate) fn of_pass(document: &Document, index: usize) -> Result<PassDiff, Str
     let shaders = document.lineage().previous(index).and_then(|it| document.shader(it).zip(document.shader(index)));
     let (before, after) = shaders
         .ok_or_else(|| format!("{copy} is the first copy of its shader, so there is none to compare it with"))?;
-    let labels = [ShaderCopy::new(document, before.index).to_string(), copy.to_string()];
+    let copies = [&ShaderCopy::new(document, before.index), &copy];
+    if let Some(partial) = copies.iter().find(|copy| copy.cut_off) {
+        return Err(format!("{partial} is cut off, so what {} changed is unknown", copy.pass));
+    }
+    let labels = copies.map(ShaderCopy::to_string);
     let diff = Diff::new(renumbered(&before.source, &after.source), after.source.text().into(), labels);
     Ok(PassDiff { copy, diff })
 }

@@ -16,12 +16,14 @@ mod skeleton;
 #[cfg(test)]
 mod tests;
 
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use nir_ir::count;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::fingerprint::Fingerprint;
 use crate::cancel::{Cancel, Cancelled};
 use crate::document::Document;
 pub(crate) use outline::outline;
@@ -35,21 +37,40 @@ pub(crate) struct History {
 
 /// A shader as one pass left it. Shaders count from 1, as users count them.
 #[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct ShaderCopy {
     pub(crate) shader: usize,
     pub(crate) pass: String,
     pub(crate) line: usize,
     pub(crate) previous: Option<usize>,
     pub(crate) instructions: usize,
+    /// Unknown if this copy or the previous one is cut off.
     pub(crate) change: Option<isize>,
     pub(crate) errors: usize,
+    /// Then `instructions` counts only those that were printed.
+    pub(crate) cut_off: bool,
+    fingerprint: Fingerprint,
 }
+
+/// Of the copies of one shader.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Order {
+    /// As the passes ran
+    #[default]
+    Log,
+    /// The largest change first, of either sign
+    Change,
+}
+
+pub(crate) const CUT_OFF: &str = "cut off";
 
 /// Gets the steps that are done, and that there are to do.
 pub(crate) type OnProgress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 pub(crate) fn histories(
     document: &Document,
+    order: Order,
     cancel: &Cancel,
     on_progress: OnProgress,
 ) -> Result<Vec<History>, Cancelled> {
@@ -57,12 +78,16 @@ pub(crate) fn histories(
     entries.par_iter().try_for_each(|entry| {
         cancel.check()?;
         document.summary(entry);
+        document.fingerprint(entry);
         on_progress(done.fetch_add(1, Ordering::Relaxed) + 1, entries.len());
         Ok(())
     })?;
-    let history = |indices: &Vec<usize>| History {
-        name: name_of(document, indices[indices.len() - 1]),
-        copies: indices.iter().map(|&index| ShaderCopy::new(document, index)).collect(),
+    let history = |indices: &Vec<usize>| {
+        let mut copies: Vec<_> = indices.iter().map(|&index| ShaderCopy::new(document, index)).collect();
+        if order == Order::Change {
+            copies.sort_by_key(|copy| Reverse(copy.change.map(isize::unsigned_abs)));
+        }
+        History { name: name_of(document, indices[indices.len() - 1]), copies }
     };
     Ok(document.lineage().histories.iter().map(history).collect())
 }
@@ -72,20 +97,29 @@ impl ShaderCopy {
     pub(crate) fn new(document: &Document, index: usize) -> Self {
         let summary = |index: usize| document.summary(&document.entries()[index]);
         let (previous, instructions) = (document.lineage().previous(index), summary(index).instructions);
+        let is_cut_off = |index: usize| document.is_cut_off(&document.entries()[index]);
+        let comparable = previous.filter(|&previous| !is_cut_off(previous) && !is_cut_off(index));
         Self {
             shader: index + 1,
             pass: pass_of(document, index).unwrap_or_else(|| format!("shader {}", index + 1)),
             line: document.text().byte_to_line(document.entries()[index].range.start),
             previous: previous.map(|previous| previous + 1),
             instructions,
-            change: previous.map(|previous| instructions as isize - summary(previous).instructions as isize),
+            change: comparable.map(|previous| instructions as isize - summary(previous).instructions as isize),
             errors: summary(index).findings.iter().filter(|found| found.is_error()).count(),
+            cut_off: is_cut_off(index),
+            fingerprint: Fingerprint::of_copy(document, index),
         }
     }
 
     /// "108 instructions (-12)"
     pub(crate) fn size(&self) -> String {
-        count(self.instructions, "instruction") + &self.change_note()
+        self.length() + &self.change_note()
+    }
+
+    /// "108 instructions", or "cut off".
+    fn length(&self) -> String {
+        if self.cut_off { CUT_OFF.into() } else { count(self.instructions, "instruction") }
     }
 
     /// " (-12)", or nothing.
@@ -102,9 +136,18 @@ impl ShaderCopy {
 /// "nir_opt_dce (shader 7)"
 impl std::fmt::Display for ShaderCopy {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let number = format!("shader {}", self.shader);
-        if self.pass == number { formatter.write_str(&number) } else { write!(formatter, "{} ({number})", self.pass) }
+        formatter.write_str(&numbered(Some(&self.pass), self.shader))
     }
+}
+
+/// As a [`ShaderCopy`] displays, but without reading the log.
+pub(crate) fn name_of_copy(document: &Document, index: usize) -> String {
+    numbered(pass_of(document, index).as_deref(), index + 1)
+}
+
+fn numbered(pass: Option<&str>, shader: usize) -> String {
+    let number = format!("shader {shader}");
+    pass.filter(|&pass| pass != number).map(|pass| format!("{pass} ({number})")).unwrap_or(number)
 }
 
 /// The shader's title. Above a failed validation that only counts the errors, and the line before names the pass.

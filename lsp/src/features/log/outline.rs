@@ -6,9 +6,7 @@
 //!     nir_opt_dce (-12)        108 instructions
 //! ```
 
-use nir_ir::count;
-
-use super::{History, ShaderCopy};
+use super::{History, Order, ShaderCopy};
 use crate::cancel::{Cancel, Cancelled};
 use crate::document::Document;
 use crate::features::symbols::{self, Symbol};
@@ -20,7 +18,7 @@ pub(crate) fn outline(document: &Document, cancel: &Cancel) -> Result<Option<Vec
     }
     let of_copy = |copy: &ShaderCopy| Symbol {
         name: format!("{}{}", copy.pass, copy.change_note()),
-        detail: count(copy.instructions, "instruction") + &copy.error_note(),
+        detail: copy.length() + &copy.error_note(),
         ..symbols::of_entry(document, &document.entries()[copy.shader - 1])
     };
     let of_history = |History { name, copies }| {
@@ -29,5 +27,5 @@ pub(crate) fn outline(document: &Document, cancel: &Cancel) -> Result<Option<Vec
         let detail = format!("{} {}", children.len(), if children.len() == 1 { "pass" } else { "passes" });
         Some(Symbol { name, detail, range: first.range.start..last.range.end, children, ..first })
     };
-    Ok(Some(super::histories(document, cancel, &|_, _| {})?.into_iter().filter_map(of_history).collect()))
+    Ok(Some(super::histories(document, Order::Log, cancel, &|_, _| {})?.into_iter().filter_map(of_history).collect()))
 }

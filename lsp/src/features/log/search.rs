@@ -1,7 +1,7 @@
 //! The first pass of a log that broke a shader, or changed what it does.
 
 use nir_eval::equiv::{self, Verdict};
-use nir_ir::{Code, count};
+use nir_ir::{Code, Diagnostic, count};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -15,12 +15,21 @@ pub(crate) enum Fault {
     BehaviourChange,
 }
 
+/// Where the lines in a search's sentences count from, which depends on what the user will have open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Lines {
+    OfLog,
+    OfShader,
+}
+
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct Search {
     pub(crate) found: Option<Found>,
     pub(crate) checked: usize,
     pub(crate) undecided: Vec<Undecided>,
     pub(crate) summary: String,
+    /// The summary without the details, to fit one line.
+    pub(crate) headline: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -42,11 +51,19 @@ enum Judgement {
     Undecided(String),
 }
 
+/// Shaders are named by their place among [`Document::entries`].
+struct Judge<'a> {
+    document: &'a Document,
+    lines: Lines,
+    cancel: &'a Cancel,
+}
+
 /// Searches the whole log, or only the history of the shader at the place `within` among [`Document::entries`].
 pub(crate) fn first(
     fault: Fault,
     document: &Document,
     within: Option<usize>,
+    lines: Lines,
     cancel: &Cancel,
     on_progress: OnProgress,
 ) -> Result<Search, Cancelled> {
@@ -54,9 +71,10 @@ pub(crate) fn first(
     let mut copies =
         within.map_or_else(|| (0..document.entries().len()).collect(), |it| lineage.history_of(it).to_vec());
     copies.retain(|&index| fault == Fault::Invalid || lineage.previous(index).is_some());
+    let judge = Judge { document, lines, cancel };
     let judge = |&index: &usize| match lineage.previous(index).filter(|_| fault == Fault::BehaviourChange) {
-        Some(previous) => compare(document, [previous, index], cancel),
-        None => validate(document, index),
+        Some(previous) => judge.compare([previous, index]),
+        None => judge.validate(index),
     };
     let mut search = Search::default();
     // A few at a time, so that all cores work and little is done past the find.
@@ -76,68 +94,106 @@ pub(crate) fn first(
             }
         }
     }
-    search.summary = summarize(fault, &search);
+    (search.summary, search.headline) = (summarize(fault, &search), headline(fault, &search));
     Ok(search)
 }
 
-fn validate(document: &Document, index: usize) -> Judgement {
-    let entry = &document.entries()[index];
-    let errors = || document.summary(entry).findings.iter().filter(|found| found.is_error());
-    let line = |offset: usize| document.text().byte_to_line(entry.range.start + offset);
-    // Mesa prints even an invalid shader in good syntax, so a broken line is the fault of another thread's output.
-    let is_mesas_verdict = errors().any(|error| error.code == Code::MesaError);
-    if let Some(broken) = errors().find(|error| error.code == Code::Syntax && !is_mesas_verdict) {
-        return Judgement::Undecided(format!("the text is garbled at line {}", line(broken.range.start) + 1));
+impl Judge<'_> {
+    fn validate(&self, index: usize) -> Judgement {
+        let (text, entry) = (self.document.text(), &self.document.entries()[index]);
+        let errors = || self.document.summary(entry).findings.iter().filter(|found| found.is_error());
+        let line_of = |error: &Diagnostic| text.byte_to_line(entry.range.start + error.range.start);
+        // Mesa prints even an invalid shader in good syntax, so a broken line is the fault of another thread's output.
+        let is_mesas_verdict = errors().any(|error| error.code == Code::MesaError);
+        if let Some(line) = errors().find(|error| error.code == Code::Syntax && !is_mesas_verdict).map(line_of) {
+            return Judgement::Undecided(format!("the text is garbled at {}", self.name_line(index, line)));
+        }
+        match errors().next() {
+            Some(error) => Judgement::Faulty { message: error.message.clone(), line: line_of(error) },
+            None if self.document.is_cut_off(entry) => Judgement::Undecided("it is cut off".into()),
+            None => Judgement::Fine,
+        }
     }
-    let faulty = |error: &nir_ir::Diagnostic| Judgement::Faulty {
-        message: error.message.clone(),
-        line: line(error.range.start),
-    };
-    errors().next().map_or(Judgement::Fine, faulty)
-}
 
-fn compare(document: &Document, pair: [usize; 2], cancel: &Cancel) -> Judgement {
-    let (text, entries) = (document.text(), pair.map(|index| &document.entries()[index]));
-    if text.byte_slice(entries[0].range.clone()) == text.byte_slice(entries[1].range.clone()) {
-        return Judgement::Fine;
-    }
-    let shaders = entries.map(|entry| entry.read(text));
-    if let Some((_, index)) = shaders.iter().zip(pair).find(|(shader, _)| shader.errors().next().is_some()) {
-        return Judgement::Undecided(format!("shader {} has errors", index + 1));
-    }
-    let first_lines = entries.map(|entry| text.byte_to_line(entry.range.start));
-    match equiv::compare(shaders[0].ir(), shaders[1].ir(), &|| cancel.check().is_err()) {
-        Verdict::NoDifference { .. } => Judgement::Fine,
-        Verdict::Undecided(doubt) => Judgement::Undecided(doubt.reason),
-        Verdict::Different(example) => {
-            let [before, after] = [0, 1].map(|side| {
-                let equiv::Observation { action, line } = &example.observations[side];
-                let place = line.map(|line| format!(" (line {})", first_lines[side] + line as usize + 1));
-                format!("{action}{}", place.unwrap_or_default())
-            });
-            let inputs: Vec<_> = example.inputs.iter().map(|(name, value)| format!("{name} = {value}")).collect();
-            let given = if inputs.is_empty() { String::new() } else { format!(", given {}", inputs.join("; ")) };
-            let (place, thread) = (&example.place, example.thread);
-            Judgement::Faulty {
-                message: format!("at {place}, thread {thread} {before} before the pass and {after} after it{given}"),
-                line: first_lines[1] + example.observations[1].line.unwrap_or(0) as usize,
+    fn compare(&self, pair: [usize; 2]) -> Judgement {
+        let (text, entries) = (self.document.text(), pair.map(|index| &self.document.entries()[index]));
+        if text.byte_slice(entries[0].range.clone()) == text.byte_slice(entries[1].range.clone()) {
+            return Judgement::Fine;
+        }
+        let shaders = entries.map(|entry| entry.read(text));
+        for ((shader, entry), index) in shaders.iter().zip(entries).zip(pair) {
+            if shader.errors().next().is_some() {
+                return Judgement::Undecided(format!("shader {} has errors", index + 1));
             }
+            if self.document.is_cut_off(entry) {
+                return Judgement::Undecided(format!("shader {} is cut off", index + 1));
+            }
+        }
+        match equiv::compare(shaders[0].ir(), shaders[1].ir(), &|| self.cancel.check().is_err()) {
+            Verdict::NoDifference { .. } => Judgement::Fine,
+            Verdict::Undecided(doubt) => Judgement::Undecided(doubt.reason),
+            Verdict::Different(example) => {
+                let [before, after] = [0, 1].map(|side| {
+                    let (equiv::Observation { action, line }, index) = (&example.observations[side], pair[side]);
+                    let place = line.map(|line| self.name_line(index, self.first_line(index) + line as usize));
+                    place.map_or_else(|| action.clone(), |place| format!("{action} ({place})"))
+                });
+                let inputs: Vec<_> = example.inputs.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+                let given = if inputs.is_empty() { String::new() } else { format!(", given {}", inputs.join("; ")) };
+                let (place, thread) = (&example.place, example.thread);
+                Judgement::Faulty {
+                    message: format!(
+                        "at {place}, thread {thread} {before} before the pass and {after} after it{given}"
+                    ),
+                    line: self.first_line(pair[1]) + example.observations[1].line.unwrap_or(0) as usize,
+                }
+            }
+        }
+    }
+
+    fn first_line(&self, index: usize) -> usize {
+        self.document.text().byte_to_line(self.document.entries()[index].range.start)
+    }
+
+    /// `line` is of the document.
+    fn name_line(&self, index: usize, line: usize) -> String {
+        match self.lines {
+            Lines::OfLog => format!("line {}", line + 1),
+            Lines::OfShader => format!("line {} of shader {}", line - self.first_line(index) + 1, index + 1),
         }
     }
 }
 
-fn summarize(fault: Fault, Search { found, checked, undecided, .. }: &Search) -> String {
-    let unit = if fault == Fault::Invalid { "shader" } else { "pair" };
-    let outcome = match (fault, found) {
-        (Fault::Invalid, Some(Found { copy, message, .. })) => format!("First invalid after {copy}: {message}."),
-        (Fault::BehaviourChange, Some(Found { copy, message, .. })) => format!("{copy} changed behaviour: {message}."),
-        _ if *checked == 0 && undecided.is_empty() => "No shader has two copies to compare.".into(),
-        _ if *checked == 0 => "Nothing could be decided.".into(),
-        (Fault::Invalid, None) => format!("No error in {}.", count(*checked, unit)),
-        (Fault::BehaviourChange, None) => format!("No change of behaviour found in {}.", count(*checked, unit)),
-    };
-    match undecided.len() {
-        0 => outcome,
-        skipped => format!("{outcome} Skipped {} that could not be decided.", count(skipped, unit)),
+fn summarize(fault: Fault, search: &Search) -> String {
+    let details = search.found.as_ref().map(|found| format!(": {}", found.message)).unwrap_or_default();
+    let outcome = outcome(fault, search);
+    match search.undecided.len() {
+        0 => format!("{outcome}{details}."),
+        skipped => format!("{outcome}{details}. Skipped {} that could not be decided.", count(skipped, fault.unit())),
+    }
+}
+
+fn headline(fault: Fault, search: &Search) -> String {
+    match search.undecided.len() {
+        0 => format!("{}.", outcome(fault, search)),
+        skipped => format!("{}; {skipped} skipped.", outcome(fault, search)),
+    }
+}
+
+fn outcome(fault: Fault, Search { found, checked, undecided, .. }: &Search) -> String {
+    match (fault, found) {
+        (Fault::Invalid, Some(Found { copy, .. })) => format!("First invalid after {copy}"),
+        (Fault::BehaviourChange, Some(Found { copy, .. })) => format!("{copy} changed behaviour"),
+        _ if *checked == 0 && undecided.is_empty() => "No shader has two copies to compare".into(),
+        _ if *checked == 0 => "Nothing could be decided".into(),
+        (Fault::Invalid, None) => format!("No error in {}", count(*checked, fault.unit())),
+        (Fault::BehaviourChange, None) => format!("No change of behaviour found in {}", count(*checked, fault.unit())),
+    }
+}
+
+impl Fault {
+    /// What a search for it looks at.
+    fn unit(self) -> &'static str {
+        if self == Fault::Invalid { "shader" } else { "pair" }
     }
 }

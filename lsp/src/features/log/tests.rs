@@ -2,7 +2,7 @@ use expect_test::{Expect, expect};
 use nir_ir::Source;
 use nir_passes::{Options, Pass};
 
-use super::search::{self, Fault, Search};
+use super::search::{self, Fault, Lines, Search};
 use super::*;
 use crate::features::{edits, passes, symbols};
 
@@ -172,12 +172,12 @@ fn log_with(fault: impl Fn(&str) -> String) -> Document {
 }
 
 fn search(fault: Fault, log: &Document, within: Option<usize>) -> Search {
-    search::first(fault, log, within, &Cancel::default(), &|_, _| {}).unwrap()
+    search::first(fault, log, within, Lines::OfLog, &Cancel::default(), &|_, _| {}).unwrap()
 }
 
 #[test]
 fn the_list_has_each_copy_against_its_own_predecessor() {
-    let histories = histories(&log_with(str::to_owned), &Cancel::default(), &|_, _| {}).unwrap();
+    let histories = histories(&log_with(str::to_owned), Order::Log, &Cancel::default(), &|_, _| {}).unwrap();
     let names: Vec<_> = histories.iter().map(|history| history.name.as_str()).collect();
     assert_eq!(names, ["compute shader kernel1", "compute shader kernel2"]);
     for History { copies, .. } in &histories {
@@ -258,5 +258,53 @@ fn a_failed_validation_is_named_after_its_pass() {
 #[test]
 fn a_search_can_be_cancelled() {
     let (log, cancel) = (log_with(str::to_owned), Cancel::default());
-    assert!(search::first(Fault::BehaviourChange, &log, None, &cancel, &|_, _| cancel.cancel()).is_err());
+    assert!(search::first(Fault::BehaviourChange, &log, None, Lines::OfLog, &cancel, &|_, _| cancel.cancel()).is_err());
+}
+
+/// A log whose passes leave that many instructions.
+fn log_of_sizes(sizes: &[usize]) -> String {
+    let mut log = String::new();
+    for size in sizes {
+        let code: String = (0..*size).map(|value| format!("    32 %{value} = undefined\n")).collect();
+        let header = "shader: MESA_SHADER_COMPUTE\nsource_sha1: {0x00000007, 0x00000000}\ndecl_function main ()";
+        log += &format!("nir_to_{size}\n{header}\nimpl main {{\n    block b0:\n{code}    block b1:\n}}\n");
+    }
+    log
+}
+
+fn copies(log: &str, order: Order) -> Vec<ShaderCopy> {
+    histories(&Document::new(log), order, &Cancel::default(), &|_, _| {}).unwrap().remove(0).copies
+}
+
+#[test]
+fn the_largest_change_of_either_sign_comes_first() {
+    let sorted = copies(&log_of_sizes(&[10, 9, 9, 30, 25]), Order::Change);
+    assert_eq!(
+        sorted.iter().map(|copy| copy.change).collect::<Vec<_>>(),
+        [Some(21), Some(-5), Some(-1), Some(0), None]
+    );
+}
+
+#[test]
+fn a_copy_that_is_cut_off_has_no_size_change_or_diff() {
+    let whole = log_of_sizes(&[10, 9, 8]);
+    for end in ["    32 %3", "= undefined", "    block b0", "impl main", "decl_function"] {
+        let text = &whole[..whole.rfind(end).unwrap()];
+        let (log, last) = (Document::new(text), copies(text, Order::Change).pop().unwrap());
+        assert_eq!((last.shader, last.size().as_str(), last.change), (3, "cut off", None), "{end}");
+        let refusal = diff::of_pass(&log, 2).unwrap_err();
+        assert_eq!(refusal, "nir_to_8 (shader 3) is cut off, so what nir_to_8 changed is unknown");
+        assert_eq!(search(Fault::Invalid, &log, None).headline, "No error in 2 shaders; 1 skipped.");
+        assert_eq!(search(Fault::BehaviourChange, &log, None).undecided.pop().unwrap().reason, "shader 3 is cut off");
+    }
+}
+
+#[test]
+fn a_copy_keeps_its_fingerprint_until_its_pass_its_text_or_its_predecessor_changes() {
+    let second = |log: String| copies(&log, Order::Log).remove(1).fingerprint;
+    let seen = second(log_of_sizes(&[10, 9]));
+    assert_eq!(second(format!("chatter\n{}", log_of_sizes(&[10, 9, 8]))), seen);
+    assert_ne!(second(log_of_sizes(&[11, 9])), seen);
+    assert_ne!(second(log_of_sizes(&[10, 9]).replace("nir_to_9", "nir_other")), seen);
+    assert_ne!(second(log_of_sizes(&[10, 8]).replace("nir_to_8", "nir_to_9")), seen);
 }

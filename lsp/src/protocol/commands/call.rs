@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use lsp_types::Url;
 use nir_ir::count;
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, Result};
@@ -12,7 +13,8 @@ use tower_lsp::jsonrpc::{Error, Result};
 use super::{Files, merged, parse};
 use crate::cancel::Cancel;
 use crate::document::{Document, Shader};
-use crate::features::diagnostics;
+use crate::features::fingerprint::Fingerprint;
+use crate::features::{diagnostics, log};
 use crate::protocol::progress::Progress;
 use crate::protocol::session::{Session, Snapshot, request_failed};
 use crate::settings::Settings;
@@ -34,6 +36,8 @@ pub(super) struct Subject {
     pub(super) uri: Url,
     shader: Option<NonZeroUsize>,
     line: Option<usize>,
+    /// What the user saw of the shader.
+    fingerprint: Option<Fingerprint>,
 }
 
 impl Call {
@@ -61,23 +65,43 @@ impl Call {
         parse(&self.argument)
     }
 
+    /// "passes.log"
+    pub(super) fn file(&self) -> String {
+        file_name(&self.subject.uri)
+    }
+
+    /// A sentence about the document, which says which one.
+    pub(super) fn about_file(&self, sentence: &str) -> String {
+        format!("{}: {sentence}", self.file())
+    }
+
+    /// Why the document has no shader, if it has none.
+    pub(super) fn lack_of_shaders(&self) -> Option<String> {
+        if self.document.text().chars().all(char::is_whitespace) {
+            return Some(format!("{} is empty", self.file()));
+        }
+        diagnostics::without_shaders(&self.document).map(|none| self.about_file(&none.message))
+    }
+
     /// The place among [`Document::entries`] of the shader that was named, if one was.
     pub(super) fn named_index(&self) -> Result<Option<usize>> {
-        if let Some(none) = diagnostics::without_shaders(&self.document) {
-            return Err(request_failed(none.message));
+        if let Some(lack) = self.lack_of_shaders() {
+            return Err(request_failed(lack));
         }
-        let (entries, text) = (self.document.entries(), self.document.text());
-        match (self.subject.shader.map(NonZeroUsize::get), self.subject.line) {
-            (Some(number), _) if number > entries.len() => Err(Error::invalid_params(format!(
-                "the document has {}, so there is no shader {number}",
-                count(entries.len(), "shader")
-            ))),
-            (Some(number), _) => Ok(Some(number - 1)),
-            (None, line) => Ok(line.map(|line| {
-                let offset = text.line_to_byte(line.min(text.len_lines()));
-                entries.partition_point(|entry| entry.range.end <= offset).min(entries.len() - 1)
-            })),
+        let (document, Subject { shader, line, fingerprint, .. }) = (&self.document, &self.subject);
+        let (text, shaders) = (document.text(), document.entries().len());
+        let by_line = || line.map(|line| document.index_near(text.line_to_byte(line.min(text.len_lines()))));
+        let named = shader.map(|number| number.get() - 1).or_else(by_line);
+        let (index, file) = (named.unwrap_or(0), self.file());
+        if fingerprint.as_ref().is_some_and(|seen| !seen.matches(document, index)) {
+            let message = format!("{file} has changed since, and no longer has that shader");
+            return Err(Error { message: message.into(), ..Error::content_modified() });
         }
+        if index >= shaders {
+            let shaders = count(shaders, "shader");
+            return Err(Error::invalid_params(format!("{file} has {shaders}, so there is no shader {}", index + 1)));
+        }
+        Ok(named)
     }
 
     pub(super) fn index(&self) -> Result<usize> {
@@ -89,13 +113,33 @@ impl Call {
     }
 
     pub(super) fn result(&self, fields: impl Serialize) -> Value {
-        merged(json!(fields), json!({ "version": self.snapshot.as_ref().map(|open| open.version) }))
+        let version = self.snapshot.as_ref().map(|open| open.version);
+        merged(json!(fields), json!({ "version": version, "file": self.file() }))
+    }
+
+    pub(super) fn log_result(&self, fields: impl Serialize) -> Value {
+        merged(self.result(fields), json!({ "fingerprint": Fingerprint::of_log(&self.document) }))
     }
 
     pub(super) fn shader_result(&self, fields: impl Serialize) -> Result<Value> {
         let (index, text) = (self.index()?, self.document.text());
         let range = &self.document.entries()[index].range;
-        let (start, end) = (text.byte_to_line(range.start), text.byte_to_line(range.end.saturating_sub(1)) + 1);
-        Ok(merged(self.result(fields), json!({ "shader": index + 1, "startLine": start, "endLine": end })))
+        let name = match self.document.entries().len() {
+            1 => self.file(),
+            _ => format!("{} of {}", log::name_of_copy(&self.document, index), self.file()),
+        };
+        let shader = json!({
+            "shader": index + 1,
+            "name": name,
+            "fingerprint": Fingerprint::of_shader(&self.document, index),
+            "startLine": text.byte_to_line(range.start),
+            "endLine": text.byte_to_line(range.end.saturating_sub(1)) + 1,
+        });
+        Ok(merged(self.result(fields), shader))
     }
+}
+
+pub(super) fn file_name(uri: &Url) -> String {
+    let path = percent_decode_str(uri.path()).decode_utf8_lossy();
+    path.rsplit(['/', '\\']).next().unwrap_or_default().into()
 }

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use tokio::task::JoinHandle;
 use tower_lsp::jsonrpc::{Error, Result};
 
+use super::call::file_name;
 use crate::document::Document;
 use crate::lock;
 use crate::protocol::session::request_failed;
@@ -26,15 +27,28 @@ pub(in crate::protocol) struct Files {
 
 type Stamp = (PathBuf, u64, Option<SystemTime>);
 
+/// A smaller file is read each time, so it neither waits for a large log nor takes its place.
+const SMALL_BYTES: u64 = 1 << 20;
+
 impl Files {
     pub(super) fn read(&self, uri: &Url) -> Result<Arc<Document>> {
         let path = uri.to_file_path().ok().filter(|_| uri.scheme() == "file");
         let path = path.ok_or_else(|| Error::invalid_params(format!("{uri} is not open, and not a file")))?;
-        let unreadable = |error| request_failed(format!("cannot read {}: {error}", path.display()));
+        let unreadable = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound => request_failed(format!("{} does not exist any more", file_name(uri))),
+            _ => request_failed(format!("cannot read {}: {error}", path.display())),
+        };
         let metadata = fs::metadata(&path).map_err(unreadable)?;
         // Reading a pipe or a device might never end.
         if !metadata.is_file() {
             return Err(unreadable(io::Error::other("it is not a regular file")));
+        }
+        let load = || -> Result<_> {
+            let bytes = crate::file::read(&path).map_err(unreadable)?;
+            Ok(Arc::new(Document::new(&encoding_rs::UTF_8.decode(&bytes).0)))
+        };
+        if metadata.len() < SMALL_BYTES {
+            return load();
         }
         let stamp = (path.clone(), metadata.len(), metadata.modified().ok());
         let mut read = lock(&self.read);
@@ -42,8 +56,7 @@ impl Files {
         if let Some((_, document)) = &*read {
             return Ok(document.clone());
         }
-        let bytes = crate::file::read(&path).map_err(unreadable)?;
-        let document = Arc::new(Document::new(&encoding_rs::UTF_8.decode(&bytes).0));
+        let document = load()?;
         *read = Some((stamp, document.clone()));
         Ok(document)
     }

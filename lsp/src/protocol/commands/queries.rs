@@ -10,7 +10,8 @@ use tower_lsp::jsonrpc::{Error, Result};
 use super::call::Call;
 use crate::document::Shader;
 use crate::features::edits::{self, Diff};
-use crate::features::log::search::{self, Fault};
+use crate::features::log::Order;
+use crate::features::log::search::{self, Fault, Lines, Search};
 use crate::features::problem::Problem;
 use crate::features::{code_actions, graph, log, passes, preview};
 use crate::protocol::session::request_failed;
@@ -83,18 +84,36 @@ pub(super) fn shader_text(call: &Call) -> Result<Value> {
 }
 
 pub(super) fn log(call: &Call) -> Result<Value> {
-    let histories = log::histories(&call.document, &call.cancel, &|done, total| call.progress.report(done, total))?;
-    Ok(call.result(json!({ "histories": histories })))
+    #[derive(Deserialize)]
+    struct Arguments {
+        order: Option<Order>,
+    }
+    let order = call.arguments::<Arguments>()?.order.unwrap_or_default();
+    let on_progress = |done, total| call.progress.report(done, total);
+    let histories = log::histories(&call.document, order, &call.cancel, &on_progress)?;
+    Ok(call.log_result(json!({ "histories": histories, "note": call.lack_of_shaders() })))
 }
 
 pub(super) fn log_diff(call: &Call) -> Result<Value> {
-    call.shader_result(log::diff::of_pass(&call.document, call.index()?).map_err(request_failed)?)
+    call.shader_result(run_log_diff(call)?)
+}
+
+pub(super) fn run_log_diff(call: &Call) -> Result<log::diff::PassDiff> {
+    log::diff::of_pass(&call.document, call.index()?).map_err(|reason| request_failed(call.about_file(&reason)))
 }
 
 pub(super) fn search(call: &Call, fault: Fault) -> Result<Value> {
-    Ok(call.result(run_search(call, fault, call.named_index()?)?))
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Arguments {
+        shader_lines: Option<bool>,
+    }
+    let lines = if call.arguments::<Arguments>()?.shader_lines == Some(true) { Lines::OfShader } else { Lines::OfLog };
+    let search = run_search(call, fault, call.named_index()?, lines)?;
+    Ok(call.log_result(Search { headline: call.about_file(&search.headline), ..search }))
 }
 
-pub(super) fn run_search(call: &Call, fault: Fault, within: Option<usize>) -> Result<search::Search> {
-    Ok(search::first(fault, &call.document, within, &call.cancel, &|done, total| call.progress.report(done, total))?)
+pub(super) fn run_search(call: &Call, fault: Fault, within: Option<usize>, lines: Lines) -> Result<Search> {
+    let on_progress = |done, total| call.progress.report(done, total);
+    Ok(search::first(fault, &call.document, within, lines, &call.cancel, &on_progress)?)
 }

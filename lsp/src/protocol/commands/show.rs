@@ -7,9 +7,9 @@ use tower_lsp::jsonrpc::Result;
 
 use super::call::Call;
 use super::{ask, queries, run};
-use crate::features::log::search::Fault;
+use crate::features::log::search::{Fault, Lines};
 use crate::features::offers::View;
-use crate::features::{graph, log, preview};
+use crate::features::{graph, preview};
 use crate::protocol::session::{Session, request_failed};
 use crate::protocol::work::Lane;
 
@@ -53,9 +53,9 @@ fn prepare(call: &Call) -> Result<Showing> {
             ("graph.txt".into(), graphs.join("\n"))
         }
         View::LogDiff => {
-            let found = log::diff::of_pass(&call.document, index).map_err(request_failed)?;
+            let found = queries::run_log_diff(call)?;
             if found.diff.unified.is_empty() {
-                let message = Some(format!("{} changed nothing, or only the numbering.", found.copy));
+                let message = Some(call.about_file(&format!("{} changed nothing, or only the numbering.", found.copy)));
                 return Ok(Showing { message, ..Default::default() });
             }
             ("diff".into(), found.diff.unified)
@@ -63,7 +63,7 @@ fn prepare(call: &Call) -> Result<Showing> {
         View::FirstInvalid => return search(call, Fault::Invalid),
         View::FirstBehaviourChange => return search(call, Fault::BehaviourChange),
     };
-    let path = call.files.write(&format!("shader-{}.{extension}", index + 1), &text);
+    let path = call.files.write(&format!("{}-shader-{}.{extension}", call.file(), index + 1), &text);
     let path = path.map_err(|error| request_failed(format!("cannot write the view to a temporary file: {error}")))?;
     let uri = Url::from_file_path(&path).map_err(|()| request_failed(format!("{} has no URI", path.display())))?;
     Ok(Showing { place: Some((uri, None)), message: None })
@@ -71,7 +71,7 @@ fn prepare(call: &Call) -> Result<Showing> {
 
 /// The whole log, wherever the cursor is.
 fn search(call: &Call, fault: Fault) -> Result<Showing> {
-    let search = queries::run_search(call, fault, None)?;
+    let search = queries::run_search(call, fault, None, Lines::OfLog)?;
     let place = search.found.map(|found| (call.subject.uri.clone(), Some(found.line)));
-    Ok(Showing { place, message: Some(search.summary) })
+    Ok(Showing { place, message: Some(call.about_file(&search.summary)) })
 }
