@@ -1,4 +1,4 @@
-//! Runs what Mesa 26.2 made of the GLSL in `fixtures`. Each log is cut to the NIR, `p_startpgm` and the constant data.
+//! Runs what Mesa 26.2, or once 25.0, made of the GLSL in `fixtures`. Each log is cut to the NIR, `p_startpgm` and the constant data.
 
 use expect_test::expect;
 use nir_backend::Target;
@@ -85,7 +85,7 @@ fn ids_and_counts_in_three_dimensions() {
 
 #[test]
 fn subgroup_ids_and_counts() {
-    for gpu in ["navi21", "gfx1201"] {
+    for gpu in ["navi21", "gfx1201", "navi21-25.0"] {
         case(&format!("subgroup.{gpu}"), [2, 1, 1], &[0]).gives(384, |index| index % 192 + 192_000);
     }
 }
@@ -112,6 +112,18 @@ fn sets_arrays_and_gaps() {
     });
     let assumed = case("gaps.asahi", [2, 1, 1], &[3, 5]).gives(128, |index| 7 * word(5, index) + word(3, index));
     assert_eq!(assumed, "the layout of set 0 has only the bindings 1, 3, 5");
+}
+
+#[test]
+fn an_address_is_followed_through_copies() {
+    let whole = case("lone-id.navi31", [1, 3, 1], &[0]);
+    let line = whole.log.lines().find(|line| line.contains("pack_64_2x32_split")).unwrap();
+    let pointer = line.split(['%', ',']).nth(2).unwrap();
+    let packed = line.replace(&format!("%{pointer},"), "%901,");
+    let through = |middle: &str| whole.clone().edited(line, &format!("{middle}\n{packed}"));
+    through(&format!("32x2 %900 = vec2 %0, %{pointer}\n32 %901 = mov %900.y"))
+        .gives(24, |index| word(0, index) + index);
+    assert!(through(&format!("32 %901 = iadd %0, %{pointer}")).refusal().contains("is not just an argument"));
 }
 
 #[test]

@@ -39,6 +39,7 @@ impl Dispatch {
         match binding {
             Self::PUSH_CONSTANTS => "the shader needs push constants, but none were given".into(),
             Self::CONSTANT_DATA => "the shader needs its constant data, which NIR's text does not hold".into(),
+            Self::DRIVER_TABLES => "the shader needs its driver's tables, and the text doesn't say which".into(),
             _ => format!("the shader needs buffer {binding}, but none was given"),
         }
     }

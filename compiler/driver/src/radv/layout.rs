@@ -9,14 +9,14 @@ use std::fmt;
 use nir_backend::Error;
 use nir_ir::Shader;
 use nir_ir::attribute::Mode;
-use nir_ir::ops::HeaderKey;
+use nir_ir::ops::{HeaderKey, Intrinsic};
 
 use super::reads::{Read, Register};
 use super::{Argument, PACKED_LOCAL_ID_BITS};
 use crate::constants::push_constant_bytes;
 use crate::log::{StartRegisters, start_registers};
 use crate::tables::Tables;
-use crate::{Options, in_header};
+use crate::{Options, in_header, instructions};
 
 /// The addresses that may come after the last one that is read, such as the rings' and the push constants'.
 const MOST_UNREAD_ADDRESSES: u32 = 2;
@@ -54,6 +54,8 @@ struct Evidence<'a> {
     system_values: Option<u128>,
     registers: Option<StartRegisters>,
     has_ttmp: bool,
+    /// In 25.0 the workgroup id is still an intrinsic, so its arguments are declared and never read.
+    loads_workgroup_id: bool,
     /// How many words the push constants have. `None` if the shader has some, and the header doesn't say.
     push_words: Option<u32>,
     inlined: Option<&'a [u32]>,
@@ -132,6 +134,8 @@ impl<'a> Evidence<'a> {
             system_values,
             registers: start_registers(options.log),
             has_ttmp: reads.iter().any(|read| matches!(read.register, Register::Ttmp(_))),
+            loads_workgroup_id: instructions(shader)
+                .any(|(body, instr)| body.op(instr).intrinsic() == Some(Intrinsic::load_workgroup_id)),
             push_words: push_words.or((!declares_push_constants).then_some(0)),
             inlined: options.inlined_push_constants,
         })
@@ -208,6 +212,7 @@ impl<'a> Evidence<'a> {
             Argument::WaveInfo => self.system_values.is_some() || read.is_only_split_into_fields,
             _ if read.differs_between_waves => false,
             Argument::PushConstant(_) => read.upper_bound.is_none(),
+            Argument::WorkgroupId(_) if self.loads_workgroup_id => false,
             // A release that can promise an alignment also gives these bounds.
             Argument::WorkgroupId(axis) if read.is_aligned.is_some() => {
                 read.upper_bound == (axis > 0).then_some(MAX_WORKGROUP_Y)

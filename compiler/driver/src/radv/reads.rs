@@ -7,7 +7,7 @@ use nir_backend::Error;
 use nir_eval::Dispatch;
 use nir_ir::attribute::AttributeError;
 use nir_ir::ops::{AluOp, Intrinsic, IntrinsicIndex, SourceRole};
-use nir_ir::{Body, Handled, Indices, Instr, Op, Shader, Shape, Src, Value};
+use nir_ir::{Body, Handled, Indices, Instr, Op, Operand, Shader, Shape, Src, Value};
 
 use crate::{instructions, refuse};
 
@@ -82,6 +82,17 @@ pub(super) fn collect(shader: &Shader) -> Result<Vec<Read>, Error> {
         }
         read.add(body, instr, indices).map_err(|error| refuse(body, instr, error))?;
     }
+    if reads.is_empty() {
+        return Ok(Vec::new());
+    }
+    for (body, address) in instructions(shader).filter(|&(body, instr)| is_driver_address(body, instr)) {
+        let register = Register::read_by(body, origin(body, body.operand(address, 0)))?;
+        let Some(read) = register.and_then(|register| reads.get_mut(&register)) else {
+            return Err(refuse(body, address, "makes an address in the driver's tables that is not just an argument"));
+        };
+        read.is_address = true;
+        read.points_to_descriptors |= body.users(address).any(|loaded| becomes_descriptor(body, loaded));
+    }
     Ok(reads.into_values().collect())
 }
 
@@ -93,15 +104,23 @@ impl Read {
         self.is_aligned = self.is_aligned.max(indices.arg_num_lsb_zero().optional()?.map(|zeros| zeros > 0));
         self.differs_between_waves |= body.op(load).intrinsic() == Some(Intrinsic::load_scalar_arg_wg_div_amd);
         self.is_in_descriptor |= becomes_descriptor(body, load);
-        for user in body.users(load) {
-            self.is_only_split_into_fields &= takes_field(body, user);
-            if is_driver_address(body, user) {
-                self.is_address = true;
-                self.points_to_descriptors |= body.users(user).any(|loaded| becomes_descriptor(body, loaded));
-            }
-        }
+        self.is_only_split_into_fields &= body.users(load).all(|user| takes_field(body, user));
         Ok(())
     }
+}
+
+/// The value that a scalar operand is a copy of.
+fn origin(body: &Body, mut operand: Operand) -> Value {
+    // In unreachable code, copies may form a cycle.
+    for _ in 0..body.instr_capacity() {
+        let component = operand.swizzle.get(0);
+        operand = match body.op(operand.value).alu() {
+            Some(AluOp::mov) => body.operand(operand.value, 0).lane(component),
+            Some(op) if op.is_vec() => body.operand(operand.value, component.into()),
+            _ => break,
+        };
+    }
+    operand.value
 }
 
 fn takes_field(body: &Body, instr: Instr) -> bool {
