@@ -13,12 +13,13 @@ from lspclient import Client  # noqa: E402
 
 URI = "file:///huge.log"
 MEGABYTE = 1 << 20
+PART = (SHARED / "corpus/logs/mesa-23.3-radv-every-pass.log").read_text()
 
 
-def edit_milliseconds(client: Client, line: int) -> float:
+def edit_milliseconds(client: Client, line: int, first_version: int = 2) -> float:
     """The median time from an edit on that line to its diagnostics."""
     times = []
-    for version in range(2, 22):
+    for version in range(first_version, first_version + 20):
         place = {"line": line, "character": 0}
         change = {"range": {"start": place, "end": place}, "text": " "}
         start = time.perf_counter()
@@ -28,15 +29,21 @@ def edit_milliseconds(client: Client, line: int) -> float:
     return 1e3 * statistics.median(times)
 
 
-def main(server: str) -> None:
-    part = (SHARED / "corpus/logs/mesa-23.3-radv-every-pass.log").read_text()
-    copies = 200 * MEGABYTE // len(part) + 1
-    lines = part.splitlines()
+def repeated_log(megabytes: int) -> tuple[str, int]:
+    """The log, repeated to that size, and the line of an instruction in its middle."""
+    copies = megabytes * MEGABYTE // len(PART) + 1
+    lines = PART.splitlines()
     row = next(index for index in range(len(lines) // 2, len(lines)) if "= iadd %" in lines[index])
-    line = copies // 2 * len(lines) + row
+    return PART * copies, copies // 2 * len(lines) + row
+
+
+def main(server: str) -> None:
+    log, line = repeated_log(200)
+    lines = PART.splitlines()
+    row = line % len(lines)
 
     client = Client([server])
-    client.open(URI, part * copies)
+    client.open(URI, log)
     sent = time.perf_counter()
     assert client.at("hover", URI, line, lines[row].rindex("%"))
     print(f"first hover, from the last byte sent  {time.perf_counter() - sent:.2f} s")
@@ -53,7 +60,7 @@ def main(server: str) -> None:
     alone = edit_milliseconds(client, row - first)
     client.close()
     print(f"an edit                               {in_log:.2f} ms, {in_log / alone:.1f}x that in the shader alone")
-    print(f"peak memory                           {memory:.0f} MB, {memory * MEGABYTE / len(part) / copies:.1f}x the file")
+    print(f"peak memory                           {memory:.0f} MB, {memory * MEGABYTE / len(log):.1f}x the file")
 
 
 if __name__ == "__main__":

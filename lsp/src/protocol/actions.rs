@@ -63,8 +63,8 @@ pub(super) fn code_actions(
     {
         actions.extend(passes(snapshot, &shader, range.clone(), cancel)?);
     }
-    if let Some(index) = snapshot.document.index_at(range.start).filter(|_| is_wanted(lenses::VIEW_ACTION)) {
-        actions.extend(lenses::actions(snapshot, index));
+    if is_wanted(lenses::VIEW_ACTION) && !snapshot.document.entries().is_empty() {
+        actions.extend(lenses::actions(snapshot, snapshot.document.index_near(range.start)));
     }
     Ok(actions.into_iter().filter_map(|action| for_client(snapshot, action)).collect())
 }
