@@ -8,7 +8,7 @@ return {
     ['nir.show'] = function(command, context)
       ---@type { view: string, target: string?, shader: integer? }
       local show = command.arguments[1]
-      local at = { buffer = context.bufnr, shader = show.shader }
+      local at = { uri = vim.uri_from_bufnr(context.bufnr), shader = show.shader }
       if show.view == 'preview' then
         require('nir.preview').open(at, show.target)
       elseif show.view == 'graph' then
@@ -16,7 +16,7 @@ return {
       elseif show.view == 'logDiff' then
         require('nir.log').diff(at)
       else
-        require('nir.log').search(at.buffer, show.view)
+        require('nir.log').search(at.uri, show.view)
       end
     end,
   },

@@ -10,15 +10,10 @@ if vim.fn.has('nvim-0.11') == 0 then
   return
 end
 
---- A dump has its header on the first line, and a log after some other output.
 ---@param buffer integer?
 ---@return string?
 local function by_content(_, buffer)
-  for _, line in ipairs(buffer and vim.api.nvim_buf_get_lines(buffer, 0, 200, false) or {}) do
-    if line:find('shader: MESA_SHADER_', 1, true) then
-      return 'nir'
-    end
-  end
+  return require('nir.detect').filetype(buffer)
 end
 
 vim.filetype.add({
@@ -31,6 +26,27 @@ vim.filetype.add({
 })
 
 vim.lsp.enable('nir')
+
+local group = vim.api.nvim_create_augroup('nir', {})
+vim.api.nvim_create_autocmd({ 'TextChanged', 'TextChangedI', 'InsertLeave', 'StdinReadPost' }, {
+  group = group,
+  nested = true,
+  callback = function(event)
+    if vim.bo.filetype == '' and vim.bo.buftype == '' and vim.api.nvim_buf_get_name(0) == '' then
+      require('nir.detect').pasted(event.event)
+    end
+  end,
+})
+vim.api.nvim_create_autocmd('SessionLoadPost', {
+  group = group,
+  -- It comes once for each buffer, in that buffer.
+  pattern = 'nir://*/*',
+  callback = function(event)
+    vim.schedule(function()
+      require('nir.session').restore(event.buf)
+    end)
+  end,
+})
 
 --- Defines a command that the module `nir.NAME` runs and completes.
 ---@param command string

@@ -1,5 +1,7 @@
 --- :NirGraph: the blocks of a shader with their edges, indented by loop depth.
+local Watch = require('nir.watch')
 local server = require('nir.server')
+local source = require('nir.source')
 local view = require('nir.view')
 
 local M = {}
@@ -23,28 +25,70 @@ local function describe(graph)
   return lines
 end
 
+--- Fills the view, and returns the source line of each of its lines.
+---@param buffer integer
+---@param graphs { name: string, nodes: table[], edges: table[] }[]
+---@return table<integer, integer>
+local function render(buffer, graphs)
+  local lines, targets = {}, {}
+  for _, graph in ipairs(graphs) do
+    table.insert(lines, graph.name)
+    for index, line in ipairs(describe(graph)) do
+      table.insert(lines, line)
+      targets[#lines] = graph.nodes[index].line
+    end
+  end
+  view.fill(buffer, lines)
+  return targets
+end
+
+--- By the buffer of the view.
+---@type table<integer, nir.Watch>
+local watches = {}
+
+--- Shows the graph of a shader that is known by its number, and follows its source.
+---@param at nir.At
+---@return integer window
+function M.show(at)
+  local buffer, targets, name = view.buffer(at.uri, 'graph-' .. at.shader), {}, source.name(at.uri)
+  local window = view.window(buffer, 'right')
+  if not watches[buffer] then
+    vim.b[buffer].nir_shader = at.shader
+    watches[buffer] = Watch.new(buffer, at.uri, {
+      question = function()
+        return 'nir.graph', at
+      end,
+      on_answer = function(result, failure)
+        targets = {}
+        if result then
+          targets, name = render(buffer, result.functions), result.name
+        end
+        local note = failure and '[stale] ' or watches[buffer]:note()
+        view.title(buffer, ('%s%s: blocks [instructions]   <CR> go to   q close'):format(note, name))
+        view.mark_stale(buffer, failure)
+      end,
+      on_close = function()
+        watches[buffer] = nil
+      end,
+    })
+    vim.keymap.set('n', '<CR>', function()
+      local line = watches[buffer].is_current and targets[vim.fn.line('.')]
+      return line and source.go_to(at.uri, line)
+    end, { buffer = buffer, desc = 'Go to the block' })
+  end
+  watches[buffer]:ask()
+  return window
+end
+
 ---@param at nir.At
 function M.open(at)
-  server.execute('nir.graph', at, nil, function(result)
-    local lines, targets = {}, {}
-    for _, graph in ipairs(result.functions) do
-      table.insert(lines, graph.name)
-      for index, line in ipairs(describe(graph)) do
-        table.insert(lines, line)
-        targets[#lines] = graph.nodes[index].line
-      end
-    end
-    local buffer = view.scratch('graph')
-    view.fill(buffer, lines)
-    view.title(view.split(buffer, 'right', true), 'Blocks [instructions]   <CR> go to   q close')
-    vim.keymap.set('n', '<CR>', function()
-      return targets[vim.fn.line('.')] and view.go_to(at.buffer, targets[vim.fn.line('.')])
-    end, { buffer = buffer, desc = 'Go to the block' })
+  server.execute('nir.shaderText', at, nil, function(found)
+    vim.fn.win_gotoid(M.show({ uri = at.uri, shader = found.shader }))
   end)
 end
 
 function M.run()
-  M.open(server.at_cursor())
+  M.open(source.at_cursor())
 end
 
 return M

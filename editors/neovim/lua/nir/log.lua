@@ -1,103 +1,58 @@
 --- :NirLog: the passes of a log, what each changed, and the two searches.
+local list = require('nir.list')
 local server = require('nir.server')
+local source = require('nir.source')
 local view = require('nir.view')
 
 local M = {}
 
 local SEARCHES = { invalid = 'firstInvalid', behaviour = 'firstBehaviourChange' }
-local colours = vim.api.nvim_create_namespace('nir.log')
-
----@alias nir.Copy { shader: integer, pass: string, line: integer, instructions: integer, change: integer?, errors: integer }
 
 --- What the pass that made a shader changed.
 ---@param at nir.At
 function M.diff(at)
   server.execute('nir.logDiff', at, nil, function(diff)
     if diff.unified == '' then
-      return vim.notify(diff.copy.pass .. ' changed nothing but numbers')
+      return view.tell(diff.name .. ' changed nothing but numbers')
     end
-    view.diff(diff, { 'Before, renumbered to match', ('After %s   q close'):format(diff.copy.pass) })
+    local shown = { uri = at.uri, shader = diff.shader, fingerprint = diff.copy.fingerprint }
+    require('nir.diff').open(diff, shown, { 'Before, renumbered to match   q close', 'After ' .. diff.name })
   end)
 end
 
----@param buffer integer
----@param search string
-function M.search(buffer, search)
-  server.execute('nir.' .. search, { buffer = buffer }, nil, function(result)
-    if result.found then
-      view.go_to(buffer, result.found.line)
-    end
-    vim.notify(result.summary)
+--- Goes to where a shader is now.
+---@param at nir.At
+---@param offset integer? In lines from its start
+function M.go_to(at, offset)
+  server.execute('nir.shaderText', at, nil, function(shader)
+    source.go_to(at.uri, shader.startLine + (offset or 0))
   end)
 end
 
----@param copy nir.Copy
----@return string text, string? highlight
-local function describe(copy)
-  local change = copy.change and copy.change ~= 0 and ('%+d'):format(copy.change) or ''
-  local text = ('%6s %6d  %s%s'):format(change, copy.instructions, copy.pass, copy.errors > 0 and '  (invalid)' or '')
-  return text, copy.errors > 0 and 'DiagnosticError' or change ~= '' and (copy.change < 0 and 'Added' or 'Changed') or nil
+---@param message string
+local function tell_briefly(message)
+  view.tell(vim.fn.printf('%.*S', vim.v.echospace, message))
 end
 
---- Fills the list, and returns the copy on each of its lines.
----@param buffer integer
----@param histories { name: string, copies: nir.Copy[] }[]
----@param by_change boolean
----@return table<integer, nir.Copy>
-local function render(buffer, histories, by_change)
-  local lines, highlights, copies = {}, {}, {}
-  for _, history in ipairs(histories) do
-    local ordered = vim.list_slice(history.copies)
-    table.sort(ordered, function(a, b)
-      local difference = by_change and (a.change or 0) - (b.change or 0) or 0
-      return difference < 0 or difference == 0 and a.shader < b.shader
-    end)
-    table.insert(lines, history.name)
-    highlights[#lines] = 'Title'
-    for _, copy in ipairs(ordered) do
-      local row = #lines + 1
-      copies[row], lines[row], highlights[row] = copy, describe(copy)
+---@param uri string
+---@param command string
+function M.search(uri, command)
+  local window, buffer = vim.api.nvim_get_current_win(), vim.api.nvim_get_current_buf()
+  tell_briefly(('Searching %s…'):format(source.name(uri)))
+  ---@param search nir.Search
+  server.execute('nir.' .. command, { uri = uri }, nil, function(search)
+    local found = search.found
+    -- A long search must not pull the user away from what they have turned to since.
+    local is_awaited = window == vim.api.nvim_get_current_win() and buffer == vim.api.nvim_get_current_buf()
+    if not found and #search.undecided == 0 then
+      return view.tell(search.headline)
     end
-  end
-  view.fill(buffer, lines)
-  vim.api.nvim_buf_clear_namespace(buffer, colours, 0, -1)
-  for row, highlight in pairs(highlights) do
-    vim.api.nvim_buf_set_extmark(buffer, colours, row - 1, 0, { end_col = #lines[row], hl_group = highlight })
-  end
-  return copies
-end
-
----@param source integer
-local function list(source)
-  server.execute('nir.log', { buffer = source }, nil, function(log)
-    if #log.histories == 0 then
-      return vim.notify('There is no shader here')
+    list.show(uri, search)
+    if found and is_awaited then
+      M.go_to({ uri = uri, shader = found.copy.shader, fingerprint = found.copy.fingerprint }, found.line - found.copy.line)
     end
-    local buffer, by_change = view.scratch('passes'), false
-    local window = view.split(buffer, 'left', true)
-    vim.api.nvim_win_set_width(window, 44)
-    vim.wo[window][0].winfixwidth, vim.wo[window][0].cursorline = true, true
-    view.title(window, '<CR> diff   o go to   s sort   q close')
-    local copies = render(buffer, log.histories, by_change)
-
-    ---@param action fun(copy: nir.Copy)
-    local function on_copy(key, description, action)
-      vim.keymap.set('n', key, function()
-        return copies[vim.fn.line('.')] and action(copies[vim.fn.line('.')])
-      end, { buffer = buffer, desc = description })
-    end
-    on_copy('<CR>', 'What did this pass change?', function(copy)
-      M.diff({ buffer = source, shader = copy.shader })
-    end)
-    on_copy('o', 'Go to the shader', function(copy)
-      view.go_to(source, copy.line)
-    end)
-    vim.keymap.set('n', 's', function()
-      by_change = not by_change
-      copies = render(buffer, log.histories, by_change)
-      vim.fn.cursor(2, 1)
-    end, { buffer = buffer, desc = 'Sort by change, or by order' })
-    vim.fn.cursor(2, 1)
+    -- The list has all of it.
+    tell_briefly(search.headline)
   end)
 end
 
@@ -108,15 +63,15 @@ end
 
 ---@param what string?
 function M.run(what)
-  local at = server.at_cursor()
+  local at = source.at_cursor()
   if not what then
-    list(at.buffer)
+    vim.fn.win_gotoid(list.show(at.uri))
   elseif what == 'diff' then
     M.diff(at)
   elseif SEARCHES[what] then
-    M.search(at.buffer, SEARCHES[what])
+    M.search(at.uri, SEARCHES[what])
   else
-    vim.notify('Use :NirLog, alone or with diff, invalid or behaviour', vim.log.levels.ERROR)
+    view.tell('Use :NirLog, alone or with diff, invalid or behaviour', vim.log.levels.ERROR)
   end
 end
 

@@ -1,66 +1,80 @@
 --- :NirPreview: machine code in a split that follows edits, with the cursor linked both ways.
-local server = require('nir.server')
+local Watch = require('nir.watch')
+local source = require('nir.source')
 local view = require('nir.view')
 
 local M = {}
 
 local TARGETS = { amd = 'gfx1030', agx = 'g13' }
-local TYPING_PAUSE_MS = 80
 
 local registers = vim.api.nvim_create_namespace('nir.registers')
 vim.api.nvim_set_hl(0, 'NirLinked', { link = 'Visual', default = true })
 
 ---@class nir.Preview
----@field source integer
 ---@field listing integer
 ---@field target string
+---@field watch nir.Watch
 ---@field links integer The namespace of its marks on linked lines
----@field result table? The latest that compiled
----@field shown { startLine: integer, endLine: integer }? The shader of the latest answer
----@field requests integer
+---@field linked integer? The source's buffer when it was last marked, which may have been renamed since
+---@field wanted nir.At? What the user asked for, until that is answered
+---@field answer table? The latest result
+---@field code table? The result that the listing shows, which is an earlier one if the latest has an error
 
---- By source buffer and target.
----@type table<string, nir.Preview>
+--- By their listings.
+---@type table<integer, nir.Preview>
 local previews = {}
 
---- Marks a line of the source (from 0) and the code that it became, and scrolls the other side to it.
+--- The lines of the listing, if they are the code of the source as it is now.
+---@param preview nir.Preview
+---@return { line: integer? }[]
+local function linked_lines(preview)
+  return preview.watch.is_current and preview.code and preview.code == preview.answer and preview.code.lines or {}
+end
+
+--- The line (from 0) that the source's cursor is on, if it has a window.
+---@param preview nir.Preview
+---@return integer?
+local function cursor_line(preview)
+  local buffer = preview.watch.buffer
+  local window = buffer == vim.api.nvim_get_current_buf() and vim.api.nvim_get_current_win()
+    or buffer and vim.fn.win_findbuf(buffer)[1]
+  return window and vim.api.nvim_win_get_cursor(window)[1] - 1 or nil
+end
+
+--- Marks a line of the source (from 0) and the code that it became, and scrolls the side without the cursor to it.
 ---@param preview nir.Preview
 ---@param line integer?
----@param scrolled integer The buffer that the cursor is not in
-local function link(preview, line, scrolled)
-  local rows = { [preview.source] = {}, [preview.listing] = {} }
-  for row, entry in ipairs(line and preview.result and preview.result.lines or {}) do
-    if entry.line == line and line < vim.api.nvim_buf_line_count(preview.source) then
-      table.insert(rows[preview.listing], row - 1)
-      rows[preview.source] = { line }
+local function link(preview, line)
+  local rows, opened = {}, preview.watch.buffer
+  for row, entry in ipairs(line and opened and linked_lines(preview) or {}) do
+    if entry.line == line then
+      table.insert(rows, row - 1)
     end
   end
-  for buffer, marked in pairs(rows) do
+  local sides = { [preview.listing] = rows }
+  if preview.linked and vim.api.nvim_buf_is_loaded(preview.linked) then
+    sides[preview.linked] = {}
+  end
+  preview.linked = opened
+  if opened then
+    sides[opened] = { rows[1] and line }
+  end
+  for buffer, marked in pairs(sides) do
     vim.api.nvim_buf_clear_namespace(buffer, preview.links, 0, -1)
     for _, row in ipairs(marked) do
       vim.api.nvim_buf_set_extmark(buffer, preview.links, row, 0, { line_hl_group = 'NirLinked' })
     end
-  end
-  local window = vim.fn.bufwinid(scrolled)
-  if window ~= -1 and rows[scrolled][1] then
-    vim.api.nvim_win_set_cursor(window, { rows[scrolled][1] + 1, 0 })
-  end
-end
-
----@param preview nir.Preview
----@param text string
----@param highlight string?
-local function set_title(preview, text, highlight)
-  for _, window in ipairs(vim.fn.win_findbuf(preview.listing)) do
-    vim.wo[window][0].wrap = not preview.result
-    view.title(window, ('%s: %s'):format(preview.target, text), highlight)
+    local window = vim.fn.bufwinid(buffer)
+    local is_there = window == -1 or vim.list_contains(marked, vim.fn.line('.', window) - 1)
+    if marked[1] and not is_there and buffer ~= vim.api.nvim_get_current_buf() then
+      vim.api.nvim_win_set_cursor(window, { marked[1] + 1, 0 })
+    end
   end
 end
 
 ---@param preview nir.Preview
 ---@param result table
 local function render(preview, result)
-  preview.result = result
   view.fill(preview.listing, vim.tbl_map(function(entry)
     return entry.text
   end, result.lines))
@@ -77,104 +91,114 @@ local function render(preview, result)
     return { { ('%s: %s'):format(statistic.name, statistic.value), 'Comment' } }
   end, result.statistics)
   vim.api.nvim_buf_set_extmark(preview.listing, registers, math.max(#result.lines - 1, 0), 0, { virt_lines = vim.list_extend({ {} }, statistics) })
-  local headline = vim.iter(result.statistics):filter(function(statistic)
+end
+
+--- "52 Instructions, 8 VGPRs"
+---@param statistics { name: string, value: integer }[]
+---@return string
+local function headline(statistics)
+  local parts = {}
+  for _, statistic in ipairs(statistics) do
     local name = statistic.name:lower()
-    return name == 'instructions' or name:find('^.gprs$') or name == 'half registers' or name:find(' per ')
-  end)
-  set_title(preview, headline:map(function(statistic)
-    return ('%s %s'):format(statistic.value, statistic.name)
-  end):join(', '))
+    if name == 'instructions' or name:find('^.gprs$') or name == 'half registers' or name:find(' per ') then
+      table.insert(parts, ('%s %s'):format(statistic.value, statistic.name))
+    end
+  end
+  return table.concat(parts, ', ')
 end
 
 ---@param preview nir.Preview
----@param at nir.At
-local function refresh(preview, at)
-  preview.requests = preview.requests + 1
-  local request = preview.requests
-  local function is_wanted()
-    return request == preview.requests and vim.api.nvim_buf_is_loaded(preview.listing)
-  end
-  local function on_failure(message)
-    return is_wanted() and set_title(preview, message, 'ErrorMsg')
-  end
-  server.execute('nir.preview', at, { target = preview.target }, function(result)
-    if not is_wanted() then
-      return
+---@param result table?
+---@param failure string?
+local function show(preview, result, failure)
+  preview.wanted, preview.answer = nil, result
+  vim.b[preview.listing].nir_shader = result and result.shader
+  local problem = result and result.error
+  if problem then
+    failure = (problem.line and ('line %d: '):format(problem.line + 1) or '') .. problem.message
+    -- The last listing stays while the user mends a line, but not one of another shader.
+    if preview.code and preview.code.shader ~= result.shader then
+      preview.code = nil
+      view.fill(preview.listing, {})
+      vim.api.nvim_buf_clear_namespace(preview.listing, registers, 0, -1)
     end
-    preview.shown = result
-    if result.error then
-      local place = result.error.line and ('line %d: '):format(result.error.line + 1) or ''
-      -- The last listing stays while the user mends a line. With none, there is room for the whole message.
-      if not preview.result then
-        view.fill(preview.listing, vim.tbl_map(function(part)
-          return '; ' .. part
-        end, vim.split(place .. result.error.message, '\n')))
-      end
-      return on_failure(place .. result.error.message)
-    end
+  elseif result then
+    preview.code = result
     render(preview, result)
-    link(preview, at.line, preview.listing)
-  end, on_failure)
+  end
+  local subject = result and result.name or source.name(preview.watch.uri)
+  if failure then
+    view.title(preview.listing, (preview.code and '[stale] ' or '') .. subject, 'WarningMsg')
+  else
+    view.title(preview.listing, ('%s%s: %s'):format(preview.watch:note(), subject, headline(preview.code.statistics)))
+  end
+  view.mark_stale(preview.listing, failure)
+  link(preview, cursor_line(preview))
 end
 
 ---@param preview nir.Preview
----@param key string
-local function follow(preview, key)
-  local group = vim.api.nvim_create_augroup('nir.preview.' .. key, {})
-  local timer = assert(vim.uv.new_timer())
-  local function on(events, buffer, callback)
-    vim.api.nvim_create_autocmd(events, { group = group, buffer = buffer, callback = callback })
-  end
-  local function refresh_soon()
-    timer:start(TYPING_PAUSE_MS, 0, vim.schedule_wrap(function()
-      local window = vim.fn.win_findbuf(preview.source)[1]
-      return window and previews[key] and refresh(preview, { buffer = preview.source, line = vim.fn.line('.', window) - 1 })
-    end))
-  end
-  local function is_closed()
-    return previews[key] ~= preview
-  end
-
-  -- Unlike TextChanged, this also sees a pass that is applied from another window.
-  local function on_change()
-    return is_closed() or refresh_soon()
-  end
-  vim.api.nvim_buf_attach(preview.source, false, { on_lines = on_change, on_reload = on_change })
-  on({ 'CursorMoved', 'CursorMovedI' }, preview.source, function()
-    local line = vim.fn.line('.') - 1
-    if preview.shown and (line < preview.shown.startLine or line >= preview.shown.endLine) then
-      preview.result = nil
-      refresh_soon()
+---@param buffer integer That the cursor moved in
+local function follow_cursor(preview, buffer)
+  local line = vim.fn.line('.') - 1
+  if buffer == preview.listing then
+    link(preview, (linked_lines(preview)[line + 1] or {}).line)
+  elseif buffer == preview.watch.buffer then
+    link(preview, line)
+    local answer = preview.watch.is_current and preview.answer
+    if answer and (line < answer.startLine or line >= answer.endLine) then
+      preview.watch:ask()
     end
-    link(preview, line, preview.listing)
-  end)
-  on('CursorMoved', preview.listing, function()
-    local entry = preview.result and preview.result.lines[vim.fn.line('.')]
-    link(preview, entry and entry.line, preview.source)
-  end)
-  for _, buffer in ipairs({ preview.listing, preview.source }) do
-    on('BufWipeout', buffer, function()
-      previews[key] = nil
-      timer:close()
-      vim.api.nvim_del_augroup_by_id(group)
-      vim.api.nvim_buf_clear_namespace(preview.source, preview.links, 0, -1)
-    end)
   end
 end
 
+---@param listing integer
+---@param uri string
+---@param target string
+---@return nir.Preview
+local function new(listing, uri, target)
+  local preview = { listing = listing, target = target, links = vim.api.nvim_create_namespace('nir.links.' .. target) }
+  vim.bo[listing].filetype = 'nirlisting'
+  view.title(listing, source.name(uri))
+  preview.watch = Watch.new(listing, uri, {
+    question = function()
+      local line, last = cursor_line(preview), preview.answer or preview.code or {}
+      return 'nir.preview', preview.wanted or { uri = uri, line = line, shader = not line and last.shader or nil }, { target = target }
+    end,
+    on_answer = function(result, failure)
+      show(preview, result, failure)
+    end,
+    on_outdated = function()
+      link(preview, nil)
+    end,
+    on_close = function()
+      previews[listing] = nil
+      link(preview, nil)
+    end,
+  })
+  vim.api.nvim_create_autocmd({ 'CursorMoved', 'CursorMovedI' }, {
+    group = preview.watch.group,
+    callback = function(event)
+      follow_cursor(preview, event.buf)
+    end,
+  })
+  return preview
+end
+
+--- Without a `shader` in `at`, it shows the one at the source's cursor.
 ---@param at nir.At
 ---@param target string
 function M.open(at, target)
-  local key = ('%d.%s'):format(at.buffer, target)
-  if not previews[key] then
-    local listing = view.scratch(target)
-    local links = vim.api.nvim_create_namespace('nir.links.' .. target)
-    previews[key] = { source = at.buffer, listing = listing, target = target, links = links, requests = 0 }
-    view.split(listing, 'right', false)
-    vim.bo[listing].filetype = 'nirlisting'
-    follow(previews[key], key)
-  end
-  refresh(previews[key], at)
+  local listing = view.buffer(at.uri, target)
+  view.window(listing, 'right')
+  local preview = previews[listing] or new(listing, at.uri, target)
+  previews[listing], preview.wanted = preview, at.shader and at
+  preview.watch:ask()
+end
+
+---@param name string "amd", or "gfx1030"
+---@return string?
+function M.find_target(name)
+  return TARGETS[name] or vim.list_contains(vim.tbl_values(TARGETS), name) and name or nil
 end
 
 ---@return string[]
@@ -184,11 +208,11 @@ end
 
 ---@param name string?
 function M.run(name)
-  local target = TARGETS[name or 'amd'] or vim.list_contains(vim.tbl_values(TARGETS), name) and name
+  local target = M.find_target(name or 'amd')
   if not target then
-    return vim.notify('Use :NirPreview amd or :NirPreview agx', vim.log.levels.ERROR)
+    return view.tell('Use :NirPreview amd or :NirPreview agx', vim.log.levels.ERROR)
   end
-  M.open(server.at_cursor(), target)
+  M.open(source.at_cursor(), target)
 end
 
 return M

@@ -1,16 +1,13 @@
 --- Finding the server, and sending it the commands of docs/protocol.md.
+local source = require('nir.source')
+local view = require('nir.view')
+
 local M = {}
 
 --- The root of the repository that this plugin is in.
 M.repository = vim.fn.fnamemodify(debug.getinfo(1, 'S').source:sub(2), ':p:h:h:h:h:h')
 
 M.how_to_install = ('run `cargo build --release` in %s, or put nir-lsp on PATH'):format(M.repository)
-
---- A shader of a buffer: by its number, or else the one at a line (from 0).
----@class nir.At
----@field buffer integer
----@field shader integer?
----@field line integer?
 
 --- The server that was built beside this plugin, or else the one on PATH.
 ---@return string?
@@ -27,31 +24,27 @@ function M.warn_if_missing()
   end
 end
 
---- The shader under the cursor.
----@return nir.At
-function M.at_cursor()
-  return { buffer = vim.api.nvim_get_current_buf(), line = vim.fn.line('.') - 1 }
-end
-
----@param buffer integer
----@return vim.lsp.Client?
-local function client_of(buffer)
-  -- A command that is given with the file, as in `nvim dump.nir +NirPreview`, comes before the server is up.
-  local function find()
-    return vim.lsp.get_clients({ name = 'nir', bufnr = buffer })[1]
+--- A command that is given with the file, as in `nvim dump.nir +NirPreview`, comes before the server is up.
+---@param uri string
+function M.await_attachment(uri)
+  local buffer = source.buffer(uri)
+  if buffer and vim.bo[buffer].filetype == 'nir' then
+    vim.wait(2000, function()
+      return #vim.lsp.get_clients({ name = 'nir', bufnr = buffer }) > 0
+    end, 10)
   end
-  vim.wait(vim.bo[buffer].filetype == 'nir' and 2000 or 0, function()
-    return find() ~= nil
-  end, 10)
-  return find()
 end
 
----@param command string
----@param at nir.At
----@param more table?
-local function parameters(command, at, more)
-  local arguments = { uri = vim.uri_from_bufnr(at.buffer), shader = at.shader, line = not at.shader and at.line or nil }
-  return { command = command, arguments = { vim.tbl_extend('force', arguments, more or {}) } }
+--- The server that has the text: from its buffer, or else from its file.
+---@param uri string
+---@return vim.lsp.Client?
+local function client_of(uri)
+  local buffer = source.buffer(uri)
+  local attached = buffer and vim.lsp.get_clients({ name = 'nir', bufnr = buffer })[1]
+  if attached or buffer and (vim.bo[buffer].modified or vim.api.nvim_buf_get_name(buffer) == '') then
+    return attached
+  end
+  return vim.lsp.get_clients({ name = 'nir' })[1]
 end
 
 --- JSON's nulls as nil. Some releases of Neovim leave `vim.NIL`, which is true.
@@ -69,27 +62,47 @@ local function without_nulls(value)
   return value
 end
 
---- Runs a command. A failure goes to `on_failure`, or else to the user.
+--- Sends a command, and returns a function that cancels it.
+---@param command string
+---@param at nir.At
+---@param more table?
+---@param on_answer fun(result: table?, failure: string?)
+---@return fun()?
+function M.request(command, at, more, on_answer)
+  local client = client_of(at.uri)
+  if not client then
+    return on_answer(nil, 'nir-lsp is not running for this buffer. Try :set filetype=nir, or :checkhealth nir')
+  end
+  local is_wanted = true
+  local parameters = { command = command, arguments = { vim.tbl_extend('force', at, more or {}) } }
+  local _, id = client:request('workspace/executeCommand', parameters, function(failure, result)
+    if is_wanted then
+      on_answer(not failure and without_nulls(result) or nil, failure and failure.message)
+    end
+  end, source.buffer(at.uri))
+  return function()
+    is_wanted = false
+    if id and client.requests[id] then
+      client:cancel_request(id)
+    end
+  end
+end
+
+--- Runs a command once. A failure goes to the user.
 ---@param command string
 ---@param at nir.At
 ---@param more table?
 ---@param on_result fun(result: table)
----@param on_failure fun(message: string)?
-function M.execute(command, at, more, on_result, on_failure)
-  on_failure = on_failure or function(message)
-    vim.notify(message, vim.log.levels.ERROR)
-  end
-  local client = client_of(at.buffer)
-  if not client then
-    return on_failure('nir-lsp is not running for this buffer. Try :set filetype=nir, or :checkhealth nir')
-  end
-  client:request('workspace/executeCommand', parameters(command, at, more), function(failure, result)
-    if failure then
-      on_failure(failure.message)
+function M.execute(command, at, more, on_result)
+  source.reload(at.uri)
+  M.await_attachment(at.uri)
+  M.request(command, at, more, function(result, failure)
+    if result then
+      on_result(result)
     else
-      on_result(without_nulls(result))
+      view.tell(tostring(failure), vim.log.levels.ERROR)
     end
-  end, at.buffer)
+  end)
 end
 
 --- The result of a command, if it comes soon.
@@ -97,8 +110,8 @@ end
 ---@param at nir.At
 ---@return table?
 function M.execute_now(command, at)
-  local client = client_of(at.buffer)
-  local answer = client and client:request_sync('workspace/executeCommand', parameters(command, at), 5000, at.buffer)
+  local client = client_of(at.uri)
+  local answer = client and client:request_sync('workspace/executeCommand', { command = command, arguments = { at } }, 5000)
   return answer and without_nulls(answer).result
 end
 

@@ -1,6 +1,9 @@
 --- The read-only buffers and windows that the commands show.
 local M = {}
 
+local dimmed = vim.api.nvim_create_namespace('nir.stale')
+vim.api.nvim_set_hl(0, 'NirStale', { link = 'Comment', default = true })
+
 ---@param buffer integer
 ---@param lines string[]
 function M.fill(buffer, lines)
@@ -9,84 +12,106 @@ function M.fill(buffer, lines)
   vim.bo[buffer].modifiable = false
 end
 
---- A buffer that goes when its window does, and that `q` closes.
----@param name string
+--- The buffer for one kind of view of a source. It goes when its window does, and `q` closes it.
+---@param uri string
+---@param kind string
 ---@return integer
-function M.scratch(name)
-  local buffer = vim.api.nvim_create_buf(false, true)
-  vim.api.nvim_buf_set_name(buffer, ('nir://%d/%s'):format(buffer, name))
-  vim.bo[buffer].bufhidden = 'wipe'
+function M.buffer(uri, kind)
+  local buffer = vim.fn.bufadd(('nir://%s/%s'):format(uri, kind))
+  for option, value in pairs({ buftype = 'nofile', bufhidden = 'wipe', swapfile = false, buflisted = false, undolevels = -1 }) do
+    vim.bo[buffer][option] = value
+  end
+  vim.fn.bufload(buffer)
   vim.bo[buffer].modifiable = false
-  vim.keymap.set('n', 'q', '<Cmd>close<CR>', { buffer = buffer, desc = 'Close' })
+  vim.keymap.set('n', 'q', '<Cmd>bwipeout<CR>', { buffer = buffer, desc = 'Close' })
   return buffer
 end
 
---- Shows `buffer` beside the current window.
+--- The reverse of `buffer`.
+---@param buffer integer
+---@return string? uri, string? kind
+function M.identify(buffer)
+  return vim.api.nvim_buf_get_name(buffer):match('^nir://(.+)/([^/]+)$')
+end
+
+--- The window of `buffer` in this tab, or a new one beside the current.
 ---@param buffer integer
 ---@param side 'left'|'right'
----@param enter boolean
+---@param width integer?
 ---@return integer window
-function M.split(buffer, side, enter)
-  local window = vim.api.nvim_open_win(buffer, enter, { split = side })
+function M.window(buffer, side, width)
+  local window = vim.fn.bufwinid(buffer)
+  if window == -1 then
+    window = vim.api.nvim_open_win(buffer, false, { split = side, width = width })
+  end
   for option, value in pairs({ wrap = false, number = false, relativenumber = false, signcolumn = 'no', foldcolumn = '0' }) do
     vim.wo[window][0][option] = value
   end
   return window
 end
 
---- Sets a window's heading to plain text.
----@param window integer
+--- Sets the heading of a buffer's windows to plain text.
+---@param buffer integer
 ---@param text string
 ---@param highlight string?
-function M.title(window, text, highlight)
-  vim.wo[window][0].winbar = ('%%#%s# %s%%<'):format(highlight or 'WinBar', (text:gsub('%%', '%%%%')))
+function M.title(buffer, text, highlight)
+  for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
+    vim.wo[window][0].winbar = ('%%#%s# %s%%<'):format(highlight or 'WinBar', (text:gsub('%%', '%%%%')))
+  end
 end
 
---- Moves to a line (from 0) of a buffer, in its window if it has one.
+--- Greys out what the buffer shows, and says why at the top of its window, however that is scrolled.
+--- With no `reason`, undoes that.
 ---@param buffer integer
----@param line integer
-function M.go_to(buffer, line)
-  if vim.fn.win_gotoid(vim.fn.win_findbuf(buffer)[1] or 0) == 0 then
-    vim.api.nvim_open_win(buffer, true, { split = 'right' })
+---@param reason string?
+function M.mark_stale(buffer, reason)
+  local group = vim.api.nvim_create_augroup('nir.stale.' .. buffer, {})
+  local function close_banner()
+    pcall(vim.api.nvim_win_close, vim.b[buffer].nir_banner or -1, true)
   end
-  vim.cmd.normal({ "m'", bang = true })
-  vim.fn.cursor(line + 1, 1)
-  vim.cmd.normal({ '^zz', bang = true })
+  close_banner()
+  vim.api.nvim_buf_clear_namespace(buffer, dimmed, 0, -1)
+  local window = vim.fn.win_findbuf(buffer)[1]
+  if not reason or not window then
+    return vim.api.nvim_del_augroup_by_id(group)
+  end
+  vim.api.nvim_buf_set_extmark(buffer, dimmed, 0, 0, { end_row = vim.api.nvim_buf_line_count(buffer), hl_group = 'NirStale' })
+
+  local text = vim.api.nvim_create_buf(false, true)
+  vim.bo[text].bufhidden = 'wipe'
+  M.fill(text, vim.split(reason, '\n'))
+  local place = { relative = 'win', win = window, row = 0, col = 0, width = vim.api.nvim_win_get_width(window), height = 1 }
+  local banner = vim.api.nvim_win_call(window, function()
+    return vim.api.nvim_open_win(text, false, vim.tbl_extend('error', place, { style = 'minimal', border = 'none', focusable = false }))
+  end)
+  vim.b[buffer].nir_banner = banner
+  for option, value in pairs({ wrap = true, linebreak = true, winbar = '', winhighlight = 'Normal:ErrorMsg' }) do
+    vim.wo[banner][0][option] = value
+  end
+  vim.api.nvim_win_set_height(banner, vim.api.nvim_win_text_height(banner, {}).all)
+  vim.api.nvim_create_autocmd('BufUnload', { group = group, buffer = buffer, callback = close_banner })
+  vim.api.nvim_create_autocmd('WinResized', {
+    group = group,
+    callback = function()
+      if not vim.api.nvim_buf_is_loaded(buffer) then
+        return true
+      elseif vim.list_contains(vim.v.event.windows, window) then
+        M.mark_stale(buffer, reason)
+      end
+    end,
+  })
 end
 
---- Opens two texts side by side in a new tab, at their first difference.
----@param diff { before: string, after: string }
----@param titles [string, string]
----@param on_accept fun()? What <CR> does, after closing the tab
-function M.diff(diff, titles, on_accept)
-  local origin = vim.api.nvim_get_current_win()
-  local function close()
-    vim.cmd.tabclose()
-    vim.fn.win_gotoid(origin)
+--- Tells the user something. What would need a "Press ENTER" prompt goes in a floating window instead.
+---@param message string
+---@param level integer?
+function M.tell(message, level)
+  if vim.fn.strdisplaywidth(message) <= vim.v.echospace and not message:find('\n') then
+    vim.cmd.redraw()
+    vim.notify(message, level)
+  else
+    vim.lsp.util.open_floating_preview(vim.split(message, '\n'), '', { border = 'single', focus = false })
   end
-  for side, text in ipairs({ diff.before, diff.after }) do
-    local buffer = M.scratch(side == 1 and 'before' or 'after')
-    M.fill(buffer, vim.split(text:gsub('\r?\n$', ''), '\r?\n'))
-    if side == 1 then
-      vim.cmd.sbuffer({ buffer, mods = { tab = vim.fn.tabpagenr() } })
-    else
-      vim.api.nvim_open_win(buffer, true, { split = 'right' })
-    end
-    -- Neovim colours a line that only one side has as added, even on the side before.
-    vim.wo[0][0].winhighlight = (side == 1 and 'DiffAdd:DiffDelete,' or '') .. 'DiffDelete:NonText'
-    -- With no file type, so that the server is not sent a copy.
-    require('nir.parser').highlight(buffer)
-    vim.cmd.diffthis()
-    M.title(0, titles[side])
-    vim.keymap.set('n', 'q', close, { buffer = buffer, desc = 'Close the diff' })
-    if on_accept then
-      vim.keymap.set('n', '<CR>', function()
-        close()
-        on_accept()
-      end, { buffer = buffer, desc = 'Apply the pass' })
-    end
-  end
-  vim.cmd('silent! normal! gg]c')
 end
 
 return M

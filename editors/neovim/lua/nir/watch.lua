@@ -1,0 +1,152 @@
+--- Keeps a view's answer current: when its source is edited, closed, opened, written or deleted, it asks again.
+local server = require('nir.server')
+local source = require('nir.source')
+
+local TYPING_PAUSE_MS = 80
+--- Polling also sees a file that is replaced, made anew, or written by another machine.
+local POLL_MS = 250
+--- A larger file waits longer, so that reloading a log that keeps growing leaves the editor usable.
+local RELOADED_BYTES_PER_MS = 50 * 1024
+
+---@class nir.Watcher
+---@field question fun(): string, nir.At, table? The command, its shader and its other arguments
+---@field on_answer fun(result: table?, failure: string?)
+---@field on_outdated fun()?
+---@field on_close fun()?
+
+---@class nir.Watch
+---@field uri string
+---@field buffer integer? The source's, while it is open
+---@field is_current boolean Whether the latest answer is about the text as it is now
+---@field group integer For autocommands that end with the view
+---@field private watcher nir.Watcher
+---@field private timer uv.uv_timer_t
+---@field private cancel fun()? Drops the request that is under way
+---@field private had_file boolean
+local Watch = {}
+Watch.__index = Watch
+
+--- Watches `uri` for as long as the buffer `view` lives.
+---@param view integer
+---@param uri string
+---@param watcher nir.Watcher
+---@return nir.Watch
+function Watch.new(view, uri, watcher)
+  local path, poll = source.path(uri), assert(vim.uv.new_fs_poll())
+  local self = setmetatable({
+    uri = uri,
+    is_current = false,
+    group = vim.api.nvim_create_augroup('nir.watch.' .. view, {}),
+    watcher = watcher,
+    timer = assert(vim.uv.new_timer()),
+    had_file = path ~= nil and vim.uv.fs_stat(path) ~= nil,
+  }, Watch)
+
+  if path then
+    poll:start(path, POLL_MS, vim.schedule_wrap(function(_, _, status)
+      self.had_file = self.had_file or vim.uv.fs_stat(path) ~= nil
+      self:outdate(math.floor((status and status.size or 0) / RELOADED_BYTES_PER_MS))
+    end))
+  end
+  self:attach()
+  vim.api.nvim_create_autocmd({ 'LspAttach', 'BufFilePost' }, {
+    group = self.group,
+    callback = function(event)
+      if event.buf == self.buffer or vim.uri_from_bufnr(event.buf) == uri then
+        self:attach()
+        self:outdate()
+      end
+    end,
+  })
+  vim.api.nvim_create_autocmd('BufUnload', {
+    group = self.group,
+    buffer = view,
+    callback = function()
+      self:drop_request()
+      self.timer:close()
+      poll:close()
+      vim.api.nvim_del_augroup_by_id(self.group)
+      if watcher.on_close then
+        watcher.on_close()
+      end
+    end,
+  })
+  return self
+end
+
+--- Follows the buffer that has the source now. Unlike TextChanged, this also sees an edit from another window.
+---@private
+function Watch:attach()
+  local buffer, earlier = source.buffer(self.uri), self.buffer
+  self.buffer = buffer
+  if not buffer or buffer == earlier then
+    return
+  end
+  local function on_change()
+    self:outdate()
+    return self.timer:is_closing() or self.buffer ~= buffer
+  end
+  vim.api.nvim_buf_attach(buffer, false, {
+    on_lines = on_change,
+    on_reload = on_change,
+    on_detach = function()
+      self.buffer = self.buffer ~= buffer and self.buffer or nil
+      self:outdate()
+    end,
+  })
+end
+
+---@private
+function Watch:drop_request()
+  if self.cancel then
+    self.cancel()
+    self.cancel = nil
+  end
+end
+
+---@private
+---@param longer_ms integer?
+function Watch:outdate(longer_ms)
+  if self.timer:is_closing() then
+    return
+  end
+  self.is_current = false
+  self:drop_request()
+  if self.timer:is_active() then
+    return
+  end
+  self.timer:start(TYPING_PAUSE_MS + (longer_ms or 0), 0, vim.schedule_wrap(function()
+    self:ask()
+  end))
+  -- No window may be changed during an edit.
+  vim.schedule(function()
+    if self.watcher.on_outdated and not self.is_current and not self.timer:is_closing() then
+      self.watcher.on_outdated()
+    end
+  end)
+end
+
+--- Asks now. An answer to an earlier question is never shown.
+function Watch:ask()
+  if self.timer:is_closing() then
+    return
+  end
+  source.reload(self.uri)
+  server.await_attachment(self.uri)
+  self.timer:stop()
+  self:drop_request()
+  local command, at, more = self.watcher.question()
+  self.cancel = server.request(command, at, more, function(result, failure)
+    self.is_current = true
+    self.watcher.on_answer(result, failure)
+  end)
+end
+
+--- For a heading: that the answer is about a buffer whose file is gone, if it is.
+---@return string
+function Watch:note()
+  local is_gone = self.buffer and self.had_file and not vim.uv.fs_stat(source.path(self.uri) or '')
+  return is_gone and '[file deleted] ' or ''
+end
+
+return Watch
