@@ -22,7 +22,7 @@ use crate::rewrite::replace;
 use crate::ssa::{Slot, SsaBuilder};
 
 pub(crate) fn run(body: &mut Body, _: &Context) -> Outcome {
-    registers::check_understood(body)?;
+    registers::account(body)?;
     let registers: Vec<Value> = body.instrs().filter(|&instr| is_direct_register(body, instr)).collect();
     if registers.is_empty() {
         return Ok(false);

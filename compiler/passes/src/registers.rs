@@ -1,8 +1,8 @@
 //! Reading and writing the register intrinsics.
 
 use nir_ir::attribute::WriteMask;
-use nir_ir::ops::{Intrinsic, Memory};
-use nir_ir::{Body, Builder, Index, Indices, Instr, Op, Shape, SrcData, Value};
+use nir_ir::ops::{Intrinsic, IntrinsicIndex, Memory};
+use nir_ir::{Body, Builder, Handled, Index, Indices, Instr, Op, Shape, SrcData, Value};
 
 use crate::Refusal;
 use crate::places::written_components;
@@ -19,13 +19,16 @@ pub(crate) fn declare(builder: &mut Builder, shape: Shape, elements: u32) -> Val
     builder.push_intrinsic(Intrinsic::decl_reg, Some(Shape::scalar(32)), &[], indices)
 }
 
-/// Refuses a function in which a load or a store of a register has an index that is not understood.
-pub(crate) fn check_understood(body: &Body) -> Result<(), Refusal> {
+/// Refuses a function in which a register has an index that the passes would lose.
+pub(crate) fn account(body: &Body) -> Result<(), Refusal> {
+    use IntrinsicIndex::*;
+    const HANDLED: Handled =
+        Handled::new(&[num_components, num_array_elems, bit_size, base, wrmask, legacy_fabs, legacy_fneg, legacy_fsat]);
     for instr in body.instrs() {
         if let Op::Intrinsic(intrinsic, indices) = body.op(instr)
-            && intrinsic.effect().memory() == Some(Memory::Register)
+            && (*intrinsic == Intrinsic::decl_reg || intrinsic.effect().memory() == Some(Memory::Register))
         {
-            indices.check_understood().map_err(|error| Refusal::at(body, instr, error))?;
+            indices.account(*intrinsic, &HANDLED).map_err(|error| Refusal::at(body, instr, error))?;
         }
     }
     Ok(())

@@ -153,9 +153,14 @@ impl Selector<'_> {
         require_buffer_descriptor(indices)?;
         let (set, first) = (indices.desc_set().required()?, indices.binding().required()?);
         let binding = self.code.add(self.word(instr, 0)?, constant(first));
-        let index = self.abi.resource_index(&mut self.code, set, binding);
+        let components = self.body.shape(instr).components;
+        let index = match components {
+            3.. => self.abi.resource_index(&mut self.code, set, binding),
+            // With no room for a set's address, it is the binding that a buffer access takes, and an offset.
+            _ => (set == 0).then(|| smallvec![binding, constant(0)]),
+        };
         let mut index = index.ok_or_else(|| Refusal::index(Index::desc_set(set)))?;
-        index.truncate(self.body.shape(instr).components.into());
+        index.truncate(components.into());
         Ok(index)
     }
 

@@ -18,7 +18,7 @@ use crate::pass::{Context, Outcome, Refusal};
 use crate::registers::{self, RegisterAccess};
 
 pub(crate) fn run(body: &mut Body, _: &Context) -> Outcome {
-    registers::check_understood(body)?;
+    registers::account(body)?;
     let accesses = nontrivial_accesses(body);
     for &NontrivialAccess { instr, .. } in &accesses {
         let Some(access) = RegisterAccess::new(body, instr) else { continue };
