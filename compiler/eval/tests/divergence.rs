@@ -22,7 +22,7 @@ fn a_uniform_source_may_be_read_from_any_lane() {
             let users = body.instrs().filter(|&instr| matches!(body.op(instr), Op::Alu(..) | Op::If));
             for src in users.flat_map(|instr| body.srcs(instr)).filter(|&src| !divergence.is_divergent_use(body, src)) {
                 let (value, mut builder) = (body[src].value, Builder::at(Cursor::Before(body.user(src)), copy));
-                let first = builder.intrinsic(Intrinsic::read_first_invocation, body[value].def, &[value], "");
+                let first = builder.push_intrinsic(Intrinsic::read_first_invocation, body[value].def, &[value], []);
                 copy.set_value(src, first);
                 replaced += 1;
             }

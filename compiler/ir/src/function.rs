@@ -8,6 +8,7 @@ use crate::attribute::{Decoded, parse_number};
 use crate::{Body, Shape};
 
 #[derive(Clone, Debug, Default)]
+#[allow(clippy::disallowed_fields)]
 pub struct Function {
     pub name: SmolStr,
     /// `None` without a `decl_function`. Before 25.0 that gives only the count, so the shapes are unknown.

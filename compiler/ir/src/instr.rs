@@ -220,6 +220,7 @@ impl Op {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(clippy::disallowed_fields)]
 pub struct Tex {
     pub op: TexOp,
     pub result: AluType,

@@ -70,7 +70,7 @@ fn new_lines_take_the_prefix_the_line_break_and_the_style() {
     let change = |body: &mut Body, value: &dyn Fn(u32) -> Value| {
         let mut b = Builder::at(Cursor::After(value(1)), body);
         let (size, half) =
-            (b.intrinsic(Intrinsic::load_subgroup_size, Some(Shape::scalar(32)), &[], ""), b.float(32, 0.5));
+            (b.push_intrinsic(Intrinsic::load_subgroup_size, Some(Shape::scalar(32)), &[], []), b.float(32, 0.5));
         b.alu(AluOp::fmul, [size, half]);
     };
     check(

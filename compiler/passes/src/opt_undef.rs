@@ -51,7 +51,7 @@ fn trim_store(body: &mut Body, store: Instr, intrinsic: Intrinsic) -> Option<()>
     let data = intrinsic.source_with(SourceRole::Data).filter(|_| intrinsic.vendor().is_none())?;
     let data = body.source(store, data);
     let indices = body.op(store).indices().filter(|indices| !indices.may_be_volatile())?;
-    let written = indices.write_mask()?;
+    let written = indices.wrmask().known()?.bits;
     match written & !undefined_components(body, data) {
         kept if kept == written => return None,
         0 => body.remove(store),

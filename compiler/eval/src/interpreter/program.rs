@@ -42,7 +42,6 @@ impl<'a> Program<'a> {
         }
         let is_agx = |body: &Body| body.instrs().any(|instr| body.op(instr).vendor() == Some(Vendor::Agx));
         let header = &shader.header;
-        header.float_mode().map_err(Problem::in_header)?;
         let count = |key| Ok(header.count(key).optional().map_err(Problem::in_header)?.filter(|&count| count > 0));
         let size = |key| count(key).map(|size| size.map_or(DEFAULT_MEMORY_SIZE, u64::from));
         Ok(Self {
@@ -51,7 +50,7 @@ impl<'a> Program<'a> {
             plans: shader.functions.values().map(|function| function.body.as_ref().map(Plan::new)).collect(),
             fields: Fields::named_in([shader].into_iter().chain(sibling)),
             initializers,
-            float_controls: FloatControls::of(header),
+            float_controls: FloatControls::decode(header).map_err(Problem::in_header)?,
             has_workgroups: Launch::has_workgroups(shader),
             shared_size: size(HeaderKey::shared_size)?,
             scratch_size: size(HeaderKey::scratch)?,

@@ -73,7 +73,7 @@ impl Copier {
                         ConstructKind::If { .. } => body.put_if_between(block, after),
                         ConstructKind::Loop { .. } => body.put_loop_between(block, after),
                     };
-                    (body[copy].hint, body[copy].lines) = (original.hint.clone(), original.lines);
+                    body[copy].copy_text_of(original);
                     block = body.first_block(body[copy].first_arm());
                     open.push(copy);
                 }

@@ -76,6 +76,7 @@ pub enum ConstructKind {
 
 /// `body[construct]`.
 #[derive(Clone, Debug)]
+#[allow(clippy::disallowed_fields)]
 pub struct ConstructData {
     pub(super) kind: ConstructKind,
     pub(super) before: Block,
@@ -90,8 +91,14 @@ pub struct ConstructData {
 
 impl ConstructData {
     /// What the comment of an `if` asks of the compiler, if it is one that Mesa prints.
+    #[allow(clippy::disallowed_fields)]
     pub fn control(&self) -> Option<SelectionControl> {
         SelectionControl::decode(&self.hint)
+    }
+
+    #[allow(clippy::disallowed_fields)]
+    pub(super) fn copy_text_of(&mut self, original: &Self) {
+        (self.hint, self.lines) = (original.hint.clone(), original.lines);
     }
 
     pub fn kind(&self) -> ConstructKind {

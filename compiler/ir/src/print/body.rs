@@ -149,6 +149,7 @@ impl<'a> BodyPrinter<'a> {
     fn print_braces_after(&mut self, block: Block) {
         let new = self.new;
         if let Some(construct) = new.construct_after(block) {
+            #[allow(clippy::disallowed_fields)]
             let hint = &new[construct].hint;
             let ending = if hint.is_empty() { " {".into() } else { format!("  // {hint} {{") };
             let piece = match new.branch(construct) {

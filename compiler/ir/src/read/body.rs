@@ -188,6 +188,7 @@ impl<'a> BodyReader<'a, '_> {
         self.claim(line, Item::Construct(construct));
     }
 
+    #[allow(clippy::disallowed_fields)]
     fn enter(&mut self, line: Line, construct: Construct) {
         self.body[construct].hint = line.comment().unwrap_or_default().into();
         self.body[construct].lines[0] = Some(line.index);

@@ -15,6 +15,7 @@ use crate::{Modes, Type};
 
 /// The fields hold the spelling. [`Variable::declaration`] and [`Variable::initial_value`] give the meaning.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(clippy::disallowed_fields)]
 pub struct Variable {
     /// As printed, with any `#1` that tells it from its namesakes. The printer adds one where a pass makes a clash.
     pub name: SmolStr,

@@ -46,7 +46,7 @@ fn merge_with_previous(body: &mut Body, second: If) -> Option<()> {
         final_jump(body, first.arm(side)).is_none() && body.phis(body.first_block(second.arm(side))).next().is_none()
     };
     let is_adjacent = body.first_instr(between) == body.branch(second.construct);
-    let has_same_hint = body[first.construct].hint == body[second.construct].hint;
+    let has_same_hint = body[first.construct].control() == body[second.construct].control();
     if first.condition != second.condition || !is_adjacent || !has_same_hint || !is_open(true) || !is_open(false) {
         return None;
     }
