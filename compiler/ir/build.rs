@@ -14,7 +14,7 @@ fn main() {
     let signatures = ("IntrinsicSignature", intrinsic_signature as Detail);
     generate("intrinsics", "Intrinsic", Some(("IntrinsicFacts", intrinsic_facts)), Some(signatures));
     generate("indices", "IntrinsicIndex", Some(("IndexFacts", index_facts)), None);
-    generate("header", "HeaderKey", Some(("HeaderForm", |facts| facts.variant("form", "HeaderForm"))), None);
+    generate("header", "HeaderKey", Some(("HeaderFacts", header_facts)), None);
     generate("tex_ops", "TexOp", Some(("TexFacts", tex_facts)), None);
     generate("tex_sources", "TexSource", None, None);
     generate_index_types();
@@ -160,6 +160,11 @@ fn index_facts(facts: &mut Facts) -> Option<String> {
     let syntax = ["bare", "phrase", "call"].into_iter().find(|syntax| facts.take(syntax).is_some());
     let syntax = variant("Syntax", syntax.unwrap_or("assignment"));
     Some(format!("IndexFacts{{is_hint:{is_hint},is_numeric:{is_numeric},syntax:{syntax}}}"))
+}
+
+fn header_facts(facts: &mut Facts) -> Option<String> {
+    let (form, bits) = (facts.variant("form", "HeaderForm")?, optional(facts.variant("of", "HeaderBits")));
+    Some(format!("HeaderFacts{{form:{form},bits:{bits}}}"))
 }
 
 fn tex_facts(facts: &mut Facts) -> Option<String> {

@@ -28,7 +28,7 @@ fn at(text: &str, needle: &str) -> Value {
 #[test]
 fn snippets_go_only_to_a_client_that_has_them() {
     let text = SUM.replace("imul %10, %10", "im");
-    for (has_snippets, inserted) in [(true, "imul ${1:int}, ${2:int}"), (false, "imul")] {
+    for (has_snippets, inserted) in [(true, "imul ${1:a}, ${2:b}"), (false, "imul")] {
         let completion = json!({ "completionItem": { "snippetSupport": has_snippets } });
         let mut client = opening(&text, json!({ "textDocument": { "completion": completion } }));
         let list = client.request("textDocument/completion", at(&text, "\n        32    %12"));
@@ -40,15 +40,25 @@ fn snippets_go_only_to_a_client_that_has_them() {
 }
 
 #[test]
+fn a_space_opens_completion_only_after_a_size_or_an_equals_sign() {
+    let mut client = opening(SUM, json!({}));
+    let mut opens_before = |needle| {
+        let context = json!({ "triggerKind": 2, "triggerCharacter": " " });
+        !client.request("textDocument/completion", with(at(SUM, needle), "context", context)).is_null()
+    };
+    assert_eq!(["%11 = imul", "imul %10", "%10, %10"].map(&mut opens_before), [true, true, false]);
+}
+
+#[test]
 fn signature_help_marks_the_source() {
     let information = json!({ "parameterInformation": { "labelOffsetSupport": true } });
     let mut client =
         opening(SUM, json!({ "textDocument": { "signatureHelp": { "signatureInformation": information } } }));
     let help = client.request("textDocument/signatureHelp", at(SUM, "%11\n"));
-    assert_eq!(help["signatures"][0]["label"], "iadd(int, int) -> int");
+    assert_eq!(help["signatures"][0]["label"], "iadd(a: int, b: int) -> int");
     assert_eq!(
         (&help["activeParameter"], &help["signatures"][0]["parameters"][1]["label"]),
-        (&json!(1), &json!([10, 13]))
+        (&json!(1), &json!([13, 19]))
     );
 }
 

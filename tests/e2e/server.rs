@@ -44,7 +44,7 @@ fn hover_definition_references_and_highlights() {
     assert_eq!(client.request("textDocument/references", sum().at("%10")).as_array().unwrap().len(), 3);
     let highlights = client.request("textDocument/documentHighlight", sum().at("%10"));
     assert_eq!(highlights.as_array().unwrap().iter().map(|found| found["kind"].clone()).collect::<Vec<_>>(), [3, 2, 2]);
-    assert_eq!(client.request("textDocument/hover", sum().at("name:")), Value::Null);
+    assert_eq!(client.request("textDocument/hover", sum().at("decl_function")), Value::Null);
 }
 
 #[test]

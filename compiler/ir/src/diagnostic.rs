@@ -82,6 +82,7 @@ codes! {
     UndefinedFunction "undefined-function" Warning "A call names a function that the text doesn't declare."
     StaleEdges "stale-edges" Warning "A `preds:` or `succs:` comment doesn't match the control flow."
     StaleConstant "stale-constant" Warning "A constant is repeated, or spelled again, with another value."
+    Empty "empty" Info "In an editor, the file is empty. Its quick fixes insert a skeleton."
     Unused "unused" Hint "Nothing uses this value, and `opt_dce` would remove it."
     NonTrivialRegister "non-trivial-register" Hint "A register access needs the copy that `trivialize_registers` adds."
 }

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::ops::Release;
+use crate::ops::{Release, Releases};
 use crate::{Body, Function, FunctionFlag, Header, Variable};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,7 +54,12 @@ impl Shader {
 
     /// The oldest Mesa release that could have printed the text. A rule that came later may not hold for it.
     pub fn oldest_release(&self) -> Release {
-        self.header.releases.map_or(crate::read::OLDEST_KNOWN, |releases| releases.first)
+        self.possible_releases().first
+    }
+
+    /// The releases that could have printed the text.
+    pub fn possible_releases(&self) -> Releases {
+        self.header.releases.unwrap_or(Releases { first: crate::read::OLDEST_KNOWN, last: None })
     }
 
     /// Whether part of the text is missing. See [`Body::is_fragment`].

@@ -41,6 +41,10 @@ const STAGES: [(Stage, &str, &str); 15] = [
 ];
 
 impl Stage {
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        STAGES.iter().map(|&(stage, ..)| stage)
+    }
+
     /// As in "a tessellation control shader".
     pub fn name(self) -> &'static str {
         STAGES[self as usize].2

@@ -8,15 +8,14 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use nir_ir::{Diagnostic, Fix};
 use nir_passes::{Options, PASSES, Pass, Refusal};
 
 use super::edits::{self, Edit};
-use super::fixes::fixes;
+pub(crate) use super::fixes::quick_fixes;
+use super::passes;
 use super::view::lines_of;
-use super::{diagnostics, passes};
 use crate::cancel::{Cancel, Cancelled};
-use crate::document::{Document, Shader};
+use crate::document::Shader;
 
 /// A pass that changes something.
 #[derive(Clone, Debug)]
@@ -37,22 +36,6 @@ impl PassAction {
             self.effect
         )
     }
-}
-
-/// The diagnostics on the lines of `range` that can be mended, each with its fixes.
-pub(crate) fn quick_fixes(document: &Document, range: Range<usize>) -> Vec<(Diagnostic, Vec<Fix>)> {
-    /// For a selection of thousands of lines.
-    const MOST_TRIED: usize = 100;
-    let Some(shader) = document.shader_at(range.start) else { return Vec::new() };
-    let lines = lines_of(&shader, &range);
-    let is_there =
-        |found: &&Diagnostic| shader.source.line_at(found.range.start).is_some_and(|line| lines.contains(&line.index));
-    let with_fixes = |found: &Diagnostic| {
-        let fixes = fixes(&shader, found).into_iter().map(|fix| Fix { range: shader.in_document(fix.range), ..fix });
-        (diagnostics::shifted(found, shader.start), fixes.collect::<Vec<_>>())
-    };
-    let there = shader.diagnostics().iter().filter(is_there).take(MOST_TRIED);
-    there.map(with_fixes).filter(|(_, fixes)| !fixes.is_empty()).collect()
 }
 
 /// The passes that change the shader: first those that change just the lines of `range`, unless that is empty.

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use nir_ir::{Code, Diagnostic, Severity};
 use rayon::prelude::*;
 
+use super::skeleton;
 use crate::cancel::{Cancel, Cancelled};
 use crate::document::{BUDGET_BYTES, Document, Entry, MAX_BYTES};
 
@@ -44,7 +45,7 @@ pub(crate) fn for_editor(
 
     let mut shown = errors_and_warnings(document, cancel, on_progress)?;
     shown.extend(hints(document, focused));
-    shown.extend(without_shaders(document));
+    shown.extend(skeleton::offer(document).map(|(offer, _)| offer).or_else(|| without_shaders(document)));
     shown.sort_by_key(|found| found.range.start);
     Ok(shown)
 }

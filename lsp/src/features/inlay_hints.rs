@@ -8,7 +8,8 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use nir_ir::analysis::Liveness;
-use nir_ir::{Func, Instr, Jump, Op, count};
+use nir_ir::ops::Intrinsic;
+use nir_ir::{Body, Func, Instr, Jump, Op, count};
 
 use super::view;
 use crate::document::{Document, Function, Shader};
@@ -62,9 +63,17 @@ fn divergence(function: Function, instr: Instr) -> Option<String> {
         None if body[value].number.is_none() || body.constant(value).is_some() => return None,
         None => function.divergence().is_divergent(instr),
     };
-    // What a fragment doesn't show counts as divergent, which is safe for a pass but not worth telling.
-    let is_guess = || function.divergence().cause(value).is_some_and(|cause| *body.op(cause) == Op::Input);
+    let is_guess = || function.divergence().cause(value).is_some_and(|cause| is_hidden(body, cause));
     (body[value].divergent.is_some() || !is_guess()).then(|| if is_divergent { "divergent" } else { "uniform" }.into())
+}
+
+/// Whether a cause of divergence is only something that the text doesn't show. A pass must take it as divergent, but
+/// the user is not told that it is.
+pub(super) fn is_hidden(body: &Body, cause: Instr) -> bool {
+    match body.op(cause) {
+        Op::Intrinsic(Intrinsic::decl_reg, _) => body.is_fragment(),
+        op => matches!(op, Op::Input | Op::Gap | Op::Opaque(_) | Op::Intrinsic(Intrinsic::load_param, _)),
+    }
 }
 
 #[derive(Default)]

@@ -26,6 +26,7 @@ mod scopes;
 pub(crate) mod selection;
 pub(crate) mod semantic_tokens;
 pub(crate) mod signature;
+mod skeleton;
 pub(crate) mod symbols;
 #[cfg(test)]
 mod testing;

@@ -72,7 +72,9 @@ impl Signature {
     }
 
     pub(super) fn of_alu(op: AluOp, signature: &AluSignature) -> Self {
-        Self::new(op.name(), signature.inputs, Some(signature.output.to_string()))
+        // The descriptions call the sources by these letters.
+        let sources = ('a'..).zip(signature.inputs).map(|(name, input)| format!("{name}: {input}"));
+        Self::new(op.name(), sources, Some(signature.output.to_string()))
     }
 
     pub(super) fn of_intrinsic(intrinsic: Intrinsic, signature: &IntrinsicSignature) -> Self {
@@ -90,7 +92,11 @@ impl Signature {
             ResultBits::OfSource(position) => format!(", as wide as source {position}"),
         };
         let result = signature.result.map(|result| format!("{}{bits}", components(&result)));
-        Self::new(&format!("@{intrinsic}"), signature.sources.iter().map(components), result)
+        let mut sources: Vec<String> = signature.sources.iter().map(components).collect();
+        for (source, name) in sources.iter_mut().zip(source_names(intrinsic, signature)) {
+            *source = format!("{name}: {source}");
+        }
+        Self::new(&format!("@{intrinsic}"), sources, result)
     }
 
     pub(super) fn of_texture(op: TexOp) -> Self {
@@ -109,6 +115,19 @@ impl Signature {
     pub(super) fn sources(&self) -> impl Iterator<Item = &str> {
         self.parameters.iter().map(|range| &self.label[range.clone()])
     }
+
+    /// The name of each source, or its type if it has none.
+    pub(super) fn source_names(&self) -> impl Iterator<Item = &str> {
+        self.sources().map(|source| source.split_once(": ").map_or(source, |(name, _)| name))
+    }
+}
+
+/// As the description lists them, in the form `(value, lane)`, or else by their roles. Empty if the table has neither.
+fn source_names(intrinsic: Intrinsic, signature: &IntrinsicSignature) -> Vec<&'static str> {
+    let lists = intrinsic.description().unwrap_or_default().split(" (").skip(1);
+    let mut lists = lists.filter_map(|rest| Some(rest.split_once(").")?.0.split(", ").collect::<Vec<_>>()));
+    let described = lists.find(|names| names.len() == signature.sources.len());
+    described.unwrap_or_else(|| intrinsic.source_roles().iter().map(|role| role.name()).collect())
 }
 
 /// What a texture operation reads, besides the texture and the sampler. It may have others, in any order.
@@ -151,10 +170,10 @@ mod tests {
             "call f %1, $0",
         ];
         expect![[r#"
-            ishl(int, uint32) -> int Some("uint32")
-            ishl(int, uint32) -> int Some("int")
-            @ssbo_atomic(any, scalar, vecN) -> vecN Some("vecN") | @ssbo_atomic(any, scalar, scalar) -> scalar Some("scalar")
-            @store_deref(any, vecN) Some("vecN")
+            ishl(a: int, b: uint32) -> int Some("b: uint32")
+            ishl(a: int, b: uint32) -> int Some("a: int")
+            @ssbo_atomic(buffer: any, offset: scalar, value: vecN) -> vecN Some("value: vecN") | @ssbo_atomic(buffer: any, offset: scalar, value: scalar) -> scalar Some("value: scalar")
+            @store_deref(deref: any, value: vecN) Some("value: vecN")
             txl(coord, lod, …) Some("lod")
             f(32x2, 1) Some("1")"#]].assert_eq(&lines.map(show).join("\n"));
     }

@@ -152,7 +152,7 @@ pub(super) fn of_server(abilities: Abilities) -> ServerCapabilities {
         references_provider: Some(OneOf::Left(true)),
         document_highlight_provider: Some(OneOf::Left(true)),
         completion_provider: Some(CompletionOptions {
-            trigger_characters: characters("%@.&(=|>"),
+            trigger_characters: characters("%@.&(=|> "),
             ..Default::default()
         }),
         signature_help_provider: Some(SignatureHelpOptions {

@@ -10,7 +10,11 @@ use super::session::Snapshot;
 use crate::features::completion::{self, Item, ItemKind};
 use crate::features::signature::{self, Signature};
 
-pub(super) fn completion(snapshot: &Snapshot, offset: usize) -> Option<CompletionResponse> {
+/// `is_for_space` if the user only typed a space, and didn't ask.
+pub(super) fn completion(snapshot: &Snapshot, offset: usize, is_for_space: bool) -> Option<CompletionResponse> {
+    if is_for_space && !completion::opens_after_space(&snapshot.document, offset) {
+        return None;
+    }
     let found = completion::complete(&snapshot.document, offset)?;
     let range = snapshot.range(found.range);
     let item = |(rank, item): (usize, Item)| {

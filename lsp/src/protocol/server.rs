@@ -94,7 +94,9 @@ impl LanguageServer for Server {
     }
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
-        self.0.compute_at(params.text_document_position, completion::completion).await
+        let is_for_space = params.context.is_some_and(|context| context.trigger_character.as_deref() == Some(" "));
+        let complete = move |snapshot: &_, offset| completion::completion(snapshot, offset, is_for_space);
+        self.0.compute_at(params.text_document_position, complete).await
     }
 
     async fn signature_help(&self, params: SignatureHelpParams) -> Result<Option<SignatureHelp>> {

@@ -147,6 +147,11 @@ pub(super) fn show(value: u64, bits: u8) -> String {
     let (digits, as_float) = (usize::from(bits / 4), float::to_f64(bits, value));
     match bits {
         1 => (value != 0).to_string(),
+        // Small negative integers have the bits of a NaN too.
+        16.. if as_float.is_nan() && crate::alu::sign_extend(value, bits).unsigned_abs() >= 1 << (bits / 2) => {
+            format!("0x{value:0digits$x} (NaN)")
+        }
+        16.. if as_float.is_infinite() => format!("0x{value:0digits$x} ({as_float})"),
         16 | 32 if (1e-4..1e6).contains(&as_float.abs()) => format!("0x{value:0digits$x} ({:?})", as_float as f32),
         64 if (1e-4..1e6).contains(&as_float.abs()) => format!("0x{value:0digits$x} ({as_float:?})"),
         _ => format!("0x{value:0digits$x} ({})", crate::alu::sign_extend(value, bits)),

@@ -35,7 +35,7 @@ impl Known {
     }
 
     /// Its only possible value.
-    pub(super) fn as_constant(self) -> Option<u64> {
+    pub fn as_constant(self) -> Option<u64> {
         (self.unsigned.0 == self.unsigned.1).then_some(self.unsigned.0)
     }
 

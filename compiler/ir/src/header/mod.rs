@@ -34,7 +34,7 @@ impl Header {
 
     /// Adds a line. If the key is known and the value doesn't suit it, gives what the value should be.
     pub(crate) fn push(&mut self, written_key: &str, written_value: &str) -> Result<(), &'static str> {
-        let key = HeaderKey::from_name(&written_key.replace(['-', ' '], "_"));
+        let key = HeaderKey::from_spelling(written_key);
         let value = key.and_then(|key| Value::decode(key.form(), written_value));
         let malformed = key.filter(|_| value.is_none());
         self.entries.push(Entry { written_key: written_key.into(), written_value: written_value.into(), key, value });

@@ -128,6 +128,36 @@ pub enum SourceRole {
     Other,
 }
 
+impl SourceRole {
+    /// What to call such a source.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Data => "value",
+            Self::Expected => "expected",
+            Self::Deref => "deref",
+            Self::Register => "register",
+            Self::Buffer => "buffer",
+            Self::Descriptor => "descriptor",
+            Self::Address => "address",
+            Self::Offset | Self::Vec4Offset | Self::Slot => "offset",
+            Self::ScalarOffset => "scalar offset",
+            Self::Element => "index",
+            Self::Bound => "size",
+            Self::Vertex => "vertex",
+            Self::Primitive => "primitive",
+            Self::View => "view",
+            Self::Barycentrics => "barycentrics",
+            Self::Image => "image",
+            Self::Handle => "handle",
+            Self::HeapOffset => "heap offset",
+            Self::Coord => "coordinate",
+            Self::Sample => "sample",
+            Self::Lod => "lod",
+            Self::Other => "source",
+        }
+    }
+}
+
 /// What a result depends on besides the invocation's own sources. Each kind includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Lanes {

@@ -62,7 +62,7 @@ pub use alu::{AluOp, AluOperand, AluSignature, AluType, Kind};
 pub(crate) use facts::Uniformity;
 pub use facts::{Derivative, Effect, Lanes, Memory, SourceRole, Vendor};
 pub(crate) use header::HeaderForm;
-pub use header::HeaderKey;
+pub use header::{HeaderBits, HeaderKey};
 pub(crate) use index::Syntax;
 pub use index::{IndexValue, IntrinsicIndex};
 pub use intrinsic::{Components, Intrinsic, IntrinsicSignature, ResultBits};

@@ -1,5 +1,7 @@
 //! An intrinsic's indices and their values. The tables have one release's names, so the document's own come first.
 
+#![expect(clippy::disallowed_methods, reason = "completion copies the spellings of other lines")]
+
 use std::collections::{BTreeMap, HashSet};
 
 use nir_ir::ops::{Intrinsic, IntrinsicIndex};

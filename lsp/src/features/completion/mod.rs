@@ -6,6 +6,7 @@
 //! 32 %7 = @load_ubo (%0, %1) (▏    `access=`, `align_mul=`, ...
 //! ```
 
+mod header;
 mod indices;
 mod names;
 mod opcodes;
@@ -44,6 +45,8 @@ pub(crate) struct Item {
     pub(crate) text: Option<String>,
     /// The same with tab stops, for an editor that has them.
     pub(crate) snippet: Option<String>,
+    /// False for a value whose size or class doesn't suit the operand as it is.
+    pub(crate) fits: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +64,15 @@ pub(crate) enum ItemKind {
 
 impl Item {
     fn new(kind: ItemKind, label: impl Into<String>, detail: impl Into<String>) -> Self {
-        Self { label: label.into(), kind, detail: detail.into(), description: None, text: None, snippet: None }
+        Self {
+            label: label.into(),
+            kind,
+            detail: detail.into(),
+            description: None,
+            text: None,
+            snippet: None,
+            fits: true,
+        }
     }
 }
 
@@ -76,10 +87,29 @@ struct Context<'a> {
 }
 
 pub(crate) fn complete(document: &Document, offset: usize) -> Option<Completions> {
+    if let Some(found) = header::complete(document, offset) {
+        return Some(found);
+    }
     let caret = Caret::at(document, offset)?;
     let function = caret.function()?;
     let context = Context { document, offset, caret: &caret, typed: caret.typed(), function, body: function.body };
     context.complete().filter(|found| !found.items.is_empty())
+}
+
+/// Whether a space that was just typed should open the list: after a def's size, its `=`, or a header's key.
+pub(crate) fn opens_after_space(document: &Document, offset: usize) -> bool {
+    let is_in_def =
+        |caret: Caret| is_after_size(&caret.before) || caret.before.ends_with("= ") && caret.typed().opcode.is_empty();
+    header::complete(document, offset).is_some() || Caret::at(document, offset).is_some_and(is_in_def)
+}
+
+/// Whether a line is so far a def's size, and at most the start of its name.
+fn is_after_size(before: &str) -> bool {
+    let Some((size, _)) = before.rsplit_once(' ') else { return false };
+    let is_size = |word: &str| word.trim_start_matches("vec").starts_with(|first: char| first.is_ascii_digit());
+    let words = size.split_whitespace().filter(|word| !matches!(*word, "con" | "div"));
+    let expected = if size.contains("vec") { 2 } else { 1 };
+    words.clone().count() == expected && words.into_iter().all(is_size)
 }
 
 impl Context<'_> {
@@ -87,7 +117,7 @@ impl Context<'_> {
         let Typed { def, form, opcode, arguments } = self.typed;
         let sources = items(arguments);
         match (form, opcode) {
-            (Form::Plain, _) if def.is_none() && self.is_after_size() => Some(self.fresh_def()),
+            (Form::Plain, _) if def.is_none() && is_after_size(&self.caret.before) => Some(self.fresh_def()),
             (Form::Plain, _) if opcode.starts_with(|first: char| first.is_ascii_digit()) => None,
             _ if arguments.is_empty() => Some(self.opcodes()),
             (Form::Intrinsic, _) => self.in_intrinsic(),
@@ -180,15 +210,6 @@ impl Context<'_> {
             _ => return None,
         };
         self.operand(operand, wanted)
-    }
-
-    /// Whether the line is a def's size, and at most the start of its name.
-    fn is_after_size(&self) -> bool {
-        let Some((size, _)) = self.caret.before.rsplit_once(' ') else { return false };
-        let is_size = |word: &str| word.trim_start_matches("vec").starts_with(|first: char| first.is_ascii_digit());
-        let words = size.split_whitespace().filter(|word| !matches!(*word, "con" | "div"));
-        let expected = if size.contains("vec") { 2 } else { 1 };
-        words.clone().count() == expected && words.into_iter().all(is_size)
     }
 
     /// Whether intrinsics have both lists even if empty, as up to Mesa 23.3.

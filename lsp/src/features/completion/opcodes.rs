@@ -84,7 +84,7 @@ impl Context<'_> {
         });
         ops.into_iter().map(|op| {
             let signature = Signature::of_alu(op, op.signature());
-            let item = self.opcode(ItemKind::Opcode, op.name(), "", &format!(" {}", stops(signature.sources())));
+            let item = self.opcode(ItemKind::Opcode, op.name(), "", &format!(" {}", stops(signature.source_names())));
             Item { detail: signature.label, description: op.description(), ..item }
         })
     }
@@ -100,7 +100,7 @@ impl Context<'_> {
         let fits = |result: Option<Components>| result.is_some() == self.typed.def.is_some();
         Intrinsic::ALL.iter().filter_map(move |&intrinsic| {
             let signature = Signature::of_intrinsic(intrinsic, intrinsic.signatures().iter().find(|s| fits(s.result))?);
-            let lists = [stops(signature.sources()), examples.template(intrinsic)];
+            let lists = [stops(signature.source_names()), examples.template(intrinsic)];
             let lists = lists.iter().filter(|list| keeps_empty || !list.is_empty());
             let operands: String = lists.map(|list| format!(" ({list})")).collect();
             let item = self.opcode(ItemKind::Opcode, intrinsic.name(), lead, &operands);

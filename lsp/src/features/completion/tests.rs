@@ -120,8 +120,8 @@ fn indices_are_the_intrinsics_own() {
         32 %7 = @load_ubo (%0, %0 (0x1)) (access=none, $0  =>  align_mul align_offset range_base range
         32 %7 = @load_ubo (%0, %0) (a$0, range=4)  =>  access align_mul align_offset range_base
         @store_deref (%6, %1) (wrmask=$0  =>  xyz x y z
-        @barrier (mem_semantics=ACQ|$0  =>  NONE REL AVAILABLE VISIBLE
-        32 %7 = @load_scalar_arg_amd ($0  =>  base arg_upper_bound_u32_amd
+        @barrier (mem_semantics=ACQ|$0  =>  NONE REL AVAILABLE VISIBLE ARRIVE WAIT
+        32 %7 = @load_scalar_arg_amd ($0  =>  base arg_upper_bound_u32_amd arg_num_lsb_zero
     "#]]
     .assert_eq(&table(at_end, &lines));
 }
@@ -139,7 +139,7 @@ fn indices_are_learnt_from_other_uses_even_in_other_shaders() {
     "#]]
     .assert_eq(&table(place, &lines));
     expect![[r#"
-        32 %7 = @load_input (${1:scalar}) (base=${2:3}, novel=${3:fast}, io ${4:location=VARYING_SLOT_VAR0 slots=1})
+        32 %7 = @load_input (${1:offset}) (base=${2:3}, novel=${3:fast}, io ${4:location=VARYING_SLOT_VAR0 slots=1})
         32 %7 = @load_input
     "#]]
     .assert_eq(&picked(&place("32 %7 = @$0"), "load_input"));
@@ -161,15 +161,15 @@ fn opcodes_bring_their_operands() {
         ("    $0", "%7 ="),
     ];
     expect![[r#"
-        32 %7 = ffma ${1:float}, ${2:float}, ${3:float}
+        32 %7 = ffma ${1:a}, ${2:b}, ${3:c}
         32 %7 = ffma
         32 %7 = imul %5, %5
         16x2 %7 = load_const (${1:0x0000}, ${2:0x0000})
         16x2 %7 = load_const
-        32 %7 = @load_ubo (${1:any}, ${2:scalar}) (access=${3}, align_mul=${4}, align_offset=${5}, range_base=${6}, range=${7})
+        32 %7 = @load_ubo (${1:buffer}, ${2:byte offset}) (access=${3}, align_mul=${4}, align_offset=${5}, range_base=${6}, range=${7})
         32 %7 = @load_ubo
         32 %7 = @load_subgroup_invocation
-        @store_deref (${1:any}, ${2:vecN}) (wrmask=${3:x}, access=${4:none})
+        @store_deref (${1:deref}, ${2:value}) (wrmask=${3:x}, access=${4:none})
         @store_deref
         32x4 %7 = (${1:float32})txl ${2:coord} (coord), ${3:lod} (lod), ${4:0} (texture), ${5:0} (sampler)
         32x4 %7 = (float32)txl
@@ -275,4 +275,32 @@ fn every_beginning_of_every_line_gets_an_answer() {
             assert!(range.start + end >= offset && range.end == offset, "{}", &line[..end]);
         }
     }
+}
+
+#[test]
+fn a_header_has_words_and_an_empty_file_has_skeletons() {
+    assert!(labels("shader: MESA_$0").starts_with("MESA_SHADER_VERTEX MESA_SHADER_TESS_CTRL"));
+    assert_eq!(labels(&branching("name:", "internal: $0")), "false true");
+    assert_eq!(labels(&branching("name:", "name: $0")), "");
+    for text in ["$0", "\nsh$0\n"] {
+        assert_eq!(labels(text), "shader: compute shader: fragment shader: vertex");
+    }
+    assert_eq!(labels("some notes\n$0"), "");
+}
+
+#[test]
+fn a_space_opens_the_list_only_in_a_def() {
+    let opens = |line| {
+        let (document, offset) = with_cursor(&at_end(line));
+        opens_after_space(&document, offset)
+    };
+    assert!(["32 $0", "32x4 $0", "32 %9 = $0"].into_iter().all(opens));
+    assert!(
+        !["    $0", "32 %9 $0", "32 %9 = iadd $0", "32 %9 = load_const (0x0 = $0", "// 32 $0"].into_iter().any(opens)
+    );
+}
+
+#[test]
+fn a_snippet_names_its_operands() {
+    assert!(picked(&at_end("@store_ss$0"), "store_ssbo").contains("(${1:value}, ${2:buffer}, ${3:offset})"));
 }

@@ -173,7 +173,10 @@ impl Context<'_> {
             }
         }
         let is_incomplete = digits.is_some() || by_misfit.iter().any(|rank| rank.len() >= MOST_OFFERED);
-        let items = by_misfit.into_iter().flatten().map(|value| self.value_item(value));
+        let items = by_misfit
+            .into_iter()
+            .flatten()
+            .map(|value| Item { fits: wanted.misfit(body, value) == 0, ..self.value_item(value) });
         Some(Completions { is_incomplete, ..self.offer(typed, items) })
     }
 

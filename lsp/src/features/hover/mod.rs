@@ -8,6 +8,8 @@
 
 mod block;
 mod declaration;
+mod flags;
+mod header;
 mod opcode;
 #[cfg(test)]
 mod tests;
@@ -42,7 +44,12 @@ pub(crate) fn hover(document: &Document, offset: usize) -> Option<Hover> {
             };
             (mention.range, paragraphs)
         }
-        None => opcode::describe(shader.source.line_at(offset)?, offset)?,
+        None => {
+            let line = shader.source.line_at(offset)?;
+            opcode::describe(line, offset)
+                .or_else(|| flags::describe(&shader, line, offset))
+                .or_else(|| header::describe(shader.ir(), line))?
+        }
     };
     Some(Hover { range: shader.in_document(range), markdown: paragraphs.join("\n\n") })
 }

@@ -135,24 +135,24 @@ fn opcodes_and_indices() {
     check(
         "fad",
         expect![[r#"
-        ```text
-        fadd(float, float) -> float
-        ```
+            ```text
+            fadd(a: float, b: float) -> float
+            ```
 
-        `a + b` on floats.
+            `a + b` on floats.
 
-        ALU · per component · commutative"#]],
+            ALU · per component · commutative"#]],
     );
     check(
         "@load_sha",
         expect![[r#"
-        ```text
-        @load_shared(scalar) -> vecN
-        ```
+            ```text
+            @load_shared(offset: scalar) -> vecN
+            ```
 
-        Reads the workgroup's shared memory at `base` plus a byte offset.
+            Reads the workgroup's shared memory at `base` plus a byte offset.
 
-        Intrinsic · removed if unused"#]],
+            Intrinsic · removed if unused"#]],
     );
     check(
         "access=coh",
@@ -187,7 +187,13 @@ fn mesas_mark_is_never_contradicted() {
 #[test]
 fn nothing_on_an_undefined_value_or_on_other_text() {
     check_in(&SHADER.replace("%1.x, %2", "%1.x, %9$09"), expect!["(none)"]);
-    check("MESA", expect!["(none)"]);
+    check(
+        "MESA",
+        expect![[r#"
+        Header field `shader`
+
+        The stage."#]],
+    );
     check_in("32 %2 = not_an_op$0code %1\n", expect!["(none)"]);
 }
 
@@ -204,4 +210,125 @@ fn the_range_and_bits_that_the_instructions_above_show() {
         " 0 to 12, bits 0…0??00"
     );
     assert_eq!(known(&format!("{head}32 %1000 = mov %99$09\n")), None);
+}
+
+#[test]
+fn the_header_is_decoded() {
+    let markdown = |snippet: &str| {
+        let (document, offset) = with_cursor(&format!("shader: MESA_SHADER_FRAGMENT\n{snippet}\nimpl main {{\n}}\n"));
+        format!("{}\n====\n", super::hover(&document, offset).unwrap().markdown)
+    };
+    let snippets = [
+        "inputs_read: 0,32-$034",
+        "outputs_$0written: 0,4",
+        "system_values_read: $00x00000000'00000000'00000000'00080001\nmax_subgroup_size: 64",
+        "system_values_read: $00x00000000'00000000'00000000'08000000\nmax_subgroup_size: 64",
+        "float_controls_execution_mode: $00x00000411\nmax_subgroup_size: 64",
+        "bit_sizes_int: $00x21",
+        "textures_used: $00x00000005",
+    ];
+    expect![[r#"
+        Header field `inputs_read`
+
+        The input slots that the shader reads.
+
+        - 0: `VARYING_SLOT_POS`
+        - 32: `VARYING_SLOT_VAR0`
+        - 33: `VARYING_SLOT_VAR1`
+        - 34: `VARYING_SLOT_VAR2`
+        ====
+        Header field `outputs_written`
+
+        The output slots that the shader writes.
+
+        - 0: `FRAG_RESULT_DEPTH`
+        - 4: `FRAG_RESULT_DATA0`
+        ====
+        Header field `system_values_read`
+
+        The system values that the shader reads.
+
+        - `SYSTEM_VALUE_SUBGROUP_SIZE`
+        - `SYSTEM_VALUE_FRAG_COORD`
+        ====
+        Header field `system_values_read`
+
+        The system values that the shader reads.
+
+        The bits have moved between releases, and the text doesn't show which printed it.
+
+        - From Mesa 26.2: `SYSTEM_VALUE_FRONT_FACE`
+        - From Mesa 25.3: `SYSTEM_VALUE_SAMPLE_ID`
+        ====
+        Header field `float_controls_execution_mode`
+
+        What the shader demands of its float arithmetic.
+
+        - Keep denormals: 16-bit
+        - Flush denormals to zero: 32-bit
+        - Round toward zero: 32-bit
+        ====
+        Header field `bit_sizes_int`
+
+        The sizes of the integers and booleans that its ALU instructions use.
+
+        1-bit, 32-bit
+        ====
+        Header field `textures_used`
+
+        The textures that the shader uses, by index.
+
+        Set: 0, 2
+        ====
+    "#]]
+    .assert_eq(&snippets.map(markdown).concat());
+}
+
+#[test]
+fn float_flags_are_explained() {
+    check_in(
+        "32 %2 = fadd %0, %1 // exact, pre$0serve:inf,nan\n",
+        expect![[r#"
+        What this instruction demands of optimizations:
+
+        - `exact`: no rewrite may change how it rounds.
+        - `inf`: no rewrite may assume that there is no infinity.
+        - `nan`: no rewrite may assume that there is no NaN."#]],
+    );
+}
+
+#[test]
+fn what_a_fragment_leaves_out_has_unknown_divergence() {
+    check_in(
+        "32 %2$0 = fadd %0, %1\n",
+        expect![[r#"
+        ```nir
+        32 %2 = fadd %0, %1
+        ```
+
+        32-bit float · loop depth 0 · line 1
+
+        Its divergence is unknown: `%0` is not shown.
+
+        No uses."#]],
+    );
+}
+
+#[test]
+fn a_nan_is_called_so() {
+    check_in(
+        "32 %0 = load_const (0x7fc00000)\n32 %1$0 = fabs %0\n",
+        expect![[r#"
+        ```nir
+        32 %1 = fabs %0
+        ```
+
+        32-bit float · loop depth 0 · line 2
+
+        Uniform across the subgroup.
+
+        Known: always NaN (0x7fc00000)
+
+        No uses."#]],
+    );
 }

@@ -7,6 +7,7 @@ use nir_ir::{Body, Op, Shape, Value, count, float};
 
 use super::{line_number, list_lines, markdown, quote};
 use crate::document::{Function, Shader};
+use crate::features::inlay_hints::is_hidden;
 
 /// Nothing for a value that is not defined, which has its diagnostic.
 pub(super) fn describe(shader: &Shader, function: Function, value: Value, with_uses: bool) -> Option<Vec<String>> {
@@ -57,28 +58,26 @@ fn type_of(body: &Body, value: Value) -> String {
             |length| format!("Register array, {length} of {}", size(shape)),
         );
     }
-    let kind = match body.op(value) {
+    if let Op::Deref(deref) = body.op(value) {
+        let (pointee, modes) = (markdown::code(deref.ty.name()), markdown::code(&deref.modes.to_string()));
+        return format!("{} pointer to {pointee} in {modes}", size(body.shape(value)));
+    }
+    let kind = kind_of(body, value).map_or(String::new(), |kind| format!(" {}", kind.name()));
+    format!("{}{kind}", size(body.shape(value)))
+}
+
+fn kind_of(body: &Body, value: Value) -> Option<Kind> {
+    match body.op(value) {
         _ if body.shape(value).bits == 1 => Some(Kind::Bool),
-        Op::Deref(deref) => {
-            return format!(
-                "{} pointer to {} in {}",
-                size(body.shape(value)),
-                markdown::code(deref.ty.name()),
-                markdown::code(&deref.modes.to_string())
-            );
-        }
         Op::Alu(op, _) if only_moves_bits(*op) => None,
         Op::Alu(op, _) => Some(op.signature().output.ty.kind),
         Op::Tex(tex) => Some(tex.result.kind),
-        Op::Intrinsic(Intrinsic::load_deref, _) => body
-            .sources(value)
-            .next()
-            .and_then(|pointer| body.op(pointer).deref()?.ty.scalar())
-            .map(|scalar| scalar.kind),
-        Op::Intrinsic(_, indices) => indices.dest_type().known().and_then(|ty| ty.kind),
+        Op::Intrinsic(Intrinsic::load_deref, _) => {
+            Some(body.op(body.sources(value).next()?).deref()?.ty.scalar()?.kind)
+        }
+        Op::Intrinsic(_, indices) => indices.dest_type().known()?.kind,
         _ => None,
-    };
-    format!("{}{}", size(body.shape(value)), kind.map_or(String::new(), |kind| format!(" {}", kind.name())))
+    }
 }
 
 /// These are declared with a type, but have that of their sources.
@@ -105,12 +104,22 @@ fn component_label(shape: Shape, component: u8) -> String {
 fn range_and_bits(shader: &Shader, body: &Body, value: Value) -> Option<String> {
     let (knowledge, shape) = (Knowledge::around(&shader.ir().header, body, value), body.shape(value));
     let rows = (0..shape.components).filter_map(|component| {
-        let known = knowledge.of(body, value, component).to_string();
+        let known = knowledge.of(body, value, component);
+        let known = match known.as_constant().filter(|_| kind_of(body, value) == Some(Kind::Float)) {
+            Some(constant) => format!("always {} ({constant:#x})", float_text(shape.bits, constant)),
+            None => known.to_string(),
+        };
         (!known.is_empty()).then(|| format!("{}{known}", component_label(shape, component)))
     });
     let rows: Vec<String> = rows.collect();
     (!rows.is_empty())
         .then(|| format!("Known:{}{}", if shape.components > 1 { "  \n" } else { " " }, rows.join("  \n")))
+}
+
+/// With no more digits than its size holds.
+fn float_text(bits: u8, encoding: u64) -> String {
+    let number = float::to_f64(bits, encoding);
+    if bits == 64 { format!("{number:?}") } else { format!("{:?}", number as f32) }
 }
 
 fn constant_table(shape: Shape, components: &[u64]) -> String {
@@ -121,11 +130,8 @@ fn constant_table(shape: Shape, components: &[u64]) -> String {
         }
         let signed = shape.signed(component);
         let integer = if signed < 0 { format!("`{signed}`, unsigned `{component}`") } else { format!("`{signed}`") };
-        let float = match shape.bits {
-            16 | 32 => format!(" · float `{:?}`", float::to_f64(shape.bits, component) as f32),
-            64 => format!(" · float `{:?}`", f64::from_bits(component)),
-            _ => String::new(),
-        };
+        let float =
+            if shape.bits >= 16 { format!(" · float `{}`", float_text(shape.bits, component)) } else { String::new() };
         format!("{label}hex `0x{component:0digits$x}` · integer {integer}{float}", digits = usize::from(shape.bits / 4))
     });
     rows.collect::<Vec<_>>().join("  \n")
@@ -139,12 +145,15 @@ fn divergence(shader: &Shader, function: Function, value: Value) -> String {
         (Some(true), None) => return "Mesa marks it divergent, which the text alone doesn't show.".into(),
         (_, None) => return "Uniform across the subgroup.".into(),
         (Some(false), Some(cause)) => ("Mesa marks it uniform, which the text alone doesn't show", cause),
+        (None, Some(cause)) if is_hidden(body, cause) => ("Its divergence is unknown", cause),
         (_, Some(cause)) => ("Divergent", cause),
     };
     let opcode = markdown::code(&body.op(cause).written_name());
     let place = body[cause].line.map_or(String::new(), |line| format!(" on line {}", line_number(shader, line)));
     let reason = match body.op(cause) {
         Op::Input => format!("{} is not shown", markdown::code(&body.value_name(cause))),
+        Op::Gap => format!("code is left out{place}"),
+        _ if is_hidden(body, cause) => format!("the text doesn't show what {opcode}{place} gives"),
         _ if cause == value => format!("{opcode} can differ between invocations"),
         _ => format!("it depends on {opcode}{place}"),
     };

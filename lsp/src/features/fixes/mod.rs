@@ -1,23 +1,62 @@
-//! The mends that are worked out only when the user asks, for diagnostics that don't carry one.
+//! Quick fixes. Most are worked out only when the user asks, and each is tried before it is offered.
 //!
 //! ```text
 //! 32 %2 = iadd %1, %0                  32 %2 = iadd %1.x, %0
 //! 32 %5 = phi b1: %3                   32 %5 = phi b1: %3, b2: %4
 //! ```
 
+mod sizes;
+#[cfg(test)]
+mod tests;
+mod trial;
+
 use std::ops::Range;
 
 use nir_ir::{Block, Code, Diagnostic, Fix, Instr, Line, Swizzle};
 use nir_syntax::{Instruction, Kind, Operation, Prefix};
 
+use self::trial::Trial;
 use super::completion::values::{dominating, stored_source};
-use crate::document::{Function, SHAPES, Shader};
+use super::view::lines_of;
+use super::{completion, diagnostics, skeleton};
+use crate::document::{Document, Function, SHAPES, Shader};
 
 /// The most alternatives for one diagnostic.
 const MOST_OFFERED: usize = 4;
 
-/// The likeliest first. Ranges are the shader's.
-pub(super) fn fixes(shader: &Shader, found: &Diagnostic) -> Vec<Fix> {
+/// The diagnostics that can be mended on the lines of `range`, each with its fixes, likeliest first.
+pub(crate) fn quick_fixes(document: &Document, range: Range<usize>) -> Vec<(Diagnostic, Vec<Fix>)> {
+    /// For a selection of thousands of lines.
+    const MOST_TRIED: usize = 100;
+    let Some(shader) = document.shader_at(range.start) else { return Vec::from_iter(skeleton::offer(document)) };
+    let lines = lines_of(&shader, &range);
+    let is_there =
+        |range: &Range<usize>| shader.source.line_at(range.start).is_some_and(|line| lines.contains(&line.index));
+    // A wrong size is reported where the value is used, and is mended where the user changed it.
+    let may_be_mended_there =
+        |found: &&Diagnostic| is_there(&found.range) || found.related.iter().any(|(range, _)| is_there(range));
+    let (mut trial, mut offered) = (Trial::new(document, &shader), Vec::<(Diagnostic, Vec<Fix>)>::new());
+    for found in shader.diagnostics().iter().filter(may_be_mended_there).take(MOST_TRIED) {
+        let mut fixes = Vec::new();
+        for fix in candidates(document, &shader, found) {
+            let placed = Fix { range: shader.in_document(fix.range.clone()), ..fix.clone() };
+            let is_new = !offered
+                .iter()
+                .flat_map(|(_, fixes)| fixes)
+                .chain(&fixes)
+                .any(|other| (&other.range, &other.text) == (&placed.range, &placed.text));
+            let is_near = is_there(&found.range) || is_there(&fix.range);
+            if is_new && is_near && fixes.len() < MOST_OFFERED {
+                fixes.extend(trial.mends(found, &fix).then_some(placed));
+            }
+        }
+        offered.extend((!fixes.is_empty()).then(|| (diagnostics::shifted(found, shader.start), fixes)));
+    }
+    offered
+}
+
+/// What might mend `found`, likeliest first. Ranges are the shader's.
+fn candidates(document: &Document, shader: &Shader, found: &Diagnostic) -> Vec<Fix> {
     let worked_out = || {
         let line = shader.source.line_at(found.range.start)?;
         if found.code == Code::Syntax {
@@ -28,12 +67,16 @@ pub(super) fn fixes(shader: &Shader, found: &Diagnostic) -> Vec<Fix> {
         match found.code {
             Code::Unused => Some(vec![faulty.removal()?]),
             Code::PhiSources => faulty.phi_sources(),
-            Code::Components | Code::Swizzle => faulty.swizzles(),
-            Code::WriteMask => Some(vec![faulty.write_mask()?]),
+            Code::UndefinedValue | Code::Dominance => faulty.other_values(document),
+            Code::BitSize | Code::Constant | Code::Register => Some(faulty.other_sizes(found.code)),
+            Code::Components | Code::Swizzle => {
+                Some([faulty.swizzles().unwrap_or_default(), faulty.other_sizes(found.code)].concat())
+            }
+            Code::WriteMask => Some([Vec::from_iter(faulty.write_mask()), faulty.other_sizes(found.code)].concat()),
             _ => None,
         }
     };
-    found.fix.clone().map(|fix| vec![fix]).or_else(worked_out).unwrap_or_default()
+    found.fix.iter().cloned().chain(worked_out().unwrap_or_default()).collect()
 }
 
 /// Tries the mark that the error asks for at the end of each word, nearest first, until the line reads.
@@ -82,6 +125,21 @@ impl Faulty<'_> {
             range: lines[index].start as usize..end,
             text: String::new(),
         })
+    }
+
+    /// The values that completion would offer in place of an operand: those of fitting size, nearest first.
+    fn other_values(&self, document: &Document) -> Option<Vec<Fix>> {
+        const MOST_TRIED: usize = 3 * MOST_OFFERED;
+        let (line, start) = (self.line, self.range.start);
+        let operand = line.operands().into_iter().find(|operand| line.range(operand.span).contains(&start))?;
+        let name = line.range(operand.value.name);
+        // The constant that is repeated after the name is that of the old value.
+        let rest = &self.shader.source.text()[name.end..line.range(operand.span).end];
+        let end = name.end + rest.strip_prefix(" (").and_then(|rest| rest.find(')')).map_or(0, |at| at + " ()".len());
+        let offered = completion::complete(document, self.shader.start + name.start)?.items;
+        // A swizzle that stays may suit a value with other components.
+        let fitting = offered.into_iter().filter(|value| value.fits || operand.suffix.is_some());
+        Some(fitting.take(MOST_TRIED).map(|value| change(name.start..end, value.label)).collect())
     }
 
     /// A stray source can move to a predecessor that has none, or go. A missing one gets a value that ends there.
@@ -165,111 +223,4 @@ fn debug_name(shader: &Shader, line: Option<u32>) -> Option<&str> {
 
 fn change(range: Range<usize>, text: String) -> Fix {
     Fix { title: format!("Change to `{text}`"), range, text }
-}
-
-#[cfg(test)]
-mod tests {
-    use expect_test::expect;
-
-    use crate::features::code_actions::quick_fixes;
-    use crate::features::edits::Edit;
-    use crate::features::testing::{BRANCHING, apply, with_cursor};
-
-    /// Each fix on the line with `new` in place of `old`, and what it makes of that line. None may leave an error.
-    fn show((old, new): (&str, &str)) -> String {
-        let (document, offset) = with_cursor(&BRANCHING.replacen(old, &format!("$0{new}"), 1));
-        let fixes = quick_fixes(&document, offset..offset).into_iter().flat_map(|(_, fixes)| fixes);
-        let shown = fixes.map(|fix| {
-            let text = apply(&document, &[Edit { range: fix.range, text: fix.text }]);
-            let left = nir_ir::Source::parse(&text).unwrap().diagnostics();
-            assert!(!left.iter().any(|found| found.is_error()), "{text}{left:?}");
-            format!("  {}: {}\n", fix.title, text.lines().nth(document.text().byte_to_line(offset)).unwrap().trim())
-        });
-        format!("{new}\n{}", shown.collect::<String>())
-    }
-
-    #[test]
-    fn phi_sources() {
-        let changes = ["phi b1: %3", "phi b0: %0, b1: %3, b2: %4", "phi b1: %3, b2: %4, b2: %0"];
-        let changes = changes.map(|new| show(("phi b1: %3, b2: %4", new)));
-        expect![[r#"
-            phi b1: %3
-              Add `b2: %4`: 32 %5 = phi b1: %3, b2: %4
-              Add `b2: %0`: 32 %5 = phi b1: %3, b2: %0
-            phi b0: %0, b1: %3, b2: %4
-              Remove `b0: %0`: 32 %5 = phi b1: %3, b2: %4
-            phi b1: %3, b2: %4, b2: %0
-              Remove `b2: %0`: 32 %5 = phi b1: %3, b2: %4
-        "#]]
-        .assert_eq(&changes.concat());
-        let (document, offset) = with_cursor(&BRANCHING.replace("b2: %4", "$0b0: %4"));
-        assert_eq!(quick_fixes(&document, offset..offset)[0].1[0].title, "Change to `b2`");
-    }
-
-    #[test]
-    fn swizzles_and_write_masks() {
-        let changes = [
-            ("%1.y", "%1"),
-            ("%1.y", "%1.w"),
-            ("16 %7 = u2u16 %5", "16x2 %7 = u2u16 %0 (0x1)"),
-            ("16 %7 = u2u16 %5", "16x3 %7 = u2u16 %1.xy"),
-            ("wrmask=x", "wrmask=xy"),
-            ("wrmask=x", "wrmask=z"),
-        ];
-        expect![[r#"
-            %1
-              Read `%1.x`: 32 %3 = iadd %1.x, %0
-              Read `%1.y`: 32 %3 = iadd %1.y, %0
-              Read `%1.z`: 32 %3 = iadd %1.z, %0
-            %1.w
-              Read `%1.x`: 32 %3 = iadd %1.x, %0
-              Read `%1.y`: 32 %3 = iadd %1.y, %0
-              Read `%1.z`: 32 %3 = iadd %1.z, %0
-            16x2 %7 = u2u16 %0 (0x1)
-              Read `%0.xx`: 16x2 %7 = u2u16 %0 (0x1).xx
-            16x3 %7 = u2u16 %1.xy
-              Read `%1`: 16x3 %7 = u2u16 %1
-            wrmask=xy
-              Change to `x`: @store_deref (%6, %5) (wrmask=x, access=none)
-            wrmask=z
-              Change to `x`: @store_deref (%6, %5) (wrmask=x, access=none)
-        "#]]
-        .assert_eq(&changes.map(show).concat());
-    }
-
-    #[test]
-    fn punctuation() {
-        let changes = [
-            ("%5) (wrmask", "%5 (wrmask"),
-            ("access=none)", "access=none  // a comment"),
-            ("(0x00000001)", "(0x00000001"),
-            ("%1.y, %0", "%1.y %0"),
-            ("if %2 {", "if %2"),
-            ("%1.y, %0", "%1.y,, %0"),
-        ];
-        expect![[r#"
-            %5 (wrmask
-              Insert `)`: @store_deref (%6, %5) (wrmask=x, access=none)
-            access=none  // a comment
-              Insert `)`: @store_deref (%6, %5) (wrmask=x, access=none)  // a comment
-            (0x00000001
-              Insert `)`: 32 %0 = load_const (0x00000001)
-            %1.y %0
-              Insert `,`: 32 %3 = iadd %1.y, %0
-            if %2
-              Insert `{`: if %2 {
-            %1.y,, %0
-        "#]]
-        .assert_eq(&changes.map(show).concat());
-    }
-
-    #[test]
-    fn an_unused_value_goes_and_a_used_one_stays() {
-        expect![[r#"
-            u2u16
-              Remove %7: block b4:
-            ineg
-        "#]]
-        .assert_eq(&[("u2u16", "u2u16"), ("ineg", "ineg")].map(show).concat());
-    }
 }
