@@ -1,4 +1,5 @@
 // Builds the server and the extension, and packs both into nir-lsp.vsix for this machine's platform.
+// NIR_LSP names a server that is built already.
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync } from "node:fs";
 import { resolve } from "node:path";
@@ -10,9 +11,13 @@ import { build } from "esbuild";
 const repository = resolve("../..");
 const binary = process.platform === "win32" ? "nir-lsp.exe" : "nir-lsp";
 
-execFileSync("cargo", ["build", "--locked", "--release"], { cwd: repository, stdio: "inherit" });
+function buildServer() {
+  execFileSync("cargo", ["build", "--locked", "--release"], { cwd: repository, stdio: "inherit" });
+  return resolve(repository, process.env.CARGO_TARGET_DIR ?? "target", "release", binary);
+}
+
 mkdirSync("server", { recursive: true });
-copyFileSync(resolve(repository, process.env.CARGO_TARGET_DIR ?? "target", "release", binary), `server/${binary}`);
+copyFileSync(process.env.NIR_LSP ?? buildServer(), `server/${binary}`);
 copyFileSync(resolve(repository, "LICENSE"), "LICENSE");
 
 await build({

@@ -5,8 +5,6 @@ import type { FunctionGraph, GraphNode } from "./protocol";
 
 /** Laying out more takes many seconds, and nobody could read the result. */
 const MOST_BLOCKS = 600;
-/** A drawing up to this wide shrinks to fit its panel. A wider one would be unreadable, and scrolls. */
-const WIDEST_FITTED = 800;
 export const FONT_SIZE = 11;
 const [CHARACTER_WIDTH, LINE_HEIGHT, PADDING] = [0.61 * FONT_SIZE, 15, 7];
 
@@ -58,8 +56,7 @@ export function draw({ nodes, edges }: FunctionGraph): string {
   });
   const boxes = nodes.map((node, index) => box(node, graph.node(String(index))));
   const { width = 0, height = 0 } = graph.graph();
-  const size = `width="${width}" height="${height}" viewBox="0 0 ${width} ${height}"`;
-  return `<svg class="${width <= WIDEST_FITTED ? "fitted" : ""}" ${size}>${arrows.join("")}${boxes.join("")}</svg>`;
+  return `<svg viewBox="0 0 ${width} ${height}">${arrows.join("")}${boxes.join("")}</svg>`;
 }
 
 function heading(node: GraphNode): string {

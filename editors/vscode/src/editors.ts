@@ -34,6 +34,17 @@ export function editorsOf(uri: string): vscode.TextEditor[] {
   return vscode.window.visibleTextEditors.filter((editor) => editor.document.uri.toString() === uri);
 }
 
+export function documentOf(uri: string): vscode.TextDocument | undefined {
+  return vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri);
+}
+
+/** Where a view of that source goes, even if the focus is in another view. */
+export function columnBeside(uri: string): vscode.ViewColumn {
+  const column = editorsOf(uri)[0]?.viewColumn;
+  const next = vscode.window.tabGroups.all.find(({ viewColumn }) => column !== undefined && viewColumn > column);
+  return next?.viewColumn ?? vscode.ViewColumn.Beside;
+}
+
 export async function goTo(uri: string, line: number): Promise<void> {
   const selection = new vscode.Range(line, 0, line, 0);
   const viewColumn = editorsOf(uri)[0]?.viewColumn ?? vscode.ViewColumn.One;
@@ -45,21 +56,10 @@ export function fileName(uri: string): string {
   return vscode.Uri.parse(uri).path.split("/").at(-1) ?? "";
 }
 
-/** Runs the latest of its calls, once they pause. */
-export class Debounced implements vscode.Disposable {
-  private timer?: NodeJS.Timeout;
-
-  constructor(
-    private readonly milliseconds: number,
-    private readonly work: () => Promise<void>,
-  ) {}
-
-  call(): void {
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => void this.work(), this.milliseconds);
-  }
-
-  dispose(): void {
-    clearTimeout(this.timer);
-  }
+/** Closes the editors and diffs that show a document. */
+export async function closeTabsOf(uri: vscode.Uri): Promise<void> {
+  const shows = ({ input }: vscode.Tab): boolean =>
+    (input instanceof vscode.TabInputText && input.uri.toString() === uri.toString()) ||
+    (input instanceof vscode.TabInputTextDiff && input.modified.toString() === uri.toString());
+  await vscode.window.tabGroups.close(vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs.filter(shows)));
 }

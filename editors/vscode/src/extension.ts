@@ -2,26 +2,32 @@
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 
-import { isLogWithNir } from "./detection";
-import { atCursor, isChecked } from "./editors";
-import { showGraph } from "./graph";
+import { detect } from "./detection";
+import { atCursor, closeTabsOf, isChecked } from "./editors";
+import { Excerpts } from "./excerpts";
+import { Graphs } from "./graph";
 import { PassLog } from "./log";
+import { StaleMarks } from "./marks";
 import { PassPicker } from "./passes";
-import { Previews } from "./preview";
-import type { Copy, Show } from "./protocol";
+import { Previews } from "./previews";
+import type { Show } from "./protocol";
 import { Server, messageOf, plain } from "./server";
+import type { Row } from "./tree";
 
 let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const server = (running = new Server(context.extensionUri));
-  const [previews, picker, log] = [new Previews(server), new PassPicker(server), new PassLog(server)];
+  const marks = new StaleMarks();
+  const excerpts = new Excerpts(server, marks);
+  const [previews, graphs] = [new Previews(server, marks), new Graphs(server)];
+  const [picker, log] = [new PassPicker(server, excerpts), new PassLog(server, excerpts)];
 
   const show = ({ view, target = "gfx1030", ...at }: Show): Promise<void> =>
     view === "preview"
       ? previews.show(at, target)
       : view === "graph"
-        ? showGraph(server, at)
+        ? graphs.show(at)
         : view === "logDiff"
           ? log.showDiff(at)
           : log.search(view, at.uri);
@@ -29,8 +35,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const onOpen = (document: vscode.TextDocument): void => {
     if (isChecked(document)) {
       void server.start();
-    } else if (isLogWithNir(document)) {
-      void vscode.languages.setTextDocumentLanguage(document, "nir");
+    } else {
+      detect(document);
     }
   };
   vscode.workspace.textDocuments.forEach(onOpen);
@@ -38,9 +44,14 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     server,
     previews,
-    picker,
+    graphs,
     log,
+    excerpts,
+    marks,
     vscode.workspace.onDidOpenTextDocument(onOpen),
+    vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      detect(document, contentChanges.map(({ text }) => text).join("\n"));
+    }),
     vscode.workspace.onDidChangeConfiguration(async (event) => {
       if (event.affectsConfiguration("nir")) {
         await (event.affectsConfiguration("nir.server.path") ? server.restart() : server.reconfigure());
@@ -49,15 +60,18 @@ export function activate(context: vscode.ExtensionContext): void {
     command("nir.show", show),
     command("nir-lsp.previewAmd", () => previews.show(atCursor(), "gfx1030")),
     command("nir-lsp.previewAgx", () => previews.show(atCursor(), "g13")),
-    command("nir-lsp.graph", () => showGraph(server, atCursor())),
+    command("nir-lsp.graph", () => graphs.show(atCursor())),
     command("nir-lsp.pickPass", () => picker.pick(atCursor())),
     command("nir-lsp.applyShownPass", (after?: vscode.Uri) => picker.apply(after)),
     command("nir-lsp.showLog", (file?: vscode.Uri) => log.show(file)),
     command("nir-lsp.logDiff", () => log.showDiff(atCursor())),
     command("nir-lsp.firstInvalid", () => log.search("firstInvalid")),
     command("nir-lsp.firstBehaviourChange", () => log.search("firstBehaviourChange")),
+    command("nir-lsp.firstInvalidListed", () => log.searchListed("firstInvalid")),
+    command("nir-lsp.firstBehaviourChangeListed", () => log.searchListed("firstBehaviourChange")),
     command("nir-lsp.sortLog", log.toggleOrder.bind(log)),
-    command("nir-lsp.goToCopy", (copy: Copy) => log.goToCopy(copy)),
+    command("nir-lsp.goToCopy", ({ place }: Row) => place && log.goToCopy(place)),
+    command("nir-lsp.closeStale", closeTabsOf),
     command("nir-lsp.restart", () => server.restart()),
   );
 }

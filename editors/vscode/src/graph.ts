@@ -1,87 +1,86 @@
-// The panel with a shader's control-flow graph. It follows edits, and a click on a block goes to it.
+// One panel for each shader's control-flow graph. It follows the file, and a click on a block goes to it.
 import { randomUUID } from "node:crypto";
 
 import * as vscode from "vscode";
 
-import { FONT_SIZE, draw, escapeHtml } from "./drawing";
-import { Debounced, fileName, goTo } from "./editors";
-import type { At, FunctionGraph } from "./protocol";
+import { columnBeside, goTo } from "./editors";
+import { type Subject, page } from "./page";
+import type { At, Graph } from "./protocol";
 import type { Server } from "./server";
+import { Watch } from "./watch";
 
+const VIEW_TYPE = "nir-lsp.graph";
 const TYPING_PAUSE_MS = 400;
 
-const STYLE = `
-  h2 { font-size: 1em; margin: 12px 0 6px; }
-  svg { display: block; margin: auto; font: ${FONT_SIZE}px var(--vscode-editor-font-family), monospace; }
-  svg.fitted { max-width: 100%; height: auto; }
-  text { fill: var(--vscode-editor-foreground); white-space: pre; }
-  .block { cursor: pointer; outline: none; }
-  .block rect { fill: var(--vscode-editorWidget-background); stroke: var(--vscode-descriptionForeground); }
-  .block text:first-of-type { font-weight: bold; fill: var(--vscode-textLink-foreground); }
-  .block.divergent rect { stroke: var(--vscode-charts-yellow); }
-  .block:hover rect, .block:focus rect { stroke: var(--vscode-focusBorder); stroke-width: 2; }
-  .unreachable { opacity: 0.5; }
-  .edge { color: var(--vscode-descriptionForeground); }
-  .then { color: var(--vscode-charts-green); }
-  .else { color: var(--vscode-charts-red); }
-  .back, .continue { color: var(--vscode-charts-blue); }
-  .break { color: var(--vscode-charts-purple); }
-  .edge path { fill: none; stroke: currentColor; stroke-width: 1.4; marker-end: url(#arrow); }
-  .edge text { fill: currentColor; text-anchor: middle; dominant-baseline: middle; }
-  .edge text { stroke: var(--vscode-editor-background); stroke-width: 4; paint-order: stroke; }
-  #arrow path { fill: context-stroke; }`;
+export class Graphs implements vscode.WebviewPanelSerializer<{ subject?: Subject } | undefined>, vscode.Disposable {
+  private readonly panels = new Map<string, vscode.WebviewPanel>();
+  private readonly serializer = vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, this);
 
-const SCRIPT = `
-  const editor = acquireVsCodeApi();
-  const follow = (event) => {
-    const line = event.target.closest("[data-line]")?.dataset.line;
-    if (line) editor.postMessage(Number(line));
-  };
-  addEventListener("click", follow);
-  addEventListener("keydown", (event) => event.key === "Enter" && follow(event));
-  scrollTo(editor.getState() ?? { left: (document.documentElement.scrollWidth - innerWidth) / 2 });
-  addEventListener("scroll", () => editor.setState({ left: scrollX, top: scrollY }));`;
+  constructor(private readonly server: Server) {}
 
-export async function showGraph(server: Server, at: At): Promise<void> {
-  const { uri } = at;
-  const { shader, functions } = await server.ask("graph", at);
-  const place = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
-  const panel = vscode.window.createWebviewPanel("nir-lsp.graph", `Graph of ${fileName(uri)}`, place, {
-    enableScripts: true,
-    localResourceRoots: [],
-  });
-  panel.webview.html = page(functions);
+  async show(at: At): Promise<void> {
+    const graph = await this.server.ask("graph", at);
+    const subject = { uri: at.uri, shader: graph.shader };
+    const known = this.panels.get(keyOf(subject));
+    if (known) {
+      known.reveal(undefined, true);
+      return;
+    }
+    const place = { viewColumn: columnBeside(at.uri), preserveFocus: true };
+    const options = { enableScripts: true, localResourceRoots: [] };
+    await this.run(vscode.window.createWebviewPanel(VIEW_TYPE, titleOf(graph), place, options), subject);
+  }
 
-  const redraw = new Debounced(TYPING_PAUSE_MS, async () => {
-    // If the edit took the shader away, the last drawing stays.
-    await server
-      .ask("graph", { uri, shader })
-      .then((graph) => (panel.webview.html = page(graph.functions)))
-      .catch(() => undefined);
-  });
-  const subscriptions = vscode.Disposable.from(
-    redraw,
-    panel.webview.onDidReceiveMessage((line: number) => goTo(uri, line)),
-    vscode.workspace.onDidChangeTextDocument(({ document }) => {
-      if (document.uri.toString() === uri) {
-        redraw.call();
-      }
-    }),
-  );
-  panel.onDidDispose(() => {
-    subscriptions.dispose();
-  });
+  /** VS Code calls this only when a restored tab comes into view, so the user may have opened its twin by then. */
+  async deserializeWebviewPanel(panel: vscode.WebviewPanel, state?: { subject?: Subject }): Promise<void> {
+    if (state?.subject) {
+      this.panels.get(keyOf(state.subject))?.dispose();
+      await this.run(panel, state.subject);
+    } else {
+      panel.dispose();
+    }
+  }
+
+  private async run(panel: vscode.WebviewPanel, subject: Subject): Promise<void> {
+    // With one nonce, a graph that didn't change gives the same page, which VS Code doesn't load again.
+    const nonce = randomUUID();
+    let graph: Graph | undefined;
+    const watch = new Watch(subject.uri, {
+      pauseMs: TYPING_PAUSE_MS,
+      isHidden: () => !panel.visible,
+      ask: (token) => this.server.ask("graph", subject, token),
+      show: (answer) => {
+        graph = answer instanceof Error ? graph : answer;
+        panel.title = graph ? titleOf(graph) : panel.title;
+        panel.webview.html = page(subject, nonce, graph, answer instanceof Error ? answer.message : undefined);
+      },
+    });
+    const subscriptions = vscode.Disposable.from(
+      watch,
+      panel.onDidChangeViewState(watch.catchUp.bind(watch)),
+      panel.webview.onDidReceiveMessage(async (line: number) => {
+        if (watch.isCurrent) {
+          await goTo(subject.uri, line);
+        }
+      }),
+    );
+    this.panels.set(keyOf(subject), panel);
+    panel.onDidDispose(() => {
+      subscriptions.dispose();
+      this.panels.delete(keyOf(subject));
+    });
+    await watch.refresh();
+  }
+
+  dispose(): void {
+    this.serializer.dispose();
+  }
 }
 
-function page(functions: FunctionGraph[]): string {
-  const nonce = randomUUID();
-  return `<!DOCTYPE html>
-    <html lang="en">
-    <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'">
-    <style nonce="${nonce}">${STYLE}</style>
-    <svg width="0" height="0"><marker id="arrow" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="6" markerHeight="6" orient="auto">
-      <path d="M0 0L8 4L0 8z"/></marker></svg>
-    ${functions.map((graph) => `<h2>${escapeHtml(graph.name)}</h2>${draw(graph)}`).join("")}
-    <script nonce="${nonce}">${SCRIPT}</script>
-    </html>`;
+function keyOf({ uri, shader }: Subject): string {
+  return `${shader} ${uri}`;
+}
+
+function titleOf({ name }: Graph): string {
+  return `Graph of ${name}`;
 }

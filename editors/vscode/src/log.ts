@@ -1,170 +1,195 @@
-// The tree of a log's passes, their diffs, and the two searches.
+// Which log is listed, its diffs, and the two searches.
 import * as vscode from "vscode";
 
-import { isHugeLog } from "./detection";
-import { Debounced, fileInFront, fileName, goTo, isChecked, nirEditor } from "./editors";
-import type { At, Copy, History, SearchName } from "./protocol";
-import { rowOfCopy, rowOfHistory } from "./rows";
+import { isHuge, isHugeLog } from "./detection";
+import { documentOf, fileInFront, fileName, goTo, isChecked, nirEditor } from "./editors";
+import type { Excerpts } from "./excerpts";
+import type { At, Log, Order, SearchName, Seen } from "./protocol";
 import { type Server, plain } from "./server";
-import { Texts } from "./texts";
+import { type Listed, PassTree } from "./tree";
+import { Watch } from "./watch";
 
-const TYPING_PAUSE_MS = 500;
+const PAUSE_MS = 500;
 
-/** A `version` of null means that the server read it from disk, as it does a log too large for VS Code. */
-interface Origin {
-  uri: string;
-  version: number | null;
-}
+type Answer = NonNullable<Listed["answer"]>;
 
-type Log = Origin & { histories: History[] };
-
-export class PassLog implements vscode.TreeDataProvider<History | Copy>, vscode.Disposable {
-  private log?: Log;
-  private lastInFront?: string;
-  private sortsByChange = false;
-  private readonly diffs = new Texts("nir-diff");
-  private readonly shaders = new Texts("nir-shader");
-  /** Where in its log each of `shaders` is. */
-  private readonly places = new Map<string, At>();
-  private readonly changed = new vscode.EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  private readonly view = vscode.window.createTreeView("nir-lsp.passes", { treeDataProvider: this });
-  private readonly follow = new Debounced(TYPING_PAUSE_MS, async () => {
-    await Promise.allSettled([this.followTab(), this.followEditor()]);
-  });
+export class PassLog implements vscode.Disposable {
+  private listed?: Listed & { watch: Watch<Answer> };
+  /** The NIR file in front. While it is not known to be a log, it has a watch of its own. */
+  private front?: { uri: string; watch?: Watch<Answer> };
+  private order: Order = "log";
+  private wasRevealed = false;
+  private readonly tree = new PassTree();
   private readonly subscriptions = vscode.Disposable.from(
-    this.diffs,
-    this.shaders,
-    this.changed,
-    this.view,
-    this.follow,
+    this.tree,
     ...[
       vscode.window.tabGroups.onDidChangeTabs,
-      vscode.window.onDidChangeActiveTextEditor,
+      vscode.window.tabGroups.onDidChangeTabGroups,
       vscode.workspace.onDidOpenTextDocument,
-      vscode.workspace.onDidChangeTextDocument,
-    ].map((event) =>
-      event(() => {
-        this.follow.call();
-      }),
-    ),
+    ].map((event) => event(() => this.followFront())),
   );
 
-  constructor(private readonly server: Server) {
-    this.follow.call();
-  }
-
-  getChildren(parent?: History | Copy): (History | Copy)[] {
-    if (!parent) {
-      return this.log?.histories ?? [];
-    }
-    const copies = "copies" in parent ? parent.copies : [];
-    return this.sortsByChange ? copies.toSorted((a, b) => (a.change ?? 0) - (b.change ?? 0)) : copies;
-  }
-
-  getTreeItem(item: History | Copy): vscode.TreeItem {
-    const { uri = "", histories = [] } = this.log ?? {};
-    return "copies" in item ? rowOfHistory(item, histories.length) : rowOfCopy(item, uri);
+  constructor(
+    private readonly server: Server,
+    private readonly excerpts: Excerpts,
+  ) {
+    void this.followFront();
   }
 
   /** Lists a file, by default the one in front, even if VS Code keeps its text from extensions. */
   async show(file?: vscode.Uri): Promise<void> {
-    file ??= fileInFront() ?? (await vscode.window.showOpenDialog({ title: "A log with NIR" }))?.[0];
-    if (!file) {
-      return;
+    const uri = file ?? fileInFront() ?? (await vscode.window.showOpenDialog({ title: "A log with NIR" }))?.[0];
+    if (uri) {
+      // Even if it is listed, in case the file system gave no notice of a change.
+      this.list(uri.toString()).watch.refreshSoon();
+      await this.reveal({ preserveFocus: false });
     }
-    const uri = file.toString();
-    const log = await withProgress(`Reading ${fileName(uri)}`, (token) => this.server.ask("log", { uri }, token));
-    if (log.histories.length === 0) {
-      throw new Error(`${fileName(uri)} has no NIR shader.`);
-    }
-    await this.list({ ...log, uri });
-    await vscode.commands.executeCommand("nir-lsp.passes.focus");
   }
 
-  toggleOrder(): void {
-    this.sortsByChange = !this.sortsByChange;
-    this.changed.fire(undefined);
+  async toggleOrder(): Promise<void> {
+    this.order = this.order === "log" ? "change" : "log";
+    await this.listed?.watch.refresh();
   }
 
   async showDiff(at: At): Promise<void> {
-    const diff = await this.server.ask("logDiff", this.places.get(at.uri) ?? at);
-    const title = `${diff.copy.pass}${diff.unified ? "" : " (only numbers changed)"} · shader ${diff.copy.shader}`;
-    await this.diffs.showDiff(diff, title, { preview: true, viewColumn: vscode.ViewColumn.One });
+    const place = this.excerpts.originOf(at.uri) ?? at;
+    const diff = await this.server.ask("logDiff", place);
+    const origin = { uri: place.uri, shader: diff.shader, fingerprint: diff.copy.fingerprint };
+    const sides = this.excerpts.createDiff("nir-diff", diff, origin);
+    const title = diff.name + (diff.unified ? "" : ": only numbers changed");
+    const options = { preview: true, viewColumn: vscode.ViewColumn.One };
+    await vscode.commands.executeCommand("vscode.diff", ...sides, title, options);
   }
 
-  async search(name: SearchName, uri = this.log?.uri ?? nirEditor()?.document.uri.toString()): Promise<void> {
-    if (!uri) {
+  /** For the buttons above the list. */
+  async searchListed(name: SearchName): Promise<void> {
+    await this.search(name, this.listed?.uri);
+  }
+
+  /** Searches a log, by default the one that the user is looking at or into. */
+  async search(name: SearchName, file = this.fileInView()): Promise<void> {
+    if (!file) {
       throw new Error("Open a log first, or use “NIR: List the Passes of a Log”.");
     }
-    const { found, summary, version } = await withProgress("Searching the passes", (token) =>
-      this.server.ask(name, { uri }, token),
+    const uri = this.excerpts.originOf(file)?.uri ?? file;
+    this.list(uri);
+    const shaderLines = await isHuge(uri);
+    const title = plain(`Searching ${fileName(uri)}`);
+    const search = await vscode.window.withProgress(
+      { title, location: vscode.ProgressLocation.Notification, cancellable: true },
+      (_, token) => this.server.ask(name, { uri, shaderLines }, token),
     );
-    // A button also has VS Code show the whole of a long message.
-    const buttons = found && found.copy.previous !== null ? ["Show the Diff"] : [];
-    void vscode.window.showInformationMessage(plain(summary), ...buttons).then(async (pressed) => {
-      if (pressed) {
-        await vscode.commands.executeCommand("nir.show", { view: "logDiff", uri, shader: found?.copy.shader });
-      }
-    });
-    if (found) {
-      await this.goToCopy(found.copy, found.line, { uri, version });
+    // The details don't fit a message, so they stand above the list.
+    const hasDetails = search.found !== null || search.undecided.length > 0;
+    const listed = hasDetails ? this.list(uri) : this.listed;
+    if (listed?.uri === uri) {
+      this.tree.show(Object.assign(listed, { search }));
     }
-  }
-
-  async goToCopy(copy: Copy, line = copy.line, log: Origin | undefined = this.log): Promise<void> {
-    if (log?.version === null) {
-      const place = { uri: log.uri, shader: copy.shader };
-      const { text, startLine } = await this.server.ask("shaderText", place);
-      const shown = this.shaders.create(`${copy.shader} ${copy.pass}.nir`, text).toString();
-      this.places.set(shown, place);
-      await goTo(shown, line - startLine);
-    } else if (log) {
-      await goTo(log.uri, line);
+    if (hasDetails) {
+      await this.reveal({ preserveFocus: true });
     }
-  }
-
-  /** Lists a huge log as it comes to the front. Not again while it stays there, since the user may have cancelled. */
-  private async followTab(): Promise<void> {
-    const file = fileInFront();
-    const isNew = ![this.lastInFront, this.log?.uri].includes(file?.toString());
-    this.lastInFront = file?.toString();
-    if (file && isNew && (await isHugeLog(file))) {
-      await vscode.commands.executeCommand("nir-lsp.showLog", file);
-    }
-  }
-
-  /** Lists the NIR document in front, if it is a pass log. Otherwise the last log stays. */
-  private async followEditor(): Promise<void> {
-    const document = vscode.window.activeTextEditor?.document;
-    const uri = String(document?.uri);
-    if (!document || !isChecked(document) || (uri === this.log?.uri && document.version === this.log.version)) {
+    if (!search.found) {
+      void vscode.window.showInformationMessage(plain(search.headline));
       return;
     }
-    const log = await this.server.ask("log", { uri });
-    if (uri === this.log?.uri || log.histories.some(({ copies }) => copies.length > 1)) {
-      await this.list({ ...log, uri });
+    const { copy, line } = search.found;
+    const place = { uri, shader: copy.shader, fingerprint: copy.fingerprint };
+    const buttons = copy.change === null ? [] : ["Show the Diff"];
+    void vscode.window.showInformationMessage(plain(search.headline), ...buttons).then(async (pressed) => {
+      if (pressed) {
+        await vscode.commands.executeCommand("nir.show", { view: "logDiff", ...place });
+      }
+    });
+    await this.goToCopy(place, line - copy.line);
+  }
+
+  /** `line` counts from the start of the shader. */
+  async goToCopy(place: Seen, line = 0): Promise<void> {
+    const { name, text, startLine } = await this.server.ask("shaderText", place);
+    if (await isHuge(place.uri)) {
+      await goTo(this.excerpts.create("nir-shader", name, text, place).toString(), line);
+    } else {
+      await goTo(place.uri, startLine + line);
     }
   }
 
-  private async list(log: Log): Promise<void> {
-    const isFirst = !this.log;
-    this.log = log;
-    this.view.title = fileName(log.uri);
-    this.changed.fire(undefined);
-    await vscode.commands.executeCommand("setContext", "nir-lsp.hasLog", true);
-    if (isFirst) {
-      // A new icon in the activity bar is easily missed.
-      await vscode.commands.executeCommand("nir-lsp.passes.focus", { preserveFocus: true });
+  private fileInView(): string | undefined {
+    const active = String(vscode.window.activeTextEditor?.document.uri);
+    return (
+      this.excerpts.originOf(active)?.uri ?? this.front?.uri ?? this.listed?.uri ?? nirEditor()?.document.uri.toString()
+    );
+  }
+
+  /** Lists the log that has come to the front. For any other file, the last log stays. */
+  private async followFront(): Promise<void> {
+    const uri = fileInFront()?.toString();
+    const isHugeInFront = uri !== undefined && (await isHugeLog(uri).catch(() => false));
+    const document = uri === undefined ? undefined : documentOf(uri);
+    const nir = isHugeInFront || (document && isChecked(document)) ? uri : undefined;
+    if (uri !== fileInFront()?.toString() || nir === this.front?.uri) {
+      return;
     }
+    this.front?.watch?.dispose();
+    this.front = nir === undefined ? undefined : { uri: nir };
+    if (!this.front || this.front.uri === this.listed?.uri) {
+      return;
+    }
+    const front = this.front;
+    if (isHugeInFront) {
+      this.list(front.uri);
+      await this.reveal({ preserveFocus: true });
+    } else if (document?.uri.scheme === "file" && !document.fileName.endsWith(".nir")) {
+      this.list(front.uri);
+    } else {
+      front.watch = this.watch(front.uri, (answer) => {
+        if (!(answer instanceof Error) && hasPasses(answer.log)) {
+          this.list(front.uri);
+        }
+      });
+    }
+  }
+
+  private list(uri: string): Listed & { watch: Watch<Answer> } {
+    this.front?.watch?.dispose();
+    if (this.listed?.uri === uri) {
+      return this.listed;
+    }
+    this.listed?.watch.dispose();
+    const watch = this.watch(uri, (answer) => {
+      this.tree.show(Object.assign(listed, { answer }));
+      if (!this.wasRevealed && !(answer instanceof Error) && hasPasses(answer.log)) {
+        // A new icon in the activity bar is easily missed.
+        void this.reveal({ preserveFocus: true });
+      }
+    });
+    const listed = (this.listed = { uri, watch });
+    this.tree.show(listed);
+    void vscode.commands.executeCommand("setContext", "nir-lsp.hasLog", true);
+    return listed;
+  }
+
+  private watch(uri: string, show: (answer: Answer) => void): Watch<Answer> {
+    const ask = async (token: vscode.CancellationToken): Promise<Answer> => {
+      const order = this.order;
+      return { log: await this.server.ask("log", { uri, order }, token), order };
+    };
+    const watch = new Watch(uri, { pauseMs: PAUSE_MS, isSlow: true, ask, show });
+    void watch.refresh();
+    return watch;
+  }
+
+  private async reveal(options: { preserveFocus: boolean }): Promise<void> {
+    this.wasRevealed = true;
+    await vscode.commands.executeCommand("nir-lsp.passes.focus", options);
   }
 
   dispose(): void {
     this.subscriptions.dispose();
+    this.front?.watch?.dispose();
+    this.listed?.watch.dispose();
   }
 }
 
-async function withProgress<T>(title: string, work: (token: vscode.CancellationToken) => Promise<T>): Promise<T> {
-  const options = { title: plain(title), location: vscode.ProgressLocation.Notification, cancellable: true };
-  return vscode.window.withProgress(options, (_, token) => work(token));
+function hasPasses({ histories }: Log): boolean {
+  return histories.some(({ copies }) => copies.length > 1);
 }

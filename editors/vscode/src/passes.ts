@@ -1,54 +1,65 @@
 // Picking a pass, seeing its diff, and applying it with the button above that.
 import * as vscode from "vscode";
 
-import type { At, Commands } from "./protocol";
+import { openAsNir } from "./detection";
+import { closeTabsOf, editorsOf } from "./editors";
+import type { Excerpts } from "./excerpts";
+import type { At } from "./protocol";
 import { type Server, plain } from "./server";
-import { Texts } from "./texts";
 
-export class PassPicker implements vscode.Disposable {
-  private readonly texts = new Texts("nir-pass");
-  /** What applying means, by the right side of each diff. */
-  private readonly shown = new Map<string, Commands["applyPass"][0]>();
+export class PassPicker {
+  /** The pass that is yet to be applied, by the right side of each diff. */
+  private readonly offered = new Map<string, string>();
 
-  constructor(private readonly server: Server) {}
+  constructor(
+    private readonly server: Server,
+    private readonly excerpts: Excerpts,
+  ) {}
 
   async pick(at: At): Promise<void> {
-    const { passes } = await this.server.ask("passes", at);
+    const { passes, shader, fingerprint, name } = await this.server.ask("passes", at);
     const choices = passes.flatMap(({ name, summary, effect }) =>
       effect ? [{ label: name, description: effect, detail: summary.replaceAll("`", "") }] : [],
     );
     if (choices.length === 0) {
-      void vscode.window.showInformationMessage(plain(passes[0]?.refusal?.message ?? "No pass changes this shader."));
+      const reason = passes[0]?.refusal?.message ?? "no pass changes this shader.";
+      void vscode.window.showInformationMessage(plain(`${name}: ${reason}`));
       return;
     }
     const choice = await vscode.window.showQuickPick(choices, { placeHolder: "A pass, to see what it would do" });
     if (!choice) {
       return;
     }
-    const pass = choice.label;
-    const diff = await this.server.ask("passDiff", { ...at, pass });
-    const after = await this.texts.showDiff(diff, `${pass}: ${choice.description}`);
-    this.shown.set(after.toString(), { uri: at.uri, shader: diff.shader, pass, version: diff.version ?? undefined });
+    const [pass, origin] = [choice.label, { uri: at.uri, shader, fingerprint }];
+    const diff = await this.server.ask("passDiff", { ...origin, pass });
+    const [before, after] = this.excerpts.createDiff("nir-pass", diff, origin);
+    this.offered.set(after.toString(), pass);
+    // As a preview, the diff would take the tab of a source that was opened with one click.
+    const title = `${pass}: ${choice.description} · ${name}`;
+    await vscode.commands.executeCommand("vscode.diff", before, after, title, { preview: false });
   }
 
   /** Applies the pass of a diff, by default the one in front, and closes the diff. */
-  async apply(after = vscode.window.activeTextEditor?.document.uri): Promise<void> {
-    const argument = this.shown.get(String(after));
-    if (!argument) {
+  async apply(after = diffInFront()): Promise<void> {
+    const [pass, origin] = [this.offered.get(String(after)), this.excerpts.originOf(String(after))];
+    if (!after || !pass || !origin) {
       return;
     }
-    await this.server.ask("applyPass", argument);
-    this.shown.delete(String(after));
-    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-    await vscode.window.tabGroups.close(
-      tabs.filter(
-        ({ input }) => input instanceof vscode.TabInputTextDiff && input.modified.toString() === String(after),
-      ),
-    );
-    await vscode.window.showTextDocument(vscode.Uri.parse(argument.uri));
+    // At once, or the second click of a double click would apply it again.
+    this.offered.delete(after.toString());
+    try {
+      const source = await openAsNir(origin.uri);
+      await this.server.ask("applyPass", { ...origin, pass });
+      await vscode.window.showTextDocument(source, editorsOf(origin.uri)[0]?.viewColumn);
+    } catch (error) {
+      this.offered.set(after.toString(), pass);
+      throw error;
+    }
+    await closeTabsOf(after);
   }
+}
 
-  dispose(): void {
-    this.texts.dispose();
-  }
+function diffInFront(): vscode.Uri | undefined {
+  const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+  return input instanceof vscode.TabInputTextDiff ? input.modified : undefined;
 }

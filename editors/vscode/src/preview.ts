@@ -1,52 +1,31 @@
-// Machine code beside the source. It follows edits and the cursor, and marks the lines that belong together.
+// Machine code beside the source. It follows the file and the cursor, and marks the lines that belong together.
 import * as vscode from "vscode";
 
-import { Debounced, atCursor, editorsOf, fileName } from "./editors";
-import type { At, Preview, Problem } from "./protocol";
-import { type Server, messageOf } from "./server";
-import { Texts } from "./texts";
+import { editorsOf } from "./editors";
+import type { Listings } from "./listings";
+import type { StaleMarks } from "./marks";
+import type { ListingLine, Preview } from "./protocol";
+import type { Server } from "./server";
+import { Watch } from "./watch";
 
 const TYPING_PAUSE_MS = 80;
 
-export class Previews implements vscode.Disposable {
-  private readonly texts = new Texts("nir-preview");
-  private readonly open = new Map<string, LivePreview>();
-  private readonly onClose = vscode.workspace.onDidCloseTextDocument(({ uri }) => {
-    for (const [key, preview] of this.open) {
-      if (preview.listing.toString() === uri.toString()) {
-        preview.dispose();
-        this.open.delete(key);
-      }
-    }
-  });
-
-  constructor(private readonly server: Server) {}
-
-  async show(at: At, target: string): Promise<void> {
-    const key = `${target} ${at.uri}`;
-    const preview = this.open.get(key) ?? new LivePreview(this.server, this.texts, at.uri, target);
-    this.open.set(key, preview);
-    await preview.refresh(at);
-    await vscode.window.showTextDocument(preview.listing, {
-      viewColumn: vscode.ViewColumn.Beside,
-      preserveFocus: true,
-      preview: false,
-    });
-  }
-
-  dispose(): void {
-    vscode.Disposable.from(this.texts, this.onClose, ...this.open.values()).dispose();
-  }
+export interface Subject {
+  source: string;
+  target: string;
 }
 
-class LivePreview implements vscode.Disposable {
-  readonly listing: vscode.Uri;
+export class LivePreview implements vscode.Disposable {
+  private shader?: number;
+  /** Until the user moves it, a lens may have chosen another shader than the cursor's. */
+  private followsCursor = true;
+  private answer?: Preview;
   /** The latest that compiled, which stays while the user mends a line. */
   private compiled?: Preview;
-  private shader?: { startLine: number; endLine: number };
-  /** The comments above the code, and a blank line. */
-  private heading: string[] = [];
-  private requests = 0;
+  private complaint?: { reason: string; spared: vscode.Range };
+  private rows: ListingLine[] = [];
+  private text = "";
+  private readonly watch: Watch<Preview>;
   private readonly linked = vscode.window.createTextEditorDecorationType({
     isWholeLine: true,
     backgroundColor: new vscode.ThemeColor("editor.wordHighlightStrongBackground"),
@@ -57,140 +36,165 @@ class LivePreview implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
 
   constructor(
-    private readonly server: Server,
-    private readonly texts: Texts,
-    private readonly source: string,
-    private readonly target: string,
+    server: Server,
+    private readonly listings: Listings,
+    private readonly marks: StaleMarks,
+    private readonly listing: vscode.Uri,
+    { source, target }: Subject,
   ) {
-    this.listing = texts.create(`${fileName(source)} · ${target}.nir-listing`, "");
-    const refreshSoon = new Debounced(TYPING_PAUSE_MS, async () => {
-      const [editor] = editorsOf(source);
-      if (editor && editorsOf(this.listing.toString()).length > 0) {
-        await this.refresh(atCursor(editor));
-      }
+    this.watch = new Watch(source, {
+      pauseMs: TYPING_PAUSE_MS,
+      isHidden: () => this.editors().length === 0,
+      ask: (token) => {
+        const line = this.followsCursor ? editorsOf(source)[0]?.selection.active.line : undefined;
+        const place = line === undefined ? { shader: this.shader } : { line };
+        return server.ask("preview", { uri: source, ...place, target }, token);
+      },
+      show: this.render.bind(this),
+      onOutdated: this.link.bind(this),
     });
     this.subscriptions = vscode.Disposable.from(
-      refreshSoon,
+      this.watch,
       this.linked,
       this.registers,
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
-        if (document.uri.toString() === source) {
-          refreshSoon.call();
-        } else if (document.uri.toString() === this.listing.toString()) {
+        if (document.uri.toString() === listing.toString()) {
           this.decorate();
         }
       }),
       vscode.window.onDidChangeVisibleTextEditors(() => {
         this.decorate();
-        // It may have missed edits while it was out of view.
-        if (this.compiled?.version !== editorsOf(source)[0]?.document.version) {
-          refreshSoon.call();
-        }
+        this.watch.catchUp();
+        this.followCursor();
       }),
       vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
-        const line = textEditor.selection.active.line;
         if (textEditor.document.uri.toString() === source) {
-          if (this.shader && (line < this.shader.startLine || line >= this.shader.endLine)) {
-            refreshSoon.call();
-          }
-          this.link(line, this.listing.toString());
-        } else if (
-          textEditor === vscode.window.activeTextEditor &&
-          textEditor.document.uri.toString() === this.listing.toString()
-        ) {
-          this.link(this.compiled?.lines[line - this.heading.length]?.line ?? undefined, source);
+          this.followsCursor = true;
+          this.followCursor();
         }
+        this.link();
       }),
     );
   }
 
-  async refresh(at: At): Promise<void> {
-    const request = ++this.requests;
-    const answer = await this.server.ask("preview", { ...at, target: this.target }).catch(messageOf);
-    if (request !== this.requests) {
-      return;
-    }
-    if (typeof answer === "string") {
-      this.render({ message: answer, line: null });
-      return;
-    }
-    if (!answer.error || answer.shader !== this.compiled?.shader) {
-      this.compiled = answer;
-    }
-    this.shader = answer;
-    this.render(answer.error);
+  /** Shows that shader, or else the cursor's. */
+  async turnTo(shader: number | undefined): Promise<void> {
+    [this.shader, this.followsCursor] = [shader, shader === undefined];
+    await this.watch.refresh();
   }
 
-  private render(error: Problem | null): void {
-    const statistics = this.compiled?.statistics.map(({ name, value }) => `${name}: ${value}`) ?? [];
-    const place = error?.line == null ? "" : ` on line ${error.line + 1}`;
-    const complaint = error ? wrap(`error${place}: ${error.message}`.split(/\s+/), " ") : [];
-    this.heading = [...complaint, ...wrap(statistics, " · ")].map((line) => `; ${line}`).concat("");
-    this.texts.update(
-      this.listing,
-      [...this.heading, ...(this.compiled?.lines.map(({ text }) => text) ?? [])].join("\n"),
-    );
+  private editors(): vscode.TextEditor[] {
+    return editorsOf(this.listing.toString());
+  }
+
+  private followCursor(): void {
+    const line = editorsOf(this.watch.uri)[0]?.selection.active.line;
+    const { startLine = 0, endLine = 0 } = this.answer ?? {};
+    if (this.followsCursor && line !== undefined && (line < startLine || line >= endLine)) {
+      this.watch.refreshSoon();
+    }
+  }
+
+  private render(answer: Preview | Error): void {
+    this.answer = answer instanceof Error ? undefined : answer;
+    if (this.answer && (!this.answer.error || this.answer.shader !== this.compiled?.shader)) {
+      this.compiled = this.answer;
+    }
+    this.shader = this.answer?.shader ?? this.shader;
+    this.rows = this.compiled ? rowsOf(this.compiled) : [];
+    this.complaint = undefined;
+    const problem = answer instanceof Error ? { message: answer.message, line: null } : answer.error;
+    if (problem) {
+      this.complain(`error${problem.line === null ? "" : ` on line ${problem.line + 1}`}: ${problem.message}`);
+    }
+    this.text = this.rows.map(({ text }) => text).join("\n");
+    this.listings.set(this.listing, this.text);
     this.decorate();
   }
 
-  private decorate(): void {
-    const names = this.compiled?.registers ?? [];
-    const counts = (this.compiled?.lines ?? []).flatMap(({ live }, index) => {
-      const row = this.heading.length + index;
-      const contentText = live
-        .map((count, place) => `${count}${names[place]?.[0] ?? ""}`.padStart(4, "\u00a0"))
-        .join("");
-      const hoverMessage = `Live: ${live.map((count, place) => `${count} ${names[place] ?? ""}`).join(", ")}`;
-      return live.length > 0
-        ? [{ range: new vscode.Range(row, 0, row, 1), hoverMessage, renderOptions: { before: { contentText } } }]
-        : [];
-    });
-    for (const editor of editorsOf(this.listing.toString())) {
-      editor.setDecorations(this.registers, counts);
-    }
-    if (vscode.window.activeTextEditor?.document.uri.toString() === this.source) {
-      this.link(vscode.window.activeTextEditor.selection.active.line, this.listing.toString());
-    }
+  /** Puts the reason where the user is looking, so that a long listing doesn't jump with each unfinished edit. */
+  private complain(reason: string): void {
+    const top = this.editors()[0]?.visibleRanges[0]?.start.line ?? 0;
+    const row = Math.min(top === 0 ? 0 : top + 2, this.rows.length);
+    const notes = [reason, ...(this.compiled?.lines.length ? ["stale: this code is from before that error"] : [])];
+    this.rows.splice(row, 0, ...notes.map((note) => plainRow(`; ${note.replaceAll("\n", " ")}`)));
+    this.complaint = { reason, spared: new vscode.Range(row, 0, row + notes.length, 0) };
   }
 
-  /** Marks a line of the source and the code that it became, and scrolls the side that the cursor is not in. */
-  private link(line: number | undefined, scrolled: string): void {
-    const rows =
-      this.compiled?.lines.flatMap((entry, index) => (entry.line === line ? [this.heading.length + index] : [])) ?? [];
-    const sides: [string, number[]][] = [
-      [this.listing.toString(), rows],
-      [
-        this.source,
-        line !== undefined && rows.length > 0 && editorsOf(this.listing.toString()).length > 0 ? [line] : [],
-      ],
-    ];
-    for (const [uri, lines] of sides) {
-      const ranges = lines.map((each) => new vscode.Range(each, 0, each, 0));
-      for (const editor of editorsOf(uri)) {
-        editor.setDecorations(this.linked, ranges);
-        if (uri === scrolled && ranges[0]) {
-          editor.revealRange(ranges[0], vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+  /** Whether VS Code has taken over the latest text, so that rows are lines. */
+  private isShown(): boolean {
+    return this.editors()[0]?.document.getText() === this.text;
+  }
+
+  private decorate(): void {
+    if (this.isShown()) {
+      this.marks.set(this.listing, this.complaint);
+      for (const editor of this.editors()) {
+        editor.setDecorations(this.registers, liveRegisters(this.rows, this.compiled?.registers ?? []));
+        if (this.complaint) {
+          editor.revealRange(this.complaint.spared, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
         }
+      }
+    }
+    this.link();
+  }
+
+  /** Marks the cursor's line of NIR and the code that it became, and scrolls the side that the cursor is not in. */
+  private link(): void {
+    const [sources, listings, active] = [editorsOf(this.watch.uri), this.editors(), vscode.window.activeTextEditor];
+    let line: number | null | undefined;
+    if (active && this.watch.isCurrent && !this.complaint && this.isShown()) {
+      const cursor = active.selection.active.line;
+      line = sources.includes(active) ? cursor : listings.includes(active) ? this.rows[cursor]?.line : undefined;
+    }
+    const rows = this.rows.flatMap((row, index) => (row.line !== null && row.line === line ? [index] : []));
+    for (const editor of [...sources, ...listings]) {
+      const lines = listings.includes(editor) ? rows : rows.slice(0, 1).map(() => line ?? 0);
+      const ranges = lines.map((each) => new vscode.Range(each, 0, each, 0));
+      editor.setDecorations(this.linked, ranges);
+      if (editor.document !== active?.document && ranges[0]) {
+        editor.revealRange(ranges[0], vscode.TextEditorRevealType.InCenterIfOutsideViewport);
       }
     }
   }
 
   dispose(): void {
     this.subscriptions.dispose();
+    this.marks.set(this.listing, undefined);
+    this.listings.forget(this.listing);
   }
 }
 
+function plainRow(text: string): ListingLine {
+  return { text, line: null, live: [] };
+}
+
+function rowsOf({ name, statistics, lines }: Preview): ListingLine[] {
+  const figures = wrap(statistics.map((statistic) => `${statistic.name}: ${statistic.value}`));
+  return [...[name, ...figures].map((comment) => plainRow(`; ${comment}`)), plainRow(""), ...lines];
+}
+
 /** Joins the parts into lines that fit half a window. */
-function wrap(parts: string[], separator: string): string[] {
-  const WIDTH = 64;
+function wrap(parts: string[]): string[] {
+  const [WIDTH, SEPARATOR] = [64, " · "];
   const lines: string[] = [];
   for (const part of parts) {
     const last = lines.at(-1);
-    if (last !== undefined && last.length + separator.length + part.length <= WIDTH) {
-      lines[lines.length - 1] = last + separator + part;
+    if (last !== undefined && last.length + SEPARATOR.length + part.length <= WIDTH) {
+      lines[lines.length - 1] = last + SEPARATOR + part;
     } else {
       lines.push(part);
     }
   }
   return lines;
+}
+
+function liveRegisters(rows: ListingLine[], names: string[]): vscode.DecorationOptions[] {
+  return rows.flatMap(({ live }, row) => {
+    const contentText = live.map((count, place) => `${count}${names[place]?.[0] ?? ""}`.padStart(4, "\u00a0")).join("");
+    const hoverMessage = `Live: ${live.map((count, place) => `${count} ${names[place] ?? ""}`).join(", ")}`;
+    return live.length > 0
+      ? [{ range: new vscode.Range(row, 0, row, 1), hoverMessage, renderOptions: { before: { contentText } } }]
+      : [];
+  });
 }

@@ -7,9 +7,17 @@ export interface At {
   line?: number;
 }
 
-export interface ShaderResult {
-  version: number | null;
+/** A shader as the user saw it. A command fails if the file has another one there by now. */
+export interface Seen {
+  uri: string;
   shader: number;
+  fingerprint: string;
+}
+
+export interface ShaderResult {
+  shader: number;
+  name: string;
+  fingerprint: string;
   startLine: number;
   endLine: number;
 }
@@ -25,8 +33,14 @@ export interface Problem {
   line: number | null;
 }
 
+export interface ListingLine {
+  text: string;
+  line: number | null;
+  live: number[];
+}
+
 export interface Preview extends ShaderResult {
-  lines: { text: string; line: number | null; live: number[] }[];
+  lines: ListingLine[];
   registers: string[];
   statistics: { name: string; value: number }[];
   error: Problem | null;
@@ -46,27 +60,37 @@ export interface FunctionGraph {
   edges: { from: number; to: number; kind: string }[];
 }
 
+export interface Graph extends ShaderResult {
+  functions: FunctionGraph[];
+}
+
 export interface Copy {
   shader: number;
   pass: string;
   line: number;
-  previous: number | null;
   instructions: number;
   change: number | null;
   errors: number;
+  cutOff: boolean;
+  fingerprint: string;
 }
 
-export interface History {
-  name: string;
-  copies: Copy[];
+export type Order = "log" | "change";
+
+export interface Log {
+  fingerprint: string;
+  histories: { name: string; copies: Copy[] }[];
+  note: string | null;
 }
 
 export type SearchName = "firstInvalid" | "firstBehaviourChange";
 
-interface Search {
-  version: number | null;
+export interface Search {
+  fingerprint: string;
   found: { copy: Copy; line: number } | null;
+  undecided: { copy: Copy; reason: string }[];
   summary: string;
+  headline: string;
 }
 
 /** What a code lens or a code action asks to open. */
@@ -82,12 +106,12 @@ export interface Commands {
     ShaderResult & { passes: { name: string; summary: string; effect: string | null; refusal: Problem | null }[] },
   ];
   passDiff: [At & { pass: string }, ShaderResult & Diff];
-  applyPass: [At & { pass: string; version?: number }, { applied: boolean }];
+  applyPass: [Seen & { pass: string }, { applied: boolean }];
   preview: [At & { target: string }, Preview];
-  graph: [At, ShaderResult & { functions: FunctionGraph[] }];
+  graph: [At, Graph];
   shaderText: [At, ShaderResult & { text: string }];
-  log: [At, { version: number | null; histories: History[] }];
-  logDiff: [At, Diff & { copy: Copy }];
-  firstInvalid: [At, Search];
-  firstBehaviourChange: [At, Search];
+  log: [At & { order: Order }, Log];
+  logDiff: [At, ShaderResult & Diff & { copy: Copy }];
+  firstInvalid: [At & { shaderLines: boolean }, Search];
+  firstBehaviourChange: [At & { shaderLines: boolean }, Search];
 }

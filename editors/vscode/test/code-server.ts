@@ -102,10 +102,10 @@ export class CodeServer {
     const window = kept ?? (await this.newWindow());
     this.window = undefined;
     try {
-      for (const [name, text] of Object.entries(files)) {
-        writeFileSync(join(window.folder, name), text);
-      }
       await (kept ? window.tidy() : window.load(this.address));
+      for (const [name, text] of Object.entries(files)) {
+        await window.write(name, text);
+      }
       await work(window);
       this.window = window;
     } catch (error) {
@@ -117,7 +117,7 @@ export class CodeServer {
   private async newWindow(): Promise<Workbench> {
     const folder = join(mkdtempSync(join(this.home, "window-")), "examples");
     cpSync("../../examples", folder, { recursive: true });
-    const page = await this.browser.newPage({ viewport: VIEWPORT });
+    const page = await this.browser.newPage({ viewport: VIEWPORT, permissions: ["clipboard-read", "clipboard-write"] });
     await page.route(
       (url) => url.hostname !== "127.0.0.1" && url.protocol.startsWith("http"),
       (route) => route.abort(),

@@ -1,12 +1,14 @@
 // What a user does and sees in one window. Each step waits for a state, for PATIENCE_MS at most.
 import assert from "node:assert/strict";
+import { appendFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 
-import type { Locator, Page } from "playwright-core";
+import type { FrameLocator, Locator, Page } from "playwright-core";
 
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
 const LOADING_MS = 4 * PATIENCE_MS;
 const POLL_MS = 200;
+const MARK = "[class*=TextEditorDecorationType]";
 
 export class Workbench {
   constructor(
@@ -22,17 +24,44 @@ export class Workbench {
     this.page.setDefaultTimeout(PATIENCE_MS);
   }
 
+  async reload(): Promise<void> {
+    await Promise.all([this.page.waitForEvent("load", { timeout: LOADING_MS }), this.run("Developer: Reload Window")]);
+    await this.lens(/graph/i).waitFor({ timeout: LOADING_MS });
+  }
+
   /** Drops every edit, editor and notification. */
   async tidy(): Promise<void> {
     const edited = this.page.locator(".tab.dirty");
     if ((await edited.count()) > 0) {
       await edited.click();
-      await this.run("File: Revert File");
+      await this.run("View: Revert and Close Editor");
       await edited.waitFor({ state: "detached" });
     }
     await this.run("Notifications: Clear All Notifications");
+    await this.closeAll();
+  }
+
+  async closeAll(): Promise<void> {
     await this.run("View: Close All Editor Groups");
     await this.page.locator(".tab").first().waitFor({ state: "detached" });
+  }
+
+  /** As a driver does, behind the editor's back. */
+  write(name: string, text: string): Promise<void> {
+    return writeFile(join(this.folder, name), text);
+  }
+
+  append(name: string, text: string): Promise<void> {
+    return appendFile(join(this.folder, name), text);
+  }
+
+  remove(name: string): Promise<void> {
+    return rm(join(this.folder, name));
+  }
+
+  async paste(text: string): Promise<void> {
+    await this.page.evaluate(`navigator.clipboard.writeText(${JSON.stringify(text)})`);
+    await this.page.keyboard.press("Control+v");
   }
 
   /** Types into the quick input that is open, and takes the entry with that text once it leads. */
@@ -53,18 +82,21 @@ export class Workbench {
     if (await this.passes().isVisible()) {
       await this.run("View: Show Explorer");
     }
-    return explorer.getByRole("treeitem", { name });
+    return explorer.getByRole("treeitem", { name, exact: true });
   }
 
-  /** Opens a file, and waits until its editor has the focus. */
-  async open(name: string): Promise<void> {
-    await (await this.file(name)).dblclick();
-    await this.page.locator(`.monaco-editor.focused[data-uri$="/${name}"]`).waitFor();
+  /** Opens a file, by default with one click, so that the next editor takes its tab. Its editor gets the focus. */
+  async open(name: string, how = { clickCount: 1 }): Promise<void> {
+    await (await this.file(name)).click(how);
+    const editor = this.page.locator(`.monaco-editor[data-uri$="/${name}"]`);
+    await editor.waitFor();
+    await this.run("View: Focus Active Editor Group");
+    await editor.and(this.page.locator(".focused")).waitFor();
   }
 
-  /** Opens a file, and waits until the server has read it. */
-  async openNir(name: string): Promise<void> {
-    await this.open(name);
+  /** Likewise, and waits until the server has read it. */
+  async openNir(name: string, how?: { clickCount: number }): Promise<void> {
+    await this.open(name, how);
     await this.lens(/graph/i).waitFor();
   }
 
@@ -98,17 +130,83 @@ export class Workbench {
     return this.page.locator(".part.sidebar", { has: title });
   }
 
+  /** Brings the list forward, without choosing its log. */
+  async showPasses(log: string): Promise<void> {
+    if (!(await this.passes().isVisible())) {
+      await this.run("Focus on NIR Passes View");
+    }
+    await this.passes(log).waitFor();
+  }
+
+  row(name: string): Locator {
+    return this.passes().getByRole("treeitem", { name });
+  }
+
+  tab(title: string | RegExp): Locator {
+    return this.page.locator(".tab", { has: this.page.locator(".label-name", { hasText: title }) });
+  }
+
+  /** The label of a tab, if it says that it is out of date. */
+  staleMark(tab: Locator): Locator {
+    return tab.locator('[aria-label*="Out of date"]');
+  }
+
+  message(text: string): Locator {
+    return this.page.locator(".notification-toast", { hasText: text });
+  }
+
+  listing(): Locator {
+    return this.page.locator('.monaco-editor[data-uri^="nir-preview"]');
+  }
+
+  graph(): FrameLocator {
+    return this.page.frameLocator("iframe.webview:visible").frameLocator("#active-frame");
+  }
+
+  block(text: string): Locator {
+    return this.graph().locator(".block", { hasText: text });
+  }
+
+  /** Waits until the passes' rows have those labels. */
+  async waitForRows(labels: string[]): Promise<void> {
+    const rows = this.passes().locator('[aria-level="2"]');
+    await this.until(`the rows are ${labels.join()}`, async () => {
+      for (const [place, label] of labels.entries()) {
+        const row = rows.and(this.page.locator(`[aria-posinset="${place + 1}"][aria-setsize="${labels.length}"]`));
+        if ((await row.locator(".label-name").allInnerTexts()).join() !== label) {
+          return false;
+        }
+      }
+      return true;
+    });
+  }
+
   /** Waits until an extension has marked the line. Marks are in a layer of their own, and the line may still move. */
   async waitForMark(text: string, within: Locator): Promise<void> {
-    const deadline = Date.now() + PATIENCE_MS;
-    for (;;) {
+    await this.until(`the line with ${text} is marked`, async () => {
       const top = await this.line(text, within).evaluate((line: { style: { top: string } }) => line.style.top);
       const row = within.locator(`.view-overlays > div:is([style*="top:${top}"], [style*="top: ${top}"])`);
-      const mark = row.locator("[class*=TextEditorDecorationType]");
-      if ((await mark.count()) > 0) {
-        return;
-      }
-      assert.ok(Date.now() < deadline, `the line with ${text} is not marked`);
+      return (await row.locator(MARK).count()) > 0;
+    });
+  }
+
+  async waitForNoMarks(): Promise<void> {
+    await this.page.locator(`.view-overlays ${MARK}`).first().waitFor({ state: "detached" });
+  }
+
+  /** Waits until the line is within the editor's frame, which one just outside it is in the page too. */
+  async waitInView(text: string, within: Locator): Promise<void> {
+    await this.until(`the line with ${text} is in view`, async () => {
+      const frame = await within.locator(".monaco-editor").first().boundingBox();
+      const line = await this.line(text, within).boundingBox();
+      return !!frame && !!line && line.y >= frame.y && line.y + line.height <= frame.y + frame.height;
+    });
+  }
+
+  private async until(state: string, holds: () => Promise<boolean>): Promise<void> {
+    const deadline = Date.now() + PATIENCE_MS;
+    while (!(await holds())) {
+      assert.ok(Date.now() < deadline, `waited in vain until ${state}`);
       await this.page.waitForTimeout(POLL_MS);
     }
   }

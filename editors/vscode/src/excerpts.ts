@@ -1,0 +1,69 @@
+// Diffs, and single shaders of a huge log. They never change, and are marked once their file no longer has their shader.
+import * as vscode from "vscode";
+
+import type { StaleMarks } from "./marks";
+import type { Diff, Seen } from "./protocol";
+import type { Server } from "./server";
+import { Watch } from "./watch";
+
+const PAUSE_MS = 300;
+const SCHEMES = ["nir-diff", "nir-pass", "nir-shader"] as const;
+
+type Scheme = (typeof SCHEMES)[number];
+
+interface Excerpt {
+  text: string;
+  origin: Seen;
+  watch: Watch<unknown>;
+}
+
+export class Excerpts implements vscode.TextDocumentContentProvider, vscode.Disposable {
+  private readonly excerpts = new Map<string, Excerpt>();
+  private created = 0;
+  private readonly subscriptions = vscode.Disposable.from(
+    ...SCHEMES.map((scheme) => vscode.workspace.registerTextDocumentContentProvider(scheme, this)),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => {
+      this.excerpts.get(uri.toString())?.watch.dispose();
+      if (this.excerpts.delete(uri.toString())) {
+        this.marks.set(uri, undefined);
+      }
+    }),
+  );
+
+  constructor(
+    private readonly server: Server,
+    private readonly marks: StaleMarks,
+  ) {}
+
+  provideTextDocumentContent(uri: vscode.Uri): string {
+    return this.excerpts.get(uri.toString())?.text ?? "// This view was closed. Open it again from its file.";
+  }
+
+  originOf(uri: string): Seen | undefined {
+    return this.excerpts.get(uri)?.origin;
+  }
+
+  create(scheme: Scheme, name: string, text: string, origin: Seen): vscode.Uri {
+    const uri = vscode.Uri.from({ scheme, path: `${name.replaceAll("/", "_")}.nir`, query: String(this.created++) });
+    const watch = new Watch(origin.uri, {
+      pauseMs: PAUSE_MS,
+      isSlow: true,
+      ask: (token) => this.server.ask("shaderText", origin, token),
+      show: (answer) => {
+        this.marks.set(uri, answer instanceof Error ? { reason: answer.message } : undefined);
+      },
+    });
+    watch.catchUp();
+    this.excerpts.set(uri.toString(), { text, origin, watch });
+    return uri;
+  }
+
+  /** The two sides, for VS Code's own diff view. */
+  createDiff(scheme: Scheme, { before, after }: Diff, origin: Seen): [vscode.Uri, vscode.Uri] {
+    return [this.create(scheme, "before", before, origin), this.create(scheme, "after", after, origin)];
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.subscriptions, ...Array.from(this.excerpts.values(), ({ watch }) => watch)).dispose();
+  }
+}
