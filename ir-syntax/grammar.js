@@ -92,7 +92,7 @@ module.exports = grammar({
     literals: $ => upTo('(', list($.literal, choice(',', '=')), ')'),
 
     intrinsic: $ => upTo(choice('@', 'intrinsic'), alias($.identifier, $.intrinsic_name), repeat1($.arguments)),
-    arguments: $ => upTo('(', [list(choice($.operand, $.index))], ')'),
+    arguments: $ => upTo('(', [list(choice($.operand, $.index, $.number))], ')'),
     index: $ => upTo($.index_key, choice(upTo('=', $.index_value), $.index_phrase)),
 
     texture: $ => upTo(

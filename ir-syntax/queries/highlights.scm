@@ -2,6 +2,7 @@
 
 [(comment) (block_comment) (elision) (unhandled_stage)] @comment
 (annotation) @comment.error
+((unexpected) @comment (#match? @comment "^(;|#|[<]-|--)"))
 
 (header_key) @property
 (header_value) @string
@@ -36,6 +37,7 @@
 [(literal) (constant) (aggregate) (offsets)] @number
 (deref_array (number) @number)
 (element (number) @number)
+(arguments (number) @number)
 
 ["=" "&" "->" "*" "-" "+" "abs("] @operator
 ["," ":" ";"] @punctuation.delimiter

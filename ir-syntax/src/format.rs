@@ -1,7 +1,7 @@
 //! Lays out every shader of a text as Mesa would, changing only white space.
 
 use crate::lines::Lines;
-use crate::{Cache, Kind, Layout, Operation, Shader, find_shaders, parse};
+use crate::{Cache, Cause, Kind, Layout, Operation, Shader, find_shaders, parse};
 
 /// Why a text was not formatted.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,14 +30,30 @@ fn format_shader(text: &str, shader: &Shader, cache: &Cache, output: &mut String
     let first_margin = syntax.lines.first().map_or("", |first| &text[..first.content_start as usize]);
     let spacing = spacing(first_margin, shader, layouts.first().is_some_and(|first| first.depth == 0));
     let mut ranges = Lines::new(text.as_bytes(), 0);
+    let has = |is_wanted: fn(&Kind) -> bool| syntax.statements.iter().any(|statement| is_wanted(&statement.kind));
+    let has_fragment = shader.elided
+        || shader.cut_off
+        || has(|kind| kind.cause() == Some(Cause::Ellipsis))
+        || !has(|kind| matches!(kind, Kind::Impl { .. }));
+    let mut wrapped = 0..0;
     for (number, (line, layout)) in syntax.lines.iter().zip(layouts).enumerate() {
         let (content, statement) = (line.content(text), syntax.statement(line));
-        if let Kind::Broken(broken) = &statement.kind {
+        if has_fragment
+            && !wrapped.contains(&number)
+            && let Some((count, _)) = syntax.rejoin(text, number, cache)
+        {
+            wrapped = number..number + count;
+        }
+        let is_accepted = |cause: Cause| has_fragment && cause.is_informal() || wrapped.contains(&number);
+        if let Kind::Broken(broken) = &statement.kind
+            && !is_accepted(broken.error.cause)
+        {
             return Err(BrokenLine { line: shader.first_line + number, message: broken.error.message(content) });
         }
         let Some(range) = ranges.next() else { break };
         let margin = &text[range.start..line.content_start as usize];
-        if content.is_empty() {
+        let is_continuation = wrapped.contains(&number) && number > wrapped.start;
+        if content.is_empty() || is_continuation || statement.kind.cause() == Some(Cause::Prose) {
             output.push_str(&text[range.clone()]);
         } else {
             let prefix = margin.trim_end_matches(char::is_whitespace);
@@ -62,7 +78,7 @@ fn spacing<'a>(first_margin: &'a str, shader: &Shader, starts_at_top_level: bool
     }
 }
 
-/// What stays of the blanks after a line: colour codes, and the one space that some releases end some lines with.
+/// What stays of the blanks after a line: colour codes, a closing backtick or quote, and the one space that some releases end some lines with.
 fn trailer<'a>(blanks: &'a str, kind: &Kind) -> &'a str {
     use Kind::*;
     let may_end_in_space = match kind {

@@ -56,7 +56,7 @@ pub struct Alu {
 pub struct Def {
     pub span: Span,
     pub divergence: Option<Divergence>,
-    /// Only registers and salvaged defs lack it.
+    /// Mesa leaves it out only for a register.
     pub size: Option<Size>,
     pub value: Value,
     /// What follows the dot: a value's debug name, or a register's write mask.
@@ -144,6 +144,7 @@ pub struct RepeatedConstant {
 /// | `coopmat<float, 16>` | `coopmat` | `<float, 16>` |
 /// | `fp-fast-math` | `fp-fast-math` | empty |
 /// | `in bounds` | `in` | `bounds` |
+/// | `160`, from before 22.3 | empty | `160` |
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Index {
     pub span: Span,

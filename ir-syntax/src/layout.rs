@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::iter::repeat_n;
 
-use crate::{Def, Instruction, Kind, Statement, Syntax};
+use crate::{Broken, Def, Instruction, Kind, Salvage, Statement, Syntax};
 
 /// All that decides the white space of a line.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -67,7 +67,10 @@ impl Layout {
         };
         output.extend(repeat_n(unit, levels));
         let rest = match &statement.kind {
-            Kind::Instruction(Instruction { def: Some(def), .. }) if is_plain(content, def) => {
+            Kind::Instruction(Instruction { def: Some(def), .. })
+            | Kind::Broken(Broken { salvage: Salvage::Instruction(Some(def)), .. })
+                if is_plain(content, def) =>
+            {
                 self.write_def(content, def, output)
             }
             Kind::Instruction(Instruction { def: None, .. }) | Kind::Edges(_) => {
@@ -120,7 +123,10 @@ fn is_plain(content: &str, def: &Def) -> bool {
     let Some(size) = def.size else { return false };
     let is_in_order = def.divergence.is_none_or(|word| (word.span.start > size.span.start) == size.is_old_syntax());
     let up_to_equals = content[def.span.end as usize..].split('=').next().unwrap_or_default();
-    is_in_order && !content[..def.span.end as usize + up_to_equals.len()].contains(['/', '\x1b', '\u{a0}', '\u{feff}'])
+    let is_assigned = content[def.span.end as usize..].trim_ascii_start().starts_with('=');
+    is_in_order
+        && is_assigned
+        && !content[..def.span.end as usize + up_to_equals.len()].contains(['/', '\x1b', '\u{a0}', '\u{feff}'])
 }
 
 fn pad(output: &mut String, width: usize) {
@@ -130,6 +136,7 @@ fn pad(output: &mut String, width: usize) {
 fn def(kind: &Kind) -> Option<&Def> {
     match kind {
         Kind::Instruction(instruction) => instruction.def.as_ref(),
+        Kind::Broken(Broken { salvage: Salvage::Instruction(def), .. }) => def.as_ref(),
         _ => None,
     }
 }
@@ -153,8 +160,13 @@ fn initial_depth(function: &[(&str, &Kind)]) -> usize {
     {
         return 0;
     }
+    // A brace after the end block's label is that of the `impl`.
+    let code = match function {
+        [code @ .., (_, Kind::Block { edges, .. }), (_, Kind::Close)] if edges.predecessors.is_none() => code,
+        _ => function,
+    };
     let (mut depth, mut lowest) = (0isize, 0);
-    for (_, kind) in function {
+    for (_, kind) in code {
         depth -= isize::from(kind.closes());
         lowest = lowest.min(depth);
         depth += isize::from(kind.opens());

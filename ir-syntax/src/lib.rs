@@ -17,6 +17,8 @@ mod read;
 mod shape;
 mod span;
 mod statement;
+mod title;
+mod wrapped;
 
 pub use find::{LOOKAHEAD_LINES, Shader, find_shaders};
 pub use format::{BrokenLine, format};
@@ -27,3 +29,4 @@ pub use prefix::Prefix;
 pub use shape::Cache;
 pub use span::Span;
 pub use statement::*;
+pub use title::pass_name;

@@ -61,8 +61,28 @@ impl Prefix {
         };
         let rest = trim_start(rest);
         let start = line.end - rest.len();
-        Some(start..start + trim_end(rest).len())
+        let is_quoted = self.pattern.last() == Some(&b'`') || is_first && self.opening > 0;
+        let quote = if is_quoted { memchr::memchr(b'`', rest) } else { None };
+        Some(start..start + without_closer(trim_end(&rest[..quote.unwrap_or(rest.len())])).len())
     }
+}
+
+/// Code without the backtick or the `)";` that ends the text in which it is set.
+#[inline]
+fn without_closer(content: &[u8]) -> &[u8] {
+    let closer = match content {
+        [.., b'`'] => content.iter().rposition(|&byte| byte != b'`').map(|last| last + 1),
+        [.., b';' | b'"' | b','] | [.., b'"', b')'] => raw_string_end(content),
+        _ => None,
+    };
+    closer.filter(|&start| start > 0).map_or(content, |start| trim_end(&content[..start]))
+}
+
+/// Where the `)"` or `)delimiter"` starts, if only punctuation follows it.
+pub(crate) fn raw_string_end(line: &[u8]) -> Option<usize> {
+    let quote = line.iter().rposition(|byte| !b");, ".contains(byte)).filter(|&quote| line[quote] == b'"')?;
+    let start = line[..quote].iter().rposition(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_')?;
+    (line[start] == b')' && !line[..start].contains(&b'"')).then_some(start)
 }
 
 fn count_digits(text: &[u8]) -> usize {

@@ -50,6 +50,9 @@ impl Cache {
         // Masking replaces only whole characters, so nothing is lost.
         let statement = Arc::new(read::statement(&String::from_utf8_lossy(shape)));
         let weight = 2 * size_of::<Statement>() + 8 * shape.len();
+        if weight > HEAVIEST_CACHE / 2 {
+            return statement;
+        }
         let mut entries = self.0.write().unwrap_or_else(PoisonError::into_inner);
         // Shapes in use come back at once, so starting afresh does as well as tracking their age.
         if entries.weight + weight > HEAVIEST_CACHE {

@@ -6,13 +6,21 @@ use crate::{Def, Instruction, Operand, Size, Span};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Statement {
     pub kind: Kind,
-    /// The comment that ends the line, or stands before the `{` of an `if` or `loop`.
+    /// The comment that ends the line, or stands before the `{` of an `if` or `loop`. It may be a
+    /// [note](Statement::note).
     pub comment: Option<Comment>,
     /// The text after `error: `, which `nir_validate` puts on a line of its own or after the faulty instruction.
     pub annotation: Option<Span>,
     /// Every value, register, block, variable and function that the line names, from left to right.
     /// Broken lines have them too, as far as they could be read.
     pub mentions: Box<[Mention]>,
+}
+
+impl Statement {
+    /// The comment, if it has none of C's marks and so is not Mesa's: `; lane number` or `<- wrong`.
+    pub fn note(&self, content: &str) -> Option<Comment> {
+        self.comment.filter(|comment| !content[comment.span].starts_with('/'))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,6 +69,11 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Why the line is broken, if it is.
+    pub fn cause(&self) -> Option<Cause> {
+        if let Kind::Broken(broken) = self { Some(broken.error.cause) } else { None }
+    }
+
     /// Whether the line starts with a closing brace, or was meant to.
     pub fn closes(&self) -> bool {
         match self {
@@ -195,7 +208,7 @@ pub enum Role {
     Definition,
     /// A source, a jump's target, a phi's predecessor, a callee, or a register that is read or written.
     Use,
-    /// In a comment that Mesa derives: `preds:`, `succs:`, or a deref's path.
+    /// In a comment that Mesa derives: `preds:`, `succs:`, or a deref's path. Or in a note.
     Comment,
 }
 
@@ -233,6 +246,32 @@ pub struct SyntaxError {
     /// The message, with `{}` where the subject goes.
     pub(crate) template: &'static str,
     pub(crate) subject: Span,
+    pub(crate) cause: Cause,
+}
+
+/// How a line came to be broken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// A lost comma or bracket, a half-typed line, or anything else that nobody would leave so.
+    Mistake,
+    /// The line is past a limit, and was not parsed.
+    TooLong,
+    /// `32 %5 = ...`
+    Ellipsis,
+    /// Something stands for a part, or a part is left out: `iand %1, 0x3f`, `if ready {`, `deref_var &x`.
+    Shorthand,
+    /// `u2u8 %4Segmentation fault`
+    Interrupted,
+    /// A sentence, or another program's message.
+    Prose,
+}
+
+impl Cause {
+    /// Whether a fragment may have such a line.
+    pub fn is_informal(self) -> bool {
+        !matches!(self, Cause::Mistake | Cause::TooLong)
+    }
 }
 
 impl SyntaxError {

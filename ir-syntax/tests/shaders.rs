@@ -113,6 +113,18 @@ fn a_log_may_stop_anywhere() {
 }
 
 #[test]
+fn a_log_that_stops_before_the_code_is_cut_off() {
+    for end in SHADER.find("workgroup_size").unwrap()..SHADER.find("block b0").unwrap() {
+        assert!(only_shader(&SHADER[..end]).cut_off, "{}", &SHADER[..end]);
+    }
+}
+
+#[test]
+fn a_fence_is_no_title() {
+    assert_eq!(only_shader(&format!("```nir\n{SHADER}```\n")).title, None);
+}
+
+#[test]
 fn only_the_end_blocks_label_awaits_the_last_brace() {
     let start = "impl main {\n\tblock block_0:\n\tvec1 1 ssa_0 = undefined\n";
     assert!(only_shader(&format!("{start}\tif ssa_0 {{\n\t\tblock block_1:\n")).cut_off);

@@ -85,6 +85,8 @@ codes! {
     Empty "empty" Info "In an editor, the file is empty. Its quick fixes insert a skeleton."
     Unused "unused" Hint "Nothing uses this value, and `opt_dce` would remove it."
     NonTrivialRegister "non-trivial-register" Hint "A register access needs the copy that `trivialize_registers` adds."
+    Informal "informal" Hint "A fragment has what Mesa never prints, so something about that line is unknown."
+    Coordinates "coordinates" Warning "A texture instruction's coordinate doesn't suit the type of its texture."
 }
 
 /// A finding in the text of a shader. Ranges are in bytes, from the start of that text.

@@ -204,6 +204,11 @@ impl Op {
             || matches!(self, Op::Opaque(opaque) if opaque.name.is_empty() || opaque.name == "load_const")
     }
 
+    /// Whether it stands for a line that could not be read.
+    pub(crate) fn is_unread(&self) -> bool {
+        matches!(self, Op::Opaque(opaque) if opaque.name.is_empty())
+    }
+
     /// Whether it belongs at the very end of a block.
     pub fn ends_block(&self) -> bool {
         matches!(self, Op::Jump(_) | Op::If | Op::Gap)

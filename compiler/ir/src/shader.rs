@@ -67,6 +67,22 @@ impl Shader {
         self.bodies().any(|(_, body)| body.is_fragment())
     }
 
+    /// A fragment that a run could get to: the entry point, its preamble, or a function that they call.
+    pub fn reachable_fragment(&self) -> Option<&Body> {
+        let mut is_seen = vec![false; self.functions.len()];
+        let mut unvisited: Vec<Func> = self.entry_point.into_iter().collect();
+        while let Some(func) = unvisited.pop() {
+            let Some(body) = &self.functions[func].body else { continue };
+            if body.is_fragment() {
+                return Some(body);
+            }
+            if !std::mem::replace(&mut is_seen[func.as_u32() as usize], true) {
+                unvisited.extend(body.callees().chain(body.preamble));
+            }
+        }
+        None
+    }
+
     pub fn instruction_count(&self) -> usize {
         self.bodies().map(|(_, body)| body.instruction_count()).sum()
     }

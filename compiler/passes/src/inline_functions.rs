@@ -101,7 +101,7 @@ struct Template {
 
 impl Template {
     fn new(shader: &Shader, func: Func) -> Result<Self, &'static str> {
-        let mut body = shader.functions[func].body.clone().ok_or("names a function with no `impl`")?;
+        let mut body = shader.functions[func].body.clone().ok_or("names a function with no complete `impl`")?;
         if body.locals.iter().any(|&var| shader.variables[var].has_initializer()) {
             return Err("names a function whose locals have initializers");
         }

@@ -12,6 +12,7 @@ mod places;
 mod registers;
 mod registry;
 mod rewrite;
+mod set_aside;
 mod ssa;
 
 mod convert_from_ssa;

@@ -49,7 +49,8 @@ pub(crate) fn run(shader: &mut Shader, context: &Context) -> Outcome {
 
 /// Goes round the passes until each has seen the shader as it is.
 fn repeat(passes: &[Pass], shader: &mut Shader, context: &Context) -> Result<(), Refusal> {
-    let passes: Vec<&Pass> = passes.iter().filter(|pass| pass.check_needs(shader).is_ok()).collect();
+    let applies = |pass: &&Pass| shader.bodies().any(|(_, body)| pass.obstacle(body).is_none());
+    let passes: Vec<&Pass> = passes.iter().filter(applies).collect();
     let mut idle = 0;
     for pass in passes.iter().cycle().take(MAX_ROUNDS * passes.len()) {
         idle = if pass.run(shader, context)? { 0 } else { idle + 1 };

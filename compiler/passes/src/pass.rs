@@ -3,8 +3,11 @@
 use std::ops::Range;
 
 use nir_eval::alu::FloatControls;
-use nir_ir::{Body, Header, Instr, MAX_NESTING, Op, Shader};
+use nir_ir::{Body, Func, Header, Instr, MAX_NESTING, Op, Shader};
+use rustc_hash::FxHashMap;
 
+use crate::registry::OTHER_NAMES;
+use crate::set_aside::SetAside;
 use crate::{Options, PASSES, control_flow, marks};
 
 /// An entry of [`PASSES`].
@@ -15,9 +18,9 @@ pub struct Pass {
     pub summary: &'static str,
     /// It rewrites each instruction by itself, so it can apply to a selection of lines.
     pub is_local: bool,
-    /// It refuses fragments.
+    /// It leaves fragments alone, and refuses a shader that has no other function.
     pub needs_complete: bool,
-    /// It refuses functions with `goto`.
+    /// Likewise, for functions with `goto`.
     pub needs_structure: bool,
     run: Run,
 }
@@ -74,6 +77,7 @@ impl Pass {
     /// The pass that a user names, with or without `nir_`. Code uses a constant, such as [`Pass::OPT_DCE`].
     pub fn find(name: &str) -> Option<&'static Pass> {
         let name = name.strip_prefix("nir_").unwrap_or(name);
+        let name = OTHER_NAMES.iter().find(|(other, _)| *other == name).map_or(name, |(_, pass)| pass.name);
         PASSES.iter().find(|pass| pass.name == name)
     }
 
@@ -88,7 +92,8 @@ impl Pass {
         if selection.is_some() && !self.is_local {
             return Err(Refusal::new("the pass cannot be limited to a selection"));
         }
-        let mut changed = shader.clone();
+        let (mut changed, faults) = (shader.clone(), faults_of_fragments(shader));
+        let aside = SetAside::take(&mut changed, |func, _| faults.get(&func).cloned())?;
         if !self.run(&mut changed, &Context { options, header: shader.header.clone(), selection })? {
             return Ok(None);
         }
@@ -99,6 +104,7 @@ impl Pass {
             return Err(Refusal::new(format!("ifs and loops would nest more than {MAX_NESTING} deep")));
         }
         marks::fill_in(shader, &mut changed);
+        aside.put_back(&mut changed);
         Ok(Some(changed))
     }
 
@@ -109,29 +115,44 @@ impl Pass {
     }
 
     pub(crate) fn run(&self, shader: &mut Shader, context: &Context) -> Outcome {
-        self.check_needs(shader)?;
-        match self.run {
+        let aside = SetAside::take(shader, |_, body| self.obstacle(body))?;
+        let outcome = match self.run {
             Run::WholeShader(run) => run(shader, context),
             Run::EachFunction(run) => {
                 shader.bodies_mut().try_fold(false, |progress, body| Ok(run(body, context)? || progress))
             }
-        }
+        };
+        aside.put_back(shader);
+        outcome
     }
 
-    pub(crate) fn check_needs(&self, shader: &Shader) -> Result<(), Refusal> {
-        for (_, body) in shader.bodies() {
-            let first = |is_cause: fn(&Op) -> bool| body.instrs().find(|&instr| is_cause(body.op(instr)));
-            let (reason, cause) = if self.needs_complete && body.is_fragment() {
-                ("the pass needs a complete function, and this is a fragment", first(|op| matches!(op, Op::Gap)))
-            } else if self.needs_structure && !body.is_structured() {
-                ("the pass needs ifs and loops, and this function uses `goto`", first(|op| matches!(op, Op::Jump(_))))
-            } else {
-                continue;
-            };
-            return Err(Refusal { reason: reason.into(), line: cause.and_then(|instr| body[instr].line) });
-        }
-        Ok(())
+    /// Why the pass cannot take this function.
+    pub(crate) fn obstacle(&self, body: &Body) -> Option<Refusal> {
+        let (reason, line) = if self.needs_complete && body.is_fragment() {
+            ("the pass needs a complete function, and this is a fragment", body.first_unknown_line())
+        } else if self.needs_structure && !body.is_structured() {
+            let jump = body.instrs().find(|&instr| matches!(body.op(instr), Op::Jump(_)));
+            ("the pass needs ifs and loops, and this function uses `goto`", jump.and_then(|jump| body[jump].line))
+        } else {
+            body.ambiguity().map(|(line, reason)| (reason, Some(line)))?
+        };
+        Some(Refusal { reason: reason.into(), line })
     }
+}
+
+/// What is wrong with each fragment as it stands. It gets no diagnostic where the missing text might explain it.
+fn faults_of_fragments(shader: &Shader) -> FxHashMap<Func, Refusal> {
+    let mut faults = FxHashMap::default();
+    let problems = if shader.is_fragment() { nir_ir::validate(shader) } else { Vec::new() };
+    for problem in problems {
+        if let Some((func, instr)) = problem.place.instr(shader)
+            && let Some(body) = shader.functions[func].body.as_ref().filter(|body| body.is_fragment())
+        {
+            let reason = format!("as it stands, {}", problem.message);
+            faults.entry(func).or_insert(Refusal { reason, line: body[instr].line });
+        }
+    }
+    faults
 }
 
 /// The words of the registry.

@@ -14,6 +14,13 @@ macro_rules! registry {
     };
 }
 
+/// What Mesa calls some of the passes today.
+pub(crate) const OTHER_NAMES: [(&str, &Pass); 3] = [
+    ("opt_copy_prop", &Pass::COPY_PROP),
+    ("lower_all_phis_to_scalar", &Pass::LOWER_PHIS_TO_SCALAR),
+    ("radv_nir_lower_abi", &Pass::RADV_LOWER_ABI),
+];
+
 registry! {
     // Data flow
     COPY_PROP = Pass::on_functions("copy_prop", copy_prop::run, "Reads through `mov` and `vec` copies").local();

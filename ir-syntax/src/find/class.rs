@@ -39,10 +39,11 @@ pub(crate) fn is_code(content: &[u8]) -> bool {
     matches!(classify(content), Class::Label | Class::Instruction)
 }
 
-/// Whether content that is not NIR has a value in it, as a mistyped instruction would.
+/// Whether content that is not NIR has a value in it, as a mistyped instruction would, or is an `if` in words.
 pub(super) fn resembles_code(content: &[u8]) -> bool {
     let has = |part| contains(content, part);
-    (has("%") || has("ssa_")) && (has(" = ") || has("@") || content.ends_with(b"{"))
+    let opens = content.ends_with(b"{");
+    (has("%") || has("ssa_")) && (has(" = ") || has("@") || opens) || opens && content.starts_with(b"if ")
 }
 
 /// Whether these lines could have an elision or a fence among them.
@@ -63,6 +64,7 @@ pub(super) fn classify(content: &[u8]) -> Class {
         b'@' => intrinsic(&content[1..]),
         b'}' => closer(trim_start(&content[1..])),
         b'/' => comment(content),
+        b'%' | b's' if is_sizeless_def(content) => Class::Instruction,
         b'%' | b'*' if is_assigned(content.strip_prefix(b"*").unwrap_or(content)) => Class::Plausible,
         _ if content.starts_with(b"```") || content.starts_with(b"~~~") => Class::Fence,
         _ if is_elision(content) => Class::Elision,
@@ -78,9 +80,12 @@ fn by_first_word(content: &[u8]) -> Class {
         b"con" | b"div" if is_spaced && rest.first().is_some_and(u8::is_ascii_digit) => {
             after_size(skip_size(rest)).unwrap_or(Class::Plausible)
         }
+        b"con" | b"div" if is_spaced && is_sizeless_def(rest) => Class::Instruction,
         b"con" | b"div" if is_spaced => statement(split_word(rest)).unwrap_or(Class::Plausible),
         b"con" | b"div" if rest.is_empty() => Class::Plausible,
-        [b'v', b'e', b'c', b'0'..=b'9', ..] if is_spaced => after_size(skip_size(rest)).unwrap_or(Class::Other),
+        [b'v', b'e', b'c', b'0'..=b'9', ..] if is_spaced => {
+            after_size(skip_size(rest).or(rest.starts_with(b"ssa_").then_some(rest))).unwrap_or(Class::Other)
+        }
         b"decl_var" | b"decl_function" | b"decl_reg" => Class::Declaration,
         b"struct" if content.ends_with(b"{") => Class::Declaration,
         b"impl" if is_spaced || rest.is_empty() => Class::Impl,
@@ -156,6 +161,17 @@ fn is_assigned(text: &[u8]) -> bool {
     }
 }
 
+/// Whether the text is such as `%5 = iadd %1, %2`. After the opcode LLVM has a type, and SPIR-V's start with a capital.
+fn is_sizeless_def(text: &[u8]) -> bool {
+    let Some([b'=', b' ', operation @ ..]) = skip_value(text).map(trim_start) else { return false };
+    match split_word(operation) {
+        _ if text.starts_with(b"ssa_") => true,
+        ([], [b'@', b'a'..=b'z', ..] | [b'.', b'.', b'.', ..]) | (b"load_const" | b"undefined", _) => true,
+        ([b'a'..=b'z', ..], [b' ', sources @ ..]) => skip_value(sources).is_some() && !contains(sources, " : "),
+        _ => false,
+    }
+}
+
 #[inline]
 fn skip_value(text: &[u8]) -> Option<&[u8]> {
     let number = text.strip_prefix(b"%").or_else(|| text.strip_prefix(b"ssa_"))?;
@@ -164,7 +180,9 @@ fn skip_value(text: &[u8]) -> Option<&[u8]> {
 
 fn intrinsic(text: &[u8]) -> Class {
     match split_word(text) {
-        ([_, ..], [b' ', b'(', rest @ ..]) if rest.starts_with(b")") || skip_value(rest).is_some() => {
+        ([_, ..], [b' ', b'(', rest @ ..])
+            if rest.starts_with(b")") || rest.starts_with(b"...") || skip_value(rest).is_some() =>
+        {
             Class::Instruction
         }
         (_, [] | [b'(', ..] | [b' ', b'(' | b'/' | b'%', ..]) => Class::Plausible,

@@ -9,7 +9,8 @@ use std::ops::Range;
 
 use super::class::{Class, classify, may_hold_interruption, resembles_code};
 use crate::Prefix;
-use crate::lines::{Lines, line_above, line_start};
+use crate::lines::{Lines, line_above, line_start, trim_end};
+use crate::prefix::raw_string_end;
 
 pub(super) struct Extent {
     pub end: usize,
@@ -29,17 +30,21 @@ pub(super) fn measure(text: &[u8], start: usize, prefix: &Prefix, has_header: bo
     let mut scan = Scan { has_header, ..Scan::default() };
     let mut lines = Lines::new(text, start);
     let (mut end, mut resume, mut next_brace) = (start, start, start);
+    let mut stops_within_line = false;
     while let Some(range) = lines.next() {
         let is_first = range.start == start;
         let line = Line::new(text, &range, prefix, is_first);
         if !is_first && range.end == text.len() && scan.is_cut_within(&line) {
-            resume = range.end;
+            (resume, stops_within_line) = (range.end, true);
             break;
         }
         match if is_first { Verdict::Inside } else { scan.judge(&line) } {
             Verdict::Inside => {
                 scan.accept(line);
                 end = lines.position;
+                if line.ends_raw_string {
+                    break;
+                }
                 if scan.phase == Phase::Body && line.class == Class::Instruction && end > next_brace {
                     next_brace = memchr::memchr2(b'{', b'}', &text[end..]).map_or(text.len(), |offset| end + offset);
                     lines.position = last_of_run(text, end..next_brace, prefix).unwrap_or(end);
@@ -49,7 +54,11 @@ pub(super) fn measure(text: &[u8], start: usize, prefix: &Prefix, has_header: bo
             Verdict::Outside => break,
         }
     }
-    let cut_off = scan.phase == Phase::Body && !scan.awaits_last_brace;
+    let cut_off = match scan.phase {
+        Phase::Preface => has_header,
+        Phase::Body => !scan.awaits_last_brace,
+        Phase::Closed | Phase::Fragment => stops_within_line,
+    };
     Extent { end, resume: resume.max(end), elided: scan.elided, cut_off }
 }
 
@@ -67,6 +76,7 @@ struct Line<'a> {
     content: &'a [u8],
     class: Class,
     indentation: usize,
+    ends_raw_string: bool,
 }
 
 impl<'a> Line<'a> {
@@ -76,8 +86,19 @@ impl<'a> Line<'a> {
             return Line { class: Class::Unprefixed, ..Line::default() };
         };
         let margin = &text[range.start..content.start];
-        let content = &text[content];
-        Line { content, class: classify(content), indentation: margin.len() - margin.trim_ascii_end().len() }
+        let ends_raw_string = raw_string_end(trim_end(&text[content.end..range.end])).is_some();
+        let (content, indentation) = (&text[content], margin.len() - margin.trim_ascii_end().len());
+        Line { content, class: classify(content), indentation, ends_raw_string }
+    }
+
+    /// Whether this could be the rest of `above`, which was wrapped.
+    fn continues(&self, above: &Line) -> bool {
+        let count = |line: &Line, mark| line.content.iter().filter(|&&byte| byte == mark).count();
+        let closes_list = count(self, b')') > count(self, b'(');
+        let is_list = self.content.starts_with(b"(") && self.content.contains(&b'=');
+        matches!(above.class, Class::Instruction | Class::Plausible | Class::Other)
+            && (above.content.ends_with(b",") || count(above, b'(') > count(above, b')') || closes_list || is_list)
+            && raw_string_end(self.content).is_none()
     }
 
     fn opens(&self) -> bool {
@@ -179,6 +200,9 @@ impl<'a> Scan<'a> {
             // The same function again, as after a pass.
             (Class::Impl, _) if line.content == self.first_impl && self.last.class != Class::Declaration => {
                 Verdict::Outside
+            }
+            (Class::Other, Phase::Body | Phase::Fragment) if self.gap.is_empty() && line.continues(&self.last) => {
+                Verdict::Inside
             }
             (_, Phase::Preface) => self.judge_in_preface(line),
             (_, Phase::Body) => self.judge_in_body(line),

@@ -20,12 +20,14 @@ pub struct Shader {
     pub range: Range<usize>,
     /// The number of the first line, from 0.
     pub first_line: usize,
-    /// The content of the line above, unless that is blank or part of another shader.
+    /// The content of the line above, unless that is blank, a Markdown fence or part of another shader.
+    /// [`pass_name`](crate::pass_name) tells whether it is about this shader.
     pub title: Option<Range<usize>>,
     pub prefix: Prefix,
     /// Has `...` in it.
     pub elided: bool,
-    /// Stops inside an `impl`, and not because a `}` was lost.
+    /// Stops inside an `impl`, and not because a `}` was lost; or has a header, and stops before its first `impl` or
+    /// within a declaration.
     pub cut_off: bool,
     /// Starts with `shader: MESA_SHADER_`. See [`find_shaders`].
     pub is_boundary: bool,
@@ -80,7 +82,7 @@ impl Iterator for Finder<'_> {
         Some(Shader {
             range: start..extent.end,
             first_line: self.counted.1,
-            title: title.filter(|title| !title.is_empty()),
+            title: title.filter(|title| !matches!(classify(&self.text[title.clone()]), Class::Blank | Class::Fence)),
             prefix,
             elided: extent.elided,
             cut_off: extent.cut_off,
@@ -175,7 +177,7 @@ fn is_mistyped_header(content: &[u8]) -> bool {
 fn evidence<'a>(line: &[u8], following: impl Iterator<Item = &'a [u8]>) -> Option<Prefix> {
     let line = trim_end(line);
     let (offset, class) = (0..line.len().min(LONGEST_PREFIX))
-        .filter(|&at| may_start_evidence(&line[at..]) && follows_prefix(&line[..at]))
+        .filter(|&at| may_start_evidence(&line[at..]) && follows_prefix(&line[..at]) || may_start_sizeless(line, at))
         .map(|at| (at, classify(&line[at..])))
         .find(|&(at, class)| match class {
             Class::Declaration => line[at..].starts_with(b"decl_"),
@@ -192,7 +194,7 @@ fn evidence<'a>(line: &[u8], following: impl Iterator<Item = &'a [u8]>) -> Optio
     };
     let is_wordy = line[..offset].iter().any(u8::is_ascii_alphabetic) && !prefix.is_empty();
     // Rust has `impl Name {` too, and prose may quote an instruction.
-    let stands_alone = class != Class::Impl && (!is_wordy || trim_end(&line[..offset]).ends_with(b":"));
+    let stands_alone = class != Class::Impl && (!is_wordy || matches!(trim_end(&line[..offset]), [.., b':' | b'`']));
     if is_nir(class_under(&prefix, next)) {
         Some(prefix)
     } else if !prefix.is_empty() && is_nir(class_under(&Prefix::default(), next)) && line[offset - 1] != b' ' {
@@ -219,9 +221,16 @@ fn may_start_evidence(text: &[u8]) -> bool {
     )
 }
 
+/// Back ends write `v1: %5 = v_mov_b32 %4`, so a def with no size counts only after a prefix of punctuation.
+fn may_start_sizeless(line: &[u8], at: usize) -> bool {
+    let before = &line[..at];
+    matches!(line[at..], [b'%', ..] | [b's', b's', ..])
+        && (before.last() == Some(&b'`') || !before.iter().any(u8::is_ascii_alphanumeric) && follows_prefix(before))
+}
+
 /// Whether a prefix can end like this.
 fn follows_prefix(before: &[u8]) -> bool {
-    matches!(before, [] | [.., b' ' | b'\t' | b'>' | b':' | b']' | b'|'] | [b'+' | b'-'] | [.., b'"', b'('])
+    matches!(before, [] | [.., b' ' | b'\t' | b'>' | b':' | b']' | b'|' | b'`'] | [b'+' | b'-'] | [.., b'"', b'('])
         || matches!(before, [.., b'0'..=b'9' | b'[', b'm' | b'K'] | [0xef, 0xbb, 0xbf] | [.., 0xc2, 0xa0])
 }
 

@@ -3,7 +3,7 @@
 use super::declaration::is_precision;
 use super::operand::{expect_operand, indices};
 use super::tree::{Cursor, Read};
-use crate::{Deref, DerefStep, Operation, Span, Subscript};
+use crate::{Deref, DerefStep, Operation, Span, Subscript, SyntaxError};
 
 const NO_PARENT: &str = "expected the parent of {}, such as `%1`";
 
@@ -14,7 +14,8 @@ pub(super) fn deref(mut node: Cursor) -> Read<(Span, Operation)> {
     (node.subject, step_node.subject) = (opcode.span, opcode.span);
     let step = step(step_node, opcode.kind)?;
 
-    let pointee = node.expect("pointee", "expected the mode and type of {}, such as `(ssbo vec4)`")?.span.shrink(1, 1);
+    let pointee = node.expect("pointee", "expected the mode and type of {}, such as `(ssbo vec4)`");
+    let pointee = pointee.map_err(SyntaxError::by_shorthand)?.span.shrink(1, 1);
     let (modes, type_name) = pointee.split_once(text, " ").unwrap_or_default();
     let (precision, type_name) = match type_name.split_once(text, " ") {
         Some((precision, rest)) if is_precision(&text[precision]) => (Some(precision), rest),
@@ -41,7 +42,7 @@ fn step(mut node: Cursor, opcode: &str) -> Read<DerefStep> {
         let type_name = cast.shrink(1, 2).trim(node.tree.text);
         return Ok(DerefStep::Cast { type_name, parent: expect_operand(&mut node, NO_PARENT)? });
     }
-    node.expect("&", "expected `&` after {}")?;
+    node.expect_part("&", "expected `&` after {}")?;
     let name = |mut node: Cursor| node.accept_span("words").unwrap_or(node.here());
     match opcode {
         "deref_var" => Ok(DerefStep::Variable { name: name(node) }),

@@ -1,7 +1,7 @@
 //! Reads instructions.
 
 use super::deref::deref;
-use super::operand::{expect_operand, indices, sized_def};
+use super::operand::{self, expect_operand, indices, positional_indices, sized_def};
 use super::tree::{Cursor, Read};
 use crate::{
     Argument, Instruction, MoveDestination, Operand, Operation, ParallelMove, PhiSource, Span, Texture,
@@ -13,12 +13,16 @@ const NO_SOURCE: &str = "expected a source of {}, such as `%1`";
 pub(super) fn instruction(mut node: Cursor) -> Read<Instruction> {
     let mut def = None;
     if node.kind == "assignment" {
-        let defined = sized_def(node.expect_any("expected a def")?)?;
+        let def_node = node.expect_any("expected a def")?;
+        let defined = operand::def(def_node)?;
         node.subject = defined.value.name;
         node.expect("=", "expected `=` after {}")?;
-        node = node.expect_any("expected an opcode after `=`")?;
+        node = match node.next() {
+            Some(operation) => operation,
+            None => node.expect_part("alu", "expected an opcode after `=`")?,
+        };
         if node.kind == "copied" {
-            return parallel_copy(MoveDestination::Def(defined), node);
+            return parallel_copy(MoveDestination::Def(sized_def(def_node)?), node);
         }
         def = Some(defined);
     } else if node.kind == "parallel_copy" {
@@ -57,7 +61,7 @@ fn alu(mut node: Cursor) -> Read<Operation> {
 }
 
 fn constant(mut node: Cursor) -> Read<Operation> {
-    let first = node.expect("literals", "expected a value in parentheses after `load_const`")?;
+    let first = node.expect_part("literals", "expected a value in parentheses after `load_const`")?;
     let components = literals(first)?;
     while node.eat("=") {
         literals(node.expect("literals", "expected the same values in parentheses after `=`")?)?;
@@ -79,6 +83,7 @@ fn literals(mut node: Cursor) -> Read<Box<[Span]>> {
 
 fn intrinsic(mut node: Cursor) -> Read<(Span, Operation)> {
     node.subject = node.expect_any("expected `@`")?.span;
+    let is_old_syntax = &node.tree.text[node.subject] == "intrinsic";
     let name = node.expect("intrinsic_name", "expected an intrinsic's name after `{}`")?.span;
     node.subject = node.subject.to(name);
     let (mut sources, mut found_indices, mut lists) = (Box::default(), None, 0);
@@ -87,7 +92,9 @@ fn intrinsic(mut node: Cursor) -> Read<(Span, Operation)> {
     {
         list.next();
         lists += 1;
-        if lists == 2 || list.peek() == "index" {
+        if lists == 2 && is_old_syntax && list.peek() == "number" {
+            found_indices = Some(positional_indices(&mut list)?);
+        } else if lists == 2 || list.peek() == "index" {
             found_indices = Some(indices(&mut list)?);
         } else if !list.eat(")") {
             sources = list.list(|list| expect_operand(list, NO_SOURCE))?;
@@ -106,7 +113,7 @@ fn intrinsic(mut node: Cursor) -> Read<(Span, Operation)> {
 fn texture(mut node: Cursor) -> Read<(Span, Operation)> {
     node.next();
     let result_type = node.expect("type", "expected a result type such as `float32`")?.span;
-    node.expect(")", "expected `)` after the result type")?;
+    node.expect_part(")", "expected `)` after the result type")?;
     node.subject = node.expect("opcode", "expected a texture opcode after the result type")?.span;
     let prefetch = node.eat("(pre-dispatchable)");
     node.eat(",");
@@ -133,7 +140,7 @@ fn texture(mut node: Cursor) -> Read<(Span, Operation)> {
 
 fn phi_source(list: &mut Cursor) -> Read<PhiSource> {
     const NO_BLOCK: &str = "expected a predecessor and its value, such as `b1: %2`";
-    let mut node = list.expect("phi_source", NO_BLOCK)?;
+    let mut node = list.expect_part("phi_source", NO_BLOCK)?;
     node.subject = node.expect_any(NO_BLOCK)?.span;
     node.expect(":", "expected `:` after {}")?;
     Ok(PhiSource { block: node.subject, operand: expect_operand(&mut node, "expected the value that comes from {}")? })
@@ -147,7 +154,7 @@ fn call(mut node: Cursor) -> Read<Operation> {
     let indirect = node.accept("indirect").map(indirect_callee).transpose()?.map(Box::new);
     let argument = |list: &mut Cursor| {
         const NO_ARGUMENT: &str = "expected an argument, such as `%1`";
-        let mut node = list.expect("argument", NO_ARGUMENT)?;
+        let mut node = list.expect_part("argument", NO_ARGUMENT)?;
         Ok(Argument { name: node.accept_span("parameter_name"), operand: expect_operand(&mut node, NO_ARGUMENT)? })
     };
     let arguments = if node.is_done() { Box::default() } else { node.list(argument)? };

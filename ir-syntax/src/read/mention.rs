@@ -6,6 +6,11 @@ use crate::{DerefStep, Entity, Initializer, Instruction, Kind, Mention, Operatio
 pub(super) fn mentions(tree: &Tree, kind: &Kind) -> Box<[Mention]> {
     let mut mentions = Vec::new();
     collect(tree.text, &tree.root, &mut mentions);
+    if let Some(note) = super::informal::note(tree).filter(|_| kind.cause().is_none()) {
+        for mention in mentions.iter_mut().filter(|mention| mention.span.start >= note.span.start) {
+            mention.role = Role::Comment;
+        }
+    }
     let mut add = |span, entity, role| mentions.push(Mention { span, entity, role });
     // The grammar cannot tell a variable's name from its qualifiers, and does not look into comments.
     match kind {

@@ -1,6 +1,6 @@
 //! Reads the parts that many statements share: defs, operands and indices.
 
-use super::tree::{Cursor, Read};
+use super::tree::{Cursor, Read, wrong};
 use crate::{Def, Divergence, Element, Index, Operand, RepeatedConstant, Size, Span, Value};
 
 pub(super) fn divergence(parent: &mut Cursor) -> Option<Divergence> {
@@ -11,7 +11,7 @@ pub(super) fn size(mut node: Cursor) -> Read<Size> {
     let span = node.span;
     if let Some(vector) = node.accept_span("vector") {
         node.subject = vector;
-        let bits = node.expect("number", "expected a bit size after `{}`")?.span;
+        let bits = node.expect_part("number", "expected a bit size after `{}`")?.span;
         return Ok(Size { span, bits, components: Some(vector.shrink("vec".len(), 0)) });
     }
     Ok(match span.split_once(node.tree.text, "x") {
@@ -30,17 +30,26 @@ pub(super) fn def(mut node: Cursor) -> Read<Def> {
     Ok(Def { span: node.span, divergence, size, value, suffix: suffix(&mut node) })
 }
 
+/// The def of a parallel copy. Without a size, `%3 = %1 + %2` would start like one.
 pub(super) fn sized_def(mut node: Cursor) -> Read<Def> {
     let def = def(node)?;
     if def.size.is_none() && !def.value.is_register {
         node.subject = def.value.name;
-        return Err(node.missing("expected a size such as `32` or `32x4` before {}"));
+        return Err(node.missing("expected a size such as `32` or `32x4` before {}").by_shorthand());
     }
     Ok(def)
 }
 
 fn value(parent: &mut Cursor) -> Read<Value> {
-    let mut node = parent.expect_any("expected a value such as `%1` after `{}`")?;
+    let text = parent.tree.text;
+    let mut node = parent.expect_any("expected a value such as `%1` after `{}`").map_err(|error| {
+        // `con %sum = iadd %1, %2`
+        if text[error.span.start as usize..].starts_with('%') && text.contains(" = ") {
+            error.by_shorthand()
+        } else {
+            error
+        }
+    })?;
     if node.kind != "element" {
         return Ok(Value { name: node.span, is_register: node.kind == "register", element: None });
     }
@@ -65,7 +74,7 @@ fn suffix(parent: &mut Cursor) -> Option<Span> {
 pub(super) fn expect_operand(parent: &mut Cursor, message: &'static str) -> Read<Operand> {
     match parent.accept("modified") {
         Some(node) => modified(node),
-        None => operand(parent.expect("operand", message)?),
+        None => operand(parent.expect_part("operand", message)?),
     }
 }
 
@@ -91,14 +100,31 @@ fn modified(mut node: Cursor) -> Read<Operand> {
 
 /// The indices that come next, and the `)` after them.
 pub(super) fn indices(list: &mut Cursor) -> Read<Box<[Index]>> {
+    indices_with(list, index)
+}
+
+/// Likewise, for the bare numbers that Mesa printed before 22.3.
+pub(super) fn positional_indices(list: &mut Cursor) -> Read<Box<[Index]>> {
+    indices_with(list, |list| {
+        let span = list.expect("number", "expected a number as an index of {}")?.span;
+        Ok(Index { span, key: Span { end: span.start, ..span }, value: span })
+    })
+}
+
+fn indices_with(list: &mut Cursor, index: fn(&mut Cursor) -> Read<Index>) -> Read<Box<[Index]>> {
+    // Each index is compared with those before it.
+    const MOST_INDICES: usize = 256;
     let indices = if list.peek() == ")" { Box::default() } else { list.list(index)? };
+    if let Some(index) = indices.get(MOST_INDICES) {
+        return Err(wrong(index.span, "an instruction has at most 256 indices"));
+    }
     list.expect(")", "expected `,` or `)` after an index of {}")?;
     Ok(indices)
 }
 
 fn index(list: &mut Cursor) -> Read<Index> {
     const NO_INDEX: &str = "expected an index of {}, such as `base=0`";
-    let mut node = list.expect("index", NO_INDEX)?;
+    let mut node = list.expect_part("index", NO_INDEX)?;
     let key = node.expect_any(NO_INDEX)?.span;
     node.eat("=");
     let value = match node.next() {

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use tree_sitter::{Parser, TreeCursor};
 use tree_sitter_language::LanguageFn;
 
-use crate::{Span, SyntaxError};
+use crate::{Cause, Span, SyntaxError};
 
 pub(super) type Read<T> = Result<T, SyntaxError>;
 
@@ -129,6 +129,16 @@ impl<'a> Cursor<'a> {
         self.accept(kind).ok_or_else(|| self.missing(message))
     }
 
+    /// Like `expect`, for a part in whose place people write a literal, a name or an expression.
+    pub(super) fn expect_part(&mut self, kind: &str, message: &'static str) -> Read<Cursor<'a>> {
+        self.accept(kind).ok_or_else(|| {
+            let error = self.missing(message);
+            let rest = self.tree.text[self.position as usize..].trim_ascii_start();
+            let is_replaced = error.span.start >= self.position && !rest.starts_with([')', ']', '{', ',']);
+            if is_replaced { error.by_shorthand() } else { error }
+        })
+    }
+
     pub(super) fn expect_any(&mut self, message: &'static str) -> Read<Cursor<'a>> {
         self.next().ok_or_else(|| self.missing(message))
     }
@@ -147,7 +157,7 @@ impl<'a> Cursor<'a> {
         let tokens = &self.tree.tokens;
         let next = tokens.get(tokens.partition_point(|token| token.start < self.position));
         let span = next.map(|token| token.first_word(self.tree.text)).or(tokens.last().copied()).unwrap_or(self.span);
-        SyntaxError { span, template: message, subject: self.subject }
+        SyntaxError { span, template: message, subject: self.subject, cause: Cause::Mistake }
     }
 }
 
@@ -163,5 +173,11 @@ impl<'a> Iterator for Cursor<'a> {
 
 /// An error about the text of `span`.
 pub(super) fn wrong(span: Span, message: &'static str) -> SyntaxError {
-    SyntaxError { span, template: message, subject: span }
+    SyntaxError { span, template: message, subject: span, cause: Cause::Mistake }
+}
+
+impl SyntaxError {
+    pub(super) fn by_shorthand(self) -> SyntaxError {
+        SyntaxError { cause: Cause::Shorthand, ..self }
+    }
 }

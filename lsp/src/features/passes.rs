@@ -41,9 +41,7 @@ pub(crate) fn require_valid(shader: &Analysis) -> Result<(), Refusal> {
         let reason = format!("the shader has {errors} to mend first: {}", first.message);
         return Err(Refusal { reason, line: shader.source.line_at(first.range.start).map(|line| line.index) });
     }
-    // The diagnostics of a fragment leave out the problems that its missing text might explain.
-    let hidden = if shader.ir().is_fragment() { nir_ir::validate(shader.ir()).pop() } else { None };
-    hidden.map_or(Ok(()), |problem| Err(Refusal { reason: format!("as it stands, {}", problem.message), line: None }))
+    Ok(())
 }
 
 /// "12 fewer instructions"

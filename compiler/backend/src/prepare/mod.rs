@@ -62,8 +62,12 @@ impl Prepared {
     fn accept(shader: &Shader) -> Result<Self, Error> {
         let refuse = |reason: &str| Err(Error::new(None, format!("cannot compile {reason}")));
         let Some(entry) = shader.entry_point() else { return refuse("a shader with no entry point") };
-        if shader.is_fragment() {
-            return refuse("a fragment, only a complete shader");
+        if let Some(fragment) = shader.reachable_fragment() {
+            return Err(Error::new(fragment.first_unknown_line(), "cannot compile a fragment, only a complete shader"));
+        }
+        let mut shader = shader.clone();
+        for function in shader.functions.values_mut() {
+            function.body.take_if(|body| body.is_fragment());
         }
         if shader.bodies().any(|(_, body)| !body.is_structured()) {
             return refuse("a shader with `goto`, only one with ifs and loops");
@@ -75,7 +79,7 @@ impl Prepared {
         // Mesa leaves out a size that is 0.
         let bytes = |key| shader.header.count(key).or_if_absent(0).map_err(in_header);
         let (shared_bytes, scratch_bytes) = (bytes(HeaderKey::shared_size)?, bytes(HeaderKey::scratch)?);
-        Ok(Self { shader: shader.clone(), entry, shared_bytes, scratch_bytes, float_mode, is_from_driver: false })
+        Ok(Self { shader, entry, shared_bytes, scratch_bytes, float_mode, is_from_driver: false })
     }
 
     /// Leaves one function in scalar SSA form, on the driver's ABI, and optimized.

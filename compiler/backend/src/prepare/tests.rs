@@ -132,6 +132,13 @@ fn refusals_say_why() {
 }
 
 #[test]
+fn only_a_fragment_that_is_called_is_refused() {
+    let shader = |code| format!("shader: MESA_SHADER_COMPUTE\nimpl cut {{\n32 %0 = ...\n}}\nimpl main {{\n{code}}}\n");
+    assert!(prepared(&shader("block b0:\n")).is_ok());
+    assert_eq!(prepared(&shader("call cut\n")).err().unwrap().line, Some(2));
+}
+
+#[test]
 fn random_shaders_keep_their_meaning() {
     for seed in 0..12 {
         check(&nir_generator::shader(seed));

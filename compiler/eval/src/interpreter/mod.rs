@@ -54,7 +54,9 @@ const ENTRY_BYTES: u64 = 64;
 /// Runs a compute shader on the buffers of `dispatch`. Undefined values are zero.
 pub fn run(shader: &Shader, dispatch: &mut Dispatch) -> Result<(), RunError> {
     let launch = Launch::new(shader, dispatch.groups, MAX_STEPS)?;
-    execute(&Program::new(shader, None)?, launch, &mut buffers::Buffers(&mut dispatch.buffers)).map(drop)
+    let missing_text = || shader.reachable_fragment()?.first_unknown_line();
+    let program = Program::new(shader, None).map_err(|problem| problem.at(missing_text()))?;
+    execute(&program, launch, &mut buffers::Buffers(&mut dispatch.buffers)).map(drop)
 }
 
 /// Runs every workgroup of `launch`, and counts the steps.

@@ -33,7 +33,7 @@ pub(crate) struct Program<'a> {
 impl<'a> Program<'a> {
     /// `sibling` is another version of the shader, which may name struct fields that this one only copies.
     pub(crate) fn new(shader: &'a Shader, sibling: Option<&Shader>) -> Outcome<Self> {
-        if shader.is_fragment() {
+        if shader.reachable_fragment().is_some() {
             return Err(Problem::cannot("this is a fragment, and only a complete shader can run"));
         }
         let mut initializers = SecondaryMap::new();
@@ -44,10 +44,12 @@ impl<'a> Program<'a> {
         let header = &shader.header;
         let count = |key| Ok(header.count(key).optional().map_err(Problem::in_header)?.filter(|&count| count > 0));
         let size = |key| count(key).map(|size| size.map_or(DEFAULT_MEMORY_SIZE, u64::from));
+        let plan =
+            |function: &'a nir_ir::Function| function.body.as_ref().filter(|it| !it.is_fragment()).map(Plan::new);
         Ok(Self {
             shader,
             entry: shader.entry_point().ok_or_else(|| Problem::cannot("the shader has no function to start in"))?,
-            plans: shader.functions.values().map(|function| function.body.as_ref().map(Plan::new)).collect(),
+            plans: shader.functions.values().map(plan).collect(),
             fields: Fields::named_in([shader].into_iter().chain(sibling)),
             initializers,
             float_controls: FloatControls::decode(header).map_err(Problem::in_header)?,

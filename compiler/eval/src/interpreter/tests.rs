@@ -31,6 +31,11 @@ fn run(code: &str) -> String {
 }
 
 #[test]
+fn a_fragment_that_nothing_calls_is_no_obstacle() {
+    assert_eq!(run_with("", "32 %99 = mov %0", "impl cut {\n32 %0 = ...\n}\n"), "0 1 2 3 4 5 6 7");
+}
+
+#[test]
 fn subgroup_operations() {
     assert_eq!(run("32 %99 = @reduce (%0) (reduction_op=iadd, cluster_size=0)"), "6 6 6 6 16 16 16 16");
     assert_eq!(run("32 %99 = @reduce (%0) (reduction_op=umax, cluster_size=2)"), "1 1 3 3 5 5 7 7");

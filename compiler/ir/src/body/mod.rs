@@ -39,6 +39,7 @@ pub struct Body {
     /// The `i` of `%18.i`.
     pub(crate) debug_names: SecondaryMap<Value, SmolStr>,
     pub(crate) is_fragment: bool,
+    pub(crate) ambiguity: Option<(u32, SmolStr)>,
     pub(crate) is_structured: bool,
     /// It was read from the `ssa_5` syntax, so messages spell its names that way.
     pub(crate) is_old_syntax: bool,
@@ -65,6 +66,7 @@ impl Default for Body {
             regions: PrimaryMap::new(),
             debug_names: SecondaryMap::new(),
             is_fragment: false,
+            ambiguity: None,
             is_structured: true,
             is_old_syntax: false,
             locals: Vec::new(),
@@ -87,6 +89,17 @@ impl Body {
     /// and jumps and phis may name control flow that isn't here.
     pub fn is_fragment(&self) -> bool {
         self.is_fragment
+    }
+
+    /// The line of the first `...`, stray brace or instruction that could not be read.
+    pub fn first_unknown_line(&self) -> Option<u32> {
+        let is_unknown = |&instr: &Instr| matches!(self.op(instr), Op::Gap) || self.op(instr).is_unread();
+        self[self.instrs().find(is_unknown)?].line
+    }
+
+    /// Why nothing in this fragment can be rewritten safely, with the line: a name is defined twice, or a size is unknown.
+    pub fn ambiguity(&self) -> Option<(u32, &str)> {
+        self.ambiguity.as_ref().map(|(line, reason)| (*line, reason.as_str()))
     }
 
     /// Whether it has ifs and loops, rather than `goto`.

@@ -65,7 +65,7 @@ impl<'a> BodyPrinter<'a> {
         if self.old[end].line.is_some() || self.is_named[end] {
             self.print_label(end, None);
         }
-        if has_impl && last > first && self.item(last) == Item::Impl {
+        if last > first && self.item(last) == Item::Impl {
             self.pieces.push(Piece::kept(last, 0));
         }
     }
@@ -105,7 +105,7 @@ impl<'a> BodyPrinter<'a> {
                 || is_empty.is_none_or(|is_empty| is_empty == has_successors || is_empty && self.was_empty(block));
             self.old[block] == self.new[block] && suits && self.has_right_edges(*line, block)
         };
-        let piece = match line.filter(|line| self.reuse_lines && is_same(line)) {
+        let piece = match line.filter(|line| self.reuse_lines && is_same(line) || self.is_informal(line.index)) {
             Some(line) => Piece::kept(line.index, self.depth),
             None => {
                 let mut label = format!("{}block {}:", mark(self.new[block].divergent), self.speller.block(block));
@@ -184,15 +184,23 @@ impl<'a> BodyPrinter<'a> {
         let line = self.new[construct].lines[which].filter(|&line| self.item(line) == Item::Construct(construct));
         let is_same = || which > 0 || self.old[construct].divergent == self.new[construct].divergent;
         match line {
-            Some(line) if self.reuse_lines && is_same() => Piece::kept(line, self.depth),
+            Some(line) if self.reuse_lines && is_same() || self.is_informal(line) => Piece::kept(line, self.depth),
             _ => Piece::new(line, content, self.depth),
         }
     }
 
+    /// Whether spelling the brace or label on this line anew would lose some of its text.
+    fn is_informal(&self, line: u32) -> bool {
+        self.speller.source.text.statement(line).kind.cause().is_some()
+    }
+
     fn instr_piece(&self, instr: Instr, ending: &str) -> Piece {
         let line = self.new[instr].line.filter(|&line| self.item(line) == Item::Instr(instr));
+        // Only a fragment with such a line takes passes, and there the values that it names all stay.
+        let op = self.new.op(instr);
+        let is_unread = |line: Line| matches!(op, Op::Gap) || op.is_unread() || line.statement.kind.cause().is_some();
         match line.map(|line| self.speller.source.text.line(line)) {
-            Some(line) if matches!(self.new.op(instr), Op::Gap) || self.reuse_lines && self.is_same(instr, line) => {
+            Some(line) if is_unread(line) || self.reuse_lines && self.is_same(instr, line) => {
                 Piece::kept(line.index, self.depth)
             }
             replaces => Piece::new(line, self.speller.instr(instr, replaces) + ending, self.depth),

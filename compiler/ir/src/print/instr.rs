@@ -14,7 +14,7 @@ use crate::ops::{AluOp, Intrinsic, Kind, TexOp, TexSource};
 use crate::source::{Line, stale_constants};
 use crate::variable::COMPACT;
 use crate::{
-    AluFlags, Block, Body, Deref, DerefKind, Instr, Jump, Op, Role, Shader, Source, Src, Value, Var, Variable,
+    AluFlags, Block, Body, Deref, DerefKind, Instr, Jump, Op, Role, Shader, Shape, Source, Src, Value, Var, Variable,
 };
 
 pub(super) struct Speller<'a> {
@@ -66,6 +66,16 @@ impl<'a> Speller<'a> {
                 Some(written) => format!("load_const {written}"),
                 None => format!("load_const {}", self.definition_of_constant(instr, components)),
             },
+            Op::Intrinsic(intrinsic, indices)
+                if indices.check_understood().is_err() && self.positional(instr).is_some() =>
+            {
+                comment = None;
+                format!(
+                    "intrinsic {intrinsic} ({}) ({}",
+                    sources.join(", "),
+                    self.positional(instr).unwrap_or_default()
+                )
+            }
             Op::Intrinsic(intrinsic, indices) => {
                 let list =
                     |text: String| if text.is_empty() && !self.style.is_23_3 { text } else { format!(" ({text})") };
@@ -112,7 +122,8 @@ impl<'a> Speller<'a> {
         let was_flags =
             replaces.and_then(|line| line.comment()).is_some_and(|text| AluFlags::from_comment(text).1.is_empty());
         let comment = comment.filter(|_| !matches!(data.op, Op::If) && (data.op.alu().is_some() || !was_flags));
-        let def = data.def.map(|shape| format!("{}{shape} {} = ", mark(data.divergent), self.value(instr)));
+        let size = |shape: Shape| if shape.is_known() { format!("{shape} ") } else { String::new() };
+        let def = data.def.map(|shape| format!("{}{}{} = ", mark(data.divergent), size(shape), self.value(instr)));
         let line = format!("{}{}{}", def.unwrap_or_default(), operation.trim_end(), comment.unwrap_or_default());
         match replaces.and_then(|line| line.pass_flags()) {
             // An opaque instruction's own text may reach over them.
@@ -125,6 +136,11 @@ impl<'a> Speller<'a> {
     fn origin(&self, instr: Instr) -> Option<(Line<'a>, &'a Operation)> {
         let line = self.source.line(self.body[instr].line?)?;
         Some((line, &line.instruction()?.operation))
+    }
+
+    /// Today's syntax cannot spell these, so they stay as written.
+    fn positional(&self, intrinsic: Instr) -> Option<&'a str> {
+        self.origin(intrinsic)?.0.positional_indices()
     }
 
     fn with_parameter_names(&self, call: Instr, callee_name: &str, arguments: &[String]) -> Vec<String> {

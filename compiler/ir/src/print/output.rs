@@ -41,8 +41,7 @@ impl Source {
         let text = &self.text;
         let mut survives = vec![false; text.line_count() as usize];
         pieces.iter().filter_map(|piece| piece.line).for_each(|line| survives[line as usize] = true);
-        let line_break =
-            ["\r\n", "\n", "\r"].into_iter().find(|line_break| text.string.contains(line_break)).unwrap_or("\n");
+        let line_break = text.line_break();
         let layouts = Layout::of_lines(&text.string, &text.syntax);
         let mut output = Output { source: self, layouts, line_break, text: String::with_capacity(text.string.len()) };
 
@@ -68,9 +67,15 @@ impl Source {
             layout.old_syntax &= keep_layout;
             match &piece.content {
                 None if stays => output.copy(neighbour),
-                None => output.write(text.line(neighbour).content, text.statement(neighbour), layout, neighbour),
-                Some(content) => output.write(content, &SHAPES.statement(content), layout, neighbour),
+                None => output.write(text.line(neighbour).content, text.statement(neighbour), layout, neighbour, true),
+                Some(content) => {
+                    output.write(content, &SHAPES.statement(content), layout, neighbour, piece.line.is_some())
+                }
             }
+            let below = piece.line.into_iter().flat_map(|line| line + 1..text.line_count());
+            below
+                .take_while(|&line| self.map.items[line as usize] == Item::Continuation)
+                .for_each(|line| output.copy(line));
         }
         loose_above(text.line_count()).for_each(|loose| output.copy(loose));
         if !text.string.ends_with(['\n', '\r']) {
@@ -92,7 +97,7 @@ impl Output<'_> {
     }
 
     /// Writes a line with the prefix of `neighbour`. If that is not indented as Mesa would, it has its indentation too.
-    fn write(&mut self, content: &str, statement: &Statement, layout: Layout, neighbour: u32) {
+    fn write(&mut self, content: &str, statement: &Statement, layout: Layout, neighbour: u32, replaces_it: bool) {
         let model = self.source.text.line(neighbour);
         let lead =
             &self.source.text.string[self.source.text.syntax.lines[neighbour as usize].start as usize..model.offset];
@@ -103,6 +108,13 @@ impl Output<'_> {
         match lead.strip_suffix(&expected[..expected.len() - expected.trim_start().len()]) {
             Some(prefix) => self.text.extend([prefix, &line]),
             None => self.text.extend([lead, line.trim_start()]),
+        }
+        let after = &self.source.text.string[model.offset + model.content.len()..];
+        let closer = after.split(['\n', '\r']).next().unwrap_or_default().trim_end();
+        if replaces_it && closer.contains(['`', '"']) {
+            self.text += closer;
+        } else if closer.starts_with('`') && lead.trim_end().ends_with('`') {
+            self.text.push('`');
         }
         self.text += self.line_break;
     }

@@ -3,9 +3,11 @@
 use nir_syntax::{Alu, Def, Span};
 
 use super::body::BodyReader;
-use crate::ops::AluOp;
+use super::informal::IS_UNKNOWN;
+use super::instruction::opaque;
+use crate::ops::{AluOp, Intrinsic};
 use crate::source::{Item, Line};
-use crate::{AluFlags, Op, Operand};
+use crate::{AluFlags, Code, Diagnostic, Op, Operand};
 
 /// What all ALU lines of one shape have in common.
 #[derive(Clone, Copy)]
@@ -49,6 +51,11 @@ impl<'a> BodyReader<'a, '_> {
         let (Some(op), Some(flags)) = (form.op.or_else(|| AluOp::from_name(line.text(opcode))), form.flags) else {
             let op = match (AluOp::from_name(line.text(opcode)), &*alu.suffixes) {
                 (Some(_), [first, .., last] | [first @ last]) => self.unknown(line, first.to(*last), "modifier", []),
+                _ if !self.reader.is_strict && Intrinsic::from_name(line.text(opcode)).is_some() => {
+                    let message = format!("an intrinsic starts with `@`; {IS_UNKNOWN}");
+                    self.report(Diagnostic::new(Code::Informal, line.range(opcode), message));
+                    opaque(line, line.text(opcode))
+                }
                 _ => self.unknown(line, opcode, "opcode", AluOp::ALL.iter().map(|op| op.name())),
             };
             let srcs = self.use_operands(line, &op);

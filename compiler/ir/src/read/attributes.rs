@@ -56,7 +56,8 @@ impl<'a> Reader<'a> {
         is_repeated: bool,
     ) -> Option<Diagnostic> {
         let (text, name) = (line.text(syntax.span), line.text(syntax.key));
-        if text.contains(ELISION) {
+        // Before 22.3 an index was a bare number, whose meaning depends on the release.
+        if text.contains(ELISION) || name.is_empty() {
             return None;
         }
         let Some((index, _)) = Index::decode(text) else {

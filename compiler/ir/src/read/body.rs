@@ -1,11 +1,13 @@
 //! Reading the blocks, ifs and loops of one function.
 
+use std::cell::OnceCell;
+
 use cranelift_entity::SecondaryMap;
-use nir_syntax::{Broken, Divergence, Instruction, Kind, Operation, Salvage, Span};
+use nir_syntax::{Broken, Cause, Divergence, Instruction, Kind, Operation, Salvage, Span};
 
 use super::extent::{Extent, MAX_NESTING};
 use super::values::Forward;
-use super::{Numbered, Reader};
+use super::{Numbered, Reader, informal};
 use crate::source::{BodyMap, Item, Line};
 use crate::{Block, BlockData, Body, Code, Construct, Diagnostic, Instr, InstrData, Modes, Op, SrcData};
 
@@ -14,6 +16,8 @@ pub(super) struct BodyReader<'a, 'r> {
     pub(super) body: Body,
     pub(super) map: BodyMap,
     pub(super) forward: Forward<'a>,
+    /// Of the values that the body's text names.
+    pub(super) highest_number: OnceCell<u32>,
     extent: Extent,
     /// Where the next instruction goes.
     block: Block,
@@ -37,7 +41,8 @@ impl Reader<'_> {
         };
         let func = self.function_to_define(name, |function| function.body.is_none());
         let is_cut_off = self.is_cut_off && extent.is_unclosed && lines.end == self.text.line_count();
-        if extent.has_impl && !extent.is_balanced && !extent.has_elision && !is_cut_off {
+        let is_strict = extent.has_impl && !extent.has_elision && !is_cut_off;
+        if is_strict && !extent.is_balanced {
             self.findings.push(extent.unmatched_brace(self.text));
         }
 
@@ -55,18 +60,29 @@ impl Reader<'_> {
             redefined: Vec::new(),
             elisions: Vec::new(),
             has_doubtful_flow: false,
+            is_bare: extent.bare_end.is_some(),
+            mixes_shaders: matches!(first.statement.kind, Kind::Instruction(_))
+                && informal::is_in_message(self.text, first),
         };
         let (text, block) = (self.text, body.entry());
+        let is_strict_outside = std::mem::replace(&mut self.is_strict, is_strict);
+        let (forward, highest_number) = Default::default();
         let mut reader =
-            BodyReader { reader: self, body, map, forward: Forward::default(), extent, block, open: Vec::new() };
-        text.lines(lines.clone()).for_each(|line| reader.read_line(line));
+            BodyReader { reader: self, body, map, forward, highest_number, extent, block, open: Vec::new() };
+        if reader.reader.has_informal_lines {
+            reader.read_informal_lines();
+        } else {
+            text.lines(lines.clone()).for_each(|line| reader.read_line(line));
+        }
         reader.finish();
+        self.is_strict = is_strict_outside;
         lines.end
     }
 }
 
 impl<'a> BodyReader<'a, '_> {
-    fn read_line(&mut self, line: Line<'a>) {
+    #[inline]
+    pub(super) fn read_line(&mut self, line: Line<'a>) {
         match &line.statement.kind {
             Kind::Instruction(Instruction { def: Some(def), opcode, operation: Operation::Alu(alu) }) => {
                 self.read_alu(line, *opcode, def, alu)
@@ -87,10 +103,7 @@ impl<'a> BodyReader<'a, '_> {
             Kind::Else => self.read_second_arm(line, Some(false)),
             Kind::ContinueConstruct => self.read_second_arm(line, Some(true)),
             Kind::Close => self.close(line),
-            Kind::Elision => {
-                self.map.elisions.push(line.index);
-                self.read_gap(line)
-            }
+            Kind::Elision => self.read_elision(line),
             Kind::Impl { .. } => self.claim(line, Item::Impl),
             Kind::Preamble { name } => self.body.preamble = Some(self.reader.function(line.text(*name))),
             Kind::Register { size, divergence, name, length } => {
@@ -98,8 +111,11 @@ impl<'a> BodyReader<'a, '_> {
             }
             Kind::Variable(_) => self.declare_local(line),
             Kind::Broken(broken) => self.salvage(line, &broken.salvage),
+            // Prose, or another program's message.
+            Kind::Header { .. } | Kind::Member { .. } if !self.reader.is_strict => self.read_elision(line),
             Kind::Header { .. } | Kind::Member { .. } => {
-                self.report(Diagnostic::new(Code::Syntax, line.code_range(), "expected an instruction"));
+                let error = Diagnostic::new(Code::Syntax, line.code_range(), "expected an instruction");
+                self.report(Diagnostic { fix: Some(informal::comment_line(line)), ..error });
                 self.map.has_doubtful_flow = true;
             }
             Kind::Blank | Kind::Annotation | Kind::Function(_) | Kind::Struct { .. } => {}
@@ -108,23 +124,37 @@ impl<'a> BodyReader<'a, '_> {
 
     /// Makes of a broken line what it was meant to be, so that its error causes no others.
     fn salvage(&mut self, line: Line<'a>, salvage: &Salvage) {
-        self.reader.report_if_broken(line);
+        let fix = self.define_literals(line);
+        self.reader.report_broken(line, fix);
+        let is_accepted = self.reader.accepts(line);
+        if is_accepted && (*salvage == Salvage::Nothing || line.statement.kind.cause() == Some(Cause::Prose)) {
+            return self.read_elision(line);
+        }
         self.map.has_doubtful_flow |=
             !matches!(salvage, Salvage::Instruction(Some(_)) | Salvage::Declaration(_) | Salvage::Impl(_));
         match salvage {
-            Salvage::Instruction(def) => self.read_broken_instruction(line, def.as_ref()),
-            Salvage::Nothing => self.read_broken_instruction(line, None),
+            Salvage::Instruction(def) => _ = self.read_broken_instruction(line, def.as_ref(), is_accepted),
+            Salvage::Nothing => _ = self.read_broken_instruction(line, None, false),
             Salvage::Block(name) => self.read_label(line, *name, None),
             Salvage::Declaration(_) => self.declare_local(line),
             Salvage::Impl(_) => self.claim(line, Item::Impl),
             Salvage::If | Salvage::Open => {
-                let mentioned = self.use_mentioned_values(line);
-                self.open_if(line, mentioned.into_iter().map(|(_, value)| value.into()));
+                // In `if %1 > 0 {`, the value is not the condition.
+                let mentioned = self.use_mentioned_values(line).into_iter().filter(|_| !is_accepted);
+                self.open_if(line, mentioned.map(|(_, value)| value.into()));
             }
             Salvage::Loop => self.open_loop(line, None),
+            // The line above has closed the first arm, so this is another `if`, whose condition is unknown.
+            Salvage::Else if is_accepted && !line.content.starts_with('}') && self.follows_brace(line) => {
+                self.open_if(line, [])
+            }
             Salvage::Else => self.read_second_arm(line, None),
             Salvage::Close => self.close(line),
         }
+    }
+
+    fn follows_brace(&self, line: Line) -> bool {
+        line.index > 0 && self.reader.text.statement(line.index - 1).kind == Kind::Close
     }
 
     fn declare_local(&mut self, line: Line) {
@@ -169,7 +199,8 @@ impl<'a> BodyReader<'a, '_> {
             !matches!(self.reader.text.statement(index).kind, Kind::Blank | Kind::Annotation | Kind::Edges(_))
         });
         let closes_impl = |index| index + 1 == rest.end && self.reader.text.statement(index).kind.closes();
-        self.extent.has_impl && self.open.is_empty() && code.next().is_some_and(closes_impl)
+        let ends_impl = self.extent.has_impl && code.next().is_some_and(closes_impl);
+        self.open.is_empty() && (ends_impl || self.extent.bare_end == Some(label.index))
     }
 
     fn open_if(&mut self, line: Line, condition: impl IntoIterator<Item = SrcData>) {
@@ -220,11 +251,16 @@ impl<'a> BodyReader<'a, '_> {
             self.body[construct].lines[2] = Some(line.index);
             self.block = self.body[construct].after();
             self.claim(line, Item::Construct(construct));
-        } else if self.extent.has_impl && line.index + 1 == self.extent.lines.end {
+        } else if (self.extent.has_impl || self.map.is_bare) && line.index + 1 == self.extent.lines.end {
             self.claim(line, Item::Impl);
         } else {
             self.read_gap(line);
         }
+    }
+
+    fn read_elision(&mut self, line: Line) {
+        self.map.elisions.push(line.index);
+        self.read_gap(line)
     }
 
     fn read_gap(&mut self, line: Line) {

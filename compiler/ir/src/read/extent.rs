@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use nir_syntax::{Instruction, Kind, Operation, Salvage};
+use nir_syntax::{Cause, Edges, Instruction, Kind, Operation, Salvage};
 
 use crate::source::{Line, Text};
-use crate::{Code, Diagnostic};
+use crate::{Code, Diagnostic, Modes};
 
 /// How deep ifs and loops may nest.
 pub const MAX_NESTING: usize = 1024;
@@ -13,6 +13,7 @@ pub const MAX_NESTING: usize = 1024;
 pub(super) struct Extent {
     pub(super) lines: Range<u32>,
     pub(super) has_impl: bool,
+    /// Some line is `...`, or has it inside.
     pub(super) has_elision: bool,
     pub(super) has_goto: bool,
     /// The `impl`'s brace is closed by the last line, and by no earlier one.
@@ -21,6 +22,8 @@ pub(super) struct Extent {
     pub(super) is_unclosed: bool,
     /// The first line that nests deeper than [`MAX_NESTING`].
     pub(super) too_deep: Option<u32>,
+    /// With no `impl`, the line of the end block's label, if the code runs from `b0` to that.
+    pub(super) bare_end: Option<u32>,
 }
 
 #[derive(PartialEq)]
@@ -61,8 +64,45 @@ pub(super) fn starts_body(text: &Text, line: Line) -> bool {
             let next = next.find(|kind| part(kind) != Part::Neutral);
             part(&line.statement.kind) == Part::Code && next.is_none_or(|kind| part(kind) == Part::Code)
         }
+        Kind::Variable(_) => starts_bare_locals(text, line),
         kind => matches!(part(kind), Part::Impl | Part::Code),
     }
+}
+
+/// Whether `line` is the first of the temporaries that stand directly above a whole body with no `impl`.
+fn starts_bare_locals(text: &Text, line: Line) -> bool {
+    let is_temporary = |line: &Line| match &line.statement.kind {
+        Kind::Variable(variable) => variable.qualifiers.iter().all(|&word| {
+            let modes = Modes::new(line.text(word));
+            modes.known().is_none() || modes == Modes::FUNCTION_TEMP
+        }),
+        _ => false,
+    };
+    if line.index > 0 && is_temporary(&text.line(line.index - 1)) {
+        return false;
+    }
+    let code = text.lines(line.index..text.line_count()).find(|line| !is_temporary(line));
+    code.is_some_and(|code| matches!(code.statement.kind, Kind::Block { .. } | Kind::Register { .. }))
+        && Extent::of(text, line.index).bare_end.is_some()
+}
+
+fn find_bare_end(text: &Text, lines: Range<u32>) -> Option<u32> {
+    let is_code = |line: &Line| {
+        !matches!(line.statement.kind, Kind::Blank | Kind::Variable(_) | Kind::Register { .. } | Kind::Preamble { .. })
+    };
+    let mut code = text.lines(lines).filter(is_code);
+    let first = code.next()?;
+    let starts_at_entry =
+        matches!(first.statement.kind, Kind::Block { name, .. } if name.number(first.content) == Some(0));
+    // The `impl`'s last brace may have been pasted too.
+    let mut last = code.next_back()?;
+    if last.statement.kind == Kind::Close {
+        last = code.next_back()?;
+    }
+    let is_bare = matches!(&last.statement.kind, Kind::Block { edges, .. } if *edges == Edges::default());
+    let follows_brace =
+        code.next_back().is_some_and(|line| line.statement.kind.opens() || line.statement.kind.closes());
+    (starts_at_entry && is_bare && !follows_brace).then_some(last.index)
 }
 
 impl Extent {
@@ -89,10 +129,12 @@ impl Extent {
                     too_deep = too_deep.or((depth > MAX_NESTING + 1).then_some(index));
                 }
             }
+            has_elision |= kind.cause() == Some(Cause::Ellipsis);
             end = index + 1;
         }
         let (is_balanced, is_unclosed) = (has_impl && depth == 0 && !closed_early, depth > 0 && !closed_early);
-        Self { lines: first..end, has_impl, has_elision, has_goto, is_balanced, is_unclosed, too_deep }
+        let bare_end = if has_impl || has_elision { None } else { find_bare_end(text, first..end) };
+        Self { lines: first..end, has_impl, has_elision, has_goto, is_balanced, is_unclosed, too_deep, bare_end }
     }
 
     /// The brace to blame in an unbalanced `impl`. Counting alone would blame the last, so indentation decides.

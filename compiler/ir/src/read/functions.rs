@@ -102,7 +102,8 @@ impl Reader<'_> {
 
     pub(super) fn report_undeclared_functions(&mut self) {
         let is_undeclared = |function: &Function| function.line.is_none() && function.body.is_none();
-        if !self.is_whole_shader() || self.shader.is_fragment() || !self.shader.functions.values().any(is_undeclared) {
+        let may_lack_functions = !self.is_whole_shader() || self.has_elision || self.shader.is_fragment();
+        if may_lack_functions || !self.shader.functions.values().any(is_undeclared) {
             return;
         }
         // An indirect call names only a signature, which Mesa doesn't print.

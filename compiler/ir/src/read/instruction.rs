@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::body::BodyReader;
+use super::read_size;
 use crate::ops::{AluType, Intrinsic, TexOp, TexSource};
 use crate::source::{Item, Line};
 use crate::{
@@ -82,17 +83,14 @@ impl<'a> BodyReader<'a, '_> {
         line.operands().into_iter().map(use_operand).collect()
     }
 
-    pub(super) fn read_broken_instruction(&mut self, line: Line<'a>, def: Option<&Def>) {
+    /// The size on a line with a mistake is not to be trusted.
+    pub(super) fn read_broken_instruction(&mut self, line: Line<'a>, def: Option<&Def>, trusts_size: bool) -> Instr {
         let (holes, srcs): (Vec<Span>, Srcs) =
             self.use_mentioned_values(line).into_iter().map(|(span, value)| (span, SrcData::from(value))).unzip();
         let op = Op::Opaque(Box::new(Opaque { name: "".into(), text_around_sources: text_around(line, 0, holes) }));
-        // The size on a broken line is not to be trusted.
-        self.finish_instruction(
-            line,
-            def.filter(|def| !def.value.is_register).map(|def| (def, Shape::UNKNOWN)),
-            op,
-            srcs,
-        );
+        let shape = |def: &Def| def.size.filter(|_| trusts_size).and_then(|size| read_size(line, size));
+        let def = def.filter(|def| !def.value.is_register).map(|def| (def, shape(def).unwrap_or_default()));
+        self.finish_instruction(line, def, op, srcs)
     }
 
     pub(super) fn finish_instruction(

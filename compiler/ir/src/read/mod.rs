@@ -3,7 +3,7 @@
 //! `variables` and `functions` read the declarations, and `attributes` the header. `extent` finds where a body ends and
 //! whether it is whole, `body` builds its blocks, `alu` and `instruction` its instructions, `values` resolves their names,
 //! and `desugar` spells out what the `ssa_5` syntax folds into one line. `array_index`, `inputs` and `release` recover what
-//! the text only implies.
+//! the text only implies. `informal`, `sizeless` and `literal_operands` are for text that people have edited.
 
 mod alu;
 mod array_index;
@@ -12,17 +12,20 @@ mod body;
 mod desugar;
 mod extent;
 mod functions;
+mod informal;
 mod inputs;
 mod instruction;
+mod literal_operands;
 mod numbered;
 mod release;
+mod sizeless;
 mod values;
 mod variables;
 
 use std::cell::OnceCell;
 
 pub use self::extent::MAX_NESTING;
-use nir_syntax::{Kind, Salvage, Size};
+use nir_syntax::{Broken, Kind, Salvage, Size};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
@@ -32,7 +35,7 @@ pub(crate) use release::OLDEST_KNOWN;
 use crate::ops::{HeaderKey, Intrinsic};
 use crate::source::{Item, Line, SourceMap, Text};
 use crate::types::TypeTable;
-use crate::{Code, Diagnostic, Header, Indices, Modes, Shader, Shape};
+use crate::{Diagnostic, Header, Indices, Modes, Shader, Shape};
 
 /// The highest number of a value, register or block.
 pub(crate) const MAX_NUMBER: u32 = i32::MAX as u32;
@@ -57,14 +60,22 @@ struct Reader<'a> {
     /// Some declarations may be missing or unreadable, so a name that lacks one is no error.
     may_lack_declarations: bool,
     has_broken_lines: bool,
+    has_informal_lines: bool,
+    /// Some line is `...`.
+    has_elision: bool,
+    /// What is being read claims to be complete, so it must be as Mesa prints it.
+    is_strict: bool,
 }
 
 pub(crate) fn read(text: &Text, is_cut_off: bool) -> (Shader, SourceMap, Vec<Diagnostic>) {
     let map = SourceMap { items: vec![Item::None; text.line_count() as usize], ..SourceMap::default() };
-    let may_lack_declarations = text.syntax.statements.iter().any(|statement| match &statement.kind {
-        Kind::Broken(broken) => matches!(broken.salvage, Salvage::Declaration(_)),
-        kind => matches!(kind, Kind::Elision),
-    });
+    let has = |is_wanted: fn(&Kind) -> bool| text.syntax.statements.iter().any(|statement| is_wanted(&statement.kind));
+    let has_elision = has(|kind| matches!(kind, Kind::Elision));
+    // Global variables come before the first `impl`, so only there can `...` hide one.
+    let preface = text.lines(0..text.line_count()).map(|line| &line.statement.kind);
+    let mut preface = preface.take_while(|kind| !matches!(kind, Kind::Impl { .. }));
+    let may_lack_declarations = has_elision && preface.any(|kind| matches!(kind, Kind::Elision))
+        || has(|kind| matches!(kind, Kind::Broken(Broken { salvage: Salvage::Declaration(_), .. })));
     let mut reader = Reader {
         text,
         shader: Shader { header: Header::printed_by(release::possible_releases(text)), ..Shader::default() },
@@ -76,7 +87,10 @@ pub(crate) fn read(text: &Text, is_cut_off: bool) -> (Shader, SourceMap, Vec<Dia
         declared_functions: OnceCell::new(),
         is_cut_off,
         may_lack_declarations,
-        has_broken_lines: text.syntax.statements.iter().any(|statement| matches!(statement.kind, Kind::Broken(_))),
+        has_broken_lines: has(|kind| matches!(kind, Kind::Broken(_))),
+        has_informal_lines: informal::has_informal_lines(text),
+        has_elision,
+        is_strict: has(|kind| matches!(kind, Kind::Header { .. })) && !has_elision && !is_cut_off,
     };
     let mut index = 0;
     while index < text.line_count() {
@@ -104,17 +118,8 @@ impl Reader<'_> {
                 }
             }
         }
+        self.report_note(line);
         line.index + 1
-    }
-
-    fn report_if_broken(&mut self, line: Line) {
-        if let Kind::Broken(broken) = &line.statement.kind {
-            self.findings.push(Diagnostic::new(
-                Code::Syntax,
-                line.range(broken.error.span),
-                broken.error.message(line.content),
-            ));
-        }
     }
 
     /// Whether the text claims to be a whole shader, so that all that it names must be declared.

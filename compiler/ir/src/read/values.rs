@@ -162,18 +162,26 @@ impl<'a> BodyReader<'a, '_> {
         if let Some(debug_name) = def.suffix {
             self.body.debug_names[value] = line.text(debug_name).into();
         }
-        self.body.is_old_syntax |= def.size.is_some_and(|size| size.is_old_syntax());
+        self.body.is_old_syntax |=
+            def.size.map_or_else(|| line.text(def.value.name).starts_with('s'), |size| size.is_old_syntax());
         self.attach(value);
         value
     }
 
     pub(super) fn report_redefinition(&mut self, line: Line, name: Span, first_line: u32) {
+        let message = format!("{} is defined twice", line.text(name));
+        self.note_ambiguity(line, || message.clone());
         if self.map.may_change_function(first_line, line.index) {
             return;
         }
-        let first = self.reader.text.line(first_line).code_range();
-        let message = format!("{} is defined twice", line.text(name));
-        self.report(Diagnostic::new(Code::Redefined, line.range(name), message).related(first, "first defined here"));
+        let finding = if self.reader.is_strict {
+            Diagnostic::new(Code::Redefined, line.range(name), message)
+        } else {
+            self.map.mixes_shaders = true;
+            let message = format!("{message}, so these lines are taken to be from different shaders");
+            Diagnostic::new(Code::Informal, line.range(name), message)
+        };
+        self.report(finding.related(self.reader.text.line(first_line).code_range(), "first defined here"));
     }
 
     pub(super) fn resolve_forward_references(&mut self) {

@@ -26,6 +26,7 @@ impl Reader<'_> {
                     if is_whole {
                         self.types.declare_struct(first.text(name), members);
                     }
+                    self.report_note(line);
                     return line.index + 1;
                 }
                 Kind::Member { type_name, name } => {

@@ -4,8 +4,10 @@ use nir_syntax::{BlockList, Edges, Kind, Operand, Operation, Span};
 
 use super::{BodyMap, Item, Line, Source};
 use crate::analysis::Cfg;
+use crate::attribute::SamplerDim;
 use crate::literal::{self, Spelling};
-use crate::{Block, Body, Code, Diagnostic, Fix, Instr, Place, Value};
+use crate::ops::TexSource;
+use crate::{Block, Body, Code, Diagnostic, Fix, Instr, Op, Place, Role, Tex, Value, count};
 
 impl Source {
     pub(super) fn lint(&self, has_sure_edges: impl Fn(&BodyMap) -> bool, found: &mut Vec<Diagnostic>) {
@@ -18,6 +20,9 @@ impl Source {
                         if repeats_a_constant(&self.text.statement(index).kind) {
                             let stale = stale_constants(self.text.line(index), body, instr);
                             found.extend(stale.filter(|_| !map.has_doubtful_source(body, instr)));
+                        }
+                        if let Op::Tex(tex) = body.op(instr) {
+                            found.extend(self.unfit_coordinate(map, body, instr, tex));
                         }
                         if body.is_dead(instr) {
                             found.extend(self.unused(map, body, instr));
@@ -44,6 +49,28 @@ impl Source {
         Some(Diagnostic::new(Code::Unused, range, format!("{} is never used", body.value_name(value))))
     }
 
+    /// Only a warning, since Mesa checks a coordinate against a count that it doesn't print, and a driver may have
+    /// lowered the instruction and not the type.
+    fn unfit_coordinate(&self, map: &BodyMap, body: &Body, instr: Instr, tex: &Tex) -> Option<Diagnostic> {
+        let ty = &body.op(body.tex_source(instr, TexSource::texture_deref)?).deref()?.ty;
+        let src = body.srcs(instr).find(|&src| body[src].role == Role::Tex(TexSource::coord))?;
+        let (texture, actual) = (ty.resource()?, body.shape(body[src].value).components);
+        let dim = texture.dim.filter(|dim| !matches!(dim, SamplerDim::Subpass | SamplerDim::SubpassMultisampled))?;
+        let needed = dim.coordinates() + u8::from(texture.is_array);
+        let is_lowered = tex.decode().ok()?.dim.is_some_and(|own| own != dim);
+        // Some queries leave out the layer.
+        if actual == 0
+            || (dim.coordinates()..=needed).contains(&actual)
+            || is_lowered
+            || map.has_doubtful_source(body, instr)
+        {
+            return None;
+        }
+        let (needed, name) = (count(needed.into(), "component"), body.value_name(body[src].value));
+        let message = format!("a coordinate of a `{ty}` has {needed}, but {name} has {actual}");
+        Some(Diagnostic::new(Code::Coordinates, self.range(Place::Src(map.func, src))?, message))
+    }
+
     /// `nir_validate` prints an error on the line of the faulty instruction, or on the next.
     fn attach_mesa_errors(&self, found: &mut Vec<Diagnostic>) {
         let mut subject = None;
@@ -51,7 +78,11 @@ impl Source {
             if !matches!(line.statement.kind, Kind::Annotation | Kind::Blank) {
                 subject = Some(line);
             }
-            if let Some(annotation) = line.statement.annotation {
+            // Amid pasted lines, any program may have written `error: `.
+            let body = self.function_at(line.index).and_then(|func| self.shader.functions[func].body.as_ref());
+            let is_mesas =
+                |&text: &Span| line.text(text).contains("nir_validate") || !body.is_some_and(Body::is_fragment);
+            if let Some(annotation) = line.statement.annotation.filter(is_mesas) {
                 let message = format!("Mesa's validator failed here: {}", line.text(annotation));
                 found.push(Diagnostic::new(Code::MesaError, subject.unwrap_or(line).code_range(), message));
             }

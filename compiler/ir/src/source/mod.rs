@@ -1,5 +1,6 @@
 //! A shader together with the text that it was read from, and the map between the two.
 
+mod bare_body;
 mod lints;
 mod places;
 mod symbols;
@@ -56,6 +57,8 @@ pub(crate) enum Item {
     Instr(Instr),
     /// A parallel copy, which is several instructions.
     Copies,
+    /// The rest of a wrapped instruction.
+    Continuation,
     /// The label of a block, or a comment on its edges.
     Block(Block),
     /// `loop {`, or a brace of an `if` or loop.
@@ -81,6 +84,10 @@ pub(crate) struct BodyMap {
     pub(crate) elisions: Vec<u32>,
     /// A broken line may have been a jump or a label, so what follows from the edges is not reported.
     pub(crate) has_doubtful_flow: bool,
+    /// It has no `impl`, but runs from the first block to the end block.
+    pub(crate) is_bare: bool,
+    /// Any two lines of this fragment may be from different shaders.
+    pub(crate) mixes_shaders: bool,
 }
 
 impl Source {
@@ -94,7 +101,9 @@ impl Source {
     pub fn from_syntax(text: String, syntax: Syntax, found: &nir_syntax::Shader) -> Self {
         let text = Text { string: text, syntax };
         let (shader, map, findings) = crate::read::read(&text, found.cut_off);
-        Self { text, shader, map, findings }
+        let mut source = Self { text, shader, map, findings };
+        source.complete_bare_bodies();
+        source
     }
 
     /// Reads the first shader of `text`.
@@ -181,7 +190,7 @@ impl BodyMap {
     /// Whether text is left out between two lines. It may start another function, where names mean something else.
     pub(crate) fn may_change_function(&self, from: u32, to: u32) -> bool {
         let section = |line| self.elisions.partition_point(|&elision| elision < line);
-        section(from) != section(to)
+        section(from) != section(to) || self.mixes_shaders && from != to
     }
 
     /// Whether a source of `instr` may not be the value that it seems to be.

@@ -6,7 +6,7 @@ use nir_syntax::{Kind, Operation, Span};
 
 use super::{BodyMap, Item, Line, Source};
 use crate::ops::HeaderKey;
-use crate::{Block, Code, Diagnostic, Fix, Func, Instr, Problem, Src, Var};
+use crate::{Block, Code, Diagnostic, Fix, Func, Instr, Problem, Shader, Src, Var};
 
 /// A part of a shader that a message can point at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +34,25 @@ pub enum Place {
     Header(HeaderKey),
 }
 
+impl Place {
+    /// The instruction of `shader` that this is a part of.
+    pub fn instr(self, shader: &Shader) -> Option<(Func, Instr)> {
+        match self {
+            Place::Instr(func, instr)
+            | Place::Opcode(func, instr)
+            | Place::Def(func, instr)
+            | Place::Size(func, instr)
+            | Place::Modes(func, instr)
+            | Place::Type(func, instr)
+            | Place::Index(func, instr, _) => Some((func, instr)),
+            Place::Src(func, src) | Place::Predecessor(func, src) => {
+                Some((func, shader.functions[func].body.as_ref()?.user(src)))
+            }
+            Place::Block(..) | Place::Var(_) | Place::Function(_) | Place::Header(_) => None,
+        }
+    }
+}
+
 impl Source {
     /// Where `place` is in the text: as exactly as the text spells it, else its whole line.
     pub fn range(&self, place: Place) -> Option<Range<usize>> {
@@ -58,19 +77,7 @@ impl Source {
     }
 
     fn instr_of(&self, place: Place) -> Option<(Func, Instr)> {
-        match place {
-            Place::Instr(func, instr)
-            | Place::Opcode(func, instr)
-            | Place::Def(func, instr)
-            | Place::Size(func, instr)
-            | Place::Modes(func, instr)
-            | Place::Type(func, instr)
-            | Place::Index(func, instr, _) => Some((func, instr)),
-            Place::Src(func, src) | Place::Predecessor(func, src) => {
-                Some((func, self.shader.functions[func].body.as_ref()?.user(src)))
-            }
-            Place::Block(..) | Place::Var(_) | Place::Function(_) | Place::Header(_) => None,
-        }
+        place.instr(&self.shader)
     }
 
     fn span(&self, place: Place, line: Line) -> Option<Span> {
@@ -143,6 +150,11 @@ impl Source {
         has_doubtful_source
             || match problem.code {
                 Code::Dominance => !has_sure_edges(map) || self.reaches_across_a_fragment(problem.place),
+                // The tables have no signatures from before 22.3.
+                Code::Signature => {
+                    let line = self.line_of(problem.place).and_then(|index| self.line(index));
+                    line.is_some_and(|line| line.positional_indices().is_some())
+                }
                 Code::PhiSources => !has_sure_edges(map),
                 Code::PhiPlacement | Code::Jump | Code::ControlFlow => map.has_doubtful_flow,
                 Code::Call => {

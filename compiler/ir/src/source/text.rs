@@ -45,6 +45,12 @@ impl Text {
         range.map(|index| self.line(index))
     }
 
+    /// The one that new lines get.
+    pub(crate) fn line_break(&self) -> &'static str {
+        let end = self.string.find(['\n', '\r']).unwrap_or(0);
+        ["\r\n", "\r"].into_iter().find(|line_break| self.string[end..].starts_with(line_break)).unwrap_or("\n")
+    }
+
     /// The first line of each shape, for questions that digits don't bear on.
     pub(crate) fn line_of_each_shape(&self) -> impl Iterator<Item = Line<'_>> {
         let mut is_seen = vec![false; self.syntax.statements.len()];
@@ -83,6 +89,13 @@ impl<'a> Line<'a> {
 
     pub(crate) fn instruction(&self) -> Option<&'a Instruction> {
         if let Kind::Instruction(instruction) = &self.statement.kind { Some(instruction) } else { None }
+    }
+
+    /// The bare numbers that Mesa printed as indices before 22.3, and the rest of the line, whose comments name them.
+    pub(crate) fn positional_indices(&self) -> Option<&'a str> {
+        let Operation::Intrinsic { indices, .. } = &self.instruction()?.operation else { return None };
+        let first = indices.first().filter(|index| index.key.range().is_empty())?;
+        Some(&self.content[first.span.start as usize..])
     }
 
     /// The operands, in the order of the instruction's sources. A literal array index, which is last, is not one.

@@ -32,7 +32,7 @@ impl<'a> Checker<'a> {
         let variable = &self.shader.variables[var];
         let name = &variable.name;
         // Temporaries print no mode. Only the `impl` around a declaration tells, and a fragment may lack that.
-        let is_either = || variable.mode.is_temporary() && deref.modes.is_temporary() && self.shader.is_fragment();
+        let is_either = || variable.mode.is_temporary() && deref.modes.is_temporary() && self.body.is_fragment();
         let (code, message) = if variable.line.is_some() && !self.globals.contains(&var) && !self.locals.contains(&var)
         {
             (Code::UndefinedVariable, format!("`{name}` is not declared for this function"))

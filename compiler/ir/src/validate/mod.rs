@@ -31,6 +31,8 @@ mod variable;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
+pub(crate) use texture::result_components;
+
 use crate::body::Corruption;
 use crate::ops::Release;
 use crate::{Body, Code, Func, Instr, Op, Place, Shader, Shape, Src, Value, Var, count};

@@ -98,7 +98,7 @@ impl Checker<'_> {
 }
 
 /// Empty where the text cannot tell.
-fn result_components(op: TexOp) -> &'static [u8] {
+pub(crate) fn result_components(op: TexOp) -> &'static [u8] {
     use TexOp::*;
     match op {
         tex | txb | txl | txd | txf | txf_ms | tg4 => &[1, 4],

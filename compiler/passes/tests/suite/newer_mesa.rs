@@ -53,3 +53,10 @@ fn a_pass_that_needs_such_a_value_refuses() {
     let unknown_mode = SHADER.replace("new_key: 3", "float_controls_execution_mode: 0x80000000");
     assert_eq!(refusal(Pass::OPT_CONSTANT_FOLDING, &unknown_mode), (None, reason.into()));
 }
+
+#[test]
+fn a_pass_goes_by_its_newer_name_too() {
+    let names = ["nir_opt_copy_prop", "opt_copy_prop", "nir_copy_prop", "nir_opt_copy_prop_vars", "radv_nir_lower_abi"];
+    let found = names.map(|name| nir_passes::Pass::find(name).unwrap().name);
+    assert_eq!(found, ["copy_prop", "copy_prop", "copy_prop", "opt_copy_prop_vars", "radv_lower_abi"]);
+}

@@ -158,10 +158,11 @@ fn pass_of(document: &Document, index: usize) -> Option<String> {
     let above = text.byte_to_line(title.start).checked_sub(1).map(|line| shorten(text.line(line))).unwrap_or_default();
     let title = shorten(text.byte_slice(title));
     let failed = above.split_once("NIR validation failed after ").filter(|_| title.ends_with("errors:"));
-    let pass = failed.map_or(title.as_str(), |(_, pass)| pass.split(" in ").next().unwrap_or(pass));
-    // Mesa names a pass again above its shader if other passes ran inside it.
-    let pass = pass.strip_suffix(" (finished)").unwrap_or(pass);
-    (!pass.trim().is_empty()).then(|| pass.trim().chars().take(LONGEST).collect())
+    let pass = match failed {
+        Some((_, rest)) => rest.split(" in ").next()?.trim(),
+        None => nir_syntax::pass_name(&title)?,
+    };
+    Some(pass.chars().take(LONGEST).collect())
 }
 
 /// "fragment shader GLSL1 7054ea46"

@@ -199,6 +199,14 @@ fn a_pass_that_ran_others_has_its_plain_name() {
 }
 
 #[test]
+fn chatter_above_a_shader_is_no_pass() {
+    for chatter in ["```", "WARNING: this driver is not conformant."] {
+        let log = Document::new(&format!("{chatter}\nshader: MESA_SHADER_VERTEX\nimpl main {{\nblock b0:\n}}\n"));
+        assert_eq!(ShaderCopy::new(&log, 0).pass, "shader 1");
+    }
+}
+
+#[test]
 fn the_outline_of_a_log_is_its_pass_list() {
     let copy = |pass, stage, code| {
         format!("{pass}\nshader: MESA_SHADER_{stage}\nimpl main {{\nblock b0:\n{code}block b1:\n}}\n")
