@@ -124,3 +124,11 @@ test('a search lists and marks what it skipped, with no prompt, until the log ch
   press('kdd')
   expect('View("passes")', 'kipped', true)
 end)
+
+test('only passes have names', function()
+  open(write('run.log', copy('nir_start', 3) .. copy('nir_nested (finished)', 4) .. copy('```', 5) .. copy('radv: compiling a pipeline, please wait', 6)))
+  press(':NirLog<CR>')
+  expect('View("passes") .. "\\n"', 'nir_nested\n')
+  expect('View("passes")', '```', true)
+  expect('View("passes")', 'please', true)
+end)
