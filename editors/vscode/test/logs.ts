@@ -35,7 +35,7 @@ async function dumpAgain(code: Workbench, name: string, dump: () => Promise<void
   await code.row("nir_other").waitFor();
   assert.equal(await code.row("nir_first").count(), 0);
   await old.click();
-  await code.staleMark(old).waitFor();
+  await code.waitForStale(old);
   await code.page.getByRole("button", { name: "Out of Date: Close" }).waitFor();
   await code.photograph(`old-${name}`);
   await code.row("nir_other").click();
@@ -107,14 +107,14 @@ scenario(
     await code.append("growing.log", FIRST_RUN.slice(FIRST_RUN.lastIndexOf("    32 %4")) + logOf({ nir_unroll: 40 }));
     await code.waitForRows(["+34 nir_unroll", "−2 nir_second", "−1 nir_first", "nir_start"]);
     await code.passes().getByText("largest first").waitFor();
-    assert.equal(await code.staleMark(code.tab("nir_first")).count(), 0);
+    await code.waitForStale(code.tab("nir_first"), false);
     await code.run("NIR: Sort Passes by Change");
     await code.waitForRows(["nir_start", "−1 nir_first", "−2 nir_second", "+34 nir_unroll"]);
     await code.passes().getByText("in the order of the log").waitFor();
 
     await code.write("growing.log", "");
     await code.passes().getByText("growing.log is empty").waitFor();
-    await code.staleMark(code.tab("nir_first")).waitFor();
+    await code.waitForStale(code.tab("nir_first"));
     await code.remove("growing.log");
     await code.passes().getByText("growing.log does not exist any more").waitFor();
     await code.photograph("deleted");

@@ -46,12 +46,12 @@ scenario(
     await code.page.keyboard.press("Control+Delete");
     await code.page.keyboard.type("inew");
     await code.waitInView(`; error on line ${line}: \`inew\``, listing);
-    await code.staleMark(code.tab("gfx1030")).waitFor();
+    await code.waitForStale(code.tab("gfx1030"));
     await code.waitForNoMarks();
     await code.photograph("refused");
 
     await code.run("File: Revert File");
-    await code.staleMark(code.tab("gfx1030")).waitFor({ state: "detached" });
+    await code.waitForStale(code.tab("gfx1030"), false);
     await code.goTo(line - 3, 1);
     await code.page.keyboard.press("Control+Shift+K");
     await code.waitInView("1 error to mend", listing);

@@ -1,6 +1,6 @@
 // What a user does and sees in one window. Each step waits for a state, for PATIENCE_MS at most.
 import assert from "node:assert/strict";
-import { appendFile, rm, writeFile } from "node:fs/promises";
+import { appendFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 
 import type { FrameLocator, Locator, Page } from "playwright-core";
@@ -16,11 +16,21 @@ export class Workbench {
     readonly folder: string,
   ) {}
 
-  /** Opens the folder, and waits until the extension has started its server. */
+  /** Opens the folder, and waits until the extension has started its server and VS Code its file watcher. */
   async load(address: string): Promise<void> {
     this.page.setDefaultTimeout(LOADING_MS);
     await this.page.goto(`${address}/?folder=${this.folder}`);
     await this.openNir("sum.nir");
+    await this.until(
+      "VS Code watches the folder",
+      async () => {
+        const isSeen = await (await this.file("watched.txt")).isVisible();
+        await this.write("watching.txt", "");
+        await rename(join(this.folder, "watching.txt"), join(this.folder, "watched.txt"));
+        return isSeen;
+      },
+      LOADING_MS,
+    );
     this.page.setDefaultTimeout(PATIENCE_MS);
   }
 
@@ -146,9 +156,19 @@ export class Workbench {
     return this.page.locator(".tab", { has: this.page.locator(".label-name", { hasText: title }) });
   }
 
-  /** The label of a tab, if it says that it is out of date. */
-  staleMark(tab: Locator): Locator {
-    return tab.locator('[aria-label*="Out of date"]');
+  /** Waits until a tab has, or lacks, the colour of one that is out of date. A listing's lock hides the badge. */
+  async waitForStale(tab: Locator, isStale = true): Promise<void> {
+    await this.until(`the tab is ${isStale ? "stale" : "current"}`, async () => {
+      const colour = await tab.locator(".label-name").evaluate((label) => getComputedStyle(label).color);
+      const warning = await tab.evaluate((within) => {
+        const probe = within.appendChild(document.createElement("i"));
+        probe.style.color = "var(--vscode-list-warningForeground)";
+        const { color } = getComputedStyle(probe);
+        probe.remove();
+        return color;
+      });
+      return (colour === warning) === isStale;
+    });
   }
 
   message(text: string): Locator {
@@ -184,7 +204,7 @@ export class Workbench {
   /** Waits until an extension has marked the line. Marks are in a layer of their own, and the line may still move. */
   async waitForMark(text: string, within: Locator): Promise<void> {
     await this.until(`the line with ${text} is marked`, async () => {
-      const top = await this.line(text, within).evaluate((line: { style: { top: string } }) => line.style.top);
+      const top = await this.line(text, within).evaluate((line) => line.style.top);
       const row = within.locator(`.view-overlays > div:is([style*="top:${top}"], [style*="top: ${top}"])`);
       return (await row.locator(MARK).count()) > 0;
     });
@@ -203,8 +223,8 @@ export class Workbench {
     });
   }
 
-  private async until(state: string, holds: () => Promise<boolean>): Promise<void> {
-    const deadline = Date.now() + PATIENCE_MS;
+  private async until(state: string, holds: () => Promise<boolean>, patienceMs = PATIENCE_MS): Promise<void> {
+    const deadline = Date.now() + patienceMs;
     while (!(await holds())) {
       assert.ok(Date.now() < deadline, `waited in vain until ${state}`);
       await this.page.waitForTimeout(POLL_MS);
