@@ -33,7 +33,6 @@ pub(crate) struct Function<'a> {
 pub(crate) struct Summary {
     pub(crate) stage: Option<Stage>,
     pub(crate) instructions: usize,
-    pub(super) has_body: bool,
     /// The errors and warnings.
     pub(crate) findings: Vec<Diagnostic>,
 }
@@ -78,8 +77,7 @@ impl Analysis {
     pub(super) fn summary(&self) -> Summary {
         let findings =
             self.diagnostics().iter().filter(|found| found.code.severity() <= Severity::Warning).cloned().collect();
-        let (ir, has_body) = (self.ir(), self.functions().next().is_some());
-        Summary { stage: ir.header.stage(), instructions: ir.instruction_count(), has_body, findings }
+        Summary { stage: self.ir().header.stage(), instructions: self.ir().instruction_count(), findings }
     }
 }
 

@@ -84,6 +84,11 @@ impl Entry {
         self.found().is_boundary
     }
 
+    /// Whether the text stops inside the shader.
+    pub(crate) fn is_cut_off(&self) -> bool {
+        self.found().cut_off
+    }
+
     /// Reads the shader without keeping it.
     pub(crate) fn read(&self, text: &Rope) -> Analysis {
         let (text, prefix) = (String::from(text.byte_slice(self.range.clone())), &self.found().prefix);

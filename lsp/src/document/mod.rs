@@ -131,11 +131,6 @@ impl Document {
         entry.fingerprint(&self.text)
     }
 
-    /// Whether the text stops inside a shader's code, or before it.
-    pub(crate) fn is_cut_off(&self, entry: &Entry) -> bool {
-        entry.found().cut_off || entry.is_boundary() && !self.summary(entry).has_body
-    }
-
     /// Which shaders are copies of which.
     pub(crate) fn lineage(&self) -> &Lineage {
         self.lineage.get_or_init(|| Lineage::new(self))

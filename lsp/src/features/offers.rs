@@ -57,7 +57,7 @@ pub(crate) fn size_lens(document: &Document, index: usize) -> Offer {
 pub(crate) fn actions(document: &Document, index: usize) -> Vec<Offer> {
     let mut offers: Vec<_> = previews(|family| format!("Show the {family} code")).collect();
     offers.push(Offer::new("Show the control-flow graph", View::Graph));
-    if document.lineage().previous(index).is_some() && !document.is_cut_off(&document.entries()[index]) {
+    if document.lineage().previous(index).is_some() && !document.entries()[index].is_cut_off() {
         offers.push(Offer::new("What did this pass change?", View::LogDiff));
     }
     if document.lineage().history_of(index).len() > 1 {

@@ -97,7 +97,7 @@ impl ShaderCopy {
     pub(crate) fn new(document: &Document, index: usize) -> Self {
         let summary = |index: usize| document.summary(&document.entries()[index]);
         let (previous, instructions) = (document.lineage().previous(index), summary(index).instructions);
-        let is_cut_off = |index: usize| document.is_cut_off(&document.entries()[index]);
+        let is_cut_off = |index: usize| document.entries()[index].is_cut_off();
         let comparable = previous.filter(|&previous| !is_cut_off(previous) && !is_cut_off(index));
         Self {
             shader: index + 1,

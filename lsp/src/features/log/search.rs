@@ -110,7 +110,7 @@ impl Judge<'_> {
         }
         match errors().next() {
             Some(error) => Judgement::Faulty { message: error.message.clone(), line: line_of(error) },
-            None if self.document.is_cut_off(entry) => Judgement::Undecided("it is cut off".into()),
+            None if entry.is_cut_off() => Judgement::Undecided("it is cut off".into()),
             None => Judgement::Fine,
         }
     }
@@ -125,7 +125,7 @@ impl Judge<'_> {
             if shader.errors().next().is_some() {
                 return Judgement::Undecided(format!("shader {} has errors", index + 1));
             }
-            if self.document.is_cut_off(entry) {
+            if entry.is_cut_off() {
                 return Judgement::Undecided(format!("shader {} is cut off", index + 1));
             }
         }
