@@ -125,7 +125,7 @@ function iconOf({ change, errors, cutOff }: Copy): vscode.ThemeIcon {
   if (!change) {
     return icon(cutOff ? "debug-disconnect" : "circle-small", "descriptionForeground");
   }
-  return change < 0 ? icon("arrow-down", "charts.green") : icon("arrow-up", "charts.orange");
+  return change < 0 ? icon("arrow-down", "charts.green") : icon("arrow-up", "charts.red");
 }
 
 function icon(name: string, colour: string): vscode.ThemeIcon {
