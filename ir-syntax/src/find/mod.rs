@@ -177,7 +177,7 @@ fn is_mistyped_header(content: &[u8]) -> bool {
 fn evidence<'a>(line: &[u8], following: impl Iterator<Item = &'a [u8]>) -> Option<Prefix> {
     let line = trim_end(line);
     let (offset, class) = (0..line.len().min(LONGEST_PREFIX))
-        .filter(|&at| may_start_evidence(&line[at..]) && follows_prefix(&line[..at]) || may_start_sizeless(line, at))
+        .filter(|&at| may_start_evidence(&line[at..]) && follows_prefix(&line[..at]) && !is_backend_def(line, at))
         .map(|at| (at, classify(&line[at..])))
         .find(|&(at, class)| match class {
             Class::Declaration => line[at..].starts_with(b"decl_"),
@@ -204,7 +204,7 @@ fn evidence<'a>(line: &[u8], following: impl Iterator<Item = &'a [u8]>) -> Optio
     }
 }
 
-/// A quick test of the first two bytes: a size, `@name`, `block`, `con`, `div`, `decl_`, `if`, `impl`, `intrinsic`, `vec`.
+/// A quick test of the first two bytes: a size, a value, `@name`, `block`, `con`, `div`, `decl_`, `if`, `impl`, `intrinsic`, `vec`.
 fn may_start_evidence(text: &[u8]) -> bool {
     matches!(
         text,
@@ -212,7 +212,8 @@ fn may_start_evidence(text: &[u8]) -> bool {
             | [b'8', b' ' | b'\t' | b'x', ..]
             | [b'3', b'2', ..]
             | [b'6', b'4', ..]
-            | [b'@', ..]
+            | [b'@' | b'%', ..]
+            | [b's', b's', ..]
             | [b'b', b'l', ..]
             | [b'c', b'o', ..]
             | [b'd', b'i' | b'e', ..]
@@ -222,10 +223,9 @@ fn may_start_evidence(text: &[u8]) -> bool {
 }
 
 /// Back ends write `v1: %5 = v_mov_b32 %4`, so a def with no size counts only after a prefix of punctuation.
-fn may_start_sizeless(line: &[u8], at: usize) -> bool {
+fn is_backend_def(line: &[u8], at: usize) -> bool {
     let before = &line[..at];
-    matches!(line[at..], [b'%', ..] | [b's', b's', ..])
-        && (before.last() == Some(&b'`') || !before.iter().any(u8::is_ascii_alphanumeric) && follows_prefix(before))
+    matches!(line[at], b'%' | b's') && before.last() != Some(&b'`') && before.iter().any(u8::is_ascii_alphanumeric)
 }
 
 /// Whether a prefix can end like this.

@@ -5,16 +5,16 @@ use crate::{Broken, Cause, Comment, Salvage, Span, SyntaxError};
 
 const NOTE_MARKS: [&str; 12] = [";", "#", "<-", "<=", "<<", "--", "->", "=>", "←", "→", "!!", "*/"];
 
-/// What a shell or the C library writes into the line at which a program died.
+/// What a shell or the C library writes into the line at which a program died. Each starts with a capital.
 const CRASH_PHRASES: [&str; 8] = [
     "Segmentation fault",
-    "(core dumped)",
+    "Aborted (core dumped)",
     "Bus error",
     "Illegal instruction",
     "Floating point exception",
-    "breakpoint trap",
+    "Trace/breakpoint trap",
     "Assertion `",
-    "received signal",
+    "Program received signal",
 ];
 /// Likewise, but a name could end in these.
 const CRASH_WORDS: [&str; 4] = ["Aborted", "Killed", "Terminated", "^C"];
@@ -102,7 +102,8 @@ fn is_word(text: &str) -> bool {
 }
 
 fn crash_text(code: &str) -> Option<Span> {
-    let start = CRASH_PHRASES.iter().filter_map(|phrase| code.find(phrase)).min()?;
+    let starts_phrase = |at: usize| CRASH_PHRASES.iter().any(|phrase| code[at..].starts_with(phrase));
+    let (start, _) = code.bytes().enumerate().find(|&(at, byte)| byte.is_ascii_uppercase() && starts_phrase(at))?;
     Some(Span::from(start..code.len()))
 }
 

@@ -57,6 +57,7 @@ impl Text {
         let shapes = self.syntax.lines.iter().map(|line| line.shape as usize).zip(0..);
         shapes
             .filter(move |&(shape, _)| !std::mem::replace(&mut is_seen[shape], true))
+            .take(self.syntax.statements.len())
             .map(|(_, index)| self.line(index))
     }
 }
