@@ -78,6 +78,7 @@ fn an_output_never_replaces_the_input() {
             (2, format!("error: {output} is the input, and writing to it would lose it\n"))
         );
     }
+    assert_eq!(run(&["run", "--buffer", "0=zeros:4", "--save", &format!("0={link}"), &input], "").status, 2);
     assert_eq!(std::fs::read_to_string(&input).unwrap(), SUM);
 }
 

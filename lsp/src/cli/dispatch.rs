@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use nir_eval::Dispatch;
 
 use super::input::read_bytes;
-use super::{Failure, Outcome, Status, print, write_file};
+use super::{Failure, Outcome, Status, output, print, write_file};
 use crate::document::MAX_BYTES;
 
 const BYTES_PER_ROW: usize = 32;
@@ -70,6 +70,11 @@ fn contents(path: &Path) -> Result<Vec<u8>, Failure> {
 }
 
 impl Launch {
+    /// Refuses to save a buffer over the shader or the code that is run.
+    pub(super) fn protect(&self, program: &Path) -> Result<(), Failure> {
+        self.saves.iter().try_for_each(|(_, path)| output::protect(program, path))
+    }
+
     /// Reads the buffers, lets `execute` change them, and saves or prints them.
     pub(super) fn run(&self, execute: impl FnOnce(&mut Dispatch) -> Result<(), Failure>) -> Outcome {
         let mut dispatch = Dispatch { groups: self.groups, ..Dispatch::default() };

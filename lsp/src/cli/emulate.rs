@@ -32,6 +32,7 @@ pub(super) struct Emulate {
 
 impl Emulate {
     pub(super) fn run(self) -> Outcome {
+        self.preamble.iter().chain([&self.code]).try_for_each(|code| self.launch.protect(code))?;
         let preamble = self.preamble.as_deref().map(read_bytes).transpose()?.unwrap_or_default();
         let binary =
             Binary { code: read_bytes(&self.code)?, preamble, local_size: self.local_size, wave_size: self.wave_size };

@@ -37,6 +37,7 @@ fn offsets(text: &str) -> Result<Box<[u32]>, &'static str> {
 
 impl Run {
     pub(super) fn run(self) -> Outcome {
+        self.launch.protect(&self.file)?;
         let input = Input::read(&self.file)?;
         let shader = input.valid_shader(self.pick)?;
         let (entries, text) = (input.document.entries(), input.document.text());
