@@ -10,6 +10,7 @@ mod freedom;
 mod inputs;
 mod interface;
 mod models;
+mod subject;
 #[cfg(test)]
 mod tests;
 mod trial;
@@ -18,13 +19,11 @@ mod verdict;
 
 use nir_ir::Shader;
 
-use crate::interpreter::{self, Launch, Problem, Program, RunError};
 use effects::{Effects, Suspect};
 use freedom::{Choice, Freedom};
 use inputs::Inputs;
-use trial::Trial;
-use usage::Usage;
-pub use verdict::{Counterexample, Doubt, Observation, Side, Verdict};
+use subject::{Run, Subject};
+pub use verdict::{Counterexample, Doubt, Observation, Report, Side, Verdict};
 
 const MAX_RUNS: u32 = 40;
 /// No run starts once the first shader has taken this many steps in all. Each of the first runs may take so many.
@@ -36,24 +35,34 @@ const MAX_STEPS: u64 = 50_000_000;
 /// The second shader counts as endless if it takes this many times the first one's steps, and [`ENOUGH_STEPS`] more.
 const MAX_SLOWDOWN: u64 = 30;
 
-/// Looks for inputs on which `second` does something that `first` may not do. Both must be valid.
-/// `is_cancelled` is asked before each run.
+/// How to [`examine`] two shaders.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Options<'a> {
+    /// Is asked before each run.
+    pub is_cancelled: &'a dyn Fn() -> bool,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self { is_cancelled: &|| false }
+    }
+}
+
+/// The verdict of [`examine`]. `is_cancelled` is asked before each run.
 pub fn compare(first: &Shader, second: &Shader, is_cancelled: &dyn Fn() -> bool) -> Verdict {
-    let verdict = Comparison::new([first, second], is_cancelled).and_then(|comparison| comparison.search());
-    verdict.unwrap_or_else(Verdict::Undecided)
+    examine(first, second, Options { is_cancelled }).verdict
+}
+
+/// Looks for inputs on which `second` does something that `first` may not do. Both must be valid.
+pub fn examine(first: &Shader, second: &Shader, options: Options<'_>) -> Report {
+    let verdict = Comparison::new([first, second], options).and_then(|comparison| comparison.search());
+    Report { verdict: verdict.unwrap_or_else(Verdict::Undecided), assumptions: Vec::new() }
 }
 
 struct Comparison<'a> {
     subjects: [Subject<'a>; 2],
-    /// Whether either shader could notice a change of the subgroup size.
-    has_fixed_subgroups: bool,
-    is_cancelled: &'a dyn Fn() -> bool,
-}
-
-struct Subject<'a> {
-    program: Program<'a>,
-    usage: Usage,
-    launch: Launch,
+    options: Options<'a>,
 }
 
 /// What came of one set of inputs.
@@ -69,25 +78,16 @@ enum Finding {
 }
 
 impl<'a> Comparison<'a> {
-    fn new(shaders: [&'a Shader; 2], is_cancelled: &'a dyn Fn() -> bool) -> Result<Self, Doubt> {
+    fn new(shaders: [&'a Shader; 2], options: Options<'a>) -> Result<Self, Doubt> {
         if let [Some(first), Some(second)] = shaders.map(|shader| shader.header.stage())
             && first != second
         {
             return Err(Doubt::new(format!("the stages differ: {} and {}", first.name(), second.name())));
         }
-        let stated_lanes = shaders.into_iter().rev().find_map(Launch::stated_lanes);
         let subject = |side: Side| {
-            let (shader, sibling) = (shaders[side as usize], shaders[1 - side as usize]);
-            let blame = |problem: Problem| Doubt::of(side, &problem.into());
-            let program = Program::new(shader, Some(sibling)).map_err(blame)?;
-            let launch = Launch::new(shader, [1; 3], MAX_STEPS).map_err(blame)?;
-            let launch = Launch { lanes: stated_lanes.unwrap_or(launch.lanes), ..launch };
-            Ok(Subject { program, usage: Usage::new(shader), launch })
+            Subject::new(shaders[side as usize], shaders).map_err(|problem| Doubt::of(side, &problem.into()))
         };
-        let mut bodies = shaders.into_iter().flat_map(Shader::bodies);
-        let crosses_lanes = bodies.any(|(_, body)| body.instrs().any(|it| interpreter::crosses_lanes(body.op(it))));
-        let subjects = [subject(Side::First)?, subject(Side::Second)?];
-        Ok(Self { subjects, has_fixed_subgroups: crosses_lanes, is_cancelled })
+        Ok(Self { subjects: [subject(Side::First)?, subject(Side::Second)?], options })
     }
 
     fn shaders(&self) -> [&'a Shader; 2] {
@@ -189,22 +189,10 @@ impl<'a> Comparison<'a> {
         max_steps: u64,
         watched: Option<u64>,
     ) -> Result<Effects, Doubt> {
-        if (self.is_cancelled)() {
+        if (self.options.is_cancelled)() {
             return Err(Doubt::new("the comparison was cancelled"));
         }
-        let Subject { program, usage, launch } = &self.subjects[side as usize];
-        let mut launch = Launch { max_steps, ..*launch };
-        if Launch::has_workgroups(program.shader) {
-            launch.groups = inputs.groups();
-        }
-        choice.schedule(&mut launch, self.has_fixed_subgroups);
-        let mut trial = Trial::new(program, usage, inputs, choice, watched);
-        match interpreter::execute(program, launch, &mut trial) {
-            Err(error @ RunError { problem: Problem::Endless(_) | Problem::TooDeep, .. }) => {
-                Ok(trial.finish(Err(error)))
-            }
-            Err(error) => Err(Doubt::of(side, &error)),
-            Ok(steps) => Ok(trial.finish(Ok(steps))),
-        }
+        let run = Run { choice, max_steps, watched };
+        self.subjects[side as usize].run(inputs, run, &mut []).map_err(|error| Doubt::of(side, &error))
     }
 }

@@ -2,6 +2,15 @@
 
 use crate::RunError;
 
+/// A verdict, and what it rests on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    pub verdict: Verdict,
+    /// What the text doesn't say and was taken as true. Each completes "assuming that …".
+    pub assumptions: Vec<String>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     /// In so many runs, so many values agreed to within rounding, but for those `excused` since the first shader leaves

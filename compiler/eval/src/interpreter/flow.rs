@@ -10,7 +10,7 @@ use nir_ir::{Block, Func, Instr, Jump, Op, Value};
 use super::program::{Edge, Plan};
 use super::step::{Lanes, Step};
 use super::variables::Cells;
-use super::{MAX_CALL_DEPTH, Machine, Outcome, Problem, RunError};
+use super::{Executed, MAX_CALL_DEPTH, Machine, Outcome, Problem, RunError};
 
 /// What an instruction costs besides a step for each lane.
 const OVERHEAD_STEPS: u64 = 8;
@@ -79,7 +79,8 @@ impl<'a> Subgroup<'a> {
     pub(super) fn run_to_barrier(&mut self, machine: &mut Machine<'a>) -> Result<bool, RunError> {
         loop {
             let body = self.frame.plan.body;
-            let Some(Position { block, next, lanes }) = self.frame.running.take().or_else(|| self.next_turn()) else {
+            let position = self.frame.running.take().or_else(|| self.next_turn(machine));
+            let Some(Position { block, next, lanes }) = position else {
                 machine.group.frame_bytes -= self.frame.bytes;
                 let Some(caller) = self.callers.pop() else { return Ok(false) };
                 self.frame = caller;
@@ -101,15 +102,29 @@ impl<'a> Subgroup<'a> {
                         return Ok(true);
                     }
                 }
-                None => self.leave(block, next, lanes),
+                None => {
+                    next.inspect(|&last| self.show(machine, last, lanes));
+                    self.leave(block, next, lanes);
+                }
             }
         }
     }
 
-    fn next_turn(&mut self) -> Option<Position> {
+    fn next_turn(&mut self, machine: &mut Machine<'a>) -> Option<Position> {
         let ((_, block), lanes) = self.frame.waiting.pop_first()?;
         let body = self.frame.plan.body;
+        if !machine.observers.is_empty() {
+            body.phis(block).for_each(|phi| self.show(machine, phi, lanes));
+        }
         Some(Position { block, next: body.instrs_of(block).find(|&instr| !body.op(instr).is_phi()), lanes })
+    }
+
+    fn show(&self, machine: &mut Machine<'a>, instr: Instr, lanes: Lanes) {
+        let first_thread = machine.thread(self.first.into());
+        let (func, body) = (self.frame.func, self.frame.plan.body);
+        for observer in &mut machine.observers {
+            observer.executed(&Executed { func, body, instr, subgroup: self, lanes, first_thread });
+        }
     }
 
     /// Returns whether `instr` is a barrier.
@@ -117,6 +132,7 @@ impl<'a> Subgroup<'a> {
         let body = self.frame.plan.body;
         let next =
             Step { machine, subgroup: self, body, instr, lanes, sources: body.sources(instr).collect() }.execute()?;
+        self.show(machine, instr, lanes);
         if let Next::Call(callee) = next {
             if self.callers.len() == MAX_CALL_DEPTH {
                 return Err(Problem::TooDeep);

@@ -15,6 +15,7 @@ mod initializer;
 mod intrinsics;
 mod launch;
 mod memory;
+mod observer;
 mod paths;
 mod program;
 mod registers;
@@ -37,6 +38,7 @@ pub use error::RunError;
 pub(crate) use error::{Outcome, Problem};
 use flow::Subgroup;
 pub(crate) use launch::Launch;
+pub(crate) use observer::{Executed, Observer};
 use paths::Paths;
 pub(crate) use paths::identity;
 pub(crate) use program::Program;
@@ -56,13 +58,19 @@ pub fn run(shader: &Shader, dispatch: &mut Dispatch) -> Result<(), RunError> {
     let launch = Launch::new(shader, dispatch.groups, MAX_STEPS)?;
     let missing_text = || shader.reachable_fragment()?.first_unknown_line();
     let program = Program::new(shader, None).map_err(|problem| problem.at(missing_text()))?;
-    execute(&program, launch, &mut buffers::Buffers(&mut dispatch.buffers)).map(drop)
+    execute(&program, launch, &mut buffers::Buffers(&mut dispatch.buffers), &mut []).map(drop)
 }
 
 /// Runs every workgroup of `launch`, and counts the steps.
-pub(crate) fn execute(program: &Program<'_>, launch: Launch, world: &mut dyn World) -> Result<u64, RunError> {
+pub(crate) fn execute(
+    program: &Program<'_>,
+    launch: Launch,
+    world: &mut dyn World,
+    observers: &mut [&mut dyn Observer],
+) -> Result<u64, RunError> {
     let (paths, preamble, group) = Default::default();
-    let mut machine = Machine { program, launch, world, paths, preamble, group };
+    let observers = observers.iter_mut().map(|observer| &mut **observer as &mut dyn Observer).collect();
+    let mut machine = Machine { program, launch, world, observers, paths, preamble, group };
     if let Some(preamble) = program.plan(program.entry)?.body.preamble {
         machine.run_workgroup(preamble, 1)?;
     }
@@ -80,6 +88,7 @@ struct Machine<'a> {
     program: &'a Program<'a>,
     launch: Launch,
     world: &'a mut dyn World,
+    observers: Vec<&'a mut dyn Observer>,
     paths: Paths,
     /// What `store_preamble` has stored, by slot.
     preamble: FxHashMap<action::PreambleSlot, u64>,
@@ -117,6 +126,11 @@ impl Machine<'_> {
                 waiting.push_back(subgroup);
             }
         }
+    }
+
+    /// The number through all workgroups of the thread that has this place in the running one.
+    fn thread(&self, local_index: u64) -> u64 {
+        self.group.index * u64::from(self.launch.threads()) + local_index
     }
 
     /// Counts work, and checks the limits.

@@ -152,7 +152,7 @@ impl<'a> Step<'_, 'a> {
     }
 
     pub(super) fn site(&self, lane: usize, component: usize) -> Site<'a> {
-        let thread = self.machine.group.index * u64::from(self.machine.launch.threads()) + self.local_index(lane);
+        let thread = self.machine.thread(self.local_index(lane));
         Site { func: self.subgroup.frame.func, body: self.body, instr: self.instr, thread, component: component as u8 }
     }
 }

@@ -15,7 +15,7 @@ fn run_with(declarations: &str, code: &str, functions: &str) -> String {
     let source = Source::parse(&text).unwrap();
     let mut buffers = [(1, vec![0; 32]), (2, (0..16).collect()), (crate::Dispatch::PUSH_CONSTANTS, vec![7; 4])].into();
     let launch = Launch::new(source.shader(), [1; 3], 100_000).unwrap();
-    match execute(&Program::new(source.shader(), None).unwrap(), launch, &mut Buffers(&mut buffers)) {
+    match execute(&Program::new(source.shader(), None).unwrap(), launch, &mut Buffers(&mut buffers), &mut []) {
         Ok(_) => buffers[&1]
             .chunks(4)
             .map(|word| format!("{:x} ", u32::from_le_bytes(word.try_into().unwrap())))
