@@ -1,5 +1,6 @@
 //! What `run` and `emulate` share: the workgroups and buffers that go in, and the buffers that come out.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
@@ -18,13 +19,31 @@ pub(super) struct Launch {
     /// How many workgroups to run
     #[arg(long, value_name = "X[,Y,Z]", default_value = "1", value_parser = extent)]
     groups: [u32; 3],
+    #[command(flatten)]
+    buffers: Buffers,
+    /// Write buffer N to a file afterwards; `-` is standard output. With none, the rows that changed are printed
+    #[arg(long = "save", value_name = "N=FILE", value_parser = binding)]
+    saves: Vec<(u32, PathBuf)>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Buffers {
     /// The buffer at binding N: a file's bytes, zeros, or 32-bit words. N may be `push`, for the push constants, or
     /// `constants`, for the constant data
     #[arg(long = "buffer", value_name = "N=FILE|N=zeros:BYTES|N=words:W,W", value_parser = binding)]
     buffers: Vec<(u32, PathBuf)>,
-    /// Write buffer N to a file afterwards; `-` is standard output. With none, the rows that changed are printed
-    #[arg(long = "save", value_name = "N=FILE", value_parser = binding)]
-    saves: Vec<(u32, PathBuf)>,
+}
+
+impl Buffers {
+    pub(super) fn read(&self) -> Result<BTreeMap<u32, Vec<u8>>, Failure> {
+        let mut buffers = BTreeMap::new();
+        for (number, path) in &self.buffers {
+            if buffers.insert(*number, contents(path)?).is_some() {
+                return Err(Failure::BadCall(format!("buffer {} is given twice", name_of(*number))));
+            }
+        }
+        Ok(buffers)
+    }
 }
 
 /// Reads `X[,Y,Z]`.
@@ -44,7 +63,7 @@ fn binding(text: &str) -> Result<(u32, PathBuf), &'static str> {
     parts.ok_or("give a binding's number, `=` and a file")
 }
 
-fn name_of(binding: u32) -> String {
+pub(super) fn name_of(binding: u32) -> String {
     let named = NAMED_BUFFERS.into_iter().find(|&(_, number)| number == binding);
     named.map_or_else(|| binding.to_string(), |(name, _)| name.into())
 }
@@ -77,12 +96,7 @@ impl Launch {
 
     /// Reads the buffers, lets `execute` change them, and saves or prints them.
     pub(super) fn run(&self, execute: impl FnOnce(&mut Dispatch) -> Result<(), Failure>) -> Outcome {
-        let mut dispatch = Dispatch { groups: self.groups, ..Dispatch::default() };
-        for (number, path) in &self.buffers {
-            if dispatch.buffers.insert(*number, contents(path)?).is_some() {
-                return Err(Failure::BadCall(format!("buffer {} is given twice", name_of(*number))));
-            }
-        }
+        let mut dispatch = Dispatch { groups: self.groups, buffers: self.buffers.read()? };
         if let Some((number, _)) = self.saves.iter().find(|(number, _)| !dispatch.buffers.contains_key(number)) {
             return Err(Failure::BadCall(format!("there is no --buffer {} to save", name_of(*number))));
         }

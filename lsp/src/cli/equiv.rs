@@ -4,11 +4,16 @@ use std::fmt::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use nir_eval::equiv::{self, Counterexample, Doubt, Side, Verdict};
+use nir_eval::equiv::{self, Counterexample, Doubt, Options, Report, Side, Verdict};
 use nir_ir::count;
+use serde_json::{Value, json};
 
+use super::given::{self, GivenInputs};
 use super::input::{Input, Pick};
-use super::{Failure, Outcome, Status, print};
+use super::{Failure, Format, Outcome, Status, print};
+use crate::document::Shader;
+
+const SIDES: [Side; 2] = [Side::First, Side::Second];
 
 /// Run two shaders on generated inputs, and compare their effects
 #[derive(clap::Args)]
@@ -20,6 +25,18 @@ pub(super) struct Equiv {
     /// The shader of a log to work on, counting from 1. Give two numbers to pick another in B than in A
     #[arg(long, value_name = "N[,M]", value_delimiter = ',')]
     shader: Vec<NonZeroUsize>,
+    #[command(flatten)]
+    given: GivenInputs,
+    /// How to print the answer
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+/// A report, with the files that its lines are in.
+struct Answer<'a> {
+    report: Report,
+    inputs: [&'a Input; 2],
+    shaders: [Shader; 2],
 }
 
 impl Equiv {
@@ -34,18 +51,105 @@ impl Equiv {
             inputs[0].valid_shader(Pick { shader: self.shader.first().copied() })?,
             inputs[1].valid_shader(Pick { shader: self.shader.last().copied() })?,
         ];
-        let place = |side: Side, line| inputs[side as usize].place(&shaders[side as usize], line);
-        let (text, status) = match equiv::compare(shaders[0].ir(), shaders[1].ir(), &|| false) {
-            Verdict::NoDifference { runs, values, excused } => {
-                (describe_agreement(runs, values, excused), Status::Fine)
+        let (given, mut options) = (self.given.read()?, Options::default());
+        options.given = &given;
+        let report = equiv::examine(shaders[0].ir(), shaders[1].ir(), options);
+        if let Some(asked) = &report.asked {
+            given::require_used(&given, asked)?;
+        }
+        let answer = Answer { report, inputs, shaders };
+        let text = if self.format == Format::Json { format!("{}\n", answer.json()) } else { answer.text() };
+        print(text).and(Ok(answer.outcome().1))
+    }
+}
+
+impl Answer<'_> {
+    fn outcome(&self) -> (&'static str, Status) {
+        match self.report.verdict {
+            Verdict::NoDifference { .. } => ("same", Status::Fine),
+            Verdict::Different(_) => ("different", Status::Faulty),
+            Verdict::Undecided(_) => ("undecided", Status::Undecided),
+        }
+    }
+
+    /// `file:line`
+    fn place(&self, side: Side, line: Option<u32>) -> String {
+        self.inputs[side as usize].place(&self.shaders[side as usize], line)
+    }
+
+    /// A shader's line as one of its file, counting from 1.
+    fn line(&self, side: Side, line: u32) -> usize {
+        self.shaders[side as usize].first_line + line as usize + 1
+    }
+
+    fn headline(&self) -> String {
+        match &self.report.verdict {
+            Verdict::NoDifference { runs, values, excused } => describe_agreement(*runs, *values, *excused),
+            Verdict::Different(example) => {
+                format!("different: {}, in thread {} of run {}", example.place, example.thread, example.run)
             }
-            Verdict::Different(counterexample) => (describe_difference(&counterexample, place), Status::Faulty),
             Verdict::Undecided(Doubt { reason, line }) => {
-                let at = line.map_or(String::new(), |(side, line)| format!(" ({})", place(side, Some(line))));
-                (format!("undecided: {reason}{at}\n"), Status::Undecided)
+                let at = line.map_or(String::new(), |(side, line)| format!(" ({})", self.place(side, Some(line))));
+                format!("undecided: {reason}{at}")
             }
+        }
+    }
+
+    fn text(&self) -> String {
+        let mut text = self.headline() + "\n";
+        if let Verdict::Different(counterexample) = &self.report.verdict {
+            text += &self.describe_difference(counterexample);
+        }
+        for assumption in &self.report.assumptions {
+            _ = writeln!(text, "assuming that {assumption}");
+        }
+        text
+    }
+
+    fn describe_difference(&self, Counterexample { observations, others, inputs, .. }: &Counterexample) -> String {
+        let mut text = String::new();
+        for (side, observation) in SIDES.into_iter().zip(observations) {
+            _ = writeln!(text, "  {}: {}", self.place(side, observation.line), observation.action);
+        }
+        if !inputs.is_empty() {
+            text += "the thread's first inputs:\n";
+            inputs.iter().for_each(|(name, value)| _ = writeln!(text, "  {name} = {value}"));
+        }
+        if *others > 0 {
+            _ = writeln!(text, "that run has {}", count(*others, "other difference"));
+        }
+        text
+    }
+
+    fn json(&self) -> Value {
+        let counterexample = match &self.report.verdict {
+            Verdict::Different(counterexample) => self.counterexample_json(counterexample),
+            _ => Value::Null,
         };
-        print(text).and(Ok(status))
+        json!({
+            "verdict": self.outcome().0,
+            "origin": null,
+            "message": self.headline(),
+            "counterexample": counterexample,
+            "assumptions": self.report.assumptions,
+        })
+    }
+
+    fn counterexample_json(&self, example: &Counterexample) -> Value {
+        let observations = SIDES.map(|side| {
+            let observation = &example.observations[side as usize];
+            json!({ "action": observation.action, "line": observation.line.map(|line| self.line(side, line)) })
+        });
+        let inputs = example.inputs.iter().map(|(name, value)| json!({ "name": name, "value": value }));
+        json!({
+            "place": example.place,
+            "run": example.run,
+            "thread": example.thread,
+            "observations": observations,
+            "inputs": inputs.collect::<Value>(),
+            "others": example.others,
+            "replay": self.report.replay.as_ref().map(ToString::to_string),
+        })
     }
 }
 
@@ -58,21 +162,5 @@ fn describe_agreement(runs: u32, values: usize, excused: usize) -> String {
             count(values, "value")
         ),
     };
-    format!("no difference in {}: {compared}\n", count(runs as usize, "run"))
-}
-
-fn describe_difference(counterexample: &Counterexample, place: impl Fn(Side, Option<u32>) -> String) -> String {
-    let Counterexample { run, thread, observations, others, inputs, .. } = counterexample;
-    let mut text = format!("different: {}, in thread {thread} of run {run}\n", counterexample.place);
-    for (side, observation) in [Side::First, Side::Second].into_iter().zip(observations) {
-        _ = writeln!(text, "  {}: {}", place(side, observation.line), observation.action);
-    }
-    if !inputs.is_empty() {
-        text += "the thread's first inputs:\n";
-        inputs.iter().for_each(|(name, value)| _ = writeln!(text, "  {name} = {value}"));
-    }
-    if *others > 0 {
-        _ = writeln!(text, "that run has {}", count(*others, "other difference"));
-    }
-    text
+    format!("no difference in {}: {compared}", count(runs as usize, "run"))
 }

@@ -7,6 +7,7 @@ mod dispatch;
 mod emulate;
 mod equiv;
 mod fmt;
+mod given;
 mod input;
 mod log;
 mod opt;

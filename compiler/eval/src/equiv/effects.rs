@@ -4,6 +4,7 @@ use nir_ir::float;
 use rustc_hash::FxHashMap;
 
 use super::freedom::Freedom;
+use super::inputs::Read;
 use super::{Observation, Side};
 use crate::RunError;
 use crate::interpreter::Address;
@@ -57,6 +58,8 @@ pub(super) struct Effects {
     /// Whether the run had a chance to use its [`Freedom`].
     pub took_liberty: bool,
     pub watched_inputs: Vec<(String, String)>,
+    /// Each input that the watched thread read, in order.
+    pub reads: Vec<Read>,
 }
 
 /// A location at which two runs differ.

@@ -1,17 +1,38 @@
 //! The made-up inputs of one run. Whichever shader first asks for one decides its kind, and both get the same bits.
 
 use nir_ir::ops::{AluType, Kind};
-use nir_ir::{Shader, float};
+use nir_ir::{Func, Instr, Shader, float};
 use rustc_hash::FxHashMap;
 
+use super::given::{Asked, Given};
+use super::replay::{Replay, Scale};
+use crate::interpreter::Address;
 use crate::{alu, fingerprint};
+
+/// How many of the differing thread's inputs a replay holds.
+const MAX_PINNED_READS: usize = 64;
 
 pub(super) struct Inputs<'a> {
     pub seed: u32,
-    /// Whether all integers are tiny.
-    pub is_tame: bool,
+    pub scale: Scale,
+    pub asked: Asked,
     constants: &'a [u64],
+    given: &'a Given,
+    pinned: Vec<u64>,
+    /// For each input that was looked up in `given`, whether it is there.
+    is_given: FxHashMap<u64, bool>,
     drawn: FxHashMap<u64, u64>,
+}
+
+/// A component of an instruction's result that came from an input.
+#[derive(Clone, Copy)]
+pub(super) struct Read {
+    pub func: Func,
+    pub instr: Instr,
+    pub component: u8,
+    /// The input's fingerprint, and the bit of it at which the value starts.
+    pub input: u64,
+    pub shift: u8,
 }
 
 /// The constants of the shaders. Inputs near them reach the rare sides of comparisons.
@@ -26,12 +47,54 @@ pub(super) fn constants(shaders: [&Shader; 2]) -> Vec<u64> {
 }
 
 impl<'a> Inputs<'a> {
-    pub(super) fn new(seed: u32, constants: &'a [u64]) -> Self {
-        Self { seed, is_tame: false, constants, drawn: FxHashMap::default() }
+    pub(super) fn new(replay: &Replay, constants: &'a [u64], given: &'a Given) -> Self {
+        let (asked, is_given) = Default::default();
+        let (pinned, drawn) = (replay.pinned.keys().copied().collect(), replay.pinned.clone().into_iter().collect());
+        Self { seed: replay.seed, scale: replay.scale, asked, constants, given, pinned, is_given, drawn }
+    }
+
+    /// What makes these inputs again. A smaller shader would draw other values, so those of `reads` are held too.
+    pub(super) fn replay(&self, reads: &[Read]) -> Replay {
+        let given = self.is_given.iter().filter(|&(_, &is_given)| is_given).map(|(&input, _)| input);
+        let read = reads.iter().take(MAX_PINNED_READS).map(|read| read.input);
+        let held = self.pinned.iter().copied().chain(given).chain(read);
+        let pinned = held.filter_map(|input| Some((input, *self.drawn.get(&input)?))).collect();
+        Replay { seed: self.seed, scale: self.scale, pinned }
+    }
+
+    /// Lets the input with this fingerprint have the value that the user gave under `name`, if there is one.
+    pub(super) fn give(&mut self, input: u64, name: &dyn Fn() -> String, bits: u8) {
+        self.look_up(input, |given, asked| given.value(&name(), bits, asked));
+    }
+
+    fn look_up(&mut self, input: u64, find: impl FnOnce(&Given, &mut Asked) -> Option<u64>) {
+        if !self.given.is_empty() && !self.is_given.contains_key(&input) {
+            let value = find(self.given, &mut self.asked);
+            self.is_given.insert(input, value.is_some());
+            self.drawn.extend(value.map(|value| (input, value)));
+        }
+    }
+
+    /// The fingerprint of the word that holds the byte at `address`.
+    pub(super) fn word_holding(address: Address) -> u64 {
+        fingerprint::of((address.memory, address.offset & !3))
+    }
+
+    /// The word that starts at `address`, given or generated.
+    pub(super) fn word_at(&mut self, address: Address, ty: AluType) -> u32 {
+        let input = Self::word_holding(address);
+        self.look_up(input, |given, asked| {
+            let in_buffer = given.word(address, asked);
+            let start = Address { offset: address.offset & if ty.bits == 64 { !7 } else { !3 }, ..address };
+            let named = given.value(&start.to_string(), ty.bits.max(32), asked);
+            named.map(|value| value >> (8 * (address.offset - start.offset))).or(in_buffer)
+        });
+        self.word(input, address.offset, ty)
     }
 
     pub(super) fn groups(&self) -> [u32; 3] {
         match self.seed % 8 {
+            _ if self.scale == Scale::Sparse => [1, 1, 1],
             2 => [1, 2, 1],
             // Alone, a workgroup shows the values that two would race for.
             3 => [1, 1, 1],
@@ -73,7 +136,7 @@ impl<'a> Inputs<'a> {
 
     /// Runs take turns: indices and counts need small numbers, and bit twiddling needs large ones.
     fn integer(&self, pick: u64, random: u64, constant: u64) -> u64 {
-        match (if self.is_tame { 0 } else { self.seed % 4 }, pick % 8) {
+        match (if self.scale == Scale::Free { self.seed % 4 } else { 0 }, pick % 8) {
             (0, _) | (1, 0..3) => random % 4,
             (1, 3..6) => constant.wrapping_add(pick / 8 % 3).wrapping_sub(1),
             (1, 6) => (random % 4).wrapping_neg(),

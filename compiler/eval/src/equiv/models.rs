@@ -243,7 +243,10 @@ impl Trial<'_, '_> {
     fn unknown_result(&mut self, call: Call<'_>, identity: u64, is_uniform: bool) -> Components {
         let identity = fingerprint::of((identity, call.arguments));
         call.result(|site, component| {
-            let text = || format!("component {component} of `{}`", call.op().name());
+            let text = || match call.op().indices().and_then(|indices| indices.base().known()) {
+                Some(base) => format!("component {component} of `{} (base={base})`", call.op().name()),
+                None => format!("component {component} of `{}`", call.op().name()),
+            };
             self.input(site, Name(fingerprint::of((identity, component)), &text), self.usage.result(site), is_uniform)
         })
     }

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effects::{Effect, Effects, Location, show};
 use super::freedom::Choice;
-use super::inputs::Inputs;
+use super::inputs::{Inputs, Read};
 use super::models::Model;
 use super::usage::Usage;
 use crate::alu::{Components, FloatControls, Source};
@@ -15,6 +15,7 @@ use crate::fingerprint;
 use crate::interpreter::{Address, Memory, Outcome, Place, Problem, Program, RunError, Site, Words, World};
 
 const MAX_WATCHED_INPUTS: usize = 12;
+const MAX_READS: usize = 1 << 16;
 
 /// Something with a name: its fingerprint, and how to say it.
 #[derive(Clone, Copy)]
@@ -79,9 +80,14 @@ impl<'t, 'c> Trial<'t, 'c> {
         Effects { steps: steps.clone().unwrap_or(0), endless: steps.err(), took_liberty, ..self.effects }
     }
 
-    fn watch(&mut self, site: Site<'_>, name: &dyn Fn() -> String, value: u64, bits: u8) {
+    /// Notes that `site` read `value` from bit `shift` on of the input with that fingerprint.
+    fn watch(&mut self, site: Site<'_>, Name(input, name): Name<'_>, shift: u8, (value, bits): (u64, u8)) {
+        if self.watched != Some(site.thread) || self.effects.reads.len() == MAX_READS {
+            return;
+        }
+        self.effects.reads.push(Read { func: site.func, instr: site.instr, component: site.component, input, shift });
         let listed = &mut self.effects.watched_inputs;
-        if self.watched == Some(site.thread) && listed.len() < MAX_WATCHED_INPUTS {
+        if listed.len() < MAX_WATCHED_INPUTS {
             let name = name();
             if listed.iter().all(|(other, _)| *other != name) {
                 listed.push((name, show(value, bits)));
@@ -91,8 +97,10 @@ impl<'t, 'c> Trial<'t, 'c> {
 
     /// An input that all threads share, or that each has for itself.
     pub(super) fn input(&mut self, site: Site<'_>, name: Name<'_>, ty: AluType, is_shared: bool) -> u64 {
-        let value = self.inputs.get(if is_shared { name.0 } else { fingerprint::of((name.0, site.thread)) }, ty);
-        self.watch(site, name.1, value, ty.bits);
+        let input = if is_shared { name.0 } else { fingerprint::of((name.0, site.thread)) };
+        self.inputs.give(input, name.1, ty.bits);
+        let value = self.inputs.get(input, ty);
+        self.watch(site, Name(input, name.1), 0, (value, ty.bits));
         value
     }
 
@@ -113,6 +121,7 @@ impl<'t, 'c> Trial<'t, 'c> {
     }
 
     pub(super) fn write_named(&mut self, site: Site<'_>, name: Name<'_>, ty: AluType, value: u64) {
+        self.inputs.give(name.0, name.1, ty.bits);
         let (location, initial) = (Location::Named(self.remember(name)), self.inputs.get(name.0, ty));
         self.note(site, location, (value, ty.bits), Some(initial));
     }
@@ -144,7 +153,7 @@ impl<'t, 'c> Trial<'t, 'c> {
 
     fn exchange(&mut self, site: Site<'_>, Address { memory, offset }: Address, size: u8, new: Option<u64>) -> u64 {
         let ty = AluType { bits: size * 8, ..self.usage.result(site) };
-        let fill = |offset| self.inputs.word(fingerprint::of((memory, offset)), offset, ty);
+        let fill = |offset| self.inputs.word_at(Address { memory, offset }, ty);
         self.words.exchange((memory, offset), size, new, fill)
     }
 }
@@ -152,7 +161,8 @@ impl<'t, 'c> Trial<'t, 'c> {
 impl World for Trial<'_, '_> {
     fn read(&mut self, site: Site<'_>, address: Address, size: u8) -> Outcome<u64> {
         let value = self.exchange(site, address, size, None);
-        self.watch(site, &|| address.to_string(), value, size * 8);
+        let name = Name(Inputs::word_holding(address), &|| address.to_string());
+        self.watch(site, name, (address.offset % 4 * 8) as u8, (value, size * 8));
         Ok(value)
     }
 
@@ -160,7 +170,7 @@ impl World for Trial<'_, '_> {
         self.exchange(site, address, size, Some(value));
         for offset in Words::<()>::covering(address.offset, size) {
             let word = Address { offset, ..address };
-            let initial = self.inputs.word(fingerprint::of((word.memory, offset)), offset, self.usage.result(site));
+            let initial = self.inputs.word_at(word, self.usage.result(site));
             let value = self.exchange(site, word, 4, None);
             self.note(site, Location::Word(word), (value, 32), Some(initial.into()));
         }

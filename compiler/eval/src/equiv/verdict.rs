@@ -1,5 +1,6 @@
 //! The three answers of a comparison. Lines count from 0 within their shader.
 
+use super::{Asked, Replay};
 use crate::RunError;
 
 /// A verdict, and what it rests on.
@@ -9,6 +10,16 @@ pub struct Report {
     pub verdict: Verdict,
     /// What the text doesn't say and was taken as true. Each completes "assuming that …".
     pub assumptions: Vec<String>,
+    /// The inputs of the counterexample, if there is one.
+    pub replay: Option<Replay>,
+    /// `None` if the shaders could not be run.
+    pub asked: Option<Asked>,
+}
+
+impl Report {
+    pub(super) fn new(verdict: Verdict) -> Self {
+        Self { verdict, assumptions: Vec::new(), replay: None, asked: None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
