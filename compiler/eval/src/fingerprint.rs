@@ -9,3 +9,8 @@ pub(crate) fn of(value: impl Hash) -> u64 {
     let hash = (hash ^ hash >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
     hash ^ hash >> 31
 }
+
+/// A number from 0 to 1.
+pub(crate) fn unit(fingerprint: u64) -> f64 {
+    f64::from(fingerprint as u32) / f64::from(u32::MAX)
+}

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::input::{Input, Pick};
 use super::{Failure, Format, Outcome, Status, print, progress};
 use crate::cancel::{Cancel, Cancelled};
-use crate::features::log::search::{self, Fault, Lines, Search};
+use crate::features::log::search::{self, Assumed, Fault, Lines, Search, Undecided};
 use crate::features::log::{self, CUT_OFF, History, Order, diff};
 
 /// List the passes of a log from NIR_DEBUG=print, show what one changed, or find the one at fault
@@ -25,6 +25,9 @@ pub(super) struct Log {
     /// Find the first pass that changed what a shader does
     #[arg(long, alias = "first-behavior-change")]
     first_behaviour_change: bool,
+    /// Exit with 3 if the search found nothing but skipped something, as `git bisect run` needs
+    #[arg(long, requires = "job", conflicts_with = "diff")]
+    strict: bool,
     /// List or search only the copies of the same shader as shader N
     #[arg(long, value_name = "N")]
     shader: Option<NonZeroUsize>,
@@ -69,6 +72,7 @@ impl Log {
         Ok(match search {
             Search { found: Some(_), .. } => Status::Faulty,
             Search { checked: 0, .. } => Status::Undecided,
+            Search { undecided, .. } if self.strict && !undecided.is_empty() => Status::Undecided,
             Search { .. } => Status::Fine,
         })
     }
@@ -103,8 +107,13 @@ fn table(History { name, copies }: &History) -> String {
 }
 
 fn report(file: &str, search: &Search) -> String {
-    let skipped =
-        search.undecided.iter().map(|it| format!("{file}:{}: skipped {}: {}\n", it.copy.line + 1, it.copy, it.reason));
+    let mut text = String::new();
+    for Assumed { copy, assumptions } in &search.assumed {
+        _ = writeln!(text, "{file}:{}: {copy}: assuming that {}", copy.line + 1, assumptions.join(", and that "));
+    }
+    for Undecided { copy, reason } in &search.undecided {
+        _ = writeln!(text, "{file}:{}: skipped {copy}: {reason}", copy.line + 1);
+    }
     let place = search.found.as_ref().map(|found| format!("{file}:{}: ", found.line + 1));
-    format!("{}{}{}\n", skipped.collect::<String>(), place.unwrap_or_default(), search.summary)
+    format!("{text}{}{}\n", place.unwrap_or_default(), search.summary)
 }

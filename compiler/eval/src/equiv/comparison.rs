@@ -5,6 +5,7 @@ use nir_ir::Shader;
 use super::effects::{Effects, Suspect};
 use super::freedom::{Choice, Freedom};
 use super::inputs::{self, Inputs};
+use super::interface::Interface;
 use super::replay::{Replay, Scale};
 use super::subject::{Run, Subject};
 use super::{Counterexample, Doubt, Options, Side};
@@ -19,6 +20,7 @@ const MAX_SLOWDOWN: u64 = 30;
 
 pub(super) struct Comparison<'a> {
     pub subjects: [Subject<'a>; 2],
+    pub interface: &'a Interface<'a>,
     pub options: Options<'a>,
     constants: Vec<u64>,
 }
@@ -36,17 +38,24 @@ pub(super) enum Finding {
 }
 
 impl<'a> Comparison<'a> {
-    pub(super) fn new(shaders: [&'a Shader; 2], options: Options<'a>) -> Result<Self, Doubt> {
+    pub(super) fn new(interface: &'a Interface<'a>, options: Options<'a>) -> Result<Self, Doubt> {
+        let shaders = interface.shaders();
         if let [Some(first), Some(second)] = shaders.map(|shader| shader.header.stage())
             && first != second
         {
             return Err(Doubt::new(format!("the stages differ: {} and {}", first.name(), second.name())));
         }
         let subject = |side: Side| {
-            Subject::new(shaders[side as usize], shaders).map_err(|problem| Doubt::of(side, &problem.into()))
+            let version = |both: &[&'a Shader; 2]| {
+                Subject::new(both[side as usize], *both).map_err(|problem| Doubt::of(side, &problem.into()))
+            };
+            let mut subject = version(&shaders)?;
+            subject.marks = Some(&interface.marks[side as usize]);
+            subject.linked = options.linked.iter().map(version).collect::<Result<_, _>>()?;
+            Ok(subject)
         };
         let subjects = [subject(Side::First)?, subject(Side::Second)?];
-        Ok(Self { subjects, options, constants: inputs::constants(shaders) })
+        Ok(Self { subjects, interface, options, constants: inputs::constants(shaders) })
     }
 
     pub(super) fn shaders(&self) -> [&'a Shader; 2] {
@@ -77,6 +86,10 @@ impl<'a> Comparison<'a> {
         *steps += first.steps;
         let run = Run { max_steps: (MAX_SLOWDOWN * first.steps + ENOUGH_STEPS).min(4 * MAX_STEPS), ..usual(inputs) };
         let second = self.run(Side::Second, inputs, run, &mut [])?;
+        if let Some(fault) = self.interface.misplaced([&first.visits, &second.visits]) {
+            let example = Counterexample { run: inputs.seed.saturating_add(1), ..fault };
+            return Ok(Finding::Differed(Box::new(example), inputs.replay(&[])));
+        }
         let mut suspects = first.differences(&second);
         if let Some(stray) = first.stray_store.clone().filter(|_| !suspects.is_empty()) {
             return Ok(Finding::Unfit(Doubt::of(Side::First, &stray)));

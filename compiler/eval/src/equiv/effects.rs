@@ -5,6 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::freedom::Freedom;
 use super::inputs::Read;
+use super::interface::Visits;
+use super::pipeline::Outputs;
 use super::{Observation, Side};
 use crate::RunError;
 use crate::interpreter::Address;
@@ -60,6 +62,9 @@ pub(super) struct Effects {
     pub watched_inputs: Vec<(String, String)>,
     /// Each input that the watched thread read, in order.
     pub reads: Vec<Read>,
+    pub visits: Visits,
+    /// Only if a stage follows.
+    pub outputs: Option<Outputs>,
 }
 
 /// A location at which two runs differ.
@@ -70,6 +75,19 @@ pub(super) struct Suspect {
     values: [Option<u64>; 2],
     pub thread: u64,
     pub order: (u64, Location),
+}
+
+impl Location {
+    /// One of `runs` must have written it.
+    pub(super) fn describe(self, runs: &[&Effects]) -> String {
+        let named = |name| runs.iter().find_map(|run| run.names.get(&name)).cloned().unwrap_or_default();
+        match self {
+            Self::Word(address) => address.to_string(),
+            Self::Output { name, vertex, .. } if vertex > 0 => format!("{} of vertex {vertex}", named(name)),
+            Self::Named(name) | Self::Output { name, .. } | Self::Event { name, .. } => named(name),
+            Self::End => "the end of the shader".into(),
+        }
+    }
 }
 
 impl Effects {
@@ -119,13 +137,6 @@ impl Suspect {
     }
 
     pub(super) fn describe(&self, runs: [&Effects; 2]) -> (String, [Observation; 2]) {
-        let named = |name| runs.iter().find_map(|run| run.names.get(&name)).cloned().unwrap_or_default();
-        let place = match self.location {
-            Location::Word(address) => address.to_string(),
-            Location::Output { name, vertex, .. } if vertex > 0 => format!("{} of vertex {vertex}", named(name)),
-            Location::Named(name) | Location::Output { name, .. } | Location::Event { name, .. } => named(name),
-            Location::End => "the end of the shader".into(),
-        };
         let observe = |run: &Effects| {
             let effect = run.written.get(&self.location);
             let action = match (self.location, effect, &run.endless) {
@@ -141,7 +152,7 @@ impl Suspect {
             };
             Observation { action, line: effect.and_then(|effect| effect.line) }
         };
-        (place, runs.map(observe))
+        (self.location.describe(&runs), runs.map(observe))
     }
 }
 

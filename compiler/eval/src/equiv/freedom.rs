@@ -101,6 +101,12 @@ impl Choice {
         if !is_short && self.uses(Freedom::Rounding) { value + 2e-6 * self.jitter() } else { value }
     }
 
+    /// An interpolated input. Its error is in proportion to the largest value at a vertex.
+    pub(super) fn interpolated(&mut self, value: f64, largest: f64, bits: u8) -> f64 {
+        let error = 2_f64.powi(if bits == 16 { -9 } else { -21 });
+        if self.uses(Freedom::Rounding) { value + largest * error * self.jitter() } else { value }
+    }
+
     pub(super) fn vary(
         &mut self,
         site: Site<'_>,

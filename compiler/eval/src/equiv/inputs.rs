@@ -16,6 +16,8 @@ pub(super) struct Inputs<'a> {
     pub seed: u32,
     pub scale: Scale,
     pub asked: Asked,
+    /// The first shader's values that stand for lowered ones in the second.
+    pub handed_over: FxHashMap<u64, alu::Components>,
     constants: &'a [u64],
     given: &'a Given,
     pinned: Vec<u64>,
@@ -48,9 +50,9 @@ pub(super) fn constants(shaders: [&Shader; 2]) -> Vec<u64> {
 
 impl<'a> Inputs<'a> {
     pub(super) fn new(replay: &Replay, constants: &'a [u64], given: &'a Given) -> Self {
-        let (asked, is_given) = Default::default();
+        let (asked, handed_over, is_given) = Default::default();
         let (pinned, drawn) = (replay.pinned.keys().copied().collect(), replay.pinned.clone().into_iter().collect());
-        Self { seed: replay.seed, scale: replay.scale, asked, constants, given, pinned, is_given, drawn }
+        Self { seed: replay.seed, scale: replay.scale, asked, handed_over, constants, given, pinned, is_given, drawn }
     }
 
     /// What makes these inputs again. A smaller shader would draw other values, so those of `reads` are held too.

@@ -1,13 +1,16 @@
-//! Stand-ins for what the interpreter cannot run: textures, images, lowered inputs and outputs, and all else.
+//! Stand-ins for what the interpreter cannot run: images, lowered inputs and outputs, and all else.
 //!
 //! Each result is a function of the instruction's arguments. Each effect is noted with them.
 
 use nir_ir::analysis::Divergence;
-use nir_ir::attribute::{IoFlags, Location, SamplerDim, TexAttributes, TexFlags};
-use nir_ir::ops::{AluType, Effect, Intrinsic, IntrinsicIndex, Kind, Memory, TexOp, TexSource};
-use nir_ir::{Indices, Op, Role, Stage, Tex, float};
+use nir_ir::attribute::{InterpMode, SamplerDim};
+use nir_ir::ops::{AluType, Effect, Intrinsic, IntrinsicIndex, Kind, Memory, SourceRole};
+use nir_ir::{Indices, Op, Stage};
 
+use super::interface::Marker;
+use super::textures::Texture;
 use super::trial::{Name, Trial};
+use super::varyings::{self, Slot, Varying};
 use crate::alu::Components;
 use crate::fingerprint;
 use crate::interpreter::{Atomic, Site};
@@ -51,7 +54,11 @@ impl<'a> Call<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Model {
     Image(Image),
-    Varying(Varying),
+    Texture(Texture),
+    Varying(Intrinsic, Slot),
+    Barycentrics(Intrinsic, InterpMode),
+    SystemValue(Intrinsic),
+    Marker(Marker),
     Other { identity: u64, has_effects: bool, is_uniform: bool },
 }
 
@@ -62,26 +69,28 @@ pub(super) struct Image {
     atomic: Option<Atomic>,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Varying {
-    location: Location,
-    /// The flags that pick one of several values in a slot.
-    variant: IoFlags,
-    first_component: u64,
-    is_output: bool,
-}
-
 impl Model {
     fn of(op: &Op, stage: Option<Stage>) -> Self {
-        let Op::Intrinsic(intrinsic, indices) = op else {
-            let identity = if let Op::Tex(tex) = op { texture_identity(tex) } else { fingerprint::of(op.name()) };
-            return Self::Other { identity, has_effects: !op.can_eliminate(), is_uniform: false };
+        let (intrinsic, indices) = match op {
+            Op::Intrinsic(intrinsic, indices) => (intrinsic, indices),
+            Op::Tex(tex) => return Self::Texture(Texture::of(tex)),
+            _ => {
+                let identity = fingerprint::of(op.name());
+                return Self::Other { identity, has_effects: !op.can_eliminate(), is_uniform: false };
+            }
         };
         if let Some(image) = Image::of(*intrinsic, indices) {
             return Self::Image(image);
         }
-        if let Some(varying) = Varying::of(*intrinsic, indices) {
-            return Self::Varying(varying);
+        if let Some(slot) = Slot::of_intrinsic(*intrinsic, indices, stage) {
+            return Self::Varying(*intrinsic, slot);
+        }
+        if let Some(mode) = indices.interp_mode().known().filter(|_| varyings::gives_barycentrics(*intrinsic)) {
+            return Self::Barycentrics(*intrinsic, mode);
+        }
+        let is_bare = intrinsic.signature().sources.is_empty() && indices.decoded().next().is_none();
+        if is_bare && intrinsic.effect() == Effect::Load(Memory::SystemValue) {
+            return Self::SystemValue(*intrinsic);
         }
         // Passes may change the hints and the access flags, and the write mask is applied to the arguments.
         let counts = |key| !intrinsic.is_hint(key) && !matches!(key, IntrinsicIndex::access | IntrinsicIndex::wrmask);
@@ -91,19 +100,11 @@ impl Model {
         let is_pure =
             intrinsic.signatures().iter().any(|signature| signature.can_eliminate && signature.result.is_some());
         Self::Other {
-            identity: fingerprint::of((intrinsic.name(), indices)),
+            identity: fingerprint::of((intrinsic.on_indexed_image().name(), indices)),
             has_effects: !is_pure,
             is_uniform: !Divergence::is_divergent_by_nature(op, stage),
         }
     }
-}
-
-fn texture_identity(tex: &Tex) -> u64 {
-    // A bias of zero is as good as none.
-    let op = if tex.op == TexOp::txb { TexOp::tex } else { tex.op };
-    let Ok(attributes) = tex.decode() else { return fingerprint::of(tex) };
-    let flags = attributes.flags - TexFlags::NON_UNIFORM - TexFlags::HINTS;
-    fingerprint::of((op.name(), TexAttributes { flags, ..attributes }))
 }
 
 impl Image {
@@ -123,65 +124,31 @@ impl Image {
     }
 }
 
-impl Varying {
-    fn of(intrinsic: Intrinsic, indices: &Indices) -> Option<Self> {
-        let (Effect::Load(memory @ (Memory::Input | Memory::Output)) | Effect::Store(memory @ Memory::Output)) =
-            intrinsic.effect()
-        else {
-            return None;
-        };
-        indices.check_understood().ok()?;
-        let io = indices.io_semantics().known()?;
-        Some(Self {
-            location: io.location,
-            variant: io.flags & (IoFlags::HIGH_16_BITS | IoFlags::HIGH_DVEC2 | IoFlags::DUAL_SOURCE),
-            first_component: indices.component().or_if_absent(0).ok()?.into(),
-            is_output: memory == Memory::Output,
-        })
-    }
-}
-
 impl Trial<'_, '_> {
     pub(super) fn stand_in(&mut self, site: Site<'_>, arguments: &[Components], is_helper: bool) -> Components {
         let call = Call { site, arguments, is_helper };
-        let model = *self.models.entry((site.func, site.instr)).or_insert_with(|| Model::of(call.op(), self.stage));
+        let model = *self.models.entry((site.func, site.instr)).or_insert_with(|| {
+            let marker = self.subject.marks.and_then(|marks| marks.markers.get(&site.instr));
+            marker.map_or_else(|| Model::of(call.op(), self.stage), |&marker| Model::Marker(marker))
+        });
         match (model, call.op()) {
             (Model::Image(image), _) => self.image(call, image),
-            (Model::Varying(varying), _) => self.varying(call, varying),
-            (Model::Other { identity, .. }, Op::Tex(tex)) => self.texture(call, tex, identity),
+            (Model::Texture(texture), Op::Tex(tex)) => self.texture(site, arguments, tex, texture),
+            (Model::Texture(_), _) => Components::new(),
+            (Model::Varying(intrinsic, slot), _) => self.varying(call, intrinsic, slot),
+            (Model::Barycentrics(point, mode), _) => {
+                let weights = varyings::barycentrics((point, mode), call.argument(0), site.thread);
+                call.result(|_, axis| weights[axis as usize % weights.len()])
+            }
+            (Model::SystemValue(intrinsic), _) => {
+                call.result(|site, component| self.system_value(site, intrinsic, component, self.usage.result(site)))
+            }
+            (Model::Marker(marker), _) => self.pass_marker(site, marker, call.argument(0), is_helper),
             (Model::Other { identity, has_effects, is_uniform }, _) => {
                 let identity = if has_effects { self.note_call(call, identity) } else { identity };
                 self.unknown_result(call, identity, is_uniform)
             }
         }
-    }
-
-    /// A smooth wave in the float arguments, so that rounding them otherwise changes the result but little.
-    fn texture(&mut self, call: Call<'_>, tex: &Tex, identity: u64) -> Components {
-        let Site { body, instr, .. } = call.site;
-        let (op, mut texture, mut phase) = (tex.op, identity, 0.0);
-        for (src, argument) in body.srcs(instr).zip(call.arguments) {
-            let Role::Tex(role) = body[src].role else { continue };
-            for (component, &value) in argument.iter().enumerate().filter(|&(_, &value)| value != 0) {
-                if is_float_source(op, role) {
-                    let frequency = 1.0 + unit(fingerprint::of((role, component)));
-                    phase += frequency * float::to_f64(body.shape(body[src].value).bits, value);
-                } else {
-                    texture = texture.wrapping_add(fingerprint::of((role, component, value)));
-                }
-            }
-        }
-        let ty = AluType { bits: body.shape(instr).bits, ..tex.result };
-        call.result(|_, component| {
-            let name = fingerprint::of((texture, component));
-            let wave =
-                0.5 + 0.5 * (phase + std::f64::consts::TAU * unit(fingerprint::of((name, self.inputs.seed)))).sin();
-            match ty.kind {
-                Kind::Float => float::from_f64(ty.bits, wave),
-                _ if op == TexOp::txs => self.inputs.get(name, ty) % 1024 + 1,
-                _ => self.inputs.get(fingerprint::of((name, (wave * 8.0) as u64)), ty),
-            }
-        })
     }
 
     /// An image is memory, addressed by the coordinates that its dimensions use.
@@ -213,30 +180,23 @@ impl Trial<'_, '_> {
         })
     }
 
-    /// An input or output, by its location. The last argument is a number of slots to add to that.
-    fn varying(
-        &mut self,
-        call: Call<'_>,
-        Varying { location, variant, first_component, is_output }: Varying,
-    ) -> Components {
-        let (is_store, last) = (call.site.body[call.site.instr].def.is_none(), call.arguments.len().saturating_sub(1));
-        let offset = call.argument(last).first().copied().unwrap_or(0);
-        let vertex_or_barycentrics = call.arguments.get(usize::from(is_store)..last).unwrap_or(&[]);
-        let (family, slot) = location.in_family();
-        let varying =
-            fingerprint::of((is_output, family, variant, offset.wrapping_add(slot.into()), vertex_or_barycentrics));
-        let name = |component: u64| fingerprint::of((varying, first_component.wrapping_add(component)));
-        let text = |component: u64| {
-            let further = if offset == 0 { String::new() } else { format!(" + {offset}") };
-            format!("component {} of location {location}{further}", first_component.wrapping_add(component))
-        };
-        for (component, value) in call.stored(0).filter(|_| is_store) {
-            self.write_output(call.site, Name(name(component), &|| text(component)), call.argument_bits(0), value);
+    /// An input or output, by its location.
+    fn varying(&mut self, call: Call<'_>, intrinsic: Intrinsic, first: Slot) -> Components {
+        let source = |role| intrinsic.source_with(role).map(|index| call.argument(index));
+        let scalar = |role| source(role).and_then(|argument| argument.first().copied());
+        let first = first.plus_slots(scalar(SourceRole::Slot).unwrap_or(0));
+        let vertex = [SourceRole::Vertex, SourceRole::Primitive, SourceRole::View].into_iter().find_map(scalar);
+        let barycentrics = source(SourceRole::Barycentrics).and_then(|weights| weights.first_chunk().copied());
+        let varying = |component, bits| Varying { slot: first.plus_scalars(component, bits), vertex, barycentrics };
+        for (component, value) in call.stored(0).filter(|_| matches!(intrinsic.effect(), Effect::Store(_))) {
+            let (site, bits) = (Site { component: component as u8, ..call.site }, call.argument_bits(0));
+            let output = varying(component, bits);
+            self.write_varying(site, output, &|| output.to_string(), bits, value);
         }
         call.result(|site, component| {
-            let text = || text(component);
-            let (name, ty) = (Name(name(component), &text), self.usage.result(site));
-            if is_output { self.read_output(site, name, ty) } else { self.input(site, name, ty, false) }
+            let ty = self.usage.result(site);
+            let input = varying(component, ty.bits);
+            self.read_varying(site, input, &|| input.to_string(), ty)
         })
     }
 
@@ -251,9 +211,14 @@ impl Trial<'_, '_> {
         })
     }
 
+    /// How often the thread has done this, counting from 1.
+    pub(super) fn count_call(&mut self, site: Site<'_>, identity: u64) -> u64 {
+        *self.calls.entry((site.thread, identity)).and_modify(|count| *count += 1).or_insert(1)
+    }
+
     /// Notes the call and its arguments as effects. Returns what tells it from the thread's earlier calls.
     fn note_call(&mut self, call: Call<'_>, identity: u64) -> u64 {
-        let count = *self.calls.entry((call.site.thread, identity)).and_modify(|count| *count += 1).or_insert(1);
+        let count = self.count_call(call.site, identity);
         let (identity, text) =
             (fingerprint::of((identity, count)), || format!("call {count} of `{}`", call.op().name()));
         use Intrinsic::{emit_vertex, emit_vertex_nv, emit_vertex_with_counter};
@@ -273,16 +238,4 @@ impl Trial<'_, '_> {
         }
         identity
     }
-}
-
-pub(super) fn is_float_source(op: TexOp, role: TexSource) -> bool {
-    use TexSource::*;
-    let samples =
-        matches!(op, TexOp::tex | TexOp::txb | TexOp::txl | TexOp::txd | TexOp::tg4 | TexOp::lod | TexOp::tex_prefetch);
-    samples && matches!(role, coord | projector | comparator | bias | lod | min_lod | ddx | ddy)
-}
-
-/// A number from 0 to 1.
-fn unit(fingerprint: u64) -> f64 {
-    f64::from(fingerprint as u32) / f64::from(u32::MAX)
 }

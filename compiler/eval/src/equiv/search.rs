@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::comparison::{Comparison, ENOUGH_STEPS, Finding, MAX_STEPS};
 use super::replay::{Replay, Scale};
-use super::{Asked, Doubt, Report, Verdict, interface};
+use super::{Asked, Doubt, Report, Verdict};
 
 const MAX_RUNS: u32 = 40;
 /// One run for each way of drawing integers. Each may take [`ENOUGH_STEPS`], and all later ones share as many.
@@ -32,7 +32,9 @@ pub(super) fn search(comparison: &Comparison<'_>) -> Report {
         None => search.explore(),
     };
     let verdict = outcome.break_value().unwrap_or_else(|| search.conclude());
-    Report { replay: search.replay, asked: search.asked, ..Report::new(verdict) }
+    let (assumptions, changes_varyings) =
+        (comparison.interface.assumptions.clone(), comparison.interface.changes_varyings);
+    Report { assumptions, changes_varyings, replay: search.replay, asked: search.asked, ..Report::new(verdict) }
 }
 
 impl Search<'_> {
@@ -64,7 +66,7 @@ impl Search<'_> {
                 (self.runs, self.values, self.excused) = (self.runs + 1, self.values + values, self.excused + excused);
             }
             Ok(Finding::Differed(counterexample, replay)) => {
-                if let Some(change) = interface::change(self.comparison.shaders(), &counterexample) {
+                if let Some(change) = self.comparison.interface.excuse(&counterexample) {
                     return Break(Verdict::Undecided(change));
                 }
                 self.replay = Some(replay);

@@ -1,18 +1,26 @@
 //! One side of a comparison, made ready to run.
 
-use nir_ir::Shader;
+use cranelift_entity::SecondaryMap;
+use nir_ir::{Shader, Stage, Var};
 
 use super::effects::Effects;
 use super::freedom::Choice;
 use super::inputs::Inputs;
+use super::interface::Marks;
+use super::pipeline::{self, Feed, Outputs};
 use super::trial::Trial;
 use super::usage::Usage;
+use super::varyings::Layout;
 use crate::interpreter::{self, Launch, Observer, Outcome, Problem, Program, RunError};
 
 pub(super) struct Subject<'a> {
     pub program: Program<'a>,
     pub usage: Usage,
     pub launch: Launch,
+    pub layouts: SecondaryMap<Var, Option<Layout>>,
+    pub marks: Option<&'a Marks>,
+    /// The other stages of its pipeline, if they are to run too.
+    pub linked: Vec<Subject<'a>>,
     /// Whether either shader could notice a change of the subgroup size.
     has_fixed_subgroups: bool,
 }
@@ -36,21 +44,74 @@ impl<'a> Subject<'a> {
         launch.lanes = both.into_iter().rev().find_map(Launch::stated_lanes).unwrap_or(launch.lanes);
         let mut bodies = both.into_iter().flat_map(Shader::bodies);
         let crosses_lanes = bodies.any(|(_, body)| body.instrs().any(|it| interpreter::crosses_lanes(body.op(it))));
-        Ok(Self { program, usage: Usage::new(shader), launch, has_fixed_subgroups: crosses_lanes })
+        let mut layouts = SecondaryMap::new();
+        shader.globals.iter().for_each(|&var| layouts[var] = Layout::of(shader, var));
+        let (usage, linked) = (Usage::new(shader), Vec::new());
+        Ok(Self { program, usage, launch, layouts, marks: None, linked, has_fixed_subgroups: crosses_lanes })
     }
 
+    pub(super) fn stage(&self) -> Stage {
+        self.program.shader.header.stage().unwrap_or(Stage::Compute)
+    }
+
+    /// The first of the threads that share their inputs and outputs with `thread`.
+    pub(super) fn owner_of(&self, thread: u64) -> u64 {
+        let sharing = match self.stage() {
+            Stage::TessControl => self.program.invocations,
+            Stage::Mesh => self.launch.threads(),
+            _ => 1,
+        };
+        thread - thread % u64::from(sharing)
+    }
+
+    /// The observers see only this shader, and not the linked ones.
     pub(super) fn run(
         &self,
         inputs: &mut Inputs<'_>,
-        Run { choice, max_steps, watched }: Run,
+        run: Run,
         observers: &mut [&mut dyn Observer],
     ) -> Result<Effects, RunError> {
-        let mut launch = Launch { max_steps, ..self.launch };
+        if self.linked.is_empty() {
+            return self.run_stage(inputs, run, None, None, observers);
+        }
+        let mut stages: Vec<_> = self.linked.iter().chain([self]).collect();
+        stages.sort_by_key(|subject| pipeline::position_in_pipeline(subject.stage()));
+        let (mut feed, mut own, mut others) = (None, Effects::default(), Vec::new());
+        for (index, &subject) in stages.iter().enumerate() {
+            let (is_own, consumer) = (std::ptr::eq(subject, self), stages.get(index + 1).map(|next| next.stage()));
+            let outputs = consumer.map(|_| Outputs::default());
+            let mut effects = if is_own {
+                subject.run_stage(inputs, run, feed.as_ref(), outputs, observers)?
+            } else {
+                let effects = subject.run_stage(inputs, Run { watched: None, ..run }, feed.as_ref(), outputs, &mut []);
+                effects.map_err(|error| error.problem)?
+            };
+            feed = consumer.map(|consumer| Feed::take(subject, &mut effects, consumer));
+            if is_own {
+                own = effects;
+            } else {
+                others.push((subject.stage(), effects));
+            }
+        }
+        others.into_iter().for_each(|(stage, effects)| pipeline::merge(&mut own, stage, effects));
+        Ok(own)
+    }
+
+    fn run_stage(
+        &self,
+        inputs: &mut Inputs<'_>,
+        run: Run,
+        feed: Option<&Feed>,
+        outputs: Option<Outputs>,
+        observers: &mut [&mut dyn Observer],
+    ) -> Result<Effects, RunError> {
+        let mut launch = Launch { max_steps: run.max_steps, ..self.launch };
         if Launch::has_workgroups(self.program.shader) {
             launch.groups = inputs.groups();
         }
-        choice.schedule(&mut launch, self.has_fixed_subgroups);
-        let mut trial = Trial::new(&self.program, &self.usage, inputs, choice, watched);
+        run.choice.schedule(&mut launch, self.has_fixed_subgroups);
+        let mut trial = Trial::new(self, inputs, run, feed);
+        trial.effects.outputs = outputs;
         match interpreter::execute(&self.program, launch, &mut trial, observers) {
             Err(error @ RunError { problem: Problem::Endless(_) | Problem::TooDeep, .. }) => {
                 Ok(trial.finish(Err(error)))

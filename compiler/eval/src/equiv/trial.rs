@@ -8,11 +8,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::effects::{Effect, Effects, Location, show};
 use super::freedom::Choice;
 use super::inputs::{Inputs, Read};
+use super::interface::Member;
 use super::models::Model;
+use super::pipeline::Feed;
+use super::subject::{Run, Subject};
 use super::usage::Usage;
 use crate::alu::{Components, FloatControls, Source};
 use crate::fingerprint;
-use crate::interpreter::{Address, Memory, Outcome, Place, Problem, Program, RunError, Site, Words, World};
+use crate::interpreter::{Address, Memory, Outcome, Place, Problem, RunError, Site, Words, World};
 
 const MAX_WATCHED_INPUTS: usize = 12;
 const MAX_READS: usize = 1 << 16;
@@ -22,62 +25,85 @@ const MAX_READS: usize = 1 << 16;
 pub(super) struct Name<'a>(pub u64, pub &'a dyn Fn() -> String);
 
 pub(super) struct Trial<'t, 'c> {
+    pub subject: &'t Subject<'t>,
     pub stage: Option<Stage>,
     pub usage: &'t Usage,
     pub inputs: &'t mut Inputs<'c>,
+    /// The outputs of the stage before, if that ran too.
+    pub feed: Option<&'t Feed>,
     /// How often each thread has done each thing that has unknown effects.
     pub calls: FxHashMap<(u64, u64), u64>,
     /// How many vertices each thread has emitted.
     pub vertices: FxHashMap<u64, u64>,
     pub models: FxHashMap<(Func, Instr), Model>,
-    choice: Choice,
+    pub choice: Choice,
+    pub effects: Effects,
     controls: FloatControls,
     /// The thread whose inputs are listed.
     watched: Option<u64>,
     words: Words<Memory>,
     discarded: FxHashSet<u64>,
+    /// What lowered stores wrote, which markers compare instead.
+    unobserved: FxHashSet<Location>,
     writes: u64,
-    effects: Effects,
 }
 
 impl<'t, 'c> Trial<'t, 'c> {
-    pub(super) fn new(
-        program: &Program<'_>,
-        usage: &'t Usage,
-        inputs: &'t mut Inputs<'c>,
-        choice: Choice,
-        watched: Option<u64>,
-    ) -> Self {
-        let (calls, vertices, models, words, discarded, writes, effects) = Default::default();
-        let (stage, controls) = (program.shader.header.stage(), program.float_controls);
+    pub(super) fn new(subject: &'t Subject<'t>, inputs: &'t mut Inputs<'c>, run: Run, feed: Option<&'t Feed>) -> Self {
+        let (calls, vertices, models, words, discarded, unobserved, writes, effects) = Default::default();
         Self {
-            stage,
-            usage,
+            subject,
+            stage: subject.program.shader.header.stage(),
+            usage: &subject.usage,
             inputs,
+            feed,
             calls,
             vertices,
             models,
-            choice,
-            controls,
-            watched,
+            choice: run.choice,
+            effects,
+            controls: subject.program.float_controls,
+            watched: run.watched,
             words,
             discarded,
+            unobserved,
             writes,
-            effects,
         }
     }
 
     /// The effects, without the outputs that go nowhere.
     pub(super) fn finish(mut self, steps: Result<u64, RunError>) -> Effects {
         self.effects.written.retain(|location, _| match *location {
+            _ if self.unobserved.contains(location) => false,
             Location::Output { thread, vertex, .. } if self.stage == Some(Stage::Geometry) => {
                 self.vertices.get(&thread).is_some_and(|&emitted| vertex < emitted)
             }
             Location::Output { thread, .. } => !self.discarded.contains(&thread),
             _ => true,
         });
+        if let Some(outputs) = &mut self.effects.outputs {
+            outputs.emitted = self.vertices;
+        }
         let took_liberty = self.choice.took_liberty;
         Effects { steps: steps.clone().unwrap_or(0), endless: steps.err(), took_liberty, ..self.effects }
+    }
+
+    fn is_lowered_access(&self, site: Site<'_>) -> bool {
+        self.subject.marks.is_some_and(|marks| marks.accesses.contains(&site.instr))
+    }
+
+    fn visit_address(&mut self, site: Site<'_>, address: Address, size: u8) {
+        if self.is_lowered_access(site) {
+            let visits = self.effects.visits.addresses.entry((site.instr, site.component, site.thread));
+            visits.or_default().push((address, size));
+        }
+    }
+
+    fn visit_member(&mut self, site: Site<'_>, place: &Place<'_>) {
+        if self.is_lowered_access(site) && !place.modes.is(Mode::SHADER_IN | Mode::SHADER_OUT) {
+            let visits = self.effects.visits.members.entry((site.instr, site.component, site.thread));
+            visits.or_default().push(Member { route: (place.route)(), name: format!("`{}`", (place.name)()) });
+        }
     }
 
     /// Notes that `site` read `value` from bit `shift` on of the input with that fingerprint.
@@ -97,27 +123,38 @@ impl<'t, 'c> Trial<'t, 'c> {
 
     /// An input that all threads share, or that each has for itself.
     pub(super) fn input(&mut self, site: Site<'_>, name: Name<'_>, ty: AluType, is_shared: bool) -> u64 {
-        let input = if is_shared { name.0 } else { fingerprint::of((name.0, site.thread)) };
+        self.input_of((!is_shared).then_some(site.thread), site, name, ty)
+    }
+
+    /// One that belongs to a thread, which need not be the one that reads it, or to all.
+    pub(super) fn input_of(&mut self, owner: Option<u64>, site: Site<'_>, name: Name<'_>, ty: AluType) -> u64 {
+        let input = owner.map_or(name.0, |thread| fingerprint::of((name.0, thread)));
         self.inputs.give(input, name.1, ty.bits);
         let value = self.inputs.get(input, ty);
         self.watch(site, Name(input, name.1), 0, (value, ty.bits));
         value
     }
 
-    fn note(&mut self, site: Site<'_>, location: Location, (value, bits): (u64, u8), initial: Option<u64>) {
+    pub(super) fn note(&mut self, site: Site<'_>, location: Location, (value, bits): (u64, u8), initial: Option<u64>) {
         let (thread, line, order) = (site.thread, site.body[site.instr].line, self.writes);
         self.effects.written.insert(location, Effect { value, bits, initial, thread, line, order });
         self.writes += 1;
+        if self.is_lowered_access(site) {
+            self.unobserved.insert(location);
+        }
     }
 
-    fn remember(&mut self, name: Name<'_>) -> u64 {
+    pub(super) fn written(&self, location: Location) -> Option<u64> {
+        self.effects.written.get(&location).map(|effect| effect.value)
+    }
+
+    pub(super) fn remember(&mut self, name: Name<'_>) -> u64 {
         self.effects.names.entry(name.0).or_insert_with(name.1);
         name.0
     }
 
     pub(super) fn read_named(&mut self, site: Site<'_>, name: Name<'_>, ty: AluType) -> u64 {
-        let written = self.effects.written.get(&Location::Named(name.0)).map(|effect| effect.value);
-        written.unwrap_or_else(|| self.input(site, name, ty, true))
+        self.written(Location::Named(name.0)).unwrap_or_else(|| self.input(site, name, ty, true))
     }
 
     pub(super) fn write_named(&mut self, site: Site<'_>, name: Name<'_>, ty: AluType, value: u64) {
@@ -127,20 +164,20 @@ impl<'t, 'c> Trial<'t, 'c> {
     }
 
     fn output(&self, site: Site<'_>, name: u64) -> Location {
-        Location::Output { name, thread: site.thread, vertex: self.vertices.get(&site.thread).copied().unwrap_or(0) }
+        let vertex = self.vertices.get(&site.thread).copied().unwrap_or(0);
+        Location::Output { name, thread: self.subject.owner_of(site.thread), vertex }
     }
 
-    /// What the thread has not written is undefined, unless other threads or the caller can have written it.
-    pub(super) fn read_output(&mut self, site: Site<'_>, name: Name<'_>, ty: AluType) -> u64 {
-        use Stage::{Fragment, Geometry, TessEvaluation, Vertex};
-        match self.effects.written.get(&self.output(site, name.0)) {
-            Some(effect) => effect.value,
-            None if matches!(self.stage, Some(Vertex | TessEvaluation | Geometry | Fragment)) => self.undefined(),
-            None => self.input(site, name, ty, false),
+    /// It is undefined, unless the caller can have written it.
+    pub(super) fn unwritten_output(&mut self, site: Site<'_>, name: Name<'_>, ty: AluType) -> u64 {
+        use Stage::{Fragment, Geometry, Mesh, TessControl, TessEvaluation, Vertex};
+        match self.stage {
+            Some(Vertex | TessControl | TessEvaluation | Geometry | Mesh | Fragment) => self.undefined(),
+            _ => self.input(site, name, ty, false),
         }
     }
 
-    pub(super) fn write_output(&mut self, site: Site<'_>, name: Name<'_>, bits: u8, value: u64) {
+    fn write_output(&mut self, site: Site<'_>, name: Name<'_>, bits: u8, value: u64) {
         let name = self.remember(name);
         self.note(site, self.output(site, name), (value, bits), None);
     }
@@ -160,6 +197,7 @@ impl<'t, 'c> Trial<'t, 'c> {
 
 impl World for Trial<'_, '_> {
     fn read(&mut self, site: Site<'_>, address: Address, size: u8) -> Outcome<u64> {
+        self.visit_address(site, address, size);
         let value = self.exchange(site, address, size, None);
         let name = Name(Inputs::word_holding(address), &|| address.to_string());
         self.watch(site, name, (address.offset % 4 * 8) as u8, (value, size * 8));
@@ -167,6 +205,7 @@ impl World for Trial<'_, '_> {
     }
 
     fn write(&mut self, site: Site<'_>, address: Address, size: u8, value: u64) -> Outcome {
+        self.visit_address(site, address, size);
         self.exchange(site, address, size, Some(value));
         for offset in Words::<()>::covering(address.offset, size) {
             let word = Address { offset, ..address };
@@ -180,9 +219,20 @@ impl World for Trial<'_, '_> {
     fn load(&mut self, site: Site<'_>, place: &Place<'_>) -> Outcome<u64> {
         let text = || format!("`{}`", (place.name)());
         let name = Name(place.fingerprint, &text);
+        if let Some(varying) = self.varying_at(site, place) {
+            return Ok(self.read_varying(site, varying, &text, place.ty));
+        }
+        let variable = place.variable.filter(|_| place.modes.is(Mode::SYSTEM_VALUE));
+        if let Some(intrinsic) = variable.and_then(|var| self.subject.program.shader.variables[var].system_value()) {
+            let component = (place.route)().indices.last().copied().unwrap_or(0);
+            return Ok(self.system_value(site, intrinsic, component, place.ty));
+        }
+        self.visit_member(site, place);
         Ok(match place.modes {
             modes if modes.is(Mode::SHADER_IN | Mode::SYSTEM_VALUE) => self.input(site, name, place.ty, false),
-            modes if is_per_thread(modes) => self.read_output(site, name, place.ty),
+            modes if is_per_thread(modes) => {
+                self.written(self.output(site, name.0)).unwrap_or_else(|| self.unwritten_output(site, name, place.ty))
+            }
             _ => self.read_named(site, name, place.ty),
         })
     }
@@ -190,7 +240,10 @@ impl World for Trial<'_, '_> {
     fn store(&mut self, site: Site<'_>, place: &Place<'_>, value: u64) -> Outcome {
         let text = || format!("`{}`", (place.name)());
         let name = Name(place.fingerprint, &text);
-        if is_per_thread(place.modes) {
+        self.visit_member(site, place);
+        if let Some(varying) = self.varying_at(site, place) {
+            self.write_varying(site, varying, &text, place.ty.bits, value);
+        } else if is_per_thread(place.modes) {
             self.write_output(site, name, place.ty.bits, value);
         } else {
             self.write_named(site, name, place.ty, value);

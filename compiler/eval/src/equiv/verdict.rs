@@ -10,6 +10,8 @@ pub struct Report {
     pub verdict: Verdict,
     /// What the text doesn't say and was taken as true. Each completes "assuming that …".
     pub assumptions: Vec<String>,
+    /// Whether the two use other varyings. After linking that is no fault, and only the whole pipeline can tell.
+    pub changes_varyings: bool,
     /// The inputs of the counterexample, if there is one.
     pub replay: Option<Replay>,
     /// `None` if the shaders could not be run.
@@ -18,7 +20,7 @@ pub struct Report {
 
 impl Report {
     pub(super) fn new(verdict: Verdict) -> Self {
-        Self { verdict, assumptions: Vec::new(), replay: None, asked: None }
+        Self { verdict, assumptions: Vec::new(), changes_varyings: false, replay: None, asked: None }
     }
 }
 

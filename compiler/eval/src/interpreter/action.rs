@@ -98,6 +98,17 @@ impl Action {
     }
 }
 
+/// Whether the interpreter carries out an intrinsic by itself, apart from those that read the launch.
+pub(crate) fn is_modelled(body: &Body, instr: Instr) -> bool {
+    match Action::of(body, instr) {
+        Action::Plain => matches!(
+            body.op(instr).intrinsic(),
+            Some(discard | discard_if | terminate | terminate_if | demote | demote_if | load_vulkan_descriptor)
+        ),
+        action => !matches!(action, Action::Unmodelled | Action::LoadPreamble(_)),
+    }
+}
+
 fn pointer_stride(body: &Body, mut deref: Instr) -> Decoding<Option<u32>> {
     loop {
         match (body.op(deref).deref().map(|deref| &deref.kind), body.sources(deref).next()) {

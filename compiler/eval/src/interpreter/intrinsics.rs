@@ -12,7 +12,11 @@ impl Step<'_, '_> {
     /// One whose indices, if it has any, ask for nothing.
     pub(super) fn plain_intrinsic(&mut self, intrinsic: Intrinsic) -> Outcome {
         match intrinsic {
-            load_deref => self.load_deref(),
+            load_deref
+            | interp_deref_at_centroid
+            | interp_deref_at_sample
+            | interp_deref_at_offset
+            | interp_deref_at_vertex => self.load_deref(),
             copy_deref => self.copy_deref(),
             discard | terminate | demote => self.discard(intrinsic, self.lanes),
             discard_if | terminate_if | demote_if => {

@@ -64,14 +64,18 @@ impl Region {
     }
 }
 
+/// The memory that `intrinsic` loads from or stores to, if the interpreter knows at which address.
+pub(crate) fn addressed_memory(intrinsic: Intrinsic) -> Option<Space> {
+    let (Effect::Load(space) | Effect::Store(space) | Effect::Atomic(space)) = intrinsic.effect() else { return None };
+    let has_address = !intrinsic.source_roles().is_empty() && intrinsic != Intrinsic::load_typed_buffer_amd;
+    Region::of(space).filter(|_| has_address).and(Some(space))
+}
+
 impl MemoryAccess {
     /// `None` if it is not an access to memory that has a model.
     pub(super) fn decode(call: Call<'_>) -> Decoding<Option<Self>> {
         let (effect, roles) = (call.intrinsic.effect(), call.intrinsic.source_roles());
-        let Some(region) = effect.memory().and_then(Region::of) else { return Ok(None) };
-        if roles.is_empty() || call.intrinsic == Intrinsic::load_typed_buffer_amd {
-            return Ok(None);
-        }
+        let Some(region) = addressed_memory(call.intrinsic).and_then(Region::of) else { return Ok(None) };
         let operation = match effect {
             Effect::Load(_) => Operation::Load,
             Effect::Store(_) => Operation::Store(call.written()?),

@@ -32,16 +32,19 @@ use rustc_hash::FxHashMap;
 
 use crate::Dispatch;
 pub use action::ALWAYS_MET;
+pub(crate) use action::is_modelled;
 pub(crate) use atomic::Atomic;
 pub(crate) use cross_lane::crosses_lanes;
 pub use error::RunError;
 pub(crate) use error::{Outcome, Problem};
 use flow::Subgroup;
 pub(crate) use launch::Launch;
+pub(crate) use memory::addressed_memory;
 pub(crate) use observer::{Executed, Observer};
 use paths::Paths;
-pub(crate) use paths::identity;
+pub(crate) use paths::{Route, identity};
 pub(crate) use program::Program;
+pub(crate) use system_values::follows_from_launch;
 pub(crate) use words::Words;
 pub(crate) use world::{Address, Descriptor, Memory, Place, Site, World};
 

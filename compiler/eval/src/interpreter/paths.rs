@@ -8,6 +8,7 @@ use std::ops::Index;
 use nir_ir::attribute::Mode;
 use nir_ir::{DerefKind, Modes, Shader, Type, Var, Variable};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use smol_str::{SmolStr, format_smolstr};
 
 use crate::fingerprint;
@@ -48,6 +49,16 @@ pub(super) struct PathData {
     pub excess: Option<(u64, u32)>,
     /// Which of the variable's like parts this is, in the order of an initializer. Unknown inside a struct.
     pub position: Option<u64>,
+}
+
+/// A path, with its indices set apart. The other numbers are fingerprints.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Route {
+    pub root: u64,
+    /// Of the fields and arrays on the way.
+    pub member: u64,
+    /// The last may be that of a vector's component.
+    pub indices: SmallVec<[u64; 4]>,
 }
 
 #[derive(Default)]
@@ -165,6 +176,21 @@ impl Paths {
         let mut way: Vec<_> = std::iter::successors(Some(path), |&path| self[path].parent).collect();
         way.reverse();
         way
+    }
+
+    pub(super) fn route(&self, path: Path) -> Route {
+        let mut route = Route { root: 0, member: 0, indices: SmallVec::new() };
+        for step in self.way_to(path) {
+            match &self[step].link {
+                Link::Root(_) => route.root = self[step].fingerprint,
+                Link::Element(index) => {
+                    route.indices.push(*index);
+                    route.member = fingerprint::of(route.member);
+                }
+                link => route.member = fingerprint::of((route.member, link)),
+            }
+        }
+        route
     }
 
     pub(super) fn name(&self, path: Path) -> String {

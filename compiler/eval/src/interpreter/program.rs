@@ -25,7 +25,7 @@ pub(crate) struct Program<'a> {
     pub(super) shared_size: u64,
     pub(super) scratch_size: u64,
     /// How many threads work on one patch or primitive.
-    pub(super) invocations: u32,
+    pub invocations: u32,
     /// The size of a slot of `store_preamble`.
     pub(super) preamble_slot_bits: u8,
 }

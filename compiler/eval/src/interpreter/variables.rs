@@ -11,6 +11,7 @@ use super::memory::size_in_memory;
 use super::paths::{Link, Path, Root};
 use super::step::{Lanes, Step};
 use super::{Address, Atomic, ENTRY_BYTES, Memory, Outcome, Place, Problem};
+use crate::alu::Components;
 
 /// The scalars of variables that have been touched, by path and thread. Shared ones have no thread.
 pub(super) type Cells = FxHashMap<(Path, Option<u16>), u64>;
@@ -187,10 +188,17 @@ impl<'a> Step<'_, 'a> {
             }
         }
         let Target { modes, ty } = target;
-        let (site, place) = (
-            self.site(lane, component),
-            Place { fingerprint: paths[path].fingerprint, modes, ty, name: &|| paths.name(path) },
-        );
+        let is_load = self.body.op(self.instr).can_eliminate();
+        let place = Place {
+            fingerprint: paths[path].fingerprint,
+            modes,
+            ty,
+            name: &|| paths.name(path),
+            variable: if let Root::Variable(var, _) = paths[path].root { Some(var) } else { None },
+            route: &|| paths.route(path),
+            argument: &if is_load { self.vector(1, lane) } else { Components::new() },
+        };
+        let site = self.site(lane, component);
         match new {
             None => self.machine.world.load(site, &place),
             Some(_) if self.is_helper(lane) => Ok(0),

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use nir_ir::ops::AluType;
-use nir_ir::{Body, Func, Instr, Modes};
+use nir_ir::{Body, Func, Instr, Modes, Var};
 
-use super::{Outcome, Problem};
+use super::{Outcome, Problem, Route};
 use crate::Dispatch;
 use crate::alu::{Components, Source};
 
@@ -65,6 +65,10 @@ pub(crate) struct Place<'a> {
     pub modes: &'a Modes,
     pub ty: AluType,
     pub name: &'a dyn Fn() -> String,
+    pub variable: Option<Var>,
+    pub route: &'a dyn Fn() -> Route,
+    /// The sample, offset or vertex at which it is interpolated.
+    pub argument: &'a [u64],
 }
 
 pub(crate) trait World {

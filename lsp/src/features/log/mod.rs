@@ -10,9 +10,12 @@
 
 mod align;
 pub(crate) mod diff;
+mod judge;
 mod outline;
+mod pipeline;
 pub(crate) mod search;
 mod skeleton;
+mod state_passes;
 #[cfg(test)]
 mod tests;
 

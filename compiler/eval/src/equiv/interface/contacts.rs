@@ -1,0 +1,198 @@
+//! The ways in which a shader reaches the outside.
+
+use nir_ir::attribute::Mode;
+use nir_ir::ops::{Effect, Intrinsic, Lanes, Memory, TexOp, TexSource};
+use nir_ir::{Body, DerefKind, Instr, Modes, Op, Role, Shader, Value, Var};
+use smol_str::SmolStr;
+
+use crate::equiv::system_values;
+use crate::equiv::varyings::{Layout, Slot};
+use crate::interpreter::{self, identity};
+
+/// Two shaders that have the same contact get the same values through it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Contact {
+    /// With its `base`, if that alone says what it reads.
+    Intrinsic(Intrinsic, Option<i32>),
+    /// One whose meaning is known, so that it can be compared with any other code.
+    Modelled(Intrinsic),
+    /// By address.
+    Memory(Memory),
+    Texture(TexOp, Vec<&'static str>),
+    /// By location. The slot is the first of the variable or of the access.
+    Varying {
+        slot: Slot,
+        bits: u8,
+    },
+    /// Members of a block that has no layout yet.
+    Block(Modes),
+    /// By its identity.
+    Variable(SmolStr),
+    Opaque(SmolStr),
+}
+
+impl std::fmt::Display for Contact {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Intrinsic(intrinsic, Some(base)) => write!(f, "`@{intrinsic} (base={base})`"),
+            Self::Intrinsic(intrinsic, None) | Self::Modelled(intrinsic) => write!(f, "`@{intrinsic}`"),
+            Self::Memory(memory) => write!(f, "{} memory by address", format!("{memory:?}").to_lowercase()),
+            Self::Texture(op, roles) => write!(f, "`{op}` with {}", roles.join(", ")),
+            Self::Varying { slot, bits } => {
+                write!(f, "{bits}-bit {} by location", if slot.is_output { "outputs" } else { "inputs" })
+            }
+            Self::Block(modes) => write!(f, "`{modes}` members by name"),
+            Self::Variable(identity) => write!(f, "the variable `{identity}`"),
+            Self::Opaque(name) => write!(f, "`{name}`"),
+        }
+    }
+}
+
+/// The contacts of a shader or a pipeline, in the order of the text.
+pub(super) struct Contacts(Vec<(Contact, Option<u32>)>);
+
+impl Contacts {
+    pub(super) fn of<'a>(stages: impl Iterator<Item = &'a Shader>) -> Self {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut contacts = Vec::new();
+        for (shader, body) in stages.flat_map(|shader| shader.bodies().map(move |(_, body)| (shader, body))) {
+            for instr in body.instrs() {
+                let contact = Contact::of(shader, body, instr).filter(|contact| seen.insert(contact.clone()));
+                contacts.extend(contact.map(|contact| (contact, body[instr].line)));
+            }
+        }
+        Self(contacts)
+    }
+
+    /// Each with its first line.
+    pub(super) fn iter(&self) -> impl Iterator<Item = &(Contact, Option<u32>)> {
+        self.0.iter()
+    }
+
+    pub(super) fn has(&self, contact: &Contact) -> bool {
+        self.0.iter().any(|(own, _)| own == contact)
+    }
+
+    /// Like [`Self::has`], but any slot will do for an input or an output.
+    pub(super) fn has_kind_of(&self, contact: &Contact) -> bool {
+        let kind = |contact: &Contact| match contact {
+            Contact::Varying { slot, bits } => Some((slot.is_output, *bits)),
+            _ => None,
+        };
+        self.0.iter().any(|(own, _)| own == contact || kind(own).is_some() && kind(own) == kind(contact))
+    }
+}
+
+impl Contact {
+    pub(super) fn of(shader: &Shader, body: &Body, instr: Instr) -> Option<Self> {
+        match body.op(instr) {
+            Op::Intrinsic(intrinsic, _) if intrinsic.effect().memory() == Some(Memory::Deref) => {
+                let pointer = body.sources(instr).next()?;
+                let outside = Self::through(shader, body, pointer);
+                outside.or_else(|| {
+                    Self::through(shader, body, body.sources(instr).nth(1).filter(|_| is_copy(*intrinsic))?)
+                })
+            }
+            Op::Intrinsic(intrinsic, _) if stays_inside(shader, *intrinsic) => None,
+            Op::Intrinsic(intrinsic, indices) => {
+                if let Some(slot) = Slot::of_intrinsic(*intrinsic, indices, shader.header.stage()) {
+                    let value = if body[instr].def.is_some() { instr } else { body.sources(instr).next()? };
+                    return Some(Self::Varying { slot, bits: body.shape(value).bits });
+                }
+                if let Some(memory) = interpreter::addressed_memory(*intrinsic) {
+                    return Some(Self::Memory(memory));
+                }
+                if interpreter::is_modelled(body, instr) {
+                    return Some(Self::Modelled(*intrinsic));
+                }
+                let base = indices.base().known().filter(|_| body.srcs(instr).len() == 0);
+                Some(Self::of_intrinsic(*intrinsic, base))
+            }
+            Op::Tex(tex) => {
+                let mut roles = Vec::new();
+                for src in body.srcs(instr) {
+                    match body[src].role {
+                        Role::Tex(TexSource::offset) if tex.op == TexOp::tg4 => {}
+                        Role::Tex(role) => roles.push(role.name()),
+                        _ => {}
+                    }
+                }
+                roles.sort_unstable();
+                Some(Self::Texture(tex.op, roles))
+            }
+            Op::Deref(deref) if deref.modes.is(Mode::UNIFORM | Mode::IMAGE) => match deref.kind {
+                DerefKind::Var(var) => Some(Self::Variable(identity(&shader.variables[var]))),
+                _ => None,
+            },
+            Op::Opaque(opaque) => Some(Self::Opaque(opaque.name.clone())),
+            _ => None,
+        }
+    }
+
+    fn of_intrinsic(intrinsic: Intrinsic, base: Option<i32>) -> Self {
+        if interpreter::follows_from_launch(intrinsic) || system_values::is_related(intrinsic) {
+            return Self::Modelled(intrinsic);
+        }
+        Self::Intrinsic(intrinsic, base)
+    }
+
+    /// What an access through `pointer` reaches.
+    fn through(shader: &Shader, body: &Body, pointer: Value) -> Option<Self> {
+        let deref = body.op(pointer).deref().filter(|deref| !deref.modes.is(Mode::TEMPORARY | Mode::SHARED))?;
+        let is_block = deref.modes.is(Mode::UBO | Mode::SSBO | Mode::PUSH_CONST | Mode::GLOBAL | Mode::TASK_PAYLOAD);
+        let Some(var) = root_variable(body, pointer).filter(|_| !is_block) else {
+            return Some(Self::Block(deref.modes.clone()));
+        };
+        let variable = &shader.variables[var];
+        if let Some(layout) = Layout::of(shader, var) {
+            let bits = variable.ty.without_arrays().scalar().map_or(0, |scalar| scalar.bits);
+            return Some(Self::Varying { slot: layout.first, bits });
+        }
+        Some(match variable.system_value() {
+            Some(intrinsic) => Self::of_intrinsic(intrinsic, None),
+            None => Self::Variable(identity(variable)),
+        })
+    }
+
+    /// Whether it is a system value that is known to follow from others, or they from it.
+    pub(super) fn is_modelled_value(&self) -> bool {
+        matches!(self, Self::Modelled(it) if it.effect() == Effect::Load(Memory::SystemValue) && it.lanes() == Lanes::Own)
+    }
+
+    /// What RADV and radeonsi lower everything to.
+    pub(super) fn is_driver_argument(&self) -> bool {
+        matches!(self, Self::Intrinsic(Intrinsic::load_scalar_arg_amd | Intrinsic::load_vector_arg_amd, _))
+    }
+
+    /// Whether a driver may put something that it knows in its place.
+    pub(super) fn can_be_resolved(&self) -> bool {
+        match self {
+            Self::Intrinsic(intrinsic, _) | Self::Modelled(intrinsic) => {
+                intrinsic.signature().sources.is_empty() && intrinsic.signature().result.is_some()
+            }
+            Self::Variable(_) => true,
+            _ => false,
+        }
+    }
+}
+
+pub(super) fn root_variable(body: &Body, mut pointer: Value) -> Option<Var> {
+    loop {
+        match body.op(pointer).deref()?.kind {
+            DerefKind::Var(var) => return Some(var),
+            _ => pointer = body.sources(pointer).next()?,
+        }
+    }
+}
+
+fn is_copy(intrinsic: Intrinsic) -> bool {
+    matches!(intrinsic.effect(), Effect::Copy(_))
+}
+
+fn stays_inside(shader: &Shader, intrinsic: Intrinsic) -> bool {
+    match intrinsic.effect().memory() {
+        Some(Memory::Register | Memory::Parameter | Memory::Scratch) => true,
+        Some(Memory::Shared) => interpreter::Launch::has_workgroups(shader),
+        _ => matches!(intrinsic, Intrinsic::decl_reg | Intrinsic::barrier),
+    }
+}

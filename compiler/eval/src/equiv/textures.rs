@@ -1,0 +1,107 @@
+//! The stand-in for a texture: a smooth wave in the float sources, so that rounding them otherwise changes it little.
+
+use nir_ir::attribute::{TexAttributes, TexFlags};
+use nir_ir::ops::{AluType, Kind, TexOp, TexSource};
+use nir_ir::{Role, Tex, float};
+
+use super::trial::Trial;
+use crate::alu::Components;
+use crate::fingerprint::{self, unit};
+use crate::interpreter::Site;
+
+/// Where each result of a gather is, from the texel that its offset names.
+const GATHER_CORNERS: [[i64; 2]; 4] = [[0, 1], [1, 1], [1, 0], [0, 0]];
+const MAX_SIZE: u64 = 1024;
+/// How many values an integer texture has.
+const INTEGER_LEVELS: f64 = 8.0;
+
+/// What an instruction's attributes say about its stand-in.
+#[derive(Clone, Copy)]
+pub(super) struct Texture {
+    identity: u64,
+    gather_offsets: Option<[[i8; 2]; 4]>,
+}
+
+impl Texture {
+    pub(super) fn of(tex: &Tex) -> Self {
+        let Ok(attributes) = tex.decode() else { return Self { identity: fingerprint::of(tex), gather_offsets: None } };
+        // A bias of zero is as good as none, and so is an index of zero.
+        let op = if tex.op == TexOp::txb { TexOp::tex } else { tex.op };
+        let telling = TexAttributes {
+            flags: attributes.flags - TexFlags::NON_UNIFORM - TexFlags::HINTS,
+            texture_index: attributes.texture_index.filter(|&index| index != 0),
+            sampler_index: attributes.sampler_index.filter(|&index| index != 0),
+            gather_offsets: None,
+            ..attributes
+        };
+        Self { identity: fingerprint::of((op.name(), telling)), gather_offsets: attributes.gather_offsets }
+    }
+
+    /// The texel that one result of a gather is.
+    fn gathered(self, component: usize, offset: [i64; 2]) -> [i64; 2] {
+        let corner = match self.gather_offsets {
+            Some(offsets) => offsets[component % 4].map(i64::from),
+            None => GATHER_CORNERS[component % 4],
+        };
+        [0, 1].map(|axis| offset[axis].wrapping_add(corner[axis]))
+    }
+}
+
+impl Trial<'_, '_> {
+    pub(super) fn texture(
+        &mut self,
+        site: Site<'_>,
+        arguments: &[Components],
+        tex: &Tex,
+        model: Texture,
+    ) -> Components {
+        let Site { body, instr, .. } = site;
+        let (mut texture, mut phase, mut gather_offset) = (model.identity, 0.0, [0; 2]);
+        for (src, argument) in body.srcs(instr).zip(arguments) {
+            let Role::Tex(role) = body[src].role else { continue };
+            let shape = body.shape(body[src].value);
+            for (component, &value) in argument.iter().enumerate().filter(|&(_, &value)| value != 0) {
+                if is_float_source(tex.op, role) {
+                    let frequency = 1.0 + unit(fingerprint::of((role, component)));
+                    phase += frequency * float::to_f64(shape.bits, value);
+                } else if (tex.op, role) == (TexOp::tg4, TexSource::offset) {
+                    gather_offset[component % 2] = shape.signed(value);
+                } else {
+                    texture = texture.wrapping_add(fingerprint::of((as_handle(role), component, value)));
+                }
+            }
+        }
+        let ty = AluType { bits: body.shape(instr).bits, ..tex.result };
+        let mut results = Components::new();
+        for component in 0..usize::from(body.shape(instr).components) {
+            let name = match tex.op {
+                TexOp::tg4 if component < 4 => fingerprint::of((texture, model.gathered(component, gather_offset))),
+                _ => fingerprint::of((texture, component)),
+            };
+            let start = std::f64::consts::TAU * unit(fingerprint::of((name, self.inputs.seed)));
+            let wave = 0.5 + 0.5 * (phase + start).sin();
+            results.push(match ty.kind {
+                Kind::Float => float::from_f64(ty.bits, wave),
+                _ if tex.op == TexOp::txs => self.inputs.get(name, ty) % MAX_SIZE + 1,
+                _ => self.inputs.get(fingerprint::of((name, (wave * INTEGER_LEVELS) as u64)), ty),
+            });
+        }
+        results
+    }
+}
+
+/// The role that a source has once its deref is lowered.
+pub(super) fn as_handle(role: TexSource) -> TexSource {
+    match role {
+        TexSource::texture_deref => TexSource::texture_handle,
+        TexSource::sampler_deref => TexSource::sampler_handle,
+        _ => role,
+    }
+}
+
+pub(super) fn is_float_source(op: TexOp, role: TexSource) -> bool {
+    use TexSource::*;
+    let samples =
+        matches!(op, TexOp::tex | TexOp::txb | TexOp::txl | TexOp::txd | TexOp::tg4 | TexOp::lod | TexOp::tex_prefetch);
+    samples && matches!(role, coord | projector | comparator | bias | lod | min_lod | ddx | ddy)
+}
