@@ -6,6 +6,7 @@ pub mod equiv;
 mod fingerprint;
 mod interpreter;
 mod known;
+pub mod number;
 
 pub use dispatch::Dispatch;
 pub use interpreter::{ALWAYS_MET, RunError, run};

@@ -20,7 +20,7 @@ pub(super) struct Launch {
     #[arg(long, value_name = "X[,Y,Z]", default_value = "1", value_parser = extent)]
     groups: [u32; 3],
     #[command(flatten)]
-    buffers: Buffers,
+    pub(super) buffers: Buffers,
     /// Write buffer N to a file afterwards; `-` is standard output. With none, the rows that changed are printed
     #[arg(long = "save", value_name = "N=FILE", value_parser = binding)]
     saves: Vec<(u32, PathBuf)>,

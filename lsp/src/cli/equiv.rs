@@ -12,6 +12,7 @@ use super::given::{self, GivenInputs};
 use super::input::{Input, Pick};
 use super::{Failure, Format, Outcome, Status, print};
 use crate::document::Shader;
+use crate::features::origin::{self, Origin};
 
 const SIDES: [Side; 2] = [Side::First, Side::Second];
 
@@ -52,7 +53,7 @@ impl Equiv {
             inputs[1].valid_shader(Pick { shader: self.shader.last().copied() })?,
         ];
         let (given, mut options) = (self.given.read()?, Options::default());
-        options.given = &given;
+        (options.given, options.finds_origin) = (&given, true);
         let report = equiv::examine(shaders[0].ir(), shaders[1].ir(), options);
         if let Some(asked) = &report.asked {
             given::require_used(&given, asked)?;
@@ -111,6 +112,7 @@ impl Answer<'_> {
         for (side, observation) in SIDES.into_iter().zip(observations) {
             _ = writeln!(text, "  {}: {}", self.place(side, observation.line), observation.action);
         }
+        text += &self.describe_origin().unwrap_or_default();
         if !inputs.is_empty() {
             text += "the thread's first inputs:\n";
             inputs.iter().for_each(|(name, value)| _ = writeln!(text, "  {name} = {value}"));
@@ -121,6 +123,28 @@ impl Answer<'_> {
         text
     }
 
+    fn origin(&self) -> Option<Origin> {
+        origin::of(&self.report, self.shaders.each_ref().map(|it| &it.source), self.shaders[1].first_line)
+    }
+
+    fn describe_origin(&self) -> Option<String> {
+        let (found, Origin { message, hunk, .. }) = (self.report.origin.as_ref()?, self.origin()?);
+        let (wrong, right) = (
+            self.place(Side::Second, found.wrong.line),
+            self.place(Side::First, found.counterpart.and_then(|it| it.line)),
+        );
+        Some(format!("the first wrong value, in thread {}:\n  {wrong}: {message} ({right})\n{hunk}", found.thread))
+    }
+
+    fn origin_json(&self) -> Option<Value> {
+        let (found, Origin { line, message, hunk }) = (self.report.origin.as_ref()?, self.origin()?);
+        let counterpart =
+            json!({ "line": found.counterpart.and_then(|it| it.line).map(|line| self.line(Side::First, line)) });
+        Some(
+            json!({ "line": line + 1, "message": message, "hunk": hunk, "thread": found.thread, "counterpart": counterpart }),
+        )
+    }
+
     fn json(&self) -> Value {
         let counterexample = match &self.report.verdict {
             Verdict::Different(counterexample) => self.counterexample_json(counterexample),
@@ -128,7 +152,7 @@ impl Answer<'_> {
         };
         json!({
             "verdict": self.outcome().0,
-            "origin": null,
+            "origin": self.origin_json(),
             "message": self.headline(),
             "counterexample": counterexample,
             "assumptions": self.report.assumptions,

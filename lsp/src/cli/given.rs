@@ -12,6 +12,12 @@ const MAX_LISTED: usize = 40;
 pub(super) struct GivenInputs {
     #[command(flatten)]
     buffers: Buffers,
+    #[command(flatten)]
+    values: Values,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Values {
     /// An input's value in every thread, such as 7, -1, 0xff, 1.5, nan or true. NAME is as a counterexample lists it, or
     /// a fragment's `%4`
     #[arg(long = "input", value_name = "NAME=VALUE", value_parser = assignment)]
@@ -20,8 +26,14 @@ pub(super) struct GivenInputs {
 
 impl GivenInputs {
     pub(super) fn read(&self) -> Result<Given, Failure> {
+        self.values.with(&self.buffers)
+    }
+}
+
+impl Values {
+    pub(super) fn with(&self, buffers: &Buffers) -> Result<Given, Failure> {
         let mut given = Given::default();
-        (given.buffers, given.values) = (self.buffers.read()?, self.values.clone());
+        (given.buffers, given.values) = (buffers.read()?, self.values.clone());
         Ok(given)
     }
 }

@@ -115,5 +115,6 @@ fn report(file: &str, search: &Search) -> String {
         _ = writeln!(text, "{file}:{}: skipped {copy}: {reason}", copy.line + 1);
     }
     let place = search.found.as_ref().map(|found| format!("{file}:{}: ", found.line + 1));
-    format!("{text}{}{}\n", place.unwrap_or_default(), search.summary)
+    let hunk = search.found.as_ref().and_then(|found| found.evidence.origin.as_ref()).map_or("", |origin| &origin.hunk);
+    format!("{text}{}{}\n{hunk}", place.unwrap_or_default(), search.summary)
 }

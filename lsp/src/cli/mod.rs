@@ -14,6 +14,7 @@ mod opt;
 mod output;
 mod progress;
 mod run;
+mod trace;
 
 use std::io::{self, Write};
 use std::path::Path;

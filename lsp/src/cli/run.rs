@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use nir_backend::Target;
 
 use super::dispatch::Launch;
+use super::given::Values;
 use super::input::{Input, Pick};
 use super::output::{inert, print_to};
-use super::{Outcome, choices};
+use super::{Outcome, choices, trace};
 
-/// Run a compute shader on buffers
+/// Run a compute shader on buffers, or trace one thread of any shader
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("of_trace").args(["thread", "values"]).multiple(true).requires("trace"))]
 pub(super) struct Run {
     /// Compile for this GPU and emulate the machine code, instead of interpreting the NIR
     #[arg(long, value_parser = choices::target())]
@@ -20,6 +22,14 @@ pub(super) struct Run {
     /// For RADV's NIR: the byte offsets of the words of the push constants that the driver passes in registers
     #[arg(long, value_name = "OFFSET,...|none", value_parser = offsets)]
     inlined_push: Option<Box<[u32]>>,
+    /// Print one thread's values in order. It runs any stage, and generates the inputs that are not given
+    #[arg(long, conflicts_with_all = ["target", "groups", "saves", "inlined_push"])]
+    trace: bool,
+    /// The thread to trace, counting from 0. Without it, one that does the most
+    #[arg(long, value_name = "N")]
+    thread: Option<u64>,
+    #[command(flatten)]
+    values: Values,
     #[command(flatten)]
     pick: Pick,
     /// A dump or a log; `-` is standard input
@@ -40,6 +50,9 @@ impl Run {
         self.launch.protect(&self.file)?;
         let input = Input::read(&self.file)?;
         let shader = input.valid_shader(self.pick)?;
+        if self.trace {
+            return trace::print_trace(&input, &shader, self.thread, &self.values.with(&self.launch.buffers)?);
+        }
         let (entries, text) = (input.document.entries(), input.document.text());
         let next = entries.get(shader.index + 1).map_or(text.len_bytes(), |entry| entry.range.start);
         let log = text.byte_slice(entries[shader.index].range.end..next).to_string();

@@ -1,10 +1,19 @@
 //! What several features tell of a line or a block, so that they tell it alike.
 
-use nir_ir::{Block, Body, Op};
+use nir_ir::{Block, Body, Line, Op};
 
 /// `text`, or its first so many characters and `…`.
 pub(super) fn shortened(text: &str, longest: usize) -> String {
     text.char_indices().nth(longest).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+/// An instruction's line without its size, its comment and Mesa's alignment: "%5 = fabs %4".
+pub(super) fn instruction(line: Line<'_>) -> String {
+    const LONGEST: usize = 120;
+    let code = line.content.split_once("//").map_or(line.content, |(code, _)| code);
+    let words: Vec<_> = code.split_whitespace().collect();
+    let name = words.iter().position(|&word| word == "=").map_or(0, |equals| equals.saturating_sub(1));
+    shortened(words[name..].join(" ").trim_end_matches(" {"), LONGEST)
 }
 
 /// As Mesa counts them: an `if` is no instruction, nor is the `...` of a fragment.

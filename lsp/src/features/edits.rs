@@ -85,6 +85,32 @@ pub(super) fn unified(before: &str, after: &str) -> String {
     diff.unified_diff(&BasicLineDiffPrinter(&input.interner), UnifiedDiffConfig::default(), &input).to_string()
 }
 
+/// The part of the unified diff around that line of `after`, as a hunk of its own. Empty if nothing changed there.
+pub(super) fn hunk_around(before: &str, after: &str, line: u32) -> String {
+    const ABOVE: usize = 8;
+    const CONTEXT: usize = 3;
+    let (input, diff) = diff_lines(before, after);
+    let (mut rows, mut old, mut new) = (Vec::new(), 0, 0);
+    while old < input.before.len() || new < input.after.len() {
+        let (sign, token) = match (input.before.get(old), input.after.get(new)) {
+            (Some(&token), _) if diff.is_removed(old as u32) => ('-', token),
+            (_, Some(&token)) if diff.is_added(new as u32) => ('+', token),
+            (_, token) => (' ', token.copied().unwrap_or_else(|| input.before[old])),
+        };
+        rows.push((sign, input.interner[token], [old, new]));
+        (old, new) = (old + usize::from(sign != '+'), new + usize::from(sign != '-'));
+    }
+    let place = rows.iter().position(|&(sign, _, [_, new])| sign != '-' && new == line as usize).unwrap_or(0);
+    let near = &rows[place.saturating_sub(ABOVE)..rows.len().min(place + CONTEXT + 1)];
+    let Some(first) = near.iter().position(|&(sign, ..)| sign != ' ') else { return String::new() };
+    let near = &near[first.min(place.min(ABOVE)).saturating_sub(CONTEXT)..];
+    let [old, new] = [(0, '+'), (1, '-')].map(|(side, absent)| {
+        format!("{},{}", near[0].2[side] + 1, near.iter().filter(|&&(sign, ..)| sign != absent).count())
+    });
+    let lines = near.iter().map(|(sign, text, _)| format!("{sign}{}\n", text.trim_end_matches(['\r', '\n'])));
+    format!("@@ -{old} +{new} @@\n{}", lines.collect::<String>())
+}
+
 fn diff_lines<'a>(before: &'a str, after: &'a str) -> (InternedInput<&'a str>, imara_diff::Diff) {
     let input = InternedInput::new(before, after);
     let mut diff = imara_diff::Diff::compute(Algorithm::Histogram, &input);

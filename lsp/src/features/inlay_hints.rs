@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use nir_ir::analysis::Liveness;
 use nir_ir::ops::Intrinsic;
-use nir_ir::{Body, Func, Instr, Jump, Op, count};
+use nir_ir::{Body, Func, Instr, Jump, Line, Op, count};
 
 use super::view;
 use crate::document::{Document, Function, Shader};
@@ -21,8 +21,16 @@ pub(crate) struct Hint {
     pub(crate) label: String,
 }
 
+impl Hint {
+    /// At the end of a line, unless there are no facts.
+    pub(super) fn after(shader: &Shader, line: Line<'_>, facts: impl Iterator<Item = String>) -> Option<Self> {
+        let label = facts.collect::<Vec<_>>().join(" · ");
+        (!label.is_empty()).then(|| Self { offset: shader.start + line.offset + line.content.len(), label })
+    }
+}
+
 /// Some clients ask for a whole document at once.
-const MOST_HINTS: usize = 50_000;
+pub(super) const MOST_HINTS: usize = 50_000;
 
 pub(crate) fn hints(document: &Document, range: Range<usize>, wanted: InlayHints) -> Vec<Hint> {
     let mut hints = Vec::new();
@@ -40,8 +48,7 @@ pub(crate) fn hints(document: &Document, range: Range<usize>, wanted: InlayHints
                 (wanted.divergence && is_valid).then(|| divergence(function, instr)),
                 (wanted.live_values && is_valid).then(|| live_values(&shader, function, instr)),
             ];
-            let label = facts.into_iter().flatten().flatten().collect::<Vec<_>>().join(" · ");
-            (!label.is_empty()).then(|| Hint { offset: shader.start + line.offset + line.content.len(), label })
+            Hint::after(&shader, line, facts.into_iter().flatten().flatten())
         });
         hints.extend(of_lines.take(MOST_HINTS - hints.len()));
     }

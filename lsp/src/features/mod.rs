@@ -18,6 +18,7 @@ pub(crate) mod log;
 mod markdown;
 pub(crate) mod navigation;
 pub(crate) mod offers;
+pub(crate) mod origin;
 pub(crate) mod passes;
 pub(crate) mod preview;
 pub(crate) mod problem;
@@ -30,5 +31,6 @@ mod skeleton;
 pub(crate) mod symbols;
 #[cfg(test)]
 mod testing;
+pub(crate) mod trace;
 mod typed;
 mod view;

@@ -2,9 +2,11 @@
 //!
 //! ```text
 //! nir_opt_dce
-//! 108 instructions (-12): show the diff | AMD code | AGX code | Graph
+//! 108 instructions (-12): show the diff | AMD code | AGX code | Graph | Trace this shader
 //! shader: MESA_SHADER_COMPUTE
 //! ```
+
+use std::num::{NonZeroU32, NonZeroUsize};
 
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +22,21 @@ pub(crate) enum View {
     LogDiff,
     FirstInvalid,
     FirstBehaviourChange,
+    Trace(TraceChange),
+    StopTrace,
+    LogValues,
+    LogReduce,
+}
+
+/// What to show from now on. All else stays as it is.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct TraceChange {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) thread: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) iteration: Option<NonZeroU32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) r#loop: Option<NonZeroUsize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,7 +46,7 @@ pub(crate) struct Offer {
 }
 
 impl Offer {
-    fn new(title: impl Into<String>, view: View) -> Self {
+    pub(super) fn new(title: impl Into<String>, view: View) -> Self {
         Self { title: title.into(), view: Some(view) }
     }
 }
@@ -59,6 +76,8 @@ pub(crate) fn actions(document: &Document, index: usize) -> Vec<Offer> {
     offers.push(Offer::new("Show the control-flow graph", View::Graph));
     if document.lineage().previous(index).is_some() && !document.entries()[index].is_cut_off() {
         offers.push(Offer::new("What did this pass change?", View::LogDiff));
+        offers.push(Offer::new("If this pass changed behaviour, show the values", View::LogValues));
+        offers.push(Offer::new("If this pass changed behaviour, reduce the pair", View::LogReduce));
     }
     if document.lineage().history_of(index).len() > 1 {
         offers.push(Offer::new("Go to the first invalid pass", View::FirstInvalid));

@@ -22,6 +22,10 @@ impl Problem {
     pub(crate) fn refused(shader: &Shader, refusal: &nir_passes::Refusal) -> Self {
         Self::new(shader, &refusal.reason, refusal.line)
     }
+
+    pub(crate) fn doubted(shader: &Shader, doubt: &nir_eval::equiv::Doubt) -> Self {
+        Self::new(shader, &doubt.reason, doubt.line.map(|(_, line)| line))
+    }
 }
 
 impl fmt::Display for Problem {

@@ -64,7 +64,7 @@ pub(super) fn code_actions(
         actions.extend(passes(snapshot, &shader, range.clone(), cancel)?);
     }
     if is_wanted(lenses::VIEW_ACTION) && !snapshot.document.entries().is_empty() {
-        actions.extend(lenses::actions(snapshot, snapshot.document.index_near(range.start)));
+        actions.extend(lenses::actions(snapshot, range.start));
     }
     Ok(actions.into_iter().filter_map(|action| for_client(snapshot, action)).collect())
 }

@@ -48,6 +48,8 @@ pub(super) struct Abilities {
     pub(super) refreshes_lenses: bool,
     pub(super) refreshes_tokens: bool,
     pub(super) show_document: bool,
+    /// A message can have buttons.
+    pub(super) message_actions: bool,
     /// It has a plugin that shows previews, graphs and diffs itself.
     pub(super) client_views: bool,
 }
@@ -133,6 +135,7 @@ impl Abilities {
             refreshes_tokens: has("/workspace/semanticTokens/refreshSupport"),
             // Helix opens documents without saying so.
             show_document: has("/window/showDocument/support") || params["clientInfo"]["name"] == "helix",
+            message_actions: has("/window/showMessage"),
             client_views: params["initializationOptions"]["clientViews"] == true,
         }
     }

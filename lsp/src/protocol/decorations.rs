@@ -6,8 +6,8 @@ use lsp_types::{
 };
 
 use super::session::Snapshot;
-use crate::features::inlay_hints;
 use crate::features::semantic_tokens::{self, Token};
+use crate::features::{inlay_hints, trace};
 
 /// In the order of [`semantic_tokens::TokenKind`].
 const TYPES: [&str; 4] = ["variable", "label", "property", "function"];
@@ -60,7 +60,9 @@ fn encode(snapshot: &Snapshot, tokens: Vec<Token>) -> SemanticTokens {
 }
 
 pub(super) fn inlay_hints(snapshot: &Snapshot, range: Range) -> Vec<InlayHint> {
-    let hints = inlay_hints::hints(&snapshot.document, snapshot.byte_range(range), snapshot.settings.inlay_hints);
+    let range = snapshot.byte_range(range);
+    let mut hints = trace::hints(&snapshot.document, &range, &snapshot.traces);
+    hints.extend(inlay_hints::hints(&snapshot.document, range, snapshot.settings.inlay_hints));
     let convert = |hint: inlay_hints::Hint| InlayHint {
         position: snapshot.position(hint.offset),
         label: InlayHintLabel::String(hint.label),

@@ -9,6 +9,7 @@ use super::commands::{SHOW, parse};
 use super::session::{Session, Snapshot};
 use super::work::Lane;
 use crate::features::offers::{self, Offer, View};
+use crate::features::trace;
 
 pub(super) const VIEW_ACTION: CodeActionKind = CodeActionKind::new("source.nir");
 
@@ -28,7 +29,8 @@ pub(super) fn lenses(snapshot: &Snapshot) -> Vec<CodeLens> {
         let range = snapshot.range(entry.range.start..entry.range.start);
         let data = Some(json!(Show { uri: uri.clone(), shader: index + 1, view: None }));
         lenses.push(CodeLens { range, command: None, data });
-        let commands = fixed.iter().map(|offer| Some(command(uri, index, offer.clone())));
+        let tracing = (!fixed.is_empty()).then(|| trace::offers::switch(&snapshot.document, index, &snapshot.traces));
+        let commands = fixed.iter().cloned().chain(tracing).map(|offer| Some(command(uri, index, offer)));
         lenses.extend(commands.map(|command| CodeLens { range, command, data: None }));
     }
     lenses
@@ -45,8 +47,10 @@ pub(super) async fn resolve(session: &Session, lens: CodeLens) -> Result<CodeLen
     Ok(CodeLens { command: Some(resolved.await?), ..lens })
 }
 
-pub(super) fn actions(snapshot: &Snapshot, index: usize) -> impl Iterator<Item = CodeAction> {
-    offers::actions(&snapshot.document, index).into_iter().map(move |offer| CodeAction {
+pub(super) fn actions(snapshot: &Snapshot, offset: usize) -> impl Iterator<Item = CodeAction> {
+    let (document, index) = (&snapshot.document, snapshot.document.index_near(offset));
+    let tracing = trace::offers::actions(document, offset, &snapshot.traces);
+    offers::actions(document, index).into_iter().chain(tracing).map(move |offer| CodeAction {
         title: offer.title.clone(),
         kind: Some(VIEW_ACTION),
         command: Some(command(&snapshot.uri, index, offer)),

@@ -5,12 +5,13 @@ use lsp_types::{DocumentHighlight, DocumentHighlightKind, GotoDefinitionResponse
 use super::markup;
 use super::session::Snapshot;
 use crate::features::navigation::{self, Access};
-use crate::features::{hover, preview};
+use crate::features::{hover, preview, trace};
 
 pub(super) fn hover(snapshot: &Snapshot, offset: usize) -> Option<Hover> {
     let hover = hover::hover(&snapshot.document, offset);
     let targets: Vec<_> = snapshot.settings.hover_targets.iter().flat_map(|name| crate::targets::find(name)).collect();
     let hover = preview::add_to_hover(hover, &snapshot.document, offset, &targets)?;
+    let hover = trace::add_to_hover(hover, &snapshot.document, offset, &snapshot.traces);
     let contents = HoverContents::Markup(markup::content(hover.markdown, snapshot.abilities.markdown_in_hover));
     Some(Hover { contents, range: Some(snapshot.range(hover.range)) })
 }

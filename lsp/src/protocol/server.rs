@@ -69,7 +69,7 @@ impl LanguageServer for Server {
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let (at, may_compile) = (params.text_document_position_params, !self.0.settings().hover_targets.is_empty());
-        if may_compile {
+        if may_compile || self.0.is_traced(&at.text_document.uri) {
             self.0.compute_at(at, navigation::hover).await
         } else {
             self.0.glance(at, navigation::hover).await
@@ -159,7 +159,8 @@ impl LanguageServer for Server {
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
         let (uri, range) = (params.text_document.uri, params.range);
-        self.0.compute(Quick, &uri, move |snapshot, _| Ok(Some(decorations::inlay_hints(snapshot, range)))).await
+        let lane = if self.0.is_traced(&uri) { Long } else { Quick };
+        self.0.compute(lane, &uri, move |snapshot, _| Ok(Some(decorations::inlay_hints(snapshot, range)))).await
     }
 
     async fn diagnostic(&self, params: DocumentDiagnosticParams) -> Result<DocumentDiagnosticReportResult> {

@@ -14,6 +14,7 @@ use super::publish::Publishing;
 use super::work::{Lane, Latest};
 use crate::cancel::{Cancel, Cancelled};
 use crate::document::Document;
+use crate::features::trace::Marks;
 use crate::lock;
 use crate::settings::Settings;
 
@@ -31,7 +32,8 @@ pub(super) struct Session {
 }
 
 pub(super) struct OpenDocument {
-    document: Arc<Document>,
+    pub(super) document: Arc<Document>,
+    pub(super) traces: Marks,
     version: i32,
     /// Where the user last edited or asked something.
     pub(super) focus: usize,
@@ -44,6 +46,7 @@ pub(super) struct Snapshot {
     pub(super) uri: Url,
     pub(super) version: i32,
     pub(super) document: Arc<Document>,
+    pub(super) traces: Marks,
     pub(super) settings: Arc<Settings>,
     pub(super) abilities: Abilities,
 }
@@ -82,7 +85,8 @@ impl Session {
     pub(super) fn open(self: &Arc<Self>, uri: Url, version: i32, text: &str) {
         let document = Arc::new(Document::new(text));
         let publishing = self.documents().remove(&uri).map(|reopened| reopened.publishing).unwrap_or_default();
-        self.documents().insert(uri.clone(), OpenDocument { document, version, focus: 0, publishing });
+        self.documents()
+            .insert(uri.clone(), OpenDocument { document, traces: Marks::default(), version, focus: 0, publishing });
         self.publish_soon(&uri);
     }
 
@@ -92,13 +96,17 @@ impl Session {
         for change in changes {
             let range = change.range.map(|range| snapshot.byte_range(range));
             focus = range.as_ref().map(|range| range.start).or(focus);
-            snapshot.document = Arc::new(match range {
+            let edited = match range.clone() {
                 Some(range) => snapshot.document.edited(range, &change.text),
                 None => Document::new(&change.text),
-            });
+            };
+            let range = range.unwrap_or(0..snapshot.document.text().len_bytes());
+            snapshot.traces.follow(&snapshot.document, &edited, range);
+            snapshot.document = Arc::new(edited);
         }
         if let Some(open) = self.documents().get_mut(uri) {
             (open.document, open.version, open.focus) = (snapshot.document, version, focus.unwrap_or(open.focus));
+            open.traces = snapshot.traces;
         }
         self.publish_soon(uri);
     }
@@ -118,8 +126,20 @@ impl Session {
     pub(super) fn snapshot(&self, uri: &Url) -> Result<Snapshot> {
         let documents = self.documents();
         let open = documents.get(uri).ok_or_else(|| Error::invalid_params(format!("{uri} is not open")))?;
-        let (document, settings) = (open.document.clone(), self.settings().clone());
-        Ok(Snapshot { uri: uri.clone(), version: open.version, document, settings, abilities: self.abilities() })
+        let (document, traces, settings) = (open.document.clone(), open.traces.clone(), self.settings().clone());
+        Ok(Snapshot {
+            uri: uri.clone(),
+            version: open.version,
+            document,
+            traces,
+            settings,
+            abilities: self.abilities(),
+        })
+    }
+
+    /// Then its hints and hovers may have to run a shader first.
+    pub(super) fn is_traced(&self, uri: &Url) -> bool {
+        self.documents().get(uri).is_some_and(|open| !open.traces.is_empty())
     }
 
     /// Runs `feature` on another thread, on the document as it is now. Cancelling the request sets the flag.

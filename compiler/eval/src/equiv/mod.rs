@@ -12,6 +12,7 @@ mod given;
 mod inputs;
 mod interface;
 mod models;
+mod origin;
 mod pipeline;
 mod replay;
 mod search;
@@ -21,18 +22,21 @@ mod system_values;
 #[cfg(test)]
 mod tests;
 mod textures;
+mod trace;
 mod trial;
 mod usage;
 mod varyings;
 mod verdict;
 
-use nir_ir::Shader;
+use nir_ir::{Func, Instr, Shader};
 
 use comparison::Comparison;
 pub use given::{Asked, Given, Number};
 use interface::Interface;
+pub use origin::{Origin, Sighting};
 pub use pipeline::position_in_pipeline;
 pub use replay::{NotAReplay, Replay};
+pub use trace::{Iteration, Step, Trace, trace, trace_both};
 pub use verdict::{Counterexample, Doubt, Observation, Report, Side, Verdict};
 
 /// How to [`examine`] two shaders.
@@ -46,11 +50,13 @@ pub struct Options<'a> {
     pub replay: Option<&'a Replay>,
     /// The first and the second version of each other stage of a graphics pipeline. Then the pipelines are compared.
     pub linked: &'a [[&'a Shader; 2]],
+    /// Whether to look for [`Report::origin`], which takes a few more runs.
+    pub finds_origin: bool,
 }
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { is_cancelled: &|| false, given: Given::NONE, replay: None, linked: &[] }
+        Self { is_cancelled: &|| false, given: Given::NONE, replay: None, linked: &[], finds_origin: false }
     }
 }
 
@@ -61,9 +67,25 @@ pub fn compare(first: &Shader, second: &Shader, is_cancelled: &dyn Fn() -> bool)
 
 /// Looks for inputs on which `second` does something that `first` may not do. Both must be valid.
 pub fn examine(first: &Shader, second: &Shader, options: Options<'_>) -> Report {
-    let interface = Interface::new([first, second], options.linked);
-    match Comparison::new(&interface, options) {
-        Ok(comparison) => search::search(&comparison),
-        Err(doubt) => Report::new(Verdict::Undecided(doubt)),
-    }
+    let report = with_comparison([first, second], options, |comparison| {
+        let report = search::search(comparison);
+        Ok(Report { origin: origin::find([first, second], comparison, &report), ..report })
+    });
+    report.unwrap_or_else(|doubt| Report::new(Verdict::Undecided(doubt)))
+}
+
+/// Whether `instr` is of the shader as it was given. The one that runs may have more, which stand for its interface.
+fn is_written(shader: &Shader, func: Func, instr: Instr) -> bool {
+    let body = shader.functions.get(func).and_then(|function| function.body.as_ref());
+    body.is_some_and(|body| (instr.as_u32() as usize) < body.instr_capacity())
+}
+
+/// Makes the shaders ready to run. Whatever runs them goes through here, so that a [`Replay`] means the same to all.
+fn with_comparison<T>(
+    shaders: [&Shader; 2],
+    options: Options<'_>,
+    job: impl FnOnce(&Comparison<'_>) -> Result<T, Doubt>,
+) -> Result<T, Doubt> {
+    let interface = Interface::new(shaders, options.linked);
+    job(&Comparison::new(&interface, options)?)
 }

@@ -8,6 +8,8 @@ use crate::RunError;
 #[non_exhaustive]
 pub struct Report {
     pub verdict: Verdict,
+    /// Of a difference, if it was [asked for](super::Options::finds_origin) and can be told.
+    pub origin: Option<super::Origin>,
     /// What the text doesn't say and was taken as true. Each completes "assuming that …".
     pub assumptions: Vec<String>,
     /// Whether the two use other varyings. After linking that is no fault, and only the whole pipeline can tell.
@@ -20,7 +22,7 @@ pub struct Report {
 
 impl Report {
     pub(super) fn new(verdict: Verdict) -> Self {
-        Self { verdict, assumptions: Vec::new(), changes_varyings: false, replay: None, asked: None }
+        Self { verdict, origin: None, assumptions: Vec::new(), changes_varyings: false, replay: None, asked: None }
     }
 }
 
@@ -77,6 +79,10 @@ pub struct Doubt {
 impl Doubt {
     pub(super) fn new(reason: impl Into<String>) -> Self {
         Self { reason: reason.into(), line: None }
+    }
+
+    pub(super) fn of_only_shader(self) -> Self {
+        Self { reason: self.reason.replacen("the first shader", "the shader", 1), ..self }
     }
 
     pub(super) fn of(side: Side, error: &RunError) -> Self {

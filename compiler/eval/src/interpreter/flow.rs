@@ -10,7 +10,7 @@ use nir_ir::{Block, Func, Instr, Jump, Op, Value};
 use super::program::{Edge, Plan};
 use super::step::{Lanes, Step};
 use super::variables::Cells;
-use super::{Executed, MAX_CALL_DEPTH, Machine, Outcome, Problem, RunError};
+use super::{Entered, Executed, MAX_CALL_DEPTH, Machine, Outcome, Problem, RunError};
 
 /// What an instruction costs besides a step for each lane.
 const OVERHEAD_STEPS: u64 = 8;
@@ -114,6 +114,9 @@ impl<'a> Subgroup<'a> {
         let ((_, block), lanes) = self.frame.waiting.pop_first()?;
         let body = self.frame.plan.body;
         if !machine.observers.is_empty() {
+            let (func, depth, first_thread) = (self.frame.func, self.callers.len(), machine.thread(self.first.into()));
+            let entered = Entered { func, body, block, depth, lanes: Lanes(lanes.0 & self.alive.0), first_thread };
+            machine.observers.iter_mut().for_each(|observer| observer.entered(&entered));
             body.phis(block).for_each(|phi| self.show(machine, phi, lanes));
         }
         Some(Position { block, next: body.instrs_of(block).find(|&instr| !body.op(instr).is_phi()), lanes })
@@ -121,10 +124,22 @@ impl<'a> Subgroup<'a> {
 
     fn show(&self, machine: &mut Machine<'a>, instr: Instr, lanes: Lanes) {
         let first_thread = machine.thread(self.first.into());
-        let (func, body) = (self.frame.func, self.frame.plan.body);
+        let (func, body, depth) = (self.frame.func, self.frame.plan.body, self.callers.len());
+        let (accesses, paths) = (machine.accesses.as_deref().unwrap_or_default(), &machine.paths);
         for observer in &mut machine.observers {
-            observer.executed(&Executed { func, body, instr, subgroup: self, lanes, first_thread });
+            observer.executed(&Executed {
+                func,
+                body,
+                instr,
+                depth,
+                accesses,
+                paths,
+                subgroup: self,
+                lanes,
+                first_thread,
+            });
         }
+        machine.accesses.iter_mut().for_each(Vec::clear);
     }
 
     /// Returns whether `instr` is a barrier.

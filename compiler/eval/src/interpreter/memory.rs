@@ -270,6 +270,9 @@ impl Step<'_, '_> {
         new: Option<u64>,
     ) -> Outcome<u64> {
         let (site, program) = (self.site(lane, component), self.machine.program);
+        let private = (address.memory == Memory::Scratch).then_some(site.thread);
+        let bytes = (0..size.into()).map(|byte| (address.memory, private, address.offset.wrapping_add(byte)));
+        self.note_access(bytes, (component, lane), new.is_some());
         let (owner, length) = match (address.memory, new) {
             (Memory::Scratch, _) => (Some(site.thread), program.scratch_size),
             // In other stages it passes data from one shader to the next.

@@ -40,7 +40,7 @@ pub(crate) use error::{Outcome, Problem};
 use flow::Subgroup;
 pub(crate) use launch::Launch;
 pub(crate) use memory::addressed_memory;
-pub(crate) use observer::{Executed, Observer};
+pub(crate) use observer::{Entered, Executed, Observer};
 use paths::Paths;
 pub(crate) use paths::{Route, identity};
 pub(crate) use program::Program;
@@ -72,8 +72,9 @@ pub(crate) fn execute(
     observers: &mut [&mut dyn Observer],
 ) -> Result<u64, RunError> {
     let (paths, preamble, group) = Default::default();
+    let accesses = observers.iter().any(|observer| observer.follows_memory()).then(Vec::new);
     let observers = observers.iter_mut().map(|observer| &mut **observer as &mut dyn Observer).collect();
-    let mut machine = Machine { program, launch, world, observers, paths, preamble, group };
+    let mut machine = Machine { program, launch, world, observers, accesses, paths, preamble, group };
     if let Some(preamble) = program.plan(program.entry)?.body.preamble {
         machine.run_workgroup(preamble, 1)?;
     }
@@ -92,6 +93,8 @@ struct Machine<'a> {
     launch: Launch,
     world: &'a mut dyn World,
     observers: Vec<&'a mut dyn Observer>,
+    /// Those of the running instruction, if an observer follows memory.
+    accesses: Option<Vec<observer::Access>>,
     paths: Paths,
     /// What `store_preamble` has stored, by slot.
     preamble: FxHashMap<action::PreambleSlot, u64>,

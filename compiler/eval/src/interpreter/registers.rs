@@ -49,6 +49,7 @@ impl Step<'_, '_> {
             };
             for component in written {
                 let bits = self.modify(access, shape.bits, self.get(0, component, lane))?;
+                self.note_access([(register, start + component, self.local_index(lane))], (component, lane), true);
                 self.subgroup.set(register, start + component, lane, bits);
             }
         }
@@ -58,7 +59,11 @@ impl Step<'_, '_> {
     fn load_register(&mut self, access: &RegisterAccess) -> Outcome {
         let shape = self.shape();
         self.define(|step, component, lane| match step.element(access, shape.components, lane)? {
-            Some(start) => step.modify(access, shape.bits, step.get(0, start + component, lane)),
+            Some(start) => {
+                let cell = step.source(0).map(|register| (register, start + component, step.local_index(lane)));
+                step.note_access(cell, (component, lane), false);
+                step.modify(access, shape.bits, step.get(0, start + component, lane))
+            }
             None => Ok(step.machine.world.undefined()),
         })
     }

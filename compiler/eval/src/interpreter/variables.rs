@@ -164,6 +164,8 @@ impl<'a> Step<'_, 'a> {
         (component, lane): (usize, usize),
         new: Option<u64>,
     ) -> Outcome<u64> {
+        let is_private = target.modes.is(Mode::FUNCTION_TEMP | Mode::SHADER_TEMP | Mode::SHADER_OUT);
+        self.note_access([(path, is_private.then_some(self.local_index(lane)))], (component, lane), new.is_some());
         let (paths, variables) = (&self.machine.paths, &self.machine.program.shader.variables);
         if let Some((index, length)) = paths[path].excess {
             let access = || format!("`{}` has index {} in an array of {length}", paths.name(path), index as i64);

@@ -1,8 +1,9 @@
 //! Hover on a value or a register.
 
 use nir_eval::Knowledge;
+use nir_eval::number::kind_of;
 use nir_ir::analysis::Divergence;
-use nir_ir::ops::{AluOp, Intrinsic, Kind};
+use nir_ir::ops::Kind;
 use nir_ir::{Body, Op, Shape, Value, count, float};
 
 use super::{line_number, list_lines, markdown, quote};
@@ -64,26 +65,6 @@ fn type_of(body: &Body, value: Value) -> String {
     }
     let kind = kind_of(body, value).map_or(String::new(), |kind| format!(" {}", kind.name()));
     format!("{}{kind}", size(body.shape(value)))
-}
-
-fn kind_of(body: &Body, value: Value) -> Option<Kind> {
-    match body.op(value) {
-        _ if body.shape(value).bits == 1 => Some(Kind::Bool),
-        Op::Alu(op, _) if only_moves_bits(*op) => None,
-        Op::Alu(op, _) => Some(op.signature().output.ty.kind),
-        Op::Tex(tex) => Some(tex.result.kind),
-        Op::Intrinsic(Intrinsic::load_deref, _) => {
-            Some(body.op(body.sources(value).next()?).deref()?.ty.scalar()?.kind)
-        }
-        Op::Intrinsic(_, indices) => indices.dest_type().known()?.kind,
-        _ => None,
-    }
-}
-
-/// These are declared with a type, but have that of their sources.
-fn only_moves_bits(op: AluOp) -> bool {
-    use AluOp::*;
-    op.is_vec() || matches!(op, mov | bcsel | b8csel | b16csel | b32csel | fcsel)
 }
 
 fn size(shape: Shape) -> String {

@@ -16,7 +16,7 @@ use serde::Serialize;
 
 use super::skeleton::{self, Definition, Name, Skeleton};
 use super::{ShaderCopy, align};
-use crate::document::Document;
+use crate::document::{Document, Shader};
 use crate::features::edits::Diff;
 
 #[derive(Debug, Serialize)]
@@ -26,8 +26,30 @@ pub(crate) struct PassDiff {
     pub(crate) diff: Diff,
 }
 
+/// A copy after its predecessor.
+pub(super) struct Pair {
+    pub(super) copy: ShaderCopy,
+    pub(super) shaders: [Shader; 2],
+    pub(super) labels: [String; 2],
+}
+
 /// From the predecessor of the shader at that place among [`Document::entries`], or why there is none.
 pub(crate) fn of_pass(document: &Document, index: usize) -> Result<PassDiff, String> {
+    let Pair { copy, shaders: [before, after], labels } = pair(document, index)?;
+    let diff = Diff::new(renumbered(&before.source, &after.source), after.source.text().into(), labels);
+    Ok(PassDiff { copy, diff })
+}
+
+/// A pair that can be run.
+pub(super) fn valid_pair(document: &Document, index: usize) -> Result<Pair, String> {
+    let pair = pair(document, index)?;
+    match pair.shaders.iter().position(|shader| shader.errors().next().is_some()) {
+        Some(side) => Err(format!("{} has errors", pair.labels[side])),
+        None => Ok(pair),
+    }
+}
+
+fn pair(document: &Document, index: usize) -> Result<Pair, String> {
     let copy = ShaderCopy::new(document, index);
     let shaders = document.lineage().previous(index).and_then(|it| document.shader(it).zip(document.shader(index)));
     let (before, after) = shaders
@@ -37,12 +59,11 @@ pub(crate) fn of_pass(document: &Document, index: usize) -> Result<PassDiff, Str
         return Err(format!("{partial} is cut off, so what {} changed is unknown", copy.pass));
     }
     let labels = copies.map(ShaderCopy::to_string);
-    let diff = Diff::new(renumbered(&before.source, &after.source), after.source.text().into(), labels);
-    Ok(PassDiff { copy, diff })
+    Ok(Pair { copy, shaders: [before, after], labels })
 }
 
 /// The text of `before` with the names of `after`. A line that didn't change has the spacing that it has there too.
-pub(super) fn renumbered(before: &Source, after: &Source) -> String {
+pub(in crate::features) fn renumbered(before: &Source, after: &Source) -> String {
     let (old, new) = (skeleton::of_lines(before), skeleton::of_lines(after));
     let partners = align::partners(&old, &new);
     let counterpart = |(line, place): Definition| {

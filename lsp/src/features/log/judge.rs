@@ -6,10 +6,11 @@ use nir_eval::equiv::{self, Counterexample, Report, Verdict};
 use nir_ir::{Code, Diagnostic};
 
 use super::pipeline::{self, Link, Span};
-use super::search::Lines;
+use super::search::{self, Evidence, Lines};
 use super::{pass_of, state_passes};
 use crate::cancel::Cancel;
 use crate::document::Document;
+use crate::features::origin;
 
 #[derive(Clone)]
 pub(super) enum Judgement {
@@ -18,6 +19,7 @@ pub(super) enum Judgement {
     Faulty {
         message: String,
         line: usize,
+        evidence: Evidence,
     },
     Undecided(String),
 }
@@ -66,7 +68,11 @@ impl<'a> Judge<'a> {
             return Judgement::Undecided(format!("the text is garbled at {}", self.name_line(index, line)));
         }
         match errors().next() {
-            Some(error) => Judgement::Faulty { message: error.message.clone(), line: line_of(error) },
+            Some(error) => Judgement::Faulty {
+                message: error.message.clone(),
+                line: line_of(error),
+                evidence: Evidence::default(),
+            },
             None if entry.is_cut_off() => Judgement::Undecided("it is cut off".into()),
             None => Judgement::Fine(Vec::new()),
         }
@@ -99,8 +105,8 @@ impl<'a> Judge<'a> {
             Judgement::Faulty { .. } if link.pairs.iter().any(|&pair| is_plain_fault(self.alone(pair))) => {
                 Judgement::Undecided(format!("{together} they differ, but another of those passes may be at fault"))
             }
-            Judgement::Faulty { message, line } => {
-                Judgement::Faulty { message: format!("{together}, {message}"), line }
+            Judgement::Faulty { message, line, evidence } => {
+                Judgement::Faulty { message: format!("{together}, {message}"), line, evidence }
             }
             Judgement::Undecided(reason) => Judgement::Undecided(format!("{together}, {reason}")),
             fine => fine,
@@ -139,20 +145,27 @@ impl<'a> Judge<'a> {
             }
             stages.push(shaders);
         }
+        let sources = stages[0].each_ref().map(|shader| &shader.source);
         let stages: Vec<_> = stages.iter().map(|shaders| shaders.each_ref().map(|shader| shader.ir())).collect();
         let is_cancelled = || self.cancel.check().is_err();
         let mut options = equiv::Options::default();
         (options.is_cancelled, options.linked) = (&is_cancelled, &stages[1..]);
-        let Report { verdict, assumptions, changes_varyings, .. } = equiv::examine(stages[0][0], stages[0][1], options);
+        // In a pipeline the fault may be in another stage, and the inputs mean nothing to this one alone.
+        options.finds_origin = others.is_empty();
+        let report = equiv::examine(stages[0][0], stages[0][1], options);
+        let origin = origin::of(&report, sources, self.first_line(own[1]));
+        let Report { verdict, assumptions, changes_varyings, replay, .. } = report;
+        let replay = replay.filter(|_| others.is_empty()).map(|replay| replay.to_string());
+        let evidence = Evidence { origin, counterexample: replay.map(|replay| search::Counterexample { replay }) };
         let judgement = match verdict {
             Verdict::NoDifference { .. } => Judgement::Fine(assumptions),
             Verdict::Undecided(doubt) => Judgement::Undecided(doubt.reason),
-            Verdict::Different(example) => self.describe(own, &example),
+            Verdict::Different(example) => self.describe(own, &example, evidence),
         };
         Compared { judgement, changes_varyings }
     }
 
-    fn describe(&self, pair: Span, example: &Counterexample) -> Judgement {
+    fn describe(&self, pair: Span, example: &Counterexample, evidence: Evidence) -> Judgement {
         let [before, after] = [0, 1].map(|side| {
             let (equiv::Observation { action, line }, index) = (&example.observations[side], pair[side]);
             let place = line.map(|line| self.name_line(index, self.first_line(index) + line as usize));
@@ -160,10 +173,12 @@ impl<'a> Judge<'a> {
         });
         let inputs: Vec<_> = example.inputs.iter().map(|(name, value)| format!("{name} = {value}")).collect();
         let given = if inputs.is_empty() { String::new() } else { format!(", given {}", inputs.join("; ")) };
+        let effect = self.first_line(pair[1]) + example.observations[1].line.unwrap_or(0) as usize;
         let (place, thread) = (&example.place, example.thread);
         Judgement::Faulty {
             message: format!("at {place}, thread {thread} {before} before the pass and {after} after it{given}"),
-            line: self.first_line(pair[1]) + example.observations[1].line.unwrap_or(0) as usize,
+            line: evidence.origin.as_ref().map_or(effect, |origin| origin.line),
+            evidence,
         }
     }
 

@@ -18,6 +18,7 @@ mod skeleton;
 mod state_passes;
 #[cfg(test)]
 mod tests;
+pub(crate) mod values;
 
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -52,7 +53,7 @@ pub(crate) struct ShaderCopy {
     pub(crate) errors: usize,
     /// Then `instructions` counts only those that were printed.
     pub(crate) cut_off: bool,
-    fingerprint: Fingerprint,
+    pub(crate) fingerprint: Fingerprint,
 }
 
 /// Of the copies of one shader.

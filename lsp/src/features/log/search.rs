@@ -2,12 +2,13 @@
 
 use nir_ir::count;
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::judge::{Judge, Judgement};
 use super::{OnProgress, ShaderCopy};
 use crate::cancel::{Cancel, Cancelled};
 use crate::document::Document;
+use crate::features::origin::Origin;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fault {
@@ -38,6 +39,21 @@ pub(crate) struct Found {
     pub(crate) copy: ShaderCopy,
     pub(crate) message: String,
     pub(crate) line: usize,
+    #[serde(flatten)]
+    pub(crate) evidence: Evidence,
+}
+
+/// What a change of behaviour comes with.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Evidence {
+    pub(crate) origin: Option<Origin>,
+    pub(crate) counterexample: Option<Counterexample>,
+}
+
+/// What an editor hands back to see the values.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Counterexample {
+    pub(crate) replay: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -85,8 +101,9 @@ pub(crate) fn first(
                     search.assumed.extend((!assumptions.is_empty()).then(|| Assumed { copy: copy(), assumptions }));
                 }
                 Judgement::Undecided(reason) => search.undecided.push(Undecided { copy: copy(), reason }),
-                Judgement::Faulty { message, line } => {
-                    (search.found, search.checked) = (Some(Found { copy: copy(), message, line }), search.checked + 1);
+                Judgement::Faulty { message, line, evidence } => {
+                    search.found = Some(Found { copy: copy(), message, line, evidence });
+                    search.checked += 1;
                     break 'log;
                 }
             }
@@ -97,7 +114,10 @@ pub(crate) fn first(
 }
 
 fn summarize(fault: Fault, search: &Search) -> String {
-    let details = search.found.as_ref().map(|found| format!(": {}", found.message)).unwrap_or_default();
+    let details = search.found.as_ref().map_or_else(String::new, |found| match &found.evidence.origin {
+        Some(origin) => format!(": {}. So {}", origin.message, found.message),
+        None => format!(": {}", found.message),
+    });
     let mut summary = format!("{}{details}.", outcome(fault, search));
     if !search.assumed.is_empty() {
         summary += &format!(" Assumed what a lowering means in {}.", count(search.assumed.len(), fault.unit()));

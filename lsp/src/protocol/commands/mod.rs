@@ -4,6 +4,9 @@ mod call;
 mod files;
 mod queries;
 mod show;
+mod tracing;
+
+use std::sync::Arc;
 
 use futures::future::{AbortHandle, Abortable};
 use lsp_types::ExecuteCommandParams;
@@ -22,12 +25,14 @@ pub(super) use files::Files;
 
 pub(super) const SHOW: &str = "nir.show";
 const APPLY_PASS: &str = "nir.applyPass";
+const TRACE: &str = "nir.trace";
+const STOP_TRACE: &str = "nir.stopTrace";
 const PREVIEW: &str = "nir.preview";
 
 type Query = fn(&Call) -> Result<Value>;
 
 /// The commands that only answer, each with the title of its progress.
-const QUERIES: [(&str, &str, Query); 9] = [
+const QUERIES: [(&str, &str, Query); 10] = [
     ("nir.passes", "Trying the passes", queries::passes),
     ("nir.passDiff", "Running the pass", queries::pass_diff),
     (PREVIEW, "Compiling", queries::preview),
@@ -35,6 +40,7 @@ const QUERIES: [(&str, &str, Query); 9] = [
     ("nir.shaderText", "Reading the log", queries::shader_text),
     ("nir.log", "Listing the passes", queries::log),
     ("nir.logDiff", "Comparing two copies", queries::log_diff),
+    ("nir.logValues", "Running both copies", queries::log_values),
     ("nir.firstInvalid", "Validating each pass", |call| queries::search(call, Fault::Invalid)),
     ("nir.firstBehaviourChange", "Running each pass's shader", |call| queries::search(call, Fault::BehaviourChange)),
 ];
@@ -42,10 +48,17 @@ const QUERIES: [(&str, &str, Query); 9] = [
 pub(super) fn names(abilities: Abilities) -> Vec<String> {
     let show = (!abilities.client_views).then_some(SHOW);
     let apply_edit = (abilities.applies_edits && !abilities.action_literals).then_some(APPLY_EDIT);
-    QUERIES.iter().map(|&(name, ..)| name).chain([APPLY_PASS]).chain(show).chain(apply_edit).map(String::from).collect()
+    QUERIES
+        .iter()
+        .map(|&(name, ..)| name)
+        .chain([APPLY_PASS, TRACE, STOP_TRACE])
+        .chain(show)
+        .chain(apply_edit)
+        .map(String::from)
+        .collect()
 }
 
-pub(super) async fn execute(session: &Session, params: ExecuteCommandParams) -> Result<Value> {
+pub(super) async fn execute(session: &Arc<Session>, params: ExecuteCommandParams) -> Result<Value> {
     let ExecuteCommandParams { command, mut arguments, .. } = params;
     let argument = arguments.pop().filter(|argument| argument.is_object() && arguments.is_empty());
     let argument = argument.ok_or_else(|| Error::invalid_params(format!("`{command}` takes one object, with a `uri`")));
@@ -58,6 +71,8 @@ pub(super) async fn execute(session: &Session, params: ExecuteCommandParams) -> 
         (APPLY_EDIT, _) => actions::apply_offered(session, argument?).await,
         (_, Some(&(_, title, query))) => run(session, Lane::Long, title, argument?, query).await,
         (APPLY_PASS, _) => apply_pass(session, argument?).await,
+        (TRACE, _) => tracing::start(session, argument?).await,
+        (STOP_TRACE, _) => tracing::stop(session, argument?).await,
         (SHOW, _) => show::show(session, argument?).await,
         _ => Err(Error::invalid_params(format!("there is no command `{command}`"))),
     }

@@ -11,7 +11,7 @@ use super::call::Call;
 use crate::document::Shader;
 use crate::features::edits::{self, Diff};
 use crate::features::log::Order;
-use crate::features::log::search::{self, Fault, Lines, Search};
+use crate::features::log::search::{self, Counterexample, Fault, Lines, Search};
 use crate::features::problem::Problem;
 use crate::features::{code_actions, graph, log, passes, preview};
 use crate::protocol::session::request_failed;
@@ -100,6 +100,21 @@ pub(super) fn log_diff(call: &Call) -> Result<Value> {
 
 pub(super) fn run_log_diff(call: &Call) -> Result<log::diff::PassDiff> {
     log::diff::of_pass(&call.document, call.index()?).map_err(|reason| request_failed(call.about_file(&reason)))
+}
+
+pub(super) fn log_values(call: &Call) -> Result<Value> {
+    call.shader_result(run_log_values(call)?)
+}
+
+pub(super) fn run_log_values(call: &Call) -> Result<log::values::Values> {
+    #[derive(Deserialize)]
+    struct Arguments {
+        counterexample: Option<Counterexample>,
+    }
+    let replay = call.arguments::<Arguments>()?.counterexample.map(|it| it.replay.parse()).transpose();
+    let replay = replay.map_err(|_| Error::invalid_params("that is not the `counterexample` of a search"))?;
+    let values = log::values::of_pass(&call.document, call.index()?, replay.as_ref(), &call.cancel);
+    values.map_err(|reason| request_failed(call.about_file(&reason)))
 }
 
 pub(super) fn search(call: &Call, fault: Fault) -> Result<Value> {

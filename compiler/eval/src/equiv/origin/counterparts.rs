@@ -1,0 +1,154 @@
+//! Pairs of values that should be equal and are not, earliest first.
+//!
+//! Two unsettled values are taken for counterparts if they are made from the same things and put to the same use. The
+//! use matters: `flt` may become `fge` if the arms of its `if` are swapped too.
+
+use nir_ir::{Body, Instr, Op, Region};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::history::Id;
+use super::survey::{Survey, operands_key};
+use super::{Pair, Surveys};
+use crate::fingerprint;
+
+/// How many of the first shader's values that have one key are tried, and how many users of each value.
+const MAX_CANDIDATES: usize = 48;
+const MAX_USERS: usize = 12;
+/// How much of an arm of an `if` is looked at to tell it from the other.
+const MAX_ARM_INSTRUCTIONS: usize = 200;
+
+impl Survey<'_> {
+    fn is_suspect(&self, id: Id) -> bool {
+        let is_value = self.history[id].source.is_none() && self.history.has_result(id);
+        is_value && !self.facts[id].has_twin && !matches!(self.history.op(id), Op::Const(_) | Op::Undef)
+            || self.history.is_branch(id)
+    }
+
+    /// A value's counterpart has one of these too: its operands, its support, or its opcode with one operand.
+    fn keys(&self, id: Id) -> SmallVec<[u64; 4]> {
+        let history = self.history;
+        let with_operand = |&operand: &Id| fingerprint::of((history.op(id).name(), history.row(operand).key()));
+        let support = self.facts[id].support.as_ref().filter(|support| !support.is_empty()).map(fingerprint::of);
+        [operands_key(history, id)]
+            .into_iter()
+            .chain(support)
+            .chain(history[id].operands.iter().map(with_operand))
+            .collect()
+    }
+}
+
+impl Surveys<'_> {
+    pub(super) fn suspect_pairs(&self) -> impl Iterator<Item = Pair> {
+        let [first, second] = &self.0;
+        let mut by_key = FxHashMap::<u64, Vec<Id>>::default();
+        for id in (0..first.facts.len()).filter(|&id| first.is_suspect(id)) {
+            first.keys(id).into_iter().for_each(|key| by_key.entry(key).or_default().push(id));
+        }
+        (0..second.facts.len()).filter(|&id| second.is_suspect(id)).filter_map(move |suspect| {
+            let candidates = second.keys(suspect).into_iter().filter_map(|key| by_key.get(&key));
+            let pairs = candidates.flat_map(|ids| ids.iter().take(MAX_CANDIDATES)).map(|&id| [id, suspect]);
+            if second.history.is_branch(suspect) {
+                return self.parting(pairs.collect());
+            }
+            pairs.into_iter().find(|&pair| self.are_differing_counterparts(pair))
+        })
+    }
+
+    fn are_differing_counterparts(&self, pair: Pair) -> bool {
+        let ([ours, theirs], rows, ops) = (self.facts(pair), self.rows(pair), self.ops(pair));
+        let is_candidate = rows[0].bits == rows[1].bits && !self.0[0].history.is_branch(pair[0]);
+        if !is_candidate || !self.differ(pair) || !(ours.is_relevant || theirs.is_relevant) {
+            return false;
+        }
+        let (is_boolean, are_alu) = (rows[0].bits == 1, ops.iter().all(|op| op.alu().is_some()));
+        let is_beyond_chance = ours.is_relevant && theirs.is_relevant && are_alu && !is_boolean;
+        if self.have_same_operands(pair) {
+            return is_beyond_chance && !ours.is_shared && !theirs.is_shared || self.are_used_alike(pair);
+        }
+        if ours.is_settled && !ours.is_shared || theirs.is_settled || theirs.is_shared && !is_boolean {
+            return false;
+        }
+        if self.have_same_support(pair) {
+            return self.are_used_alike(pair) || is_beyond_chance && self.repair(pair).is_some();
+        }
+        self.have_same_opcode(pair)
+            && self.operand_pairs(pair).into_iter().filter(|&operands| !self.agree(operands)).count() == 1
+            && self.are_used_alike(pair)
+    }
+
+    /// Whether one instruction of each shader takes them in the same place, and goes wrong by it.
+    fn are_used_alike(&self, pair: Pair) -> bool {
+        let [ours, theirs] = self.facts(pair).map(|facts| facts.users.iter().take(MAX_USERS));
+        let mut users = ours.flat_map(|&ours| theirs.clone().map(move |&theirs| [ours, theirs]));
+        users.any(|users| {
+            if !self.have_same_opcode(users) {
+                return false;
+            }
+            if self.0[1].history.is_branch(users[1]) {
+                return self.crossing(users) <= 0;
+            }
+            let (mut inputs, is_store) = (self.operand_pairs(users), !self.0[1].history.has_result(users[1]));
+            if let ([Some(ours), Some(theirs)], true) = (self.nodes(users).map(|node| node.source), is_store) {
+                inputs.push([ours, theirs]);
+            }
+            (is_store || self.differ(users))
+                && inputs.iter().any(|&input| self.roots(input) == pair)
+                && inputs.iter().all(|&input| self.roots(input) == pair || self.may_correspond(input))
+        })
+    }
+
+    /// Of the first shader's branches that are like one of the second's, one at which the thread goes another way.
+    fn parting(&self, mut pairs: Vec<Pair>) -> Option<Pair> {
+        pairs.retain(|&pair| self.0[0].history.is_branch(pair[0]) && self.have_same_support(pair));
+        let parts = |&pair: &Pair| match self.differ(pair) {
+            true => self.crossing(pair) <= 0,
+            false => self.crossing(pair) > 0,
+        };
+        // If one of them goes the same way, the others are just other branches on the same values.
+        let closest = pairs.iter().map(|&pair| self.distances(pair).into_iter().min()).min()?;
+        pairs.retain(|&pair| self.distances(pair).into_iter().min() == closest);
+        pairs
+            .first()
+            .copied()
+            .filter(|&pair| pairs.iter().all(parts) && self.facts(pair).iter().any(|it| it.is_relevant))
+    }
+
+    /// Above zero if the arms of two branches are more alike crosswise.
+    fn crossing(&self, branches: Pair) -> isize {
+        let [straight, crossed] = self.distances(branches);
+        straight as isize - crossed as isize
+    }
+
+    /// In how many opcodes the arms of two branches differ: then from then and else from else, and crosswise.
+    fn distances(&self, branches: Pair) -> [usize; 2] {
+        let [ours, theirs] = [0, 1].map(|side| {
+            let (history, branch) = (self.0[side].history, branches[side]);
+            arms(history.body(branch), history[branch].instr)
+        });
+        [[0, 1], [1, 0]]
+            .map(|[then, otherwise]| distance(&ours[0], &theirs[then]) + distance(&ours[1], &theirs[otherwise]))
+    }
+}
+
+/// The opcodes of each arm, without those that passes move or remove at will. A `goto` has no arms.
+fn arms(body: &Body, branch: Instr) -> [Vec<&str>; 2] {
+    let is_lasting = |op: &&Op| match op {
+        Op::Alu(op, _) => !op.is_vec() && *op != nir_ir::ops::AluOp::mov,
+        _ => !matches!(op, Op::Const(_) | Op::Undef | Op::Phi | Op::Deref(_)),
+    };
+    let opcodes = |arm: Region| {
+        let ops = body.blocks_in(arm).flat_map(|block| body.instrs_of(block)).map(|instr| body.op(instr));
+        ops.filter(is_lasting).take(MAX_ARM_INSTRUCTIONS).map(Op::name).collect()
+    };
+    let construct = body.block_of(branch).and_then(|block| body.construct_after(block));
+    let mut arms = construct.into_iter().flat_map(|construct| body[construct].arms()).map(opcodes);
+    [arms.next().unwrap_or_default(), arms.next().unwrap_or_default()]
+}
+
+fn distance(ours: &[&str], theirs: &[&str]) -> usize {
+    let mut balances = FxHashMap::<&str, isize>::default();
+    ours.iter().for_each(|name| *balances.entry(name).or_default() += 1);
+    theirs.iter().for_each(|name| *balances.entry(name).or_default() -= 1);
+    balances.values().map(|balance| balance.unsigned_abs()).sum()
+}

@@ -1,0 +1,156 @@
+//! What each of two histories has that the other lacks.
+//!
+//! A value is *settled* if the other shader computes it too. An unsettled one is wrong, or else is only a step that the
+//! other shader doesn't take, such as a product within a `fdot3`. Its *support* is the settled values that it is made
+//! from. Two values with the same support may be counterparts, however they are computed.
+
+use nir_ir::Op;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::history::{History, Id};
+use super::row::Row;
+use crate::fingerprint;
+
+/// A wider support tells nothing, and is not kept.
+const MAX_SUPPORT: usize = 24;
+/// How many values with one key are tried for agreement.
+const MAX_NAMESAKES: usize = 64;
+
+type Support = SmallVec<[u64; 2]>;
+
+#[derive(Clone, Default)]
+pub(super) struct Facts {
+    /// The other shader has a value that agrees with it.
+    pub is_shared: bool,
+    /// The other shader does the same to the same operands. For a copy, it makes such a copy of the same value.
+    pub has_twin: bool,
+    /// It has a twin, if only in the followed thread, or is shared beyond chance.
+    pub is_settled: bool,
+    /// It comes from constants alone, as a loop's counter does.
+    pub is_constant: bool,
+    /// The difference may depend on it.
+    pub is_relevant: bool,
+    /// Sorted. `None` if it is too wide.
+    pub support: Option<Support>,
+    /// The nodes that have it as an operand or as data, through any copies.
+    pub users: SmallVec<[Id; 2]>,
+}
+
+pub(super) struct Survey<'a> {
+    pub history: &'a History<'a>,
+    pub facts: Vec<Facts>,
+}
+
+/// The other history's nodes, by their computation and by their value.
+struct Known<'a> {
+    history: &'a History<'a>,
+    by_key: FxHashMap<u64, Vec<Id>>,
+}
+
+impl<'a> Known<'a> {
+    fn new(history: &'a History<'a>) -> Self {
+        let mut by_key = FxHashMap::<u64, Vec<Id>>::default();
+        for id in 0..history.nodes.len() {
+            let row = history.row(id);
+            let value = (history.root(id) == id && history.has_result(id)).then(|| fingerprint::of(row.key()));
+            for key in value.into_iter().chain([computation(history, id)]) {
+                let namesakes = by_key.entry(key).or_default();
+                if namesakes.len() < MAX_NAMESAKES && namesakes.iter().all(|&it| history.row(it).values != row.values) {
+                    namesakes.push(id);
+                }
+            }
+        }
+        Self { history, by_key }
+    }
+
+    /// Whether a node with that key agrees with `row`. `None` if no node has the key.
+    fn agrees(&self, key: u64, row: &Row) -> Option<bool> {
+        Some(self.by_key.get(&key)?.iter().any(|&namesake| self.history.row(namesake).agrees(row)))
+    }
+}
+
+/// The same for nodes that do the same to the same values.
+fn computation(history: &History<'_>, id: Id) -> u64 {
+    let (node, name) = (&history[id], history.op(id).name());
+    match node.source {
+        Some(_) => fingerprint::of((name, node.component, history.row(id).key())),
+        None => fingerprint::of((name, operands_key(history, id), node.row.key())),
+    }
+}
+
+/// The same for nodes whose operands have the same values, in any order.
+pub(super) fn operands_key(history: &History<'_>, id: Id) -> u64 {
+    history[id].operands.iter().map(|&operand| fingerprint::of(history.row(operand).key())).fold(0, u64::wrapping_add)
+}
+
+impl<'a> Survey<'a> {
+    /// `effects` are the nodes of `history` at which the difference shows.
+    pub(super) fn new(history: &'a History<'a>, other: &History<'_>, effects: Vec<Id>) -> Self {
+        let (mut survey, known) = (Self { history, facts: Vec::with_capacity(history.nodes.len()) }, Known::new(other));
+        for id in 0..history.nodes.len() {
+            survey.add(id, &known);
+        }
+        survey.mark_relevant(effects);
+        survey
+    }
+
+    /// Those of the value, which `id` may be a copy of.
+    pub(super) fn of(&self, id: Id) -> &Facts {
+        &self.facts[self.history.root(id)]
+    }
+
+    fn add(&mut self, id: Id, other: &Known<'_>) {
+        let (history, node) = (self.history, &self.history[id]);
+        let data = node.source.filter(|_| !history.has_result(id));
+        for &used in node.operands.iter().chain(&data) {
+            self.facts[history.root(used)].users.push(id);
+        }
+        let twin = other.agrees(computation(history, id), history.row(id));
+        let has_twin = twin == Some(true);
+        if node.source.is_some() {
+            self.facts.push(Facts { has_twin, ..Facts::default() });
+            return;
+        }
+        let (op, is_shared) = (history.op(id), other.agrees(fingerprint::of(node.row.key()), &node.row) == Some(true));
+        let is_constant = match op {
+            Op::Alu(..) => node.operands.iter().all(|&operand| self.of(operand).is_constant),
+            _ => matches!(op, Op::Const(_)),
+        };
+        // Lowering replaces a load by another, so a load's own operands count for nothing.
+        let is_settled =
+            history.has_result(id) && (twin.is_some() || is_shared && (node.row.is_telling() || op.alu().is_none()));
+        let support = match () {
+            () if is_constant => Some(Support::new()),
+            () if is_settled => Some(Support::from_slice(&[fingerprint::of(node.row.key())])),
+            () => self.joint_support(&node.operands),
+        };
+        self.facts.push(Facts { is_shared, has_twin, is_settled, is_constant, support, ..Facts::default() });
+    }
+
+    fn joint_support(&self, operands: &[Id]) -> Option<Support> {
+        let mut support = Support::new();
+        for &operand in operands {
+            support.extend_from_slice(self.of(operand).support.as_ref()?);
+        }
+        support.sort_unstable();
+        support.dedup();
+        (support.len() <= MAX_SUPPORT).then_some(support)
+    }
+
+    /// Walks back to the values that are surely right. Any earlier branch may matter, if only by what it skipped.
+    fn mark_relevant(&mut self, mut pending: Vec<Id>) {
+        while let Some(id) = pending.pop() {
+            if std::mem::replace(&mut self.facts[id].is_relevant, true) {
+                continue;
+            }
+            let node = &self.history[id];
+            pending.extend(node.branch);
+            if self.facts[id].is_shared && node.row.is_telling() && self.history.has_result(id) {
+                continue;
+            }
+            let is_select = node.source.is_some() && self.history.op(id).alu().is_some();
+            pending.extend(node.operands.iter().take(if is_select { 1 } else { usize::MAX }).chain(&node.source));
+        }
+    }
+}

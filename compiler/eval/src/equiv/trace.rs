@@ -1,0 +1,272 @@
+//! One thread's values, in the order in which it computes them, on the inputs that a comparison makes up.
+
+use nir_ir::ops::{Intrinsic, SourceRole};
+use nir_ir::{Body, Construct, Func, Instr, Op, Shader, Value, count};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::comparison::{Comparison, ENOUGH_STEPS};
+use super::{Asked, Doubt, Options, Replay, Side};
+use crate::interpreter::{Entered, Executed, Observer};
+
+/// How many runs are tried for one in which a thread does much.
+const MAX_RUNS: u32 = 8;
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trace {
+    /// The inputs.
+    pub replay: Replay,
+    pub thread: u64,
+    /// How many ran.
+    pub threads: u64,
+    pub steps: Vec<Step>,
+    /// In the order in which they began.
+    pub iterations: Vec<Iteration>,
+    /// The place among `steps` from which on some are left out: see [`Trace::MAX_STEPS`].
+    pub thinned_from: Option<usize>,
+    /// Why the run didn't get to its end.
+    pub stop: Option<Doubt>,
+    pub asked: Asked,
+}
+
+/// One execution of an instruction that has a result, stores something, or branches.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Step {
+    pub func: Func,
+    pub instr: Instr,
+    /// The instruction itself, or else what it stores, or its condition.
+    pub value: Value,
+    pub components: SmallVec<[u64; 2]>,
+    /// What a deref points to, as in "lights[2].color". Then its components mean nothing.
+    pub pointee: Option<Box<str>>,
+    /// The innermost one that it is in, which may be a caller's, by its place in [`Trace::iterations`].
+    pub iteration: Option<usize>,
+    /// Tells one call of the function from another.
+    pub call: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Iteration {
+    pub func: Func,
+    pub construct: Construct,
+    /// As [`Step::call`].
+    pub call: usize,
+    /// From 1.
+    pub number: u32,
+    /// The places in [`Trace::iterations`] of the first since the loop was entered, and of the one around the loop.
+    pub first: usize,
+    pub outer: Option<usize>,
+}
+
+impl Trace {
+    /// After so many steps only those in the first iteration of each loop are kept, and at most as many again.
+    pub const MAX_STEPS: usize = 100_000;
+
+    /// Those that `step` is in, from the inside out.
+    pub fn iterations_of(&self, step: &Step) -> impl Iterator<Item = &Iteration> {
+        let at = |place: Option<usize>| self.iterations.get(place?);
+        std::iter::successors(at(step.iteration), move |iteration| at(iteration.outer))
+    }
+}
+
+/// Runs a valid shader of any stage. Without a `thread` or `options.replay`, it picks those that reach the most.
+pub fn trace(shader: &Shader, thread: Option<u64>, options: Options<'_>) -> Result<Trace, Doubt> {
+    let traced = super::with_comparison([shader; 2], options, |comparison| {
+        let (replay, thread) = match options.replay.zip(thread) {
+            Some((replay, thread)) => (replay.clone(), thread),
+            None => choose(comparison, thread),
+        };
+        let [trace] = record(comparison, [shader], &replay, thread)?;
+        Ok(Trace { stop: trace.stop.map(Doubt::of_only_shader), ..trace })
+    });
+    traced.map_err(Doubt::of_only_shader)
+}
+
+/// Runs both shaders of a comparison on the inputs of one of its runs.
+pub fn trace_both(
+    shaders: [&Shader; 2],
+    replay: &Replay,
+    thread: u64,
+    options: Options<'_>,
+) -> Result<[Trace; 2], Doubt> {
+    super::with_comparison(shaders, options, |comparison| record(comparison, shaders, replay, thread))
+}
+
+fn record<const N: usize>(
+    comparison: &Comparison<'_>,
+    shaders: [&Shader; N],
+    replay: &Replay,
+    thread: u64,
+) -> Result<[Trace; N], Doubt> {
+    let mut inputs = comparison.inputs(replay);
+    let traces: [Trace; N] = std::array::from_fn(|place| {
+        let side = [Side::First, Side::Second][place];
+        let mut tracer = Tracer::new(shaders[place], replay.clone(), thread);
+        tracer.trace.stop = match comparison.observe(side, &mut inputs, &mut [&mut tracer]) {
+            Ok(effects) => effects.endless.map(|endless| Doubt::of(side, &endless)),
+            Err(doubt) => Some(doubt),
+        };
+        Trace { asked: inputs.asked.clone(), ..tracer.trace }
+    });
+    let first = &traces[0];
+    match &first.stop {
+        Some(stop) if first.steps.is_empty() => Err(stop.clone()),
+        None if thread >= first.threads.max(1) => {
+            let threads = count(first.threads as usize, "thread");
+            Err(Doubt::new(format!("the run has {threads}, counting from 0, so there is no thread {thread}")))
+        }
+        _ => Ok(traces),
+    }
+}
+
+/// The earliest run that reaches the most effects, and its busiest thread. The run doesn't depend on the thread.
+fn choose(comparison: &Comparison<'_>, thread: Option<u64>) -> (Replay, u64) {
+    let replays = match comparison.options.replay {
+        Some(replay) => vec![replay.clone()],
+        None => (1..=MAX_RUNS).map(Replay::of_run).collect(),
+    };
+    let (mut best, mut steps) = (None, 0);
+    for replay in replays {
+        let mut census = Census::default();
+        let outcome = comparison.observe(Side::First, &mut comparison.inputs(&replay), &mut [&mut census]);
+        let ended = outcome.ok().filter(|effects| effects.endless.is_none());
+        let (busiest, work) = census.busiest();
+        let merit = (ended.is_some(), work.effects);
+        if best.as_ref().is_none_or(|(most, _)| merit > *most) {
+            best = Some((merit, (replay, thread.unwrap_or(busiest))));
+        }
+        steps += ended.map_or(ENOUGH_STEPS, |effects| effects.steps);
+        if steps >= ENOUGH_STEPS {
+            break;
+        }
+    }
+    best.expect("there is at least one run").1
+}
+
+/// Counts the instructions that each thread runs at least once.
+#[derive(Default)]
+struct Census {
+    reached: FxHashMap<(Func, Instr), Vec<bool>>,
+    work: Vec<Work>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Work {
+    effects: u32,
+    instructions: u32,
+}
+
+impl Census {
+    /// Of equals it is the first but for thread 0, whose ids are all zero and so show little.
+    fn busiest(&self) -> (u64, Work) {
+        let threads = self.work.iter().copied().enumerate().map(|(thread, work)| (thread as u64, work));
+        threads.rev().max_by_key(|&(thread, work)| (work, thread > 0)).unwrap_or_default()
+    }
+}
+
+impl Observer for Census {
+    fn executed(&mut self, executed: &Executed<'_>) {
+        let reached = self.reached.entry((executed.func, executed.instr)).or_default();
+        let is_effect = executed.body.op(executed.instr).intrinsic().is_some_and(|it| !it.can_eliminate());
+        for thread in executed.threads().map(|thread| thread as usize) {
+            reached.resize(reached.len().max(thread + 1), false);
+            self.work.resize(self.work.len().max(thread + 1), Work::default());
+            if !std::mem::replace(&mut reached[thread], true) {
+                self.work[thread].effects += u32::from(is_effect);
+                self.work[thread].instructions += 1;
+            }
+        }
+    }
+}
+
+struct Tracer<'a> {
+    shader: &'a Shader,
+    trace: Trace,
+    /// The thread's calls that are under way.
+    frames: Vec<Frame>,
+    calls: usize,
+    /// The iteration of the running block, and whether it and those around it are each their loop's first.
+    current: Place,
+}
+
+type Place = (Option<usize>, bool);
+
+struct Frame {
+    call: usize,
+    /// Where the call is, and then the iteration of each loop that it is in, from the outside in.
+    places: Vec<Place>,
+}
+
+impl<'a> Tracer<'a> {
+    fn new(shader: &'a Shader, replay: Replay, thread: u64) -> Self {
+        let (steps, iterations, thinned_from, stop, asked) = Default::default();
+        let trace = Trace { replay, thread, threads: 0, steps, iterations, thinned_from, stop, asked };
+        Self { shader, trace, frames: Vec::new(), calls: 0, current: (None, true) }
+    }
+
+    /// Leaves the calls that have returned.
+    fn return_to(&mut self, depth: usize) {
+        self.frames.truncate(depth + 1);
+        self.current = self.frames.last().and_then(|frame| frame.places.last().copied()).unwrap_or((None, true));
+    }
+}
+
+impl Observer for Tracer<'_> {
+    fn entered(&mut self, entered: &Entered<'_>) {
+        let Entered { func, body, block, depth, .. } = *entered;
+        if !entered.has(self.trace.thread) {
+            return;
+        }
+        if block == body.entry() {
+            self.frames.truncate(depth);
+            self.return_to(depth);
+            self.frames.push(Frame { call: self.calls, places: vec![self.current] });
+            self.calls += 1;
+        }
+        let Some(Frame { places, call }) = self.frames.get_mut(depth) else { return };
+        let loops = body.loop_depth(block);
+        places.truncate(loops + 1);
+        if let Some(construct) =
+            body.innermost_loop(block).filter(|&it| body.first_block(body[it].first_arm()) == block)
+        {
+            let (place, iterations) = (self.trace.iterations.len(), &mut self.trace.iterations);
+            let previous = places.drain(loops.min(places.len())..).next().and_then(|(previous, _)| previous);
+            let (outer, is_first) = places.last().copied().unwrap_or((None, true));
+            let (number, first) = previous.map_or((1, place), |it| (iterations[it].number + 1, iterations[it].first));
+            iterations.push(Iteration { func, construct, call: *call, number, first, outer });
+            places.push((Some(place), is_first && number == 1));
+        }
+    }
+
+    fn executed(&mut self, executed: &Executed<'_>) {
+        let (&Executed { func, body, instr, depth, .. }, thread) = (executed, self.trace.thread);
+        self.trace.threads = self.trace.threads.max(executed.threads().last().map_or(0, |last| last + 1));
+        let is_written = |instr: &Instr| super::is_written(self.shader, func, *instr);
+        let value = shown_value(body, instr).filter(is_written);
+        let Some(value) = value.filter(|_| executed.has(thread) && is_written(&instr)) else { return };
+        self.return_to(depth);
+        let (steps, (iteration, is_first)) = (&mut self.trace.steps, self.current);
+        if steps.len() >= Trace::MAX_STEPS * if is_first { 2 } else { 1 } {
+            self.trace.thinned_from.get_or_insert(steps.len());
+            return;
+        }
+        let components: SmallVec<_> =
+            (0..body.shape(value).components).map(|it| executed.get(value, it, thread)).collect();
+        let pointee = body.op(value).deref().and_then(|_| executed.pointee(*components.first()?)).map(Into::into);
+        let call = self.frames.last().map_or(0, |frame| frame.call);
+        steps.push(Step { func, instr, value, components, pointee, iteration, call });
+    }
+}
+
+fn shown_value(body: &Body, instr: Instr) -> Option<Value> {
+    match body.op(instr) {
+        Op::Intrinsic(Intrinsic::decl_reg, _) => None,
+        _ if body[instr].def.is_some() => Some(instr),
+        Op::If | Op::Jump(_) => body.sources(instr).next(),
+        Op::Intrinsic(intrinsic, _) => body.sources(instr).nth(intrinsic.source_with(SourceRole::Data)?),
+        _ => None,
+    }
+}
