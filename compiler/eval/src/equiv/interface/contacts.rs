@@ -1,5 +1,6 @@
 //! The ways in which a shader reaches the outside.
 
+use cranelift_entity::SecondaryMap;
 use nir_ir::attribute::Mode;
 use nir_ir::ops::{Effect, Intrinsic, Lanes, Memory, TexOp, TexSource};
 use nir_ir::{Body, DerefKind, Instr, Modes, Op, Role, Shader, Value, Var};
@@ -56,7 +57,8 @@ impl Contacts {
         let mut seen = rustc_hash::FxHashSet::default();
         let mut contacts = Vec::new();
         for (shader, body) in stages.flat_map(|shader| shader.bodies().map(move |(_, body)| (shader, body))) {
-            for instr in body.instrs() {
+            let is_needed = needed(body);
+            for instr in body.instrs().filter(|&instr| is_needed[instr]) {
                 let contact = Contact::of(shader, body, instr).filter(|contact| seen.insert(contact.clone()));
                 contacts.extend(contact.map(|contact| (contact, body[instr].line)));
             }
@@ -174,6 +176,18 @@ impl Contact {
             _ => false,
         }
     }
+}
+
+/// The instructions with effects, and all that feeds them. A lowering may leave the others behind.
+fn needed(body: &Body) -> SecondaryMap<Instr, bool> {
+    let mut is_needed = SecondaryMap::new();
+    let mut pending: Vec<_> = body.instrs().filter(|&instr| !body.op(instr).can_eliminate()).collect();
+    while let Some(instr) = pending.pop() {
+        if !std::mem::replace(&mut is_needed[instr], true) {
+            pending.extend(body.sources(instr));
+        }
+    }
+    is_needed
 }
 
 pub(super) fn root_variable(body: &Body, mut pointer: Value) -> Option<Var> {

@@ -22,6 +22,9 @@ const PARAMETER_BYTES: i32 = 16;
 const PACKINGS: [AluOp; 6] =
     [pack_half_2x16_rtz_split, pack_32_2x16, pack_uint_2x16, pack_sint_2x16, pack_unorm_2x16, pack_snorm_2x16];
 
+/// Added to a component, for the high half of its word.
+const HIGH_HALF: u8 = 4;
+
 /// One component of an output.
 type Output = (Location, u8);
 /// The size in bits of each.
@@ -60,7 +63,6 @@ pub(super) fn raise(first: &Shader, second: &Shader) -> Option<([Shader; 2], Str
     if stage != Stage::Fragment {
         give_each_thread_a_vertex(body);
     }
-    remove_dead(body);
     let mut assumption = "the exports hold the outputs in order, in the formats that their packing shows".to_owned();
     if let Some((location, component)) = outputs.keys().next() {
         if stage != Stage::Fragment {
@@ -93,16 +95,15 @@ fn exports_of(body: &Body) -> BTreeMap<i32, Instr> {
 /// The outputs that a store writes, each with the component of its value. `None` if it is indirect.
 fn stored_by(body: &Body, store: Instr, stage: Stage) -> Option<Vec<(Output, u8)>> {
     let Op::Intrinsic(intrinsic @ Intrinsic::store_output, indices) = body.op(store) else { return None };
-    if indices.io_semantics().known()?.flags.intersects(IoFlags::HIGH_16_BITS | IoFlags::DUAL_SOURCE) {
-        return None;
-    }
+    let flags = indices.io_semantics().known().map(|io| io.flags).filter(|it| !it.contains(IoFlags::DUAL_SOURCE))?;
+    let half = if flags.contains(IoFlags::HIGH_16_BITS) { HIGH_HALF } else { 0 };
     let offset = *body.constant(body.sources(store).nth(1)?)?.first()?;
     let first = Slot::of_intrinsic(*intrinsic, indices, Some(stage))?.plus_slots(offset);
     let (shape, mask) = (body.shape(body.source(store, 0)), indices.wrmask().known()?);
     let mut stored = Vec::new();
     for component in (0..shape.components).filter(|&component| mask.contains(component)) {
         let (location, channel) = first.plus_scalars(component.into(), shape.bits).place();
-        stored.push(((location?, channel), component));
+        stored.push(((location?, channel + half), component));
     }
     Some(stored)
 }
@@ -179,24 +180,32 @@ fn contents(
     let is_packed = |word: &Scalar| {
         body.op(word.value).alu().is_some_and(|op| PACKINGS.contains(&op) && was_added(before, body, op))
     };
-    let mut values = [None; 4];
-    if words[..2].iter().any(is_packed) {
-        for (index, word) in words[..2].iter().enumerate().filter(|(_, word)| is_packed(word)) {
-            let operands = body.operands(word.value);
-            let halves = operands.flat_map(|it| (0..it.swizzle.lanes()).map(move |lane| Scalar::of(it, lane)));
-            values[2 * index..].iter_mut().zip(halves).for_each(|(value, half)| *value = Some(resolve(body, half)));
+    let halves = |word: &Scalar| {
+        let lanes = body.operands(word.value).flat_map(|it| (0..it.swizzle.lanes()).map(move |lane| Scalar::of(it, lane)));
+        lanes.map(|half| resolve(body, half))
+    };
+    let is_color = matches!(channels[0], Some((Location::RenderTarget(_), _)));
+    let mut contents = Vec::new();
+    if is_color && words[..2].iter().any(is_packed) {
+        for (word, channels) in words.iter().zip(channels.chunks(2)).filter(|(word, _)| is_packed(word)) {
+            contents.extend(channels.iter().flatten().copied().zip(halves(word)));
         }
-    } else {
-        values = std::array::from_fn(|channel| mask.contains(channel as u8).then_some(words[channel]));
+    } else if is_color && mask.bits >> 1 == 1 && channels[3].is_some_and(|alpha| outputs.contains_key(&alpha)) {
         // Red and alpha are exported as red and green are.
-        let has_alpha =
-            channels[3].is_some_and(|it| matches!(it.0, Location::RenderTarget(_)) && outputs.contains_key(&it));
-        if has_alpha && values[1].is_some() && values[2..] == [None, None] {
-            return None;
+        return None;
+    } else {
+        for (channel, word) in (0..).zip(words).filter(|&(channel, _)| mask.contains(channel)) {
+            let Some(low @ (location, component)) = channels[usize::from(channel)] else { continue };
+            let high = (location, component + HIGH_HALF);
+            let has_halves = outputs.get(&low) == Some(&16) || outputs.contains_key(&high);
+            match body.op(word.value).alu() {
+                Some(pack_32_2x16 | pack_32_2x16_split) if has_halves => contents.extend([low, high].into_iter().zip(halves(&word))),
+                _ => contents.push((low, word)),
+            }
         }
     }
-    let pairs = channels.into_iter().zip(values).filter_map(|(output, value)| output.zip(value));
-    Some(pairs.filter(|(output, _)| outputs.contains_key(output)).collect())
+    contents.retain(|(output, _)| outputs.contains_key(output));
+    Some(contents)
 }
 
 /// What `scalar` was before the driver widened it, or clamped it to the range of an integer format.
@@ -219,7 +228,9 @@ fn unconverted(before: &Body, body: &Body, mut scalar: Scalar, bits: u8) -> Opti
 fn store(body: &mut Body, export: Instr, (location, component): Output, scalar: Scalar) {
     let mut builder = Builder::at(Cursor::Before(export), body);
     let sources = [builder.value_of(scalar.operand()), builder.int(32, 0)];
-    let indices = [Index::component(component.into()), Index::io(IoSemantics::new(location, 1))];
+    let flags = if component >= HIGH_HALF { IoFlags::HIGH_16_BITS } else { IoFlags::empty() };
+    let io = IoSemantics { flags, ..IoSemantics::new(location, 1) };
+    let indices = [Index::component((component % HIGH_HALF).into()), Index::io(io)];
     builder.push_intrinsic(Intrinsic::store_output, None, &sources, indices);
 }
 
@@ -233,14 +244,6 @@ fn give_each_thread_a_vertex(body: &mut Body) {
             }
             Some(Intrinsic::sendmsg_amd) => body.remove(instr),
             _ => {}
-        }
-    }
-}
-
-fn remove_dead(body: &mut Body) {
-    for instr in body.instrs().collect::<Vec<_>>().into_iter().rev() {
-        if body.is_dead(instr) {
-            body.remove(instr);
         }
     }
 }

@@ -236,7 +236,7 @@ impl Matcher<'_> {
         let contact = first.changed[instrs[0]].as_ref()?;
         let is_known_to_driver = second.body.constant(instrs[1]).is_some();
         if !second.tainted[instrs[1]] && !is_known_to_driver {
-            return contact.is_modelled_value().then_some(());
+            return matches!(contact, Contact::Modelled(_)).then_some(());
         }
         let bits = [0, 1].map(|side| self.versions[side].body.shape(instrs[side]).bits);
         if bits[0] != bits[1] || first.rank_of(lanes[0].src)? != second.rank_of(lanes[1].src)? {
