@@ -189,7 +189,7 @@ impl Loop {
 }
 
 /// Replaces an `if` by the arm that runs, or a loop without `break` and `continue` by one iteration.
-pub(crate) fn replace_by_arm(body: &mut Body, construct: Construct, arm: Region) {
+pub fn replace_by_arm(body: &mut Body, construct: Construct, arm: Region) {
     let after = body[construct].after();
     forward_phis(body, body.first_block(arm), body[construct].before());
     if final_jump(body, arm).is_some() {
@@ -202,7 +202,7 @@ pub(crate) fn replace_by_arm(body: &mut Body, construct: Construct, arm: Region)
 }
 
 /// Replaces the phis of `block` by what they take from `predecessor`.
-pub(crate) fn forward_phis(body: &mut Body, block: Block, predecessor: Block) {
+pub fn forward_phis(body: &mut Body, block: Block, predecessor: Block) {
     for phi in body.phis(block).collect::<Vec<_>>() {
         if let Some(value) = body.incoming_from(phi, predecessor) {
             body.replace_uses(phi, value);
@@ -212,7 +212,7 @@ pub(crate) fn forward_phis(body: &mut Body, block: Block, predecessor: Block) {
 }
 
 /// Leaves no unreachable code but the empty block that has to end a region. Returns whether there was any.
-pub(crate) fn erase_unreachable(body: &mut Body) -> bool {
+pub fn erase_unreachable(body: &mut Body) -> bool {
     let dominance = Dominance::new(&Cfg::new(body));
     let mut progress = false;
     let mut next = Some(body.entry());

@@ -50,3 +50,10 @@ pub use options::{OptionError, OptionInfo, Options};
 pub use pass::{Pass, Refusal};
 pub use registry::PASSES;
 pub use trivialize_registers::{NontrivialAccess, nontrivial_accesses};
+
+/// The passes' own edits, for other crates that rewrite shaders.
+pub mod surgery {
+    pub use crate::control_flow::{erase_unreachable, forward_phis, replace_by_arm};
+    pub use crate::marks::fill_in as fill_in_marks;
+    pub use crate::ssa::repair;
+}

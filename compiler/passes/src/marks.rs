@@ -4,7 +4,7 @@ use nir_ir::analysis::Divergence;
 use nir_ir::{Body, Shader};
 
 /// Marks each value, block and loop of `changed` that has no mark, in those functions of `original` that print them.
-pub(crate) fn fill_in(original: &Shader, changed: &mut Shader) {
+pub fn fill_in(original: &Shader, changed: &mut Shader) {
     for (func, old) in original.bodies() {
         let marks_blocks = old.blocks().any(|block| old[block].divergent.is_some());
         if !marks_blocks && old.instrs().all(|instr| old[instr].divergent.is_none()) {

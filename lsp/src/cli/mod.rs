@@ -13,6 +13,7 @@ mod log;
 mod opt;
 mod output;
 mod progress;
+mod reduce;
 mod run;
 mod trace;
 
@@ -50,6 +51,7 @@ enum Command {
     Compile(compile::Compile),
     Emulate(emulate::Emulate),
     Log(log::Log),
+    Reduce(reduce::Reduce),
     /// Print a completion script for a shell
     Completions {
         shell: clap_complete::Shell,
@@ -112,6 +114,7 @@ impl Command {
             Command::Compile(command) => command.run(),
             Command::Emulate(command) => command.run(),
             Command::Log(command) => command.run(),
+            Command::Reduce(command) => command.run(),
             Command::Completions { shell } => print(completions(shell)),
         }
     }

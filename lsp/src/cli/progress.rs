@@ -11,7 +11,8 @@ const INTERVAL: Duration = Duration::from_millis(100);
 
 /// One for the process, since files are worked on at once and share the terminal.
 static LINE: LazyLock<ProgressBar> = LazyLock::new(|| {
-    let style = ProgressStyle::with_template("{state}").expect("the template is valid").with_key("state", describe);
+    let style =
+        ProgressStyle::with_template("{state}{wide_msg}").expect("the template is valid").with_key("state", describe);
     ProgressBar::new(0).with_style(style)
 });
 
@@ -36,6 +37,7 @@ pub(super) fn during<T>(command: impl FnOnce() -> T) -> T {
 /// Leaves the terminal to `job`, which reads or writes a standard stream.
 pub(super) fn paused<T>(job: impl FnOnce() -> T) -> T {
     LINE.reset_elapsed();
+    LINE.set_message("");
     LINE.suspend(job)
 }
 
@@ -51,4 +53,11 @@ pub(super) fn advance() {
 pub(super) fn set(done: usize, total: usize) {
     LINE.set_length(total as u64);
     LINE.set_position(done as u64);
+}
+
+/// For work that isn't counted in shaders.
+pub(super) fn say(how_far: String) {
+    if LINE.elapsed() >= QUIET_START {
+        LINE.set_message(format!(": {how_far}"));
+    }
 }

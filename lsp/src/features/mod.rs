@@ -28,6 +28,7 @@ pub(crate) mod selection;
 pub(crate) mod semantic_tokens;
 pub(crate) mod signature;
 mod skeleton;
+pub(crate) mod slice;
 pub(crate) mod symbols;
 #[cfg(test)]
 mod testing;

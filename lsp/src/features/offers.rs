@@ -19,6 +19,7 @@ use crate::targets::TARGETS;
 pub(crate) enum View {
     Preview { target: String },
     Graph,
+    Slice,
     LogDiff,
     FirstInvalid,
     FirstBehaviourChange,

@@ -11,9 +11,9 @@ use serde_json::json;
 use tower_lsp::jsonrpc::{Error, Result};
 
 use super::commands::{ask, parse};
-use super::lenses;
 use super::session::{Session, Snapshot, request_failed};
 use super::work::Lane;
+use super::{lenses, slice};
 use crate::cancel::Cancel;
 use crate::document::Shader;
 use crate::features::code_actions;
@@ -58,13 +58,14 @@ pub(super) fn code_actions(
     if is_wanted(CodeActionKind::QUICKFIX) {
         actions.extend(quick_fixes(snapshot, range.clone()));
     }
-    if let Some(shader) =
-        snapshot.document.shader_at(range.start).filter(|_| is_wanted(CodeActionKind::REFACTOR_REWRITE))
-    {
+    let (shader, line) = (|| snapshot.document.shader_at(range.start), params.range.start.line as usize);
+    if let Some(shader) = is_wanted(CodeActionKind::REFACTOR_REWRITE).then(shader).flatten() {
         actions.extend(passes(snapshot, &shader, range.clone(), cancel)?);
+        actions.extend(slice::keep(snapshot, &shader, line));
     }
     if is_wanted(lenses::VIEW_ACTION) && !snapshot.document.entries().is_empty() {
         actions.extend(lenses::actions(snapshot, range.start));
+        actions.extend(shader().and_then(|shader| slice::highlight(snapshot, &shader, line)));
     }
     Ok(actions.into_iter().filter_map(|action| for_client(snapshot, action)).collect())
 }
@@ -161,8 +162,12 @@ fn passes(snapshot: &Snapshot, shader: &Shader, range: Range<usize>, cancel: &Ca
 
 pub(super) async fn resolve(session: &Session, action: CodeAction) -> Result<CodeAction> {
     let Some(data) = action.data.clone() else { return Ok(action) };
-    let data: PassData = parse(&data)?;
-    let edit = session.compute(Lane::Long, &data.uri.clone(), |snapshot, _| edit_of(snapshot, data)).await?;
+    let edit = if let Ok(data) = parse::<slice::KeepData>(&data) {
+        session.compute(Lane::Long, &data.uri.clone(), |snapshot, _| slice::edit_of(snapshot, data)).await?
+    } else {
+        let data: PassData = parse(&data)?;
+        session.compute(Lane::Long, &data.uri.clone(), |snapshot, _| edit_of(snapshot, data)).await?
+    };
     Ok(CodeAction { edit: Some(edit), ..action })
 }
 

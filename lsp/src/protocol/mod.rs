@@ -22,6 +22,7 @@ mod publish;
 mod pull;
 mod server;
 mod session;
+mod slice;
 mod structure;
 mod transport;
 mod work;

@@ -7,7 +7,8 @@ use nir_ir::{Body, Builder, Cursor, Op, Shape, Value};
 use rustc_hash::FxHashMap;
 
 pub(crate) use construction::{Slot, SsaBuilder};
-pub(crate) use repair::{rematerialize, repair};
+pub(crate) use repair::rematerialize;
+pub use repair::repair;
 
 /// One `undefined` for each size, at the top of a function.
 pub(crate) struct Undefs(FxHashMap<Shape, Value>);

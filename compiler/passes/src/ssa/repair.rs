@@ -10,7 +10,8 @@ use rustc_hash::FxHashSet;
 use super::{Slot, SsaBuilder};
 use crate::control_flow::block_positions;
 
-pub(crate) fn repair(body: &mut Body) {
+/// Mends the phis and the uses of a complete function, after edges have come and gone.
+pub fn repair(body: &mut Body) {
     let mut builder = SsaBuilder::new(body);
     for block in body.blocks().collect::<Vec<_>>() {
         match_predecessors(body, &mut builder, block);

@@ -37,6 +37,7 @@ const QUERIES: [(&str, &str, Query); 10] = [
     ("nir.passDiff", "Running the pass", queries::pass_diff),
     (PREVIEW, "Compiling", queries::preview),
     ("nir.graph", "Reading the shader", queries::graph),
+    ("nir.slice", "Following the line's sources", queries::slice),
     ("nir.shaderText", "Reading the log", queries::shader_text),
     ("nir.log", "Listing the passes", queries::log),
     ("nir.logDiff", "Comparing two copies", queries::log_diff),

@@ -13,7 +13,7 @@ use crate::features::edits::{self, Diff};
 use crate::features::log::Order;
 use crate::features::log::search::{self, Counterexample, Fault, Lines, Search};
 use crate::features::problem::Problem;
-use crate::features::{code_actions, graph, log, passes, preview};
+use crate::features::{code_actions, graph, log, passes, preview, slice};
 use crate::protocol::session::request_failed;
 use crate::targets;
 
@@ -75,6 +75,19 @@ pub(super) fn find_target(name: &str) -> Result<&'static dyn Target> {
 
 pub(super) fn graph(call: &Call) -> Result<Value> {
     call.shader_result(json!({ "functions": graph::graphs(&call.shader()?) }))
+}
+
+pub(super) fn slice(call: &Call) -> Result<Value> {
+    call.shader_result(run_slice(call)?)
+}
+
+pub(super) fn run_slice(call: &Call) -> Result<slice::Slice> {
+    #[derive(Deserialize)]
+    struct Arguments {
+        line: usize,
+    }
+    let Arguments { line } = call.arguments()?;
+    slice::slice(&call.shader()?, line).map_err(|problem| request_failed(problem.to_string()))
 }
 
 pub(super) fn shader_text(call: &Call) -> Result<Value> {

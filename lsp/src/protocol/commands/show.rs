@@ -83,6 +83,7 @@ fn prepare(call: &Call) -> Result<Showing> {
             let graphs: Vec<_> = graph::graphs(&call.shader()?).iter().map(ToString::to_string).collect();
             ("graph.txt".into(), graphs.join("\n"))
         }
+        View::Slice => ("slice.txt".into(), queries::run_slice(call)?.listing(&call.shader()?, &call.file())),
         View::LogDiff => {
             let found = queries::run_log_diff(call)?;
             if found.diff.unified.is_empty() {

@@ -1,0 +1,147 @@
+//! `nir-lsp reduce`
+
+mod interrupt;
+mod program;
+mod tester;
+
+use std::ffi::OsString;
+use std::io;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use nir_ir::count;
+use nir_reduce::{Error, Options, Progress};
+
+use self::interrupt::Interrupt;
+use self::program::Program;
+use self::tester::Tester;
+use super::input::{Input, Pick};
+use super::output::{inert, print_source, print_to};
+use super::{Failure, Outcome, Status, progress};
+use crate::features::slice;
+
+/// Print a smaller shader that still passes a test, or feeds a line, or a smaller pair that still differs
+#[derive(clap::Args)]
+pub(super) struct Reduce {
+    /// Shrink the shader while `PROGRAM CANDIDATE_FILE` exits with 0
+    #[arg(long, value_name = "PROGRAM", conflicts_with_all = ["keep", "b"])]
+    test: Option<PathBuf>,
+    /// An argument for the test, before the candidate's file
+    #[arg(long, value_name = "ARGUMENT", requires = "test", allow_hyphen_values = true)]
+    test_arg: Vec<OsString>,
+    /// Kill a test after this long, and count it as failed [default: 10 times what the original took, and at least 3]
+    #[arg(long, value_name = "SECONDS", requires = "test", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// How many candidates to test at once. The result is the same [default: one a core]
+    #[arg(short, long, value_name = "N", conflicts_with = "keep")]
+    jobs: Option<NonZeroUsize>,
+    /// Leave only what feeds this line of the file, counting from 1
+    #[arg(long, value_name = "LINE", conflicts_with = "b")]
+    keep: Option<NonZeroUsize>,
+    /// The shader of a log to work on, counting from 1. Two numbers pick a pair
+    #[arg(long, value_name = "N[,M]", value_delimiter = ',')]
+    shader: Vec<NonZeroUsize>,
+    /// The shader, or the original of a pair; `-` is standard input
+    #[arg(value_name = "FILE")]
+    a: PathBuf,
+    /// A shader that differs from the first. Both are shrunk, and printed as a log of two
+    b: Option<PathBuf>,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
+}
+
+impl Reduce {
+    pub(super) fn run(self) -> Outcome {
+        let bad_call = |message: &str| Err(Failure::BadCall(message.into()));
+        match (&self.test, self.keep, self.shader.len()) {
+            (Some(program), _, ..=1) => self.by_test(program),
+            (_, Some(line), ..=1) => self.to_line(line.get()),
+            (Some(_), ..) | (_, Some(_), _) => bad_call("with --test or --keep, --shader takes one number"),
+            (.., 3..) => bad_call("--shader takes one or two numbers"),
+            (.., ..=1) if self.b.is_none() => {
+                bad_call("say what to keep: --test PROGRAM, --keep LINE, or a second shader that differs")
+            }
+            _ => self.pair(),
+        }
+    }
+
+    fn pick(&self) -> Pick {
+        Pick { shader: self.shader.first().copied() }
+    }
+
+    fn options<'a>(&self, is_cancelled: &'a (dyn Fn() -> bool + Sync)) -> Options<'a> {
+        let mut options = Options::default();
+        options.jobs = self.jobs.map_or_else(rayon::current_num_threads, NonZeroUsize::get);
+        options.is_cancelled = is_cancelled;
+        options.on_progress = &|now| progress::say(describe(now));
+        options
+    }
+
+    fn by_test(&self, program: &Path) -> Outcome {
+        let input = Input::read(&self.a)?;
+        let shader = input.valid_shader(self.pick())?;
+        let (tester, interrupt) =
+            (Tester::new(Program::new(program, &self.test_arg), self.timeout), Interrupt::catch());
+        let is_cancelled = || interrupt.has_come() || tester.breakdown.get().is_some();
+        let reduced = nir_reduce::reduce(&shader.source, &|it| tester.passes(it), self.options(&is_cancelled));
+        if let Ok(reduction) = &reduced {
+            print_source(&reduction.text)?;
+            let mut summary = summarize(reduction.progress, &interrupt);
+            if tester.timeouts() > 0 {
+                summary += &format!(", of which {} timed out", tester.timeouts());
+            }
+            if reduction.progress.instructions == 0 {
+                summary += ". The test passes on an empty shader: does it read the file that it is given?";
+            }
+            note(&summary);
+        }
+        interrupt.deliver();
+        if let Some(error) = tester.breakdown.get() {
+            return Err(Failure::BadCall(format!("cannot run the test {}: {error}", tester.program.path.display())));
+        }
+        match reduced {
+            Ok(_) => Ok(Status::Fine),
+            Err(error @ Error::TestFails) => {
+                Err(input.refuse(&shader, None, format!("{error}: {}", tester.first_ending())))
+            }
+            Err(error) => Err(input.refuse(&shader, None, error)),
+        }
+    }
+
+    fn to_line(&self, line: usize) -> Outcome {
+        let input = Input::read(&self.a)?;
+        let (picked, text) = (input.picked(self.pick())?, input.document.text());
+        let start = text.try_line_to_byte(line - 1).ok().filter(|&start| start < text.len_bytes());
+        let start = start.ok_or_else(|| Failure::BadCall(format!("{} has no line {line}", input.name)))?;
+        let shader = input.document.shader_at(start).filter(|shader| picked.contains(&shader.index));
+        let which = self.shader.first().map_or("any shader".into(), |number| format!("shader {number}"));
+        let shader =
+            shader.ok_or_else(|| Failure::BadCall(format!("line {line} of {} is not in {which}", input.name)))?;
+        let slice = slice::slice(&shader, line - 1).map_err(|problem| {
+            Failure::Refused(format!("{}:{}: {}", input.name, problem.line.map_or(line, |at| at + 1), problem.message))
+        })?;
+        print_source(&slice.text)
+    }
+
+    fn pair(&self) -> Outcome {
+        Ok(Status::Fine)
+    }
+}
+
+/// "12 of 340 instructions left after 57 tests"
+fn describe(Progress { tests, instructions, original, .. }: Progress) -> String {
+    format!("{instructions} of {} left after {}", count(original, "instruction"), count(tests, "test"))
+}
+
+fn summarize(progress: Progress, interrupt: &Interrupt) -> String {
+    format!("{}{}", if interrupt.has_come() { "interrupted: " } else { "" }, describe(progress))
+}
+
+/// Standard output has only the shader.
+fn note(sentence: &str) {
+    _ = print_to(io::stderr(), format!("{}\n", inert(sentence)).as_bytes());
+}
