@@ -2,17 +2,20 @@
 //!
 //! - [`reduce`] shrinks a shader while a test holds
 //! - [`slice()`] leaves what feeds one line
+//! - [`reduce_pair`] shrinks two shaders that differ
 //!
 //! `search` tries edits on ever smaller chunks of a shader, `edit` has the edits, and `text` checks each result.
 
 mod by_test;
 mod cost;
 mod edit;
+mod pair;
 mod search;
 mod slice;
 mod text;
 
 pub use by_test::{Candidate, Reduction, reduce};
+pub use pair::{Pair, reduce_pair};
 pub use slice::{Slice, can_slice, slice};
 
 /// How to search.

@@ -36,9 +36,13 @@ pub(crate) fn inline_functions(shader: &mut Shader, chunk: &mut Chunk) {
         return;
     }
     apply_pass(shader, &Pass::INLINE_FUNCTIONS);
+    remove_uncalled_functions(shader, &mut Chunk::all());
+}
+
+pub(crate) fn remove_uncalled_functions(shader: &mut Shader, chunk: &mut Chunk) {
     let used = shader.bodies().flat_map(|(_, body)| body.callees().chain(body.preamble)).chain(shader.entry_point());
     let used: Vec<Func> = used.collect();
-    let unused: Vec<Func> = shader.functions.keys().filter(|func| !used.contains(func)).collect();
+    let unused = chunk.pick(shader.functions.keys().filter(|func| !used.contains(func)));
     remove_these_functions(shader, &unused);
 }
 

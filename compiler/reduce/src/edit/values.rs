@@ -107,14 +107,19 @@ pub(crate) fn replace_by_new_input(body: &mut Body, chunk: &mut Chunk) {
             continue;
         }
         let shape = body.shape(value);
-        let bytes = usize::from(shape.bits / 8) * usize::from(shape.components);
-        let mut builder = Builder::at(Cursor::Before(value), body);
-        let offset = builder.int(32, 0);
-        let indices = [Index::base(base as _), Index::range(bytes as _)];
-        let input = builder.push_intrinsic(Intrinsic::load_push_constant, Some(shape), &[offset], indices);
+        let input = push_constant(&mut Builder::at(Cursor::Before(value), body), shape, base);
         replace(body, value, input);
-        base += bytes.next_multiple_of(INPUT_STRIDE);
+        base += bytes_of(shape).next_multiple_of(INPUT_STRIDE);
     }
+}
+
+pub(crate) fn push_constant(builder: &mut Builder<'_>, shape: Shape, base: usize) -> Value {
+    let (offset, indices) = (builder.int(32, 0), [Index::base(base as _), Index::range(bytes_of(shape) as _)]);
+    builder.push_intrinsic(Intrinsic::load_push_constant, Some(shape), &[offset], indices)
+}
+
+fn bytes_of(shape: Shape) -> usize {
+    usize::from(shape.bits / 8) * usize::from(shape.components)
 }
 
 /// Removes instructions, and the accesses through any that is a deref or a register. What is still read becomes zero.

@@ -128,7 +128,28 @@ impl Reduce {
     }
 
     fn pair(&self) -> Outcome {
-        Ok(Status::Fine)
+        let first = Input::read(&self.a)?;
+        let second = self.b.as_ref().filter(|&b| *b != self.a).map(|b| Input::read(b)).transpose()?;
+        let shaders = [
+            first.valid_shader(self.pick())?,
+            second.as_ref().unwrap_or(&first).valid_shader(Pick { shader: self.shader.last().copied() })?,
+        ];
+        let interrupt = Interrupt::catch();
+        let is_cancelled = || interrupt.has_come();
+        let reduced = nir_reduce::reduce_pair(shaders.each_ref().map(|it| &it.source), self.options(&is_cancelled));
+        if let Ok(pair) = &reduced {
+            print_source(&pair.log(["before", "after"]))?;
+            note(&summarize(pair.progress, &interrupt));
+        }
+        interrupt.deliver();
+        match reduced {
+            Ok(_) => Ok(Status::Fine),
+            Err(error @ Error::Undecided(_)) => {
+                Failure::Refused(error.to_string()).report();
+                Ok(Status::Undecided)
+            }
+            Err(error) => Err(Failure::Refused(error.to_string())),
+        }
     }
 }
 

@@ -1,0 +1,38 @@
+//! Which lines of two shaders write the same places.
+
+use nir_ir::Shader;
+
+use super::effects::Location;
+use super::{Doubt, Options, Replay, Side};
+use crate::fingerprint;
+
+/// What one run leaves in one place that either shader writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Write {
+    /// A fingerprint. An output has the same one in every thread.
+    pub place: u64,
+    /// The last to write it in each shader.
+    pub lines: [Option<u32>; 2],
+    pub values: [Option<u64>; 2],
+}
+
+/// Does one run of both shaders. The writes are in no particular order.
+pub fn writes(shaders: [&Shader; 2], replay: &Replay, options: Options<'_>) -> Result<Vec<Write>, Doubt> {
+    super::with_comparison(shaders, options, |comparison| {
+        let mut inputs = comparison.inputs(replay);
+        let first = comparison.observe(Side::First, &mut inputs, &mut [])?.written;
+        let second = comparison.observe(Side::Second, &mut inputs, &mut [])?.written;
+        let locations = first.keys().chain(second.keys().filter(|location| !first.contains_key(location)));
+        let write = |location: &Location| {
+            let effects = [first.get(location), second.get(location)];
+            let place = match *location {
+                Location::Output { name, vertex, .. } => fingerprint::of((name, vertex)),
+                Location::Event { name, .. } => name,
+                shared => fingerprint::of(shared),
+            };
+            Write { place, lines: effects.map(|it| it?.line), values: effects.map(|it| Some(it?.value)) }
+        };
+        Ok(locations.map(write).collect())
+    })
+}

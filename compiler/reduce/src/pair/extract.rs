@@ -1,0 +1,134 @@
+//! Leaves only the first wrong value and its counterpart, each stored to the same place.
+//!
+//! ```text
+//! %435 = @load_push_constant (…)       %435 = @load_push_constant (…)
+//! %579 = fsat %435                     %579 = fabs %435
+//! @store_ssbo (%579, …)                @store_ssbo (%579, …)
+//! ```
+//!
+//! Two values that are no counterparts would differ too, so there must be evidence that these are: they are made from
+//! the same values, or the difference goes when both are replaced by one constant.
+
+use nir_eval::equiv::{Sighting, Verdict};
+use nir_ir::attribute::{IoSemantics, Location, WriteMask};
+use nir_ir::ops::{AluOp, Intrinsic};
+use nir_ir::{Builder, Cursor, Index, Instr, Operand, Shader, Source, Stage, Value};
+use nir_passes::Pass;
+
+use super::agreement::{History, Scalar, histories};
+use super::expression::{Emitter, Expression, Givens};
+use super::{Witness, differ, instruction_count, shaders};
+use crate::edit::apply_pass;
+use crate::{Options, Progress, slice, text};
+
+/// Where the value goes.
+#[derive(Clone, Copy)]
+enum Sink {
+    /// For a value that all threads share.
+    Buffer,
+    Output(Location),
+}
+
+pub(super) fn extract(
+    sources: &[Source; 2],
+    witness: &Witness,
+    progress: &mut Progress,
+    options: Options<'_>,
+) -> Option<[Source; 2]> {
+    let origin = witness.origin.as_ref().filter(|_| !shaders(sources).iter().any(|it| it.is_fragment()))?;
+    let sightings = [origin.counterpart, origin.compared];
+    let both = histories(shaders(sources), witness, origin.thread, options)?;
+    let moments = [both[0].moment_of(sightings[0])?, both[1].moment_of(sightings[1])?];
+    let scalars = [0, 1].map(|side| both[side].scalar(moments[side], sightings[side].component));
+    let expression = |side: usize| Expression::new(&both[side], moments[side], sightings[side].component);
+    let expressions = [expression(0)?, expression(1)?];
+    let [ours, theirs] = [0, 1].map(|side| expressions[side].givens(&both[side]));
+    let have_same_givens = ours == theirs && !ours.is_empty();
+    if scalars[0].bits != scalars[1].bits || !(have_same_givens || heals(sources, witness, sightings, scalars[0], options)) {
+        return None;
+    }
+
+    // A longer expression may rest on what is known of a value, such as its range, which an input would not keep to.
+    let takes_any_input = ours == theirs
+        && ours.iter().all(|given| given.bits > 1)
+        && [0, 1].iter().all(|&side| expressions[side].is_one_step(&both[side]));
+    let as_constants = if ours == theirs { Givens::Inputs(&[]) } else { Givens::Vectors };
+    let forms = takes_any_input.then_some(Givens::Inputs(&ours)).into_iter().chain([as_constants]);
+    let attempts = forms.flat_map(|givens| sinks(sources[0].shader()).map(move |sink| (givens, sink)));
+    for (givens, sink) in attempts {
+        let rebuilt = |side: usize| rebuild(&sources[side], &both[side], &expressions[side], givens, sink);
+        let Some(pair) = rebuilt(0).zip(rebuilt(1)).map(<[Source; 2]>::from) else { continue };
+        progress.tests += 1;
+        let is_smaller = instruction_count(&pair) < instruction_count(sources);
+        let reads_outside = |side: usize| expressions[side].reads_outside(&both[side]);
+        let is_faithful = || !(reads_outside(0) || reads_outside(1)) || stores(&pair, witness, origin.thread, scalars, options);
+        if is_smaller && is_faithful() && differ(shaders(&pair), options) {
+            return Some(pair);
+        }
+    }
+    None
+}
+
+/// Whether the shaders agree in the witness's run once both values are `right`.
+fn heals(sources: &[Source; 2], witness: &Witness, sightings: [Sighting; 2], right: Scalar, options: Options<'_>) -> bool {
+    let mut healed = shaders(sources).map(Shader::clone);
+    for (shader, Sighting { func, instr, component, .. }) in healed.iter_mut().zip(sightings) {
+        let Some(body) = &mut shader.functions[func].body else { return false };
+        let (uses, shape): (Vec<_>, _) = (body.uses(instr).collect(), body.shape(instr));
+        let mut builder = Builder::at(Cursor::After(instr), body);
+        let constant = builder.constant(right.bits, [right.value]);
+        let lane = |lane| if lane == component { Operand::component(constant, 0) } else { Operand::component(instr, lane) };
+        let value = builder.vec(&(0..shape.components).map(lane).collect::<Vec<_>>());
+        uses.into_iter().for_each(|src| body.set_value(src, value));
+    }
+    healed.iter().all(|shader| nir_ir::validate(shader).is_empty())
+        && matches!(witness.retry(healed.each_ref(), options), Verdict::NoDifference { .. })
+}
+
+/// Whether the extracted values are what they were. A load may have read what the rest of the shader had stored.
+fn stores(pair: &[Source; 2], witness: &Witness, thread: u64, scalars: [Scalar; 2], options: Options<'_>) -> bool {
+    histories(shaders(pair), witness, thread, options).is_some_and(|both| {
+        let stored = |side: usize| both[side].steps.last()?.components.first().copied();
+        [0, 1].into_iter().all(|side| stored(side).is_some_and(|value| scalars[side].is_near(value)))
+    })
+}
+
+fn sinks(shader: &Shader) -> impl Iterator<Item = Sink> + use<> {
+    let output = match shader.header.stage() {
+        Some(Stage::Fragment) => Some(Location::RenderTarget(0)),
+        Some(Stage::Vertex | Stage::TessEvaluation) => Some(Location::Var(0)),
+        _ => None,
+    };
+    [Sink::Buffer].into_iter().chain(output.map(Sink::Output))
+}
+
+/// The shader of `source` with only that expression, and a store of it.
+fn rebuild(source: &Source, history: &History<'_>, expression: &Expression, givens: Givens<'_>, sink: Sink) -> Option<Source> {
+    let mut shader = source.shader().clone();
+    let entry = shader.entry_point()?;
+    let body = shader.functions[entry].body.as_mut()?;
+    let builder = Builder::at(Cursor::Start(body.entry()), body);
+    let mut emitter = Emitter { history, givens, builder, numbers: Default::default() };
+    let result = emitter.emit(expression);
+    let store = store(&mut emitter.builder, result, sink);
+    let (mut shader, _) = slice::keep_only(&shader, vec![(entry, store)]);
+    apply_pass(&mut shader, &Pass::OPT_CSE);
+    text::reprint(source, shader)
+}
+
+fn store(builder: &mut Builder<'_>, result: Operand, sink: Sink) -> Instr {
+    let is_boolean = builder.body.shape(result.value).bits == 1;
+    let value: Value = if is_boolean { builder.alu(AluOp::b2i32, [result]) } else { builder.value_of(result) };
+    let (zero, mask) = (builder.int(32, 0), Index::wrmask(WriteMask::new(1, 1)));
+    match sink {
+        Sink::Buffer => {
+            let bytes = builder.body.shape(value).bits / 8;
+            let indices = [mask, Index::align_mul(bytes.into()), Index::align_offset(0)];
+            builder.push_intrinsic(Intrinsic::store_ssbo, None, &[value, zero, zero], indices)
+        }
+        Sink::Output(location) => {
+            let indices = [Index::base(0), mask, Index::component(0), Index::io_semantics(IoSemantics::new(location, 1))];
+            builder.push_intrinsic(Intrinsic::store_output, None, &[value, zero], indices)
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Shrinks two shaders that differ to two small ones that differ for the same reason.
+//!
+//! Any edit of one shader alone makes the two differ, so "they still differ" proves nothing. There are two ways that
+//! invent no difference, and both rest on one run that shows the fault:
+//! - `extract` leaves just the first wrong value and its counterpart, if it can confirm that they are the reason
+//! - otherwise `alike` searches among edits that do the same to both
+//!
+//! `agreement` tells both which values the shaders have in common.
+
+mod agreement;
+mod alike;
+mod constants;
+mod expression;
+mod extract;
+mod stores;
+
+use nir_eval::equiv::{self, Counterexample, Origin, Replay, Verdict};
+use nir_ir::{Shader, Source};
+
+use crate::{Error, Options, Progress, text};
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Pair {
+    pub texts: [String; 2],
+    /// Its instructions are those of both shaders.
+    pub progress: Progress,
+}
+
+impl Pair {
+    /// A log of the two shaders, each below its title.
+    pub fn log(&self, titles: [&str; 2]) -> String {
+        let copy = |side: usize| format!("{}\n{}\n", titles[side], self.texts[side].trim_end());
+        format!("{}\n{}", copy(0), copy(1))
+    }
+}
+
+/// A run in which two shaders differ.
+struct Witness {
+    example: Box<Counterexample>,
+    replay: Replay,
+    origin: Option<Origin>,
+}
+
+impl Witness {
+    fn find(sources: &[Source; 2], options: Options<'_>) -> Result<Self, Error> {
+        let ([first, second], mut comparing) = (shaders(sources), comparing(options));
+        comparing.finds_origin = true;
+        let report = equiv::examine(first, second, comparing);
+        match (report.verdict, report.replay) {
+            (Verdict::Different(example), Some(replay)) => Ok(Self { example, replay, origin: report.origin }),
+            (Verdict::Undecided(doubt), _) => Err(Error::Undecided(doubt.reason)),
+            _ => Err(Error::NoDifference),
+        }
+    }
+
+    /// The verdict of this run alone.
+    fn retry(&self, [first, second]: [&Shader; 2], options: Options<'_>) -> Verdict {
+        let mut comparing = comparing(options);
+        comparing.replay = Some(&self.replay);
+        equiv::examine(first, second, comparing).verdict
+    }
+}
+
+fn comparing(options: Options<'_>) -> equiv::Options<'_> {
+    let mut comparing = equiv::Options::default();
+    comparing.is_cancelled = options.is_cancelled;
+    comparing
+}
+
+/// Whether `equiv` finds a difference without being told where to look.
+fn differ([first, second]: [&Shader; 2], options: Options<'_>) -> bool {
+    matches!(equiv::examine(first, second, comparing(options)).verdict, Verdict::Different(_))
+}
+
+fn shaders(sources: &[Source; 2]) -> [&Shader; 2] {
+    sources.each_ref().map(Source::shader)
+}
+
+fn instruction_count(sources: &[Source; 2]) -> usize {
+    shaders(sources).into_iter().map(Shader::instruction_count).sum()
+}
+
+/// Two shaders that [`equiv::examine`] still tells apart, and for the reason that it tells these apart.
+pub fn reduce_pair([first, second]: [&Source; 2], options: Options<'_>) -> Result<Pair, Error> {
+    let mut sources = [text::start_from(first)?, text::start_from(second)?];
+    let original = instruction_count(&sources);
+    let mut progress = Progress { tests: 1, instructions: original, original };
+    (options.on_progress)(progress);
+    let witness = Witness::find(&sources, options)?;
+    let mut extracted = extract::extract(&sources, &witness, &mut progress, options);
+    if extracted.is_none() {
+        (sources, progress) = alike::shrink(sources, &witness, progress, options)?;
+        // With less around it, the first wrong value may be plain.
+        if let Ok(witness) = Witness::find(&sources, options) {
+            extracted = extract::extract(&sources, &witness, &mut progress, options);
+        }
+    }
+    let smallest = extracted.unwrap_or(sources);
+    progress.instructions = instruction_count(&smallest);
+    Ok(Pair { texts: smallest.map(|source| source.text().into()), progress })
+}
