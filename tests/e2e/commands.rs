@@ -35,13 +35,13 @@ impl Client {
     }
 
     #[track_caller]
-    fn command(&mut self, command: &str, argument: Value) -> Value {
+    pub(crate) fn command(&mut self, command: &str, argument: Value) -> Value {
         let mut response = self.try_command(command, argument);
         assert!(response.get("error").is_none(), "{response}");
         response["result"].take()
     }
 
-    fn params_of(&mut self, method: &str) -> Value {
+    pub(crate) fn params_of(&mut self, method: &str) -> Value {
         self.wait_for(|message| message["method"] == method)["params"].take()
     }
 

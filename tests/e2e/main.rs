@@ -9,6 +9,7 @@ mod editing;
 mod lifecycle;
 mod load;
 mod properties;
+mod reduce;
 mod server;
 mod targets;
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::input::{Input, Pick};
-use super::{Failure, Format, Outcome, Status, print, progress};
+use super::{Failure, Format, Outcome, Status, print, progress, reduce};
 use crate::cancel::{Cancel, Cancelled};
 use crate::features::log::search::{self, Assumed, Fault, Lines, Search, Undecided};
 use crate::features::log::{self, CUT_OFF, History, Order, diff};
@@ -68,7 +68,8 @@ impl Log {
 
     fn search(&self, fault: Fault, input: &Input, within: Option<usize>) -> Outcome {
         let search = search::first(fault, &input.document, within, Lines::OfLog, &Cancel::default(), &progress::set)?;
-        self.print(json!(search), report(&input.name, &search))?;
+        let offer = search.found.as_ref().and_then(|found| reduce::offer(&self.file, found));
+        self.print(json!(search), report(&input.name, &search) + &offer.unwrap_or_default())?;
         Ok(match search {
             Search { found: Some(_), .. } => Status::Faulty,
             Search { checked: 0, .. } => Status::Undecided,

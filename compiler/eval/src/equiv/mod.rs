@@ -27,6 +27,7 @@ mod trial;
 mod usage;
 mod varyings;
 mod verdict;
+mod writes;
 
 use nir_ir::{Func, Instr, Shader};
 
@@ -38,6 +39,7 @@ pub use pipeline::position_in_pipeline;
 pub use replay::{NotAReplay, Replay};
 pub use trace::{Iteration, Step, Trace, trace, trace_both};
 pub use verdict::{Counterexample, Doubt, Observation, Report, Side, Verdict};
+pub use writes::{Write, writes};
 
 /// How to [`examine`] two shaders.
 #[derive(Clone, Copy)]

@@ -29,7 +29,8 @@ pub(super) struct Scalar {
 impl Scalar {
     fn as_float(self) -> Option<f64> {
         let smallest = if self.bits == 64 { f64::MIN_POSITIVE } else { f32::MIN_POSITIVE.into() };
-        Some(float::to_f64(self.bits, self.value)).filter(|it| self.bits >= 32 && it.is_finite() && it.abs() >= smallest)
+        Some(float::to_f64(self.bits, self.value))
+            .filter(|it| self.bits >= 32 && it.is_finite() && it.abs() >= smallest)
     }
 
     /// Whether two shaders are unlikely both to have it by chance.
@@ -87,9 +88,7 @@ impl<'a> History<'a> {
     fn new(shader: &'a Shader, trace: equiv::Trace) -> Option<Self> {
         let (mut latest, mut sources) = (FxHashMap::<(Func, Instr), usize>::default(), Vec::new());
         for (moment, step) in trace.steps.iter().enumerate() {
-            // A fragment is run with instructions added.
             let body = shader.functions[step.func].body.as_ref()?;
-            (step.instr.as_u32() < body.instr_capacity() as u32).then_some(())?;
             sources.push(body.sources(step.instr).map(|source| latest.get(&(step.func, source)).copied()).collect());
             latest.insert((step.func, step.instr), moment);
         }
@@ -106,7 +105,8 @@ impl<'a> History<'a> {
     }
 
     pub(super) fn moment_of(&self, sighting: Sighting) -> Option<usize> {
-        let is_it = |&moment: &usize| (self.steps[moment].func, self.steps[moment].instr) == (sighting.func, sighting.instr);
+        let is_it =
+            |&moment: &usize| (self.steps[moment].func, self.steps[moment].instr) == (sighting.func, sighting.instr);
         (0..self.steps.len()).filter(is_it).nth(sighting.occurrence as usize)
     }
 
@@ -170,7 +170,10 @@ impl<'a> History<'a> {
 
     fn inventory(&self) -> Inventory {
         let scalars = self.numbers().map(|(moment, component)| self.scalar(moment, component)).collect();
-        Inventory { scalars, recipes: self.numbers().map(|(moment, component)| self.recipe(moment, component)).collect() }
+        Inventory {
+            scalars,
+            recipes: self.numbers().map(|(moment, component)| self.recipe(moment, component)).collect(),
+        }
     }
 
     /// `first_of` picks the first shader's scalar from this one's and the other's.
@@ -202,6 +205,8 @@ impl<'a> History<'a> {
 
     fn has_agreeing_source(&self, phi: usize, component: u8) -> bool {
         let mut sources = self.sources[phi].iter().flatten();
-        sources.any(|&it| self.scalar(it, component) == self.scalar(phi, component) && self.agreed(it, component).is_some())
+        sources.any(|&it| {
+            self.scalar(it, component) == self.scalar(phi, component) && self.agreed(it, component).is_some()
+        })
     }
 }

@@ -52,8 +52,8 @@ pub(super) fn shrink(
 ) -> Result<([Source; 2], Progress), Error> {
     let writes = equiv::writes(shaders(&sources), &witness.replay, comparing(options));
     let allowed = mismatches(&writes.map_err(|doubt| Error::Undecided(doubt.reason))?);
-    let sightings = witness.origin.as_ref().map(|origin| [origin.counterpart, origin.wrong]);
-    let pinned = [0, 1].map(|side| sightings.and_then(|both| Pinned::new(sources[side].shader(), both[side])));
+    let sightings = witness.origin.as_ref().map(|origin| [origin.counterpart, Some(origin.wrong)]);
+    let pinned = [0, 1].map(|side| sightings.and_then(|both| Pinned::new(sources[side].shader(), both[side]?)));
     let test = |draft: &Draft<'_>, is_needless: &(dyn Fn() -> bool + Sync)| {
         let (options, pair) = (Options { is_cancelled: is_needless, ..options }, shaders(&draft.sources));
         pinned.iter().zip(pair).all(|(pinned, shader)| pinned.as_ref().is_none_or(|it| it.is_in(shader)))
@@ -82,7 +82,7 @@ struct Pinned {
 impl Pinned {
     /// Of a branch it is the condition.
     fn new(shader: &Shader, Sighting { func, instr, .. }: Sighting) -> Option<Self> {
-        let body = shader.functions[func].body.as_ref().filter(|body| instr.as_u32() < body.instr_capacity() as u32)?;
+        let body = shader.functions[func].body.as_ref()?;
         let value = if body.op(instr).ends_block() { body.sources(instr).next()? } else { instr };
         Some(Self { number: body[value].number?, opcode: body.op(value).name().into() })
     }
@@ -137,10 +137,13 @@ impl Subject for Draft<'_> {
         let mut after = before.map(Shader::clone);
         match step {
             Step::RemoveStores => Stores::new(before, self.writes()?).remove(&mut after, chunk)?,
-            Step::MakeConstant => {
-                self.constants.get_or_init(|| Constants::new(before, self.witness, self.options)).set(&mut after, chunk)?
+            Step::MakeConstant => self
+                .constants
+                .get_or_init(|| Constants::new(before, self.witness, self.options))
+                .set(&mut after, chunk)?,
+            Step::Simplify(edit) if chunk.pick_whole() => {
+                after.iter_mut().for_each(|it| edit.apply(it, &mut Chunk::all()))
             }
-            Step::Simplify(edit) if chunk.pick_whole() => after.iter_mut().for_each(|it| edit.apply(it, &mut Chunk::all())),
             Step::Simplify(_) => return None,
         }
         if !matches!(step, Step::Simplify(_)) {

@@ -45,7 +45,9 @@ impl Constants {
         let mut chosen: [FxHashSet<(Func, Value)>; 2] = Default::default();
         while [0, 1].map(|side| self.choose(side, &shaders[side], &mut scalars, &mut chosen[side])).contains(&true) {}
         for (side, shader) in shaders.iter_mut().enumerate() {
-            for (&(func, value), fixed) in self.0[side].iter().filter(|(it, fixed)| fixed.is_common && chosen[side].contains(it)) {
+            for (&(func, value), fixed) in
+                self.0[side].iter().filter(|(it, fixed)| fixed.is_common && chosen[side].contains(it))
+            {
                 set_constant(shader.functions[func].body.as_mut()?, value, fixed.components.clone());
             }
         }
@@ -53,13 +55,24 @@ impl Constants {
     }
 
     /// Adds the values of one shader that have one of `scalars`, and what they are computed from. Returns whether any was new.
-    fn choose(&self, side: usize, shader: &Shader, scalars: &mut FxHashSet<Scalar>, chosen: &mut FxHashSet<(Func, Value)>) -> bool {
+    fn choose(
+        &self,
+        side: usize,
+        shader: &Shader,
+        scalars: &mut FxHashSet<Scalar>,
+        chosen: &mut FxHashSet<(Func, Value)>,
+    ) -> bool {
         let has_one = |fixed: &Fixed| fixed.is_common && fixed.agreed.iter().any(|scalar| scalars.contains(scalar));
-        let mut unvisited: Vec<_> = self.0[side].iter().filter(|(_, fixed)| has_one(fixed)).map(|(&it, _)| it).collect();
+        let mut unvisited: Vec<_> =
+            self.0[side].iter().filter(|(_, fixed)| has_one(fixed)).map(|(&it, _)| it).collect();
         let before = chosen.len();
         while let Some((func, value)) = unvisited.pop() {
-            let Some(body) = shader.functions[func].body.as_ref().filter(|_| chosen.insert((func, value))) else { continue };
-            scalars.extend(self.0[side].get(&(func, value)).filter(|it| it.is_common).into_iter().flat_map(|it| &it.agreed));
+            let Some(body) = shader.functions[func].body.as_ref().filter(|_| chosen.insert((func, value))) else {
+                continue;
+            };
+            scalars.extend(
+                self.0[side].get(&(func, value)).filter(|it| it.is_common).into_iter().flat_map(|it| &it.agreed),
+            );
             if matches!(body.op(value), Op::Alu(..) | Op::Phi) {
                 unvisited.extend(body.sources(value).map(|source| (func, source)));
             }
@@ -72,7 +85,11 @@ fn fixed_values(history: &History<'_>) -> BTreeMap<(Func, Value), Fixed> {
     let mut fixed = BTreeMap::<_, Fixed>::new();
     for (moment, step) in history.steps.iter().enumerate() {
         let (body, value) = (history.body(moment), step.instr);
-        if step.value != value || body.constant(value).is_some() || is_handle(body, value) || !body.op(value).can_eliminate() {
+        if step.value != value
+            || body.constant(value).is_some()
+            || is_handle(body, value)
+            || !body.op(value).can_eliminate()
+        {
             continue;
         }
         let scalar = |component| history.agreed(moment, component).unwrap_or(history.scalar(moment, component));
@@ -80,7 +97,8 @@ fn fixed_values(history: &History<'_>) -> BTreeMap<(Func, Value), Fixed> {
         let mut read = body.uses(value).flat_map(|src| body.read_by(src).swizzle.iter());
         let is_common = read.all(|component| history.agreed(moment, component).is_some());
         let agreed = history.components(moment).filter_map(|component| history.agreed(moment, component)).collect();
-        let entry = fixed.entry((step.func, value)).or_insert(Fixed { components: components.clone(), agreed, is_common });
+        let entry =
+            fixed.entry((step.func, value)).or_insert(Fixed { components: components.clone(), agreed, is_common });
         entry.is_common &= is_common && entry.components == components;
     }
     fixed

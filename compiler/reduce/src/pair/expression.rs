@@ -31,7 +31,8 @@ impl Expression {
         *steps = steps.checked_sub(1).filter(|_| op.can_eliminate() && !matches!(op, Op::Phi | Op::Undef))?;
         let mut sources = Vec::new();
         for (source, lanes) in history.operands(moment, component) {
-            let lanes = lanes.into_iter().map(|lane| Self::operand(history, (source?, lane), op.alu().is_some(), steps));
+            let lanes =
+                lanes.into_iter().map(|lane| Self::operand(history, (source?, lane), op.alu().is_some(), steps));
             sources.push(lanes.collect::<Option<_>>()?);
         }
         Some(Self { moment, component, sources: Some(sources) })
@@ -63,7 +64,8 @@ impl Expression {
 
     /// Whether it is one ALU instruction on given values.
     pub(super) fn is_one_step(&self, history: &History<'_>) -> bool {
-        history.op(self.moment).alu().is_some() && self.sources.iter().flatten().flatten().all(|it| it.sources.is_none())
+        history.op(self.moment).alu().is_some()
+            && self.sources.iter().flatten().flatten().all(|it| it.sources.is_none())
     }
 
     /// Whether a step of it needs more than its sources.
@@ -165,7 +167,8 @@ impl Emitter<'_> {
     }
 
     fn constant(&mut self, given: &Expression, components: impl Iterator<Item = u8>) -> Operand {
-        let scalar = |component| given.given(self.history, component).unwrap_or(self.history.scalar(given.moment, component));
+        let scalar =
+            |component| given.given(self.history, component).unwrap_or(self.history.scalar(given.moment, component));
         let value = self.builder.constant(scalar(0).bits, components.map(|component| scalar(component).value));
         self.name_after(value, given.moment);
         self.builder.body.whole(value)

@@ -36,7 +36,7 @@ pub(super) fn extract(
     options: Options<'_>,
 ) -> Option<[Source; 2]> {
     let origin = witness.origin.as_ref().filter(|_| !shaders(sources).iter().any(|it| it.is_fragment()))?;
-    let sightings = [origin.counterpart, origin.compared];
+    let sightings = [origin.counterpart?, origin.compared?];
     let both = histories(shaders(sources), witness, origin.thread, options)?;
     let moments = [both[0].moment_of(sightings[0])?, both[1].moment_of(sightings[1])?];
     let scalars = [0, 1].map(|side| both[side].scalar(moments[side], sightings[side].component));
@@ -44,7 +44,9 @@ pub(super) fn extract(
     let expressions = [expression(0)?, expression(1)?];
     let [ours, theirs] = [0, 1].map(|side| expressions[side].givens(&both[side]));
     let have_same_givens = ours == theirs && !ours.is_empty();
-    if scalars[0].bits != scalars[1].bits || !(have_same_givens || heals(sources, witness, sightings, scalars[0], options)) {
+    if scalars[0].bits != scalars[1].bits
+        || !(have_same_givens || heals(sources, witness, sightings, scalars[0], options))
+    {
         return None;
     }
 
@@ -61,7 +63,8 @@ pub(super) fn extract(
         progress.tests += 1;
         let is_smaller = instruction_count(&pair) < instruction_count(sources);
         let reads_outside = |side: usize| expressions[side].reads_outside(&both[side]);
-        let is_faithful = || !(reads_outside(0) || reads_outside(1)) || stores(&pair, witness, origin.thread, scalars, options);
+        let is_faithful =
+            || !(reads_outside(0) || reads_outside(1)) || stores(&pair, witness, origin.thread, scalars, options);
         if is_smaller && is_faithful() && differ(shaders(&pair), options) {
             return Some(pair);
         }
@@ -70,14 +73,21 @@ pub(super) fn extract(
 }
 
 /// Whether the shaders agree in the witness's run once both values are `right`.
-fn heals(sources: &[Source; 2], witness: &Witness, sightings: [Sighting; 2], right: Scalar, options: Options<'_>) -> bool {
+fn heals(
+    sources: &[Source; 2],
+    witness: &Witness,
+    sightings: [Sighting; 2],
+    right: Scalar,
+    options: Options<'_>,
+) -> bool {
     let mut healed = shaders(sources).map(Shader::clone);
     for (shader, Sighting { func, instr, component, .. }) in healed.iter_mut().zip(sightings) {
         let Some(body) = &mut shader.functions[func].body else { return false };
         let (uses, shape): (Vec<_>, _) = (body.uses(instr).collect(), body.shape(instr));
         let mut builder = Builder::at(Cursor::After(instr), body);
         let constant = builder.constant(right.bits, [right.value]);
-        let lane = |lane| if lane == component { Operand::component(constant, 0) } else { Operand::component(instr, lane) };
+        let lane =
+            |lane| if lane == component { Operand::component(constant, 0) } else { Operand::component(instr, lane) };
         let value = builder.vec(&(0..shape.components).map(lane).collect::<Vec<_>>());
         uses.into_iter().for_each(|src| body.set_value(src, value));
     }
@@ -103,7 +113,13 @@ fn sinks(shader: &Shader) -> impl Iterator<Item = Sink> + use<> {
 }
 
 /// The shader of `source` with only that expression, and a store of it.
-fn rebuild(source: &Source, history: &History<'_>, expression: &Expression, givens: Givens<'_>, sink: Sink) -> Option<Source> {
+fn rebuild(
+    source: &Source,
+    history: &History<'_>,
+    expression: &Expression,
+    givens: Givens<'_>,
+    sink: Sink,
+) -> Option<Source> {
     let mut shader = source.shader().clone();
     let entry = shader.entry_point()?;
     let body = shader.functions[entry].body.as_mut()?;
@@ -127,7 +143,7 @@ fn store(builder: &mut Builder<'_>, result: Operand, sink: Sink) -> Instr {
             builder.push_intrinsic(Intrinsic::store_ssbo, None, &[value, zero, zero], indices)
         }
         Sink::Output(location) => {
-            let indices = [Index::base(0), mask, Index::component(0), Index::io_semantics(IoSemantics::new(location, 1))];
+            let indices = [Index::base(0), mask, Index::component(0), Index::io(IoSemantics::new(location, 1))];
             builder.push_intrinsic(Intrinsic::store_output, None, &[value, zero], indices)
         }
     }

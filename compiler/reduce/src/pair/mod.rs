@@ -47,10 +47,13 @@ impl Witness {
         let ([first, second], mut comparing) = (shaders(sources), comparing(options));
         comparing.finds_origin = true;
         let report = equiv::examine(first, second, comparing);
-        match (report.verdict, report.replay) {
-            (Verdict::Different(example), Some(replay)) => Ok(Self { example, replay, origin: report.origin }),
-            (Verdict::Undecided(doubt), _) => Err(Error::Undecided(doubt.reason)),
-            _ => Err(Error::NoDifference),
+        match report.verdict {
+            Verdict::Different(example) => {
+                // A misplaced descriptor differs on any inputs.
+                Ok(Self { example, replay: report.replay.unwrap_or(Replay::of_run(1)), origin: report.origin })
+            }
+            Verdict::Undecided(doubt) => Err(Error::Undecided(doubt.reason)),
+            Verdict::NoDifference { .. } => Err(Error::NoDifference),
         }
     }
 

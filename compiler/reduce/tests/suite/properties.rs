@@ -78,12 +78,15 @@ fn a_line_computes_in_its_slice_what_it_did() {
     let mut compared = 0;
     for seed in 0..30 {
         let (source, mut random) = (generated(seed), fastrand::Rng::with_seed(seed));
-        let lines: Vec<_> = source.lines().filter(|it| it.content.contains(" = ") && !it.content.contains(" = deref")).collect();
+        let lines: Vec<_> =
+            source.lines().filter(|it| it.content.contains(" = ") && !it.content.contains(" = deref")).collect();
         for line in random.choose_multiple(lines, 4) {
             let sliced = valid(&slice(&source, line.index).unwrap().text);
-            let name = |line: nir_ir::Line<'_>| line.content.split(" = ").next()?.split_whitespace().last().map(str::to_owned);
+            let name =
+                |line: nir_ir::Line<'_>| line.content.split(" = ").next()?.split_whitespace().last().map(str::to_owned);
             let function = &source.shader().functions[source.function_at(line.index).unwrap()].name;
-            let is_in_function = |it: u32| sliced.function_at(it).is_some_and(|it| sliced.shader().functions[it].name == *function);
+            let is_in_function =
+                |it: u32| sliced.function_at(it).is_some_and(|it| sliced.shader().functions[it].name == *function);
             let kept = sliced.lines().find(|&it| name(it) == name(line) && is_in_function(it.index)).unwrap();
             let values = values_of(&source, function, line.content);
             assert_eq!(values_of(&sliced, function, kept.content), values, "seed {seed}: {}", line.content);

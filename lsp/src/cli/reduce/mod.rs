@@ -19,6 +19,7 @@ use self::tester::Tester;
 use super::input::{Input, Pick};
 use super::output::{inert, print_source, print_to};
 use super::{Failure, Outcome, Status, progress};
+use crate::features::log::search::Found;
 use crate::features::slice;
 
 /// Print a smaller shader that still passes a test, or feeds a line, or a smaller pair that still differs
@@ -151,6 +152,14 @@ impl Reduce {
             Err(error) => Err(Failure::Refused(error.to_string())),
         }
     }
+}
+
+/// The command that shrinks the pair that a search has found, if the two differ by themselves.
+pub(super) fn offer(log: &Path, found: &Found) -> Option<String> {
+    let previous = found.copy.previous.filter(|_| found.evidence.counterexample.is_some())?;
+    let file = shlex::try_quote(log.to_str()?).ok()?;
+    let end_of_flags = if file.len() > 1 && log.to_str()?.starts_with('-') { "-- " } else { "" };
+    Some(format!("To shrink the pair: nir-lsp reduce --shader {previous},{} {end_of_flags}{file}\n", found.copy.shader))
 }
 
 /// "12 of 340 instructions left after 57 tests"

@@ -181,7 +181,8 @@ fn contents(
         body.op(word.value).alu().is_some_and(|op| PACKINGS.contains(&op) && was_added(before, body, op))
     };
     let halves = |word: &Scalar| {
-        let lanes = body.operands(word.value).flat_map(|it| (0..it.swizzle.lanes()).map(move |lane| Scalar::of(it, lane)));
+        let lanes =
+            body.operands(word.value).flat_map(|it| (0..it.swizzle.lanes()).map(move |lane| Scalar::of(it, lane)));
         lanes.map(|half| resolve(body, half))
     };
     let is_color = matches!(channels[0], Some((Location::RenderTarget(_), _)));
@@ -199,7 +200,9 @@ fn contents(
             let high = (location, component + HIGH_HALF);
             let has_halves = outputs.get(&low) == Some(&16) || outputs.contains_key(&high);
             match body.op(word.value).alu() {
-                Some(pack_32_2x16 | pack_32_2x16_split) if has_halves => contents.extend([low, high].into_iter().zip(halves(&word))),
+                Some(pack_32_2x16 | pack_32_2x16_split) if has_halves => {
+                    contents.extend([low, high].into_iter().zip(halves(&word)))
+                }
                 _ => contents.push((low, word)),
             }
         }

@@ -43,6 +43,8 @@ pub struct Origin {
     /// In the first. If the wrong value is a step within something that it computes in one go, it is that.
     /// `None` if no instruction there stands for it.
     pub counterpart: Option<Sighting>,
+    /// In the second: what should equal the counterpart. It is the wrong value itself, unless that is such a step.
+    pub compared: Option<Sighting>,
     /// What to say after the wrong instruction, as in "gives 0.82, where `fsat` gave 0.0".
     pub description: String,
 }
@@ -240,7 +242,8 @@ impl<'a> Surveys<'a> {
                 )
             }
         };
-        Some(Origin { thread: second.thread, wrong: sighting(shaders[1], second, wrong)?, counterpart, description })
+        let [wrong, compared] = [wrong, pair[1]].map(|id| sighting(shaders[1], second, id));
+        Some(Origin { thread: second.thread, wrong: wrong?, counterpart, compared, description })
     }
 }
 
