@@ -33,7 +33,7 @@ pub(super) fn search(comparison: &Comparison<'_>) -> Report {
     };
     let verdict = outcome.break_value().unwrap_or_else(|| search.conclude());
     let (assumptions, changes_varyings) =
-        (comparison.interface.assumptions.clone(), comparison.interface.changes_varyings);
+        (comparison.interface.assumptions.clone(), comparison.interface.changes_varyings(&verdict));
     Report { assumptions, changes_varyings, replay: search.replay, asked: search.asked, ..Report::new(verdict) }
 }
 

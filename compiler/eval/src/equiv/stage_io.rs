@@ -5,7 +5,7 @@ use nir_ir::ops::{AluType, Intrinsic};
 
 use super::effects::Location;
 use super::trial::{Name, Trial};
-use super::varyings::{self, Varying};
+use super::varyings::{self, Varying, WORD_BITS};
 use crate::fingerprint;
 use crate::interpreter::{Place, Site};
 
@@ -18,9 +18,8 @@ impl Trial<'_, '_> {
         if access == Intrinsic::interp_deref_at_vertex {
             return Some(Varying { vertex: place.argument.first().copied(), ..varying });
         }
-        let interpolation =
-            layout.interpolation.map(|(point, mode)| (varyings::point_of(access).unwrap_or(point), mode));
-        let barycentrics = interpolation.map(|it| varyings::barycentrics(it, place.argument, site.thread));
+        let barycentrics =
+            layout.interpolation_by(access).map(|it| varyings::barycentrics(it, place.argument, site.thread));
         Some(Varying { barycentrics, ..varying })
     }
 
@@ -50,6 +49,7 @@ impl Trial<'_, '_> {
         bits: u8,
         value: u64,
     ) {
+        let (value, bits) = if bits == 1 { (value * u64::from(u32::MAX), WORD_BITS) } else { (value, bits) };
         self.remember(Name(fingerprint::of(varying.slot), text));
         if let Some(outputs) = &mut self.effects.outputs {
             outputs.slots.insert(fingerprint::of(varying.slot), varying.slot);

@@ -8,6 +8,7 @@ use nir_ir::{Indices, Shader, Stage, Type, Var, VariableFlags};
 
 use crate::fingerprint;
 
+pub(super) const WORD_BITS: u8 = 32;
 const COMPONENTS_PER_SLOT: u64 = 4;
 /// No stage has as many components of inputs or outputs.
 const MAX_SLOTS: usize = 1024;
@@ -99,13 +100,14 @@ impl fmt::Display for Varying {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Layout {
     pub first: Slot,
+    pub bits: u8,
     /// Whether the outermost array is of vertices, primitives or views.
     is_arrayed: bool,
     is_compact: bool,
     /// Without that array.
     ty: Type,
     /// The intrinsic that gives a plain load's barycentrics, and its mode. `None` if it is not interpolated.
-    pub interpolation: Option<(Intrinsic, InterpMode)>,
+    interpolation: Option<(Intrinsic, InterpMode)>,
 }
 
 impl Layout {
@@ -148,11 +150,24 @@ impl Layout {
         let component = declared.components.map_or(0, |components| components.start);
         Some(Self {
             first: Slot::new(location.named(stage, is_output), component.into(), IoFlags::empty(), is_output),
+            bits: stored_bits(scalar.bits),
             is_arrayed,
             is_compact: declared.flags.contains(VariableFlags::COMPACT),
             ty: if is_arrayed { variable.ty.element()?.0 } else { variable.ty.clone() },
             interpolation: is_interpolated.then_some((point, mode)),
         })
+    }
+
+    /// The intrinsic that gives the barycentrics of `load_deref` or of an `interp_deref_at_*`, and its mode.
+    pub(super) fn interpolation_by(&self, access: Intrinsic) -> Option<(Intrinsic, InterpMode)> {
+        let (declared, mode) = self.interpolation?;
+        let point = match access {
+            Intrinsic::interp_deref_at_centroid => Intrinsic::load_barycentric_centroid,
+            Intrinsic::interp_deref_at_sample => Intrinsic::load_barycentric_at_sample,
+            Intrinsic::interp_deref_at_offset => Intrinsic::load_barycentric_at_offset,
+            _ => declared,
+        };
+        Some((point, mode))
     }
 
     /// Those of one vertex.
@@ -187,6 +202,11 @@ impl Layout {
     }
 }
 
+/// A boolean takes a word.
+pub(super) fn stored_bits(bits: u8) -> u8 {
+    if bits == 1 { WORD_BITS } else { bits }
+}
+
 fn slot_count(ty: &Type) -> u64 {
     let (mut count, mut ty) = (1u64, ty.clone());
     loop {
@@ -211,14 +231,4 @@ pub(super) fn gives_barycentrics(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
     matches!(intrinsic, load_barycentric_pixel | load_barycentric_centroid | load_barycentric_sample)
         || matches!(intrinsic, load_barycentric_at_sample | load_barycentric_at_offset)
-}
-
-/// The intrinsic whose barycentrics an `interp_deref_at_*` uses.
-pub(super) fn point_of(interpolation: Intrinsic) -> Option<Intrinsic> {
-    match interpolation {
-        Intrinsic::interp_deref_at_centroid => Some(Intrinsic::load_barycentric_centroid),
-        Intrinsic::interp_deref_at_sample => Some(Intrinsic::load_barycentric_at_sample),
-        Intrinsic::interp_deref_at_offset => Some(Intrinsic::load_barycentric_at_offset),
-        _ => None,
-    }
 }

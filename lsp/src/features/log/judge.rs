@@ -86,7 +86,7 @@ impl<'a> Judge<'a> {
         }
         match pipeline::link_around(self.document, index, |other| self.alone(other).shows_link()) {
             Some(link) if alone.changes_varyings || link.pairs.len() > 1 => self.judge_link(alone, &link),
-            None if alone.changes_varyings => {
+            None if alone.changes_varyings && matches!(alone.judgement, Judgement::Faulty { .. }) => {
                 Judgement::Undecided("it uses other varyings, and the log has no stage that it was linked with".into())
             }
             _ => alone.judgement.clone(),
@@ -116,13 +116,15 @@ impl<'a> Judge<'a> {
     fn alone(&self, index: usize) -> &Compared {
         self.alone[index].get_or_init(|| {
             let previous = self.document.lineage().previous(index).unwrap_or(index);
-            let mut compared = self.compare([previous, index], &[]);
-            let applies_state = pass_of(self.document, index).is_some_and(|pass| state_passes::applies_state(&pass));
-            if applies_state && matches!(compared.judgement, Judgement::Faulty { .. }) {
-                let reason = "this pass is meant to change the results, by state that is not in the text";
-                compared.judgement = Judgement::Undecided(reason.into());
-            }
-            compared
+            self.compare([previous, index], &[])
+        })
+    }
+
+    /// The first pass within `spans` whose job is to change the results.
+    fn state_pass<'s>(&self, mut spans: impl Iterator<Item = &'s Span>) -> Option<String> {
+        spans.find_map(|&[from, to]| {
+            let copies = self.document.lineage().history_of(from).iter().filter(|&&copy| from < copy && copy <= to);
+            copies.filter_map(|&copy| pass_of(self.document, copy)).find(|pass| state_passes::applies_state(pass))
         })
     }
 
@@ -160,7 +162,12 @@ impl<'a> Judge<'a> {
         let judgement = match verdict {
             Verdict::NoDifference { .. } => Judgement::Fine(assumptions),
             Verdict::Undecided(doubt) => Judgement::Undecided(doubt.reason),
-            Verdict::Different(example) => self.describe(own, &example, evidence),
+            Verdict::Different(example) => match self.state_pass([&own].into_iter().chain(others)) {
+                Some(pass) => Judgement::Undecided(format!(
+                    "{pass} is meant to change the results, by state that is not in the text"
+                )),
+                None => self.describe(own, &example, evidence),
+            },
         };
         Compared { judgement, changes_varyings }
     }

@@ -42,12 +42,11 @@ pub(super) fn link_around(document: &Document, copy: usize, shows_link: impl Fn(
     }
     // A stage that did not change still feeds one that did, or reads from it.
     let mut is_complete = true;
-    for (stage, [from, to]) in spans.clone() {
+    for (stage, [_, to]) in spans.clone() {
         for neighbour in neighbours(stage, stages.len()) {
             let history = stages[neighbour];
             let latest = history.iter().rfind(|&&copy| copy < to).unwrap_or(&history[0]);
-            is_complete &=
-                history.last().is_some_and(|&last| last > to || last > from && spans.contains_key(&neighbour));
+            is_complete &= history.last().is_some_and(|&last| last > to);
             spans.entry(neighbour).or_insert([*latest; 2]);
         }
     }

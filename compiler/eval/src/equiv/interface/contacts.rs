@@ -7,7 +7,7 @@ use nir_ir::{Body, DerefKind, Instr, Modes, Op, Role, Shader, Value, Var};
 use smol_str::SmolStr;
 
 use crate::equiv::system_values;
-use crate::equiv::varyings::{Layout, Slot};
+use crate::equiv::varyings::{Layout, Slot, WORD_BITS, stored_bits};
 use crate::interpreter::{self, identity};
 
 /// Two shaders that have the same contact get the same values through it.
@@ -59,8 +59,10 @@ impl Contacts {
         for (shader, body) in stages.flat_map(|shader| shader.bodies().map(move |(_, body)| (shader, body))) {
             let is_needed = needed(body);
             for instr in body.instrs().filter(|&instr| is_needed[instr]) {
-                let contact = Contact::of(shader, body, instr).filter(|contact| seen.insert(contact.clone()));
-                contacts.extend(contact.map(|contact| (contact, body[instr].line)));
+                let own = [Contact::of(shader, body, instr), implied_barycentrics(shader, body, instr)];
+                for contact in own.into_iter().flatten().filter(|contact| seen.insert(contact.clone())) {
+                    contacts.push((contact, body[instr].line));
+                }
             }
         }
         Self(contacts)
@@ -99,7 +101,7 @@ impl Contact {
             Op::Intrinsic(intrinsic, indices) => {
                 if let Some(slot) = Slot::of_intrinsic(*intrinsic, indices, shader.header.stage()) {
                     let value = if body[instr].def.is_some() { instr } else { body.sources(instr).next()? };
-                    return Some(Self::Varying { slot, bits: body.shape(value).bits });
+                    return Some(Self::Varying { slot, bits: stored_bits(body.shape(value).bits) });
                 }
                 if let Some(memory) = interpreter::addressed_memory(*intrinsic) {
                     return Some(Self::Memory(memory));
@@ -114,6 +116,7 @@ impl Contact {
                 let mut roles = Vec::new();
                 for src in body.srcs(instr) {
                     match body[src].role {
+                        Role::Tex(TexSource::projector) => {}
                         Role::Tex(TexSource::offset) if tex.op == TexOp::tg4 => {}
                         Role::Tex(role) => roles.push(role.name()),
                         _ => {}
@@ -147,8 +150,7 @@ impl Contact {
         };
         let variable = &shader.variables[var];
         if let Some(layout) = Layout::of(shader, var) {
-            let bits = variable.ty.without_arrays().scalar().map_or(0, |scalar| scalar.bits);
-            return Some(Self::Varying { slot: layout.first, bits });
+            return Some(Self::Varying { slot: layout.first, bits: layout.bits });
         }
         Some(match variable.system_value() {
             Some(intrinsic) => Self::of_intrinsic(intrinsic, None),
@@ -161,21 +163,35 @@ impl Contact {
         matches!(self, Self::Modelled(it) if it.effect() == Effect::Load(Memory::SystemValue) && it.lanes() == Lanes::Own)
     }
 
+    /// Whether only one vendor's drivers have it.
+    pub(super) fn is_drivers(&self) -> bool {
+        matches!(self, Self::Intrinsic(intrinsic, _) if intrinsic.vendor().is_some())
+    }
+
     /// What RADV and radeonsi lower everything to.
     pub(super) fn is_driver_argument(&self) -> bool {
         matches!(self, Self::Intrinsic(Intrinsic::load_scalar_arg_amd | Intrinsic::load_vector_arg_amd, _))
     }
 
-    /// Whether a driver may put something that it knows in its place.
+    /// Whether a pass may rightly put something else in its place, which a comparison would not know to be the same.
     pub(super) fn can_be_resolved(&self) -> bool {
         match self {
-            Self::Intrinsic(intrinsic, _) | Self::Modelled(intrinsic) => {
+            Self::Intrinsic(intrinsic, _) => intrinsic.signature().result.is_some(),
+            Self::Modelled(intrinsic) => {
                 intrinsic.signature().sources.is_empty() && intrinsic.signature().result.is_some()
             }
-            Self::Variable(_) => true,
-            _ => false,
+            Self::Varying { bits, .. } => *bits != WORD_BITS,
+            Self::Variable(_) | Self::Texture(..) => true,
+            Self::Memory(_) | Self::Block(_) | Self::Opaque(_) => false,
         }
     }
+}
+
+/// What a load of an interpolated variable is lowered with.
+fn implied_barycentrics(shader: &Shader, body: &Body, instr: Instr) -> Option<Contact> {
+    let access = body.op(instr).intrinsic().filter(|it| it.effect() == Effect::Load(Memory::Deref))?;
+    let layout = Layout::of(shader, root_variable(body, body.sources(instr).next()?)?)?;
+    Some(Contact::Intrinsic(layout.interpolation_by(access)?.0, None))
 }
 
 /// The instructions with effects, and all that feeds them. A lowering may leave the others behind.

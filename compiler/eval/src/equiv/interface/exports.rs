@@ -170,7 +170,7 @@ fn was_added(before: &Body, body: &Body, op: AluOp) -> bool {
 /// The outputs in `export`, with their values. `None` if it may be in either of two formats.
 fn contents(
     before: &Body,
-    body: &Body,
+    body: &mut Body,
     export: Instr,
     channels: Channels,
     outputs: &Outputs,
@@ -180,16 +180,11 @@ fn contents(
     let is_packed = |word: &Scalar| {
         body.op(word.value).alu().is_some_and(|op| PACKINGS.contains(&op) && was_added(before, body, op))
     };
-    let halves = |word: &Scalar| {
-        let lanes =
-            body.operands(word.value).flat_map(|it| (0..it.swizzle.lanes()).map(move |lane| Scalar::of(it, lane)));
-        lanes.map(|half| resolve(body, half))
-    };
     let is_color = matches!(channels[0], Some((Location::RenderTarget(_), _)));
     let mut contents = Vec::new();
     if is_color && words[..2].iter().any(is_packed) {
         for (word, channels) in words.iter().zip(channels.chunks(2)).filter(|(word, _)| is_packed(word)) {
-            contents.extend(channels.iter().flatten().copied().zip(halves(word)));
+            contents.extend(channels.iter().flatten().copied().zip(halves(body, word.value)));
         }
     } else if is_color && mask.bits >> 1 == 1 && channels[3].is_some_and(|alpha| outputs.contains_key(&alpha)) {
         // Red and alpha are exported as red and green are.
@@ -198,17 +193,25 @@ fn contents(
         for (channel, word) in (0..).zip(words).filter(|&(channel, _)| mask.contains(channel)) {
             let Some(low @ (location, component)) = channels[usize::from(channel)] else { continue };
             let high = (location, component + HIGH_HALF);
-            let has_halves = outputs.get(&low) == Some(&16) || outputs.contains_key(&high);
-            match body.op(word.value).alu() {
-                Some(pack_32_2x16 | pack_32_2x16_split) if has_halves => {
-                    contents.extend([low, high].into_iter().zip(halves(&word)))
-                }
-                _ => contents.push((low, word)),
+            let is_parameter = matches!(location, Location::Var(_));
+            if is_parameter && (outputs.get(&low) == Some(&16) || outputs.contains_key(&high)) {
+                let value = Builder::at(Cursor::Before(export), body).alu(unpack_32_2x16, [word.operand()]);
+                contents.extend([(low, Scalar { value, component: 0 }), (high, Scalar { value, component: 1 })]);
+            } else {
+                contents.push((low, word));
             }
         }
     }
     contents.retain(|(output, _)| outputs.contains_key(output));
     Some(contents)
+}
+
+fn halves(body: &Body, packing: Instr) -> Vec<Scalar> {
+    let mut halves = Vec::new();
+    for operand in body.operands(packing) {
+        halves.extend((0..operand.swizzle.lanes()).map(|lane| resolve(body, Scalar::of(operand, lane))));
+    }
+    halves
 }
 
 /// What `scalar` was before the driver widened it, or clamped it to the range of an integer format.

@@ -1,61 +1,78 @@
 //! The signs that a stage was linked with another between two of its copies.
 
 use nir_ir::ops::{HeaderKey, SourceRole};
-use nir_ir::{Body, DerefKind, Instr, Op, Shader, Stage};
+use nir_ir::{Body, DerefKind, Instr, Op, Shader, Stage, Var};
 use rustc_hash::FxHashSet;
 
-use crate::equiv::varyings::{Layout, Slot};
+use crate::equiv::varyings::{Layout, Slot, stored_bits};
 
+#[derive(Default)]
 pub(super) struct Change {
-    /// Whether the two use other varyings. A faulty pass may do that too.
+    /// Whether the second has outputs that the first lacks. By itself, it is then as good as the first.
+    pub adds_outputs: bool,
+    /// Whether the two use their varyings in other ways. A faulty pass may do that too.
     pub is_possible: bool,
     /// What makes linking the likelier cause. It completes "they differ, but …".
     pub sign: Option<&'static str>,
 }
 
-/// The slots through which a shader may reach a neighbouring stage.
+/// With the size of what is in it.
+type Component = (Slot, u8);
+
+/// The components through which a shader may reach a neighbouring stage.
 #[derive(Default)]
 struct Varyings {
-    declared: FxHashSet<Slot>,
-    by_variable: FxHashSet<Slot>,
-    by_intrinsic: FxHashSet<Slot>,
+    declared: FxHashSet<Component>,
+    by_variable: FxHashSet<Component>,
+    /// In the order of the text.
+    by_intrinsic: Vec<Component>,
     has_outputs: bool,
 }
 
 impl Change {
-    pub(super) fn between(shaders: [&Shader; 2]) -> Self {
+    /// A driver lowers to its own intrinsics long after linking, so then only strong signs count.
+    pub(super) fn between(shaders: [&Shader; 2], is_drivers_lowering: bool) -> Self {
         let [before, after] = shaders.map(Varyings::of);
         let has_new_declarations = before.declared != after.declared;
         // Lowering keeps the declarations, which linking would have changed.
-        if !has_new_declarations
-            && !before.by_variable.is_empty()
-            && after.by_intrinsic.len() > before.by_intrinsic.len()
-        {
-            return Self { is_possible: false, sign: None };
+        let was_lowered = !before.by_variable.is_empty() && after.by_intrinsic.len() > before.by_intrinsic.len();
+        if was_lowered && !has_new_declarations {
+            return Self::default();
         }
-        let [old, new] = [&before, &after].map(|it| &it.by_variable | &it.by_intrinsic);
+        let [old, new] = [&before, &after].map(Varyings::used);
+        let gained: Vec<_> = new.difference(&old).map(|(slot, _)| slot).collect();
         // Outputs that became exports or memory are all gone.
-        let lost: Vec<_> = old.difference(&new).filter(|slot| !slot.is_output || after.has_outputs).collect();
-        let masks = |key| shaders.map(|shader| shader.header.bits(key));
-        let [written, written_now] = masks(HeaderKey::outputs_written);
-        let sign = if new.difference(&old).next().is_some() {
+        let lost = old.difference(&new).map(|(slot, _)| slot).filter(|slot| !slot.is_output || after.has_outputs);
+        let (lost_outputs, lost_inputs): (Vec<&Slot>, Vec<_>) = lost.partition(|slot| slot.is_output);
+        let [written, written_now] = shaders.map(|shader| shader.header.bits(HeaderKey::outputs_written));
+        let sign = if !gained.is_empty() {
             Some("the second uses other varyings, as after linking")
-        } else if lost.iter().any(|slot| !slot.is_output) {
+        } else if !lost_inputs.is_empty() && !is_drivers_lowering {
             Some("the second reads fewer varyings, as after linking")
-        } else if !lost.is_empty() && (has_new_declarations || written != written_now) {
+        } else if !lost_outputs.is_empty() && (has_new_declarations || written != written_now) {
             Some("the second declares fewer outputs, as after linking")
         } else {
             None
         };
-        Self { is_possible: sign.is_some() || !lost.is_empty(), sign }
+        // Compaction may give each access another slot, and yet use the same ones in all.
+        let mut earlier = before.by_intrinsic.iter();
+        let is_shuffled = !after.by_intrinsic.iter().all(|slot| earlier.any(|it| it == slot));
+        let is_new_key = |key| !shaders[0].header.has(key) && shaders[1].header.has(key);
+        let has_new_neighbour = is_new_key(HeaderKey::prev_stage) || is_new_key(HeaderKey::next_stage);
+        let has_weak_sign = !lost_outputs.is_empty() || is_shuffled || has_new_neighbour;
+        let is_possible = sign.is_some() || has_weak_sign && !is_drivers_lowering;
+        Self { adds_outputs: gained.iter().any(|slot| slot.is_output), is_possible, sign }
     }
 }
 
 impl Varyings {
+    fn used(&self) -> FxHashSet<Component> {
+        self.by_variable.iter().chain(&self.by_intrinsic).copied().collect()
+    }
+
     fn of(shader: &Shader) -> Self {
         let (mut varyings, stage) = (Self::default(), shader.header.stage());
-        let slots_of = |var| Layout::of(shader, var).map_or_else(Vec::new, |layout| layout.slots());
-        varyings.declared = shader.globals.iter().flat_map(|&var| slots_of(var)).collect();
+        varyings.declared = shader.globals.iter().flat_map(|&var| declared_by(shader, var)).collect();
         let mut used = FxHashSet::default();
         for (_, body) in shader.bodies() {
             for instr in body.instrs() {
@@ -65,19 +82,24 @@ impl Varyings {
                 varyings.by_intrinsic.extend(accessed_by(body, instr, stage).into_iter().flatten());
             }
         }
-        varyings.by_variable = used.into_iter().flat_map(slots_of).collect();
-        varyings.has_outputs = varyings.by_variable.iter().chain(&varyings.by_intrinsic).any(|slot| slot.is_output);
-        let is_shared = |slot: &Slot| {
+        varyings.by_variable = used.into_iter().flat_map(|var| declared_by(shader, var)).collect();
+        varyings.has_outputs = varyings.used().iter().any(|(slot, _)| slot.is_output);
+        let is_shared = |(slot, _): &Component| {
             !matches!((stage, slot.is_output), (Some(Stage::Vertex), false) | (Some(Stage::Fragment), true))
         };
-        for slots in [&mut varyings.declared, &mut varyings.by_variable, &mut varyings.by_intrinsic] {
-            slots.retain(is_shared);
-        }
+        varyings.declared.retain(is_shared);
+        varyings.by_variable.retain(is_shared);
+        varyings.by_intrinsic.retain(is_shared);
         varyings
     }
 }
 
-fn accessed_by(body: &Body, instr: Instr, stage: Option<Stage>) -> Option<Vec<Slot>> {
+fn declared_by(shader: &Shader, var: Var) -> Vec<Component> {
+    let Some(layout) = Layout::of(shader, var) else { return Vec::new() };
+    layout.slots().into_iter().map(|slot| (slot, layout.bits)).collect()
+}
+
+fn accessed_by(body: &Body, instr: Instr, stage: Option<Stage>) -> Option<Vec<Component>> {
     let Op::Intrinsic(intrinsic, indices) = body.op(instr) else { return None };
     let first = Slot::of_intrinsic(*intrinsic, indices, stage)?;
     let source = |role| body.sources(instr).nth(intrinsic.source_with(role)?);
@@ -86,10 +108,12 @@ fn accessed_by(body: &Body, instr: Instr, stage: Option<Stage>) -> Option<Vec<Sl
         None => 0..indices.io_semantics().known()?.slots.into(),
     };
     let (shape, mask) = (body.shape(source(SourceRole::Data).unwrap_or(instr)), indices.wrmask().known());
-    let mut slots = Vec::new();
+    let mut accessed = Vec::new();
     for offset in offsets {
-        let components = (0..shape.components).filter(|&it| mask.is_none_or(|mask| mask.contains(it)));
-        slots.extend(components.map(|it| first.plus_slots(offset).plus_scalars(it.into(), shape.bits)));
+        for component in (0..shape.components).filter(|&it| mask.is_none_or(|mask| mask.contains(it))) {
+            let slot = first.plus_slots(offset).plus_scalars(component.into(), shape.bits);
+            accessed.push((slot, stored_bits(shape.bits)));
+        }
     }
-    Some(slots)
+    Some(accessed)
 }

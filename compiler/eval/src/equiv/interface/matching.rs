@@ -54,8 +54,7 @@ pub(super) fn find(shaders: [&Shader; 2], [before, after]: &[Contacts; 2]) -> Op
     };
     // With nothing new, only what a driver made up for itself can have been lowered.
     let is_lowering = after.iter().any(|(contact, _)| is_new(contact));
-    let is_drivers = |contact: &Contact| matches!(contact, Contact::Intrinsic(it, _) if it.vendor().is_some());
-    let is_lowered = |contact: &Contact| is_gone(contact) && (is_lowering || is_drivers(contact));
+    let is_lowered = |contact: &Contact| is_gone(contact) && (is_lowering || contact.is_drivers());
     before.iter().find(|(contact, _)| is_lowered(contact))?;
     let first = Version::new(shaders[0], is_lowered)?;
     // An argument may be put to a new use.
@@ -108,6 +107,16 @@ impl<'a> Version<'a> {
     fn is_write(&self, instr: Instr) -> bool {
         let writes = matches!(self.effect(instr), Some(Effect::Store(_) | Effect::Atomic(_)));
         writes && self.src_with(instr, SourceRole::Data).is_some()
+    }
+
+    /// Those of `block` that neither write nor load, such as an export or the condition of an `if`.
+    fn other_effects(&self, block: Block) -> Vec<Instr> {
+        let is_access = |instr| self.is_write(instr) || matches!(self.effect(instr), Some(Effect::Load(_)));
+        self.body.instrs_of(block).filter(|&it| !self.body.op(it).can_eliminate() && !is_access(it)).collect()
+    }
+
+    fn are_untainted(&self, instrs: &[Instr]) -> bool {
+        instrs.iter().all(|&instr| !self.tainted[instr])
     }
 
     /// The components that the instructions of `block` which pass `test` load or store, in order.
@@ -198,27 +207,19 @@ impl Matcher<'_> {
     }
 
     fn pair_other_effects(&mut self, blocks: [Block; 2]) -> Option<()> {
-        let [first, second] = [0, 1].map(|side| {
-            let version = &self.versions[side];
-            let has_effect = |&instr: &Instr| !version.body.op(instr).can_eliminate() && !version.is_write(instr);
-            // The others have no sources to follow, or pair up as loads.
-            let counts =
-                |&instr: &Instr| version.tainted[instr] && !matches!(version.effect(instr), Some(Effect::Load(_)));
-            version.body.instrs_of(blocks[side]).filter(has_effect).map(|it| (it, counts(&it))).collect::<Vec<_>>()
-        });
-        let mut second = second.into_iter().peekable();
-        for (instr, is_tainted) in first {
-            while second
-                .next_if(|&(other, is_tainted)| !is_tainted && !self.is_same_operation([instr, other]))
-                .is_some()
-            {}
-            match second.next_if(|&(other, _)| self.is_same_operation([instr, other])) {
-                Some((other, _)) => self.pair_sources([instr, other].map(|value| Scalar { value, component: 0 }))?,
-                None if is_tainted => return None,
-                None => {}
+        let [first, second] = [0, 1].map(|side| self.versions[side].other_effects(blocks[side]));
+        let mut unpaired = &second[..];
+        for instr in first {
+            match unpaired.iter().position(|&other| self.is_same_operation([instr, other])) {
+                Some(position) => {
+                    self.versions[1].are_untainted(&unpaired[..position]).then_some(())?;
+                    self.pair_sources([instr, unpaired[position]].map(|value| Scalar { value, component: 0 }))?;
+                    unpaired = &unpaired[position + 1..];
+                }
+                None => self.versions[0].are_untainted(&[instr]).then_some(())?,
             }
         }
-        second.all(|(_, is_tainted)| !is_tainted).then_some(())
+        self.versions[1].are_untainted(unpaired).then_some(())
     }
 
     fn pair_values(&mut self, lanes: [Lane; 2]) -> Option<()> {
@@ -234,7 +235,7 @@ impl Matcher<'_> {
             return self.pair_sources(scalars);
         }
         let contact = first.changed[instrs[0]].as_ref()?;
-        let is_known_to_driver = second.body.constant(instrs[1]).is_some();
+        let is_known_to_driver = contact.is_drivers() || second.body.constant(instrs[1]).is_some();
         if !second.tainted[instrs[1]] && !is_known_to_driver {
             return matches!(contact, Contact::Modelled(_)).then_some(());
         }

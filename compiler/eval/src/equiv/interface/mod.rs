@@ -18,7 +18,7 @@ use std::borrow::Cow;
 
 use nir_ir::{Body, Shader};
 
-use super::{Counterexample, Doubt, Side};
+use super::{Counterexample, Doubt, Side, Verdict};
 use contacts::{Contact, Contacts};
 pub(super) use handover::{Marker, Marks};
 pub(super) use layout::{Member, Visits};
@@ -29,8 +29,7 @@ pub(super) struct Interface<'a> {
     pub shaders: [Cow<'a, Shader>; 2],
     pub marks: [Marks; 2],
     pub assumptions: Vec<String>,
-    /// Whether they use other varyings, as they may after linking.
-    pub changes_varyings: bool,
+    linking: linking::Change,
     matching: Option<Matching>,
     /// A change that nothing here explains. It completes "they differ, but …".
     unexplained: Option<Doubt>,
@@ -41,10 +40,9 @@ pub(super) struct Interface<'a> {
 impl<'a> Interface<'a> {
     /// `linked` has the versions of the pipeline's other stages, if they are to run too.
     pub(super) fn new(shaders: [&'a Shader; 2], linked: &[[&Shader; 2]]) -> Self {
-        let (marks, assumptions, changes_varyings, matching, unexplained, misplaced_descriptor) = Default::default();
+        let (marks, assumptions, linking, matching, unexplained, misplaced_descriptor) = Default::default();
         let shaders = shaders.map(Cow::Borrowed);
-        let mut interface =
-            Self { shaders, marks, assumptions, changes_varyings, matching, unexplained, misplaced_descriptor };
+        let mut interface = Self { shaders, marks, assumptions, linking, matching, unexplained, misplaced_descriptor };
         if let Some((shaders, assumption)) = exports::raise(&interface.shaders[0], &interface.shaders[1]) {
             interface.rewrite(shaders, Some(assumption));
         }
@@ -58,15 +56,24 @@ impl<'a> Interface<'a> {
         }
         interface.unexplained = change_of_contacts(&contacts);
         if linked.is_empty() {
-            let change = linking::Change::between(interface.shaders());
-            interface.changes_varyings = change.is_possible;
-            interface.unexplained = interface.unexplained.or(change.sign.map(Doubt::new));
+            let is_drivers_lowering = contacts[1].iter().any(|(it, _)| it.is_drivers() && !contacts[0].has(it));
+            interface.linking = linking::Change::between(interface.shaders(), is_drivers_lowering);
+            interface.unexplained = interface.unexplained.or(interface.linking.sign.map(Doubt::new));
         }
         interface
     }
 
     pub(super) fn shaders(&self) -> [&Shader; 2] {
         self.shaders.each_ref().map(|shader| &**shader)
+    }
+
+    /// Whether linking may be why the comparison came out as it did, or may have changed what it cannot see.
+    pub(super) fn changes_varyings(&self, verdict: &Verdict) -> bool {
+        if matches!(verdict, Verdict::NoDifference { .. }) {
+            self.linking.adds_outputs
+        } else {
+            self.linking.is_possible
+        }
     }
 
     fn bodies(&self) -> Option<[&Body; 2]> {
@@ -109,7 +116,7 @@ fn change_of_contacts([before, after]: &[Contacts; 2]) -> Option<Doubt> {
     let added: Vec<_> = after.iter().filter(|(contact, _)| !before.has_kind_of(contact)).collect();
     // One system value may be computed from others, and the interpreter knows how.
     let is_derived = |contact: &Contact| contact.is_modelled_value() && added.iter().any(|it| it.0.is_modelled_value());
-    let gone = before.iter().filter(|(contact, _)| contact.can_be_resolved() && !after.has(contact));
+    let gone = before.iter().filter(|(contact, _)| contact.can_be_resolved() && !after.has_kind_of(contact));
     let changes = added.iter().map(|&it| (Side::Second, "second", it)).chain(gone.map(|it| (Side::First, "first", it)));
     for (side, which, (contact, line)) in changes {
         if !is_derived(contact) {
