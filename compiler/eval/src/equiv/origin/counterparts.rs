@@ -7,6 +7,7 @@ use nir_ir::{Body, Instr, Op, Region};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::descent::Next;
 use super::history::Id;
 use super::survey::{Survey, operands_key};
 use super::{Pair, Surveys};
@@ -39,7 +40,7 @@ impl Survey<'_> {
 }
 
 impl Surveys<'_> {
-    pub(super) fn suspect_pairs(&self) -> impl Iterator<Item = Pair> {
+    pub(super) fn suspect_pairs(&self) -> impl Iterator<Item = Next> {
         let [first, second] = &self.0;
         let mut by_key = FxHashMap::<u64, Vec<Id>>::default();
         for id in (0..first.facts.len()).filter(|&id| first.is_suspect(id)) {
@@ -49,52 +50,53 @@ impl Surveys<'_> {
             let candidates = second.keys(suspect).into_iter().filter_map(|key| by_key.get(&key));
             let pairs = candidates.flat_map(|ids| ids.iter().take(MAX_CANDIDATES)).map(|&id| [id, suspect]);
             if second.history.is_branch(suspect) {
-                return self.parting(pairs.collect());
+                return self.parting(pairs.collect()).map(Ok);
             }
-            pairs.into_iter().find(|&pair| self.are_differing_counterparts(pair))
+            pairs.into_iter().find_map(|pair| self.as_counterparts(pair))
         })
     }
 
-    fn are_differing_counterparts(&self, pair: Pair) -> bool {
+    /// Where to start from, if they are counterparts that differ.
+    fn as_counterparts(&self, pair: Pair) -> Option<Next> {
         let ([ours, theirs], rows, ops) = (self.facts(pair), self.rows(pair), self.ops(pair));
         let is_candidate = rows[0].bits == rows[1].bits && !self.0[0].history.is_branch(pair[0]);
         if !is_candidate || !self.differ(pair) || !(ours.is_relevant || theirs.is_relevant) {
-            return false;
+            return None;
         }
         let (is_boolean, are_alu) = (rows[0].bits == 1, ops.iter().all(|op| op.alu().is_some()));
-        let is_beyond_chance = ours.is_relevant && theirs.is_relevant && are_alu && !is_boolean;
+        let needs_no_use = ours.is_relevant && theirs.is_relevant && are_alu && !is_boolean;
+        // A select on the way to the use may have passed over the right value.
+        let by_use = || self.like_uses(pair).map(|(operands, users)| self.step_to(operands, users));
         if self.have_same_operands(pair) {
-            return is_beyond_chance && !ours.is_shared && !theirs.is_shared || self.are_used_alike(pair);
+            return by_use().or((needs_no_use && !ours.is_shared && !theirs.is_shared).then_some(Ok(pair)));
         }
         if ours.is_settled && !ours.is_shared || theirs.is_settled || theirs.is_shared && !is_boolean {
-            return false;
+            return None;
         }
         if self.have_same_support(pair) {
-            return self.are_used_alike(pair) || is_beyond_chance && self.repair(pair).is_some();
+            return by_use().or_else(|| (needs_no_use && self.repair(pair).is_some()).then_some(Ok(pair)));
         }
-        self.have_same_opcode(pair)
-            && self.operand_pairs(pair).into_iter().filter(|&operands| !self.agree(operands)).count() == 1
-            && self.are_used_alike(pair)
+        let differing = || self.operand_pairs(pair).into_iter().filter(|&operands| !self.agree(operands)).count();
+        (self.have_same_opcode(pair) && differing() == 1).then(by_use)?
     }
 
-    /// Whether one instruction of each shader takes them in the same place, and goes wrong by it.
-    fn are_used_alike(&self, pair: Pair) -> bool {
+    /// An instruction of each shader that takes them in the same place and goes wrong by it, after those operands.
+    fn like_uses(&self, pair: Pair) -> Option<(Pair, Pair)> {
         let [ours, theirs] = self.facts(pair).map(|facts| facts.users.iter().take(MAX_USERS));
-        let mut users = ours.flat_map(|&ours| theirs.clone().map(move |&theirs| [ours, theirs]));
-        users.any(|users| {
-            if !self.have_same_opcode(users) {
-                return false;
-            }
-            if self.0[1].history.is_branch(users[1]) {
-                return self.crossing(users) <= 0;
-            }
-            let (mut inputs, is_store) = (self.operand_pairs(users), !self.0[1].history.has_result(users[1]));
-            if let ([Some(ours), Some(theirs)], true) = (self.nodes(users).map(|node| node.source), is_store) {
-                inputs.push([ours, theirs]);
-            }
-            (is_store || self.differ(users))
-                && inputs.iter().any(|&input| self.roots(input) == pair)
-                && inputs.iter().all(|&input| self.roots(input) == pair || self.may_correspond(input))
+        let users = ours.flat_map(|&ours| theirs.clone().map(move |&theirs| [ours, theirs]));
+        users.filter(|&users| self.have_same_opcode(users)).find_map(|users| {
+            let (mut inputs, second) = (self.operand_pairs(users), self.0[1].history);
+            let is_wrong = match self.nodes(users).map(|node| node.source) {
+                _ if second.is_branch(users[1]) => self.crossing(users) <= 0,
+                _ if second.has_result(users[1]) => self.differ(users),
+                [ours, theirs] => {
+                    inputs.extend(ours.zip(theirs).map(Pair::from));
+                    true
+                }
+            };
+            let are_alike = inputs.iter().all(|&input| self.roots(input) == pair || self.may_correspond(input));
+            let operands = inputs.into_iter().find(|&input| self.roots(input) == pair)?;
+            (is_wrong && are_alike).then_some((operands, users))
         })
     }
 

@@ -22,17 +22,20 @@ pub(super) enum Lead {
     Lost,
 }
 
+/// Earlier counterparts that differ, or else where the way ends.
+pub(super) type Next = Result<Pair, Lead>;
+
 impl Surveys<'_> {
-    pub(super) fn descend(&self, mut pair: Pair) -> Lead {
+    pub(super) fn descend(&self, mut next: Next) -> Lead {
         loop {
-            match self.step(pair) {
-                Ok(earlier) => pair = earlier,
+            match next {
+                Ok(pair) => next = self.step(pair),
                 Err(lead) => return lead,
             }
         }
     }
 
-    fn step(&self, pair: Pair) -> Result<Pair, Lead> {
+    fn step(&self, pair: Pair) -> Next {
         let (ops, writers) = (self.ops(pair), self.nodes(pair).map(|node| node.writer));
         let is_like = self.have_same_opcode(pair);
         let mut wrong = if is_like { self.differing_operands(pair) } else { Vec::new() };
@@ -65,56 +68,81 @@ impl Surveys<'_> {
     }
 
     /// `operands` are all that differs in `users`. Either the second was computed wrongly, or it is the wrong one to use.
-    pub(super) fn step_to(&self, operands: Pair, users: Pair) -> Result<Pair, Lead> {
-        let (roots, second) = (self.roots(operands), self.0[1].history);
-        if let Some(choices) = self.differing_choices(operands) {
-            return self.step_to(choices.0, choices.1);
+    pub(super) fn step_to(&self, mut operands: Pair, mut users: Pair) -> Next {
+        while let Some(choice) = self.wrong_choice(operands) {
+            (operands, users) = choice?;
         }
+        let (roots, second) = (self.roots(operands), &self.0[1]);
         let [ours, theirs] = self.facts(roots);
-        let is_new = match second.op(roots[1]) {
-            Op::Const(_) => !theirs.is_shared || !ours.is_shared && self.have_same_opcode(roots),
-            _ if !theirs.is_settled => true,
-            _ => {
-                !(ours.has_twin && theirs.has_twin) && (self.have_same_opcode(roots) || self.have_same_operands(roots))
-            }
+        let is_rightly_used = |&user: &Id| {
+            let is_other = second.history[user].instr != second.history[users[1]].instr;
+            is_other && second.facts[user].has_twin && second.history.row(user).is_telling()
         };
-        if is_new {
-            return Ok(roots);
+        let is_right = match second.history.op(roots[1]) {
+            Op::Const(_) => theirs.is_shared && (ours.is_shared || !self.have_same_opcode(roots)),
+            _ if theirs.is_unchanged => true,
+            _ if !theirs.is_settled => false,
+            _ if theirs.users.iter().any(is_rightly_used) => true,
+            _ if self.have_same_opcode(roots) || self.have_same_operands(roots) => false,
+            _ => self.rows(roots)[1].is_telling() && self.repair(roots).is_none(),
+        };
+        if is_right { Err(Lead::Found(self.wrong_copy(operands).unwrap_or(users))) } else { Ok(roots) }
+    }
+
+    /// Of the copies that bring a value to the wrong place, the earliest that the first shader doesn't make.
+    fn wrong_copy(&self, operands: Pair) -> Option<Pair> {
+        let ([first, second], mut wrong) = (&self.0, None);
+        for copy in second.history.copies(operands[1]).take_while(|&id| second.history[id].source.is_some()) {
+            let like = first.history.copies(operands[0]).find(|&id| self.have_same_opcode([id, copy]));
+            let component = second.history[copy].component;
+            // Then the fault is with the swizzle that reads it.
+            let mut components = (0..second.history.body(copy).shape(second.history[copy].instr).components)
+                .map(|other| copy - usize::from(component) + usize::from(other));
+            let has_right_one = like.is_none_or(|like| first.history[like].component != component)
+                && components.any(|other| self.agree([operands[0], other]));
+            if second.facts[copy].has_twin && like.is_none_or(|like| first.facts[like].has_twin) || has_right_one {
+                break;
+            }
+            wrong = second.history.has_result(copy).then_some([like.unwrap_or(operands[0]), copy]).or(wrong);
         }
-        // It was computed rightly, so the fault is with the earliest copy that the first shader doesn't make.
-        let copies = std::iter::successors(Some(operands[1]), |&id| second[id].source);
-        let strange = copies.take_while(|&id| second[id].source.is_some() && !self.0[1].facts[id].has_twin);
-        let copy = strange.filter(|&id| second.has_result(id)).last();
-        Err(Lead::Found(copy.map_or(users, |copy| [self.like_copy(operands[0], copy), copy])))
+        wrong
     }
 
-    /// The first shader's copy on the way to `operand` that has the opcode of `copy`, or else `operand`.
-    fn like_copy(&self, operand: Id, copy: Id) -> Id {
-        let mut copies = std::iter::successors(Some(operand), |&id| self.0[0].history[id].source);
-        copies.find(|&id| self.have_same_opcode([id, copy])).unwrap_or(operand)
-    }
-
-    /// While two values come through the same copies: a condition or an address in which those differ, and the copies.
-    fn differing_choices(&self, mut copies: Pair) -> Option<(Pair, Pair)> {
-        while let [Some(ours), Some(theirs)] = self.nodes(copies).map(|node| node.source)
-            && self.have_same_opcode(copies)
-        {
+    /// A condition or an address by which the copies of the second value fetched the wrong one, and those copies.
+    fn wrong_choice(&self, operands: Pair) -> Option<Result<(Pair, Pair), Lead>> {
+        let [first, second] = self.0.each_ref().map(|survey| survey.history);
+        let passes_over = |id: Id| second.selection(id).is_some_and(|(_, other)| self.agree([operands[0], other]));
+        if let Some(select) = second.copies(operands[1]).find(|&id| passes_over(id)) {
+            let (condition, _) = second.selection(select)?;
+            // The first shader chose by a select too, or by the branch before a phi.
+            let choices = first.copies(operands[0]).filter_map(|id| {
+                let chooser =
+                    if first.op(id).is_phi() { first[id].branch? } else { first.selection(id).map(|_| id)? };
+                Some(([*first[chooser].operands.first()?, condition], [id, select]))
+            });
+            let is_related = |pair| self.have_same_support(pair) || self.have_same_operands(self.roots(pair));
+            let mut choices =
+                choices.filter(|&(conditions, _)| is_related(conditions) || self.may_correspond(conditions));
+            return Some(match choices.next() {
+                Some((conditions, choosers)) if self.differ(conditions) => Ok((conditions, choosers)),
+                Some((_, choosers)) => Err(Lead::Found(choosers)),
+                None => Err(Lead::Lost),
+            });
+        }
+        let copies = first.copies(operands[0]).zip(second.copies(operands[1])).map(|(ours, theirs)| [ours, theirs]);
+        let is_copy = |pair: Pair| self.nodes(pair).iter().all(|node| node.source.is_some());
+        copies.take_while(|&pair| is_copy(pair) && self.have_same_opcode(pair)).find_map(|copies| {
             let mut choices = self.operand_pairs(copies);
-            let is_select = self.ops(copies)[1].alu().is_some();
-            if is_select && !choices.iter().skip(1).all(|&arms| self.may_correspond(arms)) {
-                return None;
+            if second.selection(copies[1]).is_some() {
+                let arms_correspond = choices.drain(1..).all(|arms| self.may_correspond(arms));
+                choices.retain(|_| arms_correspond);
             }
-            choices.truncate(if is_select { 1 } else { usize::MAX });
-            if let Some(&choice) = choices.iter().find(|&&choice| self.differ(choice)) {
-                return Some((choice, copies));
-            }
-            copies = [ours, theirs];
-        }
-        None
+            choices.into_iter().find(|&choice| self.differ(choice)).map(|choice| Ok((choice, copies)))
+        })
     }
 
     /// For counterparts that are computed in different ways.
-    fn step_across(&self, pair: Pair) -> Result<Pair, Lead> {
+    fn step_across(&self, pair: Pair) -> Next {
         if self.have_same_operands(pair) {
             return Err(Lead::Found(pair));
         }

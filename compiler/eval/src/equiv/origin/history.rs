@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::row::{self, Row};
 use crate::interpreter::{Entered, Executed, Observer};
-use crate::number;
+use crate::{fingerprint, number};
 
 /// What a thread does after so many scalars is not recorded.
 const MAX_NODES: usize = 200_000;
@@ -40,6 +40,8 @@ pub(super) struct Node {
     pub branch: Option<Id>,
     /// The other thread that stored what it loads.
     pub writer: Option<u64>,
+    /// The same for values that are computed by the same instructions from the same inputs, whatever the copies.
+    pub formula: u64,
     root: Id,
 }
 
@@ -71,6 +73,18 @@ impl<'a> History<'a> {
 
     pub(super) fn has_result(&self, id: Id) -> bool {
         self.body(id)[self[id].instr].def.is_some()
+    }
+
+    /// `id` and what it is a copy of, back to its root.
+    pub(super) fn copies(&self, id: Id) -> impl Iterator<Item = Id> + Clone {
+        std::iter::successors(Some(id), |&id| self[id].source)
+    }
+
+    /// For a select, its condition and the operand that it passed over.
+    pub(super) fn selection(&self, id: Id) -> Option<(Id, Id)> {
+        let &[condition, then, otherwise] = &self[id].operands[..] else { return None };
+        let other = if self[id].source? == then { otherwise } else { then };
+        self.op(id).alu().map(|_| (condition, other))
     }
 
     pub(super) fn is_branch(&self, id: Id) -> bool {
@@ -138,9 +152,23 @@ impl<'a> Recorder<'a> {
         let (&Executed { func, instr, .. }, id) = (at, self.history.nodes.len());
         let (occurrence, branch) = (self.occurrences[&(func, instr)], self.branch);
         let root = source.map_or(id, |source| self.history.root(source));
-        let node = Node { func, instr, component, occurrence, row, operands, source, branch, writer: None, root };
+        let formula =
+            source.map_or_else(|| self.formula(at, component, &row, &operands), |it| self.history[it].formula);
+        let node =
+            Node { func, instr, component, occurrence, row, operands, source, branch, writer: None, formula, root };
         self.history.nodes.push(node);
         id
+    }
+
+    fn formula(&self, at: &Executed<'_>, component: u8, row: &Row, operands: &[Id]) -> u64 {
+        let (op, operands) = (at.body.op(at.instr), operands.iter().map(|&operand| self.history[operand].formula));
+        let operands: SmallVec<[u64; 3]> = operands.collect();
+        match op.alu().map(|op| op.signature().is_per_component()) {
+            Some(is_per_component) => fingerprint::of((op.name(), operands, (!is_per_component).then_some(component))),
+            // Its value stands for its attributes, and for what memory held.
+            None if op.intrinsic().is_some() => fingerprint::of((op.name(), operands, component, row.own())),
+            None => fingerprint::of((op.name(), operands, row.own())),
+        }
     }
 
     /// Each component of each source but `data`. A deref stands for its indices, since its own value means nothing.

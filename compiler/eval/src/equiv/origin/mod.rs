@@ -81,7 +81,7 @@ pub(super) fn find(shaders: [&Shader; 2], comparison: &Comparison<'_>, report: &
         let surveys =
             Surveys([0, 1].map(|side| Survey::new(histories[side], histories[1 - side], effects[side].clone())));
         let last_resort = std::iter::once_with(|| lines.map_or(Lead::Lost, |_| surveys.descend_from(&effects)));
-        for lead in surveys.suspect_pairs().take(MAX_PAIRS).map(|pair| surveys.descend(pair)).chain(last_resort) {
+        for lead in surveys.suspect_pairs().take(MAX_PAIRS).map(|start| surveys.descend(start)).chain(last_resort) {
             match lead {
                 Lead::Found(pair) => return surveys.origin(shaders, pair, None),
                 Lead::Within(pair, repair) => return surveys.origin(shaders, pair, Some(repair)),
@@ -210,10 +210,8 @@ impl<'a> Surveys<'a> {
         let pair = pairs().find(differs).or_else(|| pairs().find(|&pair| !is_exactly_equal(pair)));
         let Some(pair) = pair.filter(|_| ours.len() == theirs.len()) else { return Lead::Lost };
         match self.nodes(pair).map(|node| node.source) {
-            [Some(ours), Some(theirs)] if !is_exactly_equal(pair) => {
-                self.step_to([ours, theirs], pair).map_or_else(|lead| lead, |earlier| self.descend(earlier))
-            }
-            _ if self.have_same_opcode(pair) && !self.0[1].history.is_branch(pair[1]) => self.descend(pair),
+            [Some(ours), Some(theirs)] if !is_exactly_equal(pair) => self.descend(self.step_to([ours, theirs], pair)),
+            _ if self.have_same_opcode(pair) && !self.0[1].history.is_branch(pair[1]) => self.descend(Ok(pair)),
             _ => Lead::Lost,
         }
     }

@@ -31,14 +31,17 @@ pub(super) struct Repair {
 
 impl Survey<'_> {
     /// The unsettled values that `last` is computed from, in order and ending with itself. `None` if they are many.
+    ///
+    /// Its own operands need a twin to be left out, since a wrong `fabs` may well give what another value has.
     pub(super) fn unsettled_steps(&self, last: Id) -> Option<Vec<Id>> {
-        let (mut steps, mut pending) = (vec![last], vec![last]);
-        while let Some(id) = pending.pop() {
+        let (mut steps, mut pending) = (vec![last], vec![(last, 0)]);
+        while let Some((id, depth)) = pending.pop() {
             for root in self.history[id].operands.iter().map(|&operand| self.history.root(operand)) {
-                let is_step = !self.facts[root].is_settled && !self.history[root].operands.is_empty();
+                let is_step = !self.facts[root].has_twin && !self.history[root].operands.is_empty();
+                let is_step = is_step && !(self.facts[root].is_settled && depth > 0);
                 if is_step && !steps.contains(&root) {
                     steps.push(root);
-                    pending.push(root);
+                    pending.push((root, depth + 1));
                 }
             }
             if steps.len() > MAX_STEPS {

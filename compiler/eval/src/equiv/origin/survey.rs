@@ -5,7 +5,7 @@
 //! from. Two values with the same support may be counterparts, however they are computed.
 
 use nir_ir::Op;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::history::{History, Id};
@@ -25,6 +25,8 @@ pub(super) struct Facts {
     pub is_shared: bool,
     /// The other shader does the same to the same operands. For a copy, it makes such a copy of the same value.
     pub has_twin: bool,
+    /// The other shader has a value with its formula.
+    pub is_unchanged: bool,
     /// It has a twin, if only in the followed thread, or is shared beyond chance.
     pub is_settled: bool,
     /// It comes from constants alone, as a loop's counter does.
@@ -46,6 +48,7 @@ pub(super) struct Survey<'a> {
 struct Known<'a> {
     history: &'a History<'a>,
     by_key: FxHashMap<u64, Vec<Id>>,
+    formulas: FxHashSet<u64>,
 }
 
 impl<'a> Known<'a> {
@@ -61,7 +64,7 @@ impl<'a> Known<'a> {
                 }
             }
         }
-        Self { history, by_key }
+        Self { history, by_key, formulas: history.nodes.iter().map(|node| node.formula).collect() }
     }
 
     /// Whether a node with that key agrees with `row`. `None` if no node has the key.
@@ -125,7 +128,16 @@ impl<'a> Survey<'a> {
             () if is_settled => Some(Support::from_slice(&[fingerprint::of(node.row.key())])),
             () => self.joint_support(&node.operands),
         };
-        self.facts.push(Facts { is_shared, has_twin, is_settled, is_constant, support, ..Facts::default() });
+        let is_unchanged = other.formulas.contains(&node.formula);
+        self.facts.push(Facts {
+            is_shared,
+            is_unchanged,
+            has_twin,
+            is_settled,
+            is_constant,
+            support,
+            ..Facts::default()
+        });
     }
 
     fn joint_support(&self, operands: &[Id]) -> Option<Support> {
@@ -149,7 +161,7 @@ impl<'a> Survey<'a> {
             if self.facts[id].is_shared && node.row.is_telling() && self.history.has_result(id) {
                 continue;
             }
-            let is_select = node.source.is_some() && self.history.op(id).alu().is_some();
+            let is_select = self.history.selection(id).is_some();
             pending.extend(node.operands.iter().take(if is_select { 1 } else { usize::MAX }).chain(&node.source));
         }
     }
