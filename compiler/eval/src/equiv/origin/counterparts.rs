@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::descent::Next;
 use super::history::Id;
-use super::survey::{Survey, operands_key};
+use super::survey::{Facts, Survey, operands_key};
 use super::{Pair, Surveys};
 use crate::fingerprint;
 
@@ -19,11 +19,24 @@ const MAX_USERS: usize = 12;
 /// How much of an arm of an `if` is looked at to tell it from the other.
 const MAX_ARM_INSTRUCTIONS: usize = 200;
 
+/// Which values are taken to be wrong.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Suspicion {
+    /// Those that have no twin.
+    Strong,
+    /// Those that are written otherwise than before. Small numbers often have a twin by chance.
+    Weak,
+}
+
 impl Survey<'_> {
-    fn is_suspect(&self, id: Id) -> bool {
-        let is_value = self.history[id].source.is_none() && self.history.has_result(id);
-        is_value && !self.facts[id].has_twin && !matches!(self.history.op(id), Op::Const(_) | Op::Undef)
-            || self.history.is_branch(id)
+    fn is_suspect(&self, id: Id, suspicion: Suspicion) -> bool {
+        let (history, Facts { has_twin, is_first_change, .. }) = (self.history, &self.facts[id]);
+        let is_computed = history.root(id) == id && !matches!(history.op(id), Op::Const(_) | Op::Undef);
+        match suspicion {
+            _ if !history.has_result(id) => history.is_branch(id) && suspicion == Suspicion::Strong,
+            Suspicion::Strong => is_computed && !has_twin,
+            Suspicion::Weak => is_computed && *is_first_change,
+        }
     }
 
     /// A value's counterpart has one of these too: its operands, its support, or its opcode with one operand.
@@ -40,37 +53,42 @@ impl Survey<'_> {
 }
 
 impl Surveys<'_> {
-    pub(super) fn suspect_pairs(&self) -> impl Iterator<Item = Next> {
+    pub(super) fn suspect_pairs(&self, suspicion: Suspicion) -> impl Iterator<Item = Next> {
         let [first, second] = &self.0;
         let mut by_key = FxHashMap::<u64, Vec<Id>>::default();
-        for id in (0..first.facts.len()).filter(|&id| first.is_suspect(id)) {
+        for id in (0..first.facts.len()).filter(|&id| first.is_suspect(id, suspicion)) {
             first.keys(id).into_iter().for_each(|key| by_key.entry(key).or_default().push(id));
         }
-        (0..second.facts.len()).filter(|&id| second.is_suspect(id)).filter_map(move |suspect| {
+        (0..second.facts.len()).filter(move |&id| second.is_suspect(id, suspicion)).filter_map(move |suspect| {
             let candidates = second.keys(suspect).into_iter().filter_map(|key| by_key.get(&key));
             let pairs = candidates.flat_map(|ids| ids.iter().take(MAX_CANDIDATES)).map(|&id| [id, suspect]);
             if second.history.is_branch(suspect) {
                 return self.parting(pairs.collect()).map(Ok);
             }
-            pairs.into_iter().find_map(|pair| self.as_counterparts(pair))
+            pairs.into_iter().find_map(|pair| self.as_counterparts(pair, suspicion))
         })
     }
 
     /// Where to start from, if they are counterparts that differ.
-    fn as_counterparts(&self, pair: Pair) -> Option<Next> {
+    fn as_counterparts(&self, pair: Pair, suspicion: Suspicion) -> Option<Next> {
         let ([ours, theirs], rows, ops) = (self.facts(pair), self.rows(pair), self.ops(pair));
         let is_candidate = rows[0].bits == rows[1].bits && !self.0[0].history.is_branch(pair[0]);
         if !is_candidate || !self.differ(pair) || !(ours.is_relevant || theirs.is_relevant) {
             return None;
         }
         let (is_boolean, are_alu) = (rows[0].bits == 1, ops.iter().all(|op| op.alu().is_some()));
-        let needs_no_use = ours.is_relevant && theirs.is_relevant && are_alu && !is_boolean;
+        let needs_no_use =
+            ours.is_relevant && theirs.is_relevant && suspicion == Suspicion::Strong && are_alu && !is_boolean;
         // A select on the way to the use may have passed over the right value.
         let by_use = || self.like_uses(pair).map(|(operands, users)| self.step_to(operands, users));
         if self.have_same_operands(pair) {
             return by_use().or((needs_no_use && !ours.is_shared && !theirs.is_shared).then_some(Ok(pair)));
         }
-        if ours.is_settled && !ours.is_shared || theirs.is_settled || theirs.is_shared && !is_boolean {
+        let may_be_right = match suspicion {
+            Suspicion::Strong => theirs.is_settled || theirs.is_shared && !is_boolean,
+            Suspicion::Weak => ours.has_twin && theirs.has_twin,
+        };
+        if may_be_right {
             return None;
         }
         if self.have_same_support(pair) {
@@ -84,7 +102,10 @@ impl Surveys<'_> {
     fn like_uses(&self, pair: Pair) -> Option<(Pair, Pair)> {
         let [ours, theirs] = self.facts(pair).map(|facts| facts.users.iter().take(MAX_USERS));
         let users = ours.flat_map(|&ours| theirs.clone().map(move |&theirs| [ours, theirs]));
-        users.filter(|&users| self.have_same_opcode(users)).find_map(|users| {
+        users.into_iter().find_map(|users| {
+            if !self.have_same_opcode(users) {
+                return self.phi_passed_over(users).map(|phi| ([phi, users[1]], users));
+            }
             let (mut inputs, second) = (self.operand_pairs(users), self.0[1].history);
             let is_wrong = match self.nodes(users).map(|node| node.source) {
                 _ if second.is_branch(users[1]) => self.crossing(users) <= 0,
@@ -98,6 +119,13 @@ impl Surveys<'_> {
             let operands = inputs.into_iter().find(|&input| self.roots(input) == pair)?;
             (is_wrong && are_alike).then_some((operands, users))
         })
+    }
+
+    /// Where a branch has become a select: the phi after the branch that has the value which the select passes over.
+    fn phi_passed_over(&self, [branch, select]: Pair) -> Option<Id> {
+        let (first, (_, other)) = (self.0[0].history, self.0[1].history.selection(select)?);
+        let mut after = (branch + 1..first.nodes.len()).take_while(|&id| first[id].branch == Some(branch));
+        after.find(|&id| first.op(id).is_phi() && self.agree([id, other]) && self.differ([id, select]))
     }
 
     /// Of the first shader's branches that are like one of the second's, one at which the thread goes another way.

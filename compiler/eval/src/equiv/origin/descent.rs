@@ -52,18 +52,19 @@ impl Surveys<'_> {
             return Err(Lead::Found(pair));
         }
         wrong.sort_by_key(|&operands| self.roots(operands)[1]);
-        let roots = self.roots(wrong[0]);
-        if wrong.iter().all(|&operands| self.roots(operands) == roots) {
-            return self.step_to(wrong[0], pair);
-        }
         let is_tainted = |&operands: &Pair| {
             let roots = self.roots(operands);
-            self.have_same_support(roots)
-                || self.have_same_opcode(roots) && self.facts(roots).iter().all(|it| !it.is_settled)
+            self.have_same_support(roots) || self.have_same_opcode(roots) && !self.facts(roots)[1].is_unchanged
         };
-        match wrong.iter().all(is_tainted) {
-            true => Ok(roots),
-            false => self.step_across(pair),
+        if wrong.iter().all(|&operands| self.roots(operands) == self.roots(wrong[0])) {
+            return self.step_to(wrong[0], pair);
+        }
+        // One fault may reach several operands. If none looks the part, they may only have been put in another order.
+        match wrong.iter().find(|operands| is_tainted(operands)) {
+            Some(&operands) if wrong.iter().all(|it| self.have_same_opcode(self.roots(*it)) || is_tainted(it)) => {
+                self.step_to(operands, pair)
+            }
+            _ => self.step_across(pair),
         }
     }
 
@@ -74,19 +75,28 @@ impl Surveys<'_> {
         }
         let (roots, second) = (self.roots(operands), &self.0[1]);
         let [ours, theirs] = self.facts(roots);
-        let is_rightly_used = |&user: &Id| {
-            let is_other = second.history[user].instr != second.history[users[1]].instr;
-            is_other && second.facts[user].has_twin && second.history.row(user).is_telling()
-        };
+        let (is_like, is_telling) = (self.have_same_opcode(roots), self.rows(roots)[1].is_telling());
         let is_right = match second.history.op(roots[1]) {
-            Op::Const(_) => theirs.is_shared && (ours.is_shared || !self.have_same_opcode(roots)),
-            _ if theirs.is_unchanged => true,
+            Op::Const(_) => theirs.is_shared && (ours.is_shared || !is_like),
+            _ if self.is_beside(roots) && theirs.has_twin && self.rows(roots)[0].is_telling() => true,
+            // A wrong swizzle makes one line the same as its neighbour.
+            _ if theirs.is_unchanged => ours.is_unchanged || !is_like || !theirs.is_repeated,
             _ if !theirs.is_settled => false,
-            _ if theirs.users.iter().any(is_rightly_used) => true,
-            _ if self.have_same_opcode(roots) || self.have_same_operands(roots) => false,
-            _ => self.rows(roots)[1].is_telling() && self.repair(roots).is_none(),
+            Op::Alu(..) if ours.has_twin && theirs.has_twin && !theirs.is_first_change => {
+                is_telling && !ours.is_unchanged
+            }
+            _ => is_telling && !is_like && !self.have_same_operands(roots) && self.repair(roots).is_none(),
         };
         if is_right { Err(Lead::Found(self.wrong_copy(operands).unwrap_or(users))) } else { Ok(roots) }
+    }
+
+    /// Whether another component of the second's vector has the first's value. Then a swizzle may have missed it.
+    fn is_beside(&self, [ours, theirs]: Pair) -> bool {
+        let second = self.0[1].history;
+        let first = theirs - usize::from(second[theirs].component);
+        let components =
+            if second.has_result(theirs) { second.body(theirs).shape(second[theirs].instr).components } else { 0 };
+        (first..first + usize::from(components)).any(|other| self.agree([ours, other]))
     }
 
     /// Of the copies that bring a value to the wrong place, the earliest that the first shader doesn't make.
@@ -94,12 +104,8 @@ impl Surveys<'_> {
         let ([first, second], mut wrong) = (&self.0, None);
         for copy in second.history.copies(operands[1]).take_while(|&id| second.history[id].source.is_some()) {
             let like = first.history.copies(operands[0]).find(|&id| self.have_same_opcode([id, copy]));
-            let component = second.history[copy].component;
-            // Then the fault is with the swizzle that reads it.
-            let mut components = (0..second.history.body(copy).shape(second.history[copy].instr).components)
-                .map(|other| copy - usize::from(component) + usize::from(other));
-            let has_right_one = like.is_none_or(|like| first.history[like].component != component)
-                && components.any(|other| self.agree([operands[0], other]));
+            let is_elsewhere = like.is_none_or(|like| first.history[like].component != second.history[copy].component);
+            let has_right_one = is_elsewhere && self.is_beside([operands[0], copy]);
             if second.facts[copy].has_twin && like.is_none_or(|like| first.facts[like].has_twin) || has_right_one {
                 break;
             }
@@ -130,7 +136,8 @@ impl Surveys<'_> {
             });
         }
         let copies = first.copies(operands[0]).zip(second.copies(operands[1])).map(|(ours, theirs)| [ours, theirs]);
-        let is_copy = |pair: Pair| self.nodes(pair).iter().all(|node| node.source.is_some());
+        // A load is a root if it finds nothing that the thread stored.
+        let is_copy = |pair: Pair| self.nodes(pair).iter().any(|node| node.source.is_some());
         copies.take_while(|&pair| is_copy(pair) && self.have_same_opcode(pair)).find_map(|copies| {
             let mut choices = self.operand_pairs(copies);
             if second.selection(copies[1]).is_some() {

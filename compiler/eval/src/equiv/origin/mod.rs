@@ -21,7 +21,8 @@ use nir_ir::{Func, Instr, Op, Shader, Swizzle};
 use super::comparison::Comparison;
 use super::{Report, Side, Verdict};
 use crate::number;
-use descent::Lead;
+use counterparts::Suspicion;
+use descent::{Lead, Next};
 use history::{History, Id, Node, Recorder};
 use repair::Repair;
 use row::Row;
@@ -80,9 +81,11 @@ pub(super) fn find(shaders: [&Shader; 2], comparison: &Comparison<'_>, report: &
         let effects = [0, 1].map(|side| effects(histories[side], lines.map(|lines| lines[side])));
         let surveys =
             Surveys([0, 1].map(|side| Survey::new(histories[side], histories[1 - side], effects[side].clone())));
-        let last_resort = std::iter::once_with(|| lines.map_or(Lead::Lost, |_| surveys.descend_from(&effects)));
-        for lead in surveys.suspect_pairs().take(MAX_PAIRS).map(|start| surveys.descend(start)).chain(last_resort) {
-            match lead {
+        let suspects = |suspicion| surveys.suspect_pairs(suspicion).take(MAX_PAIRS);
+        let of_effects =
+            std::iter::once_with(|| lines.map_or(Err(Lead::Lost), |_| surveys.differing_effects(&effects)));
+        for start in suspects(Suspicion::Strong).chain(of_effects).chain(suspects(Suspicion::Weak)) {
+            match surveys.descend(start) {
                 Lead::Found(pair) => return surveys.origin(shaders, pair, None),
                 Lead::Within(pair, repair) => return surveys.origin(shaders, pair, Some(repair)),
                 Lead::Elsewhere(others, pair) => {
@@ -198,21 +201,21 @@ impl<'a> Surveys<'a> {
         if fit(&crossed) > fit(&straight) { crossed } else { straight }
     }
 
-    /// Starts from two effects of which neither has a value that the other shader's have.
-    fn descend_from(&self, effects: &[Vec<Id>; 2]) -> Lead {
-        if self.0.iter().any(|survey| survey.history.is_cut_off) {
-            return Lead::Lost;
-        }
-        let ([ours, theirs], is_exactly_equal) = (effects, |pair| self.rows(pair)[0].own() == self.rows(pair)[1].own());
+    /// Where to start from, if the two lines with the differing effect ran equally often.
+    fn differing_effects(&self, [ours, theirs]: &[Vec<Id>; 2]) -> Next {
+        let is_comparable = ours.len() == theirs.len() && !self.0.iter().any(|survey| survey.history.is_cut_off);
         let pairs = || ours.iter().zip(theirs).map(|(&ours, &theirs)| [ours, theirs]);
-        let differs =
-            |pair: &Pair| self.differ(*pair) || self.operand_pairs(*pair).into_iter().any(|it| self.differ(it));
-        let pair = pairs().find(differs).or_else(|| pairs().find(|&pair| !is_exactly_equal(pair)));
-        let Some(pair) = pair.filter(|_| ours.len() == theirs.len()) else { return Lead::Lost };
+        let has_other_bits = |pair| self.rows(pair)[0].own() != self.rows(pair)[1].own();
+        let has_other_operands =
+            |pair| self.have_same_opcode(pair) && self.operand_pairs(pair).into_iter().any(|it| self.differ(it));
+        let pair = pairs()
+            .find(|&pair| self.differ(pair) || has_other_operands(pair))
+            .or_else(|| pairs().find(|&it| has_other_bits(it)));
+        let pair = pair.filter(|pair| is_comparable && !self.0[1].history.is_branch(pair[1])).ok_or(Lead::Lost)?;
         match self.nodes(pair).map(|node| node.source) {
-            [Some(ours), Some(theirs)] if !is_exactly_equal(pair) => self.descend(self.step_to([ours, theirs], pair)),
-            _ if self.have_same_opcode(pair) && !self.0[1].history.is_branch(pair[1]) => self.descend(Ok(pair)),
-            _ => Lead::Lost,
+            [Some(ours), Some(theirs)] if has_other_bits(pair) => self.step_to([ours, theirs], pair),
+            _ if self.have_same_opcode(pair) => Ok(pair),
+            _ => Err(Lead::Lost),
         }
     }
 

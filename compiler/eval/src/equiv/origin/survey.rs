@@ -27,6 +27,10 @@ pub(super) struct Facts {
     pub has_twin: bool,
     /// The other shader has a value with its formula.
     pub is_unchanged: bool,
+    /// It is not, though all its operands are.
+    pub is_first_change: bool,
+    /// Another instruction of its own shader has its formula too.
+    pub is_repeated: bool,
     /// It has a twin, if only in the followed thread, or is shared beyond chance.
     pub is_settled: bool,
     /// It comes from constants alone, as a loop's counter does.
@@ -77,7 +81,7 @@ impl<'a> Known<'a> {
 fn computation(history: &History<'_>, id: Id) -> u64 {
     let (node, name) = (&history[id], history.op(id).name());
     match node.source {
-        Some(_) => fingerprint::of((name, node.component, history.row(id).key())),
+        Some(_) => fingerprint::of((name, node.component, node.formula)),
         None => fingerprint::of((name, operands_key(history, id), node.row.key())),
     }
 }
@@ -94,6 +98,7 @@ impl<'a> Survey<'a> {
         for id in 0..history.nodes.len() {
             survey.add(id, &known);
         }
+        survey.mark_repeated();
         survey.mark_relevant(effects);
         survey
     }
@@ -129,9 +134,13 @@ impl<'a> Survey<'a> {
             () => self.joint_support(&node.operands),
         };
         let is_unchanged = other.formulas.contains(&node.formula);
+        let is_kept =
+            |&operand: &Id| self.of(operand).is_unchanged || matches!(history.op(history.root(operand)), Op::Const(_));
+        let is_first_change = !is_unchanged && node.operands.iter().all(is_kept);
         self.facts.push(Facts {
             is_shared,
             is_unchanged,
+            is_first_change,
             has_twin,
             is_settled,
             is_constant,
@@ -148,6 +157,16 @@ impl<'a> Survey<'a> {
         support.sort_unstable();
         support.dedup();
         (support.len() <= MAX_SUPPORT).then_some(support)
+    }
+
+    fn mark_repeated(&mut self) {
+        let (history, mut firsts) = (self.history, FxHashMap::default());
+        for id in (0..history.nodes.len()).filter(|&id| history.root(id) == id) {
+            let first = *firsts.entry(history[id].formula).or_insert(id);
+            if (history[first].instr, history[first].component) != (history[id].instr, history[id].component) {
+                (self.facts[first].is_repeated, self.facts[id].is_repeated) = (true, true);
+            }
+        }
     }
 
     /// Walks back to the values that are surely right. Any earlier branch may matter, if only by what it skipped.
