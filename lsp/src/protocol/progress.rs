@@ -22,7 +22,10 @@ const QUIET_START: Duration = Duration::from_millis(400);
 const INTERVAL: Duration = Duration::from_millis(200);
 
 /// The indicator goes away when this is dropped.
-pub(super) struct Progress(watch::Sender<(usize, usize)>);
+pub(super) struct Progress(watch::Sender<State>);
+
+/// How much is done, of how much, and what to say in place of those numbers.
+type State = (usize, usize, Option<String>);
 
 /// What each indicator's button stops.
 #[derive(Default)]
@@ -34,7 +37,7 @@ pub(super) struct Indicators {
 impl Progress {
     /// With `work`, the user can cancel it.
     pub(super) fn new(session: &Session, title: &'static str, work: Option<AbortHandle>) -> Self {
-        let (sender, receiver) = watch::channel((0, 0));
+        let (sender, receiver) = watch::channel(State::default());
         if session.abilities().progress {
             tokio::spawn(session.indicators.clone().show(session.client.clone(), title, work, receiver));
         }
@@ -42,7 +45,11 @@ impl Progress {
     }
 
     pub(super) fn report(&self, done: usize, total: usize) {
-        self.0.send_replace((done, total));
+        self.0.send_replace((done, total, None));
+    }
+
+    pub(super) fn describe(&self, done: usize, total: usize, message: String) {
+        self.0.send_replace((done, total, Some(message)));
     }
 }
 
@@ -56,7 +63,7 @@ impl Indicators {
         client: Client,
         title: &'static str,
         work: Option<AbortHandle>,
-        state: watch::Receiver<(usize, usize)>,
+        state: watch::Receiver<State>,
     ) {
         let is_running = || state.has_changed().is_ok();
         tokio::time::sleep(QUIET_START).await;
@@ -74,9 +81,10 @@ impl Indicators {
         let begin = WorkDoneProgressBegin { title: title.into(), cancellable, message: None, percentage: Some(0) };
         send(WorkDoneProgress::Begin(begin)).await;
         while is_running() {
-            let (done, total) = *state.borrow();
+            let (done, total, message) = state.borrow().clone();
             if let Some(percentage) = (100 * done).checked_div(total) {
-                let (message, percentage) = (Some(format!("{done} of {total}")), Some(percentage as u32));
+                let (message, percentage) =
+                    (message.or_else(|| Some(format!("{done} of {total}"))), Some(percentage as u32));
                 send(WorkDoneProgress::Report(WorkDoneProgressReport { message, percentage, cancellable })).await;
             }
             tokio::time::sleep(INTERVAL).await;

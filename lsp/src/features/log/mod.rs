@@ -13,6 +13,7 @@ pub(crate) mod diff;
 mod judge;
 mod outline;
 mod pipeline;
+pub(crate) mod reduce;
 pub(crate) mod search;
 mod skeleton;
 mod state_passes;

@@ -32,7 +32,7 @@ const PREVIEW: &str = "nir.preview";
 type Query = fn(&Call) -> Result<Value>;
 
 /// The commands that only answer, each with the title of its progress.
-const QUERIES: [(&str, &str, Query); 11] = [
+const QUERIES: [(&str, &str, Query); 12] = [
     ("nir.passes", "Trying the passes", queries::passes),
     ("nir.passDiff", "Running the pass", queries::pass_diff),
     (PREVIEW, "Compiling", queries::preview),
@@ -42,6 +42,7 @@ const QUERIES: [(&str, &str, Query); 11] = [
     ("nir.log", "Listing the passes", queries::log),
     ("nir.logDiff", "Comparing two copies", queries::log_diff),
     ("nir.logValues", "Running both copies", queries::log_values),
+    ("nir.logReduce", "Reducing the pair", queries::log_reduce),
     ("nir.firstInvalid", "Validating each pass", |call| queries::search(call, Fault::Invalid)),
     ("nir.firstBehaviourChange", "Running each pass's shader", |call| queries::search(call, Fault::BehaviourChange)),
 ];

@@ -130,6 +130,20 @@ pub(super) fn run_log_values(call: &Call) -> Result<log::values::Values> {
     values.map_err(|reason| request_failed(call.about_file(&reason)))
 }
 
+pub(super) fn log_reduce(call: &Call) -> Result<Value> {
+    call.shader_result(run_log_reduce(call)?)
+}
+
+pub(super) fn run_log_reduce(call: &Call) -> Result<log::reduce::Reduced> {
+    let on_progress = |nir_reduce::Progress { tests, instructions, original, .. }| {
+        let message = format!("{instructions} of {original} instructions left after {}", nir_ir::count(tests, "test"));
+        call.progress.describe(original.saturating_sub(instructions), original, message);
+    };
+    let reduced = log::reduce::of_pass(&call.document, call.index()?, &call.cancel, &on_progress);
+    call.cancel.check()?;
+    reduced.map_err(|reason| request_failed(call.about_file(&reason)))
+}
+
 pub(super) fn search(call: &Call, fault: Fault) -> Result<Value> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]

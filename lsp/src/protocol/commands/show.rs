@@ -97,7 +97,11 @@ fn prepare(call: &Call) -> Result<Showing> {
             message = Some(call.about_file(&values.summary));
             ("values.diff".into(), values.diff.unified)
         }
-        View::LogReduce => return Err(request_failed("this build cannot reduce a pair")),
+        View::LogReduce => {
+            let reduced = queries::run_log_reduce(call)?;
+            message = Some(call.about_file(&reduced.summary));
+            ("reduced.nir".into(), reduced.text)
+        }
         View::Trace(_) | View::StopTrace => return Err(Error::internal_error()),
         View::FirstInvalid => return search(call, Fault::Invalid),
         View::FirstBehaviourChange => return search(call, Fault::BehaviourChange),

@@ -24,7 +24,7 @@ const MAX_ARM_INSTRUCTIONS: usize = 200;
 pub(super) enum Suspicion {
     /// Those that have no twin.
     Strong,
-    /// Those that are written otherwise than before. Small numbers often have a twin by chance.
+    /// Also those that are written otherwise than before. Small numbers often have a twin by chance.
     Weak,
 }
 
@@ -35,7 +35,7 @@ impl Survey<'_> {
         match suspicion {
             _ if !history.has_result(id) => history.is_branch(id) && suspicion == Suspicion::Strong,
             Suspicion::Strong => is_computed && !has_twin,
-            Suspicion::Weak => is_computed && *is_first_change,
+            Suspicion::Weak => is_computed && (*is_first_change || !has_twin),
         }
     }
 
@@ -95,7 +95,9 @@ impl Surveys<'_> {
             return by_use().or_else(|| (needs_no_use && self.repair(pair).is_some()).then_some(Ok(pair)));
         }
         let differing = || self.operand_pairs(pair).into_iter().filter(|&operands| !self.agree(operands)).count();
-        (self.have_same_opcode(pair) && differing() == 1).then(by_use)?
+        // `x + 1` and `x + 64` may both be right, so this is weak. But only here can a wrong condition be found.
+        let is_enough = suspicion == Suspicion::Weak || is_boolean;
+        (is_enough && self.have_same_opcode(pair) && differing() == 1).then(by_use)?
     }
 
     /// An instruction of each shader that takes them in the same place and goes wrong by it, after those operands.

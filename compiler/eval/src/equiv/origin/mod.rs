@@ -69,7 +69,9 @@ pub(super) fn find(shaders: [&Shader; 2], comparison: &Comparison<'_>, report: &
     else {
         return None;
     };
-    let (mut threads, mut tried, mut fallback) = (VecDeque::from([example.thread]), Vec::new(), None);
+    // If an address is wrong, the thread that the difference shows in may only be the one that was overwritten.
+    let mut threads = VecDeque::from([0, 1, 6].map(|lane| example.thread ^ lane));
+    let (mut tried, mut fallback) = (Vec::new(), None);
     while let Some(thread) = threads.pop_front().filter(|_| tried.len() < MAX_THREADS) {
         tried.push(thread);
         let [mut first, mut second] = comparison.shaders().map(|shader| Recorder::new(shader, thread));
