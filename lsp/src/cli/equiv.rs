@@ -14,8 +14,6 @@ use super::{Failure, Format, Outcome, Status, print};
 use crate::document::Shader;
 use crate::features::origin::{self, Origin};
 
-const SIDES: [Side; 2] = [Side::First, Side::Second];
-
 /// Run two shaders on generated inputs, and compare their effects
 #[derive(clap::Args)]
 pub(super) struct Equiv {
@@ -101,6 +99,7 @@ impl Answer<'_> {
         if let Verdict::Different(counterexample) = &self.report.verdict {
             text += &self.describe_difference(counterexample);
         }
+        text += &self.describe_coverage();
         for assumption in &self.report.assumptions {
             _ = writeln!(text, "assuming that {assumption}");
         }
@@ -109,7 +108,7 @@ impl Answer<'_> {
 
     fn describe_difference(&self, Counterexample { observations, others, inputs, .. }: &Counterexample) -> String {
         let mut text = String::new();
-        for (side, observation) in SIDES.into_iter().zip(observations) {
+        for (side, observation) in Side::BOTH.into_iter().zip(observations) {
             _ = writeln!(text, "  {}: {}", self.place(side, observation.line), observation.action);
         }
         text += &self.describe_origin().unwrap_or_default();
@@ -145,6 +144,34 @@ impl Answer<'_> {
         )
     }
 
+    /// Empty if a difference or a failure cut the runs short.
+    fn describe_coverage(&self) -> String {
+        let [first, second] = &self.report.coverage;
+        let is_shown = match self.report.verdict {
+            Verdict::NoDifference { .. } => first.effects + second.effects > 0,
+            Verdict::Different(_) => false,
+            Verdict::Undecided(_) => first.reached + first.branches_taken > 0,
+        };
+        match is_shown {
+            false => String::new(),
+            true if first.to_string() == second.to_string() => format!("the runs reached {first} in each shader\n"),
+            true => format!("the runs reached {first} in the first shader, and {second} in the second\n"),
+        }
+    }
+
+    fn coverage_json(&self, side: Side) -> Value {
+        let coverage = &self.report.coverage[side as usize];
+        json!({
+            "effects": coverage.effects,
+            "reached": coverage.reached,
+            "unreachable": coverage.unreachable,
+            "unchanged": coverage.unchanged,
+            "missed": coverage.missed.iter().map(|&line| self.line(side, line)).collect::<Value>(),
+            "branches": coverage.branches,
+            "branchesTaken": coverage.branches_taken,
+        })
+    }
+
     fn json(&self) -> Value {
         let counterexample = match &self.report.verdict {
             Verdict::Different(counterexample) => self.counterexample_json(counterexample),
@@ -155,12 +182,13 @@ impl Answer<'_> {
             "origin": self.origin_json(),
             "message": self.headline(),
             "counterexample": counterexample,
+            "coverage": Side::BOTH.map(|side| self.coverage_json(side)),
             "assumptions": self.report.assumptions,
         })
     }
 
     fn counterexample_json(&self, example: &Counterexample) -> Value {
-        let observations = SIDES.map(|side| {
+        let observations = Side::BOTH.map(|side| {
             let observation = &example.observations[side as usize];
             json!({ "action": observation.action, "line": observation.line.map(|line| self.line(side, line)) })
         });

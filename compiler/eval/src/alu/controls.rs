@@ -13,6 +13,7 @@ pub struct FloatControls {
     flushing_sizes: BitSizes,
     truncating_sizes: BitSizes,
     preserving_sizes: BitSizes,
+    pub(crate) mode: FloatMode,
 }
 
 impl From<FloatMode> for FloatControls {
@@ -21,6 +22,7 @@ impl From<FloatMode> for FloatControls {
             flushing_sizes: mode.flushes_denormals,
             truncating_sizes: mode.rounds_toward_zero,
             preserving_sizes: mode.preserves_signed_zero | mode.preserves_infinity | mode.preserves_nan,
+            mode,
         }
     }
 }

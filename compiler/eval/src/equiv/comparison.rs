@@ -2,27 +2,36 @@
 
 use nir_ir::Shader;
 
+use super::coverage::Reach;
 use super::effects::{Effects, Suspect};
+use super::fragment::Completed;
 use super::freedom::{Choice, Freedom};
 use super::inputs::{self, Inputs};
 use super::interface::Interface;
+use super::latitude::{self, Latitude, Latitudes};
+use super::pace::Pace;
 use super::replay::{Replay, Scale};
 use super::subject::{Run, Subject};
 use super::{Counterexample, Doubt, Options, Side};
+use crate::RunError;
 use crate::interpreter::Observer;
 
 /// For one workgroup of the first shader, with integers of any size.
 pub(super) const ENOUGH_STEPS: u64 = 2_000_000;
 /// Likewise, with tiny ones.
 pub(super) const MAX_STEPS: u64 = 50_000_000;
+/// Likewise, for a shader whose loops are long but were seen to have a bound.
+const LONGEST_STEPS: u64 = 500_000_000;
 /// The second shader counts as endless if it takes this many times the first one's steps, and [`ENOUGH_STEPS`] more.
 const MAX_SLOWDOWN: u64 = 30;
 
 pub(super) struct Comparison<'a> {
     pub subjects: [Subject<'a>; 2],
     pub interface: &'a Interface<'a>,
+    pub fragments: Option<&'a Completed>,
     pub options: Options<'a>,
     constants: Vec<u64>,
+    has_exact_arithmetic: bool,
 }
 
 /// What came of one set of inputs.
@@ -35,10 +44,16 @@ pub(super) enum Finding {
     Differed(Box<Counterexample>, Replay),
     /// The first shader doesn't work on these inputs.
     Unfit(Doubt),
+    /// A shader's loops are too long for so many threads, but they end.
+    Long,
 }
 
 impl<'a> Comparison<'a> {
-    pub(super) fn new(interface: &'a Interface<'a>, options: Options<'a>) -> Result<Self, Doubt> {
+    pub(super) fn new(
+        interface: &'a Interface<'a>,
+        fragments: Option<&'a Completed>,
+        options: Options<'a>,
+    ) -> Result<Self, Doubt> {
         let shaders = interface.shaders();
         if let [Some(first), Some(second)] = shaders.map(|shader| shader.header.stage())
             && first != second
@@ -55,7 +70,9 @@ impl<'a> Comparison<'a> {
             Ok(subject)
         };
         let subjects = [subject(Side::First)?, subject(Side::Second)?];
-        Ok(Self { subjects, interface, options, constants: inputs::constants(shaders) })
+        let (constants, has_exact_arithmetic) =
+            (inputs::constants(shaders), latitude::has_exact_arithmetic(shaders[0]));
+        Ok(Self { subjects, interface, fragments, options, constants, has_exact_arithmetic })
     }
 
     pub(super) fn shaders(&self) -> [&'a Shader; 2] {
@@ -63,7 +80,10 @@ impl<'a> Comparison<'a> {
     }
 
     pub(super) fn inputs(&self, replay: &Replay) -> Inputs<'_> {
-        Inputs::new(replay, &self.constants, self.options.given)
+        let mut inputs = Inputs::new(replay, &self.constants, self.options.given);
+        // What a NaN leaves open is not followed from stage to stage.
+        inputs.is_ordinary = !self.options.linked.is_empty();
+        inputs
     }
 
     /// Runs one shader as the comparison does. The first to ask for an input decides it, so the first shader goes first.
@@ -76,27 +96,82 @@ impl<'a> Comparison<'a> {
         self.run(side, inputs, usual(inputs), observers)
     }
 
-    /// Adds the first shader's steps to `steps`.
-    pub(super) fn try_inputs(&self, inputs: &mut Inputs<'_>, steps: &mut u64) -> Result<Finding, Doubt> {
-        let first = self.observe(Side::First, inputs, &mut [])?;
+    /// Notes in `reach` what each shader gets to, and adds the first one's steps to `steps`.
+    pub(super) fn try_inputs(
+        &self,
+        inputs: &mut Inputs<'_>,
+        [first_reach, second_reach]: &mut [Reach; 2],
+        steps: &mut u64,
+    ) -> Result<Finding, Doubt> {
+        let first = self.observe(Side::First, inputs, &mut [first_reach])?;
         if let Some(endless) = &first.endless {
             *steps += usual(inputs).max_steps;
-            return Ok(Finding::Unfit(Doubt::of(Side::First, endless)));
+            return self.judge_length(inputs, endless);
         }
         *steps += first.steps;
-        let run = Run { max_steps: (MAX_SLOWDOWN * first.steps + ENOUGH_STEPS).min(4 * MAX_STEPS), ..usual(inputs) };
-        let second = self.run(Side::Second, inputs, run, &mut [])?;
+        let max_steps = (MAX_SLOWDOWN * first.steps + ENOUGH_STEPS).min(4 * MAX_STEPS);
+        let run = if inputs.scale == Scale::Sparse { usual(inputs) } else { Run { max_steps, ..usual(inputs) } };
+        let second = self.run(Side::Second, inputs, run, &mut [second_reach])?;
+        if second.endless.is_some()
+            && inputs.scale == Scale::Tame
+            && self.forecast(Side::Second, inputs, max_steps)?.is_some_and(|needed| needed <= LONGEST_STEPS)
+        {
+            return Ok(Finding::Long);
+        }
         if let Some(fault) = self.interface.misplaced([&first.visits, &second.visits]) {
             let example = Counterexample { run: inputs.seed.saturating_add(1), ..fault };
             return Ok(Finding::Differed(Box::new(example), inputs.replay(&[])));
         }
-        let mut suspects = first.differences(&second);
+        self.judge_differences(inputs, run, [&first, &second])
+    }
+
+    /// What to make of a run of the first shader that was stopped.
+    fn judge_length(&self, inputs: &Inputs<'_>, stop: &RunError) -> Result<Finding, Doubt> {
+        let needed = match inputs.scale {
+            Scale::Free => None,
+            Scale::Tame => self.forecast(Side::First, inputs, MAX_STEPS)?,
+            Scale::Sparse => Some(u64::MAX),
+        };
+        let doubt = Doubt::of(Side::First, stop);
+        Ok(match needed {
+            None => Finding::Unfit(doubt),
+            Some(..=LONGEST_STEPS) => Finding::Long,
+            Some(_) => {
+                let reason = format!("the first shader's loops are bounded, but take more than {LONGEST_STEPS} steps");
+                Finding::Unfit(Doubt { reason, ..doubt })
+            }
+        })
+    }
+
+    /// About how many steps a [sparse](Scale::Sparse) run takes, judging by its first `max_steps`. `None` if no end is in
+    /// sight.
+    fn forecast(&self, side: Side, inputs: &Inputs<'_>, max_steps: u64) -> Result<Option<u64>, Doubt> {
+        let (mut inputs, mut pace) =
+            (self.inputs(&Replay { scale: Scale::Sparse, ..inputs.replay(&[]) }), Pace::default());
+        if side == Side::Second {
+            self.observe(Side::First, &mut inputs, &mut [])?;
+        }
+        let run = Run { max_steps, ..usual(&inputs) };
+        let effects = self.run(side, &mut inputs, run, &mut [&mut pace])?;
+        let estimate = || pace.remaining_factor().map(|factor| (factor * max_steps as f64) as u64);
+        Ok(if effects.endless.is_some() { estimate() } else { Some(effects.steps) })
+    }
+
+    /// Sets aside each difference that NIR allows.
+    fn judge_differences(&self, inputs: &mut Inputs<'_>, run: Run, runs: [&Effects; 2]) -> Result<Finding, Doubt> {
+        let [first, second] = runs;
+        let mut suspects = first.differences(second);
         if let Some(stray) = first.stray_store.clone().filter(|_| !suspects.is_empty()) {
             return Ok(Finding::Unfit(Doubt::of(Side::First, &stray)));
         }
-        let (values, mut excused) = (first.len().max(suspects.len()), 0);
-        let mut idle = Vec::new();
-        for (side, choice) in Choice::variations(inputs.seed) {
+        let (values, differing) = (first.len().max(suspects.len()), suspects.len());
+        let mut latitudes = Latitudes::new(self.subjects[0].program.float_controls.mode, inputs.has_edges());
+        if differing > 0 && (inputs.has_edges() || self.has_exact_arithmetic) {
+            self.observe(Side::First, inputs, &mut [&mut latitudes])?;
+            suspects.retain(|suspect| latitudes.at(suspect.location, runs) != Latitude::Open);
+        }
+        let (mut excused, mut idle) = (differing - suspects.len(), Vec::new());
+        for (side, choice) in Choice::variations(inputs.seed, self.options.conversions_are_loose) {
             if suspects.is_empty() {
                 break;
             }
@@ -111,12 +186,16 @@ impl<'a> Comparison<'a> {
             }
             idle.extend((!varied.took_liberty).then_some((side, choice.freedom)));
             let before = suspects.len();
-            suspects.retain_mut(|suspect| !suspect.is_excused_by(&varied, side, choice.freedom));
+            suspects.retain(|suspect| {
+                // That the second shader may round otherwise is no excuse where the first is exact.
+                side == Side::Second && latitudes.at(suspect.location, runs) == Latitude::Exact
+                    || !suspect.is_excused_by(&varied, side, choice.freedom)
+            });
             excused += if choice.freedom == Some(Freedom::Rounding) { 0 } else { before - suspects.len() };
         }
         match suspects.iter().min_by_key(|suspect| suspect.order) {
             None => Ok(Finding::Agreed { values, excused }),
-            Some(suspect) => self.explain(suspect, suspects.len(), inputs, &second),
+            Some(suspect) => self.explain(suspect, suspects.len(), inputs, second),
         }
     }
 
@@ -151,6 +230,10 @@ impl<'a> Comparison<'a> {
 
 /// A run that makes the usual choices, and watches no thread.
 pub(super) fn usual(inputs: &Inputs<'_>) -> Run {
-    let max_steps = if inputs.scale == Scale::Free { ENOUGH_STEPS } else { MAX_STEPS };
+    let max_steps = match inputs.scale {
+        Scale::Free => ENOUGH_STEPS,
+        Scale::Tame => MAX_STEPS,
+        Scale::Sparse => LONGEST_STEPS,
+    };
     Run { choice: Choice::usual(inputs.seed), max_steps, watched: None }
 }

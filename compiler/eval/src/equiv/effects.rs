@@ -69,7 +69,7 @@ pub(super) struct Effects {
 
 /// A location at which two runs differ.
 pub(super) struct Suspect {
-    location: Location,
+    pub location: Location,
     bits: u8,
     initial: Option<u64>,
     values: [Option<u64>; 2],
@@ -127,6 +127,7 @@ impl Suspect {
         let as_float = |value: Option<u64>| Some(float::to_f64(self.bits, value.filter(|_| self.bits >= 16)?));
         match [usual, other, self.values[0], self.values[1]].map(as_float) {
             _ if usual == other => false,
+            _ if side == Side::First && self.stays_nan(other) => false,
             [Some(usual), Some(other), Some(first), Some(second)] if freedom == Some(Freedom::Rounding) => {
                 let spread = (usual - other).abs();
                 let is_stable = spread <= usual.abs() * UNSTABLE_SHARE;
@@ -134,6 +135,18 @@ impl Suspect {
             }
             _ => true,
         }
+    }
+
+    /// Whether the first shader's value, or a half of it, is a NaN also as `varied`, and the second one's is none.
+    fn stays_nan(&self, varied: Option<u64>) -> bool {
+        let ([Some(first), Some(second)], Some(varied)) = (self.values, varied) else { return false };
+        let parts = [(self.bits, 0), (16, 0), (16, 16)].into_iter().take(if self.bits == 32 { 3 } else { 1 });
+        // Small negative integers have the bits of a NaN too, so only those that arithmetic gives count.
+        parts.filter(|&(bits, _)| bits >= 16).any(|(bits, shift)| {
+            let size = |value: u64| crate::alu::truncate(value >> shift, bits - 1);
+            let is_computed_nan = |value| size(value) & !1 == size(float::from_f64(bits, f64::NAN) << shift);
+            is_computed_nan(first) && is_computed_nan(varied) && !float::to_f64(bits, size(second)).is_nan()
+        })
     }
 
     pub(super) fn describe(&self, runs: [&Effects; 2]) -> (String, [Observation; 2]) {

@@ -1,9 +1,10 @@
 //! What NIR leaves open, and making those choices in other ways.
 
-use nir_ir::ops::{AluOp, Kind};
-use nir_ir::{AluFlags, Op, float};
+use nir_ir::ops::AluOp;
+use nir_ir::{AluFlags, float};
 
 use super::Side;
+use super::computation::{Computation, Precision};
 use crate::alu::{self, FloatControls, Source};
 use crate::fingerprint;
 use crate::interpreter::{Launch, Site};
@@ -14,10 +15,12 @@ const ROUNDS: u32 = 12;
 const ORDER_ROUNDS: u32 = 2;
 /// How near two floats must be, as a share of their size or of 1, for rounding to be all that parts them.
 const CLOSE: f64 = 1.0 / 4096.0;
+/// How much larger than its operands a step within one instruction is taken to be, at most.
+const MAX_STEP_GROWTH: f64 = 16.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Freedom {
-    /// The last bits of a float that had to be rounded, and the sign of a zero, unless the instruction is exact.
+    /// The last bits of a float that had to be rounded, and the sign of a zero, as far as the instruction leaves them open.
     Rounding,
     /// Undefined values and results, and arithmetic on infinities and NaNs that are not to be preserved.
     Undefined,
@@ -31,6 +34,8 @@ pub(super) struct Choice {
     /// What it varies.
     pub freedom: Option<Freedom>,
     pub took_liberty: bool,
+    side: Side,
+    conversions_are_loose: bool,
     run: u32,
     round: u32,
     draws: u64,
@@ -38,17 +43,35 @@ pub(super) struct Choice {
 
 impl Choice {
     pub(super) fn usual(run: u32) -> Self {
-        Self { freedom: None, took_liberty: false, run, round: 0, draws: 0 }
+        Self {
+            freedom: None,
+            took_liberty: false,
+            side: Side::First,
+            conversions_are_loose: false,
+            run,
+            round: 0,
+            draws: 0,
+        }
     }
 
     /// Only rounding is varied in the second shader: it may not add undefined values or races of its own.
-    pub(super) fn variations(run: u32) -> impl Iterator<Item = (Side, Self)> {
+    pub(super) fn variations(run: u32, conversions_are_loose: bool) -> impl Iterator<Item = (Side, Self)> {
         use {Freedom::*, Side::*};
         let round = move |round| {
             let kinds = [(First, Rounding), (Second, Rounding), (First, Undefined), (First, Order)].into_iter();
             let kinds = kinds.filter(move |&(_, freedom)| freedom != Order || (1..=ORDER_ROUNDS).contains(&round));
             kinds.map(move |(side, freedom)| {
-                (side, Self { freedom: Some(freedom), took_liberty: freedom == Order, round, ..Self::usual(run) })
+                (
+                    side,
+                    Self {
+                        freedom: Some(freedom),
+                        took_liberty: freedom == Order,
+                        side,
+                        conversions_are_loose,
+                        round,
+                        ..Self::usual(run)
+                    },
+                )
             })
         };
         (0..ROUNDS).flat_map(round)
@@ -114,38 +137,54 @@ impl Choice {
         sources: &[Source<'_>],
         results: &mut [u64],
     ) {
-        let Op::Alu(op, flags) = *site.body.op(site.instr) else { return };
-        let flags = sources.iter().fold(flags, |flags, source| flags | controls.demands(source.bits));
-        let computation = Computation { op, flags, bits: site.body.shape(site.instr).bits, sources };
+        let computation = self.freedom.and_then(|_| Computation::of(site.body, site.instr, controls.mode));
+        let Some(computation) = computation.map(|computation| computation.on(sources)) else { return };
+        let can_tie = matches!(computation.op, AluOp::feq | AluOp::fneu) && computation.precision() != Precision::Exact;
         match self.freedom {
-            Some(Freedom::Rounding) if computation.gives_float() && !flags.contains(AluFlags::EXACT) => {
-                self.round_otherwise(&computation, results);
-            }
-            Some(Freedom::Rounding) if matches!(op, AluOp::feq | AluOp::fneu) && !flags.contains(AluFlags::EXACT) => {
-                self.make_ties(sources, results);
-            }
+            Some(Freedom::Rounding) if computation.converts_integer() && !self.conversions_are_loose => {}
+            Some(Freedom::Rounding) if computation.gives_float() => self.round_otherwise(&computation, results),
+            Some(Freedom::Rounding) if can_tie => self.make_ties(sources, results),
             Some(Freedom::Undefined) => self.replace_undefined(&computation, results),
             _ => {}
         }
     }
 
     fn round_otherwise(&mut self, computation: &Computation<'_>, results: &mut [u64]) {
-        let (bits, precise) = (computation.bits, computation.at_double_precision(results.len()));
+        let (bits, precision) = (computation.bits, computation.precision());
+        let precise = (precision == Precision::Approximate).then(|| computation.at_double_precision(results.len()));
         let error = match bits {
             16 => 2_f64.powi(-8),
             32 => 2_f64.powi(-20 + 2 * (self.round % 3) as i32),
             _ => 2_f64.powi(-46),
         };
-        for (index, result) in results.iter_mut().enumerate() {
-            let value = float::to_f64(bits, *result);
-            // With nothing to check it against, a float counts as rounded unless its last bits are clear.
-            let is_exact =
-                precise.as_ref().map_or(result.trailing_zeros() >= u32::from(bits / 4), |it| it[index] == value);
+        for index in 0..results.len() {
+            let value = float::to_f64(bits, results[index]);
+            // What the error is a share of.
+            let scale = match &precise {
+                Some(Some(precise)) if precise[index] == value => 0.0,
+                // With nothing to check it against, a float counts as rounded unless its last bits are clear.
+                Some(None) if results[index].trailing_zeros() >= u32::from(bits / 4) => 0.0,
+                Some(_) => value,
+                // The first shader's steps may be taken apart, but the second's may not be put together.
+                None if precision == Precision::Stepwise && self.side == Side::First => {
+                    let floats = computation.floats(results, index);
+                    let largest = floats.iter().fold(0.0, |largest, (it, _)| it.abs().max(largest));
+                    largest * largest.clamp(1.0, MAX_STEP_GROWTH)
+                }
+                None => 0.0,
+            };
             let has_open_sign = value == 0.0 && !computation.flags.contains(AluFlags::PRESERVE_SIGNED_ZERO);
-            if value.is_finite() && (!is_exact || has_open_sign) && self.uses(Freedom::Rounding) {
-                let jitter = self.jitter();
-                *result =
-                    float::from_f64(bits, if value == 0.0 { 0.0 * jitter } else { value * (1.0 + error * jitter) });
+            if has_open_sign && self.uses(Freedom::Rounding) {
+                // Chance alone would leave one of many zeros as it is in every round.
+                let sign = [-1.0, 1.0].get(self.round as usize).copied().unwrap_or_else(|| self.jitter());
+                results[index] = float::from_f64(bits, 0.0 * sign);
+            } else if value.is_finite()
+                && value != 0.0
+                && scale != 0.0
+                && scale.is_finite()
+                && self.uses(Freedom::Rounding)
+            {
+                results[index] = float::from_f64(bits, value + scale * error * self.jitter());
             }
         }
     }
@@ -155,79 +194,26 @@ impl Choice {
         let [a, b] = sources else { return };
         for ((&left, &right), result) in a.components.iter().zip(b.components).zip(results) {
             let (left, right) = (float::to_f64(a.bits, left), float::to_f64(b.bits, right));
-            let is_close = left != right && (left - right).abs() < CLOSE * left.abs().max(1.0);
-            if is_close && self.uses(Freedom::Rounding) {
+            if left != right && are_close(left, right) && self.uses(Freedom::Rounding) {
                 *result ^= self.draw() & 1;
             }
         }
     }
 
     fn replace_undefined(&mut self, computation: &Computation<'_>, results: &mut [u64]) {
-        let Computation { op, bits, flags, .. } = *computation;
-        let count = results.len();
-        for (index, result) in results.iter_mut().enumerate() {
-            let sources = computation.sources_of(index);
-            let floats = op.signature().inputs.iter().zip(&sources).filter(|(input, _)| input.ty.kind == Kind::Float);
-            let floats = floats.flat_map(|(_, it)| it.components.iter().map(|&part| float::to_f64(it.bits, part)));
-            let mut floats = floats.chain(computation.gives_float().then(|| float::to_f64(bits, *result))).peekable();
-            let is_negative_power = op == AluOp::fpow && floats.peek().is_some_and(|&base| base <= 0.0);
-            let keeps = |flag| flags.contains(AluFlags::EXACT) || flags.contains(flag);
-            let is_unkept = |it: f64| {
-                !it.is_finite() && !keeps(if it.is_nan() { AluFlags::PRESERVE_NAN } else { AluFlags::PRESERVE_INF })
-            };
-            let width = if computation.is_per_component() { 1 } else { count as u8 };
-            if is_negative_power || floats.any(is_unkept) || alu::is_undefined(op, (bits, width), &sources) {
-                *result = alu::truncate(self.undefined(), bits);
-            } else if computation.gives_float() && float::to_f64(bits, *result).is_nan() {
+        let bits = computation.bits;
+        for index in 0..results.len() {
+            if computation.is_undefined(results, index) {
+                results[index] = alu::truncate(self.undefined(), bits);
+            } else if computation.gives_float() && float::to_f64(bits, results[index]).is_nan() {
                 // One NaN is as good as another.
-                *result ^= self.undefined() & 1;
+                results[index] ^= (self.undefined() & 1) * (1 << (bits - 1) | 1);
             }
         }
     }
 }
 
-/// An ALU instruction with its sources. If it works per component, they hold those of many lanes.
-struct Computation<'a> {
-    op: AluOp,
-    flags: AluFlags,
-    bits: u8,
-    sources: &'a [Source<'a>],
-}
-
-impl Computation<'_> {
-    fn gives_float(&self) -> bool {
-        self.op.signature().output.ty.kind == Kind::Float && self.bits >= 16
-    }
-
-    fn is_per_component(&self) -> bool {
-        self.op.signature().is_per_component()
-    }
-
-    fn sources_of(&self, index: usize) -> smallvec::SmallVec<[Source<'_>; 4]> {
-        let range = |all: &[u64]| if self.is_per_component() { index..index + 1 } else { 0..all.len() };
-        self.sources.iter().map(|it| Source { components: &it.components[range(it.components)], ..*it }).collect()
-    }
-
-    /// The results with more precision, if there is more to be had.
-    fn at_double_precision(&self, count: usize) -> Option<Vec<f64>> {
-        let signature = self.op.signature();
-        let is_conversion = signature.output.ty.bits != 0 && signature.inputs.len() == 1 && self.is_per_component();
-        let op = match signature.inputs.first()?.ty.kind {
-            _ if self.bits == 64 => return None,
-            _ if !is_conversion => self.op,
-            Kind::Float => AluOp::f2f64,
-            Kind::Int => AluOp::i2f64,
-            Kind::Uint => AluOp::u2f64,
-            Kind::Bool => AluOp::b2f64,
-        };
-        let widen = |(input, source): (&nir_ir::ops::AluOperand, &Source<'_>)| match (input.ty.kind, input.ty.bits) {
-            (Kind::Float, 0) => {
-                (64, source.components.iter().map(|&it| float::to_f64(source.bits, it).to_bits()).collect())
-            }
-            _ => (source.bits, source.components.to_vec()),
-        };
-        let wide: Vec<(u8, Vec<u64>)> = signature.inputs.iter().zip(self.sources).map(widen).collect();
-        let sources: Vec<_> = wide.iter().map(|(bits, components)| Source { bits: *bits, components }).collect();
-        Some(alu::evaluate(op, (64, count as u8), &sources)?.into_iter().map(f64::from_bits).collect())
-    }
+/// Whether rounding may be all that parts them.
+pub(super) fn are_close(a: f64, b: f64) -> bool {
+    (a - b).abs() < CLOSE * a.abs().max(1.0)
 }

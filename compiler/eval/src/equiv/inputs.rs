@@ -4,6 +4,7 @@ use nir_ir::ops::{AluType, Kind};
 use nir_ir::{Func, Instr, Shader, float};
 use rustc_hash::FxHashMap;
 
+use super::edges;
 use super::given::{Asked, Given};
 use super::replay::{Replay, Scale};
 use crate::interpreter::Address;
@@ -11,11 +12,18 @@ use crate::{alu, fingerprint};
 
 /// How many of the differing thread's inputs a replay holds.
 const MAX_PINNED_READS: usize = 64;
+/// The first seed whose run has [`edges`], and how many seeds on the next is.
+pub(super) const FIRST_WITH_EDGES: u32 = 4;
+const EDGE_PERIOD: u32 = 3;
+/// How many constants are looked at for one that can be a float.
+const FLOAT_CONSTANT_TRIES: usize = 4;
 
 pub(super) struct Inputs<'a> {
     pub seed: u32,
     pub scale: Scale,
     pub asked: Asked,
+    /// Whether floats are kept from their edges.
+    pub is_ordinary: bool,
     /// The first shader's values that stand for lowered ones in the second.
     pub handed_over: FxHashMap<u64, alu::Components>,
     constants: &'a [u64],
@@ -52,7 +60,18 @@ impl<'a> Inputs<'a> {
     pub(super) fn new(replay: &Replay, constants: &'a [u64], given: &'a Given) -> Self {
         let (asked, handed_over, is_given) = Default::default();
         let (pinned, drawn) = (replay.pinned.keys().copied().collect(), replay.pinned.clone().into_iter().collect());
-        Self { seed: replay.seed, scale: replay.scale, asked, handed_over, constants, given, pinned, is_given, drawn }
+        Self {
+            seed: replay.seed,
+            scale: replay.scale,
+            asked,
+            is_ordinary: false,
+            handed_over,
+            constants,
+            given,
+            pinned,
+            is_given,
+            drawn,
+        }
     }
 
     /// What makes these inputs again. A smaller shader would draw other values, so those of `reads` are held too.
@@ -62,6 +81,24 @@ impl<'a> Inputs<'a> {
         let held = self.pinned.iter().copied().chain(given).chain(read);
         let pinned = held.filter_map(|input| Some((input, *self.drawn.get(&input)?))).collect();
         Replay { seed: self.seed, scale: self.scale, pinned }
+    }
+
+    /// Whether some floats may be NaN, infinite, denormal or huge.
+    pub(super) fn has_edges(&self) -> bool {
+        self.edge_round().is_some() && !self.is_ordinary || !self.given.is_empty()
+    }
+
+    /// Which of the runs with edges this is, if it is one.
+    fn edge_round(&self) -> Option<u32> {
+        self.seed
+            .checked_sub(FIRST_WITH_EDGES)
+            .filter(|since| since % EDGE_PERIOD == 0)
+            .map(|since| since / EDGE_PERIOD)
+    }
+
+    /// The value of an input that was asked for, unless the user gave it.
+    pub(super) fn generated(&self, input: u64) -> Option<u64> {
+        self.drawn.get(&input).copied().filter(|_| self.is_given.get(&input) != Some(&true))
     }
 
     /// Lets the input with this fingerprint have the value that the user gave under `name`, if there is one.
@@ -82,24 +119,32 @@ impl<'a> Inputs<'a> {
         fingerprint::of((address.memory, address.offset & !3))
     }
 
-    /// The word that starts at `address`, given or generated.
+    /// The word that starts at `address`. If it is generated, then for being first read as a `ty`.
     pub(super) fn word_at(&mut self, address: Address, ty: AluType) -> u32 {
         let input = Self::word_holding(address);
+        let start = Address { offset: address.offset & if ty.bits == 64 { !7 } else { !3 }, ..address };
         self.look_up(input, |given, asked| {
             let in_buffer = given.word(address, asked);
-            let start = Address { offset: address.offset & if ty.bits == 64 { !7 } else { !3 }, ..address };
             let named = given.value(&start.to_string(), ty.bits.max(32), asked);
             named.map(|value| value >> (8 * (address.offset - start.offset))).or(in_buffer)
         });
-        self.word(input, address.offset, ty)
+        let word = self.drawn.get(&input).copied().unwrap_or_else(|| match ty.bits {
+            8 | 16 => {
+                (0..32).step_by(ty.bits.into()).fold(0, |word, shift| word | self.draw(input ^ shift, ty) << shift)
+            }
+            64 => self.draw(Self::word_holding(start), ty) >> (8 * (address.offset - start.offset)),
+            _ => self.draw(input, AluType { bits: 32, ..ty }),
+        });
+        *self.drawn.entry(input).or_insert(word) as u32
     }
 
     pub(super) fn groups(&self) -> [u32; 3] {
         match self.seed % 8 {
             _ if self.scale == Scale::Sparse => [1, 1, 1],
-            2 => [1, 2, 1],
             // Alone, a workgroup shows the values that two would race for.
+            _ if self.edge_round().is_some() => [1, 1, 1],
             3 => [1, 1, 1],
+            2 => [1, 2, 1],
             6 => [1, 1, 2],
             _ => [2, 1, 1],
         }
@@ -111,27 +156,30 @@ impl<'a> Inputs<'a> {
         alu::truncate(*self.drawn.entry(name).or_insert(value), ty.bits)
     }
 
-    /// A word of memory that is first read as a `ty`, or as the half of one at `offset`.
-    pub(super) fn word(&mut self, name: u64, offset: u64, ty: AluType) -> u32 {
-        let word = self.drawn.get(&name).copied().unwrap_or_else(|| match ty.bits {
-            8 | 16 => {
-                (0..32).step_by(ty.bits.into()).fold(0, |word, shift| word | self.draw(name ^ shift, ty) << shift)
-            }
-            64 => self.draw(name, ty) >> (offset % 8 * 8),
-            _ => self.draw(name, AluType { bits: 32, ..ty }),
-        });
-        *self.drawn.entry(name).or_insert(word) as u32
-    }
-
     fn draw(&self, name: u64, ty: AluType) -> u64 {
         let [pick, random] = [0, 1].map(|part| fingerprint::of((self.seed, name, part)));
-        let constant = self.constants[random as usize % self.constants.len()];
+        let constant = |skipped| self.constants[((random >> 32) as usize + skipped) % self.constants.len()];
+        // Each input steps through the kinds of edge at a pace of its own, so that each pair of kinds can meet.
+        let edge = self.edge_round().map(|round| {
+            let own = fingerprint::of(name);
+            (own % edges::KINDS + u64::from(round) * (1 + (own >> 32) % (edges::KINDS - 1))) % edges::KINDS
+        });
         let value = match ty.kind {
             Kind::Float if ty.bits >= 16 => {
-                float::from_f64(ty.bits, self.float(pick, random, float::to_f64(ty.bits, constant)))
+                let is_likely = |&it: &u64| (1e-6..1e6).contains(&float::to_f64(ty.bits, it).abs());
+                let constant = (0..FLOAT_CONSTANT_TRIES).map(constant).find(is_likely).unwrap_or(constant(0));
+                let edge =
+                    edge.filter(|_| !self.is_ordinary).and_then(|it| edges::float(it, ty.bits, random, constant));
+                edge.unwrap_or_else(|| {
+                    float::from_f64(ty.bits, self.float(pick, random, float::to_f64(ty.bits, constant)))
+                })
             }
-            _ if ty.bits == 1 => random,
-            _ => self.integer(pick, random, constant),
+            _ if ty.bits <= 1 => random,
+            _ => {
+                let edge = edge.filter(|_| self.scale == Scale::Free);
+                let edge = edge.and_then(|kind| edges::integer(kind, ty.bits, random, constant(0)));
+                edge.unwrap_or_else(|| self.integer(pick, random, constant(0)))
+            }
         };
         alu::truncate(value, ty.bits)
     }

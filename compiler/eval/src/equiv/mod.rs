@@ -4,19 +4,31 @@
 //! round, what undefined values are, and which of two racing threads wins. So a difference only counts if it is still
 //! there after the runs are repeated with other choices (`freedom`). It also doesn't count if the shaders reach the
 //! outside in different ways that `interface` cannot follow, for then they were not given the same inputs.
+//!
+//! Agreement only counts if the runs reached every effect that may have changed (`coverage`). To that end the inputs
+//! are turned toward the branches that were not taken (`steering`).
 
 mod comparison;
+mod computation;
+mod coverage;
+mod edges;
 mod effects;
+mod fragment;
 mod freedom;
 mod given;
 mod inputs;
 mod interface;
+mod latitude;
 mod models;
 mod origin;
+mod pace;
 mod pipeline;
 mod replay;
 mod search;
+#[cfg(test)]
+mod search_tests;
 mod stage_io;
+mod steering;
 mod subject;
 mod system_values;
 #[cfg(test)]
@@ -32,6 +44,7 @@ mod writes;
 use nir_ir::{Func, Instr, Shader};
 
 use comparison::Comparison;
+pub use coverage::Coverage;
 pub use given::{Asked, Given, Number};
 use interface::Interface;
 pub use origin::{Origin, Sighting};
@@ -54,11 +67,20 @@ pub struct Options<'a> {
     pub linked: &'a [[&'a Shader; 2]],
     /// Whether to look for [`Report::origin`], which takes a few more runs.
     pub finds_origin: bool,
+    /// Whether an integer that is converted to a float may keep its low bits, as Mesa's inexact rules have it.
+    pub conversions_are_loose: bool,
 }
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { is_cancelled: &|| false, given: Given::NONE, replay: None, linked: &[], finds_origin: false }
+        Self {
+            is_cancelled: &|| false,
+            given: Given::NONE,
+            replay: None,
+            linked: &[],
+            finds_origin: false,
+            conversions_are_loose: false,
+        }
     }
 }
 
@@ -88,6 +110,7 @@ fn with_comparison<T>(
     options: Options<'_>,
     job: impl FnOnce(&Comparison<'_>) -> Result<T, Doubt>,
 ) -> Result<T, Doubt> {
-    let interface = Interface::new(shaders, options.linked);
-    job(&Comparison::new(&interface, options)?)
+    let fragments = fragment::complete(shaders)?;
+    let interface = Interface::new(fragments.as_ref().map_or(shaders, |it| it.shaders.each_ref()), options.linked);
+    job(&Comparison::new(&interface, fragments.as_ref(), options)?)
 }

@@ -132,6 +132,7 @@ impl Trial<'_, '_> {
             marker.map_or_else(|| Model::of(call.op(), self.stage), |&marker| Model::Marker(marker))
         });
         match (model, call.op()) {
+            (_, Op::Input) => self.cross_boundary(site, arguments),
             (Model::Image(image), _) => self.image(call, image),
             (Model::Texture(texture), Op::Tex(tex)) => self.texture(site, arguments, tex, texture),
             (Model::Texture(_), _) => Components::new(),

@@ -1,45 +1,72 @@
 //! Which runs to do, and what they add up to.
+//!
+//! First come runs on generated inputs, then runs that are steered toward what those missed.
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::comparison::{Comparison, ENOUGH_STEPS, Finding, MAX_STEPS};
+use super::coverage::Ledger;
+use super::inputs::FIRST_WITH_EDGES;
 use super::replay::{Replay, Scale};
-use super::{Asked, Doubt, Report, Verdict};
+use super::steering::Steering;
+use super::{Asked, Doubt, Report, Side, Verdict};
 
-const MAX_RUNS: u32 = 40;
-/// One run for each way of drawing integers. Each may take [`ENOUGH_STEPS`], and all later ones share as many.
-const FIRST_RUNS: u32 = 4;
+/// Enough for each input to meet each kind of edge.
+const MAX_RUNS: u32 = 41;
+/// One run for each way of drawing integers, and one with edges. Each may take [`ENOUGH_STEPS`], and all later ones
+/// share as many.
+const FIRST_RUNS: u32 = FIRST_WITH_EDGES + 1;
+/// How many goals are tried that the verdict needs, and how many others.
+const MAX_NEEDED_GOALS: u32 = 96;
+const MAX_OTHER_GOALS: u32 = 12;
+/// So many of the others are tried whatever they cost. The rest may add this share to the steps of the generated runs.
+const LEAST_OTHER_GOALS: u32 = 3;
+const OTHER_GOALS_SHARE: u64 = 4;
+/// The first few steered runs are repeated with these seeds, so that what they reach sees other values too.
+const MAX_REPEATED: usize = 2;
+const REPEAT_SEEDS: [u32; 3] = [1, FIRST_WITH_EDGES, 2];
+/// How much more is tried before an effect is given up.
+const PERSISTENT_RUNS: u32 = 200;
+const PERSISTENT_STEPS: u64 = 10_000_000;
 
 struct Search<'a> {
     comparison: &'a Comparison<'a>,
+    ledger: Ledger<'a>,
     /// The runs in which the shaders agreed, with the values that were compared and excused in them.
-    runs: u32,
+    runs: Vec<Replay>,
     values: usize,
     excused: usize,
     /// Those of the first shader, in all runs.
     steps: u64,
+    /// Whether the loops have proved long on any input.
+    is_long: bool,
     /// Why the last run that counted for nothing did so.
     doubt: Option<Doubt>,
-    replay: Option<Replay>,
+    counterexample: Option<Replay>,
     asked: Option<Asked>,
 }
 
 pub(super) fn search(comparison: &Comparison<'_>) -> Report {
-    let (runs, values, excused, steps, doubt, replay, asked) = Default::default();
-    let mut search = Search { comparison, runs, values, excused, steps, doubt, replay, asked };
+    let (runs, values, excused, steps, is_long, doubt, counterexample, asked) = Default::default();
+    let ledger = Ledger::new(comparison.shaders());
+    let mut search = Search { comparison, ledger, runs, values, excused, steps, is_long, doubt, counterexample, asked };
     let outcome = match comparison.options.replay {
-        Some(replay) => search.attempt(replay),
+        Some(replay) => search.attempt(replay.clone()),
         None => search.explore(),
     };
-    let verdict = outcome.break_value().unwrap_or_else(|| search.conclude());
-    let (assumptions, changes_varyings) =
-        (comparison.interface.assumptions.clone(), comparison.interface.changes_varyings(&verdict));
-    Report { assumptions, changes_varyings, replay: search.replay, asked: search.asked, ..Report::new(verdict) }
+    let mut report = Report::new(outcome.break_value().unwrap_or_else(|| search.conclude()));
+    report.assumptions.extend(comparison.fragments.iter().flat_map(|fragments| &fragments.assumptions).cloned());
+    report.assumptions.extend_from_slice(&comparison.interface.assumptions);
+    report.changes_varyings = comparison.interface.changes_varyings(&report.verdict);
+    report.coverage = Side::BOTH.map(|side| search.ledger.coverage(side));
+    Report { replay: search.counterexample, asked: search.asked, ..report }
 }
 
 impl Search<'_> {
     fn explore(&mut self) -> ControlFlow<Verdict> {
-        for seed in 0..MAX_RUNS {
+        // Where nothing has changed, the runs only check that proof, and that the shaders can be run.
+        let is_proved = self.comparison.options.linked.is_empty() && self.ledger.is_all_unchanged();
+        for seed in 0..if is_proved { FIRST_RUNS } else { MAX_RUNS } {
             let budget = if seed < FIRST_RUNS { ENOUGH_STEPS * u64::from(FIRST_RUNS) } else { ENOUGH_STEPS };
             if seed > 1 && self.steps > budget {
                 break;
@@ -49,30 +76,98 @@ impl Search<'_> {
             if self.steps > ENOUGH_STEPS * u64::from(seed) {
                 replay.scale = Scale::Tame;
             }
-            self.attempt(&replay)?;
+            self.attempt(replay)?;
+        }
+        if is_proved {
+            return Continue(());
+        }
+        let (mut steering, generated) = (Steering::new(self.comparison), self.runs.len());
+        self.steer(&mut steering)?;
+        self.repeat(generated)?;
+        self.persist()?;
+        if self.ledger.doubt().is_some() { self.steer(&mut steering) } else { Continue(()) }
+    }
+
+    fn steer(&mut self, steering: &mut Steering<'_>) -> ControlFlow<Verdict> {
+        let base = self.steps;
+        let (mut needed, mut others) = (0, 0);
+        while let Some(goal) = steering.next_goal(&self.ledger) {
+            let is_affordable = if goal.is_needed {
+                needed += 1;
+                needed <= MAX_NEEDED_GOALS
+            } else {
+                others += 1;
+                others <= LEAST_OTHER_GOALS
+                    || others <= MAX_OTHER_GOALS && self.steps <= base + base / OTHER_GOALS_SHARE
+            };
+            if !is_affordable || self.steps > base + MAX_STEPS {
+                break;
+            }
+            match steering.propose(goal, &self.ledger, &self.runs, &mut self.steps) {
+                Ok(Some(replay)) => self.attempt(replay)?,
+                Ok(None) => {}
+                Err(doubt) => return Break(Verdict::Undecided(doubt)),
+            }
+        }
+        Continue(())
+    }
+
+    /// Does the first few steered runs, which follow the `generated` ones, with other seeds.
+    fn repeat(&mut self, generated: usize) -> ControlFlow<Verdict> {
+        let steered: Vec<_> = self.runs[generated..].iter().take(MAX_REPEATED).cloned().collect();
+        let limit = self.steps + ENOUGH_STEPS;
+        for (seed, replay) in REPEAT_SEEDS.into_iter().flat_map(|seed| steered.iter().map(move |it| (seed, it))) {
+            if self.steps <= limit && seed != replay.seed {
+                self.attempt(Replay { seed, scale: Scale::Free, ..replay.clone() })?;
+            }
+        }
+        Continue(())
+    }
+
+    /// Tries more seeds while an effect is missed. Steering follows one thread, so where it takes several that meet in
+    /// memory, chance does better.
+    fn persist(&mut self) -> ControlFlow<Verdict> {
+        let limit = self.steps + PERSISTENT_STEPS;
+        for seed in MAX_RUNS..MAX_RUNS + PERSISTENT_RUNS {
+            if self.steps > limit || self.runs.is_empty() || self.ledger.doubt().is_none() {
+                break;
+            }
+            let scale = if seed % 2 == 0 { Scale::Tame } else { Scale::Free };
+            self.attempt(Replay { scale, ..Replay::of_run(seed + 1) })?;
         }
         Continue(())
     }
 
     /// Breaks if this run settles the matter.
-    fn attempt(&mut self, replay: &Replay) -> ControlFlow<Verdict> {
-        let mut inputs = self.comparison.inputs(replay);
-        let finding = self.comparison.try_inputs(&mut inputs, &mut self.steps);
+    fn attempt(&mut self, mut replay: Replay) -> ControlFlow<Verdict> {
+        if self.is_long {
+            replay.scale = Scale::Sparse;
+        }
+        let mut inputs = self.comparison.inputs(&replay);
+        let finding = self.comparison.try_inputs(&mut inputs, &mut self.ledger.reach, &mut self.steps);
+        let number = matches!(finding, Ok(Finding::Agreed { .. })).then_some(self.runs.len());
+        self.ledger.reach.iter_mut().for_each(|reach| reach.settle(number));
         if finding.is_ok() {
             self.asked.get_or_insert_default().extend(inputs.asked);
         }
         match finding {
             Ok(Finding::Agreed { values, excused }) => {
-                (self.runs, self.values, self.excused) = (self.runs + 1, self.values + values, self.excused + excused);
+                (self.values, self.excused) = (self.values + values, self.excused + excused);
+                self.runs.push(replay);
             }
-            Ok(Finding::Differed(counterexample, replay)) => {
-                if let Some(change) = self.comparison.interface.excuse(&counterexample) {
-                    return Break(Verdict::Undecided(change));
+            Ok(Finding::Differed(example, replay)) => {
+                let of_fragments = self.comparison.fragments.and_then(|fragments| fragments.doubt(&example));
+                if let Some(doubt) = of_fragments.or_else(|| self.comparison.interface.excuse(&example)) {
+                    return Break(Verdict::Undecided(doubt));
                 }
-                self.replay = Some(replay);
-                return Break(Verdict::Different(counterexample));
+                self.counterexample = Some(replay);
+                return Break(Verdict::Different(example));
             }
-            Ok(Finding::Unfit(doubt)) if self.steps < MAX_STEPS || self.runs > 0 => self.doubt = Some(doubt),
+            Ok(Finding::Long) => {
+                self.is_long = true;
+                return self.attempt(replay);
+            }
+            Ok(Finding::Unfit(doubt)) if self.steps < MAX_STEPS || !self.runs.is_empty() => self.doubt = Some(doubt),
             Ok(Finding::Unfit(doubt)) | Err(doubt) => return Break(Verdict::Undecided(doubt)),
         }
         Continue(())
@@ -80,13 +175,18 @@ impl Search<'_> {
 
     /// The verdict when no run has settled it.
     fn conclude(&mut self) -> Verdict {
-        let Self { runs, values, excused, .. } = *self;
-        match self.doubt.take() {
-            Some(doubt) if runs == 0 => Verdict::Undecided(doubt),
-            _ if values > 0 && excused == values => Verdict::Undecided(Doubt::new(
-                "every result differs, but each depends on undefined values or on a race",
-            )),
-            _ => Verdict::NoDifference { runs, values, excused },
-        }
+        let (runs, values, excused) = (self.runs.len() as u32, self.values, self.excused);
+        let missed = || self.comparison.options.replay.is_none().then(|| self.ledger.doubt()).flatten();
+        let doubt = match self.doubt.take().filter(|_| runs == 0).or_else(missed) {
+            Some(doubt) => doubt,
+            None if values > 0 && excused == values => {
+                Doubt::new("every result differs, but each depends on undefined values or on a race")
+            }
+            None if values == 0 && self.comparison.fragments.is_some() => {
+                Doubt::new("the fragments have no effect, and no result in common")
+            }
+            None => return Verdict::NoDifference { runs, values, excused },
+        };
+        Verdict::Undecided(doubt)
     }
 }

@@ -1,17 +1,22 @@
 //! One side of a comparison, made ready to run.
 
 use cranelift_entity::SecondaryMap;
-use nir_ir::{Shader, Stage, Var};
+use nir_ir::ops::Effect;
+use nir_ir::{Op, Shader, Stage, Var};
 
 use super::effects::Effects;
 use super::freedom::Choice;
 use super::inputs::Inputs;
 use super::interface::Marks;
 use super::pipeline::{self, Feed, Outputs};
+use super::replay::Scale;
 use super::trial::Trial;
 use super::usage::Usage;
 use super::varyings::Layout;
 use crate::interpreter::{self, Launch, Observer, Outcome, Problem, Program, RunError};
+
+/// How many threads run a shader whose loops are long, if they need no others.
+const SPARSE_THREADS: u32 = 4;
 
 pub(super) struct Subject<'a> {
     pub program: Program<'a>,
@@ -23,6 +28,8 @@ pub(super) struct Subject<'a> {
     pub linked: Vec<Subject<'a>>,
     /// Whether either shader could notice a change of the subgroup size.
     has_fixed_subgroups: bool,
+    /// Whether a thread of either needs the others of its workgroup.
+    cooperates: bool,
 }
 
 /// How to do one run.
@@ -44,10 +51,22 @@ impl<'a> Subject<'a> {
         launch.lanes = both.into_iter().rev().find_map(Launch::stated_lanes).unwrap_or(launch.lanes);
         let mut bodies = both.into_iter().flat_map(Shader::bodies);
         let crosses_lanes = bodies.any(|(_, body)| body.instrs().any(|it| interpreter::crosses_lanes(body.op(it))));
+        let is_barrier = |op: &Op| op.intrinsic().is_some_and(|intrinsic| intrinsic.effect() == Effect::Barrier);
+        let mut bodies = both.into_iter().flat_map(Shader::bodies);
+        let cooperates = crosses_lanes || bodies.any(|(_, body)| body.instrs().any(|it| is_barrier(body.op(it))));
         let mut layouts = SecondaryMap::new();
         shader.globals.iter().for_each(|&var| layouts[var] = Layout::of(shader, var));
         let (usage, linked) = (Usage::new(shader), Vec::new());
-        Ok(Self { program, usage, launch, layouts, marks: None, linked, has_fixed_subgroups: crosses_lanes })
+        Ok(Self {
+            program,
+            usage,
+            launch,
+            layouts,
+            marks: None,
+            linked,
+            has_fixed_subgroups: crosses_lanes,
+            cooperates,
+        })
     }
 
     pub(super) fn stage(&self) -> Stage {
@@ -108,6 +127,9 @@ impl<'a> Subject<'a> {
         let mut launch = Launch { max_steps: run.max_steps, ..self.launch };
         if Launch::has_workgroups(self.program.shader) {
             launch.groups = inputs.groups();
+        }
+        if inputs.scale == Scale::Sparse && !self.cooperates && feed.is_none() && outputs.is_none() {
+            launch.max_running = SPARSE_THREADS;
         }
         run.choice.schedule(&mut launch, self.has_fixed_subgroups);
         let mut trial = Trial::new(self, inputs, run, feed);

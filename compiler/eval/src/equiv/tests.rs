@@ -26,7 +26,8 @@ fn agree(first: &str, second: &str) -> bool {
 fn rounding_may_change_unless_it_is_exact() {
     let (divide, multiply) = ("32 %9 = fdiv %1, %2", "32 %3 = frcp %2\n32 %9 = fmul %1, %3");
     assert!(agree(divide, multiply));
-    assert!(!agree(&divide.replace("fdiv", "fdiv!"), &multiply.replace("frcp", "frcp!").replace("fmul", "fmul!")));
+    let (left, right) = ("32 %3 = fmul %1, %1\n32 %9 = fmul %3, %2", "32 %3 = fmul %1, %2\n32 %9 = fmul %3, %1");
+    assert!(agree(left, right) && !agree(&left.replace("fmul", "fmul!"), &right.replace("fmul", "fmul!")));
     assert!(agree(
         "32 %3 = fadd %1, %2\n32 %4 = fsub %3, %2\n1 %5 = feq %4, %1\n32 %9 = b2f32 %5",
         "32 %9 = load_const (0x3f800000)"

@@ -177,7 +177,7 @@ impl<'t, 'c> Trial<'t, 'c> {
         }
     }
 
-    fn write_output(&mut self, site: Site<'_>, name: Name<'_>, bits: u8, value: u64) {
+    pub(super) fn write_output(&mut self, site: Site<'_>, name: Name<'_>, bits: u8, value: u64) {
         let name = self.remember(name);
         self.note(site, self.output(site, name), (value, bits), None);
     }

@@ -1,6 +1,6 @@
 //! The three answers of a comparison. Lines count from 0 within their shader.
 
-use super::{Asked, Replay};
+use super::{Asked, Coverage, Replay};
 use crate::RunError;
 
 /// A verdict, and what it rests on.
@@ -14,6 +14,8 @@ pub struct Report {
     pub assumptions: Vec<String>,
     /// Whether the two use other varyings. After linking that is no fault, and only the whole pipeline can tell.
     pub changes_varyings: bool,
+    /// Of the first and the second shader, in the runs in which they agreed.
+    pub coverage: [Coverage; 2],
     /// The inputs of the counterexample, if there is one.
     pub replay: Option<Replay>,
     /// `None` if the shaders could not be run.
@@ -22,7 +24,15 @@ pub struct Report {
 
 impl Report {
     pub(super) fn new(verdict: Verdict) -> Self {
-        Self { verdict, origin: None, assumptions: Vec::new(), changes_varyings: false, replay: None, asked: None }
+        Self {
+            verdict,
+            origin: None,
+            assumptions: Vec::new(),
+            coverage: Default::default(),
+            changes_varyings: false,
+            replay: None,
+            asked: None,
+        }
     }
 }
 
@@ -43,6 +53,14 @@ pub enum Verdict {
 pub enum Side {
     First,
     Second,
+}
+
+impl Side {
+    pub const BOTH: [Self; 2] = [Self::First, Self::Second];
+
+    pub fn ordinal(self) -> &'static str {
+        if self == Self::First { "first" } else { "second" }
+    }
 }
 
 /// The earliest effect that differs in one run.
@@ -86,7 +104,7 @@ impl Doubt {
     }
 
     pub(super) fn of(side: Side, error: &RunError) -> Self {
-        let which = if side == Side::First { "first" } else { "second" };
+        let which = side.ordinal();
         Self { reason: format!("the {which} shader cannot be run: {error}"), line: error.line.map(|line| (side, line)) }
     }
 }

@@ -22,13 +22,15 @@ pub(crate) struct Launch {
     pub is_reversed: bool,
     /// For one workgroup.
     pub max_steps: u64,
+    /// The threads of a workgroup from this one on are left out.
+    pub max_running: u32,
 }
 
 impl Launch {
     pub(crate) fn new(shader: &Shader, groups: [u32; 3], max_steps: u64) -> Outcome<Self> {
         let workgroup_size = match shader.header.workgroup_size().filter(|size| !size.contains(&0)) {
             Some(size) => size,
-            None if !Self::has_workgroups(shader) => [DRAWN_THREADS, 1, 1],
+            None if !Self::has_workgroups(shader) || shader.is_fragment() => [DRAWN_THREADS, 1, 1],
             None if !shader.header.has(HeaderKey::workgroup_size) => [1; 3],
             None => {
                 return Err(Problem::cannot("the header gives no fixed workgroup size; write the one to use there"));
@@ -45,7 +47,7 @@ impl Launch {
             shader.header.count(key).optional().map_err(Problem::in_header)?;
         }
         let lanes = Self::stated_lanes(shader).unwrap_or(MAX_LANES);
-        Ok(Self { groups, workgroup_size, lanes, is_reversed: false, max_steps })
+        Ok(Self { groups, workgroup_size, lanes, is_reversed: false, max_steps, max_running: u32::MAX })
     }
 
     /// A shader with no stage in its header counts as a compute shader.

@@ -59,8 +59,12 @@ const ENTRY_BYTES: u64 = 64;
 /// Runs a compute shader on the buffers of `dispatch`. Undefined values are zero.
 pub fn run(shader: &Shader, dispatch: &mut Dispatch) -> Result<(), RunError> {
     let launch = Launch::new(shader, dispatch.groups, MAX_STEPS)?;
-    let missing_text = || shader.reachable_fragment()?.first_unknown_line();
-    let program = Program::new(shader, None).map_err(|problem| problem.at(missing_text()))?;
+    if let Some(fragment) = shader.reachable_fragment() {
+        return Err(
+            Problem::cannot("this is a fragment, and only a complete shader can run").at(fragment.first_unknown_line())
+        );
+    }
+    let program = Program::new(shader, None)?;
     execute(&program, launch, &mut buffers::Buffers(&mut dispatch.buffers), &mut []).map(drop)
 }
 
@@ -82,7 +86,7 @@ pub(crate) fn execute(
     for id in launch.workgroups() {
         let index = launch::flatten(id.map(u64::from), launch.groups.map(u64::from));
         machine.group = Workgroup { index, id, ..Workgroup::default() };
-        machine.run_workgroup(program.entry, launch.threads())?;
+        machine.run_workgroup(program.entry, launch.threads().min(launch.max_running))?;
         steps += machine.group.steps;
     }
     Ok(steps)

@@ -31,11 +31,9 @@ pub(crate) struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    /// `sibling` is another version of the shader, which may name struct fields that this one only copies.
+    /// `sibling` is another version of the shader, which may name struct fields that this one only copies. A fragment
+    /// must have no gap, and its inputs in their places.
     pub(crate) fn new(shader: &'a Shader, sibling: Option<&Shader>) -> Outcome<Self> {
-        if shader.reachable_fragment().is_some() {
-            return Err(Problem::cannot("this is a fragment, and only a complete shader can run"));
-        }
         let mut initializers = SecondaryMap::new();
         for (var, variable) in &shader.variables {
             initializers[var] = Initializer::of(variable);
@@ -44,8 +42,7 @@ impl<'a> Program<'a> {
         let header = &shader.header;
         let count = |key| Ok(header.count(key).optional().map_err(Problem::in_header)?.filter(|&count| count > 0));
         let size = |key| count(key).map(|size| size.map_or(DEFAULT_MEMORY_SIZE, u64::from));
-        let plan =
-            |function: &'a nir_ir::Function| function.body.as_ref().filter(|it| !it.is_fragment()).map(Plan::new);
+        let plan = |function: &'a nir_ir::Function| function.body.as_ref().map(Plan::new);
         Ok(Self {
             shader,
             entry: shader.entry_point().ok_or_else(|| Problem::cannot("the shader has no function to start in"))?,
@@ -53,7 +50,8 @@ impl<'a> Program<'a> {
             fields: Fields::named_in([shader].into_iter().chain(sibling)),
             initializers,
             float_controls: FloatControls::decode(header).map_err(Problem::in_header)?,
-            has_workgroups: Launch::has_workgroups(shader),
+            // A fragment shares its workgroup's memory with the text around it.
+            has_workgroups: Launch::has_workgroups(shader) && shader.reachable_fragment().is_none(),
             shared_size: size(HeaderKey::shared_size)?,
             scratch_size: size(HeaderKey::scratch)?,
             invocations: count(HeaderKey::tcs_vertices_out)?.or(count(HeaderKey::invocations)?).unwrap_or(1),

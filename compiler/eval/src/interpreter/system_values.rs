@@ -27,7 +27,8 @@ impl Step<'_, '_> {
 }
 
 pub(crate) fn follows_from_launch(intrinsic: Intrinsic) -> bool {
-    let launch = Launch { groups: [1; 3], workgroup_size: [1; 3], lanes: 1, is_reversed: false, max_steps: 0 };
+    let launch =
+        Launch { groups: [1; 3], workgroup_size: [1; 3], lanes: 1, is_reversed: false, max_steps: 0, max_running: 1 };
     Thread::default().system_value(intrinsic, &launch, 1).is_some()
 }
 

@@ -24,7 +24,7 @@ pub(super) type Id = usize;
 type Ids = SmallVec<[Id; 3]>;
 
 /// One component of one execution of an instruction.
-pub(super) struct Node {
+pub(in crate::equiv) struct Node {
     pub func: Func,
     pub instr: Instr,
     pub component: u8,
@@ -45,7 +45,7 @@ pub(super) struct Node {
     root: Id,
 }
 
-pub(super) struct History<'a> {
+pub(in crate::equiv) struct History<'a> {
     shader: &'a Shader,
     pub thread: u64,
     pub nodes: Vec<Node>,
@@ -67,7 +67,7 @@ impl<'a> History<'a> {
         self.shader.functions[self[id].func].body.as_ref().expect("a function that ran has a body")
     }
 
-    pub(super) fn op(&self, id: Id) -> &'a Op {
+    pub(in crate::equiv) fn op(&self, id: Id) -> &'a Op {
         self.body(id).op(self[id].instr)
     }
 
@@ -110,7 +110,7 @@ enum Writer {
     Thread(u64),
 }
 
-pub(super) struct Recorder<'a> {
+pub(in crate::equiv) struct Recorder<'a> {
     pub history: History<'a>,
     /// The node of each value's first component, as of its latest execution. The others follow it.
     values: FxHashMap<(Func, Value), Id>,
@@ -126,7 +126,7 @@ pub(super) struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub(super) fn new(shader: &'a Shader, thread: u64) -> Self {
+    pub(in crate::equiv) fn new(shader: &'a Shader, thread: u64) -> Self {
         let history = History { shader, thread, nodes: Vec::new(), is_cut_off: false };
         let (values, occurrences, writers, blocks, incoming, arguments, branch) = Default::default();
         Self { history, values, occurrences, writers, blocks, incoming, arguments, branch }

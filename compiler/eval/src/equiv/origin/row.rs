@@ -9,7 +9,7 @@ const NEIGHBOURS: [u64; PLACES] = [0, 1, 2, 5, 7, 11, 12, 14];
 pub(super) const PLACES: usize = 8;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Row {
+pub(in crate::equiv) struct Row {
     pub values: [u64; PLACES],
     /// A bit for each place whose thread ran the instruction. The first always did.
     pub active: u8,
@@ -27,7 +27,7 @@ pub(super) fn places(active: u8) -> impl Iterator<Item = usize> + Clone {
 }
 
 impl Row {
-    pub(super) fn own(&self) -> u64 {
+    pub(in crate::equiv) fn own(&self) -> u64 {
         self.values[0]
     }
 

@@ -1,0 +1,200 @@
+//! What an ALU instruction promises about its result, by its opcode, its flags and the shader's float controls.
+
+use nir_ir::attribute::FloatMode;
+use nir_ir::ops::AluOp::{self, *};
+use nir_ir::ops::{AluOperand, Kind};
+use nir_ir::{AluFlags, Body, Instr, Op, Src, float};
+use smallvec::SmallVec;
+
+use crate::alu::{self, Source};
+
+const PRESERVED: AluFlags = AluFlags::PRESERVE_SIGNED_ZERO.union(AluFlags::PRESERVE_INF).union(AluFlags::PRESERVE_NAN);
+
+/// How closely a result is prescribed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Precision {
+    Exact,
+    /// It is exact, but of several steps, which a driver may take one by one.
+    Stepwise,
+    /// It is not exact, or is a function that GPUs only approximate.
+    Approximate,
+}
+
+/// An ALU instruction with its sources. If it works per component, they may hold those of many lanes.
+#[derive(Clone, Copy)]
+pub(super) struct Computation<'a> {
+    pub op: AluOp,
+    /// With what the header and exactness imply.
+    pub flags: AluFlags,
+    pub bits: u8,
+    pub sources: &'a [Source<'a>],
+    mode: FloatMode,
+    /// Whether a product with zero may be taken for zero, though the instruction is exact.
+    may_drop_products: bool,
+}
+
+impl<'a> Computation<'a> {
+    /// It has no sources yet.
+    pub(super) fn of(body: &Body, instr: Instr, mode: FloatMode) -> Option<Self> {
+        let Op::Alu(op, mut flags) = *body.op(instr) else { return None };
+        for source in body.sources(instr) {
+            let bits = body.shape(source).bits;
+            flags |= flag_if(AluFlags::PRESERVE_SIGNED_ZERO, mode.preserves_signed_zero.has(bits));
+            flags |= flag_if(AluFlags::PRESERVE_INF, mode.preserves_infinity.has(bits));
+            flags |= flag_if(AluFlags::PRESERVE_NAN, mode.preserves_nan.has(bits));
+        }
+        // An exact instruction that doesn't list what it preserves preserves all. But Mesa simplifies `a + 0` and
+        // `a * 0` even then, so those hold only where the bits themselves are used.
+        let mut may_drop_products = false;
+        if flags.contains(AluFlags::EXACT) && !flags.intersects(PRESERVED) {
+            let shows_bits = body.uses(instr).any(|src| !is_float_operand(body, src));
+            flags |= AluFlags::PRESERVE_INF | AluFlags::PRESERVE_NAN;
+            flags |= flag_if(AluFlags::PRESERVE_SIGNED_ZERO, shows_bits && !picks_a_source(op));
+            may_drop_products = !shows_bits && matches!(op, fmul | ffma | ffma_weak | fmad);
+        }
+        Some(Self { op, flags, bits: body.shape(instr).bits, sources: &[], mode, may_drop_products })
+    }
+
+    pub(super) fn on(self, sources: &'a [Source<'a>]) -> Self {
+        Self { sources, ..self }
+    }
+
+    pub(super) fn gives_float(&self) -> bool {
+        self.op.signature().output.ty.kind == Kind::Float && self.bits >= 16
+    }
+
+    pub(super) fn converts_integer(&self) -> bool {
+        matches!(self.op, i2f32 | u2f32 | i2f64 | u2f64)
+    }
+
+    pub(super) fn precision(&self) -> Precision {
+        match self.op {
+            _ if !self.flags.contains(AluFlags::EXACT) || is_approximated(self.op) => Precision::Approximate,
+            ffma | ffmaz | ffma_weak | flrp | fmod | frem => Precision::Stepwise,
+            _ if self.gives_float() && !self.is_per_component() => Precision::Stepwise,
+            _ => Precision::Exact,
+        }
+    }
+
+    /// Whether any value will do for this component of the result.
+    pub(super) fn is_undefined(&self, results: &[u64], index: usize) -> bool {
+        let (sources, floats) = (self.sources_of(index), self.floats(results, index));
+        let keeps = |flag| self.flags.contains(flag) && !is_approximated(self.op);
+        let is_unkept = |it: f64| {
+            !it.is_finite() && !keeps(if it.is_nan() { AluFlags::PRESERVE_NAN } else { AluFlags::PRESERVE_INF })
+        };
+        let is_unkept = match floats[..] {
+            [(base, _), ..] if self.op == fpow && base <= 0.0 => true,
+            [(a, _), (b, _), ..] if self.may_drop_products && (a == 0.0 || b == 0.0) && (a * b).is_nan() => true,
+            _ => floats.iter().any(|&(value, _)| is_unkept(value)),
+        };
+        let width = if self.is_per_component() { 1 } else { results.len() as u8 };
+        is_unkept || self.breaks_no_wrap(&sources) || alu::is_undefined(self.op, (self.bits, width), &sources)
+    }
+
+    /// Whether this component involves a float that a GPU may flush, or that another order of operations could make
+    /// overflow or vanish.
+    pub(super) fn is_out_of_range(&self, results: &[u64], index: usize) -> bool {
+        let is_rounded = self.precision() != Precision::Exact && self.op.signature().output.ty.kind != Kind::Bool;
+        self.floats(results, index).into_iter().any(|(value, bits)| {
+            let (least_normal, moderate) = match bits {
+                16 => (half::f16::MIN_POSITIVE.to_f64(), 2_f64.powi(7)),
+                32 => (f32::MIN_POSITIVE.into(), 2_f64.powi(20)),
+                _ => (f64::MIN_POSITIVE, 2_f64.powi(20)),
+            };
+            let only_moves = picks_a_source(self.op) || matches!(self.op, fneg | fabs);
+            let is_prescribed =
+                self.mode.preserves_denormals.has(bits) || self.mode.flushes_denormals.has(bits) && !only_moves;
+            match value.abs() {
+                size if size == 0.0 || !size.is_finite() => false,
+                size if size < least_normal => !is_prescribed || is_rounded,
+                size => is_rounded && !(moderate.recip()..=moderate).contains(&size),
+            }
+        })
+    }
+
+    /// The float sources of one component and then the component itself, if it is a float, each with its size.
+    pub(super) fn floats(&self, results: &[u64], index: usize) -> SmallVec<[(f64, u8); 4]> {
+        let mut floats = SmallVec::new();
+        for (input, Source { bits, components }) in self.op.signature().inputs.iter().zip(self.sources_of(index)) {
+            if input.ty.kind == Kind::Float {
+                floats.extend(components.iter().map(|&part| (float::to_f64(bits, part), bits)));
+            }
+        }
+        floats.extend(self.gives_float().then(|| (float::to_f64(self.bits, results[index]), self.bits)));
+        floats
+    }
+
+    fn breaks_no_wrap(&self, sources: &[Source<'_>]) -> bool {
+        let ([a, b], true) = (sources, self.flags.intersects(AluFlags::NO_WRAP)) else { return false };
+        let wraps = |read: &dyn Fn(u64) -> i128| {
+            let (a, b) = (read(a.components[0]), read(b.components[0]));
+            let whole = match self.op {
+                iadd => a + b,
+                isub => a - b,
+                imul => a.saturating_mul(b),
+                _ => 0,
+            };
+            whole != read(alu::truncate(whole as u64, self.bits))
+        };
+        self.flags.contains(AluFlags::NO_UNSIGNED_WRAP) && wraps(&i128::from)
+            || self.flags.contains(AluFlags::NO_SIGNED_WRAP) && wraps(&|it| alu::sign_extend(it, self.bits).into())
+    }
+
+    fn is_per_component(&self) -> bool {
+        self.op.signature().is_per_component()
+    }
+
+    fn sources_of(&self, index: usize) -> SmallVec<[Source<'a>; 4]> {
+        let range = |all: &[u64]| if self.is_per_component() { index..index + 1 } else { 0..all.len() };
+        self.sources.iter().map(|it| Source { components: &it.components[range(it.components)], ..*it }).collect()
+    }
+
+    /// The results with more precision, if there is more to be had.
+    pub(super) fn at_double_precision(&self, count: usize) -> Option<Vec<f64>> {
+        let signature = self.op.signature();
+        let is_conversion = signature.output.ty.bits != 0 && signature.inputs.len() == 1 && self.is_per_component();
+        let op = match signature.inputs.first()?.ty.kind {
+            _ if self.bits == 64 || is_approximated(self.op) && !is_conversion => return None,
+            _ if !is_conversion => self.op,
+            Kind::Float => f2f64,
+            Kind::Int => i2f64,
+            Kind::Uint => u2f64,
+            Kind::Bool => b2f64,
+        };
+        let widen = |(input, source): (&AluOperand, &Source<'_>)| match (input.ty.kind, input.ty.bits) {
+            (Kind::Float, 0) => {
+                (64, source.components.iter().map(|&it| float::to_f64(source.bits, it).to_bits()).collect())
+            }
+            _ => (source.bits, source.components.to_vec()),
+        };
+        let wide: Vec<(u8, Vec<u64>)> = signature.inputs.iter().zip(self.sources).map(widen).collect();
+        let sources: Vec<_> = wide.iter().map(|(bits, components)| Source { bits: *bits, components }).collect();
+        Some(alu::evaluate(op, (64, count as u8), &sources)?.into_iter().map(f64::from_bits).collect())
+    }
+}
+
+fn flag_if(flag: AluFlags, condition: bool) -> AluFlags {
+    if condition { flag } else { AluFlags::empty() }
+}
+
+/// Whether no API says how it rounds, so that drivers lower it even where it is exact.
+fn is_approximated(op: AluOp) -> bool {
+    matches!(op, fdiv | frcp | fsqrt | frsq | fpow | fexp2 | flog2 | fsin | fcos | f2f16 | f2fmp)
+        || matches!(op, fsin_amd | fcos_amd | fsin_agx | fsin_mdg | fcos_mdg)
+        || matches!(op, fsin_normalized_2_pi | fcos_normalized_2_pi)
+}
+
+/// Whether it may give either of two zeros, and pass a denormal on as it is.
+fn picks_a_source(op: AluOp) -> bool {
+    matches!(op, fmin | fmax | fsat | fsat_signed | fclamp_pos | fsign | fcsel | fcsel_gt | fcsel_ge)
+}
+
+/// A select passes its operand on, most likely to more arithmetic.
+fn is_float_operand(body: &Body, src: Src) -> bool {
+    match body.op(body.user(src)) {
+        Op::Alu(bcsel | b32csel, _) | Op::Tex(_) => true,
+        Op::Alu(op, _) => op.signature().inputs.get(body.src_index(src)).is_some_and(|it| it.ty.kind == Kind::Float),
+        op => op.derivative().is_some(),
+    }
+}
