@@ -165,13 +165,14 @@ impl<'a> Comparison<'a> {
             return Ok(Finding::Unfit(Doubt::of(Side::First, &stray)));
         }
         let (values, differing) = (first.len().max(suspects.len()), suspects.len());
-        let mut latitudes = Latitudes::new(self.subjects[0].program.float_controls.mode, inputs.has_edges());
+        let (mode, allows_shortcuts) = (self.subjects[0].program.float_controls.mode, self.options.allows_shortcuts);
+        let mut latitudes = Latitudes::new(mode, allows_shortcuts, inputs.has_edges());
         if differing > 0 && (inputs.has_edges() || self.has_exact_arithmetic) {
             self.observe(Side::First, inputs, &mut [&mut latitudes])?;
             suspects.retain(|suspect| latitudes.at(suspect.location, runs) != Latitude::Open);
         }
         let (mut excused, mut idle) = (differing - suspects.len(), Vec::new());
-        for (side, choice) in Choice::variations(inputs.seed, self.options.conversions_are_loose) {
+        for (side, choice) in Choice::variations(inputs.seed, allows_shortcuts) {
             if suspects.is_empty() {
                 break;
             }

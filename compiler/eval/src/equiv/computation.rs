@@ -9,6 +9,8 @@ use smallvec::SmallVec;
 use crate::alu::{self, Source};
 
 const PRESERVED: AluFlags = AluFlags::PRESERVE_SIGNED_ZERO.union(AluFlags::PRESERVE_INF).union(AluFlags::PRESERVE_NAN);
+/// How much larger than its operands a step within one instruction is taken to be, at most.
+const MAX_STEP_GROWTH: f64 = 16.0;
 
 /// How closely a result is prescribed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,8 +36,8 @@ pub(super) struct Computation<'a> {
 }
 
 impl<'a> Computation<'a> {
-    /// It has no sources yet.
-    pub(super) fn of(body: &Body, instr: Instr, mode: FloatMode) -> Option<Self> {
+    /// It has no sources yet. See [`Options::allows_shortcuts`](super::Options::allows_shortcuts).
+    pub(super) fn of(body: &Body, instr: Instr, mode: FloatMode, allows_shortcuts: bool) -> Option<Self> {
         let Op::Alu(op, mut flags) = *body.op(instr) else { return None };
         for source in body.sources(instr) {
             let bits = body.shape(source).bits;
@@ -48,8 +50,10 @@ impl<'a> Computation<'a> {
         let mut may_drop_products = false;
         if flags.contains(AluFlags::EXACT) && !flags.intersects(PRESERVED) {
             let shows_bits = body.uses(instr).any(|src| !is_float_operand(body, src));
-            flags |= AluFlags::PRESERVE_INF | AluFlags::PRESERVE_NAN;
-            flags |= flag_if(AluFlags::PRESERVE_SIGNED_ZERO, shows_bits && !picks_a_source(op));
+            let is_loose = allows_shortcuts && op.signature().output.ty.kind == Kind::Float;
+            let keeps_sign = shows_bits && !picks_a_source(op) && (!is_loose || matches!(op, fadd | fsub));
+            flags |= flag_if(AluFlags::PRESERVE_INF | AluFlags::PRESERVE_NAN, !is_loose);
+            flags |= flag_if(AluFlags::PRESERVE_SIGNED_ZERO, keeps_sign);
             may_drop_products = !shows_bits && matches!(op, fmul | ffma | ffma_weak | fmad);
         }
         Some(Self { op, flags, bits: body.shape(instr).bits, sources: &[], mode, may_drop_products })
@@ -150,8 +154,40 @@ impl<'a> Computation<'a> {
         self.sources.iter().map(|it| Source { components: &it.components[range(it.components)], ..*it }).collect()
     }
 
+    /// For each component of the result, what its rounding error is a share of. It is zero if there is no error.
+    pub(super) fn error_scales(&self, results: &[u64], may_split: bool) -> Vec<f64> {
+        let precise = (self.precision() == Precision::Approximate).then(|| self.at_double_precision(results.len()));
+        let scale = |(index, &result): (usize, &u64)| {
+            let value = float::to_f64(self.bits, result);
+            let largest = || self.floats(results, index).iter().fold(0.0, |largest, (it, _)| it.abs().max(largest));
+            match &precise {
+                Some(Some(precise)) if precise[index] == value => 0.0,
+                // With nothing to check it against, a float counts as rounded unless its last bits are clear.
+                Some(None) if result.trailing_zeros() >= u32::from(self.bits / 4) => 0.0,
+                // An angle is first scaled to turns.
+                Some(_) if is_periodic(self.op) => largest(),
+                Some(_) => value,
+                None if may_split && self.precision() == Precision::Stepwise => {
+                    largest() * largest().clamp(1.0, MAX_STEP_GROWTH)
+                }
+                None => 0.0,
+            }
+        };
+        results.iter().enumerate().map(scale).collect()
+    }
+
+    /// The results if it packs halves and rounds them toward zero, as it may.
+    pub(super) fn packed_toward_zero(&self, count: usize) -> Option<alu::Components> {
+        let halves = match (self.op, self.sources) {
+            (pack_half_2x16, [both]) => [0, 1].map(|half| Source { components: &both.components[half..], ..*both }),
+            (pack_half_2x16_split, &[low, high]) => [low, high],
+            _ => return None,
+        };
+        alu::evaluate(pack_half_2x16_rtz_split, (self.bits, count as u8), &halves)
+    }
+
     /// The results with more precision, if there is more to be had.
-    pub(super) fn at_double_precision(&self, count: usize) -> Option<Vec<f64>> {
+    fn at_double_precision(&self, count: usize) -> Option<Vec<f64>> {
         let signature = self.op.signature();
         let is_conversion = signature.output.ty.bits != 0 && signature.inputs.len() == 1 && self.is_per_component();
         let op = match signature.inputs.first()?.ty.kind {
@@ -180,8 +216,13 @@ fn flag_if(flag: AluFlags, condition: bool) -> AluFlags {
 
 /// Whether no API says how it rounds, so that drivers lower it even where it is exact.
 fn is_approximated(op: AluOp) -> bool {
-    matches!(op, fdiv | frcp | fsqrt | frsq | fpow | fexp2 | flog2 | fsin | fcos | f2f16 | f2fmp)
-        || matches!(op, fsin_amd | fcos_amd | fsin_agx | fsin_mdg | fcos_mdg)
+    matches!(op, fdiv | frcp | fsqrt | frsq | fpow | fexp2 | flog2)
+        || matches!(op, f2f16 | f2fmp | pack_half_2x16 | pack_half_2x16_split)
+        || is_periodic(op)
+}
+
+fn is_periodic(op: AluOp) -> bool {
+    matches!(op, fsin | fcos | fsin_amd | fcos_amd | fsin_agx | fsin_mdg | fcos_mdg)
         || matches!(op, fsin_normalized_2_pi | fcos_normalized_2_pi)
 }
 

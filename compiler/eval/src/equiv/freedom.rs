@@ -15,8 +15,6 @@ const ROUNDS: u32 = 12;
 const ORDER_ROUNDS: u32 = 2;
 /// How near two floats must be, as a share of their size or of 1, for rounding to be all that parts them.
 const CLOSE: f64 = 1.0 / 4096.0;
-/// How much larger than its operands a step within one instruction is taken to be, at most.
-const MAX_STEP_GROWTH: f64 = 16.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Freedom {
@@ -35,7 +33,7 @@ pub(super) struct Choice {
     pub freedom: Option<Freedom>,
     pub took_liberty: bool,
     side: Side,
-    conversions_are_loose: bool,
+    allows_shortcuts: bool,
     run: u32,
     round: u32,
     draws: u64,
@@ -43,19 +41,11 @@ pub(super) struct Choice {
 
 impl Choice {
     pub(super) fn usual(run: u32) -> Self {
-        Self {
-            freedom: None,
-            took_liberty: false,
-            side: Side::First,
-            conversions_are_loose: false,
-            run,
-            round: 0,
-            draws: 0,
-        }
+        Self { freedom: None, took_liberty: false, side: Side::First, allows_shortcuts: false, run, round: 0, draws: 0 }
     }
 
     /// Only rounding is varied in the second shader: it may not add undefined values or races of its own.
-    pub(super) fn variations(run: u32, conversions_are_loose: bool) -> impl Iterator<Item = (Side, Self)> {
+    pub(super) fn variations(run: u32, allows_shortcuts: bool) -> impl Iterator<Item = (Side, Self)> {
         use {Freedom::*, Side::*};
         let round = move |round| {
             let kinds = [(First, Rounding), (Second, Rounding), (First, Undefined), (First, Order)].into_iter();
@@ -67,7 +57,7 @@ impl Choice {
                         freedom: Some(freedom),
                         took_liberty: freedom == Order,
                         side,
-                        conversions_are_loose,
+                        allows_shortcuts,
                         round,
                         ..Self::usual(run)
                     },
@@ -137,55 +127,46 @@ impl Choice {
         sources: &[Source<'_>],
         results: &mut [u64],
     ) {
-        let computation = self.freedom.and_then(|_| Computation::of(site.body, site.instr, controls.mode));
+        let computation =
+            self.freedom.and_then(|_| Computation::of(site.body, site.instr, controls.mode, self.allows_shortcuts));
         let Some(computation) = computation.map(|computation| computation.on(sources)) else { return };
         let can_tie = matches!(computation.op, AluOp::feq | AluOp::fneu) && computation.precision() != Precision::Exact;
         match self.freedom {
-            Some(Freedom::Rounding) if computation.converts_integer() && !self.conversions_are_loose => {}
+            Some(Freedom::Rounding) if computation.converts_integer() && !self.allows_shortcuts => {}
             Some(Freedom::Rounding) if computation.gives_float() => self.round_otherwise(&computation, results),
             Some(Freedom::Rounding) if can_tie => self.make_ties(sources, results),
+            Some(Freedom::Rounding) => self.truncate_halves(&computation, results),
             Some(Freedom::Undefined) => self.replace_undefined(&computation, results),
             _ => {}
         }
     }
 
     fn round_otherwise(&mut self, computation: &Computation<'_>, results: &mut [u64]) {
-        let (bits, precision) = (computation.bits, computation.precision());
-        let precise = (precision == Precision::Approximate).then(|| computation.at_double_precision(results.len()));
+        let bits = computation.bits;
         let error = match bits {
             16 => 2_f64.powi(-8),
             32 => 2_f64.powi(-20 + 2 * (self.round % 3) as i32),
             _ => 2_f64.powi(-46),
         };
-        for index in 0..results.len() {
-            let value = float::to_f64(bits, results[index]);
-            // What the error is a share of.
-            let scale = match &precise {
-                Some(Some(precise)) if precise[index] == value => 0.0,
-                // With nothing to check it against, a float counts as rounded unless its last bits are clear.
-                Some(None) if results[index].trailing_zeros() >= u32::from(bits / 4) => 0.0,
-                Some(_) => value,
-                // The first shader's steps may be taken apart, but the second's may not be put together.
-                None if precision == Precision::Stepwise && self.side == Side::First => {
-                    let floats = computation.floats(results, index);
-                    let largest = floats.iter().fold(0.0, |largest, (it, _)| it.abs().max(largest));
-                    largest * largest.clamp(1.0, MAX_STEP_GROWTH)
-                }
-                None => 0.0,
-            };
+        // The first shader's steps may be taken apart, but the second's may not be put together.
+        let scales = computation.error_scales(results, self.side == Side::First);
+        for (result, scale) in results.iter_mut().zip(scales) {
+            let value = float::to_f64(bits, *result);
             let has_open_sign = value == 0.0 && !computation.flags.contains(AluFlags::PRESERVE_SIGNED_ZERO);
             if has_open_sign && self.uses(Freedom::Rounding) {
                 // Chance alone would leave one of many zeros as it is in every round.
                 let sign = [-1.0, 1.0].get(self.round as usize).copied().unwrap_or_else(|| self.jitter());
-                results[index] = float::from_f64(bits, 0.0 * sign);
-            } else if value.is_finite()
-                && value != 0.0
-                && scale != 0.0
-                && scale.is_finite()
-                && self.uses(Freedom::Rounding)
-            {
-                results[index] = float::from_f64(bits, value + scale * error * self.jitter());
+                *result = float::from_f64(bits, 0.0 * sign);
+            } else if value.is_normal() && scale.is_normal() && self.uses(Freedom::Rounding) {
+                *result = float::from_f64(bits, value + scale * error * self.jitter());
             }
+        }
+    }
+
+    fn truncate_halves(&mut self, computation: &Computation<'_>, results: &mut [u64]) {
+        let truncated = computation.packed_toward_zero(results.len()).filter(|truncated| **truncated != *results);
+        if let Some(truncated) = truncated.filter(|_| self.uses(Freedom::Rounding) && self.round.is_multiple_of(2)) {
+            results.copy_from_slice(&truncated);
         }
     }
 

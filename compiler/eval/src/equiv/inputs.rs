@@ -88,6 +88,15 @@ impl<'a> Inputs<'a> {
         self.edge_round().is_some() && !self.is_ordinary || !self.given.is_empty()
     }
 
+    /// A texture's value, from a wave between 0 and 1. In some runs it stays at those ends, and in some it passes them.
+    pub(super) fn texel(&self, wave: f64) -> f64 {
+        match self.seed % 8 {
+            1 | 5 => (3.0 * wave - 1.0).clamp(0.0, 1.0),
+            6 => 8.0 * wave - 3.0,
+            _ => wave,
+        }
+    }
+
     /// Which of the runs with edges this is, if it is one.
     fn edge_round(&self) -> Option<u32> {
         self.seed

@@ -52,6 +52,7 @@ impl ByThread {
 #[derive(Default)]
 pub(super) struct Latitudes {
     mode: FloatMode,
+    allows_shortcuts: bool,
     /// Whether anything counts as [`Latitude::Open`].
     has_edges: bool,
     values: SecondaryMap<Func, SecondaryMap<Value, ByThread>>,
@@ -66,8 +67,8 @@ pub(super) struct Latitudes {
 }
 
 impl Latitudes {
-    pub(super) fn new(mode: FloatMode, has_edges: bool) -> Self {
-        Self { mode, has_edges, ..Self::default() }
+    pub(super) fn new(mode: FloatMode, allows_shortcuts: bool, has_edges: bool) -> Self {
+        Self { mode, allows_shortcuts, has_edges, ..Self::default() }
     }
 
     pub(super) fn at(&self, location: Location, runs: [&Effects; 2]) -> Latitude {
@@ -173,7 +174,7 @@ impl Latitudes {
 
 impl Observer for Latitudes {
     fn executed(&mut self, at: &Executed<'_>) {
-        match Computation::of(at.body, at.instr, self.mode) {
+        match Computation::of(at.body, at.instr, self.mode, self.allows_shortcuts) {
             _ if matches!(at.body.op(at.instr), Op::Const(_)) => {}
             Some(computation) if !computation.op.is_derivative() => self.compute(at, computation),
             _ => self.act(at),

@@ -67,8 +67,9 @@ pub struct Options<'a> {
     pub linked: &'a [[&'a Shader; 2]],
     /// Whether to look for [`Report::origin`], which takes a few more runs.
     pub finds_origin: bool,
-    /// Whether an integer that is converted to a float may keep its low bits, as Mesa's inexact rules have it.
-    pub conversions_are_loose: bool,
+    /// Whether to allow what Mesa's own rules do although it changes the bits: an integer keeps its low bits on a round
+    /// trip through a float, and exact arithmetic loses a NaN or the sign of a zero unless it says that it preserves them.
+    pub allows_shortcuts: bool,
 }
 
 impl Default for Options<'_> {
@@ -79,7 +80,7 @@ impl Default for Options<'_> {
             replay: None,
             linked: &[],
             finds_origin: false,
-            conversions_are_loose: false,
+            allows_shortcuts: false,
         }
     }
 }

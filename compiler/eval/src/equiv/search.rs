@@ -84,7 +84,7 @@ impl Search<'_> {
         let (mut steering, generated) = (Steering::new(self.comparison), self.runs.len());
         self.steer(&mut steering)?;
         self.repeat(generated)?;
-        self.persist()?;
+        self.persist(generated)?;
         if self.ledger.doubt().is_some() { self.steer(&mut steering) } else { Continue(()) }
     }
 
@@ -124,16 +124,17 @@ impl Search<'_> {
         Continue(())
     }
 
-    /// Tries more seeds while an effect is missed. Steering follows one thread, so where it takes several that meet in
+    /// Tries the steered runs with more seeds while an effect is missed. Steering follows one thread, so where it takes several that meet in
     /// memory, chance does better.
-    fn persist(&mut self) -> ControlFlow<Verdict> {
+    fn persist(&mut self, generated: usize) -> ControlFlow<Verdict> {
         let limit = self.steps + PERSISTENT_STEPS;
-        for seed in MAX_RUNS..MAX_RUNS + PERSISTENT_RUNS {
-            if self.steps > limit || self.runs.is_empty() || self.ledger.doubt().is_none() {
+        let starts = self.runs[generated.saturating_sub(1)..].to_vec();
+        for (seed, start) in (MAX_RUNS..MAX_RUNS + PERSISTENT_RUNS).zip(starts.iter().rev().cycle()) {
+            if self.steps > limit || self.ledger.doubt().is_none() {
                 break;
             }
-            let scale = if seed % 2 == 0 { Scale::Tame } else { Scale::Free };
-            self.attempt(Replay { scale, ..Replay::of_run(seed + 1) })?;
+            let scale = if seed % 5 == 0 { Scale::Free } else { Scale::Tame };
+            self.attempt(Replay { seed, scale, ..start.clone() })?;
         }
         Continue(())
     }

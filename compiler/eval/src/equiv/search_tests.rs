@@ -81,6 +81,11 @@ fn what_is_open_even_in_exact_code_is_no_difference() {
     assert!(agree(&format!("{one}; 32 %9 = fmul! %1.x, %3"), "32 %9 = mov %1.x"));
     assert!(agree("32 %9 = fdiv! %1.x, %1.y", "32 %3 = frcp! %1.y; 32 %9 = fmul! %1.x, %3"));
     assert!(agree("32 %9 = fpow! %1.x, %1.y", "32 %3 = flog2! %1.x; 32 %4 = fmul! %3, %1.y; 32 %9 = fexp2! %4"));
+    let turns = "32 %3 = load_const (0x3e22f983); 32 %4 = fmul! %1.x, %3; 32 %9 = fsin_amd! %4";
+    assert!(agree("32 %9 = fsin! %1.x", turns));
+    let (unstated, toward_zero) =
+        ("32 %9 = pack_half_2x16_split %1.x, %1.y", "32 %9 = pack_half_2x16_rtz_split %1.x, %1.y");
+    assert!(agree(unstated, toward_zero) && !agree(unstated, "32 %9 = pack_half_2x16_rtz_split %1.y, %1.x"));
     // Mesa does these to exact instructions whose results only feed arithmetic.
     assert!(agree("32 %3 = fadd! %1.x, %0; 32 %9 = fmul! %3, %1.y", "32 %9 = fmul! %1.x, %1.y"));
     assert!(agree("32 %3 = fmul! %1.x, %0; 32 %9 = fadd! %3, %1.y", "32 %9 = fadd! %0, %1.y"));
@@ -114,12 +119,16 @@ fn integers_reach_their_ends_and_the_shaders_constants() {
 }
 
 #[test]
-fn a_round_trip_through_a_float_loses_bits_unless_conversions_are_loose() {
-    let texts = ["32 %3 = i2f32 %1.x\n32 %9 = f2i32 %3\nSTORE", "32 %9 = mov %1.x\nSTORE"].map(kernel);
-    let is_same_if = |conversions_are_loose| {
-        is_same(report_with([&texts[0], &texts[1]], Options { conversions_are_loose, ..Options::default() }))
+fn mesas_shortcuts_are_differences_unless_they_are_allowed() {
+    let is_same_if = |codes: [&str; 2], allows_shortcuts| {
+        let texts = codes.map(|code| kernel(&format!("{code}\nSTORE")));
+        is_same(report_with([&texts[0], &texts[1]], Options { allows_shortcuts, ..Options::default() }))
     };
-    assert!(is_same_if(true) && !is_same_if(false));
+    let round_trip = ["32 %3 = i2f32 %1.x\n32 %9 = f2i32 %3", "32 %9 = mov %1.x"];
+    for shortcut in [round_trip, ["32 %9 = fmul! %1.x, %0", "32 %9 = mov %0"]] {
+        assert!(is_same_if(shortcut, true) && !is_same_if(shortcut, false));
+    }
+    assert!(!is_same_if(["32 %9 = fadd! %1.x, %0", "32 %9 = mov %1.x"], true));
 }
 
 #[test]

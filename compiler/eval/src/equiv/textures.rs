@@ -89,7 +89,7 @@ impl Trial<'_, '_> {
             let start = std::f64::consts::TAU * unit(fingerprint::of((name, self.inputs.seed)));
             let wave = 0.5 + 0.5 * (phase + start).sin();
             results.push(match ty.kind {
-                Kind::Float => float::from_f64(ty.bits, wave),
+                Kind::Float => float::from_f64(ty.bits, self.inputs.texel(wave)),
                 _ if tex.op == TexOp::txs => self.inputs.get(name, ty) % MAX_SIZE + 1,
                 _ => self.inputs.get(fingerprint::of((name, (wave * INTEGER_LEVELS) as u64)), ty),
             });

@@ -154,7 +154,7 @@ impl<'a> Judge<'a> {
         (options.is_cancelled, options.linked) = (&is_cancelled, &stages[1..]);
         // In a pipeline the fault may be in another stage, and the inputs mean nothing to this one alone.
         options.finds_origin = others.is_empty();
-        options.conversions_are_loose = true;
+        options.allows_shortcuts = true;
         let report = equiv::examine(stages[0][0], stages[0][1], options);
         let origin = origin::of(&report, sources, self.first_line(own[1]));
         let Report { verdict, assumptions, changes_varyings, replay, .. } = report;
