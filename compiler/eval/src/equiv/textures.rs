@@ -5,7 +5,7 @@ use nir_ir::ops::{AluType, Kind, TexOp, TexSource};
 use nir_ir::{Role, Tex, float};
 
 use super::trial::Trial;
-use crate::alu::Components;
+use crate::alu::{self, Components};
 use crate::fingerprint::{self, unit};
 use crate::interpreter::Site;
 
@@ -89,6 +89,7 @@ impl Trial<'_, '_> {
             let start = std::f64::consts::TAU * unit(fingerprint::of((name, self.inputs.seed)));
             let wave = 0.5 + 0.5 * (phase + start).sin();
             results.push(match ty.kind {
+                _ if !phase.is_finite() => alu::truncate(self.choice.undefined(), ty.bits),
                 Kind::Float => float::from_f64(ty.bits, self.inputs.texel(wave)),
                 _ if tex.op == TexOp::txs => self.inputs.get(name, ty) % MAX_SIZE + 1,
                 _ => self.inputs.get(fingerprint::of((name, (wave * INTEGER_LEVELS) as u64)), ty),

@@ -106,7 +106,13 @@ impl<'a> Judge<'a> {
                 Judgement::Undecided(format!("{together} they differ, but another of those passes may be at fault"))
             }
             Judgement::Faulty { message, line, evidence } => {
-                Judgement::Faulty { message: format!("{together}, {message}"), line, evidence }
+                let linked =
+                    [&link.own].into_iter().chain(&link.others).map(|span| span.map(|index| index + 1)).collect();
+                Judgement::Faulty {
+                    message: format!("{together}, {message}"),
+                    line,
+                    evidence: Evidence { linked, ..evidence },
+                }
             }
             Judgement::Undecided(reason) => Judgement::Undecided(format!("{together}, {reason}")),
             fine => fine,
@@ -159,7 +165,11 @@ impl<'a> Judge<'a> {
         let origin = origin::of(&report, sources, self.first_line(own[1]));
         let Report { verdict, assumptions, changes_varyings, replay, .. } = report;
         let replay = replay.filter(|_| others.is_empty()).map(|replay| replay.to_string());
-        let evidence = Evidence { origin, counterexample: replay.map(|replay| search::Counterexample { replay }) };
+        let evidence = Evidence {
+            origin,
+            counterexample: replay.map(|replay| search::Counterexample { replay }),
+            linked: Vec::new(),
+        };
         let judgement = match verdict {
             Verdict::NoDifference { .. } => Judgement::Fine(assumptions),
             Verdict::Undecided(doubt) => Judgement::Undecided(doubt.reason),

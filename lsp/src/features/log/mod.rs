@@ -11,6 +11,8 @@
 mod align;
 pub(crate) mod diff;
 mod judge;
+#[cfg(test)]
+mod linking_tests;
 mod outline;
 mod pipeline;
 pub(crate) mod reduce;

@@ -48,6 +48,8 @@ pub(crate) struct Found {
 pub(crate) struct Evidence {
     pub(crate) origin: Option<Origin>,
     pub(crate) counterexample: Option<Counterexample>,
+    /// If linking is at fault: each stage's copies before and after it, counting from 1. The first is the one with the line.
+    pub(crate) linked: Vec<[usize; 2]>,
 }
 
 /// What an editor hands back to see the values.
@@ -102,7 +104,8 @@ pub(crate) fn first(
                 }
                 Judgement::Undecided(reason) => search.undecided.push(Undecided { copy: copy(), reason }),
                 Judgement::Faulty { message, line, evidence } => {
-                    search.found = Some(Found { copy: copy(), message, line, evidence });
+                    let copy = ShaderCopy::new(document, evidence.linked.first().map_or(index, |[_, after]| after - 1));
+                    search.found = Some(Found { copy, message, line, evidence });
                     search.checked += 1;
                     break 'log;
                 }
@@ -138,7 +141,13 @@ fn headline(fault: Fault, search: &Search) -> String {
 fn outcome(fault: Fault, Search { found, checked, undecided, .. }: &Search) -> String {
     match (fault, found) {
         (Fault::Invalid, Some(Found { copy, .. })) => format!("First invalid after {copy}"),
-        (Fault::BehaviourChange, Some(Found { copy, .. })) => format!("{copy} changed behaviour"),
+        (Fault::BehaviourChange, Some(Found { copy, evidence, .. })) => {
+            let linked = evidence.linked.iter().filter(|[before, after]| before != after).flatten();
+            match linked.clone().min().zip(linked.max()) {
+                Some((first, last)) => format!("Linking changed behaviour, between shaders {first} and {last}"),
+                None => format!("{copy} changed behaviour"),
+            }
+        }
         _ if *checked == 0 && undecided.is_empty() => "No shader has two copies to compare".into(),
         _ if *checked == 0 => "Nothing could be decided".into(),
         (Fault::Invalid, None) => format!("No error in {}", count(*checked, fault.unit())),

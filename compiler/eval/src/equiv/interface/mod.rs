@@ -13,6 +13,8 @@ mod layout;
 mod linking;
 mod matching;
 mod scalars;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 
