@@ -278,6 +278,16 @@ fn a_plugin_takes_over_the_views() {
 }
 
 #[test]
+fn a_strict_search_does_not_pass_what_it_skipped() {
+    let innocent = log().replace("inot", "ineg");
+    let cut_off = format!("{innocent}nir_opt_cse\nshader: MESA_SHADER_COMPUTE\nimpl main {{\n    block b0:\n");
+    let status =
+        |log: &str, strict: &[&str]| run(&[&["log", "--first-behaviour-change", "-"], strict].concat(), log).status;
+    assert_eq!([&innocent, &cut_off, &log()].map(|log| status(log, &[])), [0, 0, 1]);
+    assert_eq!([&innocent, &cut_off, &log()].map(|log| status(log, &["--strict"])), [0, 3, 1]);
+}
+
+#[test]
 fn log_lists_compares_and_searches() {
     let calls: [&[&str]; 6] = [
         &[],

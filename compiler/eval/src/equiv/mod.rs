@@ -85,9 +85,15 @@ impl Default for Options<'_> {
     }
 }
 
-/// The verdict of [`examine`]. `is_cancelled` is asked before each run.
+/// The verdict of [`examine`], but undecided where that would need an assumption. `is_cancelled` is asked before each run.
 pub fn compare(first: &Shader, second: &Shader, is_cancelled: &dyn Fn() -> bool) -> Verdict {
-    examine(first, second, Options { is_cancelled, ..Options::default() }).verdict
+    let Report { verdict, assumptions, .. } = examine(first, second, Options { is_cancelled, ..Options::default() });
+    match (verdict, assumptions.first()) {
+        (Verdict::NoDifference { .. }, Some(assumption)) => {
+            Verdict::Undecided(Doubt::new(format!("they agree only if {assumption}")))
+        }
+        (verdict, _) => verdict,
+    }
 }
 
 /// Looks for inputs on which `second` does something that `first` may not do. Both must be valid.

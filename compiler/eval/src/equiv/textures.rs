@@ -59,22 +59,24 @@ impl Trial<'_, '_> {
         let (mut texture, mut phase, mut gather_offset) = (model.identity, 0.0, [0; 2]);
         let mut sources = body.srcs(instr).zip(arguments);
         let projector = sources.find(|&(src, _)| body[src].role == Role::Tex(TexSource::projector));
-        let projector = projector.map_or(1.0, |(src, it)| float::to_f64(body.shape(body[src].value).bits, it[0]));
+        let projector =
+            projector.and_then(|(src, it)| Some(float::to_f64(body.shape(body[src].value).bits, *it.first()?)));
+        let scale = f64::from(1.0 / projector.unwrap_or(1.0) as f32);
         for (src, argument) in body.srcs(instr).zip(arguments) {
             let Role::Tex(role) = body[src].role else { continue };
             let shape = body.shape(body[src].value);
-            for (component, &value) in argument.iter().enumerate().filter(|&(_, &value)| value != 0) {
+            for (component, &value) in argument.iter().enumerate() {
                 if is_float_source(tex.op, role) {
                     let (frequency, value) =
                         (1.0 + unit(fingerprint::of((role, component))), float::to_f64(shape.bits, value));
                     phase += match role {
                         TexSource::projector => 0.0,
-                        TexSource::coord | TexSource::comparator => frequency * value / projector,
+                        TexSource::coord | TexSource::comparator => frequency * f64::from((value * scale) as f32),
                         _ => frequency * value,
                     };
                 } else if (tex.op, role) == (TexOp::tg4, TexSource::offset) {
                     gather_offset[component % 2] = shape.signed(value);
-                } else {
+                } else if value != 0 {
                     texture = texture.wrapping_add(fingerprint::of((as_handle(role), component, value)));
                 }
             }

@@ -125,7 +125,7 @@ fn a_blocks_layout_is_inferred_and_must_be_consistent() {
         ["0x00000010", "0x00000000", "where it also has `(Data at ssbo 1).scale`"],
         ["0x00000004", "0x00000002", "where it also has `(Data at ssbo 1).items[0]`"],
         ["imul %3, %20", "ishl %20, %3", "where its other accesses imply byte 28 of buffer 1"],
-        ["(%10, %4, %8)", "(%10, %4, %7)", "where its other accesses imply byte 20 of buffer 1"],
+        ["(%10, %4, %8)", "(%10, %4, %7)", "where its other accesses imply byte 16 of buffer 1"],
         ["fmul", "fadd", "different"],
     ];
     check(&first, &second, "same, assuming", &faults);
