@@ -324,7 +324,17 @@ fn log_lists_compares_and_searches() {
         $ ["--first-invalid"] exits with 0
         No error in 3 shaders.
         $ ["--first-behaviour-change"] exits with 1
-        -:40: nir_opt_wrong (shader 3) changed behaviour: at byte 0 of buffer 0, thread 1 writes 0xfffffffe (-2) (line 26) before the pass and writes 0xfffffffd (-3) (line 40) after it, given byte 0 of uniform buffer 0 = 0x00000002 (2).
+        -:39: nir_opt_wrong (shader 3) changed behaviour: `%2 = inot %1` gives -3, where `ineg` gave -2. So at byte 0 of buffer 0, thread 1 writes 0xfffffffe (-2) (line 26) before the pass and writes 0xfffffffd (-3) (line 40) after it, given byte 0 of uniform buffer 0 = 0x00000002 (2).
+        @@ -6,7 +6,7 @@
+             block b0:
+             32    %0 = load_const (0x00000000)
+             32    %1 = @load_ubo (%0 (0x0), %0 (0x0)) (align_mul=4, align_offset=0, range_base=0, range=4)
+        -    32    %2 = ineg %1
+        +    32    %2 = inot %1
+                        @store_ssbo (%2, %0 (0x0), %0 (0x0)) (wrmask=x, access=none, align_mul=4, align_offset=0)
+             block b1:
+         }
+        To shrink the pair: nir-lsp reduce --shader 2,3 -
         $ ["--format", "json", "--shader", "2"] exits with 0
         {"histories":[{"copies":[{"change":null,"cutOff":false,"errors":0,"fingerprint":"3b898e3b716948ab","instructions":5,"line":2,"pass":"nir_lower_io","previous":null,"shader":1},{"change":-1,"cutOff":false,"errors":0,"fingerprint":"49d952cb22a82b25","instructions":4,"line":17,"pass":"nir_opt_dce","previous":1,"shader":2},{"change":0,"cutOff":false,"errors":0,"fingerprint":"85dec11dd7ee4726","instructions":4,"line":31,"pass":"nir_opt_wrong","previous":2,"shader":3}],"name":"compute shader"}]}
     "#]].assert_eq(&transcript.concat());

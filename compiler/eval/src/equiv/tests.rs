@@ -74,9 +74,9 @@ fn answers_say_where_and_why() {
         compare(shader("32 %9 = mov %1").shader(), shader("32 %9 = mov %1").shader(), &|| true),
     ];
     expect![[r#"
-        Different(Counterexample { run: 1, thread: 0, place: "component 0 of location FRAG_RESULT_DATA0", observations: [Observation { action: "writes 0x3f8c0fd4 (1.094233)", line: Some(6) }, Observation { action: "writes 0x3e8c88bd (0.27448073)", line: Some(6) }], others: 15, inputs: [("component 1 of location VARYING_SLOT_VAR0", "0x3f346c08 (0.7047734)"), ("component 2 of location VARYING_SLOT_VAR0", "0x3ec7673e (0.38945955)")] })
-        Different(Counterexample { run: 1, thread: 0, place: "the end of the shader", observations: [Observation { action: "gets there in 169 steps", line: None }, Observation { action: "doesn't get there: a workgroup is still running after 2005070 steps; is this loop endless?", line: Some(5) }], others: 0, inputs: [("component 1 of location VARYING_SLOT_VAR0", "0x3f346c08 (0.7047734)"), ("component 2 of location VARYING_SLOT_VAR0", "0x3ec7673e (0.38945955)")] })
-        Undecided(Doubt { reason: "they differ at component 0 of location FRAG_RESULT_DATA0, but the interface changed: only the second shader uses `@load_scalar_arg_amd (base=3)`", line: Some((Second, 5)) })
+        Different(Counterexample { run: 1, thread: 0, place: "component 0 of location FRAG_RESULT_DATA0", observations: [Observation { action: "writes 0x3fb9b8de (1.4509542)", line: Some(6) }, Observation { action: "writes 0x3efd2618 (0.49443126)", line: Some(6) }], others: 15, inputs: [("component 1 of location VARYING_SLOT_VAR0", "0x3f676f59 (0.9040428)"), ("component 2 of location VARYING_SLOT_VAR0", "0x3f0c0262 (0.54691136)")] })
+        Different(Counterexample { run: 1, thread: 0, place: "the end of the shader", observations: [Observation { action: "gets there in 169 steps", line: None }, Observation { action: "doesn't get there: a workgroup is still running after 2005070 steps; is this loop endless?", line: Some(5) }], others: 0, inputs: [("component 1 of location VARYING_SLOT_VAR0", "0x3f676f59 (0.9040428)"), ("component 2 of location VARYING_SLOT_VAR0", "0x3f0c0262 (0.54691136)")] })
+        Undecided(Doubt { reason: "they agree only if the second shader's new code stands for `@load_layer_id`", line: None })
         Undecided(Doubt { reason: "the comparison was cancelled", line: None })
     "#]].assert_eq(&answers.map(|answer| format!("{answer:?}\n")).concat());
 }
