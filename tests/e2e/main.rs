@@ -10,6 +10,7 @@ mod lifecycle;
 mod load;
 mod properties;
 mod reduce;
+mod rule;
 mod server;
 mod targets;
 

@@ -14,6 +14,7 @@ mod opt;
 mod output;
 mod progress;
 mod reduce;
+mod rule;
 mod run;
 mod trace;
 
@@ -29,7 +30,7 @@ use self::output::{inert, print, write_file};
 #[derive(Parser)]
 #[command(name = "nir-lsp", version, args_conflicts_with_subcommands = true)]
 #[command(after_help = "Exit status: 0 fine; 1 errors, a difference, or cannot be done for this shader; \
-                        2 bad call or unreadable file; 3 `equiv` or a search cannot decide.")]
+                        2 bad call or unreadable file; 3 `equiv`, `rule` or a search cannot decide.")]
 struct Arguments {
     /// Serve LSP on standard input and output
     #[arg(long)]
@@ -52,6 +53,7 @@ enum Command {
     Emulate(emulate::Emulate),
     Log(log::Log),
     Reduce(reduce::Reduce),
+    Rule(rule::Rule),
     /// Print a completion script for a shell
     Completions {
         shell: clap_complete::Shell,
@@ -115,6 +117,7 @@ impl Command {
             Command::Emulate(command) => command.run(),
             Command::Log(command) => command.run(),
             Command::Reduce(command) => command.run(),
+            Command::Rule(command) => command.run(),
             Command::Completions { shell } => print(completions(shell)),
         }
     }

@@ -19,7 +19,7 @@ pub(super) fn is_undefined(op: AluOp, lane: &Lane) -> bool {
         idiv | irem | imod => b() == 0 || (lane.signed(1) == -1 && a().is_power_of_two() && lane.signed(0) < 0),
         udiv_aligned_4 => a() % 4 != 0,
 
-        f2i1 | f2i8 | f2i16 | f2i32 | f2i64 | f2imp => outside_signed(lane.float(0)),
+        f2i1 | f2i8 | f2i16 | f2i32 | f2i64 | f2imp => outside_signed(lane.float(0).trunc()),
         f2u1 | f2u8 | f2u16 | f2u32 | f2u64 | f2ump => outside_unsigned(lane.float(0)),
         f2i32_rtne => outside_signed(lane.float(0).round_ties_even()),
         f2u32_rtne => outside_unsigned(lane.float(0).round_ties_even()),

@@ -8,25 +8,20 @@
 //!
 //! `rules.txt` simplifies towards one form of each expression, with no subtraction. `late.txt` then picks the shortest.
 
-mod conditions;
-mod matcher;
-mod replacement;
-mod rule;
 #[cfg(test)]
 mod tests;
 
 use std::sync::LazyLock;
 
-use nir_eval::alu::FloatControls;
-use nir_ir::{Body, Builder, Instr, Op};
+use nir_ir::{Body, Op};
+use nir_rules::{Replacement, Table};
 
-use self::rule::{CONSTANT, Rule, Table, summary};
 use crate::pass::{Context, Outcome};
-use crate::rewrite::{each_instruction, remove_unused};
+use crate::rewrite::{each_instruction, forward, redefine, remove_unused};
 
-static RULES: LazyLock<Table> = LazyLock::new(|| Table::parse(include_str!("rules.txt")));
-static LATE: LazyLock<Table> = LazyLock::new(|| Table::parse(include_str!("late.txt")));
-static FUSING: LazyLock<Table> = LazyLock::new(|| Table::parse(include_str!("fusing.txt")));
+static RULES: LazyLock<Table> = LazyLock::new(|| table(include_str!("rules.txt")));
+static LATE: LazyLock<Table> = LazyLock::new(|| table(include_str!("late.txt")));
+static FUSING: LazyLock<Table> = LazyLock::new(|| table(include_str!("fusing.txt")));
 
 /// How often one run rewrites one instruction. It keeps rules that undo each other from hanging the pass.
 const MAX_REWRITES: usize = 8;
@@ -44,15 +39,14 @@ fn run_table(body: &mut Body, context: &Context, table: &Table) -> Outcome {
     let controls = context.float_controls()?;
     each_instruction(body, context, |builder, instr| {
         let mut rewrite = || {
-            let body = &*builder.body;
-            let op = body.op(instr).alu().filter(|_| body.block_of(instr).is_some())?;
-            let present = body.sources(instr).fold(0, |present, source| match *body.op(source) {
-                Op::Alu(op, _) => present | summary(op),
-                Op::Const(_) => present | CONSTANT,
-                _ => present,
-            });
-            let mut candidates = table.rules_for(op).iter().filter(|rule| rule.needs & !present == 0);
-            let sources = candidates.find_map(|rule| apply(rule, builder, instr, controls))?;
+            builder.body.block_of(instr)?;
+            let replacement = table.rewrite(builder, instr, controls)?;
+            let sources = builder.body.sources(instr).collect();
+            match replacement {
+                Replacement::Existing(operand) => forward(builder.body, instr, operand),
+                Replacement::Constant(lanes) => redefine(builder.body, instr, Op::Const(lanes), []),
+                Replacement::Pending(op, srcs) => redefine(builder.body, instr, op, srcs),
+            }
             remove_unused(builder.body, context, sources);
             Some(())
         };
@@ -60,9 +54,6 @@ fn run_table(body: &mut Body, context: &Context, table: &Table) -> Outcome {
     })
 }
 
-/// Rewrites `instr` if `rule` allows it, and returns the sources that it had.
-fn apply(rule: &Rule, builder: &mut Builder, instr: Instr, controls: FloatControls) -> Option<Vec<Instr>> {
-    let found = matcher::find(rule, builder.body, instr, controls)?;
-    let sources = builder.body.sources(instr).collect();
-    replacement::build(&rule.replacement, &found, builder, instr, controls).then_some(sources)
+fn table(text: &str) -> Table {
+    Table::parse(text).expect("the tests read every table")
 }
