@@ -1,6 +1,7 @@
 //! What the command line and the server ask of a target.
 
 use nir_eval::Dispatch;
+use nir_eval::machine::Code;
 use nir_ir::Shader;
 
 use crate::{Binary, Compilation, Error, Stages};
@@ -14,4 +15,9 @@ pub trait Target: Sync {
 
     /// Runs machine code under the driver's compute ABI, with all the shared and scratch memory that the target has.
     fn emulate(&self, binary: &Binary, dispatch: &mut Dispatch) -> Result<(), Error>;
+
+    /// Makes what it has compiled of `shader` ready to be [verified](nir_eval::machine::verify).
+    fn load(&self, _shader: &Shader, _compilation: &Compilation) -> Result<Box<dyn Code>, Error> {
+        Err(Error::new(None, format!("code for {} cannot be verified", self.name())))
+    }
 }

@@ -9,5 +9,7 @@ mod known;
 pub mod number;
 
 pub use dispatch::Dispatch;
+#[doc(inline)]
+pub use equiv::machine;
 pub use interpreter::{ALWAYS_MET, RunError, run};
 pub use known::{Knowledge, Known};

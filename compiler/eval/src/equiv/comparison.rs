@@ -3,7 +3,7 @@
 use nir_ir::Shader;
 
 use super::coverage::Reach;
-use super::effects::{Effects, Suspect};
+use super::effects::{Effects, Location, Suspect};
 use super::fragment::Completed;
 use super::freedom::{Choice, Freedom};
 use super::inputs::{self, Inputs};
@@ -12,7 +12,7 @@ use super::latitude::{self, Latitude, Latitudes};
 use super::pace::Pace;
 use super::replay::{Replay, Scale};
 use super::subject::{Run, Subject};
-use super::{Counterexample, Doubt, Options, Side};
+use super::{Counterexample, Doubt, Observation, Options, Side};
 use crate::RunError;
 use crate::interpreter::Observer;
 
@@ -79,6 +79,11 @@ impl<'a> Comparison<'a> {
         self.subjects.each_ref().map(|subject| subject.program.shader)
     }
 
+    /// Whether the second subject is machine code.
+    pub(super) fn has_code(&self) -> bool {
+        self.subjects[1].is_code
+    }
+
     pub(super) fn inputs(&self, replay: &Replay) -> Inputs<'_> {
         let mut inputs = Inputs::new(replay, &self.constants, self.options.given);
         // What a NaN leaves open is not followed from stage to stage.
@@ -112,7 +117,11 @@ impl<'a> Comparison<'a> {
         let max_steps = (MAX_SLOWDOWN * first.steps + ENOUGH_STEPS).min(4 * MAX_STEPS);
         let run = if inputs.scale == Scale::Sparse { usual(inputs) } else { Run { max_steps, ..usual(inputs) } };
         let second = self.run(Side::Second, inputs, run, &mut [second_reach])?;
+        if let Some(fault) = &second.fault {
+            return Ok(judge_fault(inputs, &first, fault));
+        }
         if second.endless.is_some()
+            && !self.has_code()
             && inputs.scale == Scale::Tame
             && self.forecast(Side::Second, inputs, max_steps)?.is_some_and(|needed| needed <= LONGEST_STEPS)
         {
@@ -172,11 +181,12 @@ impl<'a> Comparison<'a> {
             suspects.retain(|suspect| latitudes.at(suspect.location, runs) != Latitude::Open);
         }
         let (mut excused, mut idle) = (differing - suspects.len(), Vec::new());
+        let can_vary_second = second.endless.is_none() && !self.has_code();
         for (side, choice) in Choice::variations(inputs.seed, allows_shortcuts) {
             if suspects.is_empty() {
                 break;
             }
-            if idle.contains(&(side, choice.freedom)) || (side == Side::Second && second.endless.is_some()) {
+            if idle.contains(&(side, choice.freedom)) || (side == Side::Second && !can_vary_second) {
                 continue;
             }
             let varied = self.run(side, inputs, Run { choice, ..run }, &mut [])?;
@@ -227,6 +237,20 @@ impl<'a> Comparison<'a> {
         }
         self.subjects[side as usize].run(inputs, run, observers).map_err(|error| Doubt::of(side, &error))
     }
+}
+
+/// Machine code that breaks a rule of the hardware is wrong, unless the NIR broke one of its own first.
+fn judge_fault(inputs: &Inputs<'_>, first: &Effects, fault: &RunError) -> Finding {
+    if let Some(stray) = &first.stray_store {
+        return Finding::Unfit(Doubt::of(Side::First, stray));
+    }
+    let observations = [
+        Observation { action: "gets there".into(), line: None },
+        Observation { action: format!("doesn't get there: {fault}"), line: fault.line },
+    ];
+    let (run, place) = (inputs.seed.saturating_add(1), Location::End.describe(&[]));
+    let example = Counterexample { run, thread: 0, place, observations, others: 0, inputs: Vec::new() };
+    Finding::Differed(Box::new(example), inputs.replay(&[]))
 }
 
 /// A run that makes the usual choices, and watches no thread.

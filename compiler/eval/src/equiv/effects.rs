@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::freedom::Freedom;
 use super::inputs::Read;
 use super::interface::Visits;
+use super::machine::Recording;
 use super::pipeline::Outputs;
 use super::{Observation, Side};
 use crate::RunError;
@@ -35,6 +36,11 @@ pub(super) enum Location {
     },
     /// That the shader ends.
     End,
+    /// An output on hardware, where writing one too many is a fault.
+    Export {
+        name: u64,
+        thread: u64,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -55,7 +61,7 @@ pub(super) struct Effects {
     pub names: FxHashMap<u64, String>,
     pub steps: u64,
     pub endless: Option<RunError>,
-    /// The first store outside an array. After one, anything may happen.
+    /// The first store outside an array, or on hardware the first misaligned access. After one, anything may happen.
     pub stray_store: Option<RunError>,
     /// Whether the run had a chance to use its [`Freedom`].
     pub took_liberty: bool,
@@ -65,6 +71,10 @@ pub(super) struct Effects {
     pub visits: Visits,
     /// Only if a stage follows.
     pub outputs: Option<Outputs>,
+    /// The rule of the hardware that machine code broke.
+    pub fault: Option<RunError>,
+    /// Of machine code that was watched.
+    pub recording: Option<Recording>,
 }
 
 /// A location at which two runs differ.
@@ -85,6 +95,7 @@ impl Location {
             Self::Word(address) => address.to_string(),
             Self::Output { name, vertex, .. } if vertex > 0 => format!("{} of vertex {vertex}", named(name)),
             Self::Named(name) | Self::Output { name, .. } | Self::Event { name, .. } => named(name),
+            Self::Export { name, .. } => named(name),
             Self::End => "the end of the shader".into(),
         }
     }

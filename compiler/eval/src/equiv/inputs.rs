@@ -17,6 +17,8 @@ pub(super) const FIRST_WITH_EDGES: u32 = 4;
 const EDGE_PERIOD: u32 = 3;
 /// How many constants are looked at for one that can be a float.
 const FLOAT_CONSTANT_TRIES: usize = 4;
+/// The bits that either half of a pointer may have.
+const POINTER_BITS: u64 = 0xffff_ff00;
 
 pub(super) struct Inputs<'a> {
     pub seed: u32,
@@ -163,6 +165,17 @@ impl<'a> Inputs<'a> {
     pub(super) fn get(&mut self, name: u64, ty: AluType) -> u64 {
         let value = self.drawn.get(&name).copied().unwrap_or_else(|| self.draw(name, ty));
         alu::truncate(*self.drawn.entry(name).or_insert(value), ty.bits)
+    }
+
+    /// Lets an input that has no value yet be a half of a pointer: aligned, and far from all others.
+    pub(super) fn make_pointer(&mut self, input: u64) {
+        self.drawn.entry(input).or_insert_with(|| fingerprint::of((self.seed, input)) & POINTER_BITS);
+    }
+
+    /// Lets one be a word that holds two of the 16-bit `ty`.
+    pub(super) fn make_halves(&mut self, input: u64, ty: AluType) {
+        let word = self.draw(input, ty) | self.draw(!input, ty) << ty.bits;
+        self.drawn.entry(input).or_insert(word);
     }
 
     fn draw(&self, name: u64, ty: AluType) -> u64 {

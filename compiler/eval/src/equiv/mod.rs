@@ -19,6 +19,8 @@ mod given;
 mod inputs;
 mod interface;
 mod latitude;
+#[doc(hidden)]
+pub mod machine;
 mod models;
 mod origin;
 mod pace;

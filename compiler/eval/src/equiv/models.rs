@@ -64,9 +64,9 @@ pub(super) enum Model {
 
 #[derive(Clone, Copy)]
 pub(super) struct Image {
-    axes: usize,
-    has_samples: bool,
-    atomic: Option<Atomic>,
+    pub axes: usize,
+    pub has_samples: bool,
+    pub atomic: Option<Atomic>,
 }
 
 impl Model {
@@ -125,13 +125,16 @@ impl Image {
 }
 
 impl Trial<'_, '_> {
+    pub(super) fn model(&mut self, site: Site<'_>) -> Model {
+        *self.models.entry((site.func, site.instr)).or_insert_with(|| {
+            let marker = self.subject.marks.and_then(|marks| marks.markers.get(&site.instr));
+            marker.map_or_else(|| Model::of(site.body.op(site.instr), self.stage), |&marker| Model::Marker(marker))
+        })
+    }
+
     pub(super) fn stand_in(&mut self, site: Site<'_>, arguments: &[Components], is_helper: bool) -> Components {
         let call = Call { site, arguments, is_helper };
-        let model = *self.models.entry((site.func, site.instr)).or_insert_with(|| {
-            let marker = self.subject.marks.and_then(|marks| marks.markers.get(&site.instr));
-            marker.map_or_else(|| Model::of(call.op(), self.stage), |&marker| Model::Marker(marker))
-        });
-        match (model, call.op()) {
+        match (self.model(site), call.op()) {
             (_, Op::Input) => self.cross_boundary(site, arguments),
             (Model::Image(image), _) => self.image(call, image),
             (Model::Texture(texture), Op::Tex(tex)) => self.texture(site, arguments, tex, texture),

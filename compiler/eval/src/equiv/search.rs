@@ -48,7 +48,8 @@ struct Search<'a> {
 
 pub(super) fn search(comparison: &Comparison<'_>) -> Report {
     let (runs, values, excused, steps, is_long, doubt, counterexample, asked) = Default::default();
-    let ledger = Ledger::new(comparison.shaders());
+    let shaders = comparison.shaders();
+    let ledger = if comparison.has_code() { Ledger::of_first(shaders[0]) } else { Ledger::new(shaders) };
     let mut search = Search { comparison, ledger, runs, values, excused, steps, is_long, doubt, counterexample, asked };
     let outcome = match comparison.options.replay {
         Some(replay) => search.attempt(replay.clone()),

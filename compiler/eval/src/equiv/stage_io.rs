@@ -34,6 +34,9 @@ impl Trial<'_, '_> {
             let written = self.written(self.output_at(site, varying));
             return written.unwrap_or_else(|| self.unwritten_output(site, Name(fingerprint::of(varying), text), ty));
         }
+        if let Some(value) = self.interpolated_variable(site, varying, ty) {
+            return value;
+        }
         if let Some(feed) = self.feed.filter(|feed| feed.supplies(varying.slot)) {
             let value = feed.read(self.subject, site.thread, varying, ty.bits, &mut self.choice);
             return value.unwrap_or_else(|| self.choice.undefined());

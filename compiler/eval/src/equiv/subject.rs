@@ -8,6 +8,7 @@ use super::effects::Effects;
 use super::freedom::Choice;
 use super::inputs::Inputs;
 use super::interface::Marks;
+use super::machine::Hardware;
 use super::pipeline::{self, Feed, Outputs};
 use super::replay::Scale;
 use super::trial::Trial;
@@ -26,6 +27,9 @@ pub(super) struct Subject<'a> {
     pub marks: Option<&'a Marks>,
     /// The other stages of its pipeline, if they are to run too.
     pub linked: Vec<Subject<'a>>,
+    /// What it runs on, if it is compared with machine code or [is](Self::is_code) that.
+    pub hardware: Option<&'a Hardware<'a>>,
+    pub is_code: bool,
     /// Whether either shader could notice a change of the subgroup size.
     has_fixed_subgroups: bool,
     /// Whether a thread of either needs the others of its workgroup.
@@ -64,9 +68,21 @@ impl<'a> Subject<'a> {
             layouts,
             marks: None,
             linked,
+            hardware: None,
+            is_code: false,
             has_fixed_subgroups: crosses_lanes,
             cooperates,
         })
+    }
+
+    /// From now on it runs in whole waves of the hardware's size.
+    pub(super) fn launch_on(&mut self, hardware: &'a Hardware<'a>, is_code: bool) {
+        (self.hardware, self.is_code) = (Some(hardware), is_code);
+        (self.has_fixed_subgroups, self.cooperates) = (true, true);
+        self.launch.lanes = hardware.code.lanes().map_or(self.launch.lanes, |lanes| lanes.clamp(1, u64::BITS));
+        if !Launch::has_workgroups(self.program.shader) {
+            self.launch.workgroup_size = [self.launch.lanes, 1, 1];
+        }
     }
 
     pub(super) fn stage(&self) -> Stage {
@@ -132,7 +148,11 @@ impl<'a> Subject<'a> {
             launch.max_running = SPARSE_THREADS;
         }
         run.choice.schedule(&mut launch, self.has_fixed_subgroups);
-        let mut trial = Trial::new(self, inputs, run, feed);
+        self.hardware.inspect(|hardware| hardware.adjust(&mut launch, inputs));
+        let mut trial = Trial::new(self, inputs, (run, launch), feed);
+        if self.is_code {
+            return trial.run_code(run.watched.is_some());
+        }
         trial.effects.outputs = outputs;
         match interpreter::execute(&self.program, launch, &mut trial, observers) {
             Err(error @ RunError { problem: Problem::Endless(_) | Problem::TooDeep, .. }) => {

@@ -10,7 +10,7 @@ use crate::fingerprint::{self, unit};
 use crate::interpreter::Site;
 
 /// Where each result of a gather is, from the texel that its offset names.
-const GATHER_CORNERS: [[i64; 2]; 4] = [[0, 1], [1, 1], [1, 0], [0, 0]];
+pub(super) const GATHER_CORNERS: [[i64; 2]; 4] = [[0, 1], [1, 1], [1, 0], [0, 0]];
 const MAX_SIZE: u64 = 1024;
 /// How many values an integer texture has.
 const INTEGER_LEVELS: f64 = 8.0;
@@ -67,8 +67,7 @@ impl Trial<'_, '_> {
             let shape = body.shape(body[src].value);
             for (component, &value) in argument.iter().enumerate() {
                 if is_float_source(tex.op, role) {
-                    let (frequency, value) =
-                        (1.0 + unit(fingerprint::of((role, component))), float::to_f64(shape.bits, value));
+                    let (frequency, value) = (frequency(role, component), float::to_f64(shape.bits, value));
                     phase += match role {
                         TexSource::projector => 0.0,
                         TexSource::coord | TexSource::comparator => frequency * f64::from((value * scale) as f32),
@@ -88,17 +87,31 @@ impl Trial<'_, '_> {
                 TexOp::tg4 if component < 4 => fingerprint::of((texture, model.gathered(component, gather_offset))),
                 _ => fingerprint::of((texture, component)),
             };
-            let start = std::f64::consts::TAU * unit(fingerprint::of((name, self.inputs.seed)));
-            let wave = 0.5 + 0.5 * (phase + start).sin();
-            results.push(match ty.kind {
-                _ if !phase.is_finite() => alu::truncate(self.choice.undefined(), ty.bits),
-                Kind::Float => float::from_f64(ty.bits, self.inputs.texel(wave)),
-                _ if tex.op == TexOp::txs => self.inputs.get(name, ty) % MAX_SIZE + 1,
-                _ => self.inputs.get(fingerprint::of((name, (wave * INTEGER_LEVELS) as u64)), ty),
-            });
+            let is_size = tex.op == TexOp::txs && ty.kind != Kind::Float;
+            results.push(if is_size { self.size_of_texture(name, ty.bits) } else { self.wave_at(name, phase, ty) });
         }
         results
     }
+
+    /// The value of the wave with that name.
+    pub(super) fn wave_at(&mut self, name: u64, phase: f64, ty: AluType) -> u64 {
+        let start = std::f64::consts::TAU * unit(fingerprint::of((name, self.inputs.seed)));
+        let wave = 0.5 + 0.5 * (phase + start).sin();
+        match ty.kind {
+            _ if !phase.is_finite() => alu::truncate(self.choice.undefined(), ty.bits),
+            Kind::Float => float::from_f64(ty.bits, self.inputs.texel(wave)),
+            _ => self.inputs.get(fingerprint::of((name, (wave * INTEGER_LEVELS) as u64)), ty),
+        }
+    }
+
+    pub(super) fn size_of_texture(&mut self, name: u64, bits: u8) -> u64 {
+        self.inputs.get(name, AluType { kind: Kind::Uint, bits }) % MAX_SIZE + 1
+    }
+}
+
+/// How fast the wave moves with one component of a source.
+pub(super) fn frequency(role: TexSource, component: usize) -> f64 {
+    1.0 + unit(fingerprint::of((role, component)))
 }
 
 /// The role that a source has once its deref is lowered.

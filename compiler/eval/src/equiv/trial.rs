@@ -9,13 +9,14 @@ use super::effects::{Effect, Effects, Location, show};
 use super::freedom::Choice;
 use super::inputs::{Inputs, Read};
 use super::interface::Member;
+use super::machine;
 use super::models::Model;
 use super::pipeline::Feed;
 use super::subject::{Run, Subject};
 use super::usage::Usage;
 use crate::alu::{Components, FloatControls, Source};
 use crate::fingerprint;
-use crate::interpreter::{Address, Memory, Outcome, Place, Problem, RunError, Site, Words, World};
+use crate::interpreter::{Address, Launch, Memory, Outcome, Place, Problem, RunError, Site, Words, World};
 
 const MAX_WATCHED_INPUTS: usize = 12;
 const MAX_READS: usize = 1 << 16;
@@ -38,6 +39,7 @@ pub(super) struct Trial<'t, 'c> {
     pub models: FxHashMap<(Func, Instr), Model>,
     pub choice: Choice,
     pub effects: Effects,
+    pub machine: machine::State,
     controls: FloatControls,
     /// The thread whose inputs are listed.
     watched: Option<u64>,
@@ -49,7 +51,12 @@ pub(super) struct Trial<'t, 'c> {
 }
 
 impl<'t, 'c> Trial<'t, 'c> {
-    pub(super) fn new(subject: &'t Subject<'t>, inputs: &'t mut Inputs<'c>, run: Run, feed: Option<&'t Feed>) -> Self {
+    pub(super) fn new(
+        subject: &'t Subject<'t>,
+        inputs: &'t mut Inputs<'c>,
+        (run, launch): (Run, Launch),
+        feed: Option<&'t Feed>,
+    ) -> Self {
         let (calls, vertices, models, words, discarded, unobserved, writes, effects) = Default::default();
         Self {
             subject,
@@ -62,6 +69,7 @@ impl<'t, 'c> Trial<'t, 'c> {
             models,
             choice: run.choice,
             effects,
+            machine: machine::State::new(launch),
             controls: subject.program.float_controls,
             watched: run.watched,
             words,
@@ -78,7 +86,9 @@ impl<'t, 'c> Trial<'t, 'c> {
             Location::Output { thread, vertex, .. } if self.stage == Some(Stage::Geometry) => {
                 self.vertices.get(&thread).is_some_and(|&emitted| vertex < emitted)
             }
-            Location::Output { thread, .. } => !self.discarded.contains(&thread),
+            Location::Output { thread, .. } | Location::Export { thread, .. } => {
+                !self.discarded.contains(&thread) && !self.machine.launch.starts_as_helper(thread)
+            }
             _ => true,
         });
         if let Some(outputs) = &mut self.effects.outputs {
@@ -136,7 +146,8 @@ impl<'t, 'c> Trial<'t, 'c> {
     }
 
     pub(super) fn note(&mut self, site: Site<'_>, location: Location, (value, bits): (u64, u8), initial: Option<u64>) {
-        let (thread, line, order) = (site.thread, site.body[site.instr].line, self.writes);
+        let (thread, line, order) = (site.thread, self.machine.offset.or(site.body[site.instr].line), self.writes);
+        self.record_effect(location, thread);
         self.effects.written.insert(location, Effect { value, bits, initial, thread, line, order });
         self.writes += 1;
         if self.is_lowered_access(site) {
@@ -193,19 +204,20 @@ impl<'t, 'c> Trial<'t, 'c> {
         let fill = |offset| self.inputs.word_at(Address { memory, offset }, ty);
         self.words.exchange((memory, offset), size, new, fill)
     }
-}
 
-impl World for Trial<'_, '_> {
-    fn read(&mut self, site: Site<'_>, address: Address, size: u8) -> Outcome<u64> {
-        self.visit_address(site, address, size);
-        let value = self.exchange(site, address, size, None);
-        let name = Name(Inputs::word_holding(address), &|| address.to_string());
-        self.watch(site, name, (address.offset % 4 * 8) as u8, (value, size * 8));
-        Ok(value)
+    pub(super) fn load_bytes(&mut self, site: Site<'_>, address: Address, size: u8) -> u64 {
+        self.prepare_pointer(site, address, size);
+        let constant = self.constant_data(site, address, size);
+        constant.unwrap_or_else(|| self.read_as(site, address, size, &|| address.to_string()))
     }
 
-    fn write(&mut self, site: Site<'_>, address: Address, size: u8, value: u64) -> Outcome {
-        self.visit_address(site, address, size);
+    pub(super) fn read_as(&mut self, site: Site<'_>, address: Address, size: u8, text: &dyn Fn() -> String) -> u64 {
+        let value = self.exchange(site, address, size, None);
+        self.watch(site, Name(Inputs::word_holding(address), text), (address.offset % 4 * 8) as u8, (value, size * 8));
+        value
+    }
+
+    pub(super) fn store_bytes(&mut self, site: Site<'_>, address: Address, size: u8, value: u64) {
         self.exchange(site, address, size, Some(value));
         for offset in Words::<()>::covering(address.offset, size) {
             let word = Address { offset, ..address };
@@ -213,6 +225,20 @@ impl World for Trial<'_, '_> {
             let value = self.exchange(site, word, 4, None);
             self.note(site, Location::Word(word), (value, 32), Some(initial.into()));
         }
+    }
+}
+
+impl World for Trial<'_, '_> {
+    fn read(&mut self, site: Site<'_>, address: Address, size: u8) -> Outcome<u64> {
+        self.visit_address(site, address, size);
+        let address = self.on_hardware(site, address, size);
+        Ok(self.load_bytes(site, address, size))
+    }
+
+    fn write(&mut self, site: Site<'_>, address: Address, size: u8, value: u64) -> Outcome {
+        self.visit_address(site, address, size);
+        let address = self.on_hardware(site, address, size);
+        self.store_bytes(site, address, size, value);
         Ok(())
     }
 
@@ -252,7 +278,14 @@ impl World for Trial<'_, '_> {
     }
 
     fn unmodelled(&mut self, site: Site<'_>, arguments: &[Components], is_helper: bool) -> Outcome<Components> {
-        Ok(self.stand_in(site, arguments, is_helper))
+        match self.subject.hardware {
+            Some(_) => self.stand_in_on_hardware(site, arguments, is_helper),
+            None => Ok(self.stand_in(site, arguments, is_helper)),
+        }
+    }
+
+    fn needs_neighbours(&self) -> bool {
+        self.subject.hardware.is_some_and(|hardware| hardware.has_whole_quads)
     }
 
     fn undefined(&mut self) -> u64 {
@@ -267,6 +300,9 @@ impl World for Trial<'_, '_> {
     }
 
     fn discard(&mut self, site: Site<'_>) {
+        if self.machine.launch.starts_as_helper(site.thread) {
+            return;
+        }
         self.discarded.insert(site.thread);
         self.event(site, Name(fingerprint::of("discard"), &|| "discarding the fragment".into()), 0, 0);
     }

@@ -84,6 +84,17 @@ impl Slot {
     }
 }
 
+impl Varying {
+    /// One that is neither arrayed nor interpolated.
+    pub(super) fn plain(location: Location, component: u8, is_output: bool) -> Self {
+        Self {
+            slot: Slot::new(location, component.into(), IoFlags::empty(), is_output),
+            vertex: None,
+            barycentrics: None,
+        }
+    }
+}
+
 impl fmt::Display for Varying {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (location, component) = self.slot.place();

@@ -2,7 +2,7 @@
 
 use nir_ir::attribute::{ReductionOp, Scope, SwizzleMask};
 use nir_ir::ops::Intrinsic::{self, *};
-use nir_ir::ops::{AluOp, Derivative, IntrinsicIndex as Key};
+use nir_ir::ops::{AluOp, Derivative, IntrinsicIndex as Key, TexOp};
 use nir_ir::{Handled, Index, Op, Shape, float};
 
 use super::Outcome;
@@ -15,6 +15,11 @@ const ROW: u64 = 16;
 /// Whether the result can depend on which threads share a subgroup.
 pub(crate) fn crosses_lanes(op: &Op) -> bool {
     matches!(op, Op::Alu(..) | Op::Intrinsic(..)) && op.lanes() != nir_ir::ops::Lanes::Own
+}
+
+/// Whether it is a texture instruction whose level follows from the coordinates in its quad.
+pub(crate) fn takes_derivatives(op: &Op) -> bool {
+    matches!(op, Op::Tex(tex) if matches!(tex.op, TexOp::tex | TexOp::txb | TexOp::lod))
 }
 
 #[derive(Clone, Copy)]

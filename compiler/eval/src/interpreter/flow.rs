@@ -72,7 +72,7 @@ impl<'a> Subgroup<'a> {
     pub(super) fn new(machine: &mut Machine<'a>, func: Func, first: u32, width: u32) -> Outcome<Self> {
         let (alive, width) = (Lanes::below(width.into()), width as usize);
         let frame = Frame::new(machine, func, width, alive)?;
-        Ok(Self { first, width, alive, helpers: Lanes(0), frame, callers: Vec::new() })
+        Ok(Self { first, width, alive, helpers: Lanes(machine.launch.helpers), frame, callers: Vec::new() })
     }
 
     /// Returns whether it stopped at a barrier, rather than at the end.

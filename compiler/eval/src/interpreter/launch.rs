@@ -24,9 +24,24 @@ pub(crate) struct Launch {
     pub max_steps: u64,
     /// The threads of a workgroup from this one on are left out.
     pub max_running: u32,
+    /// Whether the last lane is the first to access memory.
+    pub reverses_lanes: bool,
+    /// The lanes of each subgroup that are helpers from the start.
+    pub helpers: u64,
 }
 
 impl Launch {
+    pub(super) const ONE_THREAD: Self = Self {
+        groups: [1; 3],
+        workgroup_size: [1; 3],
+        lanes: 1,
+        is_reversed: false,
+        max_steps: 0,
+        max_running: u32::MAX,
+        reverses_lanes: false,
+        helpers: 0,
+    };
+
     pub(crate) fn new(shader: &Shader, groups: [u32; 3], max_steps: u64) -> Outcome<Self> {
         let workgroup_size = match shader.header.workgroup_size().filter(|size| !size.contains(&0)) {
             Some(size) => size,
@@ -47,7 +62,7 @@ impl Launch {
             shader.header.count(key).optional().map_err(Problem::in_header)?;
         }
         let lanes = Self::stated_lanes(shader).unwrap_or(MAX_LANES);
-        Ok(Self { groups, workgroup_size, lanes, is_reversed: false, max_steps, max_running: u32::MAX })
+        Ok(Self { groups, workgroup_size, lanes, max_steps, ..Self::ONE_THREAD })
     }
 
     /// A shader with no stage in its header counts as a compute shader.
@@ -66,6 +81,10 @@ impl Launch {
         self.workgroup_size.iter().product()
     }
 
+    pub(crate) fn starts_as_helper(&self, thread: u64) -> bool {
+        self.helpers >> (thread % u64::from(self.lanes)) & 1 == 1
+    }
+
     pub(super) fn workgroups(self) -> impl Iterator<Item = [u32; 3]> {
         let count = self.groups.into_iter().map(u64::from).fold(1, u64::saturating_mul);
         (0..count).map(move |turn| coordinates(if self.is_reversed { count - 1 - turn } else { turn }, self.groups))
@@ -73,7 +92,7 @@ impl Launch {
 }
 
 /// Where number `index` is in a box of that size, with x running fastest.
-pub(super) fn coordinates(index: u64, size: [u32; 3]) -> [u32; 3] {
+pub(crate) fn coordinates(index: u64, size: [u32; 3]) -> [u32; 3] {
     let [x, y, _] = size.map(u64::from);
     [index % x, index / x % y, index / x / y].map(|coordinate| coordinate as u32)
 }

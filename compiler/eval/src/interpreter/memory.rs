@@ -6,6 +6,7 @@
 use nir_ir::attribute::{Access, ChannelKind};
 use nir_ir::ops::{Effect, Intrinsic, IntrinsicIndex as Key, Memory as Space, SourceRole};
 use nir_ir::{Handled, Index, Shape};
+use smallvec::SmallVec;
 
 use super::action::{Call, Decoding, unsupported};
 use super::step::{Lanes, Step};
@@ -167,7 +168,11 @@ impl Step<'_, '_> {
         let (bits, components) = (self.shape().bits, Lanes::below(self.shape().components.into()));
         let data = access.source_with(SourceRole::Data).unwrap_or(0);
         let operand = access.source_with(SourceRole::Expected).unwrap_or(data);
-        for lane in self.lanes {
+        let mut lanes: SmallVec<[usize; u64::BITS as usize]> = self.lanes.collect();
+        if self.machine.launch.reverses_lanes {
+            lanes.reverse();
+        }
+        for lane in lanes {
             let (memory, start) = (self.memory(access, lane)?, self.start(access, lane));
             let offset_mask = match (memory, access.source_with(SourceRole::Offset)) {
                 (Memory::Global, _) => u64::MAX,

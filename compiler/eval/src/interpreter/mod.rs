@@ -34,11 +34,11 @@ use crate::Dispatch;
 pub use action::ALWAYS_MET;
 pub(crate) use action::is_modelled;
 pub(crate) use atomic::Atomic;
-pub(crate) use cross_lane::crosses_lanes;
+pub(crate) use cross_lane::{crosses_lanes, takes_derivatives};
 pub use error::RunError;
 pub(crate) use error::{Outcome, Problem};
 use flow::Subgroup;
-pub(crate) use launch::Launch;
+pub(crate) use launch::{Launch, coordinates};
 pub(crate) use memory::addressed_memory;
 pub(crate) use observer::{Entered, Executed, Observer};
 use paths::Paths;
@@ -46,7 +46,8 @@ pub(crate) use paths::{Route, identity};
 pub(crate) use program::Program;
 pub(crate) use system_values::follows_from_launch;
 pub(crate) use words::Words;
-pub(crate) use world::{Address, Descriptor, Memory, Place, Site, World};
+pub use world::{Address, Memory};
+pub(crate) use world::{Descriptor, Place, Site, World};
 
 /// The most instructions that the threads of one workgroup may run between them.
 const MAX_STEPS: u64 = 200_000_000;

@@ -1,12 +1,13 @@
 //! One instruction being run by the active lanes of one subgroup: its sources, its result, and who carries it out.
 
-use nir_ir::{Body, Instr, Op, Shape, Value};
+use nir_ir::ops::TexSource;
+use nir_ir::{Body, Instr, Op, Role, Shape, Src, Value};
 
 use smallvec::SmallVec;
 
 use super::action::Action;
 use super::flow::{Next, Subgroup};
-use super::{Machine, Outcome, Site};
+use super::{Machine, Outcome, Site, takes_derivatives};
 use crate::alu::Components;
 
 /// A set of lanes. As an iterator it gives their numbers, lowest first.
@@ -93,12 +94,18 @@ impl<'a> Step<'_, 'a> {
 
     /// Leaves the instruction to the world, one lane at a time.
     pub(super) fn unmodelled(&mut self) -> Outcome {
+        let needs_neighbours = takes_derivatives(self.body.op(self.instr)) && self.machine.world.needs_neighbours();
+        let is_coordinate = |src: Src| matches!(self.body[src].role, Role::Tex(TexSource::coord | TexSource::backend1));
+        let coordinates = self.body.srcs(self.instr).position(is_coordinate).filter(|_| needs_neighbours);
         for lane in self.lanes {
             let argument = |(index, source)| match self.body.op(source).deref().and(self.pointer(index, lane)) {
                 Some(path) => Components::from_slice(&[self.machine.paths[path].fingerprint]),
                 None => self.vector(index, lane),
             };
-            let arguments: Vec<_> = self.sources.iter().copied().enumerate().map(argument).collect();
+            let mut arguments: Vec<_> = self.sources.iter().copied().enumerate().map(argument).collect();
+            if let Some(coordinates) = coordinates {
+                arguments.extend((0..3).map(|neighbour| self.vector(coordinates, lane & !3 | neighbour)));
+            }
             let result = self.machine.world.unmodelled(self.site(lane, 0), &arguments, self.is_helper(lane))?;
             result.into_iter().enumerate().for_each(|(component, bits)| self.set(component, lane, bits));
         }

@@ -7,7 +7,6 @@ use super::launch::{coordinates, flatten};
 use super::step::Step;
 
 /// A thread's place in a launch.
-#[derive(Default)]
 struct Thread {
     lane: u64,
     /// In its workgroup.
@@ -27,9 +26,17 @@ impl Step<'_, '_> {
 }
 
 pub(crate) fn follows_from_launch(intrinsic: Intrinsic) -> bool {
-    let launch =
-        Launch { groups: [1; 3], workgroup_size: [1; 3], lanes: 1, is_reversed: false, max_steps: 0, max_running: 1 };
-    Thread::default().system_value(intrinsic, &launch, 1).is_some()
+    Launch::ONE_THREAD.system_value(intrinsic, 0, 1).is_some()
+}
+
+impl Launch {
+    /// As a thread has it at its start. `None` for one that is the world's to give.
+    pub(crate) fn system_value(&self, intrinsic: Intrinsic, thread: u64, invocations: u32) -> Option<[u64; 3]> {
+        let (group_index, index) = (thread / u64::from(self.threads()), thread % u64::from(self.threads()));
+        let (lane, group_id) = (index % u64::from(self.lanes), coordinates(group_index, self.groups));
+        let thread = Thread { lane, index, group_index, group_id, is_helper: self.starts_as_helper(index) };
+        thread.system_value(intrinsic, self, invocations)
+    }
 }
 
 impl Thread {
@@ -48,7 +55,7 @@ impl Thread {
             load_num_subgroups => scalar(u64::from(launch.threads()).div_ceil(lanes)),
             load_local_invocation_index => scalar(index),
             is_helper_invocation => scalar(self.is_helper.into()),
-            load_helper_invocation => scalar(0),
+            load_helper_invocation => scalar(launch.starts_as_helper(index).into()),
             load_invocation_id => scalar(index % u64::from(invocations)),
             load_local_invocation_id => Some(local_id()),
             load_workgroup_id | load_workgroup_id_zero_base => Some(group_id),

@@ -22,7 +22,8 @@ pub(crate) struct Site<'a> {
 
 /// Memory with byte addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Memory {
+#[non_exhaustive]
+pub enum Memory {
     /// A binding number, or the fingerprint of a descriptor.
     Storage(u64),
     Uniform(u64),
@@ -32,10 +33,12 @@ pub(crate) enum Memory {
     TaskPayload,
     Shared,
     Scratch,
+    /// AMD's GDS.
+    DataShare,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Address {
+pub struct Address {
     pub memory: Memory,
     pub offset: u64,
 }
@@ -56,6 +59,11 @@ impl Descriptor<'_> {
         let (binding, rest) = self.words.split_first()?;
         (self.is_raw && self.element == 0 && rest.iter().all(|&word| word == 0)).then_some(*binding)
     }
+
+    /// The binding number, or for a driver's descriptor a fingerprint that is too large to be one.
+    pub(crate) fn identity(self) -> u64 {
+        self.binding().unwrap_or_else(|| crate::fingerprint::of(self) | 1 << 63)
+    }
 }
 
 /// A scalar outside the shader that has a name rather than an address: a part of an input, an output or a block.
@@ -72,9 +80,8 @@ pub(crate) struct Place<'a> {
 }
 
 pub(crate) trait World {
-    /// A binding number, or for a driver's descriptor a fingerprint that is too large to be one.
     fn buffer(&mut self, descriptor: Descriptor<'_>) -> Outcome<u64> {
-        Ok(descriptor.binding().unwrap_or_else(|| crate::fingerprint::of(descriptor) | 1 << 63))
+        Ok(descriptor.identity())
     }
 
     /// Reads up to 8 bytes.
@@ -89,6 +96,11 @@ pub(crate) trait World {
     /// Carries out an instruction that the interpreter has no model of. A pointer's argument is its fingerprint.
     /// A helper thread must leave no trace.
     fn unmodelled(&mut self, site: Site<'_>, arguments: &[Components], is_helper: bool) -> Outcome<Components>;
+
+    /// Whether the coordinates of a quad's first three lanes are to follow the arguments of a lookup that takes derivatives.
+    fn needs_neighbours(&self) -> bool {
+        false
+    }
 
     /// The bits of an undefined value.
     fn undefined(&mut self) -> u64 {
@@ -126,6 +138,7 @@ impl fmt::Display for Memory {
             Memory::Global => f.write_str("global memory"),
             Memory::TaskPayload => f.write_str("the task payload"),
             Memory::Shared => f.write_str("shared memory"),
+            Memory::DataShare => f.write_str("the global data share"),
             Memory::Scratch => f.write_str("scratch memory"),
         }
     }

@@ -40,11 +40,20 @@ pub(super) struct Interface<'a> {
 }
 
 impl<'a> Interface<'a> {
-    /// `linked` has the versions of the pipeline's other stages, if they are to run too.
-    pub(super) fn new(shaders: [&'a Shader; 2], linked: &[[&Shader; 2]]) -> Self {
+    /// Of a shader and its own machine code.
+    pub(super) fn unchanged(shader: &'a Shader) -> Self {
+        Self::between([shader; 2])
+    }
+
+    fn between(shaders: [&'a Shader; 2]) -> Self {
         let (marks, assumptions, linking, matching, unexplained, misplaced_descriptor) = Default::default();
         let shaders = shaders.map(Cow::Borrowed);
-        let mut interface = Self { shaders, marks, assumptions, linking, matching, unexplained, misplaced_descriptor };
+        Self { shaders, marks, assumptions, linking, matching, unexplained, misplaced_descriptor }
+    }
+
+    /// `linked` has the versions of the pipeline's other stages, if they are to run too.
+    pub(super) fn new(shaders: [&'a Shader; 2], linked: &[[&Shader; 2]]) -> Self {
+        let mut interface = Self::between(shaders);
         if let Some((shaders, assumption)) = exports::raise(&interface.shaders[0], &interface.shaders[1]) {
             interface.rewrite(shaders, Some(assumption));
         }

@@ -1,0 +1,93 @@
+//! Checks machine code against the NIR that it was made of.
+//!
+//! The code is the second subject of an ordinary comparison. Its emulator implements [`Code`], and reaches all that is
+//! outside the shader through [`World`], behind which are the very inputs and effects of the NIR's runs. So the search,
+//! the freedoms, the coverage and the steering are those of [`equiv`](super).
+//!
+//! The NIR is launched as the hardware would launch it (`hardware`), and its `stand_ins` make the same calls of the world
+//! as the emulator does.
+
+mod arguments;
+mod code;
+mod contact;
+mod hardware;
+mod images;
+mod memory;
+mod origin;
+mod pointers;
+mod recording;
+mod sampling;
+mod stand_ins;
+#[cfg(test)]
+mod tests;
+mod world;
+
+use nir_ir::Shader;
+
+use super::comparison::Comparison;
+use super::interface::Interface;
+use super::{Coverage, Doubt, Options, Side, Verdict, search};
+pub use crate::interpreter::{Address, Memory};
+pub use code::{Call, Code, Fault};
+pub(super) use contact::State;
+pub(super) use hardware::Hardware;
+pub use origin::Culprit;
+pub(super) use recording::Recording;
+pub use world::{Argument, Attribute, Key, Launch, Lookup, LookupKind, Texel, World};
+
+/// One of the shaders that the code was made of.
+#[derive(Clone, Copy)]
+pub struct Part<'a> {
+    pub shader: &'a Shader,
+    /// Is added to each of its lines in the report, which tells those of two merged stages apart.
+    pub first_line: u32,
+}
+
+/// A verdict, and what it rests on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The NIR is its [first](Side::First) side. The "lines" of the second are offsets in the code.
+    pub verdict: Verdict,
+    /// Of a difference, if it can be told.
+    pub culprit: Option<Culprit>,
+    /// Each completes "assuming that …".
+    pub assumptions: Vec<String>,
+    /// Of the NIR.
+    pub coverage: Coverage,
+}
+
+/// Looks for inputs on which `code` does something that its NIR may not do. The `parts` are one valid shader, or two
+/// merged stages in the order in which they run. `is_cancelled` is asked before each run.
+pub fn verify(parts: &[Part<'_>], code: &dyn Code, is_cancelled: &dyn Fn() -> bool) -> Report {
+    let outcome = with_comparison(parts, code, is_cancelled, |comparison| {
+        let report = search::search(comparison);
+        let culprit = origin::find(comparison, &report);
+        let [coverage, _] = report.coverage;
+        (report.verdict, culprit, coverage)
+    });
+    let (mut verdict, culprit, coverage) =
+        outcome.unwrap_or_else(|doubt| (Verdict::Undecided(doubt), None, Coverage::default()));
+    if let Verdict::Undecided(Doubt { reason, .. }) = &mut verdict {
+        for (side, name) in Side::BOTH.into_iter().zip(["the NIR", "the code"]) {
+            *reason = reason.replace(&format!("the {} shader", side.ordinal()), name);
+        }
+    }
+    Report { verdict, culprit, assumptions: code.assumptions(), coverage }
+}
+
+fn with_comparison<T>(
+    parts: &[Part<'_>],
+    code: &dyn Code,
+    is_cancelled: &dyn Fn() -> bool,
+    job: impl FnOnce(&Comparison<'_>) -> T,
+) -> Result<T, Doubt> {
+    let shader = hardware::prepare(parts, code)?;
+    let hardware = Hardware::new(&shader, code, parts.len() > 1);
+    let interface = Interface::unchanged(&shader);
+    let mut comparison = Comparison::new(&interface, None, Options { is_cancelled, ..Options::default() })?;
+    for (side, subject) in Side::BOTH.into_iter().zip(&mut comparison.subjects) {
+        subject.launch_on(&hardware, side == Side::Second);
+    }
+    Ok(job(&comparison))
+}
