@@ -11,6 +11,7 @@
 
 mod asahi;
 mod constants;
+mod listing;
 mod log;
 mod radv;
 mod tables;
@@ -21,6 +22,7 @@ use nir_ir::attribute::{AttributeError, Decoded};
 use nir_ir::ops::{HeaderKey, Vendor};
 use nir_ir::{Body, Instr, Shader, Stage};
 
+pub use listing::{ListedInstruction, Listing};
 use tables::Tables;
 
 /// How to run a shader, and what is known of it besides its NIR.

@@ -1,0 +1,147 @@
+//! The machine code that a driver prints after a shader. Any line may have a logger's prefix.
+//!
+//! ```text
+//!     s_movk_i32 s3, 0x8000        ; b0038000                    ACO
+//!    8: 2e0100002c060000       shl      r0, ^r0, 6               Asahi
+//! ```
+
+use nir_ir::ops::Vendor;
+
+use crate::log;
+
+/// ACO pads with no more than a few cache lines.
+const MAX_REPEATS: usize = 4096;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Listing {
+    pub vendor: Vendor,
+    /// The shader's code, and then Asahi's preamble if it has one. None is empty.
+    pub programs: Vec<Vec<ListedInstruction>>,
+    /// What is left of `= p_startpgm` in ACO's own IR.
+    pub arguments: Option<String>,
+    pub constant_data: Option<Vec<u8>>,
+    /// Whether it is also the code of the shader before.
+    pub is_merged: bool,
+    /// The first line that belongs in a program but lacks its bytes, or follows a gap.
+    pub broken_line: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ListedInstruction {
+    /// Counting from 0 in the text that was read.
+    pub line: usize,
+    pub text: String,
+    pub bytes: Vec<u8>,
+}
+
+impl Listing {
+    /// `text` is what a log has after a shader, up to the next one. `None` if it has no code with bytes.
+    pub fn read(text: &str) -> Option<Self> {
+        let mut listing = Self {
+            vendor: Vendor::Amd,
+            programs: Vec::new(),
+            arguments: text.lines().find_map(|line| Some(line.split_once(" = p_startpgm")?.0.to_owned())),
+            constant_data: log::constant_data(text),
+            is_merged: false,
+            broken_line: None,
+        };
+        listing.read_aco(text);
+        if listing.programs.is_empty() {
+            (listing.vendor, listing.broken_line) = (Vendor::Agx, None);
+            listing.read_asahi(text);
+        }
+        (!listing.programs.is_empty()).then_some(listing)
+    }
+
+    fn read_aco(&mut self, text: &str) {
+        let (mut code, mut title) = (Vec::<ListedInstruction>::new(), "");
+        let mut lines = text.lines().enumerate();
+        // The title names the stages: `Vertex Shader as LS + Tessellation Control Shader`.
+        for (_, line) in lines.by_ref().take_while(|(_, line)| !line.trim_end().ends_with("disasm:")) {
+            title = line;
+        }
+        self.is_merged = title.contains(" + ");
+        for (number, line) in lines.take_while(|(_, line)| !line.contains("*** SHADER STATS ***")) {
+            if let Some(instruction) = aco_instruction(number, line) {
+                code.push(instruction);
+            } else if let Some((count, last)) = repeats(line).zip(code.last().cloned()) {
+                code.extend(std::iter::repeat_n(ListedInstruction { line: number, ..last }, count));
+            } else if line.contains('\t') {
+                self.broken_line.get_or_insert(number);
+            }
+        }
+        self.programs.extend((!code.is_empty()).then_some(code));
+    }
+
+    fn read_asahi(&mut self, text: &str) {
+        let mut length = 0;
+        for (number, line) in text.lines().enumerate() {
+            let Some((offset, instruction)) = asahi_instruction(number, line) else { continue };
+            if offset == 0 || self.programs.is_empty() {
+                self.programs.push(Vec::new());
+                length = 0;
+            }
+            if offset != length {
+                self.broken_line.get_or_insert(number);
+            }
+            length += instruction.bytes.len();
+            self.programs.last_mut().into_iter().for_each(|program| program.push(instruction.clone()));
+        }
+    }
+}
+
+fn aco_instruction(number: usize, line: &str) -> Option<ListedInstruction> {
+    let (text, words) = line.rsplit_once(" ; ")?;
+    let mut bytes = Vec::new();
+    for word in words.split_whitespace() {
+        bytes.extend(u32::from_str_radix(word, 16).ok().filter(|_| word.len() == 8)?.to_le_bytes());
+    }
+    let text = text.rsplit_once('\t').map_or(text, |(_, text)| text).trim().to_owned();
+    (!bytes.is_empty()).then_some(ListedInstruction { line: number, text, bytes })
+}
+
+fn repeats(line: &str) -> Option<usize> {
+    let (count, _) = line.split_once("(then repeated ")?.1.split_once(" times)")?;
+    count.parse().ok().filter(|&count| count <= MAX_REPEATS)
+}
+
+/// With its offset in its program.
+fn asahi_instruction(number: usize, line: &str) -> Option<(usize, ListedInstruction)> {
+    line.match_indices(": ").find_map(|(colon, separator)| {
+        let offset = usize::from_str_radix(line[..colon].split_whitespace().next_back()?, 16).ok()?;
+        let (digits, text) = line[colon + separator.len()..].split_once(' ')?;
+        let byte = |at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok();
+        let bytes: Vec<u8> = (0..digits.len()).step_by(2).map(byte).collect::<Option<_>>()?;
+        let text = text.trim().to_owned();
+        (bytes.len() >= 2 && text.starts_with(char::is_alphabetic))
+            .then_some((offset, ListedInstruction { line: number, text, bytes }))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sizes(listing: &Listing) -> Vec<Vec<usize>> {
+        listing.programs.iter().map(|program| program.iter().map(|it| it.bytes.len()).collect()).collect()
+    }
+
+    #[test]
+    fn acos_code_is_read_behind_a_prefix() {
+        let text = "E: A as LS + B\r\nE: disasm:\r\nE: BB0:\r\nE: \ts_nop 0    ; bf800000\r\nE: \t(then repeated 2 times)\r\n\
+            E: \ts_mov_b32 s0, 0x100   ; be8003ff 00000100\r\nE: \ts_endpgm  ; bf81";
+        let listing = Listing::read(text).unwrap();
+        assert_eq!((sizes(&listing), listing.is_merged, listing.broken_line), (vec![vec![4, 4, 4, 8]], true, Some(6)));
+        assert_eq!((listing.programs[0][0].text.as_str(), listing.programs[0][0].bytes[3]), ("s_nop 0", 0xbf));
+    }
+
+    #[test]
+    fn asahis_preamble_starts_at_zero_again() {
+        let listing = Listing::read("   0: 3800     wait a\n   2: 8800   stop\nblock0 {\n   0: 8800   stop\n").unwrap();
+        assert_eq!((listing.vendor, sizes(&listing)), (Vendor::Agx, vec![vec![2, 2], vec![2]]));
+        assert_eq!(Listing::read("   0: 3800   wait a\n   4: 8800   stop\n").unwrap().broken_line, Some(1));
+        assert_eq!(Listing::read("SGPRs: 108\nHash: 4136796295\n"), None);
+    }
+}
