@@ -20,6 +20,8 @@ use nir_backend::{Binary, Compilation, Error, Stages, Target};
 use nir_eval::Dispatch;
 use nir_ir::Shader;
 
+pub use isa::{Explanation, Generation, Register, Undecoded, explain};
+
 /// The GPU of the Radeon RX 6800 and 6900.
 pub struct Gfx1030;
 

@@ -5,7 +5,7 @@ use nir_eval::Dispatch;
 
 use super::wavefront::Wavefront;
 use crate::abi::{self, compute};
-use crate::isa::{EXEC, Wave};
+use crate::isa::{EXEC, Generation, Wave};
 
 // These lie above the buffer with a driver's own tables, which starts where 32-bit addresses do.
 const DRIVER_TABLE: u64 = (abi::ADDRESS_HIGH as u64) << 32 | 0x7000_0000;
@@ -92,7 +92,7 @@ pub(super) fn start_waves(group: [u32; 3], local_size: [u32; 3], size: Wave) -> 
     let (threads, [width, height, _]) = (abi::workgroup_size(local_size)?, local_size);
     let count = threads.div_ceil(size.lanes());
     let start = |index: u32| {
-        let mut wave = Wavefront::new(size);
+        let mut wave = Wavefront::new(Generation::Rdna2, size);
         let first = index * size.lanes();
         let lanes = (threads - first).min(size.lanes());
         wave.set_scalars(EXEC, 2, u64::MAX >> (64 - lanes));

@@ -4,10 +4,10 @@ use nir_eval::Dispatch;
 use smallvec::SmallVec;
 
 use super::float::{exact, integer, maximum, minimum};
-use super::wavefront::{Unit, Wavefront, lanes_of};
+use super::wavefront::{Wavefront, lanes_of};
 use super::{Fault, NOT_EMULATED, Shared, launch};
 use crate::isa::Opcode::*;
-use crate::isa::{Atomic, Field, Format, Instruction, NULL, Operand, Role, Type};
+use crate::isa::{Atomic, Field, Format, Instruction, NULL, Operand, Role, Trait, Type};
 
 const SCRATCH_BYTES: u64 = 1 << 18;
 
@@ -86,7 +86,6 @@ impl Wavefront {
 
     pub(super) fn scalar_load(&mut self, instruction: &Instruction, shared: &mut Shared) -> Result<(), Fault> {
         let (result, base) = (instruction.results[0], instruction.source(0));
-        self.require_loaded(&instruction.sources, 0)?;
         // Each part of the address loses its two low bits.
         let offset = self.read(instruction.source(1), Type::U32, 0) & !3;
         let offset = offset.wrapping_add_signed((instruction.modifiers.immediate & !3).into());
@@ -98,26 +97,21 @@ impl Wavefront {
             let word = self.load(shared, (place, 0), 4 * u64::from(index), 4)?;
             self.set_word(result, index, 0, word as u32);
         }
-        self.issue(Unit::Scalar, result)
+        Ok(())
     }
 
     pub(super) fn vector_access(&mut self, instruction: &Instruction, shared: &mut Shared) -> Result<(), Fault> {
-        let Instruction { opcode, results: [result, _], ref sources, .. } = *instruction;
-        self.require_loaded(sources, self.exec())?;
+        let opcode = instruction.opcode;
         match opcode {
             buffer_gl0_inv | buffer_gl1_inv => return Ok(()),
             ds_swizzle_b32 | ds_bpermute_b32 => self.permute(instruction)?,
-            _ if opcode.name().contains("_format_") => return Err(NOT_EMULATED.into()),
+            _ if opcode.has(Trait::Formatted) || opcode.has(Trait::Half) => return Err(NOT_EMULATED.into()),
             _ if opcode.format() == Format::Scratch && self.scratch_base_set != [true; 2] => {
                 return Err("the scratch base has not been set".into());
             }
             _ => lanes_of(self.exec()).try_for_each(|lane| self.lane_access(instruction, lane, shared))?,
         }
-        match opcode.format() {
-            Format::Ds => self.issue(Unit::DataShare, result),
-            _ if result == Operand::Off => Ok(()),
-            _ => self.issue(Unit::Vector, result),
-        }
+        Ok(())
     }
 
     /// The one place that a lane accesses, or the two of a paired access.
@@ -234,7 +228,8 @@ fn updated(operation: Atomic, data_type: Type, old: u64, value: u64, expected: u
         Atomic::Max if data_type.is_float() => floats(maximum),
         Atomic::CompareSwap if old != expected => old,
         Atomic::Swap | Atomic::CompareSwap => value,
-        Atomic::Add => old.wrapping_add(value),
+        Atomic::OrderedAdd if old as u32 != value as u32 => old,
+        Atomic::Add | Atomic::OrderedAdd => old.wrapping_add(value),
         Atomic::Sub => old.wrapping_sub(value),
         Atomic::Min => a.min(b) as u64,
         Atomic::Max => a.max(b) as u64,

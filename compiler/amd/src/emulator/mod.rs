@@ -5,19 +5,22 @@
 
 mod arithmetic;
 mod float;
+mod hazards;
 mod launch;
 mod memory;
+mod registers;
 mod scalar;
 #[cfg(test)]
 mod tests;
 mod vector;
+mod waits;
 mod wavefront;
 
 use nir_backend::{Binary, Error, Memory};
 use nir_eval::Dispatch;
 
 use crate::abi;
-use crate::isa::{Format, Instruction, Wave, decode};
+use crate::isa::{Format, Generation, Instruction, Wave, decode};
 use wavefront::{Status, Wavefront};
 
 /// The instructions that one workgroup may run before it is taken for an endless loop.
@@ -94,7 +97,7 @@ impl Code<'_> {
             return Err(Error::new(None, format!("the code ends before offset {offset:#x}, without `s_endpgm`")));
         };
         if entry.is_none() {
-            *entry = decode(&self.bytes[4 * index..], self.wave).map(|(found, length)| (found, length as u64));
+            *entry = decode(&self.bytes[4 * index..], Generation::Rdna2, self.wave).ok().map(|(found, length)| (found, length as u64));
         }
         entry.as_ref().ok_or_else(|| {
             let word = self.bytes[4 * index..][..4].iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
@@ -105,15 +108,12 @@ impl Code<'_> {
 
 impl Wavefront {
     fn execute(&mut self, instruction: &Instruction, shared: &mut Shared) -> Result<(), Fault> {
-        if self.has_just_written_exec && instruction.may_hang_after_write_of_exec() {
-            return Err("with so many scattered addresses, it may hang right after a write of exec".into());
-        }
-        self.has_just_written_exec = instruction.is_scalar_write_of_exec();
+        self.admit(instruction)?;
         match instruction.opcode.format() {
             Format::Sopp => self.control(instruction),
             Format::Smem => self.scalar_load(instruction, shared),
             Format::Ds | Format::Mubuf | Format::Global | Format::Scratch => self.vector_access(instruction, shared),
-            Format::Vintrp | Format::Mimg | Format::Exp => Err("images and graphics are not emulated".into()),
+            Format::Vintrp | Format::Ldsdir | Format::Mtbuf | Format::Mimg | Format::Exp => Err("images and graphics are not emulated".into()),
             format if format.is_scalar_alu() => self.scalar_alu(instruction),
             _ => self.vector_alu(instruction),
         }

@@ -5,7 +5,7 @@ use super::float::integer;
 use super::wavefront::{Status, Wavefront};
 use super::{Fault, NOT_EMULATED};
 use crate::isa::Opcode::*;
-use crate::isa::{EXEC, Format, Instruction, Operand, Role, Type, VCC, Wait};
+use crate::isa::{EXEC, Format, Instruction, Operand, Role, Type, VCC};
 
 impl Wavefront {
     pub(super) fn control(&mut self, instruction: &Instruction) -> Result<(), Fault> {
@@ -25,7 +25,7 @@ impl Wavefront {
             s_cbranch_execnz => branch_if(|wave| wave.exec() != 0),
             s_endpgm => self.status = Status::Ended,
             s_barrier => self.status = Status::AtBarrier,
-            s_waitcnt => self.wait(Wait::from_immediate(immediate)),
+            s_waitcnt => {}
             s_denorm_mode => self.mode.denormals = immediate as u8,
             s_round_mode if matches!(immediate, 0 | 0xc) => self.mode.truncates_halves = immediate != 0,
             s_nop | s_clause | s_inst_prefetch | s_setprio | s_waitcnt_depctr => {}
@@ -35,9 +35,7 @@ impl Wavefront {
     }
 
     pub(super) fn scalar_alu(&mut self, instruction: &Instruction) -> Result<(), Fault> {
-        let Instruction { opcode, results: [result, _], ref sources, modifiers } = *instruction;
-        self.require_loaded(sources, 0)?;
-        self.require_loaded(&[result], 0)?;
+        let Instruction { opcode, results: [result, _], modifiers, .. } = *instruction;
         let first_type = opcode.sources().first().or(opcode.results().first()).copied().unwrap_or(Type::U32);
         let [a, mut b] = [0, 1].map(|index| {
             let read_as = opcode.sources().get(index).copied().unwrap_or(first_type);

@@ -7,7 +7,7 @@ use nir_eval::Dispatch;
 use crate::corpus;
 use crate::isa::Opcode::{self, *};
 use crate::isa::Operand::{self, *};
-use crate::isa::{EXEC, Field, Instruction, Modifiers, NULL, Type, Wait};
+use crate::isa::{Counter, EXEC, Field, Generation, Instruction, Modifiers, NULL, Type, Wait};
 
 fn constant(value: u64) -> Operand {
     Operand::constant(value, Type::U32).unwrap()
@@ -17,8 +17,8 @@ fn control(opcode: Opcode, immediate: i32) -> Instruction {
     Instruction::new(opcode, &[], &[]).with(Modifiers::immediate(immediate))
 }
 
-fn wait_for(vm: u8, lgkm: u8) -> Instruction {
-    control(s_waitcnt, Wait([vm, 7, lgkm]).immediate())
+fn wait_for(vm: i32, lgkm: i32) -> Instruction {
+    control(s_waitcnt, Wait::NONE.with(Counter::Vm, vm).with(Counter::Lgkm, lgkm).immediate(Generation::Rdna2))
 }
 
 fn buffer(opcode: Opcode, results: &[Operand], data: &[Operand]) -> Instruction {

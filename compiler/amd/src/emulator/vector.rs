@@ -11,8 +11,6 @@ impl Wavefront {
     pub(super) fn vector_alu(&mut self, instruction: &Instruction) -> Result<(), Fault> {
         let exec = self.exec();
         let [result, carry] = instruction.results;
-        self.require_loaded(&instruction.sources, exec)?;
-        self.require_loaded(&instruction.results, exec)?;
         if self.move_between_lanes(instruction)? {
             return Ok(());
         }
@@ -45,7 +43,6 @@ impl Wavefront {
         let row = |operand| -> [u32; 64] { std::array::from_fn(|lane| self.word(operand, 0, lane)) };
         match instruction.opcode {
             v_readlane_b32 => {
-                self.require_loaded(&[source], 1 << chosen)?;
                 self.set_word(result, 0, 0, self.word(source, 0, chosen));
             }
             v_readfirstlane_b32 => {

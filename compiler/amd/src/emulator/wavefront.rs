@@ -1,10 +1,11 @@
 //! The state of one wave, and checked access to its registers.
 
-use std::ops::Range;
-
 use super::Fault;
 use super::float::Mode;
-use crate::isa::{Counter, EXEC, NULL, Operand, SCC, Type, VCC, Wait, Wave};
+use super::hazards::Hazards;
+use super::registers::Access;
+use super::waits::InFlight;
+use crate::isa::{EXEC, Generation, Instruction, NULL, Opcode, Operand, SCC, Type, VCC, Wave};
 
 const JUNK: u32 = 0xdead_beef;
 
@@ -15,22 +16,8 @@ pub(super) enum Status {
     Ended,
 }
 
-/// The units that serve memory operations. Scalar loads return in any order, the others in the order of issue.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Unit {
-    Scalar,
-    DataShare,
-    Vector,
-}
-
-/// An operation that has been issued and not waited for.
-struct InFlight {
-    unit: Unit,
-    registers: Range<u16>,
-    lanes: u64,
-}
-
 pub(super) struct Wavefront {
+    pub generation: Generation,
     pub size: Wave,
     pub status: Status,
     pub pc: u64,
@@ -42,9 +29,8 @@ pub(super) struct Wavefront {
     pub scratch: Vec<Vec<u8>>,
     /// Whether each half of the scratch base has been set.
     pub scratch_base_set: [bool; 2],
-    pub has_just_written_exec: bool,
-    /// Oldest first.
-    in_flight: Vec<InFlight>,
+    in_flight: InFlight,
+    hazards: Hazards,
 }
 
 pub(super) fn lanes_of(mask: u64) -> impl Iterator<Item = usize> {
@@ -52,8 +38,9 @@ pub(super) fn lanes_of(mask: u64) -> impl Iterator<Item = usize> {
 }
 
 impl Wavefront {
-    pub(super) fn new(size: Wave) -> Self {
+    pub(super) fn new(generation: Generation, size: Wave) -> Self {
         Self {
+            generation,
             size,
             status: Status::Running,
             pc: 0,
@@ -63,8 +50,8 @@ impl Wavefront {
             vectors: vec![[JUNK; 64]; 256],
             scratch: vec![Vec::new(); 64],
             scratch_base_set: [false; 2],
-            has_just_written_exec: false,
-            in_flight: Vec::new(),
+            in_flight: InFlight::default(),
+            hazards: Hazards::default(),
         }
     }
 
@@ -114,57 +101,19 @@ impl Wavefront {
         self.write(Operand::Scalar(first, count), 0, value);
     }
 
-    /// Fails if a load into these lanes of any of `operands` is in flight.
-    pub(super) fn require_loaded(&self, operands: &[Operand], lanes: u64) -> Result<(), Fault> {
-        self.require_loaded_except(None, operands, lanes)
+    /// Checks the waits and the hazards of the instruction that is about to run, and counts what it puts in flight.
+    pub(super) fn admit(&mut self, instruction: &Instruction) -> Result<(), Fault> {
+        let access = Access::of(instruction);
+        let lanes = match instruction.opcode {
+            Opcode::v_readlane_b32 | Opcode::v_writelane_b32 => 1 << self.chosen_lane(instruction),
+            _ => self.exec(),
+        };
+        self.in_flight.admit(&access, lanes)?;
+        self.hazards.admit(&access, self.size)
     }
 
-    fn require_loaded_except(&self, exempt: Option<Unit>, operands: &[Operand], lanes: u64) -> Result<(), Fault> {
-        for operand in operands {
-            let registers = operand.registers();
-            let clashes = |load: &InFlight| {
-                let overlaps = load.registers.start < registers.end && registers.start < load.registers.end;
-                overlaps && Some(load.unit) != exempt && (load.unit == Unit::Scalar || load.lanes & lanes != 0)
-            };
-            if self.in_flight.iter().any(clashes) {
-                return Err(format!("a load into {operand} has not been waited for"));
-            }
-        }
-        Ok(())
-    }
-
-    /// Records an operation that `s_waitcnt` counts. `result` is off for a store.
-    pub(super) fn issue(&mut self, unit: Unit, result: Operand) -> Result<(), Fault> {
-        let lanes = self.exec();
-        self.require_loaded_except(Some(unit).filter(|&unit| unit != Unit::Scalar), &[result], lanes)?;
-        // A counter cannot pass its largest value: the wave stalls instead.
-        self.retire(unit, Wait::NONE.0[Counter::Vm as usize] - 1);
-        let registers = result.registers();
-        if unit != Unit::Scalar || !registers.is_empty() {
-            self.in_flight.push(InFlight { unit, registers, lanes });
-        }
-        Ok(())
-    }
-
-    pub(super) fn wait(&mut self, wait: Wait) {
-        for (counter, limit) in wait.limits() {
-            match counter {
-                Counter::Vm => self.retire(Unit::Vector, limit),
-                Counter::Lgkm if limit == 0 => self.in_flight.retain(|operation| operation.unit == Unit::Vector),
-                Counter::Lgkm => self.retire(Unit::DataShare, limit),
-                Counter::Export => {}
-            }
-        }
-    }
-
-    /// Completes all but the newest `kept` operations of a unit that works in order.
-    fn retire(&mut self, unit: Unit, kept: u8) {
-        let issued = self.in_flight.iter().filter(|operation| operation.unit == unit).count();
-        let mut excess = if unit == Unit::Scalar { 0 } else { issued.saturating_sub(kept.into()) };
-        self.in_flight.retain(|operation| {
-            let completes = operation.unit == unit && excess > 0;
-            excess -= usize::from(completes);
-            !completes
-        });
+    /// The lane of `v_readlane_b32` or `v_writelane_b32`.
+    pub(super) fn chosen_lane(&self, instruction: &Instruction) -> usize {
+        (self.word(instruction.source(1), 0, 0) % self.size.lanes()) as usize
     }
 }

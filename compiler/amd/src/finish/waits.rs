@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::branches::falls_through;
 use super::{Code, Item};
-use crate::isa::{Counter, EXEC, Format, Instruction, Modifiers, Opcode, Operand, Role, Wait};
+use crate::isa::{Counter, EXEC, Format, Generation, Instruction, Modifiers, Opcode, Operand, Role, Trait, Wait};
 
 /// A wait also covers what this many following ALU instructions need, which would otherwise each wait again.
 const LOOKAHEAD: usize = 6;
@@ -34,7 +34,7 @@ impl Queue {
             Format::Ds => Some(Self::DataShare),
             Format::Exp => Some(Self::Export),
             _ if instruction.results[0] == Operand::Off => None,
-            Format::Mimg if instruction.source(1) != Operand::Off || instruction.opcode.name().contains("bvh") => {
+            Format::Mimg if instruction.source(1) != Operand::Off || instruction.opcode.has(Trait::Rays) => {
                 Some(Self::Sample)
             }
             format => format.is_vector_memory().then_some(Self::VectorLoad),
@@ -141,7 +141,7 @@ pub(super) fn insert(code: &mut Code) {
             }
         };
         let is_wait = step.instruction.opcode == Opcode::s_waitcnt;
-        let mut wait = if is_wait { Wait::from_immediate(step.instruction.modifiers.immediate) } else { Wait::NONE };
+        let mut wait = if is_wait { Wait::of(&step.instruction) } else { Wait::NONE };
         state.needs(&step.instruction, &mut wait);
         if let Some(header) = step.target.filter(|&target| is_behind[target]) {
             state
@@ -154,7 +154,7 @@ pub(super) fn insert(code: &mut Code) {
             widen(&mut wait, &state, &old[index + 1..]);
             state.complete(wait);
             let instruction =
-                Instruction::new(Opcode::s_waitcnt, &[], &[]).with(Modifiers::immediate(wait.immediate()));
+                Instruction::new(Opcode::s_waitcnt, &[], &[]).with(Modifiers::immediate(wait.immediate(Generation::Rdna2)));
             code.0.push(Item::Step(step.with(instruction)));
         }
         state.issue(&step.instruction);

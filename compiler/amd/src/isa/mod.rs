@@ -1,23 +1,37 @@
-//! The RDNA2 instruction set: opcodes, instructions on real registers, and their text and bytes.
+//! The instruction set of RDNA2, RDNA3 and RDNA4: opcodes, instructions on real registers, and their text and bytes.
+//!
+//! Opcodes, formats and register numbers are the same on every generation. Only bytes and text differ.
 
+mod access;
 mod decode;
+mod describe;
 mod encode;
+mod explain;
+mod frame;
+mod generation;
 mod hazard;
+mod image;
 mod instruction;
 mod layout;
 mod modifiers;
 mod opcode;
 mod operand;
+mod phrases;
 mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod types;
 mod wait;
 
+pub use decode::Undecoded;
 pub(crate) use decode::decode;
+pub use explain::{Explanation, Register, explain};
+pub use generation::Generation;
 pub(crate) use instruction::{Instruction, Wave};
 pub(crate) use modifiers::{Field, Form, Modifiers, Part, dpp};
-pub(crate) use opcode::{Atomic, EQ, Format, GT, LT, NAN, Role, Type};
-pub(crate) use operand::{EXEC, M0, NULL, Operand, SCC, VCC};
+pub(crate) use opcode::{Atomic, EQ, GT, LT, NAN, Role, Trait};
+pub(crate) use operand::{EXEC, M0, NULL, Operand, SCC, TTMP, VCC};
 pub(crate) use table::Opcode;
+pub(crate) use types::{Format, Type};
 pub(crate) use wait::{Counter, Wait};

@@ -12,6 +12,28 @@ pub(crate) enum Form {
     Sdwa,
     /// Data-parallel primitives: the first source comes from another lane.
     Dpp,
+    /// The same, with any permutation of each eight lanes.
+    Dpp8,
+    /// Those two after VOP3, for an opcode that also has a short format.
+    LongDpp,
+    LongDpp8,
+    /// The first and the second half of a pair that issues at once (VOPD).
+    DualX,
+    DualY,
+}
+
+impl Form {
+    pub(crate) fn is_long(self) -> bool {
+        matches!(self, Self::Long | Self::LongDpp | Self::LongDpp8)
+    }
+
+    pub(crate) fn is_dpp16(self) -> bool {
+        matches!(self, Self::Dpp | Self::LongDpp)
+    }
+
+    pub(crate) fn is_dpp8(self) -> bool {
+        matches!(self, Self::Dpp8 | Self::LongDpp8)
+    }
 }
 
 /// A small number in an instruction's encoding. Those marked "by source" hold a bit for each source.
@@ -41,10 +63,17 @@ pub(crate) enum Field {
     BankMask,
     BoundControl,
     FetchInactive,
-    /// Globally coherent; an atomic returns the old value.
+    /// Globally coherent; an atomic returns the old value. On RDNA4 this and the next two are the temporal hint.
     Glc,
     Slc,
     Dlc,
+    /// How far RDNA4 makes an access visible: the compute unit, the shader engine, the device or the system.
+    Scope,
+    /// The global data share instead of the local one.
+    Gds,
+    /// A typed buffer access's format, as its generation numbers it.
+    BufferFormat,
+    /// The address holds an offset. After RDNA2, scratch accesses have this too.
     Offen,
     Idxen,
     /// The enabled channels of an image access or an export; the channel that is interpolated.
@@ -59,19 +88,39 @@ pub(crate) enum Field {
     D16,
     /// A further result tells whether the texel is resident.
     Tfe,
+    /// A further result tells whether the level was clamped.
+    Lwe,
     Done,
+    /// A mesh shader exports the row that `m0` names.
+    Row,
     Compressed,
     ValidMask,
+    /// How many attribute loads and exports may still be in flight.
+    WaitExport,
+    /// How many vector ALU results may still be in flight.
+    WaitResults,
+    /// Whether memory instructions may still be reading their sources.
+    WaitSources,
+    /// The attribute is the high one of two 16-bit ones.
+    HighAttribute,
     /// Which vertex `v_interp_mov_f32` reads.
     Vertex,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+const FIELDS: usize = Field::Vertex as usize + 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Modifiers {
     pub form: Form,
     /// An offset, a 16-bit constant, an export target, an attribute or a DPP pattern.
     pub immediate: i32,
-    fields: [u8; Field::Vertex as usize + 1],
+    pub(super) fields: [u8; FIELDS],
+}
+
+impl Default for Modifiers {
+    fn default() -> Self {
+        Self { form: Form::Native, immediate: 0, fields: [0; FIELDS] }
+    }
 }
 
 impl Modifiers {

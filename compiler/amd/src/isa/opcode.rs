@@ -4,97 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::Opcode;
-
-/// The encoding family of an opcode, by AMD's name. A vector ALU opcode has its shortest one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Format {
-    Sop1,
-    Sop2,
-    Sopc,
-    Sopk,
-    Sopp,
-    Smem,
-    Vop1,
-    Vop2,
-    Vopc,
-    Vop3,
-    Vop3p,
-    Vintrp,
-    Ds,
-    Mubuf,
-    Global,
-    Scratch,
-    Mimg,
-    Exp,
-}
-
-impl Format {
-    pub(crate) fn is_scalar_alu(self) -> bool {
-        matches!(self, Self::Sop1 | Self::Sop2 | Self::Sopc | Self::Sopk)
-    }
-
-    pub(crate) fn is_vector_alu(self) -> bool {
-        matches!(self, Self::Vop1 | Self::Vop2 | Self::Vopc | Self::Vop3 | Self::Vop3p)
-    }
-
-    pub(crate) fn is_vector_memory(self) -> bool {
-        matches!(self, Self::Mubuf | Self::Global | Self::Scratch | Self::Mimg)
-    }
-}
-
-/// How an instruction reads a source or writes a result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Type {
-    U8,
-    I8,
-    U16,
-    I16,
-    F16,
-    U32,
-    I32,
-    F32,
-    U64,
-    I64,
-    F64,
-    B96,
-    B128,
-    B256,
-    B512,
-    /// A bit for each lane of the wave.
-    Mask,
-    /// As many registers as the addressing mode needs.
-    Address,
-    /// A register for each enabled channel.
-    Texel,
-    /// The format has room for an operand that this opcode does not take.
-    Absent,
-}
-
-impl Type {
-    /// The width, or 0 if it depends on more than the opcode.
-    pub(crate) fn bits(self) -> u32 {
-        match self {
-            Self::U8 | Self::I8 => 8,
-            Self::U16 | Self::I16 | Self::F16 => 16,
-            Self::U32 | Self::I32 | Self::F32 => 32,
-            Self::U64 | Self::I64 | Self::F64 => 64,
-            Self::B96 => 96,
-            Self::B128 => 128,
-            Self::B256 => 256,
-            Self::B512 => 512,
-            Self::Mask | Self::Address | Self::Texel | Self::Absent => 0,
-        }
-    }
-
-    pub(crate) fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32 | Self::F64)
-    }
-
-    pub(crate) fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
-    }
-}
+use super::{Format, Generation, Opcode, Type};
 
 /// The outcomes that a comparison accepts, as bits.
 pub(crate) const LT: u8 = 1;
@@ -116,6 +26,8 @@ pub(crate) enum Atomic {
     Xor,
     Increment,
     Decrement,
+    /// Adds only if the low words are equal, which puts workgroups in order.
+    OrderedAdd,
 }
 
 /// What sets an opcode apart from a plain function of its sources.
@@ -128,6 +40,8 @@ pub(crate) enum Role {
     Accumulates,
     /// The given opcode, on both halves of a register.
     Packed(Opcode),
+    /// The given vector opcode, once for the whole wave.
+    Scalar(Opcode),
     Compare(u8),
     SetsScc,
     /// Sets exec, and SCC to whether any lane is left.
@@ -140,20 +54,71 @@ pub(crate) enum Role {
     Control,
 }
 
+/// A further fact about an opcode. It may have several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Trait {
+    /// Converts between a buffer's format and the registers.
+    Formatted,
+    /// Each value takes half a register, and a load keeps the other half.
+    Half,
+    /// That half is the high one.
+    High,
+    /// Takes a sampler.
+    Samples,
+    /// Gives one channel of four texels or samples.
+    Gathers,
+    // What an image's address holds besides the coordinates.
+    Offset,
+    Bias,
+    Compares,
+    Gradients,
+    HalfGradients,
+    Lod,
+    LodClamp,
+    /// Samples the first level.
+    LodZero,
+    /// Moves a texel's bits as they are.
+    Unconverted,
+    /// Intersects rays with a node of a bounding volume hierarchy.
+    Rays,
+    /// Runs on a unit of its own, beside the rest of the vector ALU.
+    Transcendental,
+    /// Moves values between rows or within them, by selectors.
+    PermutesLanes,
+    /// A vector opcode that writes a scalar register.
+    ScalarResult,
+    /// The second source is always the literal.
+    LiteralFactor,
+    /// The third source is always the literal.
+    LiteralAddend,
+    /// Each source may be a 32-bit float or either half of a register.
+    Mixed,
+    /// Reads its result register.
+    Updates,
+    ReadsScc,
+    ReadsVcc,
+    ReadsM0,
+}
+
 pub(super) struct Info {
     pub name: &'static str,
     pub format: Format,
-    pub code: u16,
+    /// By generation: the code or -1, and the mnemonic if it changes there.
+    pub codes: [(i16, &'static str); 3],
     pub results: &'static [Type],
     pub sources: &'static [Type],
     pub role: Role,
+    pub traits: u32,
 }
 
 macro_rules! opcodes {
     (@role) => { Role::Plain };
     (@role $role:expr) => { $role };
-    ($($name:ident = $format:ident $code:literal [$($result:ident)*] [$($source:ident)*] $($role:expr)?;)*) => {
-        /// An RDNA2 instruction, by its mnemonic.
+    ($(
+        $name:ident = $format:ident [$($code:literal $($spelling:ident)?),*] [$($result:ident)*] [$($source:ident)*]
+        $($role:expr)? $(, $($trait:ident)+)?;
+    )*) => {
+        /// An instruction, by its mnemonic on the first generation that has it.
         #[allow(non_camel_case_types)]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub(crate) enum Opcode { $($name),* }
@@ -163,22 +128,37 @@ macro_rules! opcodes {
         pub(super) static INFO: &[Info] = &[$(Info {
             name: stringify!($name),
             format: Format::$format,
-            code: $code,
+            codes: [$(($code, stringify!($($spelling)?))),*],
             results: &[$($result),*],
             sources: &[$($source),*],
             role: opcodes!(@role $($role)?),
+            traits: 0 $($(| 1 << Trait::$trait as u32)+)?,
         }),*];
     };
 }
 pub(super) use opcodes;
 
+/// The opcodes that the back end chooses from.
 fn index_by<Key: Eq + std::hash::Hash>(key: fn(Opcode) -> Key) -> FxHashMap<Key, Opcode> {
-    super::table::OPCODES.iter().map(|&opcode| (key(opcode), opcode)).collect()
+    Opcode::all(Generation::Rdna2).map(|opcode| (key(opcode), opcode)).collect()
 }
 
 impl Opcode {
+    pub(super) fn all(generation: Generation) -> impl Iterator<Item = Self> {
+        super::table::OPCODES.iter().copied().filter(move |opcode| opcode.code(generation).is_some())
+    }
+
     fn info(self) -> &'static Info {
         &super::table::INFO[self as usize]
+    }
+
+    pub(crate) fn spelling(self, generation: Generation) -> &'static str {
+        let changes = self.info().codes[..=generation as usize].iter().map(|&(_, spelling)| spelling);
+        changes.rev().find(|spelling| !spelling.is_empty()).unwrap_or(self.name())
+    }
+
+    pub(crate) fn has(self, fact: Trait) -> bool {
+        self.info().traits >> fact as u32 & 1 != 0
     }
 
     pub(crate) fn name(self) -> &'static str {
@@ -189,8 +169,8 @@ impl Opcode {
         self.info().format
     }
 
-    pub(super) fn code(self) -> u16 {
-        self.info().code
+    pub(super) fn code(self, generation: Generation) -> Option<u16> {
+        self.info().codes[generation as usize].0.try_into().ok()
     }
 
     pub(crate) fn results(self) -> &'static [Type] {
@@ -208,12 +188,6 @@ impl Opcode {
     pub(crate) fn named(name: &str) -> Option<Self> {
         static BY_NAME: LazyLock<FxHashMap<&str, Opcode>> = LazyLock::new(|| index_by(Opcode::name));
         BY_NAME.get(name).copied()
-    }
-
-    pub(super) fn with_code(format: Format, code: u16) -> Option<Self> {
-        static BY_CODE: LazyLock<FxHashMap<(Format, u16), Opcode>> =
-            LazyLock::new(|| index_by(|opcode| (opcode.format(), opcode.code())));
-        BY_CODE.get(&(format, code)).copied()
     }
 
     /// The comparison of two values of type `compared` that accepts `outcomes`.
@@ -253,6 +227,19 @@ impl Opcode {
 
     pub(crate) fn sets_scc(self) -> bool {
         self.format().is_scalar_alu() && matches!(self.role(), Role::SetsScc | Role::SetsExec | Role::Compare(_))
+    }
+
+    /// Whether the result register is also the addend.
+    pub(crate) fn accumulates(self) -> bool {
+        match self.role() {
+            Role::Packed(inner) | Role::Scalar(inner) => inner.accumulates(),
+            role => role == Role::Accumulates,
+        }
+    }
+
+    /// The channels that a formatted buffer access moves, which the low bits of its code count.
+    pub(crate) fn channels(self) -> u8 {
+        if self.has(Trait::High) { 1 } else { self.code(Generation::Rdna2).map_or(1, |code| code as u8 % 4 + 1) }
     }
 
     /// Whether a data share access has two addresses, and if so the bytes that each unit of an offset counts.

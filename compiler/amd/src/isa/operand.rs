@@ -2,8 +2,10 @@
 
 use super::Type;
 
-/// Scalar registers with a job, by their number in an encoding.
+/// Scalar registers with a job, by their number in RDNA2's encoding.
 pub(crate) const VCC: u8 = 106;
+/// The first of the trap handler's 16 registers, where RDNA4 also puts the workgroup's id.
+pub(crate) const TTMP: u8 = 108;
 pub(crate) const M0: u8 = 124;
 pub(crate) const NULL: u8 = 125;
 pub(crate) const EXEC: u8 = 126;
@@ -84,7 +86,7 @@ impl Operand {
     }
 
     /// The nine-bit number of the operand.
-    pub(super) fn code(self) -> u16 {
+    pub(crate) fn code(self) -> u16 {
         match self {
             Self::Off => 0,
             Self::Scalar(code, _) | Self::Inline(code) => code.into(),
@@ -96,7 +98,7 @@ impl Operand {
     /// The operand with a nine-bit number. A literal's value and a register's count are still to be filled in.
     pub(super) fn with_code(code: u16) -> Option<Self> {
         Some(match code {
-            0..=107 | 124..=127 | 251..=253 => Self::Scalar(code as u8, 1),
+            0..=127 | 251..=253 => Self::Scalar(code as u8, 1),
             128..=208 | 240..=248 => Self::Inline(code as u8),
             LITERAL => Self::Literal(0),
             256.. => Self::Vector(code as u8, 1),
@@ -135,7 +137,11 @@ impl std::fmt::Display for Operand {
             Self::Scalar(252, _) => "src_execz",
             Self::Scalar(SCC, _) => "src_scc",
             Self::Scalar(first, count) | Self::Vector(first, count) => {
-                let file = if self.is_vector() { 'v' } else { 's' };
+                let (file, first) = match self {
+                    Self::Scalar(TTMP.., _) => ("ttmp", first - TTMP),
+                    Self::Scalar(..) => ("s", first),
+                    _ => ("v", first),
+                };
                 let last = u16::from(first) + u16::from(count.max(1)) - 1;
                 return if count > 1 { write!(f, "{file}[{first}:{last}]") } else { write!(f, "{file}{first}") };
             }

@@ -10,7 +10,7 @@ use super::Selector;
 use super::refusal::{Refusal, below};
 use crate::builder::{Address, Sources, Space};
 use crate::isa::Opcode::{self, *};
-use crate::isa::{Field, Format, Wait};
+use crate::isa::{Counter, Field, Format, Generation, Wait};
 use crate::machine::{Hardware, NULL, VGPR, constant};
 
 /// An operation's name in buffer, global and image mnemonics, and in the data share's with the letter of its type.
@@ -119,12 +119,12 @@ impl Selector<'_> {
         }
         let reaches_other_waves = is_beyond_workgroup(memory) || memory == Scope::Workgroup && has_other_waves;
         let orders_cached_memory = reaches_other_waves && !(Mode::SHARED | Mode::SHADER_OUT).contains(modes);
-        let [any_loads, any_exports, _] = Wait::NONE.0;
+        let shared = Wait::NONE.with(Counter::Lgkm, 0);
         if orders_cached_memory {
-            self.code.emit(s_waitcnt.immediate(Wait([0, any_exports, 0]).immediate()), None, &[]);
+            self.code.emit(s_waitcnt.immediate(shared.with(Counter::Vm, 0).immediate(Generation::Rdna2)), None, &[]);
             self.code.emit(s_waitcnt_vscnt, None, &[NULL]);
         } else if reaches_other_waves && has_other_waves {
-            self.code.emit(s_waitcnt.immediate(Wait([any_loads, any_exports, 0]).immediate()), None, &[]);
+            self.code.emit(s_waitcnt.immediate(shared.immediate(Generation::Rdna2)), None, &[]);
         }
         if execution == Scope::Workgroup && has_other_waves {
             self.code.emit(s_barrier, None, &[]);

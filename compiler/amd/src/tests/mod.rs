@@ -152,7 +152,7 @@ fn check_hazards(binary: &Binary) {
     let wave = if binary.wave_size == Some(32) { Wave::W32 } else { Wave::W64 };
     let (mut rest, mut has_just_written_exec) = (&binary.code[..], false);
     while !rest.is_empty() {
-        let (instruction, length) = decode(rest, wave).unwrap();
+        let (instruction, length) = decode(rest, crate::Generation::Rdna2, wave).unwrap();
         assert!(!(has_just_written_exec && instruction.may_hang_after_write_of_exec()), "{instruction}");
         (rest, has_just_written_exec) = (&rest[length..], instruction.is_scalar_write_of_exec());
     }
