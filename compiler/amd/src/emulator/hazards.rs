@@ -65,7 +65,9 @@ impl Finished {
                 let tests_vcc = opcode.has(Trait::ReadsVcc);
                 Self { scalar_results: tests_vcc || opcode.has(Trait::ReadsScc), masks: only(tests_vcc, VCCS), ..none }
             }
-            _ if format.is_scalar_alu() => Self { masks: only(touches(NUMBERED), !VCCS) | only(touches(VCCS), VCCS), ..none },
+            _ if format.is_scalar_alu() => {
+                Self { masks: only(touches(NUMBERED), !VCCS) | only(touches(VCCS), VCCS), ..none }
+            }
             _ => {
                 let scalar_results = opcode.has(Trait::ScalarResult) || opcode.results().contains(&Type::Mask);
                 Self { scalar_results, memory_sources: true, ..none }
@@ -255,7 +257,9 @@ impl Hazards {
             }
             let Some(register) = (recent.writes & reads).first() else { continue };
             if newer.is_some_and(|(newer_age, is_split)| is_split && age - newer_age <= 3) {
-                return Err(format!("exec changed between {register} and another fresh source, which takes va_vdst(0)"));
+                return Err(format!(
+                    "exec changed between {register} and another fresh source, which takes va_vdst(0)"
+                ));
             }
             reads = reads & !recent.writes;
             if age < 5 {

@@ -97,7 +97,9 @@ impl Code<'_> {
             return Err(Error::new(None, format!("the code ends before offset {offset:#x}, without `s_endpgm`")));
         };
         if entry.is_none() {
-            *entry = decode(&self.bytes[4 * index..], Generation::Rdna2, self.wave).ok().map(|(found, length)| (found, length as u64));
+            *entry = decode(&self.bytes[4 * index..], Generation::Rdna2, self.wave)
+                .ok()
+                .map(|(found, length)| (found, length as u64));
         }
         entry.as_ref().ok_or_else(|| {
             let word = self.bytes[4 * index..][..4].iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
@@ -113,7 +115,9 @@ impl Wavefront {
             Format::Sopp => self.control(instruction),
             Format::Smem => self.scalar_load(instruction, shared),
             Format::Ds | Format::Mubuf | Format::Global | Format::Scratch => self.vector_access(instruction, shared),
-            Format::Vintrp | Format::Ldsdir | Format::Mtbuf | Format::Mimg | Format::Exp => Err("images and graphics are not emulated".into()),
+            Format::Vintrp | Format::Ldsdir | Format::Mtbuf | Format::Mimg | Format::Exp => {
+                Err("images and graphics are not emulated".into())
+            }
             format if format.is_scalar_alu() => self.scalar_alu(instruction),
             _ => self.vector_alu(instruction),
         }

@@ -20,7 +20,9 @@ impl Registers {
         let mut set = Self::NONE;
         for operand in operands {
             match *operand {
-                Operand::Scalar(first @ ..128, count) if first != crate::isa::NULL => set |= Self::scalars(first, count),
+                Operand::Scalar(first @ ..128, count) if first != crate::isa::NULL => {
+                    set |= Self::scalars(first, count)
+                }
                 Operand::Vector(first, count) => {
                     let (bits, half, shift) = ((1u128 << count) - 1, usize::from(first / 128), first % 128);
                     set.0[1 + half] |= bits << shift;

@@ -53,7 +53,9 @@ fn a_load_must_be_waited_for() {
     assert_eq!(run(1, &[7], &[load(2), load(3), wait_for(1, 63), store(2)]), Ok(vec![7]));
     check_error(
         &[load(2), load(3), wait_for(1, 63), store(3)],
-        expect!["`buffer_store_dword v3, v1, s[4:7], 0 offen` at offset 0x2c: a load into v3 has not been waited for"],
+        expect![
+            "`buffer_store_dword v3, v1, s[4:7], 0 offen` at offset 0x2c: a load into v3 has not been waited for, which takes vmcnt(0)"
+        ],
     );
 }
 
@@ -63,7 +65,9 @@ fn scalar_loads_return_in_any_order() {
     let read = Instruction::new(v_mov_b32, &[Vector(2, 1)], &[Scalar(8, 1)]);
     check_error(
         &[load(8), load(9), wait_for(63, 1), read],
-        expect!["`v_mov_b32_e32 v2, s8` at offset 0x2c: a load into s8 has not been waited for"],
+        expect![
+            "`v_mov_b32_e32 v2, s8` at offset 0x2c: a load into s8 has not been waited for, which takes lgkmcnt(0)"
+        ],
     );
 }
 

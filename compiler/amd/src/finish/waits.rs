@@ -153,8 +153,8 @@ pub(super) fn insert(code: &mut Code) {
         if wait != Wait::NONE {
             widen(&mut wait, &state, &old[index + 1..]);
             state.complete(wait);
-            let instruction =
-                Instruction::new(Opcode::s_waitcnt, &[], &[]).with(Modifiers::immediate(wait.immediate(Generation::Rdna2)));
+            let instruction = Instruction::new(Opcode::s_waitcnt, &[], &[])
+                .with(Modifiers::immediate(wait.immediate(Generation::Rdna2)));
             code.0.push(Item::Step(step.with(instruction)));
         }
         state.issue(&step.instruction);

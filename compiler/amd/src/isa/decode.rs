@@ -124,7 +124,8 @@ impl Decoder {
 
     fn without_operands(&self) -> Option<Instruction> {
         let pieces = self.frame.opcode.iter().rev();
-        let mut code = pieces.fold(0, |code, &(position, width)| code << width | self.words.get(position, width)) as u16;
+        let mut code =
+            pieces.fold(0, |code, &(position, width)| code << width | self.words.get(position, width)) as u16;
         let mut format = self.frame.format;
         let is_long = format == Format::Vop3 && Opcode::with_encoding(self.generation, format, code).is_none();
         if is_long {

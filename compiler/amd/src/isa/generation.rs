@@ -51,7 +51,9 @@ impl Generation {
 fn agrees((bytes, text): (&[u8], &str), generation: Generation) -> bool {
     let Ok((instruction, length)) = decode(bytes, generation, Wave::W32) else { return false };
     let reads_ids = instruction.sources.iter().any(|source| source.registers().contains(&(u16::from(TTMP) + 9)));
-    let spelled_alike = text.split_whitespace().next().is_none_or(|theirs| theirs.starts_with(&*instruction.name()));
+    let is_form = |suffix| matches!(suffix, "" | "_e32" | "_e64" | "_sdwa" | "_dpp" | "_e64_dpp");
+    let mnemonic = text.split_whitespace().next();
+    let spelled_alike = mnemonic.is_none_or(|theirs| theirs.strip_prefix(&*instruction.name()).is_some_and(is_form));
     let plausible = length == bytes.len() && (generation == Generation::Rdna4 || !reads_ids);
     plausible && spelled_alike
 }

@@ -1106,7 +1106,6 @@ opcodes! {
     image_gather4_c_b_cl_o = Mimg [0x5e, -1, -1] [Texel] [B256 B128 Absent] Load, Samples Gathers Offset Bias Compares LodClamp;
     image_gather4_c_lz_o = Mimg [0x5f, 0x37, 0x37] [Texel] [B256 B128 Absent] Load, Samples Gathers Offset Compares LodZero;
     image_get_lod = Mimg [0x60, 0x38, 0x38] [Texel] [B256 B128 Absent] Load, Samples;
-    image_msaa_load = Mimg [0x80, 0x18, 0x18] [Texel] [B256 Absent Absent] Load, Gathers;
     image_sample_d_g16 = Mimg [0xa2, 0x39, 0x39] [Texel] [B256 B128 Absent] Load, Samples Gradients HalfGradients;
     image_sample_d_cl_g16 = Mimg [0xa3, 0x5f, 0x5f] [Texel] [B256 B128 Absent] Load, Samples Gradients HalfGradients LodClamp;
     image_sample_c_d_g16 = Mimg [0xaa, 0x3a, 0x3a] [Texel] [B256 B128 Absent] Load, Samples Compares Gradients HalfGradients;
@@ -1117,6 +1116,7 @@ opcodes! {
     image_sample_c_d_cl_o_g16 = Mimg [0xbb, 0x56, 0x56] [Texel] [B256 B128 Absent] Load, Samples Offset Compares Gradients HalfGradients LodClamp;
     image_bvh_intersect_ray = Mimg [0xe6, 0x19, 0x19] [B128] [B128 Absent Absent] Load, Rays;
     image_bvh64_intersect_ray = Mimg [0xe7, 0x1a, 0x1a] [B128] [B128 Absent Absent] Load, Rays;
+    image_msaa_load = Mimg [-1, 0x18, 0x18] [Texel] [B256 Absent Absent] Load, Gathers;
     image_bvh_dual_intersect_ray = Mimg [-1, -1, 0x80] [B320] [B128 Absent Absent] Load, Rays;
     image_bvh8_intersect_ray = Mimg [-1, -1, 0x81] [B320] [B128 Absent Absent] Load, Rays;
     image_atomic_add_flt = Mimg [-1, -1, 0x83] [Texel] [B256 Absent Texel] Atomic(Add);

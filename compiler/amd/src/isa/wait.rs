@@ -26,7 +26,9 @@ impl Counter {
 
     pub(crate) fn name(self, generation: Generation) -> &'static str {
         match generation {
-            Generation::Rdna4 => ["loadcnt", "expcnt", "dscnt", "storecnt", "samplecnt", "bvhcnt", "kmcnt"][self as usize],
+            Generation::Rdna4 => {
+                ["loadcnt", "expcnt", "dscnt", "storecnt", "samplecnt", "bvhcnt", "kmcnt"][self as usize]
+            }
             _ => ["vmcnt", "expcnt", "lgkmcnt", "vscnt", "vmcnt", "vmcnt", "lgkmcnt"][self as usize],
         }
     }

@@ -141,6 +141,7 @@ fn long(instruction: &Instruction, format: Format) -> Groups {
     if form.is_dpp16() {
         return groups([result, LONG_DPP16, LONG_OTHERS, modifiers, LONG_DPP_SIGNS]);
     }
-    let first = if form.is_dpp8() { LONG_DPP8[usize::from(instruction.modifiers.has(FetchInactive))] } else { LONG_FIRST };
+    let first =
+        if form.is_dpp8() { LONG_DPP8[usize::from(instruction.modifiers.has(FetchInactive))] } else { LONG_FIRST };
     groups([result, first, LONG_OTHERS, modifiers])
 }

@@ -32,7 +32,8 @@ const BUFFER: &[Slot] = &[
     (Source(3, Vgpr), 40, 8),
     (Unsigned, 0, 12),
 ];
-const BUFFER2: &[Slot] = &[flag(Offen, 12), flag(Idxen, 13), flag(Glc, 14), flag(Dlc, 15), flag(Slc, 54), flag(Tfe, 55)];
+const BUFFER2: &[Slot] =
+    &[flag(Offen, 12), flag(Idxen, 13), flag(Glc, 14), flag(Dlc, 15), flag(Slc, 54), flag(Tfe, 55)];
 const BUFFER3: &[Slot] = &[flag(Tfe, 53), flag(Offen, 54), flag(Idxen, 55)];
 const BUFFER4: &[Slot] = &[
     (Result(0, Vgpr), 32, 8),

@@ -60,8 +60,12 @@ pub(super) fn slots(instruction: &Instruction, format: Format) -> impl Iterator<
     let opcode = instruction.opcode;
     let exchanges_data = opcode.format() == Format::Ds && instruction.has_data_exchanged();
     groups.into_iter().flatten().map(move |&(content, position, width)| match content {
-        Content::Source(1, squeeze) if opcode.has(Trait::LiteralFactor) => (Content::Source(2, squeeze), position, width),
-        Content::Source(index @ 1.., squeeze) if exchanges_data => (Content::Source(3 - index, squeeze), position, width),
+        Content::Source(1, squeeze) if opcode.has(Trait::LiteralFactor) => {
+            (Content::Source(2, squeeze), position, width)
+        }
+        Content::Source(index @ 1.., squeeze) if exchanges_data => {
+            (Content::Source(3 - index, squeeze), position, width)
+        }
         _ => (content, position, width),
     })
 }

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use super::{bytes_of, samples};
 use crate::corpus;
 use crate::isa::Opcode::*;
-use crate::isa::{Field, Format, Generation, Instruction, Operand, Wave, decode};
+use crate::isa::{Field, Format, Generation, Instruction, Operand, Trait, Wave, decode};
 
 /// What LLVM makes of each instruction's text, or None if it rejects it.
 fn assemble(instructions: &[Instruction], generation: Generation, features: &str) -> Vec<Option<Vec<u8>>> {
@@ -31,7 +31,7 @@ fn assemble(instructions: &[Instruction], generation: Generation, features: &str
 fn is_newer_than_llvm_19(instruction: &Instruction) -> bool {
     let (opcode, modifiers) = (instruction.opcode, instruction.modifiers);
     let is_narrow = |types: &[crate::isa::Type]| types.iter().any(|it| it.bits() == 16);
-    let has_halves = is_narrow(opcode.results()) || is_narrow(opcode.sources());
+    let has_halves = is_narrow(opcode.results()) || is_narrow(opcode.sources()) || opcode.has(Trait::Mixed);
     let has_wide_literal = instruction.sources.iter().any(|source| matches!(source, Operand::Literal(0x1_0000..)));
     match opcode {
         v_swap_b16 | image_bvh8_intersect_ray | image_bvh_dual_intersect_ray => true,
@@ -53,16 +53,20 @@ fn canonical(mut instruction: Instruction) -> Instruction {
 /// The instructions that LLVM does not assemble to ours. Each must be newer than LLVM.
 fn check(instructions: &[Instruction], generation: Generation, wave: Wave, exactly: bool) -> Vec<usize> {
     let plain = format!("+wavefrontsize{}", wave.lanes());
-    let answers = [plain.clone(), plain + ",+real-true16"].map(|features| assemble(instructions, generation, &features));
+    let answers =
+        [plain.clone(), plain + ",+real-true16"].map(|features| assemble(instructions, generation, &features));
     let agrees = |ours: &Instruction, theirs: &[u8]| match decode(theirs, generation, wave) {
         _ if exactly => theirs == bytes_of(ours),
         theirs => theirs.is_ok_and(|(theirs, _)| canonical(theirs) == canonical(ours.clone())),
     };
-    let is_confirmed = |&index: &usize| answers.iter().flat_map(|all| &all[index]).any(|it| agrees(&instructions[index], it));
+    let is_confirmed =
+        |&index: &usize| answers.iter().flat_map(|all| &all[index]).any(|it| agrees(&instructions[index], it));
     let rest: Vec<_> = (0..instructions.len()).filter(|index| !is_confirmed(index)).collect();
     let wrong = rest.iter().filter(|&&index| !is_newer_than_llvm_19(&instructions[index]));
     let wrong: Vec<_> = wrong
-        .map(|&index| format!("{}: {:02x?}, not {:02x?}", instructions[index], answers[0][index], bytes_of(&instructions[index])))
+        .map(|&index| {
+            format!("{}: {:02x?}, not {:02x?}", instructions[index], answers[0][index], bytes_of(&instructions[index]))
+        })
         .collect();
     assert!(wrong.is_empty(), "on {generation:?}, LLVM differs in {}:\n{}", wrong.len(), wrong.join("\n"));
     rest

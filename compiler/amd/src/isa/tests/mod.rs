@@ -46,7 +46,8 @@ fn every_opcode_decodes_to_what_was_encoded() {
 #[test]
 fn every_opcode_is_described() {
     for opcode in Generation::ALL.into_iter().flat_map(Opcode::all) {
-        let is_told_by_role = !matches!(opcode.role(), super::Role::Plain | super::Role::Commutes | super::Role::Control);
+        let is_told_by_role =
+            !matches!(opcode.role(), super::Role::Plain | super::Role::Commutes | super::Role::Control);
         assert!(is_told_by_role || super::phrases::phrase(opcode).is_some(), "{}", opcode.name());
         assert!(!Instruction::new(opcode, &[], &[]).description().contains('{'));
     }
@@ -116,7 +117,24 @@ fn rdna3_has_llvms_spelling() {
         &[0xbf87_0142],
         &[0xbefd_0002],
     ];
-    check_text(Rdna3, &words, expect![[""]]);
+    check_text(
+        Rdna3,
+        &words,
+        expect![[r#"
+        v_dual_fmaak_f32 v0, v0, v1, 0xbf800000 :: v_dual_fmac_f32 v7, s21, v2
+        v_add_f32_e64_dpp v0, v0, v1 div:2 quad_perm:[2,2,2,2] row_mask:0xf bank_mask:0xf bound_ctrl:1 fi:1
+        v_mov_b32_dpp v6, v3 dpp8:[5,6,7,0,1,2,3,4] fi:1
+        v_add_f16_e32 v9.h, v9.h, v7.l
+        v_interp_p2_f16_f32 v8, v4, v1, v10 op_sel:[1,0,0,1] wait_exp:7
+        lds_param_load v3, attr0.y wait_vdst:3
+        image_sample_d v[16:19], [v0, v1, v7, v8], s[16:23], s[12:15] dmask:0xf dim:SQ_RSRC_IMG_1D_ARRAY
+        image_bvh64_intersect_ray v[36:39], [v[40:41], v36, v[13:15], v[16:18], v[19:21]], s[20:23]
+        scratch_load_b32 v25, v16, off offset:-4
+        ds_cmpstore_rtn_b32 v4, v1, v2, v3
+        s_delay_alu instid0(VALU_DEP_2) | instskip(SKIP_3) | instid1(VALU_DEP_2)
+        s_mov_b32 m0, s2
+    "#]],
+    );
 }
 
 #[test]
@@ -131,7 +149,20 @@ fn rdna4_has_llvms_spelling() {
         &[0x9602_0273],
         &[0xbfc8_0704],
     ];
-    check_text(Rdna4, &words, expect![[""]]);
+    check_text(
+        Rdna4,
+        &words,
+        expect![[r#"
+        buffer_atomic_cmpswap_b64 v[4:7], v1, s[4:7], null offen offset:24 th:TH_ATOMIC_RETURN
+        scratch_load_d16_b16 v73, v42, off offset:24
+        image_bvh8_intersect_ray v[36:45], [v[34:35], v[32:33], v[10:12], v[13:15], v1], s[20:23]
+        s_buffer_load_i16 s4, s[8:11], s4
+        export mrt0 v16, v18, off, off done
+        s_mul_f16 s32, s32, 0x3400
+        s_mul_i32 s2, ttmp7, s2
+        s_wait_loadcnt_dscnt 0x704
+    "#]],
+    );
 }
 
 #[test]
@@ -180,7 +211,35 @@ fn an_explanation_has_the_implicit_registers() {
     for words in words {
         let it = explain(&code_of(words), Rdna4, 32).unwrap();
         let [reads, writes, merges] = [&it.reads, &it.writes, &it.merges].map(|registers| names(registers));
-        text += &format!("{}\n  {}\n  [{reads}] -> [{writes}] keeping [{merges}], {:?}\n", it.text, it.description, it.jump);
+        text += &format!(
+            "{}\n  {}\n  [{reads}] -> [{writes}] keeping [{merges}], {:?}\n",
+            it.text, it.description, it.jump
+        );
     }
-    expect![[""]].assert_eq(&text);
+    expect![[r#"
+        v_dual_cndmask_b32 v54, -7, v42 :: v_dual_cndmask_b32 v23, v1, v23
+          Picks the second source in the lanes of a mask, and the first in the others, and at the same time picks the second source in the lanes of a mask, and the first in the others.
+          [v42 vcc_lo v1 v23 exec_lo] -> [v54 v23] keeping [], None
+        s_and_saveexec_b32 s2, vcc_lo
+          Saves exec, and keeps only the lanes of its source active.
+          [vcc_lo exec_lo] -> [s2 exec_lo scc] keeping [], None
+        v_fmac_f16_e32 v6, 2.0, v14
+          Adds the product of two 16-bit floats to its result register, rounding once.
+          [v14 v6 exec_lo] -> [v6] keeping [v6], None
+        v_cmpx_lt_i16_e32 s2, v4
+          Sets each lane's bit of a mask to whether a 16-bit signed integer is less than another, and turns off the lanes where that is false.
+          [s2 v4 exec_lo] -> [exec_lo] keeping [], None
+        buffer_atomic_cmpswap_b64 v[4:7], v1, s[4:7], null offen offset:24 th:TH_ATOMIC_RETURN
+          Atomically replaces a value, if it is the expected one, in a buffer, and may return the old value.
+          [v1 s4 s5 s6 s7 v4 v5 v6 v7 exec_lo] -> [v4 v5] keeping [], None
+        scratch_load_d16_b16 v73, v42, off offset:24
+          Loads a 16-bit value from the lane's scratch memory, using the low half of a register.
+          [v42 exec_lo] -> [v73] keeping [v73], None
+        ds_param_load v3, attr0.x wait_va_vdst:15 wait_vm_vsrc:1
+          Loads an attribute's three vertex values into the lanes of each quad.
+          [exec_lo m0] -> [v3] keeping [], None
+        s_cbranch_scc1 -3
+          Jumps if SCC is set.
+          [scc] -> [] keeping [], Some(-8)
+    "#]].assert_eq(&text);
 }

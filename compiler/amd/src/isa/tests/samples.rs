@@ -68,7 +68,9 @@ fn sample(opcode: Opcode, generation: Generation, change: impl Fn(&mut Modifiers
         sample.results[index] = match (result, opcode.role(), format) {
             (Type::Mask, ..) => Scalar(if sample.modifiers.has(Field::WritesExec) { EXEC } else { VCC }, 2),
             (_, Role::Atomic(_), Format::Mubuf | Format::Mimg) => sample.sources[sample.sources.len() - 1],
-            _ if format.is_scalar_alu() || format == Format::Smem || opcode.has(Trait::ScalarResult) => Scalar(80, size),
+            _ if format.is_scalar_alu() || format == Format::Smem || opcode.has(Trait::ScalarResult) => {
+                Scalar(80, size)
+            }
             _ => Vector(80, size),
         };
     }

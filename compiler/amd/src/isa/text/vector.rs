@@ -23,7 +23,8 @@ struct Modified {
 impl Display for Modified {
     fn fmt(&self, f: &mut Formatter) -> Result {
         // A minus sign would become part of a constant.
-        let minus = if matches!(self.operand, Operand::Inline(_) | Operand::Literal(_)) { ("neg(", ")") } else { ("-", "") };
+        let minus =
+            if matches!(self.operand, Operand::Inline(_) | Operand::Literal(_)) { ("neg(", ")") } else { ("-", "") };
         let wraps = [(self.negate, minus), (self.absolute, ("|", "|")), (self.sign_extend, ("sext(", ")"))];
         let wraps = wraps.iter().filter(|(applies, _)| *applies);
         wraps.clone().try_for_each(|(_, (open, _))| f.write_str(open))?;
@@ -101,7 +102,8 @@ impl Instruction {
             if indices.iter().all(|&index| self.modifiers.bit(field, index) == usual) {
                 return Ok(());
             }
-            let bits: Vec<_> = indices.iter().map(|&it| if self.modifiers.bit(field, it) { "1" } else { "0" }).collect();
+            let bits: Vec<_> =
+                indices.iter().map(|&it| if self.modifiers.bit(field, it) { "1" } else { "0" }).collect();
             write!(f, " {name}:[{}]", bits.join(","))
         };
         let sources = &[0, 1, 2][..self.sources.len()];
@@ -110,7 +112,9 @@ impl Instruction {
             v_permlane16_b32 | v_permlanex16_b32 | v_permlane16_var_b32 | v_permlanex16_var_b32 => {
                 bits("op_sel", Field::OpSel, false, &[0, 1])
             }
-            opcode if opcode.format() != Format::Vop3p => bits("op_sel", Field::OpSel, false, &[sources, &[RESULT]].concat()),
+            opcode if opcode.format() != Format::Vop3p => {
+                bits("op_sel", Field::OpSel, false, &[sources, &[RESULT]].concat())
+            }
             opcode => {
                 bits("op_sel", Field::OpSel, false, sources)?;
                 bits("op_sel_hi", Field::OpSelHi, !opcode.has(Trait::Mixed), sources)?;
@@ -156,12 +160,19 @@ impl Instruction {
         let modifiers = &self.modifiers;
         write!(f, " {}", self.results[0])?;
         match (self.opcode, self.sources.first()) {
-            (v_interp_mov_f32, _) => write!(f, ", {}", ["p10", "p20", "p0", "p3"][usize::from(modifiers[Field::Vertex])])?,
+            (v_interp_mov_f32, _) => {
+                write!(f, ", {}", ["p10", "p20", "p0", "p3"][usize::from(modifiers[Field::Vertex])])?
+            }
             (_, Some(weight)) => write!(f, ", {weight}")?,
             _ => {}
         }
         if self.opcode != lds_direct_load {
-            write!(f, ", attr{}.{}", modifiers.immediate, ["x", "y", "z", "w"][usize::from(modifiers[Field::Channels])])?;
+            write!(
+                f,
+                ", attr{}.{}",
+                modifiers.immediate,
+                ["x", "y", "z", "w"][usize::from(modifiers[Field::Channels])]
+            )?;
         }
         self.sources.iter().skip(1).try_for_each(|partial| write!(f, ", {partial}"))?;
         self.flags(f, &[(Field::HighAttribute, "high"), (Field::OpSel, "op_sel:[0,0,0,1]")])?;
