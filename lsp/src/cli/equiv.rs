@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use nir_eval::equiv::{self, Counterexample, Doubt, Options, Report, Side, Verdict};
+use nir_eval::equiv::{self, Counterexample, Coverage, Doubt, Options, Report, Side, Verdict};
 use nir_ir::count;
 use serde_json::{Value, json};
 
@@ -58,19 +58,11 @@ impl Equiv {
         }
         let answer = Answer { report, inputs, shaders };
         let text = if self.format == Format::Json { format!("{}\n", answer.json()) } else { answer.text() };
-        print(text).and(Ok(answer.outcome().1))
+        print(text).and(Ok(outcome(&answer.report.verdict).1))
     }
 }
 
 impl Answer<'_> {
-    fn outcome(&self) -> (&'static str, Status) {
-        match self.report.verdict {
-            Verdict::NoDifference { .. } => ("same", Status::Fine),
-            Verdict::Different(_) => ("different", Status::Faulty),
-            Verdict::Undecided(_) => ("undecided", Status::Undecided),
-        }
-    }
-
     /// `file:line`
     fn place(&self, side: Side, line: Option<u32>) -> String {
         self.inputs[side as usize].place(&self.shaders[side as usize], line)
@@ -106,19 +98,13 @@ impl Answer<'_> {
         text
     }
 
-    fn describe_difference(&self, Counterexample { observations, others, inputs, .. }: &Counterexample) -> String {
+    fn describe_difference(&self, example: &Counterexample) -> String {
         let mut text = String::new();
-        for (side, observation) in Side::BOTH.into_iter().zip(observations) {
+        for (side, observation) in Side::BOTH.into_iter().zip(&example.observations) {
             _ = writeln!(text, "  {}: {}", self.place(side, observation.line), observation.action);
         }
         text += &self.describe_origin().unwrap_or_default();
-        if !inputs.is_empty() {
-            text += "the thread's first inputs:\n";
-            inputs.iter().for_each(|(name, value)| _ = writeln!(text, "  {name} = {value}"));
-        }
-        if *others > 0 {
-            _ = writeln!(text, "that run has {}", count(*others, "other difference"));
-        }
+        write_inputs(&mut text, example);
         text
     }
 
@@ -159,30 +145,17 @@ impl Answer<'_> {
         }
     }
 
-    fn coverage_json(&self, side: Side) -> Value {
-        let coverage = &self.report.coverage[side as usize];
-        json!({
-            "effects": coverage.effects,
-            "reached": coverage.reached,
-            "unreachable": coverage.unreachable,
-            "unchanged": coverage.unchanged,
-            "missed": coverage.missed.iter().map(|&line| self.line(side, line)).collect::<Value>(),
-            "branches": coverage.branches,
-            "branchesTaken": coverage.branches_taken,
-        })
-    }
-
     fn json(&self) -> Value {
         let counterexample = match &self.report.verdict {
             Verdict::Different(counterexample) => self.counterexample_json(counterexample),
             _ => Value::Null,
         };
         json!({
-            "verdict": self.outcome().0,
+            "verdict": outcome(&self.report.verdict).0,
             "origin": self.origin_json(),
             "message": self.headline(),
             "counterexample": counterexample,
-            "coverage": Side::BOTH.map(|side| self.coverage_json(side)),
+            "coverage": Side::BOTH.map(|side| coverage_json(&self.report.coverage[side as usize], |line| self.line(side, line))),
             "assumptions": self.report.assumptions,
         })
     }
@@ -192,17 +165,53 @@ impl Answer<'_> {
             let observation = &example.observations[side as usize];
             json!({ "action": observation.action, "line": observation.line.map(|line| self.line(side, line)) })
         });
-        let inputs = example.inputs.iter().map(|(name, value)| json!({ "name": name, "value": value }));
         json!({
             "place": example.place,
             "run": example.run,
             "thread": example.thread,
             "observations": observations,
-            "inputs": inputs.collect::<Value>(),
+            "inputs": inputs_json(example),
             "others": example.others,
             "replay": self.report.replay.as_ref().map(ToString::to_string),
         })
     }
+}
+
+/// A verdict's name in JSON, and its exit status.
+pub(super) fn outcome(verdict: &Verdict) -> (&'static str, Status) {
+    match verdict {
+        Verdict::NoDifference { .. } => ("same", Status::Fine),
+        Verdict::Different(_) => ("different", Status::Faulty),
+        Verdict::Undecided(_) => ("undecided", Status::Undecided),
+    }
+}
+
+/// Ends the description of a difference.
+pub(super) fn write_inputs(text: &mut String, Counterexample { inputs, others, .. }: &Counterexample) {
+    if !inputs.is_empty() {
+        text.push_str("the thread's first inputs:\n");
+        inputs.iter().for_each(|(name, value)| _ = writeln!(text, "  {name} = {value}"));
+    }
+    if *others > 0 {
+        _ = writeln!(text, "that run has {}", count(*others, "other difference"));
+    }
+}
+
+pub(super) fn inputs_json(example: &Counterexample) -> Value {
+    example.inputs.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect()
+}
+
+/// `number` turns a line into one of the file, counting from 1.
+pub(super) fn coverage_json(coverage: &Coverage, number: impl Fn(u32) -> usize) -> Value {
+    json!({
+        "effects": coverage.effects,
+        "reached": coverage.reached,
+        "unreachable": coverage.unreachable,
+        "unchanged": coverage.unchanged,
+        "missed": coverage.missed.iter().copied().map(number).collect::<Value>(),
+        "branches": coverage.branches,
+        "branchesTaken": coverage.branches_taken,
+    })
 }
 
 fn describe_agreement(runs: u32, values: usize, excused: usize) -> String {

@@ -17,6 +17,7 @@ mod reduce;
 mod rule;
 mod run;
 mod trace;
+mod verify;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -30,7 +31,7 @@ use self::output::{inert, print, write_file};
 #[derive(Parser)]
 #[command(name = "nir-lsp", version, args_conflicts_with_subcommands = true)]
 #[command(after_help = "Exit status: 0 fine; 1 errors, a difference, or cannot be done for this shader; \
-                        2 bad call or unreadable file; 3 `equiv`, `rule` or a search cannot decide.")]
+                        2 bad call or unreadable file; 3 `equiv`, `verify`, `rule` or a search cannot decide.")]
 struct Arguments {
     /// Serve LSP on standard input and output
     #[arg(long)]
@@ -51,6 +52,7 @@ enum Command {
     Equiv(equiv::Equiv),
     Compile(compile::Compile),
     Emulate(emulate::Emulate),
+    Verify(verify::Verify),
     Log(log::Log),
     Reduce(reduce::Reduce),
     Rule(rule::Rule),
@@ -115,6 +117,7 @@ impl Command {
             Command::Equiv(command) => command.run(),
             Command::Compile(command) => command.run(),
             Command::Emulate(command) => command.run(),
+            Command::Verify(command) => command.run(),
             Command::Log(command) => command.run(),
             Command::Reduce(command) => command.run(),
             Command::Rule(command) => command.run(),

@@ -34,4 +34,5 @@ pub(crate) mod symbols;
 mod testing;
 pub(crate) mod trace;
 mod typed;
+pub(crate) mod verify;
 mod view;

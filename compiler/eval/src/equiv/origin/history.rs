@@ -10,7 +10,7 @@ use nir_ir::{Block, Body, DerefKind, Func, Instr, Jump, Op, Shader, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::row::{self, Row};
+use super::row::Row;
 use crate::interpreter::{Entered, Executed, Observer};
 use crate::{fingerprint, number};
 
@@ -54,7 +54,7 @@ pub(in crate::equiv) struct History<'a> {
 
 impl<'a> History<'a> {
     /// The node that computed the value, which `id` may be a copy of.
-    pub(super) fn root(&self, id: Id) -> Id {
+    pub(in crate::equiv) fn root(&self, id: Id) -> Id {
         self[id].root
     }
 
@@ -63,7 +63,7 @@ impl<'a> History<'a> {
         &self[self.root(id)].row
     }
 
-    pub(super) fn body(&self, id: Id) -> &'a Body {
+    pub(in crate::equiv) fn body(&self, id: Id) -> &'a Body {
         self.shader.functions[self[id].func].body.as_ref().expect("a function that ran has a body")
     }
 
@@ -71,7 +71,7 @@ impl<'a> History<'a> {
         self.body(id).op(self[id].instr)
     }
 
-    pub(super) fn has_result(&self, id: Id) -> bool {
+    pub(in crate::equiv) fn has_result(&self, id: Id) -> bool {
         self.body(id)[self[id].instr].def.is_some()
     }
 
@@ -138,14 +138,8 @@ impl<'a> Recorder<'a> {
 
     fn row(&self, at: &Executed<'_>, value: Value, component: u8) -> Row {
         let is_float = number::kind_of(at.body, value) == Some(Kind::Float);
-        let mut row = Row { bits: at.body.shape(value).bits, is_float, ..Row::default() };
-        for place in 0..row::PLACES {
-            let thread = row::thread_at(place, self.history.thread);
-            if at.has(thread) {
-                (row.values[place], row.active) = (at.get(value, component, thread), row.active | 1 << place);
-            }
-        }
-        row
+        let value_in = |thread| at.has(thread).then(|| at.get(value, component, thread));
+        Row { is_float, ..Row::of(self.history.thread, at.body.shape(value).bits, value_in) }
     }
 
     fn push(&mut self, at: &Executed<'_>, component: u8, row: Row, operands: Ids, source: Option<Id>) -> Id {

@@ -26,7 +26,7 @@ use descent::{Lead, Next};
 pub(super) use history::{History, Recorder};
 use history::{Id, Node};
 use repair::Repair;
-use row::Row;
+pub(super) use row::Row;
 use survey::{Facts, Survey};
 
 /// How many threads a wrong value is followed through.

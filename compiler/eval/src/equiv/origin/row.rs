@@ -27,6 +27,23 @@ pub(super) fn places(active: u8) -> impl Iterator<Item = usize> + Clone {
 }
 
 impl Row {
+    /// Of the threads for which `value` gives one.
+    pub(in crate::equiv) fn of(followed: u64, bits: u8, value: impl Fn(u64) -> Option<u64>) -> Self {
+        let mut row = Self { bits, ..Self::default() };
+        for place in 0..PLACES {
+            if let Some(value) = value(thread_at(place, followed)) {
+                (row.values[place], row.active) = (value, row.active | 1 << place);
+            }
+        }
+        row
+    }
+
+    /// So many bits of each value, from `shift` on.
+    pub(in crate::equiv) fn part(&self, shift: u8, bits: u8) -> Self {
+        let values = self.values.map(|value| crate::alu::truncate(value >> shift, bits));
+        Self { values, active: self.active, bits, is_float: false }
+    }
+
     pub(in crate::equiv) fn own(&self) -> u64 {
         self.values[0]
     }
@@ -49,7 +66,7 @@ impl Row {
     }
 
     /// Whether they agree in each thread that has both.
-    pub(super) fn agrees(&self, other: &Self) -> bool {
+    pub(in crate::equiv) fn agrees(&self, other: &Self) -> bool {
         places(self.active & other.active).all(|place| self.agrees_at(other, place))
     }
 

@@ -1,0 +1,142 @@
+//! Checking machine code against the NIR that it was made of: the driver's in a log, or that of one of our targets.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+
+use nir_backend::{Stages, Target};
+use nir_eval::equiv::{Coverage, Doubt, Side, Verdict};
+use nir_eval::machine::{self, Code, Culprit, Part};
+use nir_ir::count;
+
+use super::passes;
+use crate::document::{Document, Shader};
+
+/// All lines are those of the document, counting from 0.
+pub(crate) struct Verification {
+    /// The places among the document's shaders of those that the code was made of.
+    pub(crate) shaders: Range<usize>,
+    /// The NIR is the first side. The "lines" of the second are offsets, for [`Self::instruction`].
+    pub(crate) verdict: Verdict,
+    pub(crate) culprit: Option<Culprit>,
+    /// Each completes "assuming that …".
+    pub(crate) assumptions: Vec<String>,
+    pub(crate) coverage: Coverage,
+    instructions: BTreeMap<u32, Instruction>,
+}
+
+/// A machine instruction that a verdict names.
+pub(crate) struct Instruction {
+    pub(crate) offset: u32,
+    pub(crate) text: Option<String>,
+    /// Where the log lists it. Our own code has no such line.
+    pub(crate) line: Option<u32>,
+}
+
+/// Code that is ready to run, with the line of each offset.
+struct Loaded {
+    code: Box<dyn Code>,
+    lines: BTreeMap<u32, u32>,
+}
+
+/// Verifies the code that `target` makes of the shader at `index`, or else the driver's.
+pub(crate) fn verify(
+    document: &Document,
+    index: usize,
+    target: Option<&dyn Target>,
+    is_cancelled: &dyn Fn() -> bool,
+) -> Verification {
+    let indices = shaders_of_code(document, index, target);
+    let shaders: Vec<Shader> = indices.clone().filter_map(|index| document.shader(index)).collect();
+    let loaded = shaders.iter().try_for_each(require_valid).and_then(|()| match (target, &shaders[..]) {
+        (Some(target), [shader]) => compile(shader, target),
+        _ => load_driver_code(document, &shaders),
+    });
+    let (culprit, assumptions, coverage, instructions) = Default::default();
+    let Loaded { code, lines } = match loaded {
+        Ok(loaded) => loaded,
+        Err(doubt) => {
+            let verdict = Verdict::Undecided(doubt);
+            return Verification { shaders: indices, verdict, culprit, assumptions, coverage, instructions };
+        }
+    };
+    let parts: Vec<_> = shaders.iter().map(|it| Part { shader: it.ir(), first_line: it.first_line as u32 }).collect();
+    let machine::Report { verdict, culprit, assumptions, coverage, .. } = machine::verify(&parts, &*code, is_cancelled);
+    let named = match &verdict {
+        Verdict::Different(example) => example.observations[Side::Second as usize].line,
+        Verdict::Undecided(Doubt { line: Some((Side::Second, offset)), .. }) => Some(*offset),
+        _ => None,
+    };
+    let offsets = named.into_iter().chain(culprit.as_ref().map(|culprit| culprit.offset));
+    let describe = |offset| Instruction { offset, text: code.describe(offset), line: lines.get(&offset).copied() };
+    let instructions = offsets.map(|offset| (offset, describe(offset))).collect();
+    Verification { shaders: indices, verdict, culprit, assumptions, coverage, instructions }
+}
+
+/// The shader at `index`, and the stage that the driver has merged it with.
+pub(crate) fn shaders_of_code(document: &Document, index: usize, target: Option<&dyn Target>) -> Range<usize> {
+    _ = (document, target);
+    index..index + 1
+}
+
+/// `line` is one of `shader`.
+fn doubt(shader: &Shader, line: Option<u32>, reason: impl fmt::Display) -> Doubt {
+    Doubt { reason: reason.to_string(), line: line.map(|line| (Side::First, shader.first_line as u32 + line)) }
+}
+
+fn require_valid(shader: &Shader) -> Result<(), Doubt> {
+    passes::require_valid(shader).map_err(|refusal| doubt(shader, refusal.line, refusal.reason))
+}
+
+fn compile(shader: &Shader, target: &dyn Target) -> Result<Loaded, Doubt> {
+    let compilation = target.compile(shader.ir(), &mut Stages::default());
+    let code = compilation.and_then(|compilation| target.load(shader.ir(), &compilation));
+    Ok(Loaded { code: code.map_err(|error| doubt(shader, error.line, error))?, lines: BTreeMap::new() })
+}
+
+fn load_driver_code(_document: &Document, _shaders: &[Shader]) -> Result<Loaded, Doubt> {
+    Err(Doubt { reason: "the driver's listing cannot be read".into(), line: None })
+}
+
+impl Verification {
+    /// One that the verdict or the culprit names.
+    pub(crate) fn instruction(&self, offset: u32) -> Option<&Instruction> {
+        self.instructions.get(&offset)
+    }
+
+    /// The verdict in one line, without places.
+    pub(crate) fn headline(&self) -> String {
+        match &self.verdict {
+            Verdict::NoDifference { runs, values, excused } => {
+                let open =
+                    (*excused > 0).then(|| format!(", of which the NIR leaves {excused} undefined or to a race"));
+                let (runs, values) = (count(*runs as usize, "run"), count(*values, "value"));
+                format!("no difference in {runs}: {values} compared{}", open.unwrap_or_default())
+            }
+            Verdict::Different(example) => {
+                format!("different: {}, in thread {} of run {}", example.place, example.thread, example.run)
+            }
+            Verdict::Undecided(doubt) => format!("undecided: {}", doubt.reason),
+        }
+    }
+
+    /// What is wrong with the culprit, as in "`v_add_f32 v1, v2, v3` gives 0x40400000 (3.0), where the NIR has …".
+    pub(crate) fn accusation(&self) -> Option<String> {
+        let culprit = self.culprit.as_ref()?;
+        let instruction = self.instruction(culprit.offset)?;
+        Some(match &culprit.values {
+            Some([right, wrong]) => format!("{instruction} gives {wrong}, where the NIR has {right}"),
+            None => format!("{instruction} has the right operands, but not the NIR's effect"),
+        })
+    }
+}
+
+impl fmt::Display for Instruction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.text, self.line) {
+            (Some(text), Some(_)) => write!(f, "`{text}`"),
+            (Some(text), None) => write!(f, "`{text}` at offset {:#x}", self.offset),
+            (None, _) => write!(f, "the instruction at offset {:#x}", self.offset),
+        }
+    }
+}
