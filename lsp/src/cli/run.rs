@@ -9,6 +9,7 @@ use super::given::Values;
 use super::input::{Input, Pick};
 use super::output::{inert, print_to};
 use super::{Outcome, choices, trace};
+use crate::features::driver_code;
 
 /// Run a compute shader on buffers, or trace one thread of any shader
 #[derive(clap::Args)]
@@ -53,9 +54,7 @@ impl Run {
         if self.trace {
             return trace::print_trace(&input, &shader, self.thread, &self.values.with(&self.launch.buffers)?);
         }
-        let (entries, text) = (input.document.entries(), input.document.text());
-        let next = entries.get(shader.index + 1).map_or(text.len_bytes(), |entry| entry.range.start);
-        let log = text.byte_slice(entries[shader.index].range.end..next).to_string();
+        let (log, _) = driver_code::text_after(&input.document, shader.index).unwrap_or_default();
         let mut options = nir_driver::Options::default();
         (options.target, options.log) = (self.target, &log);
         options.inlined_push_constants = self.inlined_push.as_deref();

@@ -6,6 +6,7 @@ mod brief;
 pub(crate) mod code_actions;
 pub(crate) mod completion;
 pub(crate) mod diagnostics;
+pub(crate) mod driver_code;
 pub(crate) mod edits;
 pub(crate) mod fingerprint;
 mod fixes;

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
-use nir_backend::{Stages, Target};
+use nir_backend::{Error, Stages, Target};
+use nir_driver::Listing;
 use nir_eval::equiv::{Coverage, Doubt, Side, Verdict};
 use nir_eval::machine::{self, Code, Culprit, Part};
 use nir_ir::count;
+use nir_ir::ops::Vendor;
 
+use super::driver_code::{self, DriverCode};
 use super::passes;
 use crate::document::{Document, Shader};
 
@@ -50,7 +53,7 @@ pub(crate) fn verify(
     let shaders: Vec<Shader> = indices.clone().filter_map(|index| document.shader(index)).collect();
     let loaded = shaders.iter().try_for_each(require_valid).and_then(|()| match (target, &shaders[..]) {
         (Some(target), [shader]) => compile(shader, target),
-        _ => load_driver_code(document, &shaders),
+        _ => load_driver_code(driver_code::find(document, index), &shaders),
     });
     let (culprit, assumptions, coverage, instructions) = Default::default();
     let Loaded { code, lines } = match loaded {
@@ -75,8 +78,8 @@ pub(crate) fn verify(
 
 /// The shader at `index`, and the stage that the driver has merged it with.
 pub(crate) fn shaders_of_code(document: &Document, index: usize, target: Option<&dyn Target>) -> Range<usize> {
-    _ = (document, target);
-    index..index + 1
+    let code = target.is_none().then(|| driver_code::find(document, index)).flatten();
+    code.map_or(index..index + 1, |code| code.shaders)
 }
 
 /// `line` is one of `shader`.
@@ -94,8 +97,40 @@ fn compile(shader: &Shader, target: &dyn Target) -> Result<Loaded, Doubt> {
     Ok(Loaded { code: code.map_err(|error| doubt(shader, error.line, error))?, lines: BTreeMap::new() })
 }
 
-fn load_driver_code(_document: &Document, _shaders: &[Shader]) -> Result<Loaded, Doubt> {
-    Err(Doubt { reason: "the driver's listing cannot be read".into(), line: None })
+fn load_driver_code(code: Option<DriverCode>, shaders: &[Shader]) -> Result<Loaded, Doubt> {
+    let refuse = |reason: &str, line: Option<usize>| Doubt {
+        reason: reason.into(),
+        line: line.map(|line| (Side::First, line as u32)),
+    };
+    let Some(DriverCode { listing, first_line, .. }) = code else {
+        let advice = "no listing with its bytes follows the shader. RADV_DEBUG=shaders and AGX_MESA_DEBUG=shaders print \
+                      one, and `--target` checks our own code";
+        return Err(refuse(advice, None));
+    };
+    if let Some(line) = listing.broken_line {
+        return Err(refuse("the listing is cut off, or an instruction lacks its bytes", Some(first_line + line)));
+    }
+    if listing.is_merged && shaders.len() < 2 {
+        return Err(refuse("the listing is of two merged stages, and the NIR of the first is missing", None));
+    }
+    let stages: Vec<_> = shaders.iter().map(|shader| shader.ir()).collect();
+    let code = load_listing(&stages, &listing).map_err(|error| refuse(&error.message, None))?;
+    // A preamble's offsets follow those of the main program.
+    let (mut lines, mut offset) = (BTreeMap::new(), 0);
+    for instruction in listing.programs.iter().flatten() {
+        lines.insert(offset, (first_line + instruction.line) as u32);
+        offset += instruction.bytes.len() as u32;
+    }
+    Ok(Loaded { code, lines })
+}
+
+fn load_listing(_stages: &[&nir_ir::Shader], listing: &Listing) -> Result<Box<dyn Code>, Error> {
+    match listing.vendor {
+        Vendor::Amd if listing.arguments.is_none() => {
+            Err(Error::new(None, "the log lacks ACO's `p_startpgm` line, which says where the arguments are"))
+        }
+        _ => Err(Error::new(None, "this driver's code is not emulated")),
+    }
 }
 
 impl Verification {

@@ -1,0 +1,37 @@
+//! Finds the driver's machine code for a shader of a log.
+
+use std::ops::Range;
+
+use nir_driver::Listing;
+
+use crate::document::Document;
+
+pub(crate) struct DriverCode {
+    pub(crate) listing: Listing,
+    /// The places among the document's shaders of those that it was made of. Merged stages are two.
+    pub(crate) shaders: Range<usize>,
+    /// The line of the document from which the listing's count.
+    pub(crate) first_line: usize,
+}
+
+/// What the log has after the shader at `index` up to the next one, and the line on which that starts.
+pub(crate) fn text_after(document: &Document, index: usize) -> Option<(String, usize)> {
+    let (entries, text) = (document.entries(), document.text());
+    let start = entries.get(index)?.range.end;
+    let end = entries.get(index + 1).map_or(text.len_bytes(), |next| next.range.start);
+    Some((text.byte_slice(start..end).to_string(), text.byte_to_line(start)))
+}
+
+/// The listing that follows the shader at `index`, or the stage that it is merged with.
+pub(crate) fn find(document: &Document, index: usize) -> Option<DriverCode> {
+    let read = |index| {
+        let (text, first_line) = text_after(document, index)?;
+        Some(DriverCode { listing: Listing::read(&text)?, shaders: index..index + 1, first_line })
+    };
+    let Some(own) = read(index) else {
+        let next = read(index + 1).filter(|next| next.listing.is_merged)?;
+        return Some(DriverCode { shaders: index..index + 2, ..next });
+    };
+    let has_first_stage = own.listing.is_merged && index > 0 && read(index - 1).is_none();
+    Some(DriverCode { shaders: index - usize::from(has_first_stage)..index + 1, ..own })
+}
