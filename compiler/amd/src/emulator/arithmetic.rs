@@ -3,16 +3,19 @@
 use std::cmp::Ordering;
 use std::f64::consts::TAU;
 
-use super::float::{exact, flushed, mantissa_bits, maximum, minimum, saturated, to_half};
+use super::float::{Mode, exact, flushed, mantissa_bits, maximum, minimum, saturated};
+use super::packed;
 use crate::isa::Opcode::{self, *};
 use crate::isa::{EQ, GT, LT, NAN, Role, Type};
 
 /// The sources of one lane, each read both ways. Integers are extended as their type says.
-#[derive(Default)]
 pub(super) struct Sources {
     pub integers: [i128; 3],
     pub floats: [f64; 3],
     pub lane: usize,
+    /// For the dot products that take this as a modifier.
+    pub signed: [bool; 2],
+    pub mode: Mode,
 }
 
 pub(super) fn accepts(outcomes: u8, ordering: Option<Ordering>) -> bool {
@@ -39,16 +42,26 @@ pub(super) fn float_result(opcode: Opcode, sources: &Sources) -> Option<f64> {
     let ([a, b, c], [i, j, _]) = (sources.floats, sources.integers);
     let result = opcode.results()[0];
     let legacy_zero = a == 0.0 || b == 0.0;
-    let fused = || if result == Type::F32 { (a as f32).mul_add(b as f32, c as f32).into() } else { a.mul_add(b, c) };
+    let mode = sources.mode;
+    let fused = |a, b, c| mode.fused(a, b, c, result);
+    // A sum that is rounded to nearest twice is still right.
+    let sum = |a, b| if mode.rounding == 0 { a + b } else { fused(a, 1.0, b) };
+    let unless_nan = |value| if a.is_nan() || b.is_nan() || c.is_nan() { f64::NAN } else { value };
     Some(match opcode {
-        v_add_f16 | v_add_f32 | v_add_f64 => a + b,
-        v_sub_f16 | v_sub_f32 => a - b,
-        v_subrev_f16 | v_subrev_f32 => b - a,
+        v_add_f16 | v_add_f32 | v_add_f64 => sum(a, b),
+        v_sub_f16 | v_sub_f32 => sum(a, -b),
+        v_subrev_f16 | v_subrev_f32 => sum(b, -a),
         v_mul_legacy_f32 if legacy_zero => 0.0,
-        v_fma_legacy_f32 if legacy_zero => 0.0 + c,
-        v_mul_f16 | v_mul_f32 | v_mul_f64 | v_mul_legacy_f32 => a * b,
-        v_fma_f16 | v_fma_f32 | v_fma_f64 | v_fmac_f16 | v_fmac_f32 | v_fmaak_f32 | v_fmamk_f32 => fused(),
-        v_fma_legacy_f32 | v_fma_mix_f32 | v_fma_mixlo_f16 | v_fma_mixhi_f16 => fused(),
+        v_fma_legacy_f32 | v_fmac_legacy_f32 if legacy_zero => 0.0 + c,
+        v_mul_f16 | v_mul_f32 | v_mul_legacy_f32 => a * b,
+        v_mul_f64 => fused(a, b, -0.0),
+        v_fma_f16 | v_fma_f32 | v_fma_f64 | v_fmac_f16 | v_fmac_f32 | v_fmaak_f32 | v_fmamk_f32 => fused(a, b, c),
+        v_fmaak_f16 | v_fmamk_f16 | v_fma_legacy_f32 | v_fmac_legacy_f32 | v_fma_mix_f32 => fused(a, b, c),
+        v_interp_p10_f32 | v_interp_p2_f32_inreg | v_interp_p10_f16_f32 | v_interp_p10_rtz_f16_f32 => fused(a, b, c),
+        // These compute at 32 bits, and then convert.
+        v_fma_mixlo_f16 | v_fma_mixhi_f16 | v_interp_p2_f16_f32 | v_interp_p2_rtz_f16_f32 => {
+            exact(mode.round(fused(a, b, c), Type::F32), Type::F32)
+        }
         v_min_f16 | v_min_f32 | v_min_f64 => minimum(a, b),
         v_max_f16 | v_max_f32 | v_max_f64 => maximum(a, b),
         v_med3_f16 | v_med3_f32 if !(a.is_nan() || b.is_nan() || c.is_nan()) => {
@@ -56,6 +69,14 @@ pub(super) fn float_result(opcode: Opcode, sources: &Sources) -> Option<f64> {
         }
         v_min3_f16 | v_min3_f32 | v_med3_f16 | v_med3_f32 => minimum(minimum(a, b), c),
         v_max3_f16 | v_max3_f32 => maximum(maximum(a, b), c),
+        v_minmax_f16 | v_minmax_f32 => maximum(minimum(a, b), c),
+        v_maxmin_f16 | v_maxmin_f32 => minimum(maximum(a, b), c),
+        v_minimum_f16 | v_minimum_f32 | v_minimum_f64 => unless_nan(minimum(a, b)),
+        v_maximum_f16 | v_maximum_f32 | v_maximum_f64 => unless_nan(maximum(a, b)),
+        v_minimum3_f16 | v_minimum3_f32 => unless_nan(minimum(minimum(a, b), c)),
+        v_maximum3_f16 | v_maximum3_f32 => unless_nan(maximum(maximum(a, b), c)),
+        v_minimummaximum_f16 | v_minimummaximum_f32 => unless_nan(maximum(minimum(a, b), c)),
+        v_maximumminimum_f16 | v_maximumminimum_f32 => unless_nan(minimum(maximum(a, b), c)),
         v_trunc_f16 | v_trunc_f32 | v_trunc_f64 => a.trunc(),
         v_ceil_f16 | v_ceil_f32 | v_ceil_f64 => a.ceil(),
         v_floor_f16 | v_floor_f32 | v_floor_f64 => a.floor(),
@@ -71,13 +92,14 @@ pub(super) fn float_result(opcode: Opcode, sources: &Sources) -> Option<f64> {
         v_cvt_f32_ubyte1 => ((i >> 8) as u8).into(),
         v_cvt_f32_ubyte2 => ((i >> 16) as u8).into(),
         v_cvt_f32_ubyte3 => ((i >> 24) as u8).into(),
+        v_cvt_off_f32_i4 => bit_field(i, 0, 4, true) as f64 / 16.0,
         v_cubeid_f32 => cube_face(a, b, c)[0],
         v_cubesc_f32 => cube_face(a, b, c)[1],
         v_cubetc_f32 => cube_face(a, b, c)[2],
         v_cubema_f32 => 2.0 * cube_face(a, b, c)[3],
         v_sin_f16 | v_sin_f32 => (a % 1.0 * TAU).sin(),
         v_cos_f16 | v_cos_f32 => (a % 1.0 * TAU).cos(),
-        _ => return transcendental(opcode, a, result),
+        _ => return transcendental(opcode, a, result).or_else(|| packed::float_result(opcode, sources)),
     })
 }
 
@@ -131,12 +153,14 @@ pub(super) fn integer_result(opcode: Opcode, sources: &Sources) -> Option<i128> 
     }
     let reversed_shift = a as u32 % result.bits().max(1);
     let product24 = || bit_field(a, 0, 24, first.is_signed()) * bit_field(b, 0, 24, first.is_signed());
-    let bytes = |word: i128, signed: bool| (0..4).map(move |byte| bit_field(word, 8 * byte, 8, signed));
+    let truncated = |value| Mode { rounding: Mode::TOWARD_ZERO, ..sources.mode }.round(value, Type::F16).into();
+    let half =
+        |bits: i128| if sources.mode.keeps_denormals(first, true) { bits } else { flushed(bits as u64, first).into() };
     let pair = |low: i128, high: i128| low & 0xffff | high << 16;
     let normalized = |value: f64, lowest: f64, scale: f64| (value.clamp(lowest, 1.0) * scale).round_ties_even() as i128;
     Some(match opcode {
-        v_mov_b32 => a,
-        v_cndmask_b32 => [a, b][c as usize],
+        v_mov_b16 | v_mov_b32 | v_cvt_i32_i16 | v_cvt_u32_u16 => a,
+        v_cndmask_b16 | v_cndmask_b32 => [a, b][c as usize],
         v_add_nc_u16 | v_add_nc_i16 | v_add_nc_u32 | v_add_nc_i32 | v_add_co_u32 => a + b,
         v_sub_nc_u16 | v_sub_nc_i16 | v_sub_nc_u32 | v_sub_nc_i32 | v_sub_co_u32 => a - b,
         v_subrev_nc_u32 | v_subrev_co_u32 => b - a,
@@ -149,20 +173,17 @@ pub(super) fn integer_result(opcode: Opcode, sources: &Sources) -> Option<i128> 
         v_mul_u32_u24 | v_mul_i32_i24 => product24(),
         v_mul_hi_u32_u24 | v_mul_hi_i32_i24 => product24() >> 32,
         v_mad_u32_u24 | v_mad_i32_i24 => product24() + c,
-        v_dot4_u32_u8 | v_dot4_i32_i8 => {
-            bytes(a, result.is_signed()).zip(bytes(b, result.is_signed())).map(|(a, b)| a * b).sum::<i128>() + c
-        }
-        v_sad_u8 => bytes(a, false).zip(bytes(b, false)).map(|(a, b)| (a - b).abs()).sum::<i128>() + c,
-        v_sad_u32 => (a - b).abs() + c,
         v_min_u16 | v_min_i16 | v_min_u32 | v_min_i32 => a.min(b),
         v_max_u16 | v_max_i16 | v_max_u32 | v_max_i32 => a.max(b),
         v_min3_u16 | v_min3_i16 | v_min3_u32 | v_min3_i32 => a.min(b).min(c),
         v_max3_u16 | v_max3_i16 | v_max3_u32 | v_max3_i32 => a.max(b).max(c),
         v_med3_u16 | v_med3_i16 | v_med3_u32 | v_med3_i32 => a.min(b).max(a.max(b).min(c)),
-        v_not_b32 => !a,
-        v_and_b32 => a & b,
-        v_or_b32 => a | b,
-        v_xor_b32 => a ^ b,
+        v_minmax_u32 | v_minmax_i32 => a.min(b).max(c),
+        v_maxmin_u32 | v_maxmin_i32 => a.max(b).min(c),
+        v_not_b16 | v_not_b32 => !a,
+        v_and_b16 | v_and_b32 => a & b,
+        v_or_b16 | v_or_b32 => a | b,
+        v_xor_b16 | v_xor_b32 => a ^ b,
         v_xnor_b32 => !(a ^ b),
         v_or3_b32 => a | b | c,
         v_xor3_b32 => a ^ b ^ c,
@@ -179,7 +200,7 @@ pub(super) fn integer_result(opcode: Opcode, sources: &Sources) -> Option<i128> 
         v_alignbyte_b32 => (a << 32 | b) >> (8 * (c & 3)),
         v_bfe_u32 | v_bfe_i32 => bit_field(a, b as u32 & 31, c as u32 & 31, result.is_signed()),
         v_bfm_b32 => ((1 << (a & 31)) - 1) << (b & 31),
-        v_perm_b32 => bytes(c, false).rev().fold(0, |word, pick| word << 8 | permuted_byte(a << 32 | b, pick as u32)),
+        v_perm_b32 => (0..4).map(|byte| permuted_byte(a << 32 | b, (c >> (8 * byte)) as u8) << (8 * byte)).sum(),
         v_bfrev_b32 => (a as u32).reverse_bits().into(),
         v_bcnt_u32_b32 => i128::from(a.count_ones()) + b,
         v_mbcnt_lo_u32_b32 => i128::from((a & ((1 << sources.lane) - 1)).count_ones()) + b,
@@ -189,19 +210,24 @@ pub(super) fn integer_result(opcode: Opcode, sources: &Sources) -> Option<i128> 
         v_cvt_u16_f16 | v_cvt_i16_f16 | v_cvt_u32_f32 | v_cvt_i32_f32 => saturated(x as i128, result),
         v_cvt_u32_f64 | v_cvt_i32_f64 => saturated(x as i128, result),
         v_cvt_flr_i32_f32 => saturated(x.floor() as i128, result),
-        v_frexp_exp_i32_f32 | v_frexp_exp_i32_f64 => exponent(x).into(),
-        v_pack_b32_f16 => pair(a, b),
-        v_cvt_pkrtz_f16_f32 => pair(to_half(x, true).into(), to_half(y, true).into()),
-        v_cvt_pknorm_u16_f32 => pair(normalized(x, 0.0, 65535.0), normalized(y, 0.0, 65535.0)),
-        v_cvt_pknorm_i16_f32 => pair(normalized(x, -1.0, 32767.0), normalized(y, -1.0, 32767.0)),
+        v_cvt_rpi_i32_f32 => saturated((x + 0.5).floor() as i128, result),
+        v_cvt_norm_u16_f16 => normalized(x, 0.0, 65535.0),
+        v_cvt_norm_i16_f16 => normalized(x, -1.0, 32767.0),
+        v_frexp_exp_i16_f16 | v_frexp_exp_i32_f32 | v_frexp_exp_i32_f64 => exponent(x).into(),
+        v_pack_b32_f16 => pair(half(a), half(b)),
+        v_cvt_pkrtz_f16_f32 => pair(truncated(x), truncated(y)),
+        v_cvt_pknorm_u16_f16 | v_cvt_pknorm_u16_f32 => pair(normalized(x, 0.0, 65535.0), normalized(y, 0.0, 65535.0)),
+        v_cvt_pknorm_i16_f16 | v_cvt_pknorm_i16_f32 => pair(normalized(x, -1.0, 32767.0), normalized(y, -1.0, 32767.0)),
         v_cvt_pk_u16_u32 => pair(saturated(a, Type::U16), saturated(b, Type::U16)),
         v_cvt_pk_i16_i32 => pair(saturated(a, Type::I16), saturated(b, Type::I16)),
+        v_cvt_pk_u16_f32 => pair((x as u16).into(), (y as u16).into()),
+        v_cvt_pk_i16_f32 => pair((x as i16).into(), (y as i16).into()),
         v_cmp_class_f16 | v_cmp_class_f32 | v_cmp_class_f64 => b >> class(a as u64, first) & 1,
-        _ => return None,
+        _ => return packed::integer_result(opcode, sources),
     })
 }
 
-fn permuted_byte(bytes: i128, pick: u32) -> i128 {
+fn permuted_byte(bytes: i128, pick: u8) -> i128 {
     match pick {
         0..8 => bytes >> (8 * pick) & 0xff,
         8..12 => (bytes >> (16 * (pick - 8) + 15) & 1) * 0xff,

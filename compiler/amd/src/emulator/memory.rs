@@ -196,25 +196,6 @@ impl Wavefront {
         }
         Ok(())
     }
-
-    /// Each half of a wave exchanges values among its own lanes.
-    fn permute(&mut self, instruction: &Instruction) -> Result<(), Fault> {
-        let (exec, pattern) = (self.exec(), instruction.modifiers.immediate as usize);
-        let data = instruction.source(instruction.sources.len() - 1);
-        let mut values = [0; 64];
-        for lane in lanes_of(exec) {
-            let origin = match (instruction.opcode, pattern) {
-                (ds_bpermute_b32, _) => (self.word(instruction.source(0), 0, lane) as usize + pattern) / 4,
-                (_, ..0x8000) => (lane & pattern | pattern >> 5) ^ pattern >> 10,
-                (_, 0x8000..0x8100) => lane & !3 | pattern >> (2 * (lane & 3)) & 3,
-                _ => return Err("this swizzle pattern is not emulated".into()),
-            };
-            let origin = lane & 32 | origin & 31;
-            values[lane] = if exec >> origin & 1 != 0 { self.word(data, 0, origin) } else { 0 };
-        }
-        lanes_of(exec).for_each(|lane| self.set_word(instruction.results[0], 0, lane, values[lane]));
-        Ok(())
-    }
 }
 
 fn updated(operation: Atomic, data_type: Type, old: u64, value: u64, expected: u64) -> u64 {

@@ -4,10 +4,13 @@
 //! start as junk, and touching a register before its load has been waited for is an error.
 
 mod arithmetic;
+mod computation;
 mod float;
 mod hazards;
+mod lanes;
 mod launch;
 mod memory;
+mod packed;
 mod registers;
 mod scalar;
 #[cfg(test)]

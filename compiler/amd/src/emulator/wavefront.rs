@@ -29,12 +29,18 @@ pub(super) struct Wavefront {
     pub scratch: Vec<Vec<u8>>,
     /// Whether each half of the scratch base has been set.
     pub scratch_base_set: [bool; 2],
+    /// From this one on, both halves of the wave use the same 32 lanes of a VGPR.
+    first_shared: usize,
     in_flight: InFlight,
     hazards: Hazards,
 }
 
-pub(super) fn lanes_of(mask: u64) -> impl Iterator<Item = usize> {
-    (0..64).filter(move |lane| mask >> lane & 1 != 0)
+pub(super) fn lanes_of(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
 }
 
 impl Wavefront {
@@ -50,9 +56,14 @@ impl Wavefront {
             vectors: vec![[JUNK; 64]; 256],
             scratch: vec![Vec::new(); 64],
             scratch_base_set: [false; 2],
+            first_shared: usize::MAX,
             in_flight: InFlight::default(),
             hazards: Hazards::default(),
         }
+    }
+
+    pub(super) fn share_vectors_from(&mut self, first: u8) {
+        self.first_shared = first.into();
     }
 
     pub(super) fn mask(&self, first: u8) -> u64 {
@@ -78,22 +89,32 @@ impl Wavefront {
     pub(super) fn set_word(&mut self, operand: Operand, index: u8, lane: usize, word: u32) {
         match operand {
             Operand::Scalar(first @ ..128, _) if first != NULL => self.scalars[usize::from(first + index)] = word,
-            Operand::Vector(first, _) => self.vectors[usize::from(first + index)][lane] = word,
+            Operand::Vector(first, _) => {
+                let register = usize::from(first + index);
+                self.vectors[register][lane] = word;
+                if register >= self.first_shared {
+                    self.vectors[register][lane ^ 32] = word;
+                }
+            }
             _ => {}
         }
     }
 
     /// An operand of at most 64 bits.
     pub(super) fn read(&self, operand: Operand, read_as: Type, lane: usize) -> u64 {
-        operand.constant_value(read_as).unwrap_or_else(|| {
-            let high = if operand.registers().len() > 1 { self.word(operand, 1, lane) } else { 0 };
-            u64::from(high) << 32 | u64::from(self.word(operand, 0, lane))
-        })
+        match operand {
+            Operand::Inline(_) | Operand::Literal(_) => operand.constant_value(read_as).unwrap_or(0),
+            Operand::Scalar(_, 2..) | Operand::Vector(_, 2..) => {
+                u64::from(self.word(operand, 1, lane)) << 32 | u64::from(self.word(operand, 0, lane))
+            }
+            _ => self.word(operand, 0, lane).into(),
+        }
     }
 
     pub(super) fn write(&mut self, operand: Operand, lane: usize, value: u64) {
-        for index in 0..operand.registers().len().min(2) {
-            self.set_word(operand, index as u8, lane, (value >> (32 * index)) as u32);
+        self.set_word(operand, 0, lane, value as u32);
+        if matches!(operand, Operand::Scalar(_, 2..) | Operand::Vector(_, 2..)) {
+            self.set_word(operand, 1, lane, (value >> 32) as u32);
         }
     }
 
@@ -104,8 +125,11 @@ impl Wavefront {
     /// Checks the waits and the hazards of the instruction that is about to run, and counts what it puts in flight.
     pub(super) fn admit(&mut self, instruction: &Instruction) -> Result<(), Fault> {
         let access = Access::of(instruction);
+        let is_shared =
+            |it: &Operand| matches!(*it, Operand::Vector(first, _) if usize::from(first) >= self.first_shared);
         let lanes = match instruction.opcode {
             Opcode::v_readlane_b32 | Opcode::v_writelane_b32 => 1 << self.chosen_lane(instruction),
+            _ if instruction.sources.iter().any(is_shared) => self.exec() | self.exec().rotate_left(32),
             _ => self.exec(),
         };
         self.in_flight.admit(&access, lanes)?;

@@ -33,6 +33,11 @@ fn is_newer_than_llvm_19(instruction: &Instruction) -> bool {
     let is_narrow = |types: &[crate::isa::Type]| types.iter().any(|it| it.bits() == 16);
     let has_halves = is_narrow(opcode.results()) || is_narrow(opcode.sources()) || opcode.has(Trait::Mixed);
     let has_wide_literal = instruction.sources.iter().any(|source| matches!(source, Operand::Literal(0x1_0000..)));
+    if let Some(partner) = &instruction.partner {
+        let shares_a_source = instruction.sources.iter().zip(&partner.sources).any(|(x, y)| x == y && x.is_vector());
+        let is_new_on_rdna4 = shares_a_source || partner.opcode == v_dot2c_f32_f16;
+        return partner.opcode == v_dot2acc_f32_bf16 || is_new_on_rdna4 && instruction.generation == Generation::Rdna4;
+    }
     match opcode {
         v_swap_b16 | image_bvh8_intersect_ray | image_bvh_dual_intersect_ray => true,
         ds_bvh_stack_push8_pop1_rtn_b32 | ds_bvh_stack_push8_pop2_rtn_b64 => true,
@@ -83,9 +88,9 @@ fn every_opcode_has_llvms_encoding() {
     }
 }
 
-/// The mnemonic and the operands, without the choice of halves.
+/// The mnemonic and the operands, without the choice of halves, and without literals, whose high half LLVM may drop.
 fn outline(text: &str) -> String {
-    let words = text.split_whitespace().filter(|word| !word.starts_with("op_sel:"));
+    let words = text.split_whitespace().filter(|word| !word.starts_with("op_sel:") && !word.contains("0x"));
     words.collect::<String>().replace(".l", "").replace(".h", "")
 }
 
