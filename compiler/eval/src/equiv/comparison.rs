@@ -176,7 +176,7 @@ impl<'a> Comparison<'a> {
         let (values, differing) = (first.len().max(suspects.len()), suspects.len());
         let (mode, allows_shortcuts) = (self.subjects[0].program.float_controls.mode, self.options.allows_shortcuts);
         let mut latitudes = Latitudes::new(mode, allows_shortcuts, inputs.has_edges());
-        if differing > 0 && (inputs.has_edges() || self.has_exact_arithmetic) {
+        if differing > 0 && (inputs.has_edges() || self.has_exact_arithmetic && !self.has_code()) {
             self.observe(Side::First, inputs, &mut [&mut latitudes])?;
             suspects.retain(|suspect| latitudes.at(suspect.location, runs) != Latitude::Open);
         }

@@ -101,20 +101,25 @@ impl<'a> Computation<'a> {
     pub(super) fn is_out_of_range(&self, results: &[u64], index: usize) -> bool {
         let is_rounded = self.precision() != Precision::Exact && self.op.signature().output.ty.kind != Kind::Bool;
         self.floats(results, index).into_iter().any(|(value, bits)| {
-            let (least_normal, moderate) = match bits {
-                16 => (half::f16::MIN_POSITIVE.to_f64(), 2_f64.powi(7)),
-                32 => (f32::MIN_POSITIVE.into(), 2_f64.powi(20)),
-                _ => (f64::MIN_POSITIVE, 2_f64.powi(20)),
-            };
-            let only_moves = picks_a_source(self.op) || matches!(self.op, fneg | fabs);
-            let is_prescribed =
-                self.mode.preserves_denormals.has(bits) || self.mode.flushes_denormals.has(bits) && !only_moves;
+            let moderate = 2_f64.powi(if bits == 16 { 7 } else { 20 });
             match value.abs() {
                 size if size == 0.0 || !size.is_finite() => false,
-                size if size < least_normal => !is_prescribed || is_rounded,
+                size if size < least_normal(bits) => !self.prescribes_denormals(bits) || is_rounded,
                 size => is_rounded && !(moderate.recip()..=moderate).contains(&size),
             }
         })
+    }
+
+    /// Whether this component involves a denormal that a GPU may flush or keep.
+    pub(super) fn has_open_denormal(&self, results: &[u64], index: usize) -> bool {
+        let is_denormal = |value: f64, bits| value != 0.0 && value.abs() < least_normal(bits);
+        let mut floats = self.floats(results, index).into_iter();
+        floats.any(|(value, bits)| is_denormal(value, bits) && !self.prescribes_denormals(bits))
+    }
+
+    fn prescribes_denormals(&self, bits: u8) -> bool {
+        let only_moves = picks_a_source(self.op) || matches!(self.op, fneg | fabs);
+        self.mode.preserves_denormals.has(bits) || self.mode.flushes_denormals.has(bits) && !only_moves
     }
 
     /// The float sources of one component and then the component itself, if it is a float, each with its size.
@@ -207,6 +212,14 @@ impl<'a> Computation<'a> {
         let wide: Vec<(u8, Vec<u64>)> = signature.inputs.iter().zip(self.sources).map(widen).collect();
         let sources: Vec<_> = wide.iter().map(|(bits, components)| Source { bits: *bits, components }).collect();
         Some(alu::evaluate(op, (64, count as u8), &sources)?.into_iter().map(f64::from_bits).collect())
+    }
+}
+
+fn least_normal(bits: u8) -> f64 {
+    match bits {
+        16 => half::f16::MIN_POSITIVE.to_f64(),
+        32 => f32::MIN_POSITIVE.into(),
+        _ => f64::MIN_POSITIVE,
     }
 }
 

@@ -32,6 +32,8 @@ pub(super) struct Choice {
     /// What it varies.
     pub freedom: Option<Freedom>,
     pub took_liberty: bool,
+    /// Whether the other side is machine code, which flushes denormals where two NIR shaders both keep them.
+    pub may_flush: bool,
     side: Side,
     allows_shortcuts: bool,
     run: u32,
@@ -41,7 +43,8 @@ pub(super) struct Choice {
 
 impl Choice {
     pub(super) fn usual(run: u32) -> Self {
-        Self { freedom: None, took_liberty: false, side: Side::First, allows_shortcuts: false, run, round: 0, draws: 0 }
+        let (freedom, took_liberty, may_flush, allows_shortcuts, round, draws) = Default::default();
+        Self { freedom, took_liberty, may_flush, side: Side::First, allows_shortcuts, run, round, draws }
     }
 
     /// Only rounding is varied in the second shader: it may not add undefined values or races of its own.
@@ -184,7 +187,9 @@ impl Choice {
     fn replace_undefined(&mut self, computation: &Computation<'_>, results: &mut [u64]) {
         let bits = computation.bits;
         for index in 0..results.len() {
-            if computation.is_undefined(results, index) {
+            if computation.is_undefined(results, index)
+                || self.may_flush && computation.has_open_denormal(results, index)
+            {
                 results[index] = alu::truncate(self.undefined(), bits);
             } else if computation.gives_float() && float::to_f64(bits, results[index]).is_nan() {
                 // One NaN is as good as another.

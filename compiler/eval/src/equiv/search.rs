@@ -13,6 +13,8 @@ use super::{Asked, Doubt, Report, Side, Verdict};
 
 /// Enough for each input to meet each kind of edge.
 const MAX_RUNS: u32 = 41;
+/// Machine code runs in whole waves, whose threads meet in a few runs what a draw's meet in many.
+const MAX_RUNS_OF_CODE: u32 = 14;
 /// One run for each way of drawing integers, and one with edges. Each may take [`ENOUGH_STEPS`], and all later ones
 /// share as many.
 const FIRST_RUNS: u32 = FIRST_WITH_EDGES + 1;
@@ -67,7 +69,8 @@ impl Search<'_> {
     fn explore(&mut self) -> ControlFlow<Verdict> {
         // Where nothing has changed, the runs only check that proof, and that the shaders can be run.
         let is_proved = self.comparison.options.linked.is_empty() && self.ledger.is_all_unchanged();
-        for seed in 0..if is_proved { FIRST_RUNS } else { MAX_RUNS } {
+        let most = if self.comparison.has_code() { MAX_RUNS_OF_CODE } else { MAX_RUNS };
+        for seed in 0..if is_proved { FIRST_RUNS } else { most } {
             let budget = if seed < FIRST_RUNS { ENOUGH_STEPS * u64::from(FIRST_RUNS) } else { ENOUGH_STEPS };
             if seed > 1 && self.steps > budget {
                 break;

@@ -58,6 +58,8 @@ impl<'t, 'c> Trial<'t, 'c> {
         feed: Option<&'t Feed>,
     ) -> Self {
         let (calls, vertices, models, words, discarded, unobserved, writes, effects) = Default::default();
+        let mut choice = run.choice;
+        choice.may_flush = subject.hardware.is_some();
         Self {
             subject,
             stage: subject.program.shader.header.stage(),
@@ -67,7 +69,7 @@ impl<'t, 'c> Trial<'t, 'c> {
             calls,
             vertices,
             models,
-            choice: run.choice,
+            choice,
             effects,
             machine: machine::State::new(launch),
             controls: subject.program.float_controls,

@@ -33,6 +33,8 @@ pub(super) enum CrossLane {
         fetches_inactive: bool,
     },
     PermuteRow,
+    /// Source 0 of the lane that is so far on in its row.
+    ShiftRow(i32),
     WriteLane,
     Scan(Intrinsic, ReductionOp, Cluster),
     Derivative(Derivative),
@@ -73,6 +75,7 @@ impl CrossLane {
                 (Self::Swizzle { mask, fetches_inactive }, &[Key::swizzle_mask, Key::fetch_inactive])
             }
             lane_permute_16_amd => (Self::PermuteRow, &[]),
+            dpp16_shift_amd => (Self::ShiftRow(indices.base().required()?), &[Key::base]),
             write_invocation_amd => (Self::WriteLane, &[]),
             reduce | inclusive_scan | exclusive_scan => {
                 let scan = Self::Scan(intrinsic, indices.reduction_op().required()?, cluster()?);
@@ -114,6 +117,10 @@ impl Step<'_, '_> {
                 let (selectors, place) = (step.get(1, 0, lane) | step.get(2, 0, lane) << 32, lane as u64 % ROW);
                 let other = lane as u64 - place + (selectors >> (4 * place)) % ROW;
                 Ok(step.get(0, component, other as usize))
+            }),
+            CrossLane::ShiftRow(distance) => self.permute(|lane, _| {
+                let other = lane.wrapping_add_signed(distance.into());
+                if other / ROW == lane / ROW { other } else { u64::MAX }
             }),
             CrossLane::WriteLane => self.define(|step, component, lane| {
                 Ok(step.get((step.get(2, 0, lane) == lane as u64).into(), component, lane))

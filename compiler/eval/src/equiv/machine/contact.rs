@@ -21,6 +21,8 @@ use crate::interpreter::{self, Descriptor, Problem, RunError, Site, Words};
 const STEPS_PER_INSTRUCTION: u64 = 32;
 /// The memory that stands for the uniform registers. On hardware, no buffer is of this kind.
 const UNIFORM_REGISTERS: Memory = Memory::Uniform(0);
+/// Since GFX11, this target and the next each take one pixel of a pair, with its two colours in the pair's two lanes.
+const DUAL_SOURCE_TARGET: u32 = 21;
 const WORD: AluType = AluType { kind: Kind::Float, bits: 32 };
 
 /// What a trial keeps only on hardware.
@@ -252,6 +254,10 @@ impl World for Contact<'_, '_, '_> {
     }
 
     fn export(&mut self, thread: u64, target: u32, row: u32, channel: u8, value: u32) {
+        let (thread, target) = match target.checked_sub(DUAL_SOURCE_TARGET) {
+            Some(pixel @ (0 | 1)) => (thread & !1 | u64::from(pixel), thread as u32 & 1),
+            _ => (thread, target),
+        };
         let text = || {
             let row = if row == 0 { String::new() } else { format!(", row {row}") };
             format!("channel {channel} of the export to {}{row}", target_name(target))

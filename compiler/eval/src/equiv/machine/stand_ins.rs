@@ -92,6 +92,15 @@ impl Contact<'_, '_, '_> {
             }
             strict_wqm_coord_amd => call.arguments.first().cloned(),
             export_amd | export_row_amd => self.export_channels(call, indices),
+            export_dual_src_blend_amd => {
+                let mask = indices.wrmask().known()?;
+                for (target, colour) in (0..).zip(call.arguments) {
+                    let channels = (0..CHANNELS).zip(colour).filter(|&(channel, _)| mask.contains(channel));
+                    channels.for_each(|(channel, &value)| self.export(thread, target, 0, channel, value as u32));
+                }
+                Some(Components::new())
+            }
+            load_typed_buffer_amd => self.load_typed(call, indices),
             sendmsg_amd => {
                 self.message(thread, base, call.scalar(0) as u32);
                 Some(Components::new())
