@@ -164,9 +164,11 @@ impl Search<'_> {
             let operands = level.iter().flat_map(|&node| &self.history[self.history.root(node)].operands).copied();
             let operands = operands.filter(|&operand| !self.is_constant(operand));
             let (inner, known): (Vec<_>, Vec<_>) = operands.partition(|operand| lost.contains(operand));
-            leaves.extend(known);
+            leaves.extend(known.into_iter().map(|leaf| self.history.root(leaf)));
             level = inner;
         }
+        leaves.sort_unstable();
+        leaves.dedup();
         (leaves, level.len())
     }
 
