@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use nir_ir::ops::Intrinsic::*;
-use nir_ir::ops::{AluType, SourceRole};
+use nir_ir::ops::{AluOp, AluType, SourceRole};
 use nir_ir::{Body, Instr, Shader, Stage};
 
 use super::Argument;
@@ -28,6 +28,9 @@ const PRIMITIVE_COUNT_SHIFT: u32 = 22;
 const WAVE_INDEX_SHIFTS: [u32; 2] = [6, 20];
 const TRAP_WAVE_INDEX_SHIFT: u32 = 25;
 const PACKED_ID_BITS: u32 = 10;
+const INVOCATION_SHIFT: u32 = 8;
+/// The narrowest field that holds the index of a vertex, or of an invocation in a patch.
+const LEAST_FIELD_BITS: u64 = 5;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Meaning {
@@ -42,6 +45,10 @@ enum Meaning {
     /// From that axis on.
     LocalId(usize),
     PackedLocalId,
+    /// `tcs_rel_ids`: the patch in the workgroup, and the invocation in the patch.
+    PatchIds,
+    /// Its fields are the threads that have a primitive's vertices.
+    VertexIndices,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -52,6 +59,8 @@ struct Promise {
     zero_bits: u32,
     differs_by_wave: bool,
     is_barycentric: bool,
+    /// A bit at the start of each field that the NIR extracts.
+    fields: u32,
 }
 
 #[derive(Default)]
@@ -66,6 +75,18 @@ pub(super) fn read_by(body: &Body, instr: Instr) -> Option<Argument> {
         _ => return None,
     };
     Some(kind(body.op(instr).indices()?.base().known()?.cast_unsigned()))
+}
+
+/// The first bit of the field, if `instr` extracts one that can hold an index.
+fn field_extracted_by(body: &Body, instr: Instr) -> Option<u64> {
+    let constant = |index| body.constant_lanes(body.operands(instr).nth(index)?)?.first().copied();
+    match body.op(instr).alu()? {
+        AluOp::extract_u8 => Some(constant(1)?.wrapping_mul(8)),
+        AluOp::extract_u16 => Some(constant(1)?.wrapping_mul(16)),
+        AluOp::ubfe if constant(2)? >= LEAST_FIELD_BITS => constant(1),
+        AluOp::iand if u64::from(constant(1)?.trailing_ones()) >= LEAST_FIELD_BITS => Some(0),
+        _ => None,
+    }
 }
 
 impl Arguments {
@@ -96,6 +117,9 @@ impl Arguments {
             matches!(body.op(instr).intrinsic(), Some(load_scalar_arg_wg_div_amd | load_ttmp_register_wg_div_amd));
         let interpolates = |user| body.op(user).intrinsic().and_then(|it| it.source_with(SourceRole::Barycentrics));
         promise.is_barycentric |= body.uses(instr).any(|src| interpolates(body.user(src)) == Some(body.src_index(src)));
+        for start in body.users(instr).filter_map(|user| field_extracted_by(body, user)) {
+            promise.fields |= 1 << (start % u64::from(u32::BITS));
+        }
     }
 
     /// The only vector arguments are the local ids. Their bounds tell the axes apart.
@@ -125,9 +149,18 @@ impl Arguments {
             self.explain_compute(shader);
         }
         for (argument, promise) in &mut self.0 {
-            if promise.differs_by_wave && matches!(argument, Argument::Scalar(_)) {
-                promise.meaning = Meaning::WaveIndex(0);
-            }
+            promise.meaning = match (argument, stage) {
+                (Argument::Scalar(_), _) if promise.differs_by_wave => Meaning::WaveIndex(0),
+                (Argument::Vector(_), Stage::TessControl) if promise.fields >> INVOCATION_SHIFT == 1 => {
+                    Meaning::PatchIds
+                }
+                (Argument::Vector(_), Stage::Vertex | Stage::TessEvaluation | Stage::Geometry)
+                    if promise.fields != 0 =>
+                {
+                    Meaning::VertexIndices
+                }
+                _ => promise.meaning,
+            };
         }
         let counts_threads = any_op(shader, |op| op.intrinsic() == Some(is_subgroup_invocation_lt_amd));
         let differs = self.0.get(&Argument::Scalar(MERGED_WAVE_INFO)).is_some_and(|it| it.differs_by_wave);
@@ -147,7 +180,7 @@ impl Trial<'_, '_> {
         let launch = self.machine.launch;
         let index = (site.thread % u64::from(launch.threads())) as u32;
         let (wave, waves) = (index / launch.lanes, launch.threads().div_ceil(launch.lanes));
-        let local_id = || interpreter::coordinates(index.into(), launch.workgroup_size);
+        let local_id = || interpreter::coordinates(index.into(), self.subject.launch.workgroup_size);
         let value = match promise.meaning {
             Meaning::Unknown => self.made_up_argument(site, argument, promise),
             Meaning::MergedWaveInfo => {
@@ -158,6 +191,16 @@ impl Trial<'_, '_> {
             Meaning::GroupInfo => {
                 let [vertices, primitives] = self.thread_counts(launch, 0);
                 vertices << VERTEX_COUNT_SHIFT | primitives << PRIMITIVE_COUNT_SHIFT
+            }
+            Meaning::PatchIds => {
+                let invocations = self.subject.program.invocations;
+                (index / invocations) | (index % invocations) << INVOCATION_SHIFT
+            }
+            Meaning::VertexIndices => {
+                let ([vertices, _], seed) = (self.thread_counts(launch, 0), self.inputs.seed);
+                let vertex = |start| (fingerprint::of((seed, argument, index, start)) % u64::from(vertices)) as u32;
+                let starts = (0..u32::BITS).filter(|start| promise.fields >> start & 1 == 1);
+                starts.fold(0, |indices, start| indices | vertex(start) << start)
             }
             Meaning::WaveInfo => WAVE_INDEX_SHIFTS.into_iter().fold(waves, |info, shift| info | wave << shift),
             Meaning::WaveIndex(shift) => wave << shift,

@@ -3,7 +3,7 @@
 use nir_ir::analysis::Divergence;
 use nir_ir::attribute::Access;
 use nir_ir::ops::Intrinsic::{self, *};
-use nir_ir::ops::{AluOp, IntrinsicIndex, Lanes};
+use nir_ir::ops::{AluOp, HeaderKey, IntrinsicIndex, Lanes};
 use nir_ir::{Body, Builder, Cursor, Index, Indices, Instr, Jump, Op, Shader, Shape, Stage, Value};
 
 use super::arguments::{Arguments, MERGED_WAVE_INFO, SECOND_STAGE_SHIFT};
@@ -16,6 +16,8 @@ use crate::fingerprint;
 use crate::interpreter::{self, Launch};
 
 pub(super) const QUAD: u64 = 4;
+/// More than that go out in rows, from the same threads.
+const MAX_MESH_OUTPUTS: u32 = 256;
 
 /// What is worked out once for a verification.
 pub(in crate::equiv) struct Hardware<'a> {
@@ -27,15 +29,22 @@ pub(in crate::equiv) struct Hardware<'a> {
     pub has_whole_quads: bool,
     /// It is open whether helpers take part in subgroup operations, so a shader with those gets none.
     has_helpers: bool,
+    /// AMD runs a mesh shader in whole waves, with a thread for each of so many vertices or primitives.
+    mesh_outputs: Option<u32>,
 }
 
 impl<'a> Hardware<'a> {
     pub(super) fn new(shader: &Shader, code: &'a dyn Code, is_merged: bool) -> Self {
         let is_fragment = shader.header.stage() == Some(Stage::Fragment);
         let counts_lanes = |op: &Op| interpreter::crosses_lanes(op) && op.lanes() == Lanes::Active;
+        let arguments = Arguments::of(shader, is_merged);
+        let is_lowered_mesh = shader.header.stage() == Some(Stage::Mesh) && !arguments.is_empty();
+        let [vertices, primitives] = [HeaderKey::max_vertices_out, HeaderKey::max_primitives_out]
+            .map(|key| shader.header.count(key).known().unwrap_or(0));
         Self {
             code,
-            arguments: Arguments::of(shader, is_merged),
+            arguments,
+            mesh_outputs: is_lowered_mesh.then(|| vertices.max(primitives).min(MAX_MESH_OUTPUTS)),
             pointers: Pointers::of(shader),
             is_merged,
             has_whole_quads: is_fragment && has_whole_quads(shader),
@@ -47,6 +56,9 @@ impl<'a> Hardware<'a> {
         // The id of a workgroup is then one argument among others, and nothing says which.
         if !self.arguments.is_empty() {
             launch.groups = [1; 3];
+        }
+        if let Some(outputs) = self.mesh_outputs {
+            launch.workgroup_size = [launch.threads().max(outputs).next_multiple_of(launch.lanes), 1, 1];
         }
         launch.reverses_lanes = launch.is_reversed;
         if self.has_helpers {
