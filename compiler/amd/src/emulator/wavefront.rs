@@ -1,5 +1,8 @@
 //! The state of one wave, and checked access to its registers.
 
+#[cfg(test)]
+mod tests;
+
 use super::Fault;
 use super::float::Mode;
 use super::hazards::Hazards;

@@ -1,6 +1,6 @@
 //! The generations of the instruction set, and how to tell which one a listing is for.
 
-use super::{EXEC, Instruction, Operand, Role, TTMP, Type, Wave, decode};
+use super::{EXEC, Instruction, Role, TTMP, Type, Wave, decode};
 
 /// A generation of AMD's graphics processors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,13 +60,21 @@ fn agrees((bytes, text): (&[u8], &str), generation: Generation) -> bool {
 
 impl Wave {
     pub(crate) fn of(lines: &[(&[u8], &str)], generation: Generation) -> Option<Self> {
-        lines.iter().find_map(|&(bytes, text)| {
-            let shows = |&wave: &Self| decode(bytes, generation, wave).is_ok_and(|(it, _)| it.suits(wave, text));
-            match [Self::W32, Self::W64].map(|wave| shows(&wave)) {
+        let certain = lines.iter().find_map(|&(bytes, text)| {
+            let shows = |wave| decode(bytes, generation, wave).is_ok_and(|(it, _)| it.suits(wave, text));
+            match [Self::W32, Self::W64].map(shows) {
                 [true, false] => Some(Self::W32),
                 [false, true] => Some(Self::W64),
                 _ => None,
             }
+        });
+        // Otherwise, how much of exec the scalar ALU handles.
+        certain.or_else(|| {
+            let instructions = lines.iter().filter_map(|(bytes, _)| decode(bytes, generation, Self::W32).ok());
+            let scalar = instructions.filter(|(it, _)| it.opcode.format().is_scalar_alu());
+            let operands = scalar.flat_map(|(it, _)| [it.results[0], it.source(0), it.source(1)]);
+            let end = operands.map(|it| it.registers().end).filter(|&end| end > EXEC.into() && end <= 128).max()?;
+            Some(if end == 128 { Self::W64 } else { Self::W32 })
         })
     }
 }
@@ -77,7 +85,7 @@ impl Instruction {
         if self.partner.is_some() {
             return wave == Wave::W32;
         }
-        if self.opcode.role() == Role::SetsExec || self.results[0] == Operand::Scalar(EXEC, 2) {
+        if self.opcode.role() == Role::SetsExec {
             return self.opcode.results()[0].bits() == wave.lanes();
         }
         let results = self.results.iter().zip(self.opcode.results());

@@ -27,7 +27,7 @@ fn assemble(instructions: &[Instruction], generation: Generation, features: &str
     answers
 }
 
-/// What later releases of LLVM spell as we do.
+/// What LLVM 19 cannot assemble, and later releases print as we do.
 fn is_newer_than_llvm_19(instruction: &Instruction) -> bool {
     let (opcode, modifiers) = (instruction.opcode, instruction.modifiers);
     let is_narrow = |types: &[crate::isa::Type]| types.iter().any(|it| it.bits() == 16);
@@ -39,6 +39,7 @@ fn is_newer_than_llvm_19(instruction: &Instruction) -> bool {
         return partner.opcode == v_dot2acc_f32_bf16 || is_new_on_rdna4 && instruction.generation == Generation::Rdna4;
     }
     match opcode {
+        _ if opcode.has(Trait::Mixed) && modifiers.form.is_dpp16() && !instruction.source(1).is_vector() => true,
         v_swap_b16 | image_bvh8_intersect_ray | image_bvh_dual_intersect_ray => true,
         ds_bvh_stack_push8_pop1_rtn_b32 | ds_bvh_stack_push8_pop2_rtn_b64 => true,
         ds_bvh_stack_rtn_b32 => instruction.generation == Generation::Rdna4,
@@ -90,6 +91,7 @@ fn every_opcode_has_llvms_encoding() {
 
 /// The mnemonic and the operands, without the choice of halves, and without literals, whose high half LLVM may drop.
 fn outline(text: &str) -> String {
+    let text = text.replace("/*Invalid immediate*/", "");
     let words = text.split_whitespace().filter(|word| !word.starts_with("op_sel:") && !word.contains("0x"));
     words.collect::<String>().replace(".l", "").replace(".h", "")
 }

@@ -192,6 +192,9 @@ fn a_listing_tells_its_generation_and_wave_size() {
     assert_eq!(Rdna4.wave_size(&[(&compare, "v_cmp_eq_f16_e32 vcc, 0, v5.l")]), Some(64));
     assert_eq!(Rdna4.wave_size(&[(&compare, "v_cmp_eq_f16_e32 vcc_lo, 0, v5.l")]), Some(32));
     assert_eq!(Rdna4.wave_size(&[(&compare, "")]), None);
+    let [low, high] = [0xbefe_0003, 0xbeff_0003].map(|copy| code_of(&[copy]));
+    assert_eq!(Rdna3.wave_size(&[(&low, "")]), Some(32));
+    assert_eq!(Rdna3.wave_size(&[(&low, ""), (&high, "")]), Some(64));
 }
 
 #[test]

@@ -1,0 +1,29 @@
+//! Any bytes, as a listing for each AMD generation: decoding, printing and explaining must agree and never panic.
+
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use nir_amd::{Generation, Register, explain};
+
+fuzz_target!(|code: &[u8]| {
+    for generation in Generation::ALL {
+        for wave_size in [32, 64] {
+            disassemble(code, generation, wave_size);
+        }
+    }
+});
+
+fn disassemble(mut code: &[u8], generation: Generation, wave_size: u32) {
+    while let Ok(found) = explain(code, generation, wave_size) {
+        let (own, rest) = code.split_at(found.length);
+        assert_eq!(explain(own, generation, wave_size).expect("what follows does not matter").text, found.text);
+        assert!(explain(&own[..own.len() - 1], generation, wave_size).is_err());
+        for register in found.reads.iter().chain(&found.writes) {
+            assert!(register.index() < Register::COUNT && register.to_string() != "off");
+        }
+        assert!(found.merges.iter().all(|register| found.writes.contains(register)));
+        let line = [(own, found.text.as_str())];
+        let _ = (Generation::of(&line), generation.wave_size(&line));
+        code = rest;
+    }
+}
