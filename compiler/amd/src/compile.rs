@@ -1,6 +1,6 @@
 //! The pipeline.
 
-use nir_backend::{Allocation, Compilation, Error, Stages, allocate, prepare_for, remove_dead_code};
+use nir_backend::{Allocation, Compilation, Error, Prepared, Stages, allocate, prepare_for, remove_dead_code};
 use nir_ir::Shader;
 
 use crate::abi::{FloatMode, Launch, wave_size};
@@ -12,7 +12,7 @@ use crate::schedule::schedule;
 use crate::select::{Rdna2, select};
 
 pub(crate) fn compile(shader: &Shader, stages: &mut Stages) -> Result<Compilation, Error> {
-    let nir = prepare_for(shader, &Rdna2 { wave: wave_size(&shader.header)? }, stages)?;
+    let nir = prepare(shader, stages)?;
     let (mut program, launch) = select(&nir)?;
     remove_dead_code(&mut program);
     stages.record("selected", &program);
@@ -25,6 +25,15 @@ pub(crate) fn compile(shader: &Shader, stages: &mut Stages) -> Result<Compilatio
     let allocation = allocate_within_file(&mut program, &launch)?;
     stages.record("allocated", &allocation);
     Ok(finish(&allocation, &launch, stages))
+}
+
+/// How to start what [`compile`] makes of `shader`.
+pub(crate) fn launch_of(shader: &Shader) -> Result<Launch, Error> {
+    Ok(select(&prepare(shader, &mut Stages::default())?)?.1)
+}
+
+fn prepare(shader: &Shader, stages: &mut Stages) -> Result<Prepared, Error> {
+    prepare_for(shader, &Rdna2 { wave: wave_size(&shader.header)? }, stages)
 }
 
 /// Several classes share the VGPR file. If they overflow it together, the ordinary values make room.

@@ -7,38 +7,28 @@ use std::collections::BTreeMap;
 use nir_backend::{Class, Constraint, Error, Kind, Source, Value};
 use nir_ir::Stage;
 
-use super::{Abi, Launch, compute};
+use super::{Abi, Given, Launch, compute};
 use crate::builder::{Builder, Sources};
 use crate::machine::{Instruction, Op, SGPR, VGPR};
 
 /// The most registers that arguments may take, in each file.
 const MOST_REGISTERS: u32 = 96;
 
-/// In the order in which they are placed.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Argument {
-    /// By the `base` of `load_scalar_arg_amd` or `load_vector_arg_amd`.
-    Numbered(u32),
-    /// A register of the compute ABI, by its number there.
-    Compute(u8),
-    Named(&'static str),
-}
-
 #[derive(Default)]
 pub(super) struct Arguments {
     /// The registers of each.
-    read: BTreeMap<(Class, Argument), Vec<Value>>,
+    read: BTreeMap<(Class, Given), Vec<Value>>,
 }
 
 impl Abi {
-    pub(super) fn argument(&mut self, code: &mut Builder, class: Class, argument: Argument, size: u8) -> Sources {
+    pub(super) fn argument(&mut self, code: &mut Builder, class: Class, argument: Given, size: u8) -> Sources {
         let registers = self.arguments.read.entry((class, argument)).or_default();
         registers.resize_with(registers.len().max(size.into()), || code.new_value(class, 1));
         registers[..size.into()].iter().map(|&register| register.into()).collect()
     }
 
-    pub(super) fn named_argument(&mut self, code: &mut Builder, class: Class, name: &'static str) -> Source {
-        self.argument(code, class, Argument::Named(name), 1)[0]
+    pub(super) fn word_argument(&mut self, code: &mut Builder, class: Class, argument: Given) -> Source {
+        self.argument(code, class, argument, 1)[0]
     }
 
     /// What `load_scalar_arg_amd` or `load_vector_arg_amd` reads, or `None` if there can be no such argument.
@@ -49,7 +39,7 @@ impl Abi {
         index: u32,
         size: u8,
     ) -> Option<Sources> {
-        (index < MOST_REGISTERS).then(|| self.argument(code, class, Argument::Numbered(index), size))
+        (index < MOST_REGISTERS).then(|| self.argument(code, class, Given::Numbered(index), size))
     }
 
     /// Defines the arguments that have been read, at the start of the program.
@@ -73,7 +63,7 @@ impl Abi {
 
     fn numbered(&self, class: Class) -> impl Iterator<Item = u32> {
         self.arguments.read.keys().filter_map(move |&key| match key {
-            (own, Argument::Numbered(index)) if own == class => Some(index),
+            (own, Given::Numbered(index)) if own == class => Some(index),
             _ => None,
         })
     }
@@ -84,28 +74,32 @@ impl Abi {
         // Scalar argument 0 is an address, and any other that is not read counts as one register.
         let (mut next, mut next_index) = (if class == SGPR { 2 } else { 0 }, first_index + u32::from(class == SGPR));
         let mut compute_shift = None;
-        for (&(_, argument), registers) in self.arguments.read.iter().filter(|((own, _), _)| *own == class) {
-            let (first, name) = match argument {
-                Argument::Numbered(0) if class == SGPR => (0, "argument 0".to_owned()),
-                Argument::Numbered(index) => {
+        let mut arguments: Vec<_> = self.arguments.read.iter().filter(|((own, _), _)| *own == class).collect();
+        // Those without a number come last, by name.
+        let has_number = |argument| matches!(argument, Given::Numbered(_) | Given::Compute(_));
+        arguments.sort_by_key(|&(&(_, argument), _)| (!has_number(argument)).then(|| argument.name(class == SGPR)));
+        for (&(_, argument), registers) in arguments {
+            let first = match argument {
+                Given::Numbered(0) if class == SGPR => 0,
+                Given::Numbered(index) => {
                     let gap = index - std::mem::replace(&mut next_index, index + 1);
-                    (next + if leaves_gaps { gap } else { 0 }, format!("argument {index}"))
+                    next + if leaves_gaps { gap } else { 0 }
                 }
-                Argument::Compute(register) => {
+                Given::Compute(register) => {
                     let usual_first = if class == SGPR { compute::WORKGROUP_ID.into() } else { 0 };
                     let shift = *compute_shift.get_or_insert(next.saturating_sub(usual_first));
-                    (u32::from(register) + shift, compute::name(class == SGPR, register).to_owned())
+                    u32::from(register) + shift
                 }
-                Argument::Named(name) => (next, name.to_owned()),
+                _ => next,
             };
             next = next.max(first + registers.len() as u32);
             results.extend(
                 (first as u16..).zip(registers).map(|(register, value)| value.constrained(Constraint::Fixed(register))),
             );
             let operand = if class == SGPR { crate::isa::Operand::Scalar } else { crate::isa::Operand::Vector };
-            self.launch
-                .notes
-                .push(format!("{} = {name}", operand(first.min(MOST_REGISTERS) as u8, registers.len() as u8)));
+            let operand = operand(first.min(MOST_REGISTERS) as u8, registers.len() as u8);
+            self.launch.notes.push(format!("{operand} = {}", argument.name(class == SGPR)));
+            self.launch.interface.arguments.push((operand, argument));
         }
         next
     }

@@ -2,9 +2,8 @@
 
 use nir_backend::Source;
 
-use super::arguments::Argument;
 use super::{
-    ADDRESS_HIGH, Abi, BUFFER_DESCRIPTOR_BYTES, DESCRIPTOR_SET_COUNT, IMAGE_BINDING_BYTES, IMAGE_SET, SAMPLER_OFFSET,
+    ADDRESS_HIGH, Abi, BUFFER_DESCRIPTOR_BYTES, DESCRIPTOR_SET_COUNT, Given, IMAGE_BINDING_BYTES, IMAGE_SET, SAMPLER_OFFSET,
     VERTEX_BUFFER_SET, table,
 };
 use crate::builder::{Builder, Sources};
@@ -12,14 +11,14 @@ use crate::machine::{SGPR, constant};
 
 impl Abi {
     pub(super) fn driver_table(&mut self, code: &mut Builder) -> Source {
-        let halves = self.argument(code, SGPR, Argument::Numbered(0), 2);
+        let halves = self.argument(code, SGPR, Given::Numbered(0), 2);
         code.tuple(&halves)
     }
 
     /// The low half of a descriptor set's address.
     fn descriptor_set(&mut self, code: &mut Builder, set: u32) -> Source {
         if set == 0 {
-            return self.argument(code, SGPR, Argument::Numbered(1), 1)[0];
+            return self.argument(code, SGPR, Given::Numbered(1), 1)[0];
         }
         let driver_table = self.driver_table(code);
         code.scalar_words(driver_table, constant(table::DESCRIPTOR_SETS + 4 * set), 1)[0]

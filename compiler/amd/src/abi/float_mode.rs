@@ -58,6 +58,10 @@ impl FloatMode {
         self.rounding & HALF_AND_DOUBLE != 0
     }
 
+    pub(crate) fn truncating_halves(self) -> Self {
+        Self { rounding: self.rounding | HALF_AND_DOUBLE, ..self }
+    }
+
     /// The hardware ignores an output scale where denormals are kept, and the scale loses the sign of a zero.
     pub(crate) fn may_scale_outputs(self) -> bool {
         self == Self::DEFAULT

@@ -4,7 +4,7 @@ use nir_backend::{Error, Prepared};
 use nir_ir::ops::HeaderKey;
 use nir_ir::{Header, Stage};
 
-use super::{DATA_SHARE_BYTES, SCRATCH_BYTES, compute, header_error};
+use super::{DATA_SHARE_BYTES, Interface, SCRATCH_BYTES, compute, header_error};
 use crate::isa::Wave;
 
 const MAX_WORKGROUP_SIZE: u32 = 1024;
@@ -20,6 +20,7 @@ pub(crate) struct Launch {
     pub scratch_offset: u8,
     /// The listing's opening comments.
     pub notes: Vec<String>,
+    pub interface: Interface,
 }
 
 impl Launch {
@@ -50,10 +51,8 @@ impl Launch {
             "The text does not fix the argument registers. This is our assignment:".into(),
         ];
         let scratch_bytes = scratch_bytes.next_multiple_of(4);
-        Ok((
-            stage,
-            Self { wave, local_size, shared_bytes, scratch_bytes, scratch_offset: compute::SCRATCH_OFFSET, notes },
-        ))
+        let (scratch_offset, interface) = (compute::SCRATCH_OFFSET, Interface::default());
+        Ok((stage, Self { wave, local_size, shared_bytes, scratch_bytes, scratch_offset, notes, interface }))
     }
 
     pub(crate) fn waves_per_workgroup(&self) -> Option<u32> {

@@ -1,37 +1,24 @@
 //! The system values, which come from a shader's arguments.
 
 use nir_backend::{Class, Source};
+use nir_ir::attribute::InterpMode;
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Shape, Stage};
 
-use super::arguments::Argument;
-use super::{Abi, compute};
+use super::{Abi, Given, compute};
 use crate::builder::{Builder, Sources};
 use crate::isa::Opcode::v_rcp_f32;
 use crate::isa::{GT, Type};
 use crate::machine::{SGPR, VGPR, constant};
 
-/// Where in a pixel the hardware evaluates a pair of barycentric coordinates.
-#[derive(Clone, Copy)]
-pub(crate) enum Barycentric {
-    Center,
-    Centroid,
-    Sample,
-}
-
 impl Abi {
-    pub(crate) fn barycentrics(&mut self, code: &mut Builder, place: Barycentric, is_linear: bool) -> Sources {
-        let names = match place {
-            Barycentric::Center => ["perspective_center", "linear_center"],
-            Barycentric::Centroid => ["perspective_centroid", "linear_centroid"],
-            Barycentric::Sample => ["perspective_sample", "linear_sample"],
-        };
-        self.argument(code, VGPR, Argument::Named(names[usize::from(is_linear)]), 2)
+    /// The pair of weights that `point` loads.
+    pub(crate) fn barycentrics(&mut self, code: &mut Builder, point: Intrinsic, mode: InterpMode) -> Sources {
+        self.argument(code, VGPR, Given::Barycentrics(point, mode), 2)
     }
 
-    /// What interpolation needs in `m0` to find the primitive's attributes.
     pub(crate) fn primitive_mask(&mut self, code: &mut Builder) -> Source {
-        self.named_argument(code, SGPR, "prim_mask")
+        self.word_argument(code, SGPR, Given::PrimitiveMask)
     }
 
     pub(crate) fn overwrite_vertex_and_instance_ids(&mut self, ids: [Source; 2]) {
@@ -39,18 +26,20 @@ impl Abi {
     }
 
     pub(crate) fn vertex_index(&mut self, code: &mut Builder) -> Source {
-        let (first, offset) = (self.named_argument(code, SGPR, "first_vertex"), self.vertex_or_instance(code, 0));
+        let first = self.word_argument(code, SGPR, Given::SystemValue(load_first_vertex));
+        let offset = self.vertex_or_instance(code, 0);
         code.add(first, offset)
     }
 
     fn vertex_or_instance(&mut self, code: &mut Builder, which: usize) -> Source {
         let overwritten = self.overwritten_ids.map(|ids| ids[which]);
-        overwritten.unwrap_or_else(|| self.named_argument(code, VGPR, ["vertex_id_zero_base", "instance_id"][which]))
+        let id = Given::SystemValue([load_vertex_id_zero_base, load_instance_id][which]);
+        overwritten.unwrap_or_else(|| self.word_argument(code, VGPR, id))
     }
 
     /// The components of a system value, or `None` if `intrinsic` is not one that this stage has.
     pub(crate) fn system_value(&mut self, code: &mut Builder, intrinsic: Intrinsic, shape: Shape) -> Option<Sources> {
-        let own = Argument::Named(intrinsic.name().trim_start_matches("load_"));
+        let own = Given::SystemValue(intrinsic);
         let word = match (intrinsic, self.stage) {
             (load_subgroup_size, _) => constant(self.launch.wave.lanes()),
             (load_subgroup_invocation, _) => code.lane_index(),
@@ -65,7 +54,7 @@ impl Abi {
             (load_instance_id, Stage::Vertex) => self.vertex_or_instance(code, 1),
             (load_vertex_id, Stage::Vertex) => self.vertex_index(code),
             (load_subgroup_id | load_num_subgroups | load_local_invocation_index, Stage::Vertex) => {
-                let info = self.argument(code, SGPR, Argument::Numbered(super::MERGED_WAVE_INFO), 1)[0];
+                let info = self.argument(code, SGPR, Given::Numbered(super::MERGED_WAVE_INFO), 1)[0];
                 let field = code.bit_field(info, if intrinsic == load_num_subgroups { 28 } else { 24 }, 4, false);
                 if intrinsic == load_local_invocation_index { self.invocation_of_wave(code, field) } else { field }
             }
@@ -100,7 +89,7 @@ impl Abi {
     }
 
     fn compute_register(&mut self, code: &mut Builder, class: Class, register: u8) -> Source {
-        self.argument(code, class, Argument::Compute(register), 1)[0]
+        self.argument(code, class, Given::Compute(register), 1)[0]
     }
 
     fn local_id(&mut self, code: &mut Builder, axis: u8) -> Source {

@@ -58,6 +58,8 @@ pub(super) struct Outputs {
     stored: BTreeMap<Target, [Option<Value>; 4]>,
     /// What each parameter holds, by its `base`.
     parameters: BTreeMap<i32, Location>,
+    /// The location and the component that each stored channel has.
+    origins: BTreeMap<(Target, u8), (Location, u8)>,
     has_exported: bool,
 }
 
@@ -127,6 +129,7 @@ impl Selector<'_> {
                 } else if !channels.contains(&channel) {
                     return Err(Refusal::form(format_args!("to this part of `{location}`")));
                 }
+                self.outputs.origins.insert((target, channel as u8), (location, (first + component) as u8));
                 let variable = &mut self.outputs.stored.entry(target).or_default()[channel];
                 let variable = *variable.get_or_insert_with(|| self.code.new_value(VGPR, 1));
                 self.code.program.copy(variable, value);
@@ -155,6 +158,9 @@ impl Selector<'_> {
                     FIRST_PARAMETER + parameters - 1
                 }
             };
+            for (&(_, channel), &origin) in self.outputs.origins.range((target, 0)..=(target, u8::MAX)) {
+                self.abi.launch.interface.outputs.insert((number, channel), origin);
+            }
             let values = self.final_values(target, variables);
             let enabled = values.iter().rev().fold(0, |mask, &value| mask << 1 | u8::from(value != OFF));
             let is_last = Some(target) == last;
@@ -182,6 +188,7 @@ impl Selector<'_> {
             *value = self.code.copy_to(VGPR, variable.into()).into();
         }
         if has_viewport {
+            self.abi.launch.interface.packs_viewport = true;
             let viewport = self.code.shift_left(values[VIEWPORT_CHANNEL], VIEWPORT_SHIFT);
             let layer = if shares_channel { values[LAYER_CHANNEL] } else { constant(0) };
             values[LAYER_CHANNEL] = self.code.int(v_or_b32, &[layer, viewport]);

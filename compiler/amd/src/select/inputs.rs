@@ -9,7 +9,6 @@ use nir_ir::{Index, Indices, Instr, Shape, Stage};
 use super::Selector;
 use super::address::position;
 use super::refusal::{Refusal, below};
-use crate::abi::Barycentric;
 use crate::builder::{Address, Sources};
 use crate::isa::Opcode::*;
 use crate::isa::{Field, Modifiers};
@@ -42,18 +41,17 @@ impl Selector<'_> {
         intrinsic: Intrinsic,
         indices: &Indices,
     ) -> Result<Sources, Refusal> {
-        let place = match intrinsic {
+        let point = match intrinsic {
             _ if self.stage != Stage::Fragment => return Err(Refusal::form("outside a fragment shader")),
-            load_barycentric_centroid => Barycentric::Centroid,
-            load_barycentric_sample => Barycentric::Sample,
-            _ => Barycentric::Center,
+            load_barycentric_centroid | load_barycentric_sample => intrinsic,
+            _ => load_barycentric_pixel,
         };
-        let is_linear = match indices.interp_mode().or_if_absent(InterpMode::None)? {
-            InterpMode::None | InterpMode::Smooth => false,
-            InterpMode::NoPerspective => true,
+        let mode = match indices.interp_mode().or_if_absent(InterpMode::None)? {
+            InterpMode::None | InterpMode::Smooth => InterpMode::Smooth,
+            InterpMode::NoPerspective => InterpMode::NoPerspective,
             other => return Err(Refusal::index(Index::interp_mode(other))),
         };
-        let mut weights = self.abi.barycentrics(&mut self.code, place, is_linear);
+        let mut weights = self.abi.barycentrics(&mut self.code, point, mode);
         if intrinsic == load_barycentric_at_offset {
             let offset = self.words(instr, 0)?;
             for weight in &mut weights {
@@ -72,6 +70,7 @@ impl Selector<'_> {
         let first = self.first_channel(instr, intrinsic, indices, shape)?;
         if let Some(io) = indices.io_semantics().optional()? {
             self.note(format!("attr{base} = {}", io.location));
+            self.abi.launch.interface.inputs.insert(base.cast_unsigned(), io.location);
         }
         match (self.stage, intrinsic) {
             (Stage::Vertex, load_input) => {
