@@ -18,8 +18,10 @@ mod tests;
 
 use nir_backend::{Binary, Compilation, Error, Stages, Target};
 use nir_eval::Dispatch;
+use nir_eval::machine::Code;
 use nir_ir::Shader;
 
+pub use emulator::{Listing, ListingLine, emulate_listing, load_listing};
 pub use isa::{Explanation, Generation, Register, Undecoded, explain};
 
 /// The GPU of the Radeon RX 6800 and 6900.
@@ -36,5 +38,9 @@ impl Target for Gfx1030 {
 
     fn emulate(&self, binary: &Binary, dispatch: &mut Dispatch) -> Result<(), Error> {
         emulator::emulate(binary, dispatch)
+    }
+
+    fn load(&self, shader: &Shader, compilation: &Compilation) -> Result<Box<dyn Code>, Error> {
+        emulator::load_own(shader, &compilation.binary)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use nir_backend::Error;
 use nir_driver::Listing;
 
 use crate::document::Document;
@@ -34,4 +35,15 @@ pub(crate) fn find(document: &Document, index: usize) -> Option<DriverCode> {
     };
     let has_first_stage = own.listing.is_merged && index > 0 && read(index - 1).is_none();
     Some(DriverCode { shaders: index - usize::from(has_first_stage)..index + 1, ..own })
+}
+
+/// ACO's listing, as the AMD emulator takes it.
+pub(crate) fn for_amd(listing: &Listing) -> Result<nir_amd::Listing, Error> {
+    let lack = || Error::new(None, "the log lacks ACO's `p_startpgm` line, which says where the arguments are");
+    let instructions = listing.programs.iter().flatten();
+    Ok(nir_amd::Listing {
+        lines: instructions.map(|it| nir_amd::ListingLine { bytes: it.bytes.clone(), text: it.text.clone() }).collect(),
+        arguments: listing.arguments.clone().ok_or_else(lack)?,
+        constant_data: listing.constant_data.clone().unwrap_or_default(),
+    })
 }

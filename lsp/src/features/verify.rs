@@ -124,11 +124,9 @@ fn load_driver_code(code: Option<DriverCode>, shaders: &[Shader]) -> Result<Load
     Ok(Loaded { code, lines })
 }
 
-fn load_listing(_stages: &[&nir_ir::Shader], listing: &Listing) -> Result<Box<dyn Code>, Error> {
+fn load_listing(stages: &[&nir_ir::Shader], listing: &Listing) -> Result<Box<dyn Code>, Error> {
     match listing.vendor {
-        Vendor::Amd if listing.arguments.is_none() => {
-            Err(Error::new(None, "the log lacks ACO's `p_startpgm` line, which says where the arguments are"))
-        }
+        Vendor::Amd => nir_amd::load_listing(stages, &driver_code::for_amd(listing)?),
         _ => Err(Error::new(None, "this driver's code is not emulated")),
     }
 }

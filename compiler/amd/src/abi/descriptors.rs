@@ -3,8 +3,8 @@
 use nir_backend::Source;
 
 use super::{
-    ADDRESS_HIGH, Abi, BUFFER_DESCRIPTOR_BYTES, DESCRIPTOR_SET_COUNT, Given, IMAGE_BINDING_BYTES, IMAGE_SET, SAMPLER_OFFSET,
-    VERTEX_BUFFER_SET, table,
+    ADDRESS_HIGH, Abi, BUFFER_DESCRIPTOR_BYTES, DESCRIPTOR_SET_COUNT, Given, IMAGE_BINDING_BYTES, IMAGE_SET,
+    SAMPLER_OFFSET, VERTEX_BUFFER_SET, table,
 };
 use crate::builder::{Builder, Sources};
 use crate::machine::{SGPR, constant};

@@ -60,12 +60,6 @@ pub(crate) mod compute {
     pub(crate) const WAVE_INFO: u8 = 6;
     pub(crate) const WAVE_INDEX_SHIFT: u32 = 20;
     pub(crate) const SCRATCH_OFFSET: u8 = 7;
-    /// The wave's index once more, where ACO's code finds its first local index.
-    const ORDERED_ID_SHIFT: u32 = 6;
-
-    pub(crate) fn wave_info(index: u32, count: u32) -> u32 {
-        count | index << ORDERED_ID_SHIFT | index << WAVE_INDEX_SHIFT
-    }
 
     pub(crate) fn name(is_scalar: bool, register: u8) -> &'static str {
         let names = ["local id x", "local id y", "local id z", "workgroup id x", "workgroup id y", "workgroup id z"];

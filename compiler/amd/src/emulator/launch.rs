@@ -3,15 +3,15 @@
 use nir_backend::{Error, Memory};
 use nir_eval::Dispatch;
 
-use super::wavefront::Wavefront;
+use super::wavefront::{Wavefront, lanes_of};
 use crate::abi::{self, compute};
-use crate::isa::{EXEC, Generation, Wave};
+use crate::isa::{Operand, Wave};
 
 // These lie above the buffer with a driver's own tables, which starts where 32-bit addresses do.
-const DRIVER_TABLE: u64 = (abi::ADDRESS_HIGH as u64) << 32 | 0x7000_0000;
+pub(super) const DRIVER_TABLE: u64 = (abi::ADDRESS_HIGH as u64) << 32 | 0x7000_0000;
 const PUSH_CONSTANTS: u64 = DRIVER_TABLE + abi::table::PUSH_CONSTANTS as u64;
-const DESCRIPTOR_SETS: u64 = (abi::ADDRESS_HIGH as u64) << 32 | 0x7100_0000;
-const CONSTANT_DATA: u64 = (abi::ADDRESS_HIGH as u64) << 32 | 0x7200_0000;
+pub(super) const DESCRIPTOR_SETS: u64 = (abi::ADDRESS_HIGH as u64) << 32 | 0x7100_0000;
+pub(super) const CONSTANT_DATA: u64 = (abi::ADDRESS_HIGH as u64) << 32 | 0x7200_0000;
 /// A descriptor's address has 48 bits.
 const BINDINGS: u32 = 0xffff;
 /// The most that a scalar load reads, and so more than it can have been widened by.
@@ -22,6 +22,11 @@ const ORDERED_ID_SHIFT: u32 = 6;
 fn put(bytes: &mut [u8], offset: u32, words: &[u32]) {
     let words = words.iter().flat_map(|word| word.to_le_bytes());
     bytes[offset as usize..].iter_mut().zip(words).for_each(|(byte, value)| *byte = value);
+}
+
+/// The low half of a set's address.
+pub(super) fn descriptor_set(set: u32) -> u32 {
+    DESCRIPTOR_SETS as u32 + set * Dispatch::BUFFERS_PER_SET * abi::BUFFER_DESCRIPTOR_BYTES
 }
 
 /// Moves the buffers into a device's memory, with the tables that lead to them.
@@ -48,8 +53,7 @@ pub(super) fn map_memory(dispatch: &mut Dispatch) -> Result<Memory, Error> {
     put(&mut table, abi::table::CONSTANT_DATA, &[CONSTANT_DATA as u32, abi::ADDRESS_HIGH]);
     put(&mut table, abi::table::WORKGROUP_COUNT, &dispatch.groups);
     for set in 0..abi::DESCRIPTOR_SET_COUNT {
-        let address = DESCRIPTOR_SETS as u32 + set * Dispatch::BUFFERS_PER_SET * abi::BUFFER_DESCRIPTOR_BYTES;
-        put(&mut table, abi::table::DESCRIPTOR_SETS + 4 * set, &[address]);
+        put(&mut table, abi::table::DESCRIPTOR_SETS + 4 * set, &[descriptor_set(set)]);
     }
     memory.map(DRIVER_TABLE, table);
     Ok(memory)
@@ -88,30 +92,40 @@ pub(super) fn take_buffers(mut memory: Memory, dispatch: &mut Dispatch) {
     }
 }
 
-pub(super) fn start_waves(group: [u32; 3], local_size: [u32; 3], size: Wave) -> Result<Vec<Wavefront>, Error> {
-    let (threads, [width, height, _]) = (abi::workgroup_size(local_size)?, local_size);
-    let count = threads.div_ceil(size.lanes());
-    let start = |index: u32| {
-        let mut wave = Wavefront::new(Generation::Rdna2, size);
-        let first = index * size.lanes();
-        let lanes = (threads - first).min(size.lanes());
-        wave.set_scalars(EXEC, 2, u64::MAX >> (64 - lanes));
-        wave.set_scalars(abi::DRIVER_TABLE, 2, DRIVER_TABLE);
-        wave.set_scalars(abi::DESCRIPTOR_SET, 1, DESCRIPTOR_SETS);
-        wave.scalars[compute::WORKGROUP_ID.into()..][..3].copy_from_slice(&group);
-        wave.set_scalars(
-            compute::WAVE_INFO,
-            1,
-            (count | index << ORDERED_ID_SHIFT | index << compute::WAVE_INDEX_SHIFT).into(),
-        );
-        wave.set_scalars(compute::SCRATCH_OFFSET, 1, 0);
-        for (lane, thread) in (first..first + lanes).enumerate() {
-            for (axis, id) in [thread % width, thread / width % height, thread / width / height].into_iter().enumerate()
-            {
-                wave.vectors[axis][lane] = id;
-            }
-        }
-        wave
-    };
-    Ok((0..count).map(start).collect())
+/// Fills in the arguments of the wave of a workgroup that starts with thread `first`.
+pub(super) fn start_wave(wave: &mut Wavefront, group: [u32; 3], first: u32, local_size: [u32; 3]) {
+    wave.set_scalars(abi::DRIVER_TABLE, 2, DRIVER_TABLE);
+    wave.set_scalars(abi::DESCRIPTOR_SET, 1, DESCRIPTOR_SETS);
+    wave.scalars[compute::WORKGROUP_ID.into()..][..3].copy_from_slice(&group);
+    wave.set_scalars(compute::WAVE_INFO, 1, Position { local_size, size: wave.size, thread: first }.wave_info().into());
+    wave.set_scalars(compute::SCRATCH_OFFSET, 1, 0);
+    for lane in lanes_of(wave.exec()) {
+        let position = Position { local_size, size: wave.size, thread: first + lane as u32 };
+        (0..).zip(position.local_id()).for_each(|(axis, id)| wave.set_word(Operand::Vector(axis, 1), 0, lane, id));
+    }
+}
+
+/// Where a thread is in its workgroup.
+#[derive(Clone, Copy)]
+pub(super) struct Position {
+    pub local_size: [u32; 3],
+    pub size: Wave,
+    pub thread: u32,
+}
+
+impl Position {
+    pub(super) fn local_id(self) -> [u32; 3] {
+        let Self { local_size: [width, height, _], thread, .. } = self;
+        [thread % width, thread / width % height, thread / width / height]
+    }
+
+    pub(super) fn wave_index(self) -> u32 {
+        self.thread / self.size.lanes()
+    }
+
+    /// `tg_size`.
+    pub(super) fn wave_info(self) -> u32 {
+        let count = self.local_size.iter().product::<u32>().div_ceil(self.size.lanes());
+        count | self.wave_index() << ORDERED_ID_SHIFT | self.wave_index() << compute::WAVE_INDEX_SHIFT
+    }
 }

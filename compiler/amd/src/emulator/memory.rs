@@ -1,169 +1,219 @@
-//! Loads, stores and atomics.
+//! Loads, stores and atomics, other than those of images.
 
-use nir_eval::Dispatch;
-use smallvec::SmallVec;
+use nir_eval::machine::Texel;
+use smallvec::{SmallVec, smallvec};
 
-use super::float::{exact, integer, maximum, minimum};
+use super::atomic::Update;
+use super::buffers::JUNK_BYTE;
+use super::device::{Device, Place, fill, little_endian};
+use super::float::integer;
 use super::wavefront::{Wavefront, lanes_of};
-use super::{Fault, NOT_EMULATED, Shared, launch};
+use super::{Blame, Fault, NOT_EMULATED, TypedFormat};
 use crate::isa::Opcode::*;
-use crate::isa::{Atomic, Field, Format, Instruction, NULL, Operand, Role, Trait, Type};
+use crate::isa::{Atomic, Field, Format, Generation, Instruction, M0, NULL, Operand, Role, Trait, Type};
 
-const SCRATCH_BYTES: u64 = 1 << 18;
+const SCRATCH_BYTES: usize = 1 << 18;
 
-/// Where one lane's access starts.
-#[derive(Clone, Copy)]
-enum Place {
-    Global(u64),
-    /// Only the given number of bytes are in bounds. The rest read as zero and cannot be written.
-    Buffer(u64, u64),
-    DataShare(u64),
-    Scratch(u64),
-}
-
-/// The fields of a buffer descriptor.
-struct Buffer {
-    base: u64,
-    stride: u64,
-    bytes: u64,
-}
-
-impl Buffer {
-    fn place(&self, offset: u64) -> Place {
-        Place::Buffer(self.base + offset, self.bytes.saturating_sub(offset))
-    }
+/// The bytes of each piece in which a value of this type is moved.
+fn piece_size(moved: Type) -> u8 {
+    (moved.bits() / 8).min(4) as u8
 }
 
 impl Wavefront {
-    fn buffer(&self, descriptor: Operand) -> Buffer {
-        let address = self.read(descriptor, Type::U64, 0);
-        let stride = address >> 48 & 0x3fff;
-        let records = u64::from(self.word(descriptor, 2, 0));
-        Buffer { base: address & ((1 << 48) - 1), stride, bytes: records * stride.max(1) }
+    fn scratch_bytes(&mut self, lane: usize, start: u32, size: u8) -> Result<&mut [u8], Fault> {
+        let (own, end) = (&mut self.scratch[lane], start as usize + usize::from(size));
+        if end > SCRATCH_BYTES {
+            return Err(format!("there is no scratch memory at {start:#x}"));
+        }
+        own.resize(own.len().max(end), JUNK_BYTE);
+        Ok(&mut own[start as usize..end])
     }
 
-    /// The `length` bytes that lie `offset` into a place, unless they are out of a buffer's bounds.
-    fn bytes<'a>(
-        &'a mut self,
-        shared: &'a mut Shared,
-        (place, lane): (Place, usize),
-        offset: u64,
-        length: usize,
-    ) -> Result<Option<&'a mut [u8]>, Fault> {
-        let end = offset + length as u64;
-        let (found, space, start) = match place {
-            Place::Buffer(_, in_bounds) if end > in_bounds => return Ok(None),
-            Place::Global(start) | Place::Buffer(start, _) => {
-                let address = start.wrapping_add(offset);
-                if shared.memory.bytes(address, length).is_none()
-                    && let Some(buffer) = launch::missing_at(shared.memory, address)
-                {
-                    return Err(Dispatch::missing(buffer));
-                }
-                (shared.memory.bytes(address, length), "global", start)
-            }
-            Place::DataShare(start) => {
-                (shared.data_share.get_mut((start + offset) as usize..(start + end) as usize), "data share", start)
-            }
-            Place::Scratch(start) => {
-                let own = &mut self.scratch[lane];
-                own.resize(own.len().max((start + end).min(SCRATCH_BYTES) as usize), 0xcd);
-                (own.get_mut((start + offset) as usize..(start + end) as usize), "scratch", start)
-            }
-        };
-        found.map(Some).ok_or_else(|| format!("there is no {space} memory at {:#x}", start.wrapping_add(offset)))
+    fn load(&mut self, device: &mut Device<'_>, lane: usize, place: Place, size: u8) -> Result<u64, Fault> {
+        match place {
+            Place::Scratch(start) => self.scratch_bytes(lane, start, size).map(|bytes| little_endian(bytes)),
+            _ => device.read(lane, place, size),
+        }
     }
 
-    fn load(&mut self, shared: &mut Shared, at: (Place, usize), offset: u64, length: usize) -> Result<u64, Fault> {
-        let bytes = self.bytes(shared, at, offset, length)?.unwrap_or_default();
-        Ok(bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)))
+    fn store(&mut self, device: &mut Device<'_>, lane: usize, place: Place, size: u8, value: u64) -> Result<(), Fault> {
+        match place {
+            Place::Scratch(start) => self.scratch_bytes(lane, start, size).map(|bytes| fill(bytes, value)),
+            _ => device.write(lane, place, size, value & u64::MAX >> (64 - 8 * size)),
+        }
     }
 
-    fn store(&mut self, shared: &mut Shared, at: (Place, usize), offset: u64, value: &[u8]) -> Result<(), Fault> {
-        self.bytes(shared, at, offset, value.len())?.into_iter().for_each(|bytes| bytes.copy_from_slice(value));
-        Ok(())
+    /// The `index`th of the values of 16 or 32 bits that a tuple of registers holds.
+    pub(super) fn element(&self, tuple: Operand, bits: u8, index: u8, lane: usize) -> u32 {
+        if bits == 16 {
+            self.word(tuple, index / 2, lane) >> (16 * (index % 2)) & 0xffff
+        } else {
+            self.word(tuple, index, lane)
+        }
     }
 
-    pub(super) fn scalar_load(&mut self, instruction: &Instruction, shared: &mut Shared) -> Result<(), Fault> {
+    pub(super) fn set_element(&mut self, tuple: Operand, bits: u8, index: u8, lane: usize, value: u32) {
+        if bits != 16 {
+            return self.set_word(tuple, index, lane, value);
+        }
+        let shift = 16 * (index % 2);
+        let kept = self.word(tuple, index / 2, lane) & !(0xffff << shift);
+        self.set_word(tuple, index / 2, lane, kept | (value & 0xffff) << shift);
+    }
+
+    fn descriptor(&self, registers: Operand) -> [u32; 4] {
+        [0, 1, 2, 3].map(|index| self.word(registers, index, 0))
+    }
+
+    pub(super) fn scalar_load(&mut self, instruction: &Instruction, device: &mut Device<'_>) -> Result<(), Blame> {
         let (result, base) = (instruction.results[0], instruction.source(0));
-        // Each part of the address loses its two low bits.
-        let offset = self.read(instruction.source(1), Type::U32, 0) & !3;
-        let offset = offset.wrapping_add_signed((instruction.modifiers.immediate & !3).into());
+        let loaded = *instruction.opcode.results().first().ok_or(NOT_EMULATED)?;
+        // Each part of the address loses the bits that would misalign it.
+        let aligned = -i32::from(piece_size(loaded));
+        let scalar_offset = self.word(instruction.source(1), 0, 0) & aligned.cast_unsigned();
+        let immediate = instruction.modifiers.immediate & aligned;
         let place = match base {
-            Operand::Scalar(_, 4) => self.buffer(base).place(offset & 0x1_ffff_ffff),
-            _ => Place::Global((self.read(base, Type::U64, 0) & !3).wrapping_add(offset)),
+            Operand::Scalar(_, 4) => {
+                Place::Buffer { descriptor: self.descriptor(base), index: 0, offset: immediate as u32, scalar_offset }
+            }
+            _ => {
+                let base = self.read(base, Type::U64, 0) & i64::from(aligned).cast_unsigned();
+                Place::Global(base.wrapping_add_signed(immediate.into())).plus(scalar_offset)
+            }
         };
         for index in 0..result.registers().len() as u8 {
-            let word = self.load(shared, (place, 0), 4 * u64::from(index), 4)?;
-            self.set_word(result, index, 0, word as u32);
+            let bits = device.read(0, place.plus(4 * u32::from(index)), piece_size(loaded))?;
+            self.set_word(result, index, 0, integer(bits, loaded) as u32);
         }
         Ok(())
     }
 
-    pub(super) fn vector_access(&mut self, instruction: &Instruction, shared: &mut Shared) -> Result<(), Fault> {
+    pub(super) fn vector_access(&mut self, instruction: &Instruction, device: &mut Device<'_>) -> Result<(), Blame> {
         let opcode = instruction.opcode;
-        match opcode {
-            buffer_gl0_inv | buffer_gl1_inv => return Ok(()),
-            ds_swizzle_b32 | ds_bpermute_b32 => self.permute(instruction)?,
-            _ if opcode.has(Trait::Formatted) || opcode.has(Trait::Half) => return Err(NOT_EMULATED.into()),
-            _ if opcode.format() == Format::Scratch && self.scratch_base_set != [true; 2] => {
-                return Err("the scratch base has not been set".into());
-            }
-            _ => lanes_of(self.exec()).try_for_each(|lane| self.lane_access(instruction, lane, shared))?,
+        let needs_base = opcode.format() == Format::Scratch && instruction.generation == Generation::Rdna2;
+        if needs_base && self.scratch_base_set != [true; 2] {
+            return Err(Blame::Code("the scratch base has not been set".into()));
+        }
+        if instruction.modifiers.has(Field::Tfe) {
+            return Err("a sparse buffer is not emulated".into());
+        }
+        for lane in lanes_of(self.exec()) {
+            let places = self.places(instruction, lane)?;
+            match opcode.role() {
+                _ if opcode.has(Trait::Formatted) => self.formatted_access(instruction, lane, places[0], device),
+                Role::Atomic(operation) => self.atomic(instruction, operation, lane, places[0], device),
+                Role::Store => self.plain_store(instruction, lane, &places, device),
+                Role::Load => self.plain_load(instruction, lane, &places, device),
+                _ => Err(NOT_EMULATED.into()),
+            }?;
         }
         Ok(())
     }
 
     /// The one place that a lane accesses, or the two of a paired access.
-    fn places(&self, instruction: &Instruction, lane: usize) -> SmallVec<[Place; 2]> {
-        let modifiers = &instruction.modifiers;
+    fn places(&self, instruction: &Instruction, lane: usize) -> Result<SmallVec<[Place; 2]>, Fault> {
+        let Instruction { opcode, ref modifiers, .. } = *instruction;
         let source = |index| self.read(instruction.source(index), Type::U32, lane);
-        let offset = |address: u64| address.wrapping_add_signed(modifiers.immediate.into());
+        let (address, immediate) = (source(0), modifiers.immediate);
         let base = if instruction.source(1).registers().start < NULL.into() { source(1) } else { 0 };
-        let place = match (instruction.opcode.format(), instruction.opcode.pair_stride()) {
-            (_, Some(stride)) => {
-                let offsets = [modifiers.immediate & 0xff, modifiers.immediate >> 8].map(|count| count as u32 * stride);
-                return offsets.map(|offset| Place::DataShare((source(0) as u32).wrapping_add(offset).into())).into();
-            }
-            (Format::Ds, _) => Place::DataShare(offset(source(0)) & 0xffff_ffff),
-            (Format::Scratch, _) => Place::Scratch(offset(source(0) + base) & 0xffff_ffff),
-            (Format::Global, _) => Place::Global(offset(source(0).wrapping_add(base))),
-            _ => {
-                let buffer = self.buffer(instruction.source(1));
-                let [index, within] = match (modifiers.has(Field::Idxen), source(0)) {
-                    (true, both) => [both & 0xffff_ffff, both >> 32],
-                    (false, within) => [0, within],
+        let place = match opcode.format() {
+            Format::Ds => {
+                let start = match opcode {
+                    ds_read_addtid_b32 | ds_write_addtid_b32 => {
+                        (self.scalars[usize::from(M0)] & 0xffff) + 4 * lane as u32
+                    }
+                    _ => address as u32,
                 };
-                buffer.place(index * buffer.stride + (offset(within) & 0xffff_ffff) + (source(2) & 0xffff_ffff))
+                let start =
+                    if modifiers.has(Field::Gds) { Place::GlobalDataShare(start) } else { Place::DataShare(start) };
+                if let Some(stride) = opcode.pair_stride() {
+                    return Ok([immediate & 0xff, immediate >> 8]
+                        .map(|count| start.plus(count as u32 * stride))
+                        .into());
+                }
+                start.plus(immediate as u32)
             }
+            Format::Scratch => Place::Scratch(address as u32).plus(base as u32).plus(immediate as u32),
+            Format::Global => Place::Global(address.wrapping_add(base).wrapping_add_signed(immediate.into())),
+            Format::Mubuf | Format::Mtbuf => {
+                let [index, offset] = if modifiers.has(Field::Idxen) { [address, address >> 32] } else { [0, address] };
+                let (descriptor, scalar_offset) = (self.descriptor(instruction.source(1)), source(2) as u32);
+                Place::Buffer { descriptor, index: index as u32, offset: offset as u32, scalar_offset }
+                    .plus(immediate as u32)
+            }
+            _ => return Err(NOT_EMULATED.into()),
         };
-        [place].into_iter().collect()
+        Ok(smallvec![place])
     }
 
-    fn lane_access(&mut self, instruction: &Instruction, lane: usize, shared: &mut Shared) -> Result<(), Fault> {
-        let Instruction { opcode, results: [result, _], ref sources, .. } = *instruction;
-        let places = self.places(instruction, lane);
-        let data_type = opcode.sources()[sources.len() - 1];
-        match opcode.role() {
-            Role::Atomic(operation) => self.atomic(instruction, operation, (places[0], lane), shared)?,
-            Role::Store => {
-                let length = (data_type.bits() as usize / 8).min(4);
-                for (&place, &data) in places.iter().zip(&sources[sources.len() - places.len()..]) {
-                    for index in 0..data.registers().len() as u8 {
-                        let word = self.word(data, index, lane).to_le_bytes();
-                        self.store(shared, (place, lane), 4 * u64::from(index), &word[..length])?;
-                    }
-                }
+    fn plain_load(
+        &mut self,
+        instruction: &Instruction,
+        lane: usize,
+        places: &[Place],
+        device: &mut Device<'_>,
+    ) -> Result<(), Fault> {
+        let Instruction { opcode, results: [result, _], .. } = *instruction;
+        let (loaded, count) = (opcode.results()[0], result.registers().len());
+        let (bits, first) = layout(instruction);
+        for index in 0..count {
+            let (place, word) = (places[index * places.len() / count], index % (count / places.len()));
+            let value = self.load(device, lane, place.plus(4 * word as u32), piece_size(loaded))?;
+            self.set_element(result, bits, first + index as u8, lane, integer(value, loaded) as u32);
+        }
+        Ok(())
+    }
+
+    fn plain_store(
+        &mut self,
+        instruction: &Instruction,
+        lane: usize,
+        places: &[Place],
+        device: &mut Device<'_>,
+    ) -> Result<(), Fault> {
+        let Instruction { opcode, ref sources, .. } = *instruction;
+        let size = piece_size(opcode.sources()[sources.len() - 1]);
+        let (bits, first) = layout(instruction);
+        for (&place, &data) in places.iter().zip(&sources[sources.len() - places.len()..]) {
+            for index in 0..data.registers().len() as u8 {
+                let value = self.element(data, bits, first + index, lane);
+                self.store(device, lane, place.plus(4 * u32::from(index)), size, value.into())?;
             }
-            _ => {
-                let loaded = opcode.results()[0];
-                let words = result.registers().len() / places.len();
-                for index in 0..result.registers().len() {
-                    let (place, offset) = (places[index / words], 4 * (index % words) as u64);
-                    let bits = self.load(shared, (place, lane), offset, (loaded.bits() as usize / 8).min(4))?;
-                    self.set_word(result, index as u8, lane, integer(bits, loaded) as u32);
-                }
+        }
+        Ok(())
+    }
+
+    /// An access that converts, from the instruction's format or else from the descriptor's.
+    fn formatted_access(
+        &mut self,
+        instruction: &Instruction,
+        lane: usize,
+        place: Place,
+        device: &mut Device<'_>,
+    ) -> Result<(), Fault> {
+        let Instruction { generation, opcode, results: [result, _], ref modifiers, .. } = *instruction;
+        let Place::Buffer { descriptor, index, offset, scalar_offset } = place else { return Err(NOT_EMULATED.into()) };
+        let (bits, first) = layout(instruction);
+        if opcode.format() == Format::Mtbuf {
+            let format = TypedFormat::numbered(modifiers[Field::BufferFormat], generation);
+            let format = format.filter(|_| opcode.role() == Role::Load).ok_or(NOT_EMULATED)?;
+            for channel in 0..opcode.channels() {
+                let value = format.load(channel, bits, |start, size| device.read(lane, place.plus(start), size))?;
+                self.set_element(result, bits, first + channel, lane, value);
             }
+            return Ok(());
+        }
+        let hosted = device.hosted()?;
+        let image = hosted.resource(&descriptor);
+        let element = Texel { image: &image, coordinates: &[index], level: offset.wrapping_add(scalar_offset) };
+        if opcode.role() == Role::Store {
+            let data = |channel| self.element(instruction.source(3), bits, first + channel, lane);
+            hosted.write_texel(lane, &element, generation, (1 << opcode.channels()) - 1, bits, data);
+            return Ok(());
+        }
+        for channel in 0..opcode.channels() {
+            let value = hosted.read_element(lane, &element, channel, bits);
+            self.set_element(result, bits, first + channel, lane, value as u32);
         }
         Ok(())
     }
@@ -172,54 +222,25 @@ impl Wavefront {
         &mut self,
         instruction: &Instruction,
         operation: Atomic,
-        at: (Place, usize),
-        shared: &mut Shared,
+        lane: usize,
+        place: Place,
+        device: &mut Device<'_>,
     ) -> Result<(), Fault> {
-        let (sources, lane) = (&instruction.sources, at.1);
-        let data = sources[sources.len() - 1];
-        let mut data_type = instruction.opcode.sources()[sources.len() - 1];
-        let (value, expected) = match (operation, data) {
-            // The data share takes the expected value as a source of its own. Elsewhere it follows the new value.
-            (Atomic::CompareSwap, Operand::Vector(first, count)) if instruction.opcode.format() != Format::Ds => {
-                data_type = if count == 2 { Type::U32 } else { Type::U64 };
-                (Operand::Vector(first, count / 2), Operand::Vector(first + count / 2, count / 2))
-            }
-            _ => (data, sources[1]),
+        let last = instruction.sources.len() - 1;
+        let (data, declared) = (instruction.sources[last], instruction.opcode.sources()[last]);
+        let update = match instruction.opcode.format() {
+            // The data share takes the expected value as a source of its own.
+            Format::Ds => Update::new(self, operation, declared, [data, instruction.source(1)], lane),
+            _ => Update::packed(self, operation, declared, data, lane),
         };
-        let length = data_type.bits() as usize / 8;
-        let [value, expected] = [value, expected].map(|operand| self.read(operand, data_type, lane));
-        let old = self.load(shared, at, 0, length)?;
-        let new = updated(operation, data_type, old, value, expected);
-        self.store(shared, at, 0, &new.to_le_bytes()[..length])?;
-        if let Operand::Vector(first, _) = instruction.results[0] {
-            self.write(Operand::Vector(first, length as u8 / 4), lane, old);
-        }
+        let old = self.load(device, lane, place, update.bits() / 8)?;
+        self.store(device, lane, place, update.bits() / 8, update.apply(old))?;
+        update.give_back(self, instruction, lane, old);
         Ok(())
     }
 }
 
-fn updated(operation: Atomic, data_type: Type, old: u64, value: u64, expected: u64) -> u64 {
-    let floats = |combine: fn(f64, f64) -> f64| {
-        nir_ir::float::from_f64(data_type.bits() as u8, combine(exact(old, data_type), exact(value, data_type)))
-    };
-    let [a, b] = [old, value].map(|bits| integer(bits, data_type));
-    match operation {
-        Atomic::Add if data_type.is_float() => floats(|a, b| a + b),
-        Atomic::Min if data_type.is_float() => floats(minimum),
-        Atomic::Max if data_type.is_float() => floats(maximum),
-        Atomic::CompareSwap if old != expected => old,
-        Atomic::Swap | Atomic::CompareSwap => value,
-        Atomic::OrderedAdd if old as u32 != value as u32 => old,
-        Atomic::Add | Atomic::OrderedAdd => old.wrapping_add(value),
-        Atomic::Sub => old.wrapping_sub(value),
-        Atomic::Min => a.min(b) as u64,
-        Atomic::Max => a.max(b) as u64,
-        Atomic::And => old & value,
-        Atomic::Or => old | value,
-        Atomic::Xor => old ^ value,
-        Atomic::Increment if old >= value => 0,
-        Atomic::Increment => old + 1,
-        Atomic::Decrement if old == 0 || old > value => value,
-        Atomic::Decrement => old - 1,
-    }
+/// The bits that each value takes in its registers, and the index of the first.
+fn layout(instruction: &Instruction) -> (u8, u8) {
+    (if instruction.opcode.has(Trait::Half) { 16 } else { 32 }, instruction.opcode.has(Trait::High).into())
 }

@@ -94,7 +94,7 @@ fn many_scattered_addresses_after_a_write_of_exec() {
     let sample = Instruction::new(image_sample_d, &[Vector(0, 1)], &sources).with(modifiers);
     let fault = |body: &[Instruction]| run(1, &[0], body).unwrap_err();
     assert!(fault(&[write_exec.clone(), sample.clone()]).ends_with("may hang right after a write of exec"));
-    assert!(fault(&[write_exec, control(s_nop, 0), sample]).ends_with("are not emulated"));
+    assert!(fault(&[write_exec, control(s_nop, 0), sample]).ends_with("as `verify` has"));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Field, Format, Generation, Instruction, Opcode, Operand, Trait};
 
 /// By [`Field::Dimension`]: the name, the coordinates, and how many of those have gradients.
-pub(super) const DIMENSIONS: [(&str, u8, u8); 8] = [
+pub(crate) const DIMENSIONS: [(&str, u8, u8); 8] = [
     ("1D", 1, 1),
     ("2D", 2, 2),
     ("3D", 3, 3),

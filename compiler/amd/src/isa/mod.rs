@@ -28,6 +28,7 @@ pub use decode::Undecoded;
 pub(crate) use decode::decode;
 pub use explain::{Explanation, Register, explain};
 pub use generation::Generation;
+pub(crate) use image::DIMENSIONS;
 pub(crate) use instruction::{Instruction, Wave};
 pub(crate) use modifiers::{Field, Form, Modifiers, Part, dpp};
 pub(crate) use opcode::{Atomic, EQ, GT, LT, NAN, Role, Trait};
