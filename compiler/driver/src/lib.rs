@@ -11,9 +11,11 @@
 
 mod asahi;
 mod constants;
+mod foreign;
 mod listing;
 mod log;
 mod radv;
+mod statistics;
 mod tables;
 
 use nir_backend::{Error, Stages, Target};
@@ -22,7 +24,9 @@ use nir_ir::attribute::{AttributeError, Decoded};
 use nir_ir::ops::{HeaderKey, Vendor};
 use nir_ir::{Body, Instr, Shader, Stage};
 
+pub use foreign::foreign_listing;
 pub use listing::{ListedInstruction, Listing};
+pub use statistics::Figures;
 use tables::Tables;
 
 /// How to run a shader, and what is known of it besides its NIR.

@@ -5,6 +5,8 @@
 //!    8: 2e0100002c060000       shl      r0, ^r0, 6               Asahi
 //! ```
 
+use std::collections::BTreeMap;
+
 use nir_ir::ops::Vendor;
 
 use crate::log;
@@ -25,6 +27,10 @@ pub struct Listing {
     pub is_merged: bool,
     /// The first line that belongs in a program but lacks its bytes, or follows a gap.
     pub broken_line: Option<usize>,
+    /// ACO's names for its blocks, by their lines.
+    labels: BTreeMap<usize, String>,
+    /// What RADV calls the stage.
+    pub(crate) title: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +52,8 @@ impl Listing {
             constant_data: log::constant_data(text),
             is_merged: false,
             broken_line: None,
+            labels: BTreeMap::new(),
+            title: String::new(),
         };
         listing.read_aco(text);
         if listing.programs.is_empty() {
@@ -55,19 +63,35 @@ impl Listing {
         (!listing.programs.is_empty()).then_some(listing)
     }
 
+    /// The label that stands just above that line.
+    pub fn label_before(&self, line: usize) -> Option<&str> {
+        self.labels.get(&line.checked_sub(1)?).map(String::as_str)
+    }
+
+    /// Whether `line` is an instruction of a listing that [`Self::read`] takes.
+    pub fn is_instruction(line: &str) -> bool {
+        aco_instruction(0, line).is_some() || asahi_instruction(0, line).is_some()
+    }
+
     fn read_aco(&mut self, text: &str) {
         let (mut code, mut title) = (Vec::<ListedInstruction>::new(), "");
         let mut lines = text.lines().enumerate();
         // The title names the stages: `Vertex Shader as LS + Tessellation Control Shader`.
-        for (_, line) in lines.by_ref().take_while(|(_, line)| !line.trim_end().ends_with("disasm:")) {
+        for (_, line) in lines.by_ref() {
+            if let Some(prefix) = line.trim_end().strip_suffix("disasm:") {
+                self.title = title.get(prefix.len()..).unwrap_or_default().into();
+                break;
+            }
             title = line;
         }
-        self.is_merged = title.contains(" + ");
+        self.is_merged = self.title.contains(" + ");
         for (number, line) in lines.take_while(|(_, line)| !line.contains("*** SHADER STATS ***")) {
             if let Some(instruction) = aco_instruction(number, line) {
                 code.push(instruction);
             } else if let Some((count, last)) = repeats(line).zip(code.last().cloned()) {
                 code.extend(std::iter::repeat_n(ListedInstruction { line: number, ..last }, count));
+            } else if let Some(label) = label(line) {
+                self.labels.insert(number, label.into());
             } else if line.contains('\t') {
                 self.broken_line.get_or_insert(number);
             }
@@ -100,6 +124,11 @@ fn aco_instruction(number: usize, line: &str) -> Option<ListedInstruction> {
     }
     let text = text.rsplit_once('\t').map_or(text, |(_, text)| text).trim().to_owned();
     (!bytes.is_empty()).then_some(ListedInstruction { line: number, text, bytes })
+}
+
+fn label(line: &str) -> Option<&str> {
+    let label = line.split_whitespace().next_back()?.strip_suffix(':')?;
+    label.strip_prefix("BB")?.parse::<u32>().ok().and(Some(label))
 }
 
 fn repeats(line: &str) -> Option<usize> {

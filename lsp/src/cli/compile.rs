@@ -8,13 +8,15 @@ use nir_backend::{Binary, Stages, Target};
 use super::input::{Input, Pick};
 use super::output::{inert, protect};
 use super::{Failure, Outcome, choices, is_standard_stream, write_file};
+use crate::features::driver_code::{self, DriverView};
 
 /// Compile a shader to machine code
 #[derive(clap::Args)]
 pub(super) struct Compile {
     /// The GPU to compile for
-    #[arg(long, value_parser = choices::target())]
-    target: &'static dyn Target,
+    #[arg(long, value_parser = choices::target_or_driver())]
+    // The path keeps clap from taking the flag for optional.
+    target: std::option::Option<&'static dyn Target>,
     /// What to give
     #[arg(long, default_value = "asm")]
     emit: Emit,
@@ -43,18 +45,37 @@ impl Compile {
     pub(super) fn run(self) -> Outcome {
         protect(&self.file, &self.output)?;
         let input = Input::read(&self.file)?;
+        let Some(target) = self.target else { return self.show_drivers_code(&input) };
         let shader = input.valid_shader(self.pick)?;
         let mut stages = if self.emit == Emit::Ir { Stages::recording() } else { Stages::default() };
-        let compilation = self.target.compile(shader.ir(), &mut stages);
+        let compilation = target.compile(shader.ir(), &mut stages);
         let compilation = compilation.map_err(|error| input.refuse(&shader, error.line, error));
         match self.emit {
             Emit::Asm => self.write(compilation?.listing.starting_at(shader.first_line as u32).to_string()),
             Emit::Bin => self.write_binary(&compilation?.binary),
-            Emit::Stats => {
-                self.write(compilation?.statistics.iter().map(|(name, value)| format!("{name}: {value}\n")).collect())
-            }
+            Emit::Stats => self.write_statistics(&compilation?.statistics),
             Emit::Ir => self.write(stages.print(&shader.source)).and_then(|status| compilation.map(|_| status)),
         }
+    }
+
+    fn show_drivers_code(&self, input: &Input) -> Outcome {
+        let shader = input.shader(self.pick)?;
+        let refuse = |reason| input.refuse(&shader, None, reason);
+        let DriverView { listing, statistics, binary } =
+            driver_code::view(&input.document, shader.index, &|| false).map_err(refuse)?;
+        match self.emit {
+            Emit::Asm => self.write(listing.to_string()),
+            Emit::Bin => self.write_binary(&binary.ok_or_else(|| refuse("the listing lacks some of its bytes"))?),
+            Emit::Stats if statistics.is_empty() => {
+                Err(refuse("the log has no statistics that fit this shader's code"))
+            }
+            Emit::Stats => self.write_statistics(&statistics),
+            Emit::Ir => Err(Failure::BadCall("only our own targets have stages to show".into())),
+        }
+    }
+
+    fn write_statistics(&self, statistics: &[(impl std::fmt::Display, u32)]) -> Outcome {
+        self.write(statistics.iter().map(|(name, value)| format!("{name}: {value}\n")).collect())
     }
 
     fn write(&self, text: String) -> Outcome {

@@ -93,13 +93,18 @@ impl Input {
         Ok(edits::apply(text, range, edits))
     }
 
-    /// The one shader to work on, which has no errors.
-    pub(super) fn valid_shader(&self, pick: Pick) -> Result<Shader, Failure> {
+    /// The one shader to work on.
+    pub(super) fn shader(&self, pick: Pick) -> Result<Shader, Failure> {
         let picked = self.picked(pick)?;
         let shader = self.document.shader(picked.start).filter(|_| picked.len() == 1);
-        let shader = shader.ok_or_else(|| {
+        shader.ok_or_else(|| {
             Failure::BadCall(format!("{} has {} shaders: pick one with --shader N", self.name, picked.len()))
-        })?;
+        })
+    }
+
+    /// Likewise, if it has no errors.
+    pub(super) fn valid_shader(&self, pick: Pick) -> Result<Shader, Failure> {
+        let shader = self.shader(pick)?;
         passes::require_valid(&shader).map_err(|refusal| self.refuse(&shader, refusal.line, refusal.reason))?;
         Ok(shader)
     }

@@ -1,4 +1,5 @@
-//! What an editor can fold: shaders, headers, runs of declarations, functions, the arms of ifs and loops, and blocks.
+//! What an editor can fold: shaders, headers, runs of declarations, functions, the arms of ifs and loops, blocks,
+//! and what a driver prints between shaders.
 //!
 //! ```text
 //! if %3 {                  if %3 { …
@@ -13,8 +14,10 @@ use std::ops::RangeInclusive;
 use nir_syntax::Kind;
 
 use super::scopes::scopes;
-use super::view;
+use super::{driver_code, view};
 use crate::document::{Document, Entry, Shader};
+
+const SHORTEST_LISTING: usize = 4;
 
 /// Runs of lines of the document. Shaders come first, so that a client's limit costs only details.
 pub(crate) fn folds(document: &Document) -> Vec<RangeInclusive<usize>> {
@@ -24,6 +27,13 @@ pub(crate) fn folds(document: &Document) -> Vec<RangeInclusive<usize>> {
         .iter()
         .map(|entry| line(entry.title.as_ref().unwrap_or(&entry.range).start)..=line(end_of(document, entry)))
         .collect();
+    // A driver's listings, whichever it is.
+    for lines in (0..document.entries().len()).map(|index| driver_code::lines_after(document, index)) {
+        let has_text = |&line: &usize| !document.text().line(line).chars().all(char::is_whitespace);
+        if let Some((first, last)) = lines.clone().find(has_text).zip(lines.rev().find(has_text)) {
+            folds.extend((last - first >= SHORTEST_LISTING).then_some(first..=last));
+        }
+    }
     for shader in view::shaders_in(document, &view::whole(document)) {
         let in_document = |line: u32| shader.first_line + line as usize;
         let (of_shader, within) = (folds[shader.index].clone(), within(&shader).into_iter());

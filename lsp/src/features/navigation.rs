@@ -40,7 +40,7 @@ pub(crate) fn definition(document: &Document, offset: usize) -> Option<Range<usi
 
 /// Every mention of the name at `offset`, its definition included.
 pub(crate) fn references(document: &Document, offset: usize) -> Option<Vec<Reference>> {
-    let shader = document.shader_at(offset)?;
+    let Some(shader) = document.shader_at(offset) else { return super::driver_code::references(document, offset) };
     let symbol = shader.source.mention_at(offset - shader.start)?.symbol;
     let reference =
         |mention: Mention| Reference { access: access(&shader, &mention), range: shader.in_document(mention.range) };

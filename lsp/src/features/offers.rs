@@ -10,6 +10,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 
 use serde::{Deserialize, Serialize};
 
+use super::driver_code;
 use super::log::ShaderCopy;
 use crate::document::Document;
 use crate::targets::TARGETS;
@@ -18,6 +19,7 @@ use crate::targets::TARGETS;
 #[serde(tag = "view", rename_all = "camelCase")]
 pub(crate) enum View {
     Preview { target: String },
+    Verify,
     Graph,
     Slice,
     LogDiff,
@@ -62,6 +64,18 @@ pub(crate) fn fixed_lenses(document: &Document) -> Vec<Offer> {
     previews(|family| format!("{family} code")).chain([Offer::new("Graph", View::Graph)]).collect()
 }
 
+/// The lenses of a shader that a listing follows.
+pub(crate) fn driver_lenses(document: &Document, index: usize) -> Vec<Offer> {
+    if !driver_code::is_listed(document, index) {
+        return Vec::new();
+    }
+    vec![Offer::new("Driver's code", driver_preview()), Offer::new("Verify", View::Verify)]
+}
+
+fn driver_preview() -> View {
+    View::Preview { target: driver_code::TARGET.into() }
+}
+
 /// For the shader at that place among [`Document::entries`].
 pub(crate) fn size_lens(document: &Document, index: usize) -> Offer {
     let copy = ShaderCopy::new(document, index);
@@ -74,6 +88,10 @@ pub(crate) fn size_lens(document: &Document, index: usize) -> Offer {
 /// Likewise.
 pub(crate) fn actions(document: &Document, index: usize) -> Vec<Offer> {
     let mut offers: Vec<_> = previews(|family| format!("Show the {family} code")).collect();
+    if driver_code::find(document, index).is_some() {
+        offers.push(Offer::new("Show the driver's code", driver_preview()));
+        offers.push(Offer::new("Verify the driver's code against the NIR", View::Verify));
+    }
     offers.push(Offer::new("Show the control-flow graph", View::Graph));
     if document.lineage().previous(index).is_some() && !document.entries()[index].is_cut_off() {
         offers.push(Offer::new("What did this pass change?", View::LogDiff));

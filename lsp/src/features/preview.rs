@@ -7,10 +7,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use nir_backend::{Compilation, Error, Stages, Target};
+use nir_backend::{Compilation, Error, Listing, Stages, Target};
+use nir_driver::Figures;
 use nir_syntax::Role;
 use serde::Serialize;
 
+use super::driver_code::{self, DriverView};
 use super::hover::Hover;
 use super::problem::Problem;
 use super::{markdown, passes};
@@ -36,7 +38,7 @@ struct Line {
 
 #[derive(Debug, Serialize)]
 struct Statistic {
-    name: &'static str,
+    name: String,
     value: u32,
 }
 
@@ -53,26 +55,45 @@ pub(crate) fn preview(shader: &Shader, target: &dyn Target, with_stages: bool) -
         Err(problem) => return Preview { error: Some(problem), ..preview },
     };
     let Compilation { listing, statistics, .. } = &*compilation;
-    let lines = listing.lines.iter().map(|entry| Line {
-        text: format!("{}{}", if entry.is_instruction() { "    " } else { "" }, entry.text),
-        line: entry.line.map(|line| shader.first_line + line as usize),
-        live: entry.live.iter().take(listing.register_names.len()).copied().collect(),
-    });
-    Preview {
-        lines: lines.collect(),
-        registers: listing.register_names.clone(),
-        statistics: statistics.iter().map(|&(name, value)| Statistic { name, value }).collect(),
-        ..preview
+    let listing = listing.clone().starting_at(shader.first_line as u32);
+    preview.showing(&listing, statistics.iter().map(|&(name, value)| (name.into(), value)).collect())
+}
+
+/// Of the code that the log has for the shader.
+pub(crate) fn driver_preview(document: &Document, shader: &Shader, is_cancelled: &dyn Fn() -> bool) -> Preview {
+    let preview = Preview { target: driver_code::TARGET, ..Default::default() };
+    match driver_code::view(document, shader.index, is_cancelled) {
+        Ok(DriverView { listing, statistics, .. }) => preview.showing(&listing, statistics),
+        Err(reason) => Preview { error: Some(Problem::new(shader, reason, None)), ..preview },
+    }
+}
+
+impl Preview {
+    /// The lines of `listing` are those of the document.
+    fn showing(self, listing: &Listing, statistics: Figures) -> Self {
+        let lines = listing.lines.iter().map(|entry| Line {
+            text: format!("{}{}", if entry.is_instruction() { "    " } else { "" }, entry.text),
+            line: entry.line.map(|line| line as usize),
+            live: entry.live.iter().take(listing.register_names.len()).copied().collect(),
+        });
+        Self {
+            lines: lines.collect(),
+            registers: listing.register_names.clone(),
+            statistics: statistics.into_iter().map(|(name, value)| Statistic { name, value }).collect(),
+            ..self
+        }
     }
 }
 
 /// The statistics and the listing, whose comments give lines of the document.
 pub(crate) fn text(shader: &Shader, target: &dyn Target) -> Result<String, Problem> {
     let compilation = compiled(shader, target)?;
-    let listing = compilation.listing.clone().starting_at(shader.first_line as u32);
-    let statistics: String =
-        compilation.statistics.iter().map(|(name, value)| format!("; {name}: {value}\n")).collect();
-    Ok(format!("{statistics}\n{listing}"))
+    Ok(with_statistics(&compilation.listing.clone().starting_at(shader.first_line as u32), &compilation.statistics))
+}
+
+pub(crate) fn with_statistics(listing: &Listing, statistics: &[(impl std::fmt::Display, u32)]) -> String {
+    let statistics: String = statistics.iter().map(|(name, value)| format!("; {name}: {value}\n")).collect();
+    format!("{statistics}\n{listing}")
 }
 
 /// `hover` with the code that the instruction at `offset` became on each of `targets`. An instruction has it anywhere
@@ -146,7 +167,7 @@ fn compile(shader: &Shader, target: &dyn Target, stages: &mut Stages) -> Result<
 #[cfg(test)]
 mod tests {
     use expect_test::expect;
-    use nir_backend::{Binary, Listing};
+    use nir_backend::Binary;
 
     use super::*;
     use crate::features::testing::with_cursor;

@@ -36,6 +36,17 @@ pub(crate) struct Instruction {
     pub(crate) line: Option<u32>,
 }
 
+/// A verification as an editor shows it.
+#[derive(serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Summary {
+    pub(crate) verdict: &'static str,
+    pub(crate) message: String,
+    /// Where to take the user: the machine instruction if the log lists it, and else the NIR.
+    pub(crate) line: Option<u32>,
+    pub(crate) nir_line: Option<u32>,
+}
+
 /// Code that is ready to run, with the line of each offset.
 struct Loaded {
     code: Box<dyn Code>,
@@ -63,8 +74,8 @@ pub(crate) fn verify(
             return Verification { shaders: indices, verdict, culprit, assumptions, coverage, instructions };
         }
     };
-    let parts: Vec<_> = shaders.iter().map(|it| Part { shader: it.ir(), first_line: it.first_line as u32 }).collect();
-    let machine::Report { verdict, culprit, assumptions, coverage, .. } = machine::verify(&parts, &*code, is_cancelled);
+    let machine::Report { verdict, culprit, assumptions, coverage, .. } =
+        machine::verify(&parts(&shaders), &*code, is_cancelled);
     let named = match &verdict {
         Verdict::Different(example) => example.observations[Side::Second as usize].line,
         Verdict::Undecided(Doubt { line: Some((Side::Second, offset)), .. }) => Some(*offset),
@@ -74,6 +85,25 @@ pub(crate) fn verify(
     let describe = |offset| Instruction { offset, text: code.describe(offset), line: lines.get(&offset).copied() };
     let instructions = offsets.map(|offset| (offset, describe(offset))).collect();
     Verification { shaders: indices, verdict, culprit, assumptions, coverage, instructions }
+}
+
+/// For each offset of the driver's code that can be linked, its line of the document. Else why none can.
+pub(crate) fn links(
+    document: &Document,
+    index: usize,
+    is_cancelled: &dyn Fn() -> bool,
+) -> Result<BTreeMap<u32, u32>, String> {
+    let shaders: Vec<Shader> =
+        shaders_of_code(document, index, None).filter_map(|index| document.shader(index)).collect();
+    let linked = shaders.iter().try_for_each(require_valid).and_then(|()| {
+        let loaded = load_driver_code(driver_code::find(document, index), &shaders)?;
+        machine::link(&parts(&shaders), &*loaded.code, is_cancelled)
+    });
+    linked.map_err(|doubt| doubt.reason)
+}
+
+fn parts(shaders: &[Shader]) -> Vec<Part<'_>> {
+    shaders.iter().map(|shader| Part { shader: shader.ir(), first_line: shader.first_line as u32 }).collect()
 }
 
 /// The shader at `index`, and the stage that the driver has merged it with.
@@ -135,6 +165,21 @@ impl Verification {
     /// One that the verdict or the culprit names.
     pub(crate) fn instruction(&self, offset: u32) -> Option<&Instruction> {
         self.instructions.get(&offset)
+    }
+
+    pub(crate) fn summary(&self) -> Summary {
+        let (verdict, offset, nir_line) = match &self.verdict {
+            Verdict::NoDifference { .. } => ("same", None, None),
+            Verdict::Different(example) => ("different", example.observations[1].line, example.observations[0].line),
+            Verdict::Undecided(Doubt { line: Some((Side::Second, offset)), .. }) => ("undecided", Some(*offset), None),
+            Verdict::Undecided(Doubt { line, .. }) => ("undecided", None, line.map(|(_, line)| line)),
+        };
+        let (offset, nir_line) = self.culprit.as_ref().map_or((offset, nir_line), |it| (Some(it.offset), it.line));
+        let mut sentences: Vec<_> = [self.headline()].into_iter().chain(self.accusation()).collect();
+        sentences.extend(nir_line.map(|line| format!("The NIR is on line {}", line + 1)));
+        sentences.extend(self.assumptions.iter().map(|assumption| format!("Assuming that {assumption}")));
+        let line = offset.and_then(|offset| self.instruction(offset)?.line).or(nir_line);
+        Summary { verdict, message: format!("{}.", sentences.join(". ")), line, nir_line }
     }
 
     /// The verdict in one line, without places.

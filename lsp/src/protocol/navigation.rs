@@ -5,10 +5,10 @@ use lsp_types::{DocumentHighlight, DocumentHighlightKind, GotoDefinitionResponse
 use super::markup;
 use super::session::Snapshot;
 use crate::features::navigation::{self, Access};
-use crate::features::{hover, preview, trace};
+use crate::features::{driver_code, hover, preview, trace};
 
 pub(super) fn hover(snapshot: &Snapshot, offset: usize) -> Option<Hover> {
-    let hover = hover::hover(&snapshot.document, offset);
+    let hover = hover::hover(&snapshot.document, offset).or_else(|| driver_code::hover(&snapshot.document, offset));
     let targets: Vec<_> = snapshot.settings.hover_targets.iter().flat_map(|name| crate::targets::find(name)).collect();
     let hover = preview::add_to_hover(hover, &snapshot.document, offset, &targets)?;
     let hover = trace::add_to_hover(hover, &snapshot.document, offset, &snapshot.traces);
@@ -17,7 +17,13 @@ pub(super) fn hover(snapshot: &Snapshot, offset: usize) -> Option<Hover> {
 }
 
 pub(super) fn definition(snapshot: &Snapshot, offset: usize) -> Option<GotoDefinitionResponse> {
-    Some(snapshot.location(navigation::definition(&snapshot.document, offset)?).into())
+    if let Some(definition) = navigation::definition(&snapshot.document, offset) {
+        return Some(snapshot.location(definition).into());
+    }
+    // A machine register may have one for each way that leads to it.
+    let writes =
+        driver_code::references(&snapshot.document, offset)?.into_iter().filter(|it| it.access == Access::Definition);
+    Some(writes.map(|found| snapshot.location(found.range)).collect::<Vec<_>>().into())
 }
 
 pub(super) fn references(snapshot: &Snapshot, offset: usize, with_definition: bool) -> Option<Vec<Location>> {

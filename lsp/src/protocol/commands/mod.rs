@@ -32,10 +32,11 @@ const PREVIEW: &str = "nir.preview";
 type Query = fn(&Call) -> Result<Value>;
 
 /// The commands that only answer, each with the title of its progress.
-const QUERIES: [(&str, &str, Query); 12] = [
+const QUERIES: [(&str, &str, Query); 13] = [
     ("nir.passes", "Trying the passes", queries::passes),
     ("nir.passDiff", "Running the pass", queries::pass_diff),
     (PREVIEW, "Compiling", queries::preview),
+    ("nir.verify", "Running the code and the NIR", queries::verify),
     ("nir.graph", "Reading the shader", queries::graph),
     ("nir.slice", "Following the line's sources", queries::slice),
     ("nir.shaderText", "Reading the log", queries::shader_text),

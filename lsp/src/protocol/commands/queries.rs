@@ -13,7 +13,7 @@ use crate::features::edits::{self, Diff};
 use crate::features::log::Order;
 use crate::features::log::search::{self, Counterexample, Fault, Lines, Search};
 use crate::features::problem::Problem;
-use crate::features::{code_actions, graph, log, passes, preview, slice};
+use crate::features::{code_actions, driver_code, graph, log, passes, preview, slice, verify};
 use crate::protocol::session::request_failed;
 use crate::targets;
 
@@ -66,7 +66,29 @@ pub(super) fn preview(call: &Call) -> Result<Value> {
         stages: Option<bool>,
     }
     let Arguments { target, stages } = call.arguments()?;
+    if target == driver_code::TARGET {
+        let preview = preview::driver_preview(&call.document, &call.shader()?, &|| call.cancel.check().is_err());
+        call.cancel.check()?;
+        return call.shader_result(preview);
+    }
     call.shader_result(preview::preview(&call.shader()?, find_target(&target)?, stages.unwrap_or(false)))
+}
+
+pub(super) fn verify(call: &Call) -> Result<Value> {
+    call.shader_result(run_verify(call)?)
+}
+
+pub(super) fn run_verify(call: &Call) -> Result<verify::Summary> {
+    #[derive(Deserialize)]
+    struct Arguments {
+        target: Option<String>,
+    }
+    let target = call.arguments::<Arguments>()?.target.filter(|name| name != driver_code::TARGET);
+    let target = target.as_deref().map(find_target).transpose()?;
+    let verification = verify::verify(&call.document, call.index()?, target, &|| call.cancel.check().is_err());
+    call.cancel.check()?;
+    let summary = verification.summary();
+    Ok(verify::Summary { message: call.about_file(&summary.message), ..summary })
 }
 
 pub(super) fn find_target(name: &str) -> Result<&'static dyn Target> {

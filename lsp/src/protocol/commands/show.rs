@@ -9,6 +9,7 @@ use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 
 use super::call::Call;
 use super::{ask, merged, parse, queries, run, tracing};
+use crate::features::driver_code::{self, DriverView};
 use crate::features::log::search::{Evidence, Fault, Found, Lines};
 use crate::features::offers::View;
 use crate::features::{graph, preview};
@@ -75,6 +76,17 @@ fn offer(session: Arc<Session>, message: String, buttons: Vec<(&'static str, Val
 fn prepare(call: &Call) -> Result<Showing> {
     let (index, mut message) = (call.index()?, None);
     let (extension, text) = match call.arguments()? {
+        View::Preview { target } if target == driver_code::TARGET => {
+            let view = driver_code::view(&call.document, index, &|| call.cancel.check().is_err());
+            let DriverView { listing, statistics, .. } =
+                view.map_err(|reason| request_failed(call.about_file(reason)))?;
+            (format!("{target}.s"), preview::with_statistics(&listing, &statistics))
+        }
+        View::Verify => {
+            let summary = queries::run_verify(call)?;
+            let place = summary.line.map(|line| (call.subject.uri.clone(), Some(line as usize)));
+            return Ok(Showing { place, message: Some(summary.message), buttons: Vec::new() });
+        }
         View::Preview { target } => {
             let text = preview::text(&call.shader()?, queries::find_target(&target)?);
             (format!("{target}.s"), text.map_err(|problem| request_failed(problem.to_string()))?)

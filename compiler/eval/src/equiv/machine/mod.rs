@@ -12,6 +12,7 @@ mod code;
 mod contact;
 mod hardware;
 mod images;
+mod links;
 mod memory;
 mod origin;
 mod pointers;
@@ -21,6 +22,8 @@ mod stand_ins;
 #[cfg(test)]
 mod tests;
 mod world;
+
+use std::collections::BTreeMap;
 
 use nir_ir::Shader;
 
@@ -74,6 +77,11 @@ pub fn verify(parts: &[Part<'_>], code: &dyn Code, is_cancelled: &dyn Fn() -> bo
         }
     }
     Report { verdict, culprit, assumptions: code.assumptions(), coverage }
+}
+
+/// For the offsets of `code` whose instructions can be told to stand for one line of the NIR, that line.
+pub fn link(parts: &[Part<'_>], code: &dyn Code, is_cancelled: &dyn Fn() -> bool) -> Result<BTreeMap<u32, u32>, Doubt> {
+    with_comparison(parts, code, is_cancelled, links::find)?
 }
 
 fn with_comparison<T>(

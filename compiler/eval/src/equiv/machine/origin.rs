@@ -207,7 +207,7 @@ impl Search<'_> {
 }
 
 /// What a thread finds in a register, as `bits` from `shift` on. A boolean in a scalar register is one of a lane mask.
-fn piece(written: &Written, thread: u64, bits: u8, shift: u8) -> Option<u64> {
+pub(super) fn piece(written: &Written, thread: u64, bits: u8, shift: u8) -> Option<u64> {
     let lane =
         thread.checked_sub(written.first_thread).filter(|&lane| written.lanes.unbounded_shr(lane as u32) & 1 == 1)?;
     Some(match *written.values {
@@ -220,7 +220,7 @@ fn piece(written: &Written, thread: u64, bits: u8, shift: u8) -> Option<u64> {
 }
 
 /// Whether a register holds `row`, or a word of it, in each thread that has both.
-fn holds(written: &Written, row: &Row, thread: u64, is_packed: impl Fn() -> bool) -> bool {
+pub(super) fn holds(written: &Written, row: &Row, thread: u64, is_packed: impl Fn() -> bool) -> bool {
     let agrees = |row: &Row, shift| row.agrees(&Row::of(thread, row.bits, |it| piece(written, it, row.bits, shift)));
     let halves = |shift| agrees(&Row { is_float: true, ..row.part(shift, 16) }, shift);
     match row.bits {

@@ -49,7 +49,7 @@ impl Row {
     }
 
     /// For looking up values that may agree in the followed thread. It leaves out the last bits of what may be a float.
-    pub(super) fn key(&self) -> (u8, u64) {
+    pub(in crate::equiv) fn key(&self) -> (u8, u64) {
         let is_large = self.bits >= 32 && float::to_f64(self.bits, self.own()).abs() >= 1e-20;
         (self.bits, if is_large { self.own() >> (self.bits / 8 * 3) } else { self.own() })
     }
@@ -71,7 +71,7 @@ impl Row {
     }
 
     /// Whether another value would hardly agree with it by chance.
-    pub(super) fn is_telling(&self) -> bool {
+    pub(in crate::equiv) fn is_telling(&self) -> bool {
         let mut values: Vec<u64> = places(self.active).map(|place| self.values[place]).collect();
         values.sort_unstable();
         values.dedup();
