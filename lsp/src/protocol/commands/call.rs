@@ -122,7 +122,12 @@ impl Call {
     }
 
     pub(super) fn shader_result(&self, fields: impl Serialize) -> Result<Value> {
-        let (index, text) = (self.index()?, self.document.text());
+        Ok(self.result_about(self.index()?, fields))
+    }
+
+    /// For the shader at that place among [`Document::entries`].
+    pub(super) fn result_about(&self, index: usize, fields: impl Serialize) -> Value {
+        let text = self.document.text();
         let range = &self.document.entries()[index].range;
         let name = match self.document.entries().len() {
             1 => self.file(),
@@ -135,7 +140,7 @@ impl Call {
             "startLine": text.byte_to_line(range.start),
             "endLine": text.byte_to_line(range.end.saturating_sub(1)) + 1,
         });
-        Ok(merged(self.result(fields), shader))
+        merged(self.result(fields), shader)
     }
 }
 

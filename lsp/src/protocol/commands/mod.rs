@@ -32,13 +32,14 @@ const PREVIEW: &str = "nir.preview";
 type Query = fn(&Call) -> Result<Value>;
 
 /// The commands that only answer, each with the title of its progress.
-const QUERIES: [(&str, &str, Query); 12] = [
+const QUERIES: [(&str, &str, Query); 13] = [
     ("nir.passes", "Trying the passes", queries::passes),
     ("nir.passDiff", "Running the pass", queries::pass_diff),
     (PREVIEW, "Compiling", queries::preview),
     ("nir.graph", "Reading the shader", queries::graph),
     ("nir.slice", "Following the line's sources", queries::slice),
     ("nir.shaderText", "Reading the log", queries::shader_text),
+    ("nir.traces", "Tracing", tracing::list),
     ("nir.log", "Listing the passes", queries::log),
     ("nir.logDiff", "Comparing two copies", queries::log_diff),
     ("nir.logValues", "Running both copies", queries::log_values),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use nir_eval::equiv::Trace;
 use nir_ir::count;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -9,6 +10,7 @@ use tower_lsp::jsonrpc::{Error, Result};
 
 use super::call::Call;
 use super::run;
+use crate::document::Shader;
 use crate::features::offers::TraceChange;
 use crate::features::problem::Problem;
 use crate::features::trace::{self, Choice, Loop, Marks, Moment};
@@ -77,13 +79,30 @@ fn choose(call: &Call) -> Result<(Snapshot, usize, Choice, Value)> {
         let message = format!("the shader has {}, so there is no loop {}", count(loops.len(), "loop"), chosen + 1);
         return Err(Error::invalid_params(message));
     }
+    let result = describe(call, &shader, &trace, loops);
+    Ok((snapshot.clone(), shader.index, choice, result))
+}
+
+/// Those of the document that have values now.
+pub(super) fn list(call: &Call) -> Result<Value> {
+    let traced = |index| {
+        let choice = call.snapshot.as_ref()?.traces.get(&call.document, index)?;
+        let shader = call.document.shader(index)?;
+        let trace = trace::of(&shader, choice).ok()?;
+        Some(describe(call, &shader, &trace, Moment::new(&shader.source, &trace, &choice.iterations).loops))
+    };
+    let traces: Vec<_> = (0..call.document.entries().len()).filter_map(traced).collect();
+    Ok(call.result(json!({ "traces": traces })))
+}
+
+fn describe(call: &Call, shader: &Shader, trace: &Trace, loops: Vec<Loop>) -> Value {
     let in_document =
         |it: Loop| Loop { line: shader.first_line + it.line, end_line: shader.first_line + it.end_line, ..it };
-    let result = call.shader_result(json!({
+    let fields = json!({
         "thread": trace.thread,
         "threads": trace.threads,
         "loops": loops.into_iter().map(in_document).collect::<Vec<_>>(),
-        "summary": call.about_file(&format!("{}.", trace::summary(&shader, &trace))),
-    }))?;
-    Ok((snapshot.clone(), shader.index, choice, result))
+        "summary": call.about_file(&format!("{}.", trace::summary(shader, trace))),
+    });
+    call.result_about(shader.index, fields)
 }
