@@ -45,11 +45,12 @@ export function columnBeside(uri: string): vscode.ViewColumn {
   return next?.viewColumn ?? vscode.ViewColumn.Beside;
 }
 
-export async function goTo(uri: string, line: number): Promise<void> {
+export async function goTo(uri: string, line: number): Promise<vscode.TextEditor> {
   const selection = new vscode.Range(line, 0, line, 0);
   const viewColumn = editorsOf(uri)[0]?.viewColumn ?? vscode.ViewColumn.One;
   const editor = await vscode.window.showTextDocument(vscode.Uri.parse(uri), { selection, viewColumn });
   editor.revealRange(selection, vscode.TextEditorRevealType.InCenter);
+  return editor;
 }
 
 export function fileName(uri: string): string {

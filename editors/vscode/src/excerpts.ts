@@ -1,13 +1,15 @@
 // Diffs, and single shaders of a huge log. They never change, and are marked once their file no longer has their shader.
 import * as vscode from "vscode";
 
+import { isHuge } from "./detection";
+import { goTo } from "./editors";
 import type { StaleMarks } from "./marks";
 import type { Diff, Seen } from "./protocol";
 import type { Server } from "./server";
 import { Watch } from "./watch";
 
 const PAUSE_MS = 300;
-const SCHEMES = ["nir-diff", "nir-pass", "nir-shader"] as const;
+const SCHEMES = ["nir-diff", "nir-pass", "nir-values", "nir-shader"] as const;
 
 type Scheme = (typeof SCHEMES)[number];
 
@@ -56,6 +58,14 @@ export class Excerpts implements vscode.TextDocumentContentProvider, vscode.Disp
     watch.catchUp();
     this.excerpts.set(uri.toString(), { text, origin, watch });
     return uri;
+  }
+
+  /** Goes to a line of a shader, counted from its start. That of a huge log opens on its own. */
+  async goTo(place: Seen, line = 0): Promise<vscode.TextEditor> {
+    const { name, text, startLine } = await this.server.ask("shaderText", place);
+    return (await isHuge(place.uri))
+      ? goTo(this.create("nir-shader", name, text, place).toString(), line)
+      : goTo(place.uri, startLine + line);
   }
 
   /** The two sides, for VS Code's own diff view. */

@@ -5,13 +5,16 @@ import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { detect } from "./detection";
 import { atCursor, closeTabsOf, isChecked } from "./editors";
 import { Excerpts } from "./excerpts";
+import { Faults } from "./fault";
 import { Graphs } from "./graph";
 import { PassLog } from "./log";
 import { StaleMarks } from "./marks";
 import { PassPicker } from "./passes";
 import { Previews } from "./previews";
-import type { Show } from "./protocol";
+import type { At, Found, Show } from "./protocol";
 import { Server, messageOf, plain } from "./server";
+import { Slices } from "./slice";
+import { Traces } from "./trace";
 import type { Row } from "./tree";
 
 let running: Server | undefined;
@@ -21,16 +24,29 @@ export function activate(context: vscode.ExtensionContext): void {
   const marks = new StaleMarks();
   const excerpts = new Excerpts(server, marks);
   const [previews, graphs] = [new Previews(server, marks), new Graphs(server)];
-  const [picker, log] = [new PassPicker(server, excerpts), new PassLog(server, excerpts)];
+  const [faults, slices, traces] = [new Faults(server, excerpts), new Slices(server), new Traces(server)];
+  const [picker, log] = [new PassPicker(server, excerpts), new PassLog(server, excerpts, faults)];
 
   const show = ({ view, target = "gfx1030", ...at }: Show): Promise<void> =>
-    view === "preview"
-      ? previews.show(at, target)
-      : view === "graph"
-        ? graphs.show(at)
-        : view === "logDiff"
-          ? log.showDiff(at)
-          : log.search(view, at.uri);
+    ({
+      preview: () => previews.show(at, target),
+      graph: () => graphs.show(at),
+      slice: () => slices.show(at),
+      trace: () => traces.show(at),
+      stopTrace: () => traces.stop(at),
+      logDiff: () => log.showDiff(at),
+      logValues: () => faults.showValues(at),
+      logReduce: () => faults.reduce(at),
+      firstInvalid: () => log.search("firstInvalid", at.uri),
+      firstBehaviourChange: () => log.search("firstBehaviourChange", at.uri),
+    })[view]();
+
+  /** In a diff or a single shader, that is the copy in its log. */
+  const copyInFront = (): At => excerpts.originOf(String(vscode.window.activeTextEditor?.document.uri)) ?? atCursor();
+  const restart = async (): Promise<void> => {
+    traces.forgetAll();
+    await server.restart();
+  };
 
   const onOpen = (document: vscode.TextDocument): void => {
     if (isChecked(document)) {
@@ -46,6 +62,9 @@ export function activate(context: vscode.ExtensionContext): void {
     previews,
     graphs,
     log,
+    faults,
+    slices,
+    traces,
     excerpts,
     marks,
     vscode.workspace.onDidOpenTextDocument(onOpen),
@@ -54,7 +73,7 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
     vscode.workspace.onDidChangeConfiguration(async (event) => {
       if (event.affectsConfiguration("nir")) {
-        await (event.affectsConfiguration("nir.server.path") ? server.restart() : server.reconfigure());
+        await (event.affectsConfiguration("nir.server.path") ? restart() : server.reconfigure());
       }
     }),
     command("nir.show", show),
@@ -70,9 +89,18 @@ export function activate(context: vscode.ExtensionContext): void {
     command("nir-lsp.firstInvalidListed", () => log.searchListed("firstInvalid")),
     command("nir-lsp.firstBehaviourChangeListed", () => log.searchListed("firstBehaviourChange")),
     command("nir-lsp.sortLog", log.toggleOrder.bind(log)),
-    command("nir-lsp.goToCopy", ({ place }: Row) => place && log.goToCopy(place)),
+    command("nir-lsp.goToCopy", ({ place }: Row) => place && excerpts.goTo(place)),
+    command("nir-lsp.goToFault", ({ uri, found }: { uri: string; found: Found }) => faults.goTo(uri, found)),
+    command("nir-lsp.logValues", () => faults.showValues(copyInFront())),
+    command("nir-lsp.logReduce", () => faults.reduce(copyInFront())),
+    command("nir-lsp.trace", () => traces.show(atCursor())),
+    command("nir-lsp.chooseThread", () => traces.chooseThread(atCursor())),
+    command("nir-lsp.chooseIteration", () => traces.chooseIteration(atCursor())),
+    command("nir-lsp.stopTrace", () => traces.stop(atCursor())),
+    command("nir-lsp.slice", () => slices.show(atCursor())),
+    command("nir-lsp.clearSlice", slices.clear.bind(slices)),
     command("nir-lsp.closeStale", closeTabsOf),
-    command("nir-lsp.restart", () => server.restart()),
+    command("nir-lsp.restart", restart),
   );
 }
 

@@ -2,9 +2,10 @@
 import * as vscode from "vscode";
 
 import { isHuge, isHugeLog } from "./detection";
-import { documentOf, fileInFront, fileName, goTo, isChecked, nirEditor } from "./editors";
+import { documentOf, fileInFront, fileName, isChecked, nirEditor } from "./editors";
 import type { Excerpts } from "./excerpts";
-import type { At, Log, Order, SearchName, Seen } from "./protocol";
+import { type Faults, offersOf, placeOf } from "./fault";
+import type { At, Log, Order, SearchName } from "./protocol";
 import { type Server, plain } from "./server";
 import { type Listed, PassTree } from "./tree";
 import { Watch } from "./watch";
@@ -32,6 +33,7 @@ export class PassLog implements vscode.Disposable {
   constructor(
     private readonly server: Server,
     private readonly excerpts: Excerpts,
+    private readonly faults: Faults,
   ) {
     void this.followFront();
   }
@@ -54,8 +56,7 @@ export class PassLog implements vscode.Disposable {
   async showDiff(at: At): Promise<void> {
     const place = this.excerpts.originOf(at.uri) ?? at;
     const diff = await this.server.ask("logDiff", place);
-    const origin = { uri: place.uri, shader: diff.shader, fingerprint: diff.copy.fingerprint };
-    const sides = this.excerpts.createDiff("nir-diff", diff, origin);
+    const sides = this.excerpts.createDiff("nir-diff", diff, placeOf(place.uri, diff.copy));
     const title = diff.name + (diff.unified ? "" : ": only numbers changed");
     const options = { preview: true, viewColumn: vscode.ViewColumn.One };
     await vscode.commands.executeCommand("vscode.diff", ...sides, title, options);
@@ -74,42 +75,25 @@ export class PassLog implements vscode.Disposable {
     const uri = this.excerpts.originOf(file)?.uri ?? file;
     this.list(uri);
     const shaderLines = await isHuge(uri);
-    const title = plain(`Searching ${fileName(uri)}`);
-    const search = await vscode.window.withProgress(
-      { title, location: vscode.ProgressLocation.Notification, cancellable: true },
-      (_, token) => this.server.ask(name, { uri, shaderLines }, token),
-    );
+    const search = await this.server.askAtLength(`Searching ${fileName(uri)}`, name, { uri, shaderLines });
+    this.tree.remember(uri, search);
     // The details don't fit a message, so they stand above the list.
-    const hasDetails = search.found !== null || search.undecided.length > 0;
+    const hasDetails = search.found !== null || search.undecided.length + search.assumed.length > 0;
     const listed = hasDetails ? this.list(uri) : this.listed;
     if (listed?.uri === uri) {
-      this.tree.show(Object.assign(listed, { search }));
+      this.tree.show(listed);
     }
     if (hasDetails) {
       await this.reveal({ preserveFocus: true });
     }
-    if (!search.found) {
-      void vscode.window.showInformationMessage(plain(search.headline));
-      return;
-    }
-    const { copy, line } = search.found;
-    const place = { uri, shader: copy.shader, fingerprint: copy.fingerprint };
-    const buttons = copy.change === null ? [] : ["Show the Diff"];
-    void vscode.window.showInformationMessage(plain(search.headline), ...buttons).then(async (pressed) => {
+    const offers = search.found ? offersOf(uri, search.found) : [];
+    void vscode.window.showInformationMessage(plain(search.headline), ...offers).then(async (pressed) => {
       if (pressed) {
-        await vscode.commands.executeCommand("nir.show", { view: "logDiff", ...place });
+        await vscode.commands.executeCommand("nir.show", pressed.show);
       }
     });
-    await this.goToCopy(place, line - copy.line);
-  }
-
-  /** `line` counts from the start of the shader. */
-  async goToCopy(place: Seen, line = 0): Promise<void> {
-    const { name, text, startLine } = await this.server.ask("shaderText", place);
-    if (await isHuge(place.uri)) {
-      await goTo(this.excerpts.create("nir-shader", name, text, place).toString(), line);
-    } else {
-      await goTo(place.uri, startLine + line);
+    if (search.found) {
+      await this.faults.goTo(uri, search.found);
     }
   }
 

@@ -5,6 +5,7 @@ export interface At {
   uri: string;
   shader?: number;
   line?: number;
+  fingerprint?: string;
 }
 
 /** A shader as the user saw it. A command fails if the file has another one there by now. */
@@ -85,17 +86,52 @@ export interface Log {
 
 export type SearchName = "firstInvalid" | "firstBehaviourChange";
 
+export interface Found {
+  copy: Copy;
+  message: string;
+  line: number;
+  origin: { message: string; hunk: string } | null;
+  counterexample: object | null;
+}
+
 export interface Search {
   fingerprint: string;
-  found: { copy: Copy; line: number } | null;
+  found: Found | null;
   undecided: { copy: Copy; reason: string }[];
+  assumed: { copy: Copy; assumptions: string[] }[];
   summary: string;
   headline: string;
 }
 
+/** A copy and its predecessor, with the inputs on which they differ if a search has found those. */
+export interface Pair extends At {
+  counterexample?: object;
+}
+
+/** What to show from now on. All else stays as it is. */
+export interface TraceChange {
+  thread?: number;
+  iteration?: number;
+  loop?: number;
+}
+
+export interface Loop {
+  line: number;
+  endLine: number;
+  iterations: number;
+  iteration: number;
+}
+
+export interface Trace extends ShaderResult {
+  thread: number;
+  threads: number;
+  loops: Loop[];
+  summary: string;
+}
+
 /** What a code lens or a code action asks to open. */
-export interface Show extends At {
-  view: "preview" | "graph" | "logDiff" | SearchName;
+export interface Show extends Pair, TraceChange {
+  view: "preview" | "graph" | "slice" | "trace" | "stopTrace" | "logDiff" | "logValues" | "logReduce" | SearchName;
   target?: string;
 }
 
@@ -110,8 +146,14 @@ export interface Commands {
   preview: [At & { target: string }, Preview];
   graph: [At, Graph];
   shaderText: [At, ShaderResult & { text: string }];
+  slice: [At, ShaderResult & { line: number; lines: number[]; instructions: number }];
+  trace: [At & TraceChange, Trace];
+  traces: [At, { traces: Trace[] }];
+  stopTrace: [At, { stopped: number }];
   log: [At & { order: Order }, Log];
   logDiff: [At, ShaderResult & Diff & { copy: Copy }];
+  logValues: [Pair, ShaderResult & Diff & { copy: Copy; thread: number; afterLine: number; summary: string }];
+  logReduce: [At, { text: string; summary: string }];
   firstInvalid: [At & { shaderLines: boolean }, Search];
   firstBehaviourChange: [At & { shaderLines: boolean }, Search];
 }

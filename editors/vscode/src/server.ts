@@ -52,6 +52,18 @@ export class Server implements vscode.Disposable {
     return (await (await this.start()).sendRequest(ExecuteCommandRequest.type, parameters, token)) as Commands[Name][1];
   }
 
+  /** Likewise, under a notification with a button that cancels. */
+  async askAtLength<Name extends keyof Commands>(
+    title: string,
+    name: Name,
+    argument: Commands[Name][0],
+  ): Promise<Commands[Name][1]> {
+    return vscode.window.withProgress(
+      { title: plain(title), location: vscode.ProgressLocation.Notification, cancellable: true },
+      (_, token) => this.ask(name, argument, token),
+    );
+  }
+
   private async launch(): Promise<LanguageClient> {
     const client = new LanguageClient(
       "nir",

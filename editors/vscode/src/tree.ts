@@ -2,10 +2,13 @@
 import * as vscode from "vscode";
 
 import { fileName } from "./editors";
-import type { Copy, Log, Order, Search, Seen } from "./protocol";
+import { offersOf, placeOf } from "./fault";
+import type { Copy, Found, Log, Order, Search, Seen } from "./protocol";
 
 const MOST_EXPANDED = 8;
 const ORDERS = { log: "Listed in the order of the log.", change: "Listed by change, largest first." };
+const FAULT = icon("bug", "errorForeground");
+const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
 
 export interface Row {
   id: string;
@@ -24,11 +27,12 @@ export interface Listed {
   uri: string;
   /** Absent until the server first answers. */
   answer?: { log: Log; order: Order } | Error;
-  search?: Search;
 }
 
 export class PassTree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
   private rows: Row[] = [];
+  /** The latest of each log, so that it is still there after another was listed. */
+  private readonly searches = new Map<string, Search>();
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView("nir-lsp.passes", { treeDataProvider: this });
@@ -41,13 +45,17 @@ export class PassTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     return Object.assign(new vscode.TreeItem(row.label), row);
   }
 
-  show({ uri, answer, search }: Listed): void {
+  remember(uri: string, search: Search): void {
+    this.searches.set(uri, search);
+  }
+
+  show({ uri, answer }: Listed): void {
     this.view.title = fileName(uri);
     if (!answer || answer instanceof Error) {
       this.fill(answer?.message ?? `Reading ${fileName(uri)}…`, []);
       return;
     }
-    const { log, order } = answer;
+    const [{ log, order }, search] = [answer, this.searches.get(uri)];
     // A search says nothing about other contents.
     const current = search?.fingerprint === log.fingerprint ? search : undefined;
     this.fill(log.note ?? `${current?.summary ?? ""} ${ORDERS[order]}`.trim(), rowsOfLog(uri, log, current));
@@ -67,42 +75,81 @@ export class PassTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
   }
 }
 
+/** What a search says of the pairs that it has no plain answer for. */
+interface Remarks {
+  label: string;
+  iconPath: vscode.ThemeIcon;
+  collapsibleState: vscode.TreeItemCollapsibleState;
+  pairs: { copy: Copy; reason: string }[];
+}
+
+function remarksOf({ undecided, assumed }: Search): Remarks[] {
+  return [
+    { label: "Skipped", iconPath: icon("question", "charts.yellow"), collapsibleState: Expanded, pairs: undecided },
+    {
+      label: "Assumed",
+      iconPath: icon("info", "descriptionForeground"),
+      collapsibleState: Collapsed,
+      pairs: assumed.map(({ copy, assumptions }) => ({ copy, reason: assumptions.join("; ") })),
+    },
+  ].filter(({ pairs }) => pairs.length > 0);
+}
+
 function rowsOfLog(uri: string, { histories }: Log, search?: Search): Row[] {
-  const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
-  const skipped = new Map(search?.undecided.map(({ copy, reason }) => [copy.shader, reason]));
-  const marked = (copy: Copy): Row => {
-    const [row, reason] = [rowOfCopy(uri, copy), skipped.get(copy.shader)];
-    if (copy.shader === search?.found?.copy.shader) {
-      return { ...row, description: "at fault", tooltip: search.summary, iconPath: icon("bug", "errorForeground") };
-    }
-    if (reason !== undefined) {
-      const tooltip = `${copy.pass}: shader ${copy.shader}, skipped: ${reason}`;
-      return { ...row, description: "skipped", tooltip, iconPath: icon("question", "charts.yellow") };
-    }
-    return row;
-  };
-  const rows: Row[] = histories.map(({ name, copies }, place) => ({
-    id: `${uri} history ${place}`,
-    label: name,
-    description: `${copies.length} ${copies.length === 1 ? "pass" : "passes"}`,
-    collapsibleState: histories.length <= MOST_EXPANDED ? Expanded : Collapsed,
-    children: copies.map(marked),
-  }));
-  if (search && skipped.size > 0) {
-    const children = search.undecided.map(({ copy, reason }) => ({
-      ...marked(copy),
-      id: `${uri} skipped ${copy.shader}`,
-      description: reason,
-    }));
-    const description = String(skipped.size);
-    rows.unshift({ id: `${uri} skipped`, label: "Skipped", description, collapsibleState: Expanded, children });
+  const [rows, marked] = [[] as Row[], new Map<number, Row>()];
+  if (search?.found) {
+    const { copy } = search.found;
+    marked.set(copy.shader, {
+      ...rowOfCopy(uri, copy),
+      description: "at fault",
+      tooltip: search.summary,
+      iconPath: FAULT,
+    });
+    rows.push(rowOfFault(uri, search.found));
   }
-  return rows;
+  for (const { label, iconPath, collapsibleState, pairs } of search ? remarksOf(search) : []) {
+    const word = label.toLowerCase();
+    const children = pairs.map(({ copy, reason }) => {
+      const tooltip = `${copy.pass}: shader ${copy.shader}, ${word}: ${reason}`;
+      const row = { ...rowOfCopy(uri, copy), description: word, tooltip, iconPath };
+      marked.set(copy.shader, row);
+      return { ...row, id: `${uri} ${word} ${copy.shader}`, description: reason };
+    });
+    rows.push({ id: `${uri} ${word}`, label, description: String(pairs.length), collapsibleState, children });
+  }
+  return rows.concat(
+    histories.map(({ name, copies }, place) => ({
+      id: `${uri} history ${place}`,
+      label: name,
+      description: `${copies.length} ${copies.length === 1 ? "pass" : "passes"}`,
+      collapsibleState: histories.length <= MOST_EXPANDED ? Expanded : Collapsed,
+      children: copies.map((copy) => marked.get(copy.shader) ?? rowOfCopy(uri, copy)),
+    })),
+  );
+}
+
+/** The way back to the line, and the buttons of the search's message, which soon goes. */
+function rowOfFault(uri: string, found: Found): Row {
+  const row = (label: string, symbol: string, command: string, ...parameters: unknown[]): Row => ({
+    id: `${uri} fault ${label}`,
+    label,
+    description: "",
+    iconPath: new vscode.ThemeIcon(symbol),
+    command: { title: label, command, arguments: parameters },
+  });
+  const children = [
+    row(found.origin ? "Go to the First Wrong Value" : "Go to the Line", "arrow-right", "nir-lsp.goToFault", {
+      uri,
+      found,
+    }),
+    ...offersOf(uri, found).map(({ title, symbol, show }) => row(title, symbol, "nir.show", show)),
+  ];
+  return { id: `${uri} fault`, label: "At Fault", description: found.copy.pass, collapsibleState: Expanded, children };
 }
 
 function rowOfCopy(uri: string, copy: Copy): Row {
-  const { pass, shader, fingerprint, instructions, change, cutOff } = copy;
-  const place = { uri, shader, fingerprint };
+  const { pass, shader, instructions, change, cutOff } = copy;
+  const place = placeOf(uri, copy);
   return {
     id: `${uri} shader ${shader}`,
     place,

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { EXAMPLE_LOG, SUM, huge, logOf } from "./samples";
+import { EXAMPLE_LOG, SUM, huge, logOf, placeOf } from "./samples";
 import { scenario } from "./scenario";
 import type { Workbench } from "./workbench";
 
@@ -151,7 +151,9 @@ scenario(
     assert.equal(await code.row("nir_copy_prop: shader 2, skipped: shader 1 has errors").count(), 2);
     const [, line] = /line (\d+) of shader 4/.exec(await code.passes().innerText()) ?? [];
     await code.tab("nir_my_new_pass (shader 4) of unopened.log.nir").waitFor();
-    await code.status(`Ln ${String(line)},`).waitFor();
+    const shader = EXAMPLE_LOG.slice(EXAMPLE_LOG.indexOf("shader:", EXAMPLE_LOG.indexOf("nir_my_new_pass")));
+    assert.equal(Number(line), placeOf("@store_ssbo", shader)[0]);
+    await code.status(`Ln ${placeOf("= uge", shader)[0]},`).waitFor();
     await code.photograph("search");
     await code.page.getByRole("button", { name: "Show the Diff" }).click();
     await code.line("ult", code.page.locator(".monaco-diff-editor .original")).waitFor();

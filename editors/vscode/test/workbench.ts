@@ -1,7 +1,7 @@
 // What a user does and sees in one window. Each step waits for a state, for PATIENCE_MS at most.
 import assert from "node:assert/strict";
-import { appendFile, rename, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { appendFile, mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 
 import type { FrameLocator, Locator, Page } from "playwright-core";
 
@@ -42,10 +42,10 @@ export class Workbench {
   /** Drops every edit, editor and notification. */
   async tidy(): Promise<void> {
     const edited = this.page.locator(".tab.dirty");
-    if ((await edited.count()) > 0) {
-      await edited.click();
+    for (let left = await edited.count(); left > 0; left--) {
+      await edited.first().click();
       await this.run("View: Revert and Close Editor");
-      await edited.waitFor({ state: "detached" });
+      await edited.nth(left - 1).waitFor({ state: "detached" });
     }
     await this.run("Notifications: Clear All Notifications");
     await this.closeAll();
@@ -57,8 +57,9 @@ export class Workbench {
   }
 
   /** As a driver does, behind the editor's back. */
-  write(name: string, text: string): Promise<void> {
-    return writeFile(join(this.folder, name), text);
+  async write(name: string, text: string): Promise<void> {
+    await mkdir(dirname(join(this.folder, name)), { recursive: true });
+    await writeFile(join(this.folder, name), text);
   }
 
   append(name: string, text: string): Promise<void> {
@@ -84,6 +85,15 @@ export class Workbench {
   async run(command: string): Promise<void> {
     await this.page.keyboard.press("F1");
     await this.pick(`>${command}`, command);
+  }
+
+  /** Opens a menu of code actions, and takes one. */
+  async act(menu: string, action: string): Promise<void> {
+    await this.run(menu);
+    const row = this.page.locator(".action-widget .monaco-list-row", { hasText: action });
+    // The menu ignores the mouse until that has moved.
+    await row.hover({ force: true });
+    await row.click();
   }
 
   /** A file's row in the Explorer, which a log's passes may have replaced. */
@@ -128,6 +138,10 @@ export class Workbench {
 
   lens(title: RegExp): Locator {
     return this.page.locator(".codelens-decoration a:visible", { hasText: title }).first();
+  }
+
+  hover(text: string): Locator {
+    return this.page.locator(".monaco-hover:visible", { hasText: text }).first();
   }
 
   status(text: string): Locator {
