@@ -6,15 +6,25 @@ return {
   commands = {
     -- What a code lens or a code action opens.
     ['nir.show'] = function(command, context)
-      ---@type { view: string, target: string?, shader: integer? }
+      ---@type nir.At|nir.TraceChange|{ view: string, target: string? }
       local show = command.arguments[1]
-      local at = { uri = vim.uri_from_bufnr(context.bufnr), shader = show.shader }
+      local at = { uri = vim.uri_from_bufnr(context.bufnr), shader = show.shader, line = show.line, fingerprint = show.fingerprint }
       if show.view == 'preview' then
         require('nir.preview').open(at, show.target)
       elseif show.view == 'graph' then
         require('nir.graph').open(at)
+      elseif show.view == 'slice' then
+        require('nir.slice').show(at)
+      elseif show.view == 'trace' then
+        require('nir.trace').show(at, { thread = show.thread, iteration = show.iteration, loop = show.loop })
+      elseif show.view == 'stopTrace' then
+        require('nir.trace').stop(at)
       elseif show.view == 'logDiff' then
         require('nir.log').diff(at)
+      elseif show.view == 'logValues' then
+        require('nir.fault').values(at)
+      elseif show.view == 'logReduce' then
+        require('nir.fault').reduce(at)
       else
         require('nir.log').search(at.uri, show.view)
       end

@@ -66,5 +66,7 @@ end
 
 define('NirPreview', 'preview', { nargs = '?', desc = "Show the shader's AMD or AGX code in a live split" })
 define('NirPass', 'pass', { nargs = '?', bang = true, desc = 'Show what a pass would do; with !, apply it' })
-define('NirLog', 'log', { nargs = '?', desc = "List a log's passes, or search them" })
+define('NirLog', 'log', { nargs = '?', desc = "List a log's passes, search them, or look into a fault" })
 define('NirGraph', 'graph', { desc = "Show the shader's control-flow graph" })
+define('NirTrace', 'trace', { nargs = '?', desc = "Show one thread's values beside the shader's lines" })
+define('NirSlice', 'slice', { bang = true, desc = 'Highlight what feeds this line; with !, clear that' })

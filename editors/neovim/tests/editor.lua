@@ -2,7 +2,7 @@
 local M = {}
 
 --- Not a measure of speed: a test that hangs should fail.
-local PATIENCE_MS = 60000
+local PATIENCE_MS = tonumber(vim.env.PATIENCE_MS) or 60000
 local probes = vim.fs.joinpath(vim.fs.dirname(arg[0]), 'probes.lua')
 local scratch = vim.fn.tempname()
 vim.fn.mkdir(scratch)
@@ -102,6 +102,9 @@ local passed, failed = 0, 0
 ---@param name string
 ---@param steps fun()
 function M.test(name, steps)
+  if not name:find(vim.env.ONLY or '') then
+    return
+  end
   local is_ok, failure = xpcall(function()
     steps()
     M.expect('"[" .. vim.fn.execute("messages"):gsub("E%d+:", "traceback") .. "]"', 'traceback', true)

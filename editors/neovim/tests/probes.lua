@@ -36,12 +36,27 @@ function Floating()
   return table.concat(texts, '\n')
 end
 
---- The lines of a buffer that the AMD preview marks.
-function Linked(buffer)
-  local marks = vim.api.nvim_buf_get_extmarks(buffer, vim.api.nvim_create_namespace('nir.links.gfx1030'), 0, -1, {})
+--- The lines of a buffer, by default the current one, with marks of that kind.
+function Marked(kind, buffer)
+  buffer = buffer ~= 0 and buffer or vim.api.nvim_get_current_buf()
+  local marks = vim.api.nvim_buf_get_extmarks(buffer, vim.api.nvim_create_namespace('nir.' .. kind), 0, -1, {})
   return vim.tbl_map(function(mark)
     return vim.fn.getbufoneline(buffer, mark[2] + 1)
   end, marks)
+end
+
+--- Those that the AMD preview marks.
+function Linked(buffer)
+  return Marked('links.gfx1030', buffer)
+end
+
+--- The inlay hint of the first line that matches.
+function Hint(pattern)
+  local line = vim.fn.match(vim.fn.getline(1, '$'), pattern)
+  local hint = vim.iter(vim.lsp.inlay_hint.get({ bufnr = 0 })):find(function(each)
+    return each.inlay_hint.position.line == line
+  end)
+  return hint and hint.inlay_hint.label or ''
 end
 
 function Errors()

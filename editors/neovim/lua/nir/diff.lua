@@ -6,8 +6,8 @@ local M = {}
 
 local opened = 0
 
---- Opens the diff at its first difference.
----@param diff { before: string, after: string }
+--- Opens the diff at its first difference, or at `afterLine`.
+---@param diff { before: string, after: string, afterLine: integer? }
 ---@param at nir.At The shader that it is about, with its fingerprint
 ---@param titles [string, string]
 ---@param on_accept fun()? What <CR> does, after closing the tab
@@ -23,7 +23,7 @@ function M.open(diff, at, titles, on_accept)
   opened = opened + 1
   for side, text in ipairs({ diff.before, diff.after }) do
     local buffer = view.buffer(at.uri, ('%s-%d'):format(side == 1 and 'before' or 'after', opened))
-    buffers[side], vim.b[buffer].nir_shader = buffer, at.shader
+    buffers[side], vim.b[buffer].nir_shader, vim.b[buffer].nir_fingerprint = buffer, at.shader, at.fingerprint
     view.fill(buffer, vim.split(text:gsub('\r?\n$', ''), '\r?\n'))
     if side == 1 then
       vim.cmd.sbuffer({ buffer, mods = { tab = vim.fn.tabpagenr(), silent = true } })
@@ -44,7 +44,7 @@ function M.open(diff, at, titles, on_accept)
       end, { buffer = buffer, desc = 'Apply the pass' })
     end
   end
-  vim.cmd('silent! normal! gg]c')
+  vim.cmd(diff.afterLine and ('silent! normal! %dGzv^zz'):format(diff.afterLine + 1) or 'silent! normal! gg]c')
 
   local watch
   watch = Watch.new(buffers[2], at.uri, {

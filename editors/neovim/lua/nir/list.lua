@@ -1,5 +1,6 @@
 --- The pass list of a log, which follows the log, with what the latest search found in it.
 local Watch = require('nir.watch')
+local fault = require('nir.fault')
 local source = require('nir.source')
 local view = require('nir.view')
 
@@ -7,6 +8,7 @@ local M = {}
 
 local WIDTH = 44
 local ORDERS = { log = 'in order', change = 'largest change first' }
+local MARKS = { invalid = 'DiagnosticError', found = 'DiagnosticError', skipped = 'DiagnosticWarn', assumed = 'DiagnosticHint' }
 local colours = vim.api.nvim_create_namespace('nir.log')
 
 --- A shader as one pass left it.
@@ -21,50 +23,90 @@ local colours = vim.api.nvim_create_namespace('nir.log')
 ---@field fingerprint string
 
 ---@class nir.Search
----@field found { copy: nir.Copy, line: integer }?
+---@field found nir.Found?
 ---@field undecided { copy: nir.Copy, reason: string }[]
+---@field assumed { copy: nir.Copy, assumptions: string[] }[]
 ---@field summary string
 ---@field headline string
 ---@field fingerprint string
 
----@alias nir.Row { text: string, highlight: string?, copy: nir.Copy? }
+---@class nir.Row
+---@field text string
+---@field highlight string?
+---@field copy nir.Copy?
+---@field open fun(at: nir.At)? What <CR> does, in place of showing the diff
+---@field go_to fun()? What `o` does, in place of going to the shader
 
 ---@class nir.List
 ---@field buffer integer
 ---@field watch nir.Watch
 ---@field order 'log'|'change'
 ---@field rows nir.Row[]
----@field search nir.Search?
 ---@field moves_cursor boolean Whether the next answer puts the cursor on its first pass
 
 --- By their buffers.
 ---@type table<integer, nir.List>
 local lists = {}
 
+--- The latest of each log, by its URI, so that it is still there when the list is opened again.
+---@type table<string, nir.Search>
+local searches = {}
+
 ---@param copy nir.Copy
----@param mark 'found'|'skipped'|nil By a search
+---@param mark 'found'|'skipped'|'assumed'|nil By a search
 ---@return nir.Row
 local function row_of(copy, mark)
   local change = copy.change and copy.change ~= 0 and ('%+d'):format(copy.change) or ''
   local size = copy.cutOff and 'cut off' or tostring(copy.instructions)
   mark = copy.errors > 0 and 'invalid' or mark
-  local highlight = (mark == 'skipped' or copy.cutOff) and 'DiagnosticWarn'
-    or mark and 'DiagnosticError'
+  local highlight = copy.cutOff and 'DiagnosticWarn'
+    or MARKS[mark]
     or change ~= '' and (copy.change < 0 and 'Added' or 'Changed')
   local text = ('%5s %7s  %s%s'):format(change, size, copy.pass, mark and ('  (%s)'):format(mark) or '')
   return { text = text, highlight = highlight or nil, copy = copy }
 end
 
---- What a search found and skipped, and its marks by shader.
+--- The outcome of a search, with the ways to look into what it found.
+---@param uri string
+---@param search nir.Search
+---@return nir.Row[]
+local function outcome(uri, search)
+  local found = search.found
+  if not found then
+    return { { text = search.summary } }
+  end
+  local function go_to()
+    fault.go_to(uri, found)
+  end
+  local function values(at)
+    fault.values(at, found.counterexample)
+  end
+  local function row(text, highlight, open)
+    return { text = text, highlight = highlight, copy = found.copy, open = open, go_to = go_to }
+  end
+  local rows = { row(search.summary, MARKS.found) }
+  if found.counterexample then
+    table.insert(rows, row("> Show both shaders' values", 'Special', values))
+    table.insert(rows, row('> Reduce this pair', 'Special', fault.reduce))
+  end
+  return rows
+end
+
+--- What a search found, skipped and assumed, and its marks by shader.
+---@param uri string
 ---@param search nir.Search
 ---@return nir.Row[], table<integer, string>
-local function report(search)
-  local found = search.found and search.found.copy
-  local rows, marks = { { text = search.summary, highlight = found and 'DiagnosticError', copy = found } }, {}
-  for _, skipped in ipairs(search.undecided) do
-    local text = ('Skipped %s (shader %d): %s'):format(skipped.copy.pass, skipped.copy.shader, skipped.reason)
-    table.insert(rows, { text = text, highlight = 'DiagnosticWarn', copy = skipped.copy })
-    marks[skipped.copy.shader] = 'skipped'
+local function report(uri, search)
+  local rows, marks, found = outcome(uri, search), {}, search.found and search.found.copy
+  local function remark(mark, format, copy, reason)
+    table.insert(rows, { text = format:format(copy.pass, copy.shader, reason), highlight = MARKS[mark], copy = copy })
+    marks[copy.shader] = mark
+  end
+  for _, pair in ipairs(search.undecided) do
+    remark('skipped', 'Skipped %s (shader %d): %s', pair.copy, pair.reason)
+  end
+  for _, pair in ipairs(search.assumed) do
+    remark('assumed', 'Assumed for %s (shader %d): %s', pair.copy, table.concat(pair.assumptions, '; '))
   end
   if found then
     marks[found.shader] = 'found'
@@ -80,9 +122,9 @@ local function rows_of(list, log)
   if log.note then
     return { { text = log.note, highlight = 'WarningMsg' } }
   end
-  local rows, marks = {}, {}
-  if list.search and list.search.fingerprint == log.fingerprint then
-    rows, marks = report(list.search)
+  local rows, marks, search = {}, {}, searches[list.watch.uri]
+  if search and search.fingerprint == log.fingerprint then
+    rows, marks = report(list.watch.uri, search)
   end
   table.insert(rows, { text = '<CR> diff   o go to   s sort   q close', highlight = 'Comment' })
   for _, history in ipairs(log.histories) do
@@ -142,21 +184,30 @@ local function new(buffer, uri)
     end,
   })
 
-  ---@param action fun(at: nir.At)
-  local function on_copy(key, description, action)
+  ---@param own 'open'|'go_to'
+  ---@param usual fun(at: nir.At)
+  local function on_copy(key, description, own, usual)
     vim.keymap.set('n', key, function()
-      local copy = (list.rows[vim.fn.line('.')] or {}).copy
-      return copy and action({ uri = uri, shader = copy.shader, fingerprint = copy.fingerprint })
+      local at = M.at_cursor()
+      return at and (list.rows[vim.fn.line('.')][own] or usual)(at)
     end, { buffer = buffer, desc = description })
   end
-  on_copy('<CR>', 'What did this pass change?', require('nir.log').diff)
-  on_copy('o', 'Go to the shader', require('nir.log').go_to)
+  on_copy('<CR>', 'What did this pass change?', 'open', require('nir.log').diff)
+  on_copy('o', 'Go to the shader', 'go_to', require('nir.log').go_to)
   vim.keymap.set('n', 's', function()
     list.order, list.moves_cursor = list.order == 'log' and 'change' or 'log', true
     list.watch:ask()
   end, { buffer = buffer, desc = 'Sort by change, or by order' })
   set_title(list)
   return list
+end
+
+--- In a list, the copy of the row under the cursor.
+---@return nir.At?
+function M.at_cursor()
+  local list = lists[vim.api.nvim_get_current_buf()]
+  local copy = list and (list.rows[vim.fn.line('.')] or {}).copy
+  return copy and source.at_copy(list.watch.uri, copy)
 end
 
 --- Shows the list of a log, with a search's outcome if there is one.
@@ -172,7 +223,7 @@ function M.show(uri, search)
   local list = lists[buffer] or new(buffer, uri)
   lists[buffer] = list
   if search then
-    list.search, list.moves_cursor = search, true
+    searches[uri], list.moves_cursor = search, true
   end
   list.watch:ask()
   return window

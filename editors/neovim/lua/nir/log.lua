@@ -1,4 +1,6 @@
 --- :NirLog: the passes of a log, what each changed, and the two searches.
+local fault = require('nir.fault')
+local job = require('nir.job')
 local list = require('nir.list')
 local server = require('nir.server')
 local source = require('nir.source')
@@ -15,50 +17,39 @@ function M.diff(at)
     if diff.unified == '' then
       return view.tell(diff.name .. ' changed nothing but numbers')
     end
-    local shown = { uri = at.uri, shader = diff.shader, fingerprint = diff.copy.fingerprint }
+    local shown = source.at_copy(at.uri, diff.copy)
     require('nir.diff').open(diff, shown, { 'Before, renumbered to match   q close', 'After ' .. diff.name })
   end)
 end
 
 --- Goes to where a shader is now.
 ---@param at nir.At
----@param offset integer? In lines from its start
-function M.go_to(at, offset)
+function M.go_to(at)
   server.execute('nir.shaderText', at, nil, function(shader)
-    source.go_to(at.uri, shader.startLine + (offset or 0))
+    source.go_to(at.uri, shader.startLine)
   end)
-end
-
----@param message string
-local function tell_briefly(message)
-  view.tell(vim.fn.printf('%.*S', vim.v.echospace, message))
 end
 
 ---@param uri string
 ---@param command string
 function M.search(uri, command)
-  local window, buffer = vim.api.nvim_get_current_win(), vim.api.nvim_get_current_buf()
-  tell_briefly(('Searching %s…'):format(source.name(uri)))
   ---@param search nir.Search
-  server.execute('nir.' .. command, { uri = uri }, nil, function(search)
-    local found = search.found
-    -- A long search must not pull the user away from what they have turned to since.
-    local is_awaited = window == vim.api.nvim_get_current_win() and buffer == vim.api.nvim_get_current_buf()
-    if not found and #search.undecided == 0 then
+  job.run('Searching ' .. source.name(uri), 'nir.' .. command, { uri = uri }, nil, function(search, is_awaited)
+    if not search.found and #search.undecided + #search.assumed == 0 then
       return view.tell(search.headline)
     end
     list.show(uri, search)
-    if found and is_awaited then
-      M.go_to({ uri = uri, shader = found.copy.shader, fingerprint = found.copy.fingerprint }, found.line - found.copy.line)
+    if search.found and is_awaited then
+      fault.go_to(uri, search.found)
     end
     -- The list has all of it.
-    tell_briefly(search.headline)
+    view.tell_briefly(search.headline)
   end)
 end
 
 ---@return string[]
 function M.complete()
-  return { 'diff', 'invalid', 'behaviour' }
+  return { 'diff', 'invalid', 'behaviour', 'values', 'reduce', 'cancel' }
 end
 
 ---@param what string?
@@ -67,11 +58,15 @@ function M.run(what)
   if not what then
     vim.fn.win_gotoid(list.show(at.uri))
   elseif what == 'diff' then
-    M.diff(at)
+    M.diff(list.at_cursor() or at)
+  elseif what == 'values' or what == 'reduce' then
+    fault[what](list.at_cursor() or at)
+  elseif what == 'cancel' then
+    job.cancel()
   elseif SEARCHES[what] then
     M.search(at.uri, SEARCHES[what])
   else
-    view.tell('Use :NirLog, alone or with diff, invalid or behaviour', vim.log.levels.ERROR)
+    view.tell('Use :NirLog, alone or with ' .. table.concat(M.complete(), ', '), vim.log.levels.ERROR)
   end
 end
 

@@ -93,10 +93,15 @@ end
 ---@param at nir.At
 ---@param more table?
 ---@param on_result fun(result: table)
-function M.execute(command, at, more, on_result)
+---@param on_end fun()? Comes first, with a result or without
+---@return fun()? cancel
+function M.execute(command, at, more, on_result, on_end)
   source.reload(at.uri)
   M.await_attachment(at.uri)
-  M.request(command, at, more, function(result, failure)
+  return M.request(command, at, more, function(result, failure)
+    if on_end then
+      on_end()
+    end
     if result then
       on_result(result)
     else

@@ -13,9 +13,17 @@ local M = {}
 function M.at_cursor()
   local viewed = require('nir.view').identify(0)
   if viewed then
-    return { uri = viewed, shader = vim.b.nir_shader }
+    return { uri = viewed, shader = vim.b.nir_shader, fingerprint = vim.b.nir_fingerprint }
   end
   return { uri = vim.uri_from_bufnr(0), line = vim.fn.line('.') - 1 }
+end
+
+--- A copy of a log, as the user saw it.
+---@param uri string
+---@param copy nir.Copy
+---@return nir.At
+function M.at_copy(uri, copy)
+  return { uri = uri, shader = copy.shader, fingerprint = copy.fingerprint }
 end
 
 --- Its buffer, while it is open.

@@ -114,4 +114,10 @@ function M.tell(message, level)
   end
 end
 
+--- Tells as much as fits the command line.
+---@param message string
+function M.tell_briefly(message)
+  M.tell(vim.fn.printf('%.*S', vim.v.echospace, message))
+end
+
 return M
