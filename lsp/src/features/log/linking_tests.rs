@@ -75,6 +75,16 @@ fn half_of_a_link_is_undecided() {
 }
 
 #[test]
+fn an_input_that_falls_idle_may_be_a_duplicate() {
+    let read = |pass, used: &str| {
+        let second = "32 %6 = @load_interpolated_input (%2, %0) (component=0, io location=VARYING_SLOT_VAR1)";
+        fragment(pass, used).replace("32 %4", &format!("{second}\n32 %4"))
+    };
+    let search = search(&[read("nir_lower_io", "mov %6"), read("nir_link_opt_varyings", "mov %3.x")]);
+    assert!(search.found.is_none() && search.undecided.len() == 1, "{search:?}");
+}
+
+#[test]
 fn a_fault_after_linking_is_blamed_on_its_pass() {
     let mut copies = log("fmul %3.x, %1", "fmul %2.x, %1");
     copies[5] = copies[5].replace("fsub", "fadd");

@@ -81,7 +81,8 @@ fn exports_of(body: &Body) -> BTreeMap<i32, Instr> {
     for instr in body.instrs() {
         let Op::Intrinsic(intrinsic, indices) = body.op(instr) else { continue };
         let target = match intrinsic {
-            Intrinsic::export_amd => indices.base().known(),
+            // Since 26.2 the target and the mask have names of their own.
+            Intrinsic::export_amd => indices.base().known().or(indices.target().known().map(u32::cast_signed)),
             Intrinsic::store_buffer_amd if indices.mem_modes().known() == Some(Mode::SHADER_OUT) => {
                 indices.base().known().map(|offset| FIRST_PARAMETER_TARGET + offset / PARAMETER_BYTES)
             }
@@ -175,7 +176,8 @@ fn contents(
     channels: Channels,
     outputs: &Outputs,
 ) -> Option<Vec<(Output, Scalar)>> {
-    let (value, mask) = (body.source(export, 0), body.op(export).indices()?.wrmask().known()?);
+    let (value, indices) = (body.source(export, 0), body.op(export).indices()?);
+    let mask = indices.wrmask().known().map(|mask| mask.bits.into()).or(indices.enabled_channels().known())?;
     let words = [0, 1, 2, 3].map(|component| resolve(body, Scalar { value, component }));
     let is_packed = |word: &Scalar| {
         body.op(word.value).alu().is_some_and(|op| PACKINGS.contains(&op) && was_added(before, body, op))
@@ -186,12 +188,12 @@ fn contents(
         for (word, channels) in words.iter().zip(channels.chunks(2)).filter(|(word, _)| is_packed(word)) {
             contents.extend(channels.iter().flatten().copied().zip(halves(body, word.value)));
         }
-    } else if is_color && mask.bits >> 1 == 1 && channels[3].is_some_and(|alpha| outputs.contains_key(&alpha)) {
+    } else if is_color && mask >> 1 == 1 && channels[3].is_some_and(|alpha| outputs.contains_key(&alpha)) {
         // Red and alpha are exported as red and green are.
         return None;
     } else {
-        for (channel, word) in (0..).zip(words).filter(|&(channel, _)| mask.contains(channel)) {
-            let Some(low @ (location, component)) = channels[usize::from(channel)] else { continue };
+        for (channel, word) in words.into_iter().enumerate().filter(|&(channel, _)| mask >> channel & 1 == 1) {
+            let Some(low @ (location, component)) = channels[channel] else { continue };
             let high = (location, component + HIGH_HALF);
             let is_parameter = matches!(location, Location::Var(_));
             if is_parameter && (outputs.get(&low) == Some(&16) || outputs.contains_key(&high)) {

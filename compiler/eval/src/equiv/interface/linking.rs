@@ -1,6 +1,7 @@
 //! The signs that a stage was linked with another between two of its copies.
 
-use nir_ir::ops::{HeaderKey, SourceRole};
+use nir_ir::attribute::Mode;
+use nir_ir::ops::{Effect, HeaderKey, Intrinsic, Memory, SourceRole};
 use nir_ir::{Body, DerefKind, Instr, Op, Shader, Stage, Var};
 use rustc_hash::FxHashSet;
 
@@ -27,6 +28,8 @@ struct Varyings {
     /// In the order of the text.
     by_intrinsic: Vec<Component>,
     has_outputs: bool,
+    /// How many loads of an input have no use.
+    idle_loads: usize,
 }
 
 impl Change {
@@ -59,7 +62,8 @@ impl Change {
         let is_shuffled = !after.by_intrinsic.iter().all(|slot| earlier.any(|it| it == slot));
         let is_new_key = |key| !shaders[0].header.has(key) && shaders[1].header.has(key);
         let has_new_neighbour = is_new_key(HeaderKey::prev_stage) || is_new_key(HeaderKey::next_stage);
-        let has_weak_sign = !lost_outputs.is_empty() || is_shuffled || has_new_neighbour;
+        let has_weak_sign =
+            !lost_outputs.is_empty() || is_shuffled || has_new_neighbour || after.idle_loads > before.idle_loads;
         let is_possible = sign.is_some() || has_weak_sign && !is_drivers_lowering;
         Self { adds_outputs: gained.iter().any(|slot| slot.is_output), is_possible, sign }
     }
@@ -79,6 +83,7 @@ impl Varyings {
                 if let Some(&DerefKind::Var(var)) = body.op(instr).deref().map(|deref| &deref.kind) {
                     used.extend(body.has_uses(instr).then_some(var));
                 }
+                varyings.idle_loads += usize::from(loads_input(body, instr) && !body.has_uses(instr));
                 varyings.by_intrinsic.extend(accessed_by(body, instr, stage).into_iter().flatten());
             }
         }
@@ -91,6 +96,16 @@ impl Varyings {
         varyings.by_variable.retain(is_shared);
         varyings.by_intrinsic.retain(is_shared);
         varyings
+    }
+}
+
+fn loads_input(body: &Body, instr: Instr) -> bool {
+    match body.op(instr).intrinsic().map(Intrinsic::effect) {
+        Some(Effect::Load(Memory::Deref)) => body
+            .sources(instr)
+            .take(1)
+            .any(|it| body.op(it).deref().is_some_and(|deref| deref.modes.is(Mode::SHADER_IN))),
+        effect => effect == Some(Effect::Load(Memory::Input)),
     }
 }
 

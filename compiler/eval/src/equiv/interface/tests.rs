@@ -159,7 +159,7 @@ fn exports_are_unpacked() {
         32 %4 = pack_half_2x16_rtz_split %1.z, %1.w
         32x4 %5 = vec4 %3, %4, %0, %0
         32x4 %6 = vec4 %2, %0, %0, %0
-        @export_amd (%6) (base=8, wrmask=x, flags=0)
+        @export_amd (%6) (target=8, enabled_channels=1, flags=0)
         @export_amd (%5) (base=0, wrmask=xy, flags=6)";
     let [first, second] = [outputs, exports].map(|code| shader("FRAGMENT", "", &format!("{input}\n{code}")));
     let faults = [
