@@ -19,6 +19,7 @@ test('a planted fault leads to its line, both shaders\' values and a reduced pai
   press('<C-w>h/both<CR><CR>')
   expect('Heading("after")', 'After nir_opt_algebraic (shader 3) of lighting.log')
   expect('vim.fn.getline(".")', '%22 = fabs %18  // = ')
+  expect('Marked("fault")', '%22 = fabs %18  // = ')
   expect('View("before"):match("= fmin [^\\n]*")', '// = ')
   press('q/Reduce<CR><CR>')
   expect('vim.fn.bufname() .. vim.bo.filetype', 'Untitled')

@@ -50,13 +50,15 @@ function Linked(buffer)
   return Marked('links.gfx1030', buffer)
 end
 
---- The inlay hint of the first line that matches.
+--- The inlay hint that is drawn on the first line that matches, which it scrolls to.
 function Hint(pattern)
-  local line = vim.fn.match(vim.fn.getline(1, '$'), pattern)
-  local hint = vim.iter(vim.lsp.inlay_hint.get({ bufnr = 0 })):find(function(each)
-    return each.inlay_hint.position.line == line
-  end)
-  return hint and hint.inlay_hint.label or ''
+  local place, line = vim.fn.winsaveview(), vim.fn.match(vim.fn.getline(1, '$'), pattern)
+  vim.fn.cursor(line + 1, 1)
+  vim.cmd.redraw()
+  vim.fn.winrestview(place)
+  local hints = vim.api.nvim_create_namespace('nvim.lsp.inlayhint')
+  local mark = vim.api.nvim_buf_get_extmarks(0, hints, { line, 0 }, { line, -1 }, { details = true })[1]
+  return mark and vim.inspect(mark[4].virt_text) or ''
 end
 
 function Errors()

@@ -46,7 +46,9 @@ export class Excerpts implements vscode.TextDocumentContentProvider, vscode.Disp
   }
 
   create(scheme: Scheme, name: string, text: string, origin: Seen): vscode.Uri {
-    const uri = vscode.Uri.from({ scheme, path: `${name.replaceAll("/", "_")}.nir`, query: String(this.created++) });
+    // Values end long lines, and a comment's colour is lost on a diff's. Their own language wraps and brightens them.
+    const path = `${name.replaceAll("/", "_")}.${scheme === "nir-values" ? scheme : "nir"}`;
+    const uri = vscode.Uri.from({ scheme, path, query: String(this.created++) });
     const watch = new Watch(origin.uri, {
       pauseMs: PAUSE_MS,
       isSlow: true,

@@ -7,6 +7,9 @@ import { Highlight } from "./highlight";
 import type { Copy, Found, Pair, Seen, Show } from "./protocol";
 import { type Server, plain } from "./server";
 
+const BACKGROUND = "editor.stackFrameHighlightBackground";
+const RULER = "editorOverviewRuler.errorForeground";
+
 interface Offer {
   title: string;
   symbol: string;
@@ -32,12 +35,11 @@ export function offersOf(uri: string, { copy, counterexample }: Found): Offer[] 
 }
 
 export class Faults implements vscode.Disposable {
-  private readonly highlight = new Highlight(
-    "editor.stackFrameHighlightBackground",
-    "editorOverviewRuler.errorForeground",
-  );
+  private readonly inLog = new Highlight(BACKGROUND, RULER);
+  private readonly inValues = new Highlight(BACKGROUND, RULER);
   /** The pairs that are being reduced, which a second click leaves alone. */
   private readonly reducing = new Set<string>();
+  readonly reducedPairs = new WeakSet<vscode.TextDocument>();
 
   constructor(
     private readonly server: Server,
@@ -46,16 +48,17 @@ export class Faults implements vscode.Disposable {
 
   /** A first wrong value gets its message beside it, and the hunk in a hover. */
   async goTo(uri: string, { copy, line, origin }: Found): Promise<void> {
-    this.highlight.clear();
+    this.inLog.clear();
     const [source, version] = [documentOf(uri), documentOf(uri)?.version];
     const { document, selection } = await this.excerpts.goTo(placeOf(uri, copy), line - copy.line);
     if (!origin || source?.version !== version) {
       return;
     }
-    const contentText = origin.message.replace(/^`[^`]*` /, "").replaceAll("`", "");
-    const after = { contentText, margin: "0 0 0 2em", color: new vscode.ThemeColor("editorError.foreground") };
-    const { range } = document.lineAt(selection.active.line);
-    this.highlight.set(document, [{ range, hoverMessage: explain(copy, origin), renderOptions: { after } }]);
+    // The line itself has the instruction that the message starts with.
+    const remark = origin.message.replace(/^`[^`]*` /, "").replaceAll("`", "");
+    this.inLog.set(document, [
+      { ...mark(document, selection.active.line, remark), hoverMessage: explain(copy, origin) },
+    ]);
     await vscode.commands.executeCommand("editor.action.showHover", { focus: "noAutoFocus" });
   }
 
@@ -65,6 +68,8 @@ export class Faults implements vscode.Disposable {
     const selection = new vscode.Range(values.afterLine, 0, values.afterLine, 0);
     const options = { selection, preview: false, viewColumn: vscode.ViewColumn.One };
     await vscode.commands.executeCommand("vscode.diff", ...sides, `Thread ${values.thread}: ${values.name}`, options);
+    const after = await vscode.workspace.openTextDocument(sides[1]);
+    this.inValues.set(after, [mark(after, values.afterLine, "← wrong")]);
   }
 
   async reduce(pair: Pair): Promise<void> {
@@ -77,13 +82,20 @@ export class Faults implements vscode.Disposable {
       .askAtLength(`Reducing a pair of ${fileName(pair.uri)}`, "logReduce", pair)
       .finally(() => this.reducing.delete(key));
     const document = await vscode.workspace.openTextDocument({ language: "nir", content: text });
+    this.reducedPairs.add(document);
     await vscode.window.showTextDocument(document, { preview: false });
     void vscode.window.showInformationMessage(plain(summary));
   }
 
   dispose(): void {
-    this.highlight.dispose();
+    vscode.Disposable.from(this.inLog, this.inValues).dispose();
   }
+}
+
+function mark(document: vscode.TextDocument, line: number, contentText: string): vscode.DecorationOptions {
+  const color = new vscode.ThemeColor("editor.foreground");
+  const after = { contentText, color, margin: "0 0 0 2em", fontStyle: "italic" };
+  return { range: document.lineAt(line).range, renderOptions: { after } };
 }
 
 /** Only what the server put between backticks is markup. All else is from the user's file, and stays text. */

@@ -115,7 +115,8 @@ export class PassLog implements vscode.Disposable {
     }
     this.front?.watch?.dispose();
     this.front = nir === undefined ? undefined : { uri: nir };
-    if (!this.front || this.front.uri === this.listed?.uri) {
+    // A reduced pair leaves the list to the log that it came from.
+    if (!this.front || this.front.uri === this.listed?.uri || (document && this.faults.reducedPairs.has(document))) {
       return;
     }
     const front = this.front;

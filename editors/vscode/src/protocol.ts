@@ -88,10 +88,10 @@ export type SearchName = "firstInvalid" | "firstBehaviourChange";
 
 export interface Found {
   copy: Copy;
-  message: string;
   line: number;
   origin: { message: string; hunk: string } | null;
   counterexample: object | null;
+  linked: [number, number][];
 }
 
 export interface Search {
@@ -152,7 +152,7 @@ export interface Commands {
   stopTrace: [At, { stopped: number }];
   log: [At & { order: Order }, Log];
   logDiff: [At, ShaderResult & Diff & { copy: Copy }];
-  logValues: [Pair, ShaderResult & Diff & { copy: Copy; thread: number; afterLine: number; summary: string }];
+  logValues: [Pair, ShaderResult & Diff & { copy: Copy; thread: number; afterLine: number }];
   logReduce: [At, { text: string; summary: string }];
   firstInvalid: [At & { shaderLines: boolean }, Search];
   firstBehaviourChange: [At & { shaderLines: boolean }, Search];

@@ -58,7 +58,9 @@ export class PassTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     const [{ log, order }, search] = [answer, this.searches.get(uri)];
     // A search says nothing about other contents.
     const current = search?.fingerprint === log.fingerprint ? search : undefined;
-    this.fill(log.note ?? `${current?.summary ?? ""} ${ORDERS[order]}`.trim(), rowsOfLog(uri, log, current));
+    // The message doesn't scroll, and a counterexample's inputs would push the rows out of view.
+    const outcome = current?.found?.origin ? `${current.headline} ${current.found.origin.message}.` : current?.summary;
+    this.fill(log.note ?? `${outcome ?? ""} ${ORDERS[order]}`.trim(), rowsOfLog(uri, log, current));
   }
 
   private fill(message: string, rows: Row[]): void {
@@ -98,14 +100,14 @@ function remarksOf({ undecided, assumed }: Search): Remarks[] {
 function rowsOfLog(uri: string, { histories }: Log, search?: Search): Row[] {
   const [rows, marked] = [[] as Row[], new Map<number, Row>()];
   if (search?.found) {
-    const { copy } = search.found;
+    const { copy, linked } = search.found;
     marked.set(copy.shader, {
       ...rowOfCopy(uri, copy),
-      description: "at fault",
+      description: linked.length > 0 ? "wrong since linking" : "at fault",
       tooltip: search.summary,
       iconPath: FAULT,
     });
-    rows.push(rowOfFault(uri, search.found));
+    rows.push({ ...rowOfFault(uri, search.found), tooltip: search.summary });
   }
   for (const { label, iconPath, collapsibleState, pairs } of search ? remarksOf(search) : []) {
     const word = label.toLowerCase();
@@ -144,7 +146,8 @@ function rowOfFault(uri: string, found: Found): Row {
     }),
     ...offersOf(uri, found).map(({ title, symbol, show }) => row(title, symbol, "nir.show", show)),
   ];
-  return { id: `${uri} fault`, label: "At Fault", description: found.copy.pass, collapsibleState: Expanded, children };
+  const description = found.linked.length > 0 ? "linking" : found.copy.pass;
+  return { id: `${uri} fault`, label: "At Fault", description, collapsibleState: Expanded, children };
 }
 
 function rowOfCopy(uri: string, copy: Copy): Row {

@@ -10,6 +10,7 @@ const FAULTY = "%22 = fabs %18";
 async function waitForValues(code: Workbench): Promise<void> {
   const diff = code.page.locator(".monaco-diff-editor");
   await code.waitInView(`${FAULTY} // = `, diff.locator(".editor.modified"));
+  await code.waitForMark(FAULTY, diff.locator(".editor.modified"));
   await code.line("= fmin", diff.locator(".editor.original")).filter({ hasText: "// = " }).waitFor();
 }
 
@@ -40,12 +41,11 @@ scenario("a planted fault leads to its line, both shaders' values and a reduced 
   await waitForReduced(code);
   await code.photograph("fault-reduced");
 
-  await code.tab(/^lighting\.log$/).click();
   await code.row("Go to the First Wrong Value").click();
   await code.hover("where fmin gave").waitFor();
   await code.page.keyboard.type(" ");
   await code.waitForNoMarks();
-  await code.row("At Fault").waitFor({ state: "detached" });
+  await code.row("Reduce This Pair").waitFor({ state: "detached" });
 });
 
 scenario("a fault in a huge log is looked into from the list", { "faulty.log": huge(LIGHTING_LOG) }, async (code) => {
@@ -140,11 +140,9 @@ scenario("a slice is highlighted until an edit or a request, and can be kept alo
 
   await code.act("Source Action", "Highlight what feeds this line");
   await code.waitForMark("= mov", code.group(0));
-  await code.page.keyboard.type(" ");
-  await code.waitForNoMarks();
-  await code.status("Slice of line").waitFor({ state: "hidden" });
-
   await code.act("Refactor...", "Keep only what feeds this line");
   await code.line("imul").waitFor({ state: "detached" });
   await code.line("= ishl").waitFor();
+  await code.waitForNoMarks();
+  await code.status("Slice of line").waitFor({ state: "hidden" });
 });

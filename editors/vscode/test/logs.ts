@@ -149,7 +149,9 @@ scenario(
     await code.message("unopened.log: nir_my_new_pass (shader 4) changed behaviour; 1 skipped.").waitFor();
     await code.row("Skipped 1").first().waitFor();
     assert.equal(await code.row("nir_copy_prop: shader 2, skipped: shader 1 has errors").count(), 2);
-    const [, line] = /line (\d+) of shader 4/.exec(await code.passes().innerText()) ?? [];
+    const [, line] =
+      /line (\d+) of shader 4/.exec(String(await code.row("changed behaviour").first().getAttribute("aria-label"))) ??
+      [];
     await code.tab("nir_my_new_pass (shader 4) of unopened.log.nir").waitFor();
     const shader = EXAMPLE_LOG.slice(EXAMPLE_LOG.indexOf("shader:", EXAMPLE_LOG.indexOf("nir_my_new_pass")));
     assert.equal(Number(line), placeOf("@store_ssbo", shader)[0]);

@@ -11,6 +11,7 @@ vim.api.nvim_set_hl(0, 'NirWrongValue', { link = 'DiagnosticVirtualTextError', d
 
 ---@class nir.Found
 ---@field copy nir.Copy
+---@field message string
 ---@field line integer
 ---@field origin { message: string, hunk: string }?
 ---@field counterexample table?
@@ -41,6 +42,7 @@ function M.go_to(uri, found)
     if not origin then
       return
     end
+    -- The line itself has the instruction that the message starts with.
     local remark = origin.message:gsub('^`.-` ', ''):gsub('`', '')
     if highlight.set('fault', uri, shader.version, { line }, { virt_text = { { ' ' .. remark, 'NirWrongValue' } } }) then
       explain(origin)
@@ -55,6 +57,12 @@ function M.values(at, counterexample)
   job.run('Running a pair of ' .. source.name(at.uri), 'nir.logValues', at, { counterexample = counterexample }, function(values)
     local titles = { ('Thread %d before   q close'):format(values.thread), 'After ' .. values.name }
     require('nir.diff').open(values, source.at_copy(at.uri, values.copy), titles)
+    local mark = { virt_text = { { ' ← wrong', 'NirWrongValue' } } }
+    vim.api.nvim_buf_set_extmark(0, vim.api.nvim_create_namespace('nir.fault'), values.afterLine, 0, mark)
+    -- The values are at the ends of long lines.
+    for _, window in ipairs(vim.api.nvim_tabpage_list_wins(0)) do
+      vim.wo[window][0].wrap, vim.wo[window][0].breakindent = true, true
+    end
     view.tell_briefly(values.summary)
   end)
 end

@@ -84,12 +84,16 @@ local function outcome(uri, search)
   local function row(text, highlight, open)
     return { text = text, highlight = highlight, copy = found.copy, open = open, go_to = go_to }
   end
-  local rows = { row(search.summary, MARKS.found) }
-  if found.counterexample then
-    table.insert(rows, row("> Show both shaders' values", 'Special', values))
-    table.insert(rows, row('> Reduce this pair', 'Special', fault.reduce))
+  if not found.counterexample then
+    return { row(search.summary, MARKS.found) }
   end
-  return rows
+  -- The inputs come last, since they can fill the window.
+  return {
+    row(search.headline .. (found.origin and (' %s.'):format(found.origin.message) or ''), MARKS.found),
+    row("> Show both shaders' values", 'Special', values),
+    row('> Reduce this pair', 'Special', fault.reduce),
+    row('So ' .. found.message .. '.'),
+  }
 end
 
 --- What a search found, skipped and assumed, and its marks by shader.

@@ -35,21 +35,24 @@ local function loop_near(trace, line)
   return trace.loops[near], near
 end
 
+--- Turns inlay hints on. They go off first, because Neovim draws new ones only for new text.
+---@param uri string
+local function draw_hints(uri)
+  local filter = { bufnr = source.buffer(uri) }
+  if filter.bufnr then
+    vim.b[filter.bufnr].nir_lent_hints = vim.b[filter.bufnr].nir_lent_hints or not vim.lsp.inlay_hint.is_enabled(filter)
+    vim.lsp.inlay_hint.enable(false, filter)
+    vim.lsp.inlay_hint.enable(true, filter)
+  end
+end
+
 --- Starts the trace or changes it, and says what it shows.
 ---@param at nir.At
 ---@param change nir.TraceChange?
----@param on_shown fun(trace: nir.Trace)?
-function M.show(at, change, on_shown)
+function M.show(at, change)
   ---@param trace nir.Trace
   server.execute('nir.trace', at, change, function(trace)
-    local buffer = source.buffer(at.uri)
-    if buffer and not vim.lsp.inlay_hint.is_enabled({ bufnr = buffer }) then
-      vim.b[buffer].nir_lent_hints = true
-      vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
-    end
-    if on_shown then
-      return on_shown(trace)
-    end
+    draw_hints(at.uri)
     local loop = trace.loops[change and change.loop] or loop_near(trace, at.line)
     local when = loop and (' Line %d: iteration %d of %d.'):format(loop.line + 1, loop.iteration, loop.iterations)
     view.tell(trace.summary .. (when or ''))
@@ -62,6 +65,7 @@ function M.stop(at)
   server.execute('nir.stopTrace', at, nil, function(result)
     view.tell(result.stopped > 0 and 'Stopped tracing' or 'Nothing is traced here')
     server.execute('nir.traces', { uri = at.uri }, nil, function(left)
+      draw_hints(at.uri)
       local buffer = source.buffer(at.uri)
       if buffer and #left.traces == 0 and vim.b[buffer].nir_lent_hints then
         vim.b[buffer].nir_lent_hints = nil
@@ -71,46 +75,50 @@ function M.stop(at)
   end)
 end
 
---- Reads a number, or `+` or `-` for the next or the previous. With nothing typed, it asks.
----@param what string
----@param typed string?
+--- A number, or `+` or `-` for the next or the previous, if it is within the range.
+---@param text string
 ---@param range { now: integer, least: integer, most: integer }
----@param on_number fun(number: integer)
-local function read_number(what, typed, range, on_number)
-  local bounds = ('%s, from %d to %d'):format(what, range.least, range.most)
-  local function take(text)
-    local number = ({ ['+'] = range.now + 1, ['-'] = range.now - 1 })[text] or tonumber(text:match('^%d+$') or '')
-    if not number or number < range.least or number > range.most then
-      return view.tell('Choose the ' .. bounds, vim.log.levels.ERROR)
-    end
-    on_number(number)
-  end
-  if typed then
-    return take(typed)
-  end
-  vim.ui.input({ prompt = ('Which %s? '):format(bounds), default = tostring(range.now) }, function(text)
-    return text and take(vim.trim(text))
-  end)
+---@return integer?
+local function read_number(text, range)
+  local number = ({ ['+'] = range.now + 1, ['-'] = range.now - 1 })[text] or tonumber(text:match('^%d+$') or '')
+  return number and range.least <= number and number <= range.most and number or nil
 end
 
+--- With nothing typed, it asks.
 ---@param at nir.At
 ---@param what 'thread'|'iteration'
----@param typed string?
+---@param typed string
 local function choose(at, what, typed)
-  M.show(at, nil, function(trace)
-    local seen = { uri = at.uri, line = at.line, shader = trace.shader, fingerprint = trace.fingerprint }
+  ---@param trace nir.Trace
+  server.execute('nir.trace', at, nil, function(trace)
     local loop, place = loop_near(trace, at.line)
-    if what == 'thread' then
-      read_number(what, typed, { now = trace.thread, least = 0, most = trace.threads - 1 }, function(thread)
-        M.show(seen, { thread = thread })
-      end)
-    elseif loop then
-      read_number(what, typed, { now = loop.iteration, least = 1, most = loop.iterations }, function(iteration)
-        M.show(seen, { iteration = iteration, loop = place })
-      end)
-    else
-      view.tell(('Thread %d runs no loop'):format(trace.thread), vim.log.levels.ERROR)
+    local range = what == 'thread' and { now = trace.thread, least = 0, most = trace.threads - 1 }
+      or loop and { now = loop.iteration, least = 1, most = loop.iterations }
+    local function show(number)
+      local seen = { uri = at.uri, line = at.line, shader = trace.shader, fingerprint = trace.fingerprint }
+      M.show(seen, { [what] = number, loop = place })
     end
+    if range and read_number(typed, range) then
+      return show(read_number(typed, range))
+    end
+    draw_hints(at.uri)
+    if not range then
+      return view.tell(('Thread %d runs no loop'):format(trace.thread), vim.log.levels.ERROR)
+    end
+    local bounds = ('%s, from %d to %d'):format(what, range.least, range.most)
+    local function take(text)
+      local number = read_number(vim.trim(text), range)
+      if not number then
+        return view.tell('Choose the ' .. bounds, vim.log.levels.ERROR)
+      end
+      show(number)
+    end
+    if typed ~= '' then
+      return take(typed)
+    end
+    vim.ui.input({ prompt = ('Which %s? '):format(bounds), default = tostring(range.now) }, function(text)
+      return text and take(text)
+    end)
   end)
 end
 
@@ -127,7 +135,7 @@ function M.run(words)
   elseif what == 'stop' then
     M.stop({ uri = at.uri })
   elseif what == 'thread' or what == 'iteration' then
-    choose(at, what, typed ~= '' and typed or nil)
+    choose(at, what, typed)
   else
     view.tell('Use :NirTrace, alone or with thread, iteration or stop', vim.log.levels.ERROR)
   end
