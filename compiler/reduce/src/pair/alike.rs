@@ -4,19 +4,19 @@
 //! - a pass that keeps the meaning runs on both
 //!
 //! A candidate must still differ in the witness's run, at the same place. It must have the first wrong value, if that
-//! is known, and may differ nowhere that the original pair didn't.
+//! is known, and may differ nowhere that the original pair didn't. No constant may take an input from just one shader.
 
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
 use nir_eval::equiv::{self, Sighting, Verdict, Write};
-use nir_ir::{Shader, Source};
+use nir_ir::{Func, Instr, Shader, Source};
 use nir_passes::Pass;
 use rustc_hash::FxHashSet;
 
 use super::constants::Constants;
 use super::stores::Stores;
-use super::{Witness, comparing, differ, shaders};
+use super::{Witness, agreement, comparing, differ, shaders};
 use crate::cost::Cost;
 use crate::edit::{Edit, apply_pass, declarations, vectors};
 use crate::search::{Chunk, Search, Subject};
@@ -25,11 +25,12 @@ use crate::{Error, Options, Progress, text};
 enum Step {
     RemoveStores,
     MakeConstant,
+    Fold,
     /// Keeps the meaning, and is made whole.
     Simplify(Edit),
 }
 
-const STEPS: [Step; 12] = [
+const STEPS: [Step; 13] = [
     Step::RemoveStores,
     Step::MakeConstant,
     Step::Simplify(Edit::Shader(|shader, _| remove_dead_code(shader))),
@@ -39,6 +40,7 @@ const STEPS: [Step; 12] = [
     Step::Simplify(Edit::Pass(&Pass::LOWER_REG_INTRINSICS_TO_SSA)),
     Step::Simplify(Edit::Pass(&Pass::REMOVE_DEAD_VARIABLES)),
     Step::Simplify(Edit::Pass(&Pass::COPY_PROP)),
+    Step::Fold,
     Step::Simplify(Edit::Pass(&Pass::OPT_CSE)),
     Step::Simplify(Edit::Body(vectors::keep_read_components)),
     Step::Simplify(Edit::Shader(declarations::remove_unused_variables)),
@@ -54,14 +56,15 @@ pub(super) fn shrink(
     let allowed = mismatches(&writes.map_err(|doubt| Error::Undecided(doubt.reason))?);
     let sightings = witness.origin.as_ref().map(|origin| [origin.counterpart, Some(origin.wrong)]);
     let pinned = [0, 1].map(|side| sightings.and_then(|both| Pinned::new(sources[side].shader(), both[side]?)));
+    let brief = &Brief { witness, pinned, options };
     let test = |draft: &Draft<'_>, is_needless: &(dyn Fn() -> bool + Sync)| {
         let (options, pair) = (Options { is_cancelled: is_needless, ..options }, shaders(&draft.sources));
-        pinned.iter().zip(pair).all(|(pinned, shader)| pinned.as_ref().is_none_or(|it| it.is_in(shader)))
+        brief.pinned.iter().zip(pair).all(|(pinned, shader)| pinned.as_ref().is_none_or(|it| it.find(shader).is_some()))
             && draft.writes().is_some_and(|writes| mismatches(writes).is_subset(&allowed))
             && matches!(witness.retry(pair, options), Verdict::Different(it) if it.place == witness.example.place)
             && differ(pair, options)
     };
-    let mut search = Search::new(Draft::new(sources, witness, options), progress.tests, &test, options);
+    let mut search = Search::new(Draft::new(sources, brief), progress.tests, &test, options);
     search.run(&STEPS);
     let progress = search.progress();
     Ok((search.best.sources, progress))
@@ -75,6 +78,7 @@ fn mismatches(writes: &[Write]) -> FxHashSet<(u64, [bool; 2])> {
 
 /// A value that must stay, by the number that it keeps through every edit.
 struct Pinned {
+    function: String,
     number: u32,
     opcode: String,
 }
@@ -84,34 +88,51 @@ impl Pinned {
     fn new(shader: &Shader, Sighting { func, instr, .. }: Sighting) -> Option<Self> {
         let body = shader.functions[func].body.as_ref()?;
         let value = if body.op(instr).ends_block() { body.sources(instr).next()? } else { instr };
-        Some(Self { number: body[value].number?, opcode: body.op(value).name().into() })
+        let function = shader.functions[func].name.to_string();
+        Some(Self { function, number: body[value].number?, opcode: body.op(value).name().into() })
     }
 
-    fn is_in(&self, shader: &Shader) -> bool {
-        shader.bodies().any(|(_, body)| {
-            body.instrs().any(|it| body[it].number == Some(self.number) && body.op(it).name() == self.opcode)
-        })
+    fn find(&self, shader: &Shader) -> Option<(Func, Instr)> {
+        let (func, body) = shader.bodies().find(|&(func, _)| shader.functions[func].name == self.function)?;
+        let is_it = |&it: &Instr| body[it].number == Some(self.number) && body.op(it).name() == self.opcode;
+        Some((func, body.instrs().find(is_it)?))
     }
+}
+
+/// What all drafts share.
+struct Brief<'a> {
+    witness: &'a Witness,
+    /// The counterpart and the first wrong value.
+    pinned: [Option<Pinned>; 2],
+    options: Options<'a>,
 }
 
 struct Draft<'a> {
     sources: [Source; 2],
     cost: Cost,
-    witness: &'a Witness,
-    options: Options<'a>,
+    brief: &'a Brief<'a>,
     writes: OnceLock<Option<Vec<Write>>>,
     constants: OnceLock<Constants>,
 }
 
 impl<'a> Draft<'a> {
-    fn new(sources: [Source; 2], witness: &'a Witness, options: Options<'a>) -> Self {
+    fn new(sources: [Source; 2], brief: &'a Brief<'a>) -> Self {
         let (writes, constants) = Default::default();
-        Self { cost: cost_of(shaders(&sources)), sources, witness, options, writes, constants }
+        Self { cost: cost_of(shaders(&sources)), sources, brief, writes, constants }
     }
 
     fn writes(&self) -> Option<&[Write]> {
-        let run = || equiv::writes(shaders(&self.sources), &self.witness.replay, comparing(self.options)).ok();
-        self.writes.get_or_init(run).as_deref()
+        let run = || equiv::writes(shaders(&self.sources), &self.brief.witness.replay, comparing(self.brief.options));
+        self.writes.get_or_init(|| run().ok()).as_deref()
+    }
+
+    fn constants(&self) -> &Constants {
+        self.constants.get_or_init(|| {
+            let (Brief { witness, pinned, options }, pair) = (self.brief, shaders(&self.sources));
+            let suspects = [0, 1].map(|side| pinned[side].as_ref()?.find(pair[side]));
+            let sides = agreement::compare(pair, witness, witness.example.thread, suspects, *options);
+            sides.as_ref().map(Constants::new).unwrap_or_default()
+        })
     }
 }
 
@@ -137,10 +158,9 @@ impl Subject for Draft<'_> {
         let mut after = before.map(Shader::clone);
         match step {
             Step::RemoveStores => Stores::new(before, self.writes()?).remove(&mut after, chunk)?,
-            Step::MakeConstant => self
-                .constants
-                .get_or_init(|| Constants::new(before, self.witness, self.options))
-                .set(&mut after, chunk)?,
+            Step::MakeConstant => self.constants().set_common(&mut after, chunk)?,
+            // Unless the first wrong value is known, it might be folded away.
+            Step::Fold => self.brief.pinned[1].as_ref().and_then(|_| self.constants().fold(&mut after, chunk))?,
             Step::Simplify(edit) if chunk.pick_whole() => {
                 after.iter_mut().for_each(|it| edit.apply(it, &mut Chunk::all()))
             }
@@ -154,7 +174,9 @@ impl Subject for Draft<'_> {
         }
         let [first, second] = after;
         let sources = [text::reprint(&self.sources[0], first)?, text::reprint(&self.sources[1], second)?];
-        Some(Self::new(sources, self.witness, self.options)).filter(|draft| draft.cost < self.cost)
+        let draft = Self::new(sources, self.brief);
+        let is_alike = || draft.constants().lone_inputs.is_subset(&self.constants().lone_inputs);
+        (draft.cost < self.cost && (!matches!(step, Step::MakeConstant) || is_alike())).then_some(draft)
     }
 }
 

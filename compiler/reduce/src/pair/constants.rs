@@ -1,105 +1,116 @@
 //! Turns values that both shaders have into the constants that they were in the thread that differs.
 //!
-//! That thread then computes what it did. For the two shaders to stay alike on other inputs, all that have one of those
-//! values become constants together, and with the arithmetic behind them, which one shader may have regrouped.
+//! That thread then computes what it did. For the two shaders to stay alike on other inputs, all values of a class become
+//! constants together, and with the arithmetic behind them, which one shader may have regrouped.
 
 use std::collections::BTreeMap;
 
 use nir_ir::{Constant, Func, Op, Shader, Value};
 use rustc_hash::FxHashSet;
 
-use super::Witness;
-use super::agreement::{History, Scalar, histories};
-use crate::Options;
-use crate::edit::values::{is_handle, set_constant};
+use super::agreement::{Class, Side};
+use crate::edit::values::set_constant;
 use crate::search::Chunk;
 
 #[derive(Default)]
-pub(super) struct Constants([BTreeMap<(Func, Value), Fixed>; 2]);
+pub(super) struct Constants {
+    values: [BTreeMap<(Func, Value), Seen>; 2],
+    /// The loads of which the other shader has nothing, each by its shader and its number.
+    pub(super) lone_inputs: FxHashSet<(usize, Option<u32>)>,
+}
 
-/// A value that the thread computes in only one way.
-struct Fixed {
+/// What one value was each time.
+struct Seen {
     components: Constant,
-    /// Those of its components that the other shader has too.
-    agreed: Vec<Scalar>,
-    /// Whether that is all that are read, each time.
+    /// Of the components that are read.
+    classes: Vec<Class>,
+    /// It never changed, and the other shader has all that is read of it.
     is_common: bool,
+    is_suspect: bool,
 }
 
 impl Constants {
-    pub(super) fn new(shaders: [&Shader; 2], witness: &Witness, options: Options<'_>) -> Self {
-        let both = histories(shaders, witness, witness.example.thread, options);
-        let whole = both.filter(|both| both.iter().all(|history| !history.is_partial));
-        whole.map_or_else(Self::default, |both| Self(both.each_ref().map(fixed_values)))
+    pub(super) fn new(sides: &[Side<'_>; 2]) -> Self {
+        let mut constants = Self::default();
+        for (index, side) in sides.iter().enumerate().filter(|_| sides.iter().all(|it| !it.history.is_partial)) {
+            side.history.moments().for_each(|moment| constants.note(index, side, moment));
+        }
+        constants
     }
 
-    /// The targets are the scalars. `None` if the chunk has none.
-    pub(super) fn set(&self, shaders: &mut [Shader; 2], chunk: &mut Chunk) -> Option<()> {
-        let mut seen = FxHashSet::default();
-        let common = self.0.iter().flat_map(BTreeMap::values).filter(|fixed| fixed.is_common);
-        let targets = common.flat_map(|fixed| fixed.agreed.iter().copied()).filter(|&scalar| seen.insert(scalar));
-        let mut scalars: FxHashSet<Scalar> = chunk.pick(targets).into_iter().collect();
-        if scalars.is_empty() {
-            return None;
+    fn note(&mut self, index: usize, side: &Side<'_>, moment: usize) {
+        let (history, facts, op) = (&side.history, side.facts(moment), side.history.op(moment));
+        if !history.is_number(moment) || matches!(op, Op::Const(_) | Op::Undef) || !op.can_eliminate() {
+            return;
         }
+        let (body, step) = (history.body(moment), &history.steps[moment]);
+        let read = body.uses(step.instr).flat_map(|src| body.read_by(src).swizzle.iter());
+        let read: Vec<_> = read.filter_map(|component| facts.get(usize::from(component))).collect();
+        let is_load = !matches!(op, Op::Alu(..) | Op::Phi) && history.copied((moment, 0)).is_none();
+        if is_load && !facts.iter().any(|fact| fact.is_common) {
+            self.lone_inputs.insert((index, history.number(moment)));
+        }
+        let components: Constant = facts.iter().map(|fact| fact.scalar.value).collect();
+        let first = || Seen { components: components.clone(), classes: Vec::new(), is_common: true, is_suspect: false };
+        let seen = self.values[index].entry((step.func, step.instr)).or_insert_with(first);
+        seen.is_common &= seen.components == components && read.iter().all(|fact| fact.is_common);
+        seen.is_suspect |= read.iter().any(|fact| fact.is_suspect);
+        if seen.is_common {
+            seen.classes.extend(read.iter().map(|fact| fact.class));
+        }
+    }
+
+    /// The targets are the classes. `None` if the chunk has none.
+    pub(super) fn set_common(&self, shaders: &mut [Shader; 2], chunk: &mut Chunk) -> Option<()> {
+        let mut offered = FxHashSet::default();
+        let common = self.values.iter().flat_map(BTreeMap::values).filter(|seen| seen.is_common);
+        let targets = common.flat_map(|seen| seen.classes.iter().copied()).filter(|&class| offered.insert(class));
+        let mut classes = Some(FxHashSet::from_iter(chunk.pick(targets))).filter(|picked| !picked.is_empty())?;
         let mut chosen: [FxHashSet<(Func, Value)>; 2] = Default::default();
-        while [0, 1].map(|side| self.choose(side, &shaders[side], &mut scalars, &mut chosen[side])).contains(&true) {}
-        for (side, shader) in shaders.iter_mut().enumerate() {
-            for (&(func, value), fixed) in
-                self.0[side].iter().filter(|(it, fixed)| fixed.is_common && chosen[side].contains(it))
-            {
-                set_constant(shader.functions[func].body.as_mut()?, value, fixed.components.clone());
-            }
+        while [0, 1].map(|side| self.choose(side, &shaders[side], &mut classes, &mut chosen[side])).contains(&true) {}
+        for (side, chosen) in chosen.iter().enumerate() {
+            let values = self.values[side].iter().filter(|(value, seen)| seen.is_common && chosen.contains(value));
+            values.for_each(|(&value, seen)| seen.replace(&mut shaders[side], value));
         }
         Some(())
     }
 
-    /// Adds the values of one shader that have one of `scalars`, and what they are computed from. Returns whether any was new.
-    fn choose(
-        &self,
-        side: usize,
-        shader: &Shader,
-        scalars: &mut FxHashSet<Scalar>,
-        chosen: &mut FxHashSet<(Func, Value)>,
-    ) -> bool {
-        let has_one = |fixed: &Fixed| fixed.is_common && fixed.agreed.iter().any(|scalar| scalars.contains(scalar));
-        let mut unvisited: Vec<_> =
-            self.0[side].iter().filter(|(_, fixed)| has_one(fixed)).map(|(&it, _)| it).collect();
+    /// Adds the values of one shader that are in `classes`, and what they are computed from. Says whether any was new.
+    fn choose(&self, side: usize, shader: &Shader, classes: &mut FxHashSet<Class>, chosen: &mut FxHashSet<(Func, Value)>) -> bool {
+        let is_picked = |seen: &Seen| seen.is_common && seen.classes.iter().any(|class| classes.contains(class));
+        let mut unvisited: Vec<_> = self.values[side].iter().filter(|(_, seen)| is_picked(seen)).map(|(&it, _)| it).collect();
         let before = chosen.len();
         while let Some((func, value)) = unvisited.pop() {
-            let Some(body) = shader.functions[func].body.as_ref().filter(|_| chosen.insert((func, value))) else {
-                continue;
-            };
-            scalars.extend(
-                self.0[side].get(&(func, value)).filter(|it| it.is_common).into_iter().flat_map(|it| &it.agreed),
-            );
+            let Some(body) = shader.functions[func].body.as_ref().filter(|_| chosen.insert((func, value))) else { continue };
+            if let Some(seen) = self.values[side].get(&(func, value)).filter(|seen| seen.is_common) {
+                classes.extend(&seen.classes);
+            }
             if matches!(body.op(value), Op::Alu(..) | Op::Phi) {
                 unvisited.extend(body.sources(value).map(|source| (func, source)));
             }
         }
         chosen.len() > before
     }
+
+    /// Computes the arithmetic that has only constant sources and is no suspect. That keeps each shader's meaning.
+    pub(super) fn fold(&self, shaders: &mut [Shader; 2], chunk: &mut Chunk) -> Option<()> {
+        chunk.pick_whole().then_some(())?;
+        for (values, shader) in self.values.iter().zip(shaders) {
+            for (&(func, value), seen) in values.iter().filter(|(_, seen)| !seen.is_suspect) {
+                let body = shader.functions[func].body.as_ref()?;
+                if body.op(value).alu().is_some() && body.sources(value).all(|source| body.constant(source).is_some()) {
+                    seen.replace(shader, (func, value));
+                }
+            }
+        }
+        Some(())
+    }
 }
 
-fn fixed_values(history: &History<'_>) -> BTreeMap<(Func, Value), Fixed> {
-    let mut fixed = BTreeMap::<_, Fixed>::new();
-    for (moment, step) in history.steps.iter().enumerate() {
-        let (body, value) = (history.body(moment), step.instr);
-        if step.value != value
-            || body.constant(value).is_some()
-            || is_handle(body, value)
-            || !body.op(value).can_eliminate()
-        {
-            continue;
+impl Seen {
+    fn replace(&self, shader: &mut Shader, (func, value): (Func, Value)) {
+        if let Some(body) = &mut shader.functions[func].body {
+            set_constant(body, value, self.components.clone());
         }
-        let scalar = |component| history.agreed(moment, component).unwrap_or(history.scalar(moment, component));
-        let components: Constant = history.components(moment).map(|component| scalar(component).value).collect();
-        let mut read = body.uses(value).flat_map(|src| body.read_by(src).swizzle.iter());
-        let is_common = read.all(|component| history.agreed(moment, component).is_some());
-        let agreed = history.components(moment).filter_map(|component| history.agreed(moment, component)).collect();
-        let entry =
-            fixed.entry((step.func, value)).or_insert(Fixed { components: components.clone(), agreed, is_common });
-        entry.is_common &= is_common && entry.components == components;
     }
-    fixed
 }

@@ -7,17 +7,18 @@
 //! ```
 //!
 //! Two values that are no counterparts would differ too, so there must be evidence that these are: they are made from
-//! the same values, or the difference goes when both are replaced by one constant.
+//! the same values, or changing one step makes them equal, or the difference goes when both are replaced by one constant.
 
-use nir_eval::equiv::{Sighting, Verdict};
+use nir_eval::equiv::{self, Sighting, Verdict};
 use nir_ir::attribute::{IoSemantics, Location, WriteMask};
 use nir_ir::ops::{AluOp, Intrinsic};
 use nir_ir::{Builder, Cursor, Index, Instr, Operand, Shader, Source, Stage, Value};
 use nir_passes::Pass;
 
-use super::agreement::{History, Scalar, histories};
+use super::agreement::{self, Side};
+use super::scalar::Scalar;
 use super::expression::{Emitter, Expression, Givens};
-use super::{Witness, differ, instruction_count, shaders};
+use super::{Witness, comparing, differ, instruction_count, shaders};
 use crate::edit::apply_pass;
 use crate::{Options, Progress, slice, text};
 
@@ -37,32 +38,33 @@ pub(super) fn extract(
 ) -> Option<[Source; 2]> {
     let origin = witness.origin.as_ref().filter(|_| !shaders(sources).iter().any(|it| it.is_fragment()))?;
     let sightings = [origin.counterpart?, origin.compared?];
-    let both = histories(shaders(sources), witness, origin.thread, options)?;
-    let moments = [both[0].moment_of(sightings[0])?, both[1].moment_of(sightings[1])?];
-    let scalars = [0, 1].map(|side| both[side].scalar(moments[side], sightings[side].component));
-    let expression = |side: usize| Expression::new(&both[side], moments[side], sightings[side].component);
-    let expressions = [expression(0)?, expression(1)?];
-    let [ours, theirs] = [0, 1].map(|side| expressions[side].givens(&both[side]));
-    let have_same_givens = ours == theirs && !ours.is_empty();
-    if scalars[0].bits != scalars[1].bits
-        || !(have_same_givens || heals(sources, witness, sightings, scalars[0], options))
-    {
+    let suspects = [sightings[0], origin.wrong].map(|it| Some((it.func, it.instr)));
+    let sides = agreement::compare(shaders(sources), witness, origin.thread, suspects, options)?;
+    let reads = [sides[0].history.find(sightings[0])?, sides[1].history.find(sightings[1])?];
+    let scalars = [0, 1].map(|side| sides[side].history.scalar(reads[side]));
+    let expressions = [Expression::new(&sides[0], reads[0])?, Expression::new(&sides[1], reads[1])?];
+    let [ours, theirs] = [0, 1].map(|side| expressions[side].givens(&sides[side]));
+    let has_evidence = || {
+        ours == theirs && !ours.is_empty()
+            || sides[0].fact(reads[0]).zip(sides[1].fact(reads[1])).is_some_and(|(it, other)| it.has_operands_of(other))
+            || origin.wrong != sightings[1]
+            || heals(sources, witness, sightings, scalars[0], options)
+    };
+    if scalars[0].bits != scalars[1].bits || !has_evidence() {
         return None;
     }
 
     // A longer expression may rest on what is known of a value, such as its range, which an input would not keep to.
-    let takes_any_input = ours == theirs
-        && ours.iter().all(|given| given.bits > 1)
-        && [0, 1].iter().all(|&side| expressions[side].is_one_step(&both[side]));
+    let takes_any_input = ours == theirs && [0, 1].iter().all(|&side| expressions[side].is_one_step(&sides[side]));
     let as_constants = if ours == theirs { Givens::Inputs(&[]) } else { Givens::Vectors };
     let forms = takes_any_input.then_some(Givens::Inputs(&ours)).into_iter().chain([as_constants]);
     let attempts = forms.flat_map(|givens| sinks(sources[0].shader()).map(move |sink| (givens, sink)));
     for (givens, sink) in attempts {
-        let rebuilt = |side: usize| rebuild(&sources[side], &both[side], &expressions[side], givens, sink);
+        let rebuilt = |side: usize| rebuild(&sources[side], &sides[side], &expressions[side], givens, sink);
         let Some(pair) = rebuilt(0).zip(rebuilt(1)).map(<[Source; 2]>::from) else { continue };
         progress.tests += 1;
         let is_smaller = instruction_count(&pair) < instruction_count(sources);
-        let reads_outside = |side: usize| expressions[side].reads_outside(&both[side]);
+        let reads_outside = |side: usize| expressions[side].reads_outside(&sides[side]);
         let is_faithful =
             || !(reads_outside(0) || reads_outside(1)) || stores(&pair, witness, origin.thread, scalars, options);
         if is_smaller && is_faithful() && differ(shaders(&pair), options) {
@@ -97,8 +99,8 @@ fn heals(
 
 /// Whether the extracted values are what they were. A load may have read what the rest of the shader had stored.
 fn stores(pair: &[Source; 2], witness: &Witness, thread: u64, scalars: [Scalar; 2], options: Options<'_>) -> bool {
-    histories(shaders(pair), witness, thread, options).is_some_and(|both| {
-        let stored = |side: usize| both[side].steps.last()?.components.first().copied();
+    equiv::trace_both(shaders(pair), &witness.replay, thread, comparing(options)).is_ok_and(|traces| {
+        let stored = |side: usize| traces[side].steps.last()?.components.first().copied();
         [0, 1].into_iter().all(|side| stored(side).is_some_and(|value| scalars[side].is_near(value)))
     })
 }
@@ -115,7 +117,7 @@ fn sinks(shader: &Shader) -> impl Iterator<Item = Sink> + use<> {
 /// The shader of `source` with only that expression, and a store of it.
 fn rebuild(
     source: &Source,
-    history: &History<'_>,
+    side: &Side<'_>,
     expression: &Expression,
     givens: Givens<'_>,
     sink: Sink,
@@ -124,7 +126,7 @@ fn rebuild(
     let entry = shader.entry_point()?;
     let body = shader.functions[entry].body.as_mut()?;
     let builder = Builder::at(Cursor::Start(body.entry()), body);
-    let mut emitter = Emitter { history, givens, builder, numbers: Default::default() };
+    let mut emitter = Emitter { side, givens, builder, numbers: Default::default() };
     let result = emitter.emit(expression);
     let store = store(&mut emitter.builder, result, sink);
     let (mut shader, _) = slice::keep_only(&shader, vec![(entry, store)]);

@@ -5,13 +5,15 @@
 //! - `extract` leaves just the first wrong value and its counterpart, if it can confirm that they are the reason
 //! - otherwise `alike` searches among edits that do the same to both
 //!
-//! `agreement` tells both which values the shaders have in common.
+//! `agreement` tells both which values the shaders have in common, from the `history` of one thread in each.
 
 mod agreement;
 mod alike;
 mod constants;
 mod expression;
 mod extract;
+mod history;
+mod scalar;
 mod stores;
 
 use nir_eval::equiv::{self, Counterexample, Origin, Replay, Verdict};
