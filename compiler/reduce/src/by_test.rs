@@ -11,7 +11,7 @@ use crate::search::{Chunk, Search, Subject};
 use crate::{Error, Options, Progress, text};
 
 /// From coarse to fine.
-const STEPS: [Edit; 26] = [
+const STEPS: [Edit; 27] = [
     Edit::Shader(declarations::remove_functions),
     Edit::Body(values::remove_dead),
     Edit::Body(values::remove_effects),
@@ -23,6 +23,7 @@ const STEPS: [Edit; 26] = [
     Edit::Body(values::remove_or_zero),
     Edit::Body(values::replace_by_latest_source),
     Edit::Shader(declarations::remove_unused_variables),
+    Edit::Body(values::merge_constants),
     Edit::Body(control::unloop),
     Edit::Body(control::remove_jumps),
     Edit::Shader(declarations::inline_functions),

@@ -4,6 +4,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use nir_ir::analysis::{Cfg, Dominance};
 use nir_ir::ops::{Intrinsic, Kind};
 use nir_ir::{Body, Builder, Constant, Cursor, Index, Instr, Op, Shape, Value, float};
+use rustc_hash::FxHashMap;
 
 use crate::cost::is_input;
 use crate::search::Chunk;
@@ -48,6 +49,21 @@ pub(crate) fn zero_constants(body: &mut Body, chunk: &mut Chunk) {
     let is_nonzero = |&value: &Value| body.constant(value).is_some_and(|lanes| lanes.iter().any(|&lane| lane != 0));
     for constant in chunk.pick(body.instrs().filter(is_nonzero)) {
         set_splat(body, constant, 0);
+    }
+}
+
+/// Replaces constants by the first that is equal, which moves to the top of the function.
+pub(crate) fn merge_constants(body: &mut Body, chunk: &mut Chunk) {
+    let mut firsts = FxHashMap::default();
+    let repeats = body.instrs().filter_map(|value| {
+        let first = *firsts.entry((body.constant(value)?, body.shape(value))).or_insert(value);
+        (first != value).then_some((value, first))
+    });
+    for (value, first) in chunk.pick(repeats) {
+        if body.block_of(first) != Some(body.entry()) {
+            body.place(first, Cursor::Start(body.entry()));
+        }
+        replace(body, value, first);
     }
 }
 

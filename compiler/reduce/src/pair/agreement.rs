@@ -57,13 +57,14 @@ pub(super) fn compare<'a>(
     let [ours, theirs] = equiv::trace_both(shaders, &witness.replay, thread, comparing(options)).ok()?;
     let histories = [History::new(shaders[0], ours), History::new(shaders[1], theirs)];
     let scalars = reads(&histories[0]).map(|read| histories[0].scalar(read)).collect();
-    let [ours, theirs] = histories.each_ref().map(|it| it.moments().map(|moment| it.op(moment).name()).collect::<FxHashSet<_>>());
+    let [ours, theirs] =
+        histories.each_ref().map(|it| it.moments().map(|moment| it.op(moment).name()).collect::<FxHashSet<_>>());
     let opcodes = &ours & &theirs;
     let mut sides = histories.map(|history| Side::classify(history, &scalars, &opcodes));
 
     let inventories = sides.each_ref().map(Inventory::of);
     for (index, side) in sides.iter_mut().enumerate() {
-        side.find_suspects([&inventories[index], &inventories[1 - index]], suspects[index], suspects[1].is_some());
+        side.find_suspects(&inventories[1 - index], suspects[index], suspects[1].is_some());
     }
     let spoiled: FxHashSet<Class> = sides.iter().flat_map(Side::suspect_classes).collect();
     for (side, other) in sides.iter_mut().zip(inventories.iter().rev()) {
@@ -71,7 +72,8 @@ pub(super) fn compare<'a>(
             // Of two small constants, one may be the other's only by chance.
             let has_twin = fact.recipe.is_none_or(|(_, recipe)| other.recipes.contains(&recipe));
             let is_alike = !fact.is_constant || fact.scalar.is_telling() || has_twin;
-            fact.is_common = other.classes.contains(&fact.class) && is_alike && !fact.is_suspect && !spoiled.contains(&fact.class);
+            fact.is_common =
+                other.classes.contains(&fact.class) && is_alike && !fact.is_suspect && !spoiled.contains(&fact.class);
         }
     }
     Some(sides)
@@ -89,20 +91,14 @@ fn fingerprint(of: impl Hash) -> u64 {
 struct Inventory {
     classes: FxHashSet<Class>,
     recipes: FxHashSet<u64>,
-    arithmetic: FxHashSet<(u64, u64)>,
+    operands: FxHashSet<u64>,
 }
 
 impl Inventory {
     fn of(side: &Side<'_>) -> Self {
         let facts = || side.facts.iter().flatten();
-        let arithmetic: FxHashSet<_> = facts().filter_map(|fact| fact.recipe).collect();
-        let recipes = arithmetic.iter().map(|&(_, recipe)| recipe).collect();
-        Self { classes: facts().map(|fact| fact.class).collect(), recipes, arithmetic }
-    }
-
-    /// The operands of what this shader computes and `other` doesn't.
-    fn unmatched_operands(&self, other: &Self) -> FxHashSet<u64> {
-        self.arithmetic.iter().filter(|(_, recipe)| !other.recipes.contains(recipe)).map(|&(operands, _)| operands).collect()
+        let (operands, recipes) = facts().filter_map(|fact| fact.recipe).unzip();
+        Self { classes: facts().map(|fact| fact.class).collect(), recipes, operands }
     }
 }
 
@@ -111,7 +107,8 @@ impl<'a> Side<'a> {
     fn classify(history: History<'a>, scalars: &BTreeSet<Scalar>, opcodes: &FxHashSet<&str>) -> Self {
         let mut side = Self { history, facts: Vec::new() };
         for moment in side.history.moments() {
-            let facts = side.history.components(moment).map(|it| side.first_look((moment, it), scalars, opcodes)).collect();
+            let facts =
+                side.history.components(moment).map(|it| side.first_look((moment, it), scalars, opcodes)).collect();
             side.facts.push(facts);
         }
         side
@@ -155,16 +152,20 @@ impl<'a> Side<'a> {
         Fact { scalar, class, is_constant, is_suspect: false, is_common: false, recipe }
     }
 
-    fn find_suspects(&mut self, [own, other]: [&Inventory; 2], named: Option<(Func, Instr)>, knows_origin: bool) {
-        let rivals = other.unmatched_operands(own);
+    fn find_suspects(&mut self, other: &Inventory, named: Option<(Func, Instr)>, knows_origin: bool) {
         // After a branch on a suspect, a phi may hold a right value from the wrong arm.
         let mut may_have_parted = false;
         for read @ (moment, component) in reads(&self.history).collect::<Vec<_>>() {
             let (history, fact) = (&self.history, self.facts[moment][usize::from(component)]);
             let is_suspect = |read| self.fact(read).is_some_and(|it| it.is_suspect);
-            let is_in_doubt = |read| is_suspect(read) || !knows_origin && self.fact(read).is_some_and(|it| !other.classes.contains(&it.class));
+            let is_in_doubt = |read| {
+                is_suspect(read)
+                    || !knows_origin && self.fact(read).is_some_and(|it| !other.classes.contains(&it.class))
+            };
             let is_named = named == Some((history.steps[moment].func, history.steps[moment].instr));
-            let has_rival = fact.recipe.is_some_and(|(operands, recipe)| rivals.contains(&operands) && !other.recipes.contains(&recipe));
+            let has_rival = fact.recipe.is_some_and(|(operands, recipe)| {
+                other.operands.contains(&operands) && !other.recipes.contains(&recipe)
+            });
             let is_suspect = match (history.copied(read), history.chosen(read)) {
                 _ if fact.recipe.is_some() && fact.scalar.is_telling() && other.classes.contains(&fact.class) => false,
                 _ if is_named => true,
@@ -180,7 +181,8 @@ impl<'a> Side<'a> {
 
     /// A suspect load may give what a sound one gives too. Then neither may become a constant without the other.
     fn suspect_classes(&self) -> impl Iterator<Item = Class> {
-        let own = reads(&self.history).filter(|&read| self.history.copied(read).or(self.history.chosen(read)).is_none());
+        let own =
+            reads(&self.history).filter(|&read| self.history.copied(read).or(self.history.chosen(read)).is_none());
         own.filter_map(|read| self.fact(read)).filter(|it| it.is_suspect && !it.is_constant).map(|it| it.class)
     }
 }

@@ -14,7 +14,7 @@ use nir_ir::{Func, Instr, Shader, Source};
 use nir_passes::Pass;
 use rustc_hash::FxHashSet;
 
-use super::constants::Constants;
+use super::constants::{Constants, Name};
 use super::stores::Stores;
 use super::{Witness, agreement, comparing, differ, shaders};
 use crate::cost::Cost;
@@ -56,7 +56,7 @@ pub(super) fn shrink(
     let allowed = mismatches(&writes.map_err(|doubt| Error::Undecided(doubt.reason))?);
     let sightings = witness.origin.as_ref().map(|origin| [origin.counterpart, Some(origin.wrong)]);
     let pinned = [0, 1].map(|side| sightings.and_then(|both| Pinned::new(sources[side].shader(), both[side]?)));
-    let brief = &Brief { witness, pinned, options };
+    let brief = &Brief { witness, pinned, suspects: OnceLock::new(), options };
     let test = |draft: &Draft<'_>, is_needless: &(dyn Fn() -> bool + Sync)| {
         let (options, pair) = (Options { is_cancelled: is_needless, ..options }, shaders(&draft.sources));
         brief.pinned.iter().zip(pair).all(|(pinned, shader)| pinned.as_ref().is_none_or(|it| it.find(shader).is_some()))
@@ -64,7 +64,9 @@ pub(super) fn shrink(
             && matches!(witness.retry(pair, options), Verdict::Different(it) if it.place == witness.example.place)
             && differ(pair, options)
     };
-    let mut search = Search::new(Draft::new(sources, brief), progress.tests, &test, options);
+    let start = Draft::new(sources, brief);
+    _ = brief.suspects.set(start.constants().suspects.clone());
+    let mut search = Search::new(start, progress.tests, &test, options);
     search.run(&STEPS);
     let progress = search.progress();
     Ok((search.best.sources, progress))
@@ -104,6 +106,8 @@ struct Brief<'a> {
     witness: &'a Witness,
     /// The counterpart and the first wrong value.
     pinned: [Option<Pinned>; 2],
+    /// Of the original pair. With fewer values around them, they would be harder to tell.
+    suspects: OnceLock<FxHashSet<Name>>,
     options: Options<'a>,
 }
 
@@ -128,7 +132,7 @@ impl<'a> Draft<'a> {
 
     fn constants(&self) -> &Constants {
         self.constants.get_or_init(|| {
-            let (Brief { witness, pinned, options }, pair) = (self.brief, shaders(&self.sources));
+            let (Brief { witness, pinned, options, .. }, pair) = (self.brief, shaders(&self.sources));
             let suspects = [0, 1].map(|side| pinned[side].as_ref()?.find(pair[side]));
             let sides = agreement::compare(pair, witness, witness.example.thread, suspects, *options);
             sides.as_ref().map(Constants::new).unwrap_or_default()
@@ -160,11 +164,13 @@ impl Subject for Draft<'_> {
             Step::RemoveStores => Stores::new(before, self.writes()?).remove(&mut after, chunk)?,
             Step::MakeConstant => self.constants().set_common(&mut after, chunk)?,
             // Unless the first wrong value is known, it might be folded away.
-            Step::Fold => self.brief.pinned[1].as_ref().and_then(|_| self.constants().fold(&mut after, chunk))?,
+            Step::Fold if self.brief.pinned[1].is_some() && chunk.pick_whole() => {
+                self.constants().fold(&mut after, self.brief.suspects.get()?)?;
+            }
             Step::Simplify(edit) if chunk.pick_whole() => {
                 after.iter_mut().for_each(|it| edit.apply(it, &mut Chunk::all()))
             }
-            Step::Simplify(_) => return None,
+            Step::Fold | Step::Simplify(_) => return None,
         }
         if !matches!(step, Step::Simplify(_)) {
             after.iter_mut().for_each(remove_dead_code);

@@ -12,11 +12,15 @@ use super::agreement::{Class, Side};
 use crate::edit::values::set_constant;
 use crate::search::Chunk;
 
+/// Which shader a value is in, and its number, which outlasts an edit.
+pub(super) type Name = (usize, Option<u32>);
+
 #[derive(Default)]
 pub(super) struct Constants {
     values: [BTreeMap<(Func, Value), Seen>; 2],
-    /// The loads of which the other shader has nothing, each by its shader and its number.
-    pub(super) lone_inputs: FxHashSet<(usize, Option<u32>)>,
+    /// The loads of which the other shader has nothing.
+    pub(super) lone_inputs: FxHashSet<Name>,
+    pub(super) suspects: FxHashSet<Name>,
 }
 
 /// What one value was each time.
@@ -26,7 +30,6 @@ struct Seen {
     classes: Vec<Class>,
     /// It never changed, and the other shader has all that is read of it.
     is_common: bool,
-    is_suspect: bool,
 }
 
 impl Constants {
@@ -50,11 +53,13 @@ impl Constants {
         if is_load && !facts.iter().any(|fact| fact.is_common) {
             self.lone_inputs.insert((index, history.number(moment)));
         }
+        if read.iter().any(|fact| fact.is_suspect) {
+            self.suspects.insert((index, history.number(moment)));
+        }
         let components: Constant = facts.iter().map(|fact| fact.scalar.value).collect();
-        let first = || Seen { components: components.clone(), classes: Vec::new(), is_common: true, is_suspect: false };
+        let first = || Seen { components: components.clone(), classes: Vec::new(), is_common: true };
         let seen = self.values[index].entry((step.func, step.instr)).or_insert_with(first);
         seen.is_common &= seen.components == components && read.iter().all(|fact| fact.is_common);
-        seen.is_suspect |= read.iter().any(|fact| fact.is_suspect);
         if seen.is_common {
             seen.classes.extend(read.iter().map(|fact| fact.class));
         }
@@ -76,12 +81,21 @@ impl Constants {
     }
 
     /// Adds the values of one shader that are in `classes`, and what they are computed from. Says whether any was new.
-    fn choose(&self, side: usize, shader: &Shader, classes: &mut FxHashSet<Class>, chosen: &mut FxHashSet<(Func, Value)>) -> bool {
+    fn choose(
+        &self,
+        side: usize,
+        shader: &Shader,
+        classes: &mut FxHashSet<Class>,
+        chosen: &mut FxHashSet<(Func, Value)>,
+    ) -> bool {
         let is_picked = |seen: &Seen| seen.is_common && seen.classes.iter().any(|class| classes.contains(class));
-        let mut unvisited: Vec<_> = self.values[side].iter().filter(|(_, seen)| is_picked(seen)).map(|(&it, _)| it).collect();
+        let mut unvisited: Vec<_> =
+            self.values[side].iter().filter(|(_, seen)| is_picked(seen)).map(|(&it, _)| it).collect();
         let before = chosen.len();
         while let Some((func, value)) = unvisited.pop() {
-            let Some(body) = shader.functions[func].body.as_ref().filter(|_| chosen.insert((func, value))) else { continue };
+            let Some(body) = shader.functions[func].body.as_ref().filter(|_| chosen.insert((func, value))) else {
+                continue;
+            };
             if let Some(seen) = self.values[side].get(&(func, value)).filter(|seen| seen.is_common) {
                 classes.extend(&seen.classes);
             }
@@ -92,13 +106,14 @@ impl Constants {
         chosen.len() > before
     }
 
-    /// Computes the arithmetic that has only constant sources and is no suspect. That keeps each shader's meaning.
-    pub(super) fn fold(&self, shaders: &mut [Shader; 2], chunk: &mut Chunk) -> Option<()> {
-        chunk.pick_whole().then_some(())?;
-        for (values, shader) in self.values.iter().zip(shaders) {
-            for (&(func, value), seen) in values.iter().filter(|(_, seen)| !seen.is_suspect) {
+    /// Computes the arithmetic that has only constant sources, which keeps each shader's meaning, but for `suspects`.
+    pub(super) fn fold(&self, shaders: &mut [Shader; 2], suspects: &FxHashSet<Name>) -> Option<()> {
+        for (side, shader) in shaders.iter_mut().enumerate() {
+            for (&(func, value), seen) in &self.values[side] {
                 let body = shader.functions[func].body.as_ref()?;
-                if body.op(value).alu().is_some() && body.sources(value).all(|source| body.constant(source).is_some()) {
+                let is_fixed =
+                    body.op(value).alu().is_some() && body.sources(value).all(|it| body.constant(it).is_some());
+                if is_fixed && !suspects.contains(&(side, body[value].number)) {
                     seen.replace(shader, (func, value));
                 }
             }

@@ -1,67 +1,80 @@
-//! How one value of a run comes from values that both shaders have, and building just that anew.
+//! How two counterparts come from values that both shaders have.
 
-use nir_ir::{Builder, Op, Operand, Role, Shape, SrcData, Swizzle, Value};
+use nir_ir::Op;
 use rustc_hash::FxHashSet;
 
 use super::agreement::{Class, Side};
-use super::history::{Moment, Read};
-use crate::edit::values::push_constant;
+use super::history::Read;
 
 /// An expression with more instructions is no explanation.
 const MAX_STEPS: usize = 48;
-/// The bytes between two inputs, which fit the largest scalar.
-const INPUT_STRIDE: usize = 8;
 
 pub(super) struct Expression {
-    read: Read,
+    pub(super) read: Read,
     /// For each source, the components that are read. `None` for a value that is taken as given.
-    sources: Option<Vec<Vec<Expression>>>,
+    pub(super) sources: Option<Vec<Vec<Expression>>>,
+}
+
+/// The expressions of two counterparts, followed back until both start from the same values: the reason why they differ
+/// is then within them. If they never do, one may simply read the wrong value, and the shortest two show that.
+pub(super) fn explain(sides: &[Side<'_>; 2], reads: [Read; 2]) -> Option<[Expression; 2]> {
+    let build = |opened: &[FxHashSet<Read>; 2]| {
+        let [first, second] = [0, 1].map(|side| Walk::expression(&sides[side], &opened[side], reads[side]));
+        Some([first?, second?])
+    };
+    let mut opened: [FxHashSet<Read>; 2] = Default::default();
+    let shortest = build(&opened)?;
+    while let Some(both) = build(&opened) {
+        let unmatched = unmatched_givens(sides, &both);
+        if unmatched.iter().all(Vec::is_empty) {
+            return Some(both);
+        }
+        // Where one shader's given is just a step from the other's, opening both would go past each other.
+        let class_of = |side: usize, read| sides[side].fact(read).map(|fact| fact.class);
+        let leads_to_other = |&(side, read): &(usize, Read)| {
+            let mut inputs = sides[side].history.inputs(read).map(|input| class_of(side, input));
+            inputs.any(|class| unmatched[1 - side].iter().any(|&other| class_of(1 - side, other) == class))
+        };
+        let all: Vec<(usize, Read)> =
+            (0..2).flat_map(|side| unmatched[side].iter().map(move |&it| (side, it))).collect();
+        let nearest = all.iter().copied().find(leads_to_other);
+        nearest.map_or(all, |it| vec![it]).into_iter().for_each(|(side, read)| _ = opened[side].insert(read));
+    }
+    // What comes from constants alone may be in the other shader by chance, and hide the fault.
+    let unmatched = unmatched_givens(sides, &shortest);
+    let is_sure =
+        |side: usize| unmatched[side].iter().all(|&it| sides[side].fact(it).is_some_and(|it| !it.is_constant));
+    (is_sure(0) && is_sure(1)).then_some(shortest)
+}
+
+/// What each takes as given and the other doesn't, but for the constants of the text.
+fn unmatched_givens(sides: &[Side<'_>; 2], both: &[Expression; 2]) -> [Vec<Read>; 2] {
+    let givens = both.each_ref().map(Expression::givens);
+    [0, 1].map(|side| {
+        let (own, other) = (&sides[side], &sides[1 - side]);
+        let others: Vec<Class> = givens[1 - side].iter().filter_map(|&it| Some(other.fact(it)?.class)).collect();
+        let is_unmatched = |&read: &Read| {
+            let original = std::iter::successors(Some(read), |&it| own.history.copied(it)).last().unwrap_or(read);
+            !matches!(own.history.op(original.0), Op::Const(_))
+                && own.fact(read).is_none_or(|it| !others.contains(&it.class))
+        };
+        givens[side].iter().copied().filter(is_unmatched).collect()
+    })
 }
 
 impl Expression {
-    /// `None` if that takes many steps, or a step that means nothing out of its place.
-    pub(super) fn new(side: &Side<'_>, read: Read) -> Option<Self> {
-        let mut steps = MAX_STEPS;
-        Self::computed(side, read, &mut steps)
-    }
-
-    fn computed(side: &Side<'_>, read: Read, steps: &mut usize) -> Option<Self> {
-        let op = side.history.op(read.0);
-        *steps = steps.checked_sub(1).filter(|_| op.can_eliminate() && !matches!(op, Op::Phi | Op::Undef))?;
-        let mut sources = Vec::new();
-        for lanes in side.history.operands(read) {
-            let lanes = lanes?.into_iter().map(|lane| Self::operand(side, lane, op.alu().is_some(), steps));
-            sources.push(lanes.collect::<Option<_>>()?);
-        }
-        Some(Self { read, sources: Some(sources) })
-    }
-
-    fn operand(side: &Side<'_>, mut read: Read, is_of_alu: bool, steps: &mut usize) -> Option<Self> {
-        loop {
-            let (history, fact, op) = (&side.history, side.fact(read)?, side.history.op(read.0));
-            // A load or a texture instruction needs its derefs, descriptors and barycentrics as they are.
-            let is_plain = history.is_number(read.0) && (is_of_alu || op.intrinsic().is_none());
-            if matches!(op, Op::Const(_)) || is_plain && (fact.is_common || fact.is_constant && !fact.is_suspect) {
-                return Some(Self { read, sources: None });
-            }
-            // Where the branch before a phi is not in doubt, the phi is a copy.
-            let is_settled = |&source: &Read| op.is_phi() && side.fact(source).is_some_and(|it| it.is_suspect == fact.is_suspect);
-            match history.copied(read).or(history.chosen(read).filter(is_settled)) {
-                Some(source) => read = source,
-                None => return Self::computed(side, read, steps),
-            }
+    fn givens(&self) -> Vec<Read> {
+        match &self.sources {
+            None => vec![self.read],
+            Some(sources) => sources.iter().flatten().flat_map(Self::givens).collect(),
         }
     }
 
     /// The classes that it takes as given, but for constants, in order and once each.
-    pub(super) fn givens(&self, side: &Side<'_>) -> Vec<Class> {
-        let mut givens: Vec<Class> = match &self.sources {
-            None => Vec::from_iter(side.fact(self.read).filter(|fact| !fact.is_constant).map(|fact| fact.class)),
-            Some(sources) => sources.iter().flatten().flat_map(|source| source.givens(side)).collect(),
-        };
-        givens.sort_unstable();
-        givens.dedup();
-        givens
+    pub(super) fn inputs(&self, side: &Side<'_>) -> Vec<Class> {
+        let mut seen = FxHashSet::default();
+        let facts = self.givens().into_iter().filter_map(|given| side.fact(given));
+        facts.filter(|fact| !fact.is_constant && seen.insert(fact.class)).map(|fact| fact.class).collect()
     }
 
     /// Whether it is one ALU instruction on given values, none of them a Boolean.
@@ -79,87 +92,47 @@ impl Expression {
     }
 }
 
-/// What becomes of the values that are taken as given.
-#[derive(Clone, Copy)]
-pub(super) enum Givens<'a> {
-    /// Each of these is a push constant, and any other a constant.
-    Inputs(&'a [Class]),
-    /// Each vector is a constant with all of its components, so that a wrong swizzle shows.
-    Vectors,
+struct Walk<'a> {
+    side: &'a Side<'a>,
+    /// What is not to be taken as given.
+    opened: &'a FxHashSet<Read>,
+    steps_left: usize,
 }
 
-pub(super) struct Emitter<'a> {
-    pub(super) side: &'a Side<'a>,
-    pub(super) givens: Givens<'a>,
-    pub(super) builder: Builder<'a>,
-    /// The numbers that the new values have taken over.
-    pub(super) numbers: FxHashSet<u32>,
-}
-
-impl Emitter<'_> {
-    pub(super) fn emit(&mut self, expression: &Expression) -> Operand {
-        let (history, (moment, component)) = (&self.side.history, expression.read);
-        let Some(sources) = &expression.sources else { return self.given(expression.read) };
-        let (body, instr, op) = (history.body(moment), history.steps[moment].instr, history.op(moment));
-        let operands: Vec<Operand> = sources.iter().map(|lanes| self.gather(lanes)).collect();
-        let (shape, component) = match op.alu() {
-            Some(op) if op.is_vec() => return operands[0],
-            Some(op) if op.signature().output.components == 0 => (Shape::scalar(body.shape(instr).bits), 0),
-            _ => (body.shape(instr), component),
-        };
-        let srcs = body.srcs(instr).zip(operands).map(|(src, operand)| match body[src].role {
-            Role::Alu(_) => operand.into(),
-            role => SrcData { value: self.builder.value_of(operand), role },
-        });
-        let srcs: Vec<SrcData> = srcs.collect();
-        let value = self.builder.push(op.clone(), Some(shape), srcs);
-        self.named(value, moment).lane(component)
+impl<'a> Walk<'a> {
+    /// `None` if that takes many steps, or a step that means nothing out of its place.
+    fn expression(side: &'a Side<'a>, opened: &'a FxHashSet<Read>, read: Read) -> Option<Expression> {
+        Self { side, opened, steps_left: MAX_STEPS }.computed(read)
     }
 
-    /// The lanes of one source as one operand.
-    fn gather(&mut self, lanes: &[Expression]) -> Operand {
-        let (first, components) = (&lanes[0], || lanes.iter().map(|lane| lane.read.1));
-        let is_one_value = lanes.iter().all(|it| it.read.0 == first.read.0 && it.sources.is_some() == first.sources.is_some());
-        let is_constant = first.sources.is_none() && lanes.iter().all(|lane| self.input_of(lane.read).is_none());
-        let is_load = first.sources.is_some() && self.side.history.op(first.read.0).alu().is_none();
-        match self.givens {
-            Givens::Inputs(_) if is_one_value && is_constant => self.constant(first.read.0, components()),
-            _ if is_one_value && (is_constant || is_load) => Operand { swizzle: components().collect(), ..self.emit(first) },
-            _ if lanes.len() == 1 => self.emit(first),
-            _ => {
-                let scalars: Vec<Operand> = lanes.iter().map(|lane| self.emit(lane)).collect();
-                let vector = self.builder.vec(&scalars);
-                self.builder.body.whole(vector)
+    fn computed(&mut self, read: Read) -> Option<Expression> {
+        let op = self.side.history.op(read.0);
+        self.steps_left =
+            self.steps_left.checked_sub(1).filter(|_| op.can_eliminate() && !matches!(op, Op::Phi | Op::Undef))?;
+        let mut sources = Vec::new();
+        for lanes in self.side.history.operands(read) {
+            sources.push(lanes?.into_iter().map(|lane| self.operand(lane, op.alu().is_some())).collect::<Option<_>>()?);
+        }
+        Some(Expression { read, sources: Some(sources) })
+    }
+
+    fn operand(&mut self, mut read: Read, is_of_alu: bool) -> Option<Expression> {
+        let side = self.side;
+        loop {
+            let (history, fact, op) = (&side.history, side.fact(read)?, side.history.op(read.0));
+            // A load or a texture instruction needs its derefs, descriptors and barycentrics as they are.
+            let is_plain = history.is_number(read.0) && (is_of_alu || op.intrinsic().is_none());
+            let is_sound = fact.is_common || fact.is_constant && !fact.is_suspect;
+            if matches!(op, Op::Const(_)) || is_plain && is_sound && !self.opened.contains(&read) {
+                return Some(Expression { read, sources: None });
+            }
+            // Where the branch before a phi is not in doubt, the phi is a copy.
+            let is_settled =
+                |&source: &Read| op.is_phi() && side.fact(source).is_some_and(|it| it.is_suspect == fact.is_suspect);
+            match history.copied(read).or(history.chosen(read).filter(is_settled)) {
+                Some(source) => read = source,
+                None => return self.computed(read),
             }
         }
-    }
-
-    fn input_of(&self, given: Read) -> Option<usize> {
-        let (Givens::Inputs(inputs), Some(fact)) = (self.givens, self.side.fact(given)) else { return None };
-        inputs.iter().position(|&input| input == fact.class)
-    }
-
-    fn given(&mut self, read @ (moment, component): Read) -> Operand {
-        let history = &self.side.history;
-        match (self.input_of(read), self.givens) {
-            (Some(index), _) => {
-                let value = push_constant(&mut self.builder, Shape::scalar(history.scalar(read).bits), index * INPUT_STRIDE);
-                self.named(value, moment)
-            }
-            (None, Givens::Inputs(_)) => self.constant(moment, [component].into_iter()),
-            (None, Givens::Vectors) => self.constant(moment, history.components(moment)).then(Swizzle::splat(component, 1)),
-        }
-    }
-
-    fn constant(&mut self, moment: Moment, components: impl Iterator<Item = u8>) -> Operand {
-        let values = components.filter_map(|component| Some(self.side.fact((moment, component))?.scalar.value));
-        let value = self.builder.constant(self.side.history.scalar((moment, 0)).bits, values);
-        self.named(value, moment)
-    }
-
-    /// Gives a new value the number that it had, so that the reader finds it in the original.
-    fn named(&mut self, value: Value, moment: Moment) -> Operand {
-        self.builder.body[value].number = self.side.history.number(moment).filter(|&number| self.numbers.insert(number));
-        self.builder.body.whole(value)
     }
 }

@@ -16,8 +16,9 @@ use nir_ir::{Builder, Cursor, Index, Instr, Operand, Shader, Source, Stage, Valu
 use nir_passes::Pass;
 
 use super::agreement::{self, Side};
+use super::emit::{Emitter, Givens};
+use super::expression::{self, Expression};
 use super::scalar::Scalar;
-use super::expression::{Emitter, Expression, Givens};
 use super::{Witness, comparing, differ, instruction_count, shaders};
 use crate::edit::apply_pass;
 use crate::{Options, Progress, slice, text};
@@ -42,10 +43,11 @@ pub(super) fn extract(
     let sides = agreement::compare(shaders(sources), witness, origin.thread, suspects, options)?;
     let reads = [sides[0].history.find(sightings[0])?, sides[1].history.find(sightings[1])?];
     let scalars = [0, 1].map(|side| sides[side].history.scalar(reads[side]));
-    let expressions = [Expression::new(&sides[0], reads[0])?, Expression::new(&sides[1], reads[1])?];
-    let [ours, theirs] = [0, 1].map(|side| expressions[side].givens(&sides[side]));
+    let expressions = expression::explain(&sides, reads)?;
+    let [ours, theirs] = [0, 1].map(|side| expressions[side].inputs(&sides[side]));
+    let have_same_inputs = ours.len() == theirs.len() && ours.iter().all(|input| theirs.contains(input));
     let has_evidence = || {
-        ours == theirs && !ours.is_empty()
+        have_same_inputs && !ours.is_empty()
             || sides[0].fact(reads[0]).zip(sides[1].fact(reads[1])).is_some_and(|(it, other)| it.has_operands_of(other))
             || origin.wrong != sightings[1]
             || heals(sources, witness, sightings, scalars[0], options)
@@ -55,12 +57,18 @@ pub(super) fn extract(
     }
 
     // A longer expression may rest on what is known of a value, such as its range, which an input would not keep to.
-    let takes_any_input = ours == theirs && [0, 1].iter().all(|&side| expressions[side].is_one_step(&sides[side]));
-    let as_constants = if ours == theirs { Givens::Inputs(&[]) } else { Givens::Vectors };
+    let takes_any_input = have_same_inputs && [0, 1].iter().all(|&side| expressions[side].is_one_step(&sides[side]));
+    let as_constants = if have_same_inputs { Givens::Inputs(&[]) } else { Givens::Vectors };
     let forms = takes_any_input.then_some(Givens::Inputs(&ours)).into_iter().chain([as_constants]);
     let attempts = forms.flat_map(|givens| sinks(sources[0].shader()).map(move |sink| (givens, sink)));
+    let bodies = shaders(sources).into_iter().flat_map(Shader::bodies);
+    let numbers = bodies.flat_map(|(_, body)| body.instrs().filter_map(|instr| body[instr].number));
+    let free_number = numbers.max().map_or(0, |highest| highest.saturating_add(1));
     for (givens, sink) in attempts {
-        let rebuilt = |side: usize| rebuild(&sources[side], &sides[side], &expressions[side], givens, sink);
+        let rebuilt = |side: usize| {
+            let shader = rebuild(sources[side].shader(), &sides[side], &expressions[side], givens, sink)?;
+            text::reprint(&sources[side], numbered(shader, free_number))
+        };
         let Some(pair) = rebuilt(0).zip(rebuilt(1)).map(<[Source; 2]>::from) else { continue };
         progress.tests += 1;
         let is_smaller = instruction_count(&pair) < instruction_count(sources);
@@ -114,15 +122,15 @@ fn sinks(shader: &Shader) -> impl Iterator<Item = Sink> + use<> {
     [Sink::Buffer].into_iter().chain(output.map(Sink::Output))
 }
 
-/// The shader of `source` with only that expression, and a store of it.
+/// The shader with only that expression, and a store of it.
 fn rebuild(
-    source: &Source,
+    original: &Shader,
     side: &Side<'_>,
     expression: &Expression,
     givens: Givens<'_>,
     sink: Sink,
-) -> Option<Source> {
-    let mut shader = source.shader().clone();
+) -> Option<Shader> {
+    let mut shader = original.clone();
     let entry = shader.entry_point()?;
     let body = shader.functions[entry].body.as_mut()?;
     let builder = Builder::at(Cursor::Start(body.entry()), body);
@@ -131,7 +139,16 @@ fn rebuild(
     let store = store(&mut emitter.builder, result, sink);
     let (mut shader, _) = slice::keep_only(&shader, vec![(entry, store)]);
     apply_pass(&mut shader, &Pass::OPT_CSE);
-    text::reprint(source, shader)
+    Some(shader)
+}
+
+/// What is new gets the same numbers in both shaders, so that their diff shows only the fault.
+fn numbered(mut shader: Shader, first: u32) -> Shader {
+    for body in shader.bodies_mut() {
+        let new: Vec<Value> = body.instrs().filter(|&it| body[it].def.is_some() && body[it].number.is_none()).collect();
+        new.into_iter().zip(first..u32::MAX).for_each(|(value, number)| body[value].number = Some(number));
+    }
+    shader
 }
 
 fn store(builder: &mut Builder<'_>, result: Operand, sink: Sink) -> Instr {

@@ -35,7 +35,8 @@ enum Cell {
 impl<'a> History<'a> {
     pub(super) fn new(shader: &'a Shader, trace: Trace) -> Self {
         let is_partial = trace.thinned_from.is_some() || trace.stop.is_some();
-        let mut history = Self { shader, steps: trace.steps, is_partial, sources: Vec::new(), stored: FxHashMap::default() };
+        let mut history =
+            Self { shader, steps: trace.steps, is_partial, sources: Vec::new(), stored: FxHashMap::default() };
         let (mut latest, mut writes) = (FxHashMap::default(), FxHashMap::default());
         for moment in history.moments() {
             let (body, Step { func, instr, .. }) = (history.body(moment), &history.steps[moment]);

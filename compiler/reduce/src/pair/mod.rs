@@ -10,6 +10,7 @@
 mod agreement;
 mod alike;
 mod constants;
+mod emit;
 mod expression;
 mod extract;
 mod history;

@@ -19,7 +19,9 @@ impl Scalar {
     /// Small integers of either sign would be denormals or NaNs.
     fn as_float(self) -> Option<f64> {
         let smallest = if self.bits == 64 { f64::MIN_POSITIVE } else { f32::MIN_POSITIVE.into() };
-        (self.bits >= 32).then(|| float::to_f64(self.bits, self.value)).filter(|it| it.is_finite() && it.abs() >= smallest)
+        (self.bits >= 32)
+            .then(|| float::to_f64(self.bits, self.value))
+            .filter(|it| it.is_finite() && it.abs() >= smallest)
     }
 
     /// Whether two shaders are unlikely both to have it by chance.

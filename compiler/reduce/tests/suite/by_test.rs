@@ -54,7 +54,16 @@ const LOOP: &str = "block b0:
 
 #[test]
 fn an_instruction_leaves_its_branch_and_its_loop() {
-    check(&shader(LOOP), &["imul"], expect![[r#""#]]);
+    check(
+        &shader(LOOP),
+        &["imul"],
+        expect![[r#"
+        impl main {
+        32 %0 = load_const (0x00000000)
+        32 %4 = imul %0, %0
+        }
+    "#]],
+    );
 }
 
 #[test]
@@ -63,7 +72,17 @@ fn no_candidate_has_a_loop_without_a_way_out() {
         assert_eq!(has_all(source, &["loop {"]), has_all(source, &["break"]), "{}", source.text());
         has_all(source, &["loop {"])
     };
-    check_with(&shader(LOOP), test, expect![[r#""#]]);
+    check_with(
+        &shader(LOOP),
+        test,
+        expect![[r#"
+        impl main {
+        loop {
+        break
+        }
+        }
+    "#]],
+    );
 }
 
 #[test]
@@ -94,7 +113,20 @@ fn functions_and_variables_go() {
             32 %1 = @load_deref (%0) (access=none)
         }",
     );
-    check(&source, &["&kept"], expect![[r#""#]]);
+    check(
+        &source,
+        &["&kept"],
+        expect![[r#"
+        decl_var shared INTERP_MODE_NONE none uint kept
+        decl_function main () (entrypoint)
+        impl main {
+        }
+        decl_function used ()
+        impl used {
+        32 %0 = deref_var &kept (shared uint)
+        }
+    "#]],
+    );
 }
 
 #[test]
@@ -108,14 +140,35 @@ fn a_value_that_must_not_be_constant_becomes_an_input() {
         64 %5 = frcp %4",
     );
     let is_variable = |op: &Op| !matches!(op, Op::Const(_));
-    check_with(&source, |it| has_fed(it, "fsqrt", is_variable) && has_fed(it, "frcp", is_variable), expect![[r#""#]]);
+    check_with(
+        &source,
+        |it| has_fed(it, "fsqrt", is_variable) && has_fed(it, "frcp", is_variable),
+        expect![[r#"
+        impl main {
+        32 %6 = load_const (0x00000000 = 0.000000)
+        16 %7 = @load_push_constant (%6 (0x0)) (base=0, range=2)
+        16 %3 = fsqrt %7
+        64 %9 = @load_push_constant (%6 (0x0)) (base=16, range=8)
+        64 %5 = frcp %9
+        }
+    "#]],
+    );
 }
 
 #[test]
 fn a_value_that_must_not_be_zero_becomes_one() {
     let source = shader("32 %0 = @load_local_invocation_index\n32 %1 = u2f32 %0\n32 %2 = frcp %1");
     let is_not_zero = |op: &Op| *op != Op::Const([0].into_iter().collect());
-    check_with(&source, |source| has_fed(source, "frcp", is_not_zero), expect![[r#""#]]);
+    check_with(
+        &source,
+        |source| has_fed(source, "frcp", is_not_zero),
+        expect![[r#"
+        impl main {
+        32 %0 = load_const (0x3f800000 = 1.000000)
+        32 %2 = frcp %0 (1.000000)
+        }
+    "#]],
+    );
 }
 
 #[test]
@@ -135,7 +188,23 @@ fn vectors_are_narrowed_through_phis_loads_and_stores() {
         32x4 %4 = phi b1: %3, b2: %1
         @store_ssbo (%4, %0, %0) (wrmask=xyzw, access=none, align_mul=16, align_offset=0)",
     );
-    check(&source, &["fmul %1", "load_ssbo", "phi b1: %3", "store_ssbo (%4"], expect![[r#""#]]);
+    check(
+        &source,
+        &["fmul %1", "load_ssbo", "phi b1: %3", "store_ssbo (%4"],
+        expect![[r#"
+        impl main {
+        32 %0 = load_const (0x00000000)
+        32 %1 = @load_ssbo (%0 (0x0), %0 (0x0)) (access=none, align_mul=16, align_offset=0)
+        1 %2 = load_const (false)
+        if %2 (false) {
+        32 %3 = fmul %1, %1
+        } else {
+        }
+        32 %4 = phi b1: %3, b2: %1
+        @store_ssbo (%4, %0 (0x0), %0 (0x0)) (wrmask=x, access=none, align_mul=16, align_offset=0)
+        }
+    "#]],
+    );
 }
 
 #[test]
@@ -148,7 +217,16 @@ fn registers_go_with_their_accesses() {
         32 %3 = @load_reg (%0) (base=0, legacy_fabs=0, legacy_fneg=0)
         @store_reg (%3, %1) (base=0, wrmask=x, legacy_fsat=0)",
     );
-    check(&source, &["load_reg"], expect![[r#""#]]);
+    check(
+        &source,
+        &["load_reg"],
+        expect![[r#"
+        impl main {
+        32 %0 = @decl_reg (num_components=1, num_array_elems=0, bit_size=32, divergent=1)
+        32 %3 = @load_reg (%0) (base=0, legacy_fabs=0, legacy_fneg=0)
+        }
+    "#]],
+    );
 }
 
 #[test]
@@ -156,13 +234,27 @@ fn the_blocks_of_a_function_with_goto_go() {
     let source = shader(crate::slices::GOTOS);
     let reduced = reduce(&source, &|it| has_all(it.source, &["imul"]), Options::default()).unwrap();
     assert_eq!(reduced.text.matches("block ").count(), 2);
-    expect![[r#""#]].assert_eq(&code(&reduced.text));
+    expect![[r#"
+        impl main {
+        32 %0 = load_const (0x00000000)
+        32 %4 = imul %0 (0x0), %0 (0x0)
+        goto b5
+        }
+    "#]]
+    .assert_eq(&code(&reduced.text));
 }
 
 #[test]
 fn a_fragment_stays_one() {
     let source = valid("32 %7 = iadd %5, %6\n32 %8 = imul %7, %5\n...\n32 %20 = ineg %8\n32 %21 = iabs %20\n");
-    check(&source, &["ineg"], expect![[r#""#]]);
+    check(
+        &source,
+        &["ineg"],
+        expect![[r#"
+        ...
+        32 %20 = ineg %5
+    "#]],
+    );
 }
 
 #[test]
@@ -174,7 +266,16 @@ fn the_old_syntax_is_reduced_in_todays() {
         vec1 32 ssa_2 = imul ssa_1, ssa_0
         block block_1:",
     );
-    check(&source, &["imul"], expect![[r#""#]]);
+    check(
+        &source,
+        &["imul"],
+        expect![[r#"
+        impl main {
+        32 %0 = load_const (0x00000000)
+        32 %2 = imul %0 (0x0), %0 (0x0)
+        }
+    "#]],
+    );
     let needs_old = reduce(&source, &|it| has_all(it.source, &["ssa_2"]), Options::default());
     assert_eq!(needs_old.unwrap_err(), Error::TestNeedsOldSyntax);
 }

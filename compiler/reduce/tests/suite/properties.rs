@@ -66,10 +66,12 @@ fn values_of(source: &Source, function: &str, content: &str) -> Vec<Vec<u64>> {
     let (replay, mut options) = (Replay::of_run(1), equiv::Options::default());
     options.replay = Some(&replay);
     let shader = source.shader();
-    let steps = equiv::trace(shader, Some(5), options).unwrap().steps.into_iter().filter(|step| {
-        let line = shader.functions[step.func].body.as_ref().and_then(|body| source.line(body[step.instr].line?));
-        shader.functions[step.func].name == function && line.is_some_and(|line| line.content == content)
-    });
+    let steps = equiv::trace(shader, Some(5), options).map(|trace| trace.steps).unwrap_or_default().into_iter().filter(
+        |step| {
+            let line = shader.functions[step.func].body.as_ref().and_then(|body| source.line(body[step.instr].line?));
+            shader.functions[step.func].name == function && line.is_some_and(|line| line.content == content)
+        },
+    );
     steps.map(|step| step.components.to_vec()).collect()
 }
 
