@@ -47,18 +47,18 @@ pub(super) fn explain(sides: &[Side<'_>; 2], reads: [Read; 2]) -> Option<[Expres
     (is_sure(0) && is_sure(1)).then_some(shortest)
 }
 
-/// What each takes as given and the other doesn't, but for the constants of the text.
+/// What each takes as given and the other doesn't. The constants of the text don't count, since a wrong result may
+/// equal one by chance.
 fn unmatched_givens(sides: &[Side<'_>; 2], both: &[Expression; 2]) -> [Vec<Read>; 2] {
-    let givens = both.each_ref().map(Expression::givens);
+    let givens = [0, 1].map(|side| {
+        let history = &sides[side].history;
+        let original = |read| std::iter::successors(Some(read), |&it| history.copied(it)).last().unwrap_or(read);
+        let givens = both[side].givens().into_iter().filter(|&it| !matches!(history.op(original(it).0), Op::Const(_)));
+        givens.map(|read| (read, sides[side].fact(read).map(|fact| fact.class))).collect::<Vec<_>>()
+    });
     [0, 1].map(|side| {
-        let (own, other) = (&sides[side], &sides[1 - side]);
-        let others: Vec<Class> = givens[1 - side].iter().filter_map(|&it| Some(other.fact(it)?.class)).collect();
-        let is_unmatched = |&read: &Read| {
-            let original = std::iter::successors(Some(read), |&it| own.history.copied(it)).last().unwrap_or(read);
-            !matches!(own.history.op(original.0), Op::Const(_))
-                && own.fact(read).is_none_or(|it| !others.contains(&it.class))
-        };
-        givens[side].iter().copied().filter(is_unmatched).collect()
+        let unmatched = givens[side].iter().filter(|(_, class)| givens[1 - side].iter().all(|other| other.1 != *class));
+        unmatched.map(|&(read, _)| read).collect()
     })
 }
 

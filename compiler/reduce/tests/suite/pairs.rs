@@ -151,17 +151,19 @@ fn shaders_that_agree_are_refused() {
 #[test]
 fn a_fault_after_heavy_optimization_is_what_remains() {
     let (mut reduced, mut small) = (0, 0);
-    for seed in 0..12 {
+    for seed in 0..10 {
         let first = valid(&nir_generator::shader(seed));
         let second = after(&first, &[&Pass::INLINE_FUNCTIONS, &Pass::OPTIMIZE]);
-        // A wrong sum would often make a loop endless, which is slow to find out.
-        let places: Vec<&str> = second.text().split_inclusive("= ixor ").filter(|it| it.ends_with("= ixor ")).collect();
-        let Some(place) = fastrand::Rng::with_seed(seed).choice(places) else { continue };
-        let right = &place[place.rfind('%').unwrap()..];
-        match reduce_planted(&first, &second, [right, &right.replace("ixor", "uadd_sat")]) {
-            Ok(pair) => (reduced, small) = (reduced + 1, small + usize::from(pair.progress.instructions <= 40)),
-            Err(error) => assert!(matches!(error, Error::NoDifference | Error::Undecided(_)), "seed {seed}: {error}"),
+        // A wrong `iadd` would often make a loop endless, which is slow to find out.
+        let is_fit = |words: &[&str]| ["ixor", "ior", "imul", "isub", "umax", "imin"].contains(&words[2]);
+        let words: Vec<&str> = second.text().split_whitespace().collect();
+        for place in fastrand::Rng::with_seed(seed).choose_multiple(words.windows(3).filter(|it| is_fit(it)), 3) {
+            let (right, wrong) = (place.join(" "), format!("{} = usub_sat", place[0]));
+            match reduce_planted(&first, &second, [&right, &wrong]) {
+                Ok(pair) => (reduced, small) = (reduced + 1, small + usize::from(pair.progress.instructions <= 40)),
+                Err(error) => assert!(matches!(error, Error::NoDifference | Error::Undecided(_)), "{seed}: {error}"),
+            }
         }
     }
-    assert!(reduced >= 5 && 4 * small >= 3 * reduced, "{small} of {reduced} are small");
+    assert!(reduced >= 8 && 4 * small >= 3 * reduced, "{small} of {reduced} are small");
 }

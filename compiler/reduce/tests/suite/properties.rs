@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Mutex;
 
-use nir_eval::equiv::{self, Replay};
+use nir_eval::equiv::{self, Given, Replay};
 use nir_ir::Source;
 use nir_passes::Pass;
 use nir_reduce::{Candidate, Options, reduce, slice};
@@ -64,7 +64,9 @@ fn the_result_does_not_depend_on_the_number_of_jobs() {
 /// Each value of the instruction that is spelled `content`, in one thread.
 fn values_of(source: &Source, function: &str, content: &str) -> Vec<Vec<u64>> {
     let (replay, mut options) = (Replay::of_run(1), equiv::Options::default());
-    options.replay = Some(&replay);
+    let mut given = Given::default();
+    given.buffers = nir_generator::buffers(0);
+    (options.replay, options.given) = (Some(&replay), &given);
     let shader = source.shader();
     let steps = equiv::trace(shader, Some(5), options).map(|trace| trace.steps).unwrap_or_default().into_iter().filter(
         |step| {
