@@ -12,6 +12,9 @@ use crate::fingerprint;
 pub struct Write {
     /// A fingerprint. An output has the same one in every thread.
     pub place: u64,
+    /// The thread that wrote it last, and the size of what it wrote, in the first shader that did.
+    pub thread: u64,
+    pub bits: u8,
     /// The last to write it in each shader.
     pub lines: [Option<u32>; 2],
     pub values: [Option<u64>; 2],
@@ -31,7 +34,8 @@ pub fn writes(shaders: [&Shader; 2], replay: &Replay, options: Options<'_>) -> R
                 Location::Event { name, .. } => name,
                 shared => fingerprint::of(shared),
             };
-            Write { place, lines: effects.map(|it| it?.line), values: effects.map(|it| Some(it?.value)) }
+            let (thread, bits) = effects[0].or(effects[1]).map_or((0, 0), |it| (it.thread, it.bits));
+            Write { place, thread, bits, lines: effects.map(|it| it?.line), values: effects.map(|it| Some(it?.value)) }
         };
         Ok(locations.map(write).collect())
     })

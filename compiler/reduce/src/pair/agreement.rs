@@ -46,12 +46,19 @@ pub(super) struct Side<'a> {
     facts: Vec<Vec<Fact>>,
 }
 
-/// `suspects` are the counterpart and the first wrong value, as far as they are known.
+/// The counterpart and the first wrong value.
+#[derive(Clone, Copy)]
+pub(super) enum Suspects {
+    /// They are taken for the whole fault, so a condition is right unless it follows from them.
+    Known([Option<(Func, Instr)>; 2]),
+    Likely([Option<(Func, Instr)>; 2]),
+}
+
 pub(super) fn compare<'a>(
     shaders: [&'a Shader; 2],
     witness: &Witness,
     thread: u64,
-    suspects: [Option<(Func, Instr)>; 2],
+    suspects: Suspects,
     options: Options<'_>,
 ) -> Option<[Side<'a>; 2]> {
     let [ours, theirs] = equiv::trace_both(shaders, &witness.replay, thread, comparing(options)).ok()?;
@@ -62,9 +69,10 @@ pub(super) fn compare<'a>(
     let opcodes = &ours & &theirs;
     let mut sides = histories.map(|history| Side::classify(history, &scalars, &opcodes));
 
+    let (Suspects::Known(named) | Suspects::Likely(named)) = suspects;
     let inventories = sides.each_ref().map(Inventory::of);
     for (index, side) in sides.iter_mut().enumerate() {
-        side.find_suspects(&inventories[1 - index], suspects[index], suspects[1].is_some());
+        side.find_suspects(&inventories[1 - index], named[index], matches!(suspects, Suspects::Known(_)));
     }
     let spoiled: FxHashSet<Class> = sides.iter().flat_map(Side::suspect_classes).collect();
     for (side, other) in sides.iter_mut().zip(inventories.iter().rev()) {
@@ -116,6 +124,10 @@ impl<'a> Side<'a> {
 
     pub(super) fn fact(&self, (moment, component): Read) -> Option<&Fact> {
         self.facts.get(moment)?.get(usize::from(component))
+    }
+
+    pub(super) fn has_class(&self, class: Class) -> bool {
+        self.facts.iter().flatten().any(|fact| fact.class == class)
     }
 
     pub(super) fn facts(&self, moment: usize) -> &[Fact] {

@@ -9,28 +9,28 @@
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
-use nir_eval::equiv::{self, Sighting, Verdict, Write};
+use nir_eval::equiv::{Sighting, Verdict, Write};
 use nir_ir::{Func, Instr, Shader, Source};
 use nir_passes::Pass;
 use rustc_hash::FxHashSet;
 
-use super::constants::{Constants, Name};
+use super::agreement::{self, Suspects};
+use super::constants::Constants;
 use super::stores::Stores;
-use super::{Witness, agreement, comparing, differ, shaders};
+use super::{Witness, differ, shaders};
 use crate::cost::Cost;
 use crate::edit::{Edit, apply_pass, declarations, vectors};
 use crate::search::{Chunk, Search, Subject};
-use crate::{Error, Options, Progress, text};
+use crate::{Options, Progress, text};
 
 enum Step {
     RemoveStores,
     MakeConstant,
-    Fold,
     /// Keeps the meaning, and is made whole.
     Simplify(Edit),
 }
 
-const STEPS: [Step; 13] = [
+const STEPS: [Step; 12] = [
     Step::RemoveStores,
     Step::MakeConstant,
     Step::Simplify(Edit::Shader(|shader, _| remove_dead_code(shader))),
@@ -40,7 +40,6 @@ const STEPS: [Step; 13] = [
     Step::Simplify(Edit::Pass(&Pass::LOWER_REG_INTRINSICS_TO_SSA)),
     Step::Simplify(Edit::Pass(&Pass::REMOVE_DEAD_VARIABLES)),
     Step::Simplify(Edit::Pass(&Pass::COPY_PROP)),
-    Step::Fold,
     Step::Simplify(Edit::Pass(&Pass::OPT_CSE)),
     Step::Simplify(Edit::Body(vectors::keep_read_components)),
     Step::Simplify(Edit::Shader(declarations::remove_unused_variables)),
@@ -51,12 +50,11 @@ pub(super) fn shrink(
     witness: &Witness,
     progress: Progress,
     options: Options<'_>,
-) -> Result<([Source; 2], Progress), Error> {
-    let writes = equiv::writes(shaders(&sources), &witness.replay, comparing(options));
-    let allowed = mismatches(&writes.map_err(|doubt| Error::Undecided(doubt.reason))?);
+) -> ([Source; 2], Progress) {
+    let allowed = mismatches(&witness.writes(shaders(&sources), options).unwrap_or_default());
     let sightings = witness.origin.as_ref().map(|origin| [origin.counterpart, Some(origin.wrong)]);
     let pinned = [0, 1].map(|side| sightings.and_then(|both| Pinned::new(sources[side].shader(), both[side]?)));
-    let brief = &Brief { witness, pinned, suspects: OnceLock::new(), options };
+    let brief = &Brief { witness, pinned, options };
     let test = |draft: &Draft<'_>, is_needless: &(dyn Fn() -> bool + Sync)| {
         let (options, pair) = (Options { is_cancelled: is_needless, ..options }, shaders(&draft.sources));
         brief.pinned.iter().zip(pair).all(|(pinned, shader)| pinned.as_ref().is_none_or(|it| it.find(shader).is_some()))
@@ -64,12 +62,10 @@ pub(super) fn shrink(
             && matches!(witness.retry(pair, options), Verdict::Different(it) if it.place == witness.example.place)
             && differ(pair, options)
     };
-    let start = Draft::new(sources, brief);
-    _ = brief.suspects.set(start.constants().suspects.clone());
-    let mut search = Search::new(start, progress.tests, &test, options);
+    let mut search = Search::new(Draft::new(sources, brief), progress.tests, &test, options);
     search.run(&STEPS);
     let progress = search.progress();
-    Ok((search.best.sources, progress))
+    (search.best.sources, progress)
 }
 
 /// The places that are left unlike, with which of the shaders write them.
@@ -106,8 +102,6 @@ struct Brief<'a> {
     witness: &'a Witness,
     /// The counterpart and the first wrong value.
     pinned: [Option<Pinned>; 2],
-    /// Of the original pair. With fewer values around them, they would be harder to tell.
-    suspects: OnceLock<FxHashSet<Name>>,
     options: Options<'a>,
 }
 
@@ -126,15 +120,14 @@ impl<'a> Draft<'a> {
     }
 
     fn writes(&self) -> Option<&[Write]> {
-        let run = || equiv::writes(shaders(&self.sources), &self.brief.witness.replay, comparing(self.brief.options));
-        self.writes.get_or_init(|| run().ok()).as_deref()
+        self.writes.get_or_init(|| self.brief.witness.writes(shaders(&self.sources), self.brief.options)).as_deref()
     }
 
     fn constants(&self) -> &Constants {
         self.constants.get_or_init(|| {
-            let (Brief { witness, pinned, options, .. }, pair) = (self.brief, shaders(&self.sources));
+            let (Brief { witness, pinned, options }, pair) = (self.brief, shaders(&self.sources));
             let suspects = [0, 1].map(|side| pinned[side].as_ref()?.find(pair[side]));
-            let sides = agreement::compare(pair, witness, witness.example.thread, suspects, *options);
+            let sides = agreement::compare(pair, witness, witness.example.thread, Suspects::Likely(suspects), *options);
             sides.as_ref().map(Constants::new).unwrap_or_default()
         })
     }
@@ -163,14 +156,10 @@ impl Subject for Draft<'_> {
         match step {
             Step::RemoveStores => Stores::new(before, self.writes()?).remove(&mut after, chunk)?,
             Step::MakeConstant => self.constants().set_common(&mut after, chunk)?,
-            // Unless the first wrong value is known, it might be folded away.
-            Step::Fold if self.brief.pinned[1].is_some() && chunk.pick_whole() => {
-                self.constants().fold(&mut after, self.brief.suspects.get()?)?;
-            }
             Step::Simplify(edit) if chunk.pick_whole() => {
                 after.iter_mut().for_each(|it| edit.apply(it, &mut Chunk::all()))
             }
-            Step::Fold | Step::Simplify(_) => return None,
+            Step::Simplify(_) => return None,
         }
         if !matches!(step, Step::Simplify(_)) {
             after.iter_mut().for_each(remove_dead_code);

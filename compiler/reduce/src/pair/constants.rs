@@ -13,14 +13,13 @@ use crate::edit::values::set_constant;
 use crate::search::Chunk;
 
 /// Which shader a value is in, and its number, which outlasts an edit.
-pub(super) type Name = (usize, Option<u32>);
+type Name = (usize, Option<u32>);
 
 #[derive(Default)]
 pub(super) struct Constants {
     values: [BTreeMap<(Func, Value), Seen>; 2],
     /// The loads of which the other shader has nothing.
     pub(super) lone_inputs: FxHashSet<Name>,
-    pub(super) suspects: FxHashSet<Name>,
 }
 
 /// What one value was each time.
@@ -36,12 +35,14 @@ impl Constants {
     pub(super) fn new(sides: &[Side<'_>; 2]) -> Self {
         let mut constants = Self::default();
         for (index, side) in sides.iter().enumerate().filter(|_| sides.iter().all(|it| !it.history.is_partial)) {
-            side.history.moments().for_each(|moment| constants.note(index, side, moment));
+            // Beside a shader that does nothing, any value will do to show that.
+            let is_alone = sides[1 - index].history.is_of_empty_shader();
+            side.history.moments().for_each(|moment| constants.note(index, side, moment, is_alone));
         }
         constants
     }
 
-    fn note(&mut self, index: usize, side: &Side<'_>, moment: usize) {
+    fn note(&mut self, index: usize, side: &Side<'_>, moment: usize, is_alone: bool) {
         let (history, facts, op) = (&side.history, side.facts(moment), side.history.op(moment));
         if !history.is_number(moment) || matches!(op, Op::Const(_) | Op::Undef) || !op.can_eliminate() {
             return;
@@ -53,13 +54,10 @@ impl Constants {
         if is_load && !facts.iter().any(|fact| fact.is_common) {
             self.lone_inputs.insert((index, history.number(moment)));
         }
-        if read.iter().any(|fact| fact.is_suspect) {
-            self.suspects.insert((index, history.number(moment)));
-        }
         let components: Constant = facts.iter().map(|fact| fact.scalar.value).collect();
         let first = || Seen { components: components.clone(), classes: Vec::new(), is_common: true };
         let seen = self.values[index].entry((step.func, step.instr)).or_insert_with(first);
-        seen.is_common &= seen.components == components && read.iter().all(|fact| fact.is_common);
+        seen.is_common &= seen.components == components && (is_alone || read.iter().all(|fact| fact.is_common));
         if seen.is_common {
             seen.classes.extend(read.iter().map(|fact| fact.class));
         }
@@ -104,21 +102,6 @@ impl Constants {
             }
         }
         chosen.len() > before
-    }
-
-    /// Computes the arithmetic that has only constant sources, which keeps each shader's meaning, but for `suspects`.
-    pub(super) fn fold(&self, shaders: &mut [Shader; 2], suspects: &FxHashSet<Name>) -> Option<()> {
-        for (side, shader) in shaders.iter_mut().enumerate() {
-            for (&(func, value), seen) in &self.values[side] {
-                let body = shader.functions[func].body.as_ref()?;
-                let is_fixed =
-                    body.op(value).alu().is_some() && body.sources(value).all(|it| body.constant(it).is_some());
-                if is_fixed && !suspects.contains(&(side, body[value].number)) {
-                    seen.replace(shader, (func, value));
-                }
-            }
-        }
-        Some(())
     }
 }
 

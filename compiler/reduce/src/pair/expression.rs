@@ -15,16 +15,15 @@ pub(super) struct Expression {
     pub(super) sources: Option<Vec<Vec<Expression>>>,
 }
 
-/// The expressions of two counterparts, followed back until both start from the same values: the reason why they differ
-/// is then within them. If they never do, one may simply read the wrong value, and the shortest two show that.
+/// The expressions of two counterparts, followed back until both start from the same values. The reason why they differ
+/// is then within them.
 pub(super) fn explain(sides: &[Side<'_>; 2], reads: [Read; 2]) -> Option<[Expression; 2]> {
-    let build = |opened: &[FxHashSet<Read>; 2]| {
-        let [first, second] = [0, 1].map(|side| Walk::expression(&sides[side], &opened[side], reads[side]));
-        Some([first?, second?])
-    };
+    if let Some(both) = on_equal_operands(sides, reads) {
+        return Some(both);
+    }
     let mut opened: [FxHashSet<Read>; 2] = Default::default();
-    let shortest = build(&opened)?;
-    while let Some(both) = build(&opened) {
+    loop {
+        let both = build(sides, reads, &opened)?;
         let unmatched = unmatched_givens(sides, &both);
         if unmatched.iter().all(Vec::is_empty) {
             return Some(both);
@@ -40,6 +39,31 @@ pub(super) fn explain(sides: &[Side<'_>; 2], reads: [Read; 2]) -> Option<[Expres
         let nearest = all.iter().copied().find(leads_to_other);
         nearest.map_or(all, |it| vec![it]).into_iter().for_each(|(side, read)| _ = opened[side].insert(read));
     }
+}
+
+fn build(sides: &[Side<'_>; 2], reads: [Read; 2], opened: &[FxHashSet<Read>; 2]) -> Option<[Expression; 2]> {
+    let [first, second] = [0, 1].map(|side| Walk::expression(&sides[side], &opened[side], reads[side]));
+    Some([first?, second?])
+}
+
+/// Two ALU instructions that get equal operands need no more explaining, wherever those come from.
+fn on_equal_operands(sides: &[Side<'_>; 2], reads: [Read; 2]) -> Option<[Expression; 2]> {
+    let one_step = |side: usize| {
+        let history = &sides[side].history;
+        history.op(reads[side].0).alu()?;
+        let given = |lanes: Vec<Read>| lanes.into_iter().map(|read| Expression { read, sources: None }).collect();
+        let sources = history.operands(reads[side]).into_iter().map(|lanes| lanes.map(given)).collect::<Option<_>>()?;
+        let mut scalars: Vec<_> = history.inputs(reads[side]).map(|it| Some(sides[side].fact(it)?.scalar)).collect();
+        scalars.sort_unstable();
+        Some((Expression { read: reads[side], sources: Some(sources) }, scalars))
+    };
+    let ((first, ours), (second, theirs)) = one_step(0).zip(one_step(1))?;
+    (ours == theirs).then_some([first, second])
+}
+
+/// For where one simply reads the wrong value, so that they never start from the same.
+pub(super) fn shortest(sides: &[Side<'_>; 2], reads: [Read; 2]) -> Option<[Expression; 2]> {
+    let shortest = build(sides, reads, &Default::default())?;
     // What comes from constants alone may be in the other shader by chance, and hide the fault.
     let unmatched = unmatched_givens(sides, &shortest);
     let is_sure =

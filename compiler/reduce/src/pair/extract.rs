@@ -5,23 +5,21 @@
 //! %579 = fsat %435                     %579 = fabs %435
 //! @store_ssbo (%579, …)                @store_ssbo (%579, …)
 //! ```
-//!
-//! Two values that are no counterparts would differ too, so there must be evidence that these are: they are made from
-//! the same values, or changing one step makes them equal, or the difference goes when both are replaced by one constant.
 
-use nir_eval::equiv::{self, Sighting, Verdict};
+use nir_eval::equiv;
 use nir_ir::attribute::{IoSemantics, Location, WriteMask};
 use nir_ir::ops::{AluOp, Intrinsic};
 use nir_ir::{Builder, Cursor, Index, Instr, Operand, Shader, Source, Stage, Value};
 use nir_passes::Pass;
 
-use super::agreement::{self, Side};
+use super::agreement::{self, Side, Suspects};
 use super::emit::{Emitter, Givens};
+use super::evidence::Claim;
 use super::expression::{self, Expression};
 use super::scalar::Scalar;
 use super::{Witness, comparing, differ, instruction_count, shaders};
 use crate::edit::apply_pass;
-use crate::{Options, Progress, slice, text};
+use crate::{Options, slice, text};
 
 /// Where the value goes.
 #[derive(Clone, Copy)]
@@ -31,28 +29,40 @@ enum Sink {
     Output(Location),
 }
 
-pub(super) fn extract(
-    sources: &[Source; 2],
-    witness: &Witness,
-    progress: &mut Progress,
-    options: Options<'_>,
-) -> Option<[Source; 2]> {
-    let origin = witness.origin.as_ref().filter(|_| !shaders(sources).iter().any(|it| it.is_fragment()))?;
+pub(super) fn first_wrong_value(sources: &[Source; 2], witness: &Witness, options: Options<'_>) -> Option<[Source; 2]> {
+    let (origin, shaders) = (witness.origin.as_ref()?, shaders(sources));
     let sightings = [origin.counterpart?, origin.compared?];
     let suspects = [sightings[0], origin.wrong].map(|it| Some((it.func, it.instr)));
-    let sides = agreement::compare(shaders(sources), witness, origin.thread, suspects, options)?;
+    let sides = &agreement::compare(shaders, witness, origin.thread, Suspects::Known(suspects), options)?;
     let reads = [sides[0].history.find(sightings[0])?, sides[1].history.find(sightings[1])?];
-    let scalars = [0, 1].map(|side| sides[side].history.scalar(reads[side]));
-    let expressions = expression::explain(&sides, reads)?;
+    let expressions = expression::explain(sides, reads).or_else(|| expression::shortest(sides, reads))?;
+    Claim { shaders, witness, origin, sightings, sides, reads }.holds(options).then_some(())?;
+    extract(sources, witness, origin.thread, sides, &expressions, options)
+}
+
+/// What two stores write to one place are counterparts for sure, however far from the fault.
+pub(super) fn stored_value(sources: &[Source; 2], witness: &Witness, options: Options<'_>) -> Option<[Source; 2]> {
+    let (write, thread) = (witness.wrong_writes.first()?, witness.example.thread);
+    let sides = &agreement::compare(shaders(sources), witness, thread, Suspects::Likely([None; 2]), options)?;
+    let read = |side: usize| sides[side].history.stored_by(write.lines[side]?, write.values[side]?);
+    let reads = [read(0)?, read(1)?];
+    // Where a right value goes to the wrong place, the fault is in the store.
+    (0..2).all(|side| sides[side].fact(reads[side]).is_some_and(|fact| !fact.is_common)).then_some(())?;
+    extract(sources, witness, thread, sides, &expression::explain(sides, reads)?, options)
+}
+
+fn extract(
+    sources: &[Source; 2],
+    witness: &Witness,
+    thread: u64,
+    sides: &[Side<'_>; 2],
+    expressions: &[Expression; 2],
+    options: Options<'_>,
+) -> Option<[Source; 2]> {
+    let scalars = [0, 1].map(|side| sides[side].history.scalar(expressions[side].read));
     let [ours, theirs] = [0, 1].map(|side| expressions[side].inputs(&sides[side]));
     let have_same_inputs = ours.len() == theirs.len() && ours.iter().all(|input| theirs.contains(input));
-    let has_evidence = || {
-        have_same_inputs && !ours.is_empty()
-            || sides[0].fact(reads[0]).zip(sides[1].fact(reads[1])).is_some_and(|(it, other)| it.has_operands_of(other))
-            || origin.wrong != sightings[1]
-            || heals(sources, witness, sightings, scalars[0], options)
-    };
-    if scalars[0].bits != scalars[1].bits || !has_evidence() {
+    if scalars[0].bits != scalars[1].bits || shaders(sources).iter().any(|shader| shader.is_fragment()) {
         return None;
     }
 
@@ -70,39 +80,15 @@ pub(super) fn extract(
             text::reprint(&sources[side], numbered(shader, free_number))
         };
         let Some(pair) = rebuilt(0).zip(rebuilt(1)).map(<[Source; 2]>::from) else { continue };
-        progress.tests += 1;
         let is_smaller = instruction_count(&pair) < instruction_count(sources);
         let reads_outside = |side: usize| expressions[side].reads_outside(&sides[side]);
         let is_faithful =
-            || !(reads_outside(0) || reads_outside(1)) || stores(&pair, witness, origin.thread, scalars, options);
+            || !(reads_outside(0) || reads_outside(1)) || stores(&pair, witness, thread, scalars, options);
         if is_smaller && is_faithful() && differ(shaders(&pair), options) {
             return Some(pair);
         }
     }
     None
-}
-
-/// Whether the shaders agree in the witness's run once both values are `right`.
-fn heals(
-    sources: &[Source; 2],
-    witness: &Witness,
-    sightings: [Sighting; 2],
-    right: Scalar,
-    options: Options<'_>,
-) -> bool {
-    let mut healed = shaders(sources).map(Shader::clone);
-    for (shader, Sighting { func, instr, component, .. }) in healed.iter_mut().zip(sightings) {
-        let Some(body) = &mut shader.functions[func].body else { return false };
-        let (uses, shape): (Vec<_>, _) = (body.uses(instr).collect(), body.shape(instr));
-        let mut builder = Builder::at(Cursor::After(instr), body);
-        let constant = builder.constant(right.bits, [right.value]);
-        let lane =
-            |lane| if lane == component { Operand::component(constant, 0) } else { Operand::component(instr, lane) };
-        let value = builder.vec(&(0..shape.components).map(lane).collect::<Vec<_>>());
-        uses.into_iter().for_each(|src| body.set_value(src, value));
-    }
-    healed.iter().all(|shader| nir_ir::validate(shader).is_empty())
-        && matches!(witness.retry(healed.each_ref(), options), Verdict::NoDifference { .. })
 }
 
 /// Whether the extracted values are what they were. A load may have read what the rest of the shader had stored.

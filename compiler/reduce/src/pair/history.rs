@@ -73,6 +73,10 @@ impl<'a> History<'a> {
         None
     }
 
+    pub(super) fn is_of_empty_shader(&self) -> bool {
+        self.shader.instruction_count() == 0
+    }
+
     pub(super) fn moments(&self) -> std::ops::Range<Moment> {
         0..self.steps.len()
     }
@@ -102,6 +106,15 @@ impl<'a> History<'a> {
         let is_it = |&it: &Moment| (self.steps[it].func, self.steps[it].instr) == (sighting.func, sighting.instr);
         let moment = self.moments().filter(is_it).nth(sighting.occurrence as usize)?;
         Some((moment, sighting.component)).filter(|&read| self.has(read))
+    }
+
+    /// Where the value comes from that the store on `line` last wrote.
+    pub(super) fn stored_by(&self, line: u32, value: u64) -> Option<Read> {
+        let stores = self.moments().rev().filter(|&it| self.body(it)[self.steps[it].instr].line == Some(line));
+        let data =
+            stores.filter_map(|store| self.source(store, self.op(store).intrinsic()?.source_with(SourceRole::Data)?));
+        let mut reads = data.flat_map(|data| self.components(data).map(move |component| (data, component)));
+        std::iter::successors(reads.find(|&read| self.scalar(read).value == value), |&read| self.copied(read)).last()
     }
 
     pub(super) fn scalar(&self, (moment, component): Read) -> Scalar {

@@ -2,7 +2,7 @@
 //!
 //! Any edit of one shader alone makes the two differ, so "they still differ" proves nothing. There are two ways that
 //! invent no difference, and both rest on one run that shows the fault:
-//! - `extract` leaves just the first wrong value and its counterpart, if it can confirm that they are the reason
+//! - `extract` leaves just the first wrong value and its counterpart, if there is `evidence` that they are the reason
 //! - otherwise `alike` searches among edits that do the same to both
 //!
 //! `agreement` tells both which values the shaders have in common, from the `history` of one thread in each.
@@ -11,15 +11,17 @@ mod agreement;
 mod alike;
 mod constants;
 mod emit;
+mod evidence;
 mod expression;
 mod extract;
 mod history;
 mod scalar;
 mod stores;
 
-use nir_eval::equiv::{self, Counterexample, Origin, Replay, Verdict};
+use nir_eval::equiv::{self, Counterexample, Origin, Replay, Verdict, Write};
 use nir_ir::{Shader, Source};
 
+use self::scalar::Scalar;
 use crate::{Error, Options, Progress, text};
 
 #[derive(Debug)]
@@ -43,6 +45,8 @@ struct Witness {
     example: Box<Counterexample>,
     replay: Replay,
     origin: Option<Origin>,
+    /// What the example's lines leave unlike in its thread.
+    wrong_writes: Vec<Write>,
 }
 
 impl Witness {
@@ -50,14 +54,25 @@ impl Witness {
         let ([first, second], mut comparing) = (shaders(sources), comparing(options));
         comparing.finds_origin = true;
         let report = equiv::examine(first, second, comparing);
-        match report.verdict {
-            Verdict::Different(example) => {
-                // A misplaced descriptor differs on any inputs.
-                Ok(Self { example, replay: report.replay.unwrap_or(Replay::of_run(1)), origin: report.origin })
-            }
-            Verdict::Undecided(doubt) => Err(Error::Undecided(doubt.reason)),
-            Verdict::NoDifference { .. } => Err(Error::NoDifference),
-        }
+        let example = match report.verdict {
+            Verdict::Different(example) => example,
+            Verdict::Undecided(doubt) => return Err(Error::Undecided(doubt.reason)),
+            Verdict::NoDifference { .. } => return Err(Error::NoDifference),
+        };
+        // A misplaced descriptor differs on any inputs.
+        let replay = report.replay.unwrap_or(Replay::of_run(1));
+        let (thread, lines) = (example.thread, example.observations.each_ref().map(|it| it.line));
+        let mut witness = Self { example, replay, origin: report.origin, wrong_writes: Vec::new() };
+        witness.wrong_writes = witness.writes([first, second], options).unwrap_or_default();
+        witness
+            .wrong_writes
+            .retain(|write| (write.thread, write.lines) == (thread, lines) && !Scalar::are_alike(write));
+        witness.wrong_writes.sort_by_key(|write| write.place);
+        Ok(witness)
+    }
+
+    fn writes(&self, shaders: [&Shader; 2], options: Options<'_>) -> Option<Vec<Write>> {
+        equiv::writes(shaders, &self.replay, comparing(options)).ok()
     }
 
     /// The verdict of this run alone.
@@ -94,14 +109,16 @@ pub fn reduce_pair([first, second]: [&Source; 2], options: Options<'_>) -> Resul
     let mut progress = Progress { tests: 1, instructions: original, original };
     (options.on_progress)(progress);
     let witness = Witness::find(&sources, options)?;
-    let mut extracted = extract::extract(&sources, &witness, &mut progress, options);
+    let mut extracted = extract::first_wrong_value(&sources, &witness, options);
     if extracted.is_none() {
-        (sources, progress) = alike::shrink(sources, &witness, progress, options)?;
+        (sources, progress) = alike::shrink(sources, &witness, progress, options);
         // With less around it, the first wrong value may be plain.
-        if let Ok(witness) = Witness::find(&sources, options) {
-            extracted = extract::extract(&sources, &witness, &mut progress, options);
-        }
+        extracted = Witness::find(&sources, options).ok().and_then(|witness| {
+            extract::first_wrong_value(&sources, &witness, options)
+                .or_else(|| extract::stored_value(&sources, &witness, options))
+        });
     }
+    progress.tests += usize::from(extracted.is_some());
     let smallest = extracted.unwrap_or(sources);
     progress.instructions = instruction_count(&smallest);
     Ok(Pair { texts: smallest.map(|source| source.text().into()), progress })

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use nir_eval::equiv::Write;
 use nir_ir::{Shape, float};
 
 /// Floats that are so many steps apart may be one value, rounded in two ways.
@@ -37,6 +38,13 @@ impl Scalar {
         let reach = if self.as_float().is_some() && self.is_telling() { ROUNDING_STEPS } else { 0 };
         let near = Self { value: self.value - reach, ..self }..=Self { value: self.value + reach, ..self };
         scalars.range(near).copied().min_by_key(|other| other.value.abs_diff(self.value))
+    }
+
+    /// Whether both shaders leave the same there, but for rounding.
+    pub(super) fn are_alike(write: &Write) -> bool {
+        write.values[0]
+            .zip(write.values[1])
+            .is_some_and(|(value, other)| Self { bits: write.bits, value }.is_near(other))
     }
 
     pub(super) fn is_near(self, value: u64) -> bool {

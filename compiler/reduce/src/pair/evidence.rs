@@ -1,0 +1,95 @@
+//! Whether the first wrong value and the value that it is compared with really are counterparts.
+//!
+//! Where a pass has regrouped arithmetic, two values may be named that were never meant to be equal. They would differ
+//! in an extract too, but for a reason of its own. So this is put to the test.
+
+use nir_eval::equiv::{Origin, Sighting, Verdict};
+use nir_ir::{Builder, Cursor, Operand, Shader};
+
+use super::Witness;
+use super::agreement::{Fact, Side};
+use super::history::Read;
+use super::scalar::Scalar;
+use crate::Options;
+
+pub(super) struct Claim<'a> {
+    pub(super) shaders: [&'a Shader; 2],
+    pub(super) witness: &'a Witness,
+    pub(super) origin: &'a Origin,
+    pub(super) sightings: [Sighting; 2],
+    pub(super) sides: &'a [Side<'a>; 2],
+    pub(super) reads: [Read; 2],
+}
+
+impl Claim<'_> {
+    pub(super) fn holds(&self, options: Options<'_>) -> bool {
+        // The step within was found by changing it, which made the two equal in several threads.
+        let is_mended_within = self.origin.wrong != self.sightings[1];
+        is_mended_within || self.is_plain_rewrite() || self.agree_without_them(options) || self.is_cured(options)
+    }
+
+    /// Whether each is one instruction on values that both shaders have, and not by chance, and the other shader has
+    /// neither result. No experiment shows this of a pass that goes wrong in many places.
+    fn is_plain_rewrite(&self) -> bool {
+        let [ours, theirs] = [0, 1].map(|side| self.operands(side));
+        let [Some(right), Some(wrong)] = [0, 1].map(|side| self.sides[side].fact(self.reads[side])) else {
+            return false;
+        };
+        let [old, new] = [0, 1].map(|side| self.sides[side].history.op(self.reads[side].0).alu());
+        let is_shared = |it: &&Fact| {
+            it.scalar.is_telling() && !it.is_constant && theirs.iter().any(|other| other.class == it.class)
+        };
+        old.is_some()
+            && new.is_some()
+            && (old != new || right.has_operands_of(wrong))
+            && ours.iter().any(is_shared)
+            && ours.iter().chain(&theirs).all(|operand| operand.is_common || operand.is_constant)
+            && !self.sides[1].has_class(right.class)
+            && !self.sides[0].has_class(wrong.class)
+    }
+
+    fn operands(&self, side: usize) -> Vec<&Fact> {
+        self.sides[side].history.inputs(self.reads[side]).filter_map(|read| self.sides[side].fact(read)).collect()
+    }
+
+    /// Whether no difference is left once both are one constant.
+    fn agree_without_them(&self, options: Options<'_>) -> bool {
+        self.with_right_value(0).zip(self.with_right_value(1)).is_some_and(|(first, second)| {
+            matches!(self.witness.retry([&first, &second], options), Verdict::NoDifference { .. })
+        })
+    }
+
+    /// Whether a wrong write comes out right once the second shader has the first's opcode there, or else its value.
+    fn is_cured(&self, options: Options<'_>) -> bool {
+        let mended = self.with_right_opcode().into_iter().chain(self.with_right_value(1));
+        mended.filter_map(|second| self.witness.writes([self.shaders[0], &second], options)).any(|writes| {
+            self.witness.wrong_writes.iter().any(|wrong| {
+                let mut now = writes.iter().filter(|write| (write.place, write.thread) == (wrong.place, wrong.thread));
+                now.any(|write| Scalar::are_alike(write) && write.values[0] == wrong.values[0])
+            })
+        })
+    }
+
+    fn with_right_opcode(&self) -> Option<Shader> {
+        let (right, Sighting { func, instr, .. }) = (self.sides[0].history.op(self.reads[0].0), self.sightings[1]);
+        let mut shader = self.shaders[1].clone();
+        let op = &mut shader.functions[func].body.as_mut()?[instr].op;
+        (right.alu()? != op.alu()?).then(|| *op = right.clone())?;
+        nir_ir::validate(&shader).is_empty().then_some(shader)
+    }
+
+    /// One shader with its value replaced by what the first shader's was.
+    fn with_right_value(&self, side: usize) -> Option<Shader> {
+        let (right, Sighting { func, instr, component, .. }) =
+            (self.sides[0].history.scalar(self.reads[0]), self.sightings[side]);
+        let mut shader = self.shaders[side].clone();
+        let body = shader.functions[func].body.as_mut()?;
+        let (uses, shape): (Vec<_>, _) = (body.uses(instr).collect(), body[instr].def?);
+        let mut builder = Builder::at(Cursor::After(instr), body);
+        let constant = Operand::component(builder.constant(right.bits, [right.value]), 0);
+        let lane = |lane| if lane == component { constant } else { Operand::component(instr, lane) };
+        let value = builder.vec(&(0..shape.components).map(lane).collect::<Vec<_>>());
+        uses.into_iter().for_each(|src| body.set_value(src, value));
+        nir_ir::validate(&shader).is_empty().then_some(shader)
+    }
+}
