@@ -9,13 +9,12 @@
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
-use nir_eval::equiv;
 use nir_ir::{Func, Instr, Op, Shader};
 use rustc_hash::FxHashSet;
 
+use super::Witness;
 use super::history::{History, Read};
 use super::scalar::Scalar;
-use super::{Witness, comparing};
 use crate::Options;
 
 pub(super) type Class = u64;
@@ -46,22 +45,15 @@ pub(super) struct Side<'a> {
     facts: Vec<Vec<Fact>>,
 }
 
-/// The counterpart and the first wrong value.
-#[derive(Clone, Copy)]
-pub(super) enum Suspects {
-    /// They are taken for the whole fault, so a condition is right unless it follows from them.
-    Known([Option<(Func, Instr)>; 2]),
-    Likely([Option<(Func, Instr)>; 2]),
-}
-
+/// `named` are the counterpart and the first wrong value, as far as they are known.
 pub(super) fn compare<'a>(
     shaders: [&'a Shader; 2],
     witness: &Witness,
     thread: u64,
-    suspects: Suspects,
+    named: [Option<(Func, Instr)>; 2],
     options: Options<'_>,
 ) -> Option<[Side<'a>; 2]> {
-    let [ours, theirs] = equiv::trace_both(shaders, &witness.replay, thread, comparing(options)).ok()?;
+    let [ours, theirs] = witness.traces(shaders, thread, options)?;
     let histories = [History::new(shaders[0], ours), History::new(shaders[1], theirs)];
     let scalars = reads(&histories[0]).map(|read| histories[0].scalar(read)).collect();
     let [ours, theirs] =
@@ -69,10 +61,9 @@ pub(super) fn compare<'a>(
     let opcodes = &ours & &theirs;
     let mut sides = histories.map(|history| Side::classify(history, &scalars, &opcodes));
 
-    let (Suspects::Known(named) | Suspects::Likely(named)) = suspects;
     let inventories = sides.each_ref().map(Inventory::of);
     for (index, side) in sides.iter_mut().enumerate() {
-        side.find_suspects(&inventories[1 - index], named[index], matches!(suspects, Suspects::Known(_)));
+        side.find_suspects(&inventories[1 - index], named[index]);
     }
     let spoiled: FxHashSet<Class> = sides.iter().flat_map(Side::suspect_classes).collect();
     for (side, other) in sides.iter_mut().zip(inventories.iter().rev()) {
@@ -149,9 +140,11 @@ impl<'a> Side<'a> {
             }
             (classes.iter().map(fingerprint).fold(0, u64::wrapping_add), fingerprint((op, classes, scalar)))
         });
+        // `fmax %1, 0` is `%1` on these inputs only.
+        let hands_on = recipe.is_some() && operands.iter().any(|operand| operand.scalar == scalar);
         let class = match recipe {
             _ if !history.is_number(read.0) => fingerprint(&history.steps[read.0].pointee),
-            _ if is_constant || scalar.is_telling() => fingerprint(scalar),
+            _ if is_constant || scalar.is_telling() && !hands_on => fingerprint(scalar),
             Some((_, recipe)) => recipe,
             None if opcodes.contains(op.name()) => {
                 let place = op.indices().map(|it| (it.base().known(), it.io_semantics().known().map(|io| io.location)));
@@ -164,29 +157,35 @@ impl<'a> Side<'a> {
         Fact { scalar, class, is_constant, is_suspect: false, is_common: false, recipe }
     }
 
-    fn find_suspects(&mut self, other: &Inventory, named: Option<(Func, Instr)>, knows_origin: bool) {
-        // After a branch on a suspect, a phi may hold a right value from the wrong arm.
-        let mut may_have_parted = false;
+    fn find_suspects(&mut self, other: &Inventory, named: Option<(Func, Instr)>) {
+        // After a branch on a value in doubt, a phi may hold a right value from the wrong arm.
+        // After one on a suspect, the other shader may not even run what follows.
+        let (mut may_have_parted, mut has_parted) = (false, false);
         for read @ (moment, component) in reads(&self.history).collect::<Vec<_>>() {
             let (history, fact) = (&self.history, self.facts[moment][usize::from(component)]);
             let is_suspect = |read| self.fact(read).is_some_and(|it| it.is_suspect);
-            let is_in_doubt = |read| {
-                is_suspect(read)
-                    || !knows_origin && self.fact(read).is_some_and(|it| !other.classes.contains(&it.class))
-            };
+            let is_in_doubt =
+                |read| is_suspect(read) || self.fact(read).is_some_and(|it| !other.classes.contains(&it.class));
             let is_named = named == Some((history.steps[moment].func, history.steps[moment].instr));
             let has_rival = fact.recipe.is_some_and(|(operands, recipe)| {
                 other.operands.contains(&operands) && !other.recipes.contains(&recipe)
             });
+            let is_branch = history.op(moment).ends_block();
+            let goes_wrong = is_branch && (is_named || history.inputs(read).any(is_suspect));
             let is_suspect = match (history.copied(read), history.chosen(read)) {
                 _ if fact.recipe.is_some() && fact.scalar.is_telling() && other.classes.contains(&fact.class) => false,
                 _ if is_named => true,
                 (Some(source), _) => is_suspect(source),
                 (_, Some(source)) if history.op(moment).is_phi() => is_suspect(source) || may_have_parted,
                 (_, Some(source)) => is_suspect(source) || history.inputs(read).next().is_some_and(is_in_doubt),
-                _ => has_rival || history.inputs(read).any(is_suspect),
+                _ => {
+                    has_rival
+                        || has_parted && !matches!(history.op(moment), Op::Const(_))
+                        || history.inputs(read).any(is_suspect)
+                }
             };
-            may_have_parted |= history.op(moment).ends_block() && (is_named || history.inputs(read).any(is_in_doubt));
+            has_parted |= goes_wrong;
+            may_have_parted |= goes_wrong || is_branch && history.inputs(read).any(is_in_doubt);
             self.facts[moment][usize::from(component)].is_suspect = is_suspect;
         }
     }

@@ -14,10 +14,9 @@ use nir_ir::{Func, Instr, Shader, Source};
 use nir_passes::Pass;
 use rustc_hash::FxHashSet;
 
-use super::agreement::{self, Suspects};
 use super::constants::Constants;
-use super::stores::Stores;
-use super::{Witness, differ, shaders};
+use super::stores::{self, Stores};
+use super::{Witness, agreement, shaders};
 use crate::cost::Cost;
 use crate::edit::{Edit, apply_pass, declarations, vectors};
 use crate::search::{Chunk, Search, Subject};
@@ -30,10 +29,11 @@ enum Step {
     Simplify(Edit),
 }
 
-const STEPS: [Step; 12] = [
+const STEPS: [Step; 13] = [
     Step::RemoveStores,
     Step::MakeConstant,
     Step::Simplify(Edit::Shader(|shader, _| remove_dead_code(shader))),
+    Step::Simplify(Edit::Shader(|shader, _| stores::keep_effects(shader))),
     Step::Simplify(Edit::Shader(declarations::remove_uncalled_functions)),
     Step::Simplify(Edit::Shader(declarations::inline_functions)),
     Step::Simplify(Edit::Pass(&Pass::LOWER_VARS_TO_SSA)),
@@ -60,7 +60,7 @@ pub(super) fn shrink(
         brief.pinned.iter().zip(pair).all(|(pinned, shader)| pinned.as_ref().is_none_or(|it| it.find(shader).is_some()))
             && draft.writes().is_some_and(|writes| mismatches(writes).is_subset(&allowed))
             && matches!(witness.retry(pair, options), Verdict::Different(it) if it.place == witness.example.place)
-            && differ(pair, options)
+            && witness.is_found_anew(pair, options)
     };
     let mut search = Search::new(Draft::new(sources, brief), progress.tests, &test, options);
     search.run(&STEPS);
@@ -127,7 +127,7 @@ impl<'a> Draft<'a> {
         self.constants.get_or_init(|| {
             let (Brief { witness, pinned, options }, pair) = (self.brief, shaders(&self.sources));
             let suspects = [0, 1].map(|side| pinned[side].as_ref()?.find(pair[side]));
-            let sides = agreement::compare(pair, witness, witness.example.thread, Suspects::Likely(suspects), *options);
+            let sides = agreement::compare(pair, witness, witness.example.thread, suspects, *options);
             sides.as_ref().map(Constants::new).unwrap_or_default()
         })
     }

@@ -4,7 +4,7 @@
 //! in an extract too, but for a reason of its own. So this is put to the test.
 
 use nir_eval::equiv::{Origin, Sighting, Verdict};
-use nir_ir::{Builder, Cursor, Operand, Shader};
+use nir_ir::{Builder, Cursor, Op, Operand, Shader};
 
 use super::Witness;
 use super::agreement::{Fact, Side};
@@ -61,7 +61,10 @@ impl Claim<'_> {
 
     /// Whether a wrong write comes out right once the second shader has the first's opcode there, or else its value.
     fn is_cured(&self, options: Options<'_>) -> bool {
-        let mended = self.with_right_opcode().into_iter().chain(self.with_right_value(1));
+        // Many a place would be cured by a zero, and a constant may be changed to make up for another term.
+        let is_telling = self.sides[0].history.scalar(self.reads[0]).is_telling()
+            && !matches!(self.sides[1].history.op(self.reads[1].0), Op::Const(_));
+        let mended = self.with_right_opcode().into_iter().chain(self.with_right_value(1).filter(|_| is_telling));
         mended.filter_map(|second| self.witness.writes([self.shaders[0], &second], options)).any(|writes| {
             self.witness.wrong_writes.iter().any(|wrong| {
                 let mut now = writes.iter().filter(|write| (write.place, write.thread) == (wrong.place, wrong.thread));

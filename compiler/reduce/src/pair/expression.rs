@@ -3,7 +3,7 @@
 use nir_ir::Op;
 use rustc_hash::FxHashSet;
 
-use super::agreement::{Class, Side};
+use super::agreement::{Class, Fact, Side};
 use super::history::Read;
 
 /// An expression with more instructions is no explanation.
@@ -53,7 +53,8 @@ fn on_equal_operands(sides: &[Side<'_>; 2], reads: [Read; 2]) -> Option<[Express
         history.op(reads[side].0).alu()?;
         let given = |lanes: Vec<Read>| lanes.into_iter().map(|read| Expression { read, sources: None }).collect();
         let sources = history.operands(reads[side]).into_iter().map(|lanes| lanes.map(given)).collect::<Option<_>>()?;
-        let mut scalars: Vec<_> = history.inputs(reads[side]).map(|it| Some(sides[side].fact(it)?.scalar)).collect();
+        let identity = |fact: &Fact| (fact.scalar, fact.scalar.is_telling().then_some(fact.class));
+        let mut scalars: Vec<_> = history.inputs(reads[side]).map(|it| sides[side].fact(it).map(identity)).collect();
         scalars.sort_unstable();
         Some((Expression { read: reads[side], sources: Some(sources) }, scalars))
     };
@@ -71,17 +72,23 @@ pub(super) fn shortest(sides: &[Side<'_>; 2], reads: [Read; 2]) -> Option<[Expre
     (is_sure(0) && is_sure(1)).then_some(shortest)
 }
 
-/// What each takes as given and the other doesn't. The constants of the text don't count, since a wrong result may
-/// equal one by chance.
+/// What each takes as given and the other doesn't. The constants of the text need no match, and a small number
+/// that comes from constants has none, since a wrong result may equal one by chance.
 fn unmatched_givens(sides: &[Side<'_>; 2], both: &[Expression; 2]) -> [Vec<Read>; 2] {
     let givens = [0, 1].map(|side| {
         let history = &sides[side].history;
-        let original = |read| std::iter::successors(Some(read), |&it| history.copied(it)).last().unwrap_or(read);
-        let givens = both[side].givens().into_iter().filter(|&it| !matches!(history.op(original(it).0), Op::Const(_)));
-        givens.map(|read| (read, sides[side].fact(read).map(|fact| fact.class))).collect::<Vec<_>>()
+        let givens =
+            both[side].givens().into_iter().filter(|&it| !matches!(history.op(history.original(it).0), Op::Const(_)));
+        givens
+            .map(|read| {
+                (read, sides[side].fact(read).filter(|it| !it.is_constant || it.scalar.is_telling()).map(|it| it.class))
+            })
+            .collect::<Vec<_>>()
     });
     [0, 1].map(|side| {
-        let unmatched = givens[side].iter().filter(|(_, class)| givens[1 - side].iter().all(|other| other.1 != *class));
+        let unmatched = givens[side]
+            .iter()
+            .filter(|(_, class)| class.is_none() || givens[1 - side].iter().all(|other| other.1 != *class));
         unmatched.map(|&(read, _)| read).collect()
     })
 }
@@ -101,10 +108,15 @@ impl Expression {
         facts.filter(|fact| !fact.is_constant && seen.insert(fact.class)).map(|fact| fact.class).collect()
     }
 
-    /// Whether it is one ALU instruction on given values, none of them a Boolean.
-    pub(super) fn is_one_step(&self, side: &Side<'_>) -> bool {
-        let is_given = |it: &Self| it.sources.is_none() && side.history.scalar(it.read).bits > 1;
-        side.history.op(self.read.0).alu().is_some() && self.sources.iter().flatten().flatten().all(is_given)
+    /// Whether inputs can stand for what it takes as given. An expression of several steps may rest on what is known of
+    /// a computed value, such as its range, which an input would not keep to.
+    pub(super) fn takes_any_input(&self, side: &Side<'_>) -> bool {
+        let history = &side.history;
+        let is_one_step = self.sources.iter().flatten().flatten().all(|source| source.sources.is_none());
+        let is_loaded = |given| !matches!(history.op(history.original(given).0), Op::Alu(..) | Op::Phi);
+        let mut givens = self.givens().into_iter().filter(|&given| side.fact(given).is_some_and(|it| !it.is_constant));
+        !self.reads_outside(side)
+            && givens.all(|given| history.scalar(given).bits > 1 && (is_one_step || is_loaded(given)))
     }
 
     /// Whether a step of it needs more than its sources.

@@ -6,18 +6,17 @@
 //! @store_ssbo (%579, …)                @store_ssbo (%579, …)
 //! ```
 
-use nir_eval::equiv;
 use nir_ir::attribute::{IoSemantics, Location, WriteMask};
 use nir_ir::ops::{AluOp, Intrinsic};
 use nir_ir::{Builder, Cursor, Index, Instr, Operand, Shader, Source, Stage, Value};
 use nir_passes::Pass;
 
-use super::agreement::{self, Side, Suspects};
+use super::agreement::{self, Side};
 use super::emit::{Emitter, Givens};
 use super::evidence::Claim;
 use super::expression::{self, Expression};
 use super::scalar::Scalar;
-use super::{Witness, comparing, differ, instruction_count, shaders};
+use super::{Witness, instruction_count, shaders};
 use crate::edit::apply_pass;
 use crate::{Options, slice, text};
 
@@ -33,7 +32,7 @@ pub(super) fn first_wrong_value(sources: &[Source; 2], witness: &Witness, option
     let (origin, shaders) = (witness.origin.as_ref()?, shaders(sources));
     let sightings = [origin.counterpart?, origin.compared?];
     let suspects = [sightings[0], origin.wrong].map(|it| Some((it.func, it.instr)));
-    let sides = &agreement::compare(shaders, witness, origin.thread, Suspects::Known(suspects), options)?;
+    let sides = &agreement::compare(shaders, witness, origin.thread, suspects, options)?;
     let reads = [sides[0].history.find(sightings[0])?, sides[1].history.find(sightings[1])?];
     let expressions = expression::explain(sides, reads).or_else(|| expression::shortest(sides, reads))?;
     Claim { shaders, witness, origin, sightings, sides, reads }.holds(options).then_some(())?;
@@ -43,7 +42,7 @@ pub(super) fn first_wrong_value(sources: &[Source; 2], witness: &Witness, option
 /// What two stores write to one place are counterparts for sure, however far from the fault.
 pub(super) fn stored_value(sources: &[Source; 2], witness: &Witness, options: Options<'_>) -> Option<[Source; 2]> {
     let (write, thread) = (witness.wrong_writes.first()?, witness.example.thread);
-    let sides = &agreement::compare(shaders(sources), witness, thread, Suspects::Likely([None; 2]), options)?;
+    let sides = &agreement::compare(shaders(sources), witness, thread, [None; 2], options)?;
     let read = |side: usize| sides[side].history.stored_by(write.lines[side]?, write.values[side]?);
     let reads = [read(0)?, read(1)?];
     // Where a right value goes to the wrong place, the fault is in the store.
@@ -66,8 +65,8 @@ fn extract(
         return None;
     }
 
-    // A longer expression may rest on what is known of a value, such as its range, which an input would not keep to.
-    let takes_any_input = have_same_inputs && [0, 1].iter().all(|&side| expressions[side].is_one_step(&sides[side]));
+    let takes_any_input =
+        have_same_inputs && [0, 1].iter().all(|&side| expressions[side].takes_any_input(&sides[side]));
     let as_constants = if have_same_inputs { Givens::Inputs(&[]) } else { Givens::Vectors };
     let forms = takes_any_input.then_some(Givens::Inputs(&ours)).into_iter().chain([as_constants]);
     let attempts = forms.flat_map(|givens| sinks(sources[0].shader()).map(move |sink| (givens, sink)));
@@ -84,7 +83,7 @@ fn extract(
         let reads_outside = |side: usize| expressions[side].reads_outside(&sides[side]);
         let is_faithful =
             || !(reads_outside(0) || reads_outside(1)) || stores(&pair, witness, thread, scalars, options);
-        if is_smaller && is_faithful() && differ(shaders(&pair), options) {
+        if is_smaller && is_faithful() && witness.is_found_anew(shaders(&pair), options) {
             return Some(pair);
         }
     }
@@ -93,7 +92,7 @@ fn extract(
 
 /// Whether the extracted values are what they were. A load may have read what the rest of the shader had stored.
 fn stores(pair: &[Source; 2], witness: &Witness, thread: u64, scalars: [Scalar; 2], options: Options<'_>) -> bool {
-    equiv::trace_both(shaders(pair), &witness.replay, thread, comparing(options)).is_ok_and(|traces| {
+    witness.traces(shaders(pair), thread, options).is_some_and(|traces| {
         let stored = |side: usize| traces[side].steps.last()?.components.first().copied();
         [0, 1].into_iter().all(|side| stored(side).is_some_and(|value| scalars[side].is_near(value)))
     })

@@ -114,7 +114,7 @@ impl<'a> History<'a> {
         let data =
             stores.filter_map(|store| self.source(store, self.op(store).intrinsic()?.source_with(SourceRole::Data)?));
         let mut reads = data.flat_map(|data| self.components(data).map(move |component| (data, component)));
-        std::iter::successors(reads.find(|&read| self.scalar(read).value == value), |&read| self.copied(read)).last()
+        reads.find(|&read| self.scalar(read).value == value).map(|read| self.original(read))
     }
 
     pub(super) fn scalar(&self, (moment, component): Read) -> Scalar {
@@ -156,6 +156,11 @@ impl<'a> History<'a> {
             Some(op) if op == AluOp::mov || op.is_vec() => self.inputs(read).next(),
             _ => self.stored.get(&read).copied(),
         }
+    }
+
+    /// What it is a copy of, or else itself.
+    pub(super) fn original(&self, read: Read) -> Read {
+        std::iter::successors(Some(read), |&read| self.copied(read)).last().unwrap_or(read)
     }
 
     /// What a phi or a `bcsel` hands on.

@@ -1,7 +1,7 @@
 //! Shrinks two shaders that differ to two small ones that differ for the same reason.
 //!
 //! Any edit of one shader alone makes the two differ, so "they still differ" proves nothing. There are two ways that
-//! invent no difference, and both rest on one run that shows the fault:
+//! invent no difference, and both rest on one run that shows the fault, the `witness`:
 //! - `extract` leaves just the first wrong value and its counterpart, if there is `evidence` that they are the reason
 //! - otherwise `alike` searches among edits that do the same to both
 //!
@@ -17,11 +17,11 @@ mod extract;
 mod history;
 mod scalar;
 mod stores;
+mod witness;
 
-use nir_eval::equiv::{self, Counterexample, Origin, Replay, Verdict, Write};
 use nir_ir::{Shader, Source};
 
-use self::scalar::Scalar;
+use self::witness::Witness;
 use crate::{Error, Options, Progress, text};
 
 #[derive(Debug)]
@@ -40,60 +40,6 @@ impl Pair {
     }
 }
 
-/// A run in which two shaders differ.
-struct Witness {
-    example: Box<Counterexample>,
-    replay: Replay,
-    origin: Option<Origin>,
-    /// What the example's lines leave unlike in its thread.
-    wrong_writes: Vec<Write>,
-}
-
-impl Witness {
-    fn find(sources: &[Source; 2], options: Options<'_>) -> Result<Self, Error> {
-        let ([first, second], mut comparing) = (shaders(sources), comparing(options));
-        comparing.finds_origin = true;
-        let report = equiv::examine(first, second, comparing);
-        let example = match report.verdict {
-            Verdict::Different(example) => example,
-            Verdict::Undecided(doubt) => return Err(Error::Undecided(doubt.reason)),
-            Verdict::NoDifference { .. } => return Err(Error::NoDifference),
-        };
-        // A misplaced descriptor differs on any inputs.
-        let replay = report.replay.unwrap_or(Replay::of_run(1));
-        let (thread, lines) = (example.thread, example.observations.each_ref().map(|it| it.line));
-        let mut witness = Self { example, replay, origin: report.origin, wrong_writes: Vec::new() };
-        witness.wrong_writes = witness.writes([first, second], options).unwrap_or_default();
-        witness
-            .wrong_writes
-            .retain(|write| (write.thread, write.lines) == (thread, lines) && !Scalar::are_alike(write));
-        witness.wrong_writes.sort_by_key(|write| write.place);
-        Ok(witness)
-    }
-
-    fn writes(&self, shaders: [&Shader; 2], options: Options<'_>) -> Option<Vec<Write>> {
-        equiv::writes(shaders, &self.replay, comparing(options)).ok()
-    }
-
-    /// The verdict of this run alone.
-    fn retry(&self, [first, second]: [&Shader; 2], options: Options<'_>) -> Verdict {
-        let mut comparing = comparing(options);
-        comparing.replay = Some(&self.replay);
-        equiv::examine(first, second, comparing).verdict
-    }
-}
-
-fn comparing(options: Options<'_>) -> equiv::Options<'_> {
-    let mut comparing = equiv::Options::default();
-    comparing.is_cancelled = options.is_cancelled;
-    comparing
-}
-
-/// Whether `equiv` finds a difference without being told where to look.
-fn differ([first, second]: [&Shader; 2], options: Options<'_>) -> bool {
-    matches!(equiv::examine(first, second, comparing(options)).verdict, Verdict::Different(_))
-}
-
 fn shaders(sources: &[Source; 2]) -> [&Shader; 2] {
     sources.each_ref().map(Source::shader)
 }
@@ -102,7 +48,7 @@ fn instruction_count(sources: &[Source; 2]) -> usize {
     shaders(sources).into_iter().map(Shader::instruction_count).sum()
 }
 
-/// Two shaders that [`equiv::examine`] still tells apart, and for the reason that it tells these apart.
+/// Two shaders that `equiv` still tells apart, and for the reason that it tells these apart.
 pub fn reduce_pair([first, second]: [&Source; 2], options: Options<'_>) -> Result<Pair, Error> {
     let mut sources = [text::start_from(first)?, text::start_from(second)?];
     let original = instruction_count(&sources);

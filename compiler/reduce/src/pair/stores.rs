@@ -10,6 +10,7 @@ use nir_ir::{Body, Func, Instr, Op, Shader};
 
 use crate::edit::values::erase;
 use crate::search::Chunk;
+use crate::slice;
 
 /// Which shader, and which of its lines.
 type Line = (usize, u32);
@@ -32,7 +33,7 @@ impl Stores {
         let mut groups = BTreeMap::<Group, Vec<_>>::new();
         for (side, shader) in shaders.into_iter().enumerate() {
             for (func, body) in shader.bodies() {
-                for instr in body.instrs().filter(|&instr| is_seen_outside(body, instr)) {
+                for instr in body.instrs().filter(|&instr| is_seen_outside(body, instr) && !body.has_uses(instr)) {
                     let leader = body[instr].line.and_then(|line| leaders.get(&(side, line)));
                     let group = leader.map_or_else(|| silent_group(body, instr), |&line| Group::Writing(line));
                     groups.entry(group).or_default().push((side, func, instr));
@@ -49,6 +50,18 @@ impl Stores {
             erase(shaders[side].functions[func].body.as_mut()?, vec![instr]);
         }
         Some(())
+    }
+}
+
+/// Leaves what feeds an effect. Unlike the passes, this drops loops that only store to temporaries.
+pub(super) fn keep_effects(shader: &mut Shader) {
+    let mut effects = Vec::new();
+    for (func, body) in shader.bodies() {
+        effects.extend(body.instrs().filter(|&instr| is_seen_outside(body, instr)).map(|instr| (func, instr)));
+    }
+    // Any value of a fragment may be used later.
+    if !shader.is_fragment() {
+        *shader = slice::keep_only(shader, effects).0;
     }
 }
 
@@ -75,14 +88,15 @@ fn leaders(writes: &[Write]) -> BTreeMap<Line, Line> {
     leaders
 }
 
-/// A thread's own storage holds values on their way, and goes when they do. So does a result that is still read.
+/// A thread's own storage holds values on their way, and goes when they do.
 fn is_seen_outside(body: &Body, instr: Instr) -> bool {
-    let op @ Op::Intrinsic(intrinsic, _) = body.op(instr) else { return false };
+    let op = body.op(instr);
+    let Some(intrinsic) = op.intrinsic() else { return matches!(op, Op::Opaque(_)) };
     let is_own = match intrinsic.effect().memory() {
         Some(Memory::Deref) => modes(body, instr).is_some_and(|modes| Mode::TEMPORARY.contains(modes)),
         memory => matches!(memory, Some(Memory::Register | Memory::Scratch | Memory::Preamble)),
     };
-    !op.can_eliminate() && !is_own && !body.has_uses(instr)
+    !op.can_eliminate() && !is_own
 }
 
 fn modes(body: &Body, instr: Instr) -> Option<Mode> {

@@ -143,6 +143,20 @@ fn a_wrong_store_is_left_with_its_counterpart() {
 }
 
 #[test]
+fn a_step_that_changed_nothing_on_these_inputs_stays() {
+    let version = |clamp: &str| shader(&LIGHTING.replace("32 %8 = fsin %7", clamp));
+    let first = version("32 %20 = load_const (0x3f800000)\n32 %21 = fmax %7, %0\n32 %8 = fmin %21, %20");
+    check(&first, &version("32 %8 = fsat %7"), ["fsat", "fabs"], expect![[r#""#]]);
+}
+
+#[test]
+fn a_fault_in_many_places_is_left_in_one() {
+    let source = shader(&LIGHTING.replace("fmax", "fadd"));
+    let pair = reduce_pair([&source, &valid(&source.text().replace("fadd", "fsub"))], Options::default()).unwrap();
+    assert_eq!((pair.progress.instructions, pair.texts[0].replace("fadd", "fsub")), (10, pair.texts[1].clone()));
+}
+
+#[test]
 fn shaders_that_agree_are_refused() {
     let source = shader(LIGHTING);
     assert_eq!(reduce_pair([&source, &source], Options::default()).unwrap_err(), Error::NoDifference);
