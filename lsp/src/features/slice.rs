@@ -74,8 +74,32 @@ mod tests {
         let shader = document.shader(1).unwrap();
         let line = shader.first_line + BRANCHING.lines().position(|line| line.contains("ineg")).unwrap();
         let slice = slice(&shader, line).unwrap();
-        expect![[r#""#]].assert_eq(&slice.listing(&shader, "a.log"));
-        expect![[r#""#]].assert_eq(&changed_lines(&document, &slice.edits(&shader)));
+        expect![[r#"
+            What feeds line 47 of a.log:
+
+            38:     32 %0 = load_const (0x00000001)
+            39:     32x3 %1 = @load_local_invocation_id
+            40:     1 %2 = ieq %1.x, %0
+            41:     if %2 {
+            45:     } else {
+            47>         32 %4 = ineg %0
+            49:     }
+        "#]]
+        .assert_eq(&slice.listing(&shader, "a.log"));
+        expect![[r#"
+            - decl_var shared INTERP_MODE_NONE none uint total
+            - block b1:  // preds: b0
+            - 32 %3 = iadd %1.y, %0
+            - // succs: b3
+            + block b1:  // preds: b0, succs: b3
+            - block b3:  // preds: b1 b2
+            - 32 %5 = phi b1: %3, b2: %4
+            - 32 %6 = deref_var &total (shared uint)
+            - @store_deref (%6, %5) (wrmask=x, access=none)
+            - 16 %7 = u2u16 %5
+            + block b3:  // preds: b1 b2, succs: b4
+        "#]]
+        .assert_eq(&changed_lines(&document, &slice.edits(&shader)));
     }
 
     #[test]

@@ -48,9 +48,9 @@ const STEPS: [Step; 13] = [
 pub(super) fn shrink(
     sources: [Source; 2],
     witness: &Witness,
-    progress: Progress,
+    progress: &mut Progress,
     options: Options<'_>,
-) -> ([Source; 2], Progress) {
+) -> [Source; 2] {
     let allowed = mismatches(&witness.writes(shaders(&sources), options).unwrap_or_default());
     let sightings = witness.origin.as_ref().map(|origin| [origin.counterpart, Some(origin.wrong)]);
     let pinned = [0, 1].map(|side| sightings.and_then(|both| Pinned::new(sources[side].shader(), both[side]?)));
@@ -64,8 +64,8 @@ pub(super) fn shrink(
     };
     let mut search = Search::new(Draft::new(sources, brief), progress.tests, &test, options);
     search.run(&STEPS);
-    let progress = search.progress();
-    (search.best.sources, progress)
+    *progress = search.progress();
+    search.best.sources
 }
 
 /// The places that are left unlike, with which of the shaders write them.

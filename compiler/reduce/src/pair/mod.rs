@@ -50,22 +50,17 @@ fn instruction_count(sources: &[Source; 2]) -> usize {
 
 /// Two shaders that `equiv` still tells apart, and for the reason that it tells these apart.
 pub fn reduce_pair([first, second]: [&Source; 2], options: Options<'_>) -> Result<Pair, Error> {
-    let mut sources = [text::start_from(first)?, text::start_from(second)?];
+    let sources = [text::start_from(first)?, text::start_from(second)?];
     let original = instruction_count(&sources);
     let mut progress = Progress { tests: 1, instructions: original, original };
     (options.on_progress)(progress);
     let witness = Witness::find(&sources, options)?;
-    let mut extracted = extract::first_wrong_value(&sources, &witness, options);
-    if extracted.is_none() {
-        (sources, progress) = alike::shrink(sources, &witness, progress, options);
-        // With less around it, the first wrong value may be plain.
-        extracted = Witness::find(&sources, options).ok().and_then(|witness| {
-            extract::first_wrong_value(&sources, &witness, options)
-                .or_else(|| extract::stored_value(&sources, &witness, options))
-        });
-    }
-    progress.tests += usize::from(extracted.is_some());
-    let smallest = extracted.unwrap_or(sources);
+    let smallest = extract::first_wrong_value(&sources, &witness, options).unwrap_or_else(|| {
+        let extracted = extract::stored_value(&sources, &witness, options);
+        let shrunk = alike::shrink(sources, &witness, &mut progress, options);
+        extracted.filter(|pair| instruction_count(pair) < instruction_count(&shrunk)).unwrap_or(shrunk)
+    });
+    progress.tests += 1;
     progress.instructions = instruction_count(&smallest);
     Ok(Pair { texts: smallest.map(|source| source.text().into()), progress })
 }

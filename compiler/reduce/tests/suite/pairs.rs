@@ -146,7 +146,27 @@ fn a_wrong_store_is_left_with_its_counterpart() {
 fn a_step_that_changed_nothing_on_these_inputs_stays() {
     let version = |clamp: &str| shader(&LIGHTING.replace("32 %8 = fsin %7", clamp));
     let first = version("32 %20 = load_const (0x3f800000)\n32 %21 = fmax %7, %0\n32 %8 = fmin %21, %20");
-    check(&first, &version("32 %8 = fsat %7"), ["fsat", "fabs"], expect![[r#""#]]);
+    check(
+        &first,
+        &version("32 %8 = fsat %7"),
+        ["fsat", "fabs"],
+        expect![[r#"
+        impl main {
+        32 %7 = load_const (0x3ff0f590 = 1.882494)
+        32 %0 = load_const (0x00000000 = 0.000000)
+        32 %21 = fmax %7, %0
+        32 %20 = load_const (0x3f800000 = 1.000000)
+        32 %8 = fmin %21, %20
+        @store_ssbo (%8, %0, %0) (wrmask=x, align_mul=4, align_offset=0)
+        }
+        impl main {
+        32 %7 = load_const (0x3ff0f590 = 1.882494)
+        32 %8 = fabs %7
+        32 %22 = load_const (0x00000000 = 0.000000)
+        @store_ssbo (%8, %22, %22) (wrmask=x, align_mul=4, align_offset=0)
+        }
+    "#]],
+    );
 }
 
 #[test]
