@@ -22,6 +22,8 @@ pub(super) const ENOUGH_STEPS: u64 = 2_000_000;
 pub(super) const MAX_STEPS: u64 = 50_000_000;
 /// Likewise, for a shader whose loops are long but were seen to have a bound.
 const LONGEST_STEPS: u64 = 500_000_000;
+/// How long a run is watched to see that.
+const FORECAST_STEPS: u64 = 10_000_000;
 /// The second shader counts as endless if it takes this many times the first one's steps, and [`ENOUGH_STEPS`] more.
 const MAX_SLOWDOWN: u64 = 30;
 
@@ -129,7 +131,7 @@ impl<'a> Comparison<'a> {
     fn judge_length(&self, inputs: &Inputs<'_>, stop: &RunError) -> Result<Finding, Doubt> {
         let needed = match inputs.scale {
             Scale::Free => None,
-            Scale::Tame => self.forecast(Side::First, inputs, MAX_STEPS)?,
+            Scale::Tame => self.forecast(Side::First, inputs, FORECAST_STEPS)?,
             Scale::Sparse => Some(u64::MAX),
         };
         let doubt = Doubt::of(Side::First, stop);

@@ -15,6 +15,8 @@ use crate::interpreter::Address;
 const ROUNDING_MARGIN: f64 = 4.0;
 /// A value that rounding moves by more than this share of itself is unstable, and could be anything.
 const UNSTABLE_SHARE: f64 = 1.0 / 64.0;
+/// Of two halves in a word, each may be off by its last bit, although only the other was seen to move.
+const HALF_ERROR: f64 = 1.0 / 1024.0;
 
 /// The numbers are fingerprints of names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -124,14 +126,19 @@ impl Suspect {
             return freedom != Some(Freedom::Order) && Some(varied.steps) != self.values[0];
         }
         let (usual, other) = (self.values[side as usize], varied.value(self.location).or(self.initial));
-        let as_float = |value: Option<u64>| Some(float::to_f64(self.bits, value.filter(|_| self.bits >= 16)?));
-        match [usual, other, self.values[0], self.values[1]].map(as_float) {
+        match [usual, other, self.values[0], self.values[1]] {
             _ if usual == other => false,
             _ if side == Side::First && self.stays_nan(other) => false,
-            [Some(usual), Some(other), Some(first), Some(second)] if freedom == Some(Freedom::Rounding) => {
-                let spread = (usual - other).abs();
-                let is_stable = spread <= usual.abs() * UNSTABLE_SHARE;
-                !is_stable || (first - second).abs() <= ROUNDING_MARGIN * spread
+            [Some(usual), Some(other), Some(first), Some(second)]
+                if freedom == Some(Freedom::Rounding) && self.bits >= 16 =>
+            {
+                let values = [usual, other, first, second];
+                let as_halves = || {
+                    let [low, high] =
+                        [0, 16].map(|shift| is_within_rounding(16, values.map(|it| it >> shift), HALF_ERROR));
+                    Some(low? & high?).filter(|_| self.bits == 32)
+                };
+                is_within_rounding(self.bits, values, 0.0).or_else(as_halves).unwrap_or(true)
             }
             _ => true,
         }
@@ -167,6 +174,15 @@ impl Suspect {
         };
         (self.location.describe(&runs), runs.map(observe))
     }
+}
+
+/// Whether what moved a float from `usual` to `other`, or by a share of `least_error`, can part `first` and `second`.
+/// `None` if the float is unstable.
+fn is_within_rounding(bits: u8, values: [u64; 4], least_error: f64) -> Option<bool> {
+    let [usual, other, first, second] = values.map(|value| float::to_f64(bits, value));
+    let spread = (usual - other).abs();
+    let margin = ROUNDING_MARGIN * spread.max(usual.abs() * least_error);
+    (spread <= usual.abs() * UNSTABLE_SHARE).then(|| (first - second).abs() <= margin)
 }
 
 /// A value's bits, and the number that they most likely stand for.

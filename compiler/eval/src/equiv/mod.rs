@@ -8,6 +8,7 @@
 //! Agreement only counts if the runs reached every effect that may have changed (`coverage`). To that end the inputs
 //! are turned toward the branches that were not taken (`steering`).
 
+mod arguments;
 mod comparison;
 mod computation;
 mod coverage;

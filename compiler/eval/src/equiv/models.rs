@@ -208,7 +208,9 @@ impl Trial<'_, '_> {
                 Some(base) => format!("component {component} of `{} (base={base})`", call.op().name()),
                 None => format!("component {component} of `{}`", call.op().name()),
             };
-            self.input(site, Name(fingerprint::of((identity, component)), &text), self.usage.result(site), is_uniform)
+            let name = Name(fingerprint::of((identity, component)), &text);
+            let local_id = super::arguments::local_id(self.subject, site);
+            local_id.unwrap_or_else(|| self.input(site, name, self.usage.result(site), is_uniform))
         })
     }
 

@@ -16,12 +16,9 @@ const MAX_RUNS: u32 = 41;
 /// One run for each way of drawing integers, and one with edges. Each may take [`ENOUGH_STEPS`], and all later ones
 /// share as many.
 const FIRST_RUNS: u32 = FIRST_WITH_EDGES + 1;
-/// How many goals are tried that the verdict needs, and how many others.
-const MAX_NEEDED_GOALS: u32 = 96;
-const MAX_OTHER_GOALS: u32 = 12;
-/// So many of the others are tried whatever they cost. The rest may add this share to the steps of the generated runs.
-const LEAST_OTHER_GOALS: u32 = 3;
-const OTHER_GOALS_SHARE: u64 = 4;
+/// For each [`Stake`](super::steering::Stake), how many goals are tried at most, and for how many steps of the first
+/// shader.
+const STEERING_BUDGETS: [(u32, u64); 3] = [(8, ENOUGH_STEPS / 4), (24, 2 * ENOUGH_STEPS), (96, MAX_STEPS)];
 /// The first few steered runs are repeated with these seeds, so that what they reach sees other values too.
 const MAX_REPEATED: usize = 2;
 const REPEAT_SEEDS: [u32; 3] = [1, FIRST_WITH_EDGES, 2];
@@ -90,17 +87,11 @@ impl Search<'_> {
 
     fn steer(&mut self, steering: &mut Steering<'_>) -> ControlFlow<Verdict> {
         let base = self.steps;
-        let (mut needed, mut others) = (0, 0);
+        let mut tried = [0; STEERING_BUDGETS.len()];
         while let Some(goal) = steering.next_goal(&self.ledger) {
-            let is_affordable = if goal.is_needed {
-                needed += 1;
-                needed <= MAX_NEEDED_GOALS
-            } else {
-                others += 1;
-                others <= LEAST_OTHER_GOALS
-                    || others <= MAX_OTHER_GOALS && self.steps <= base + base / OTHER_GOALS_SHARE
-            };
-            if !is_affordable || self.steps > base + MAX_STEPS {
+            let (max_goals, max_steps) = STEERING_BUDGETS[goal.stake as usize];
+            tried[goal.stake as usize] += 1;
+            if tried[goal.stake as usize] > max_goals || self.steps > base + max_steps {
                 break;
             }
             match steering.propose(goal, &self.ledger, &self.runs, &mut self.steps) {

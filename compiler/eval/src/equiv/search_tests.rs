@@ -157,6 +157,42 @@ fn steering_keeps_the_guards_before() {
     assert!(!is_same(with_fault(&code)));
 }
 
+#[test]
+fn steering_turns_to_where_the_shaders_part() {
+    let arm = |case: u32| {
+        let [constant, test, value, phi] = [100, 200, 300, 400].map(|first| first + case);
+        let earlier = if case == 1 { 0 } else { phi - 1 };
+        format!(
+            "32 %{constant} = load_const ({:#010x})\n1 %{test} = ieq %3, %{constant}\nif %{test} {{\nblock b{case}1:\n\
+             32 %{value} = iadd %94, %{constant}\n}} else {{\nblock b{case}2:\n}}\n\
+             32 %{phi} = phi b{case}1: %{value}, b{case}2: %{earlier}\n",
+            1000 * case
+        )
+    };
+    let code = format!("32 %3 = iadd %2.x, %92\n{}32 %9 = mov %460\nSTORE", (1..=60).map(arm).collect::<String>());
+    assert!(!is_same(report(&code, &code.replace("%350 = iadd", "%350 = isub"))));
+}
+
+#[test]
+fn a_fault_shows_in_halves_that_share_a_word() {
+    let packed = |op| {
+        format!("32 %3 = {op} %1.x, %1.y; 16 %4 = f2f16 %3; 16 %5 = f2f16 %1.z; 32 %9 = pack_32_2x16_split %5, %4")
+    };
+    assert!(!agree(&packed("fmul"), &packed("fadd")));
+}
+
+#[test]
+fn threads_that_get_their_ids_as_arguments_can_share_memory() {
+    let exchange = |op| {
+        format!(
+            "32 %3 = @load_vector_arg_amd (base=4, arg_upper_bound_u32_amd=7); 32 %4 = ishl %3, %92; 32 %5 = mov %1.x; \
+             @store_shared (%5, %4) (base=0, wrmask=x); @barrier (execution_scope=WORKGROUP); 32 %6 = load_const (0x00000070); \
+             32 %7 = ixor %4, %6; 32 %8 = @load_shared (%7) (base=0); 32 %9 = {op} %8, %91"
+        )
+    };
+    assert!(!agree(&exchange("iadd"), &exchange("isub")));
+}
+
 /// No search will find an input with this hash.
 const UNLIKELY: &str = "32 %3 = load_const (0x9e3779b9); 32 %4 = umul_high %2.x, %3; 32 %5 = bitfield_reverse %4; \
                         32 %6 = imul %5, %5; 32 %7 = ixor %6, %2.x; 32 %8 = imul %7, %7; 1 %10 = ieq %8, %92; \

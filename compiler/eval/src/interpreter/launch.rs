@@ -73,7 +73,7 @@ impl Launch {
 }
 
 /// Where number `index` is in a box of that size, with x running fastest.
-pub(super) fn coordinates(index: u64, size: [u32; 3]) -> [u32; 3] {
+pub(crate) fn coordinates(index: u64, size: [u32; 3]) -> [u32; 3] {
     let [x, y, _] = size.map(u64::from);
     [index % x, index / x % y, index / x / y].map(|coordinate| coordinate as u32)
 }

@@ -38,7 +38,7 @@ pub(crate) use cross_lane::crosses_lanes;
 pub use error::RunError;
 pub(crate) use error::{Outcome, Problem};
 use flow::Subgroup;
-pub(crate) use launch::Launch;
+pub(crate) use launch::{Launch, coordinates};
 pub(crate) use memory::addressed_memory;
 pub(crate) use observer::{Entered, Executed, Observer};
 use paths::Paths;

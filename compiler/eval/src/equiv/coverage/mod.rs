@@ -84,6 +84,11 @@ impl<'a> Ledger<'a> {
         self.unchanged.is_all
     }
 
+    /// The instructions at which the shaders part.
+    pub(super) fn edits(&self, side: Side) -> &[(Func, Instr)] {
+        &self.unchanged.edits[side as usize]
+    }
+
     pub(super) fn body(&self, side: Side, func: Func) -> &'a Body {
         self.shaders[side as usize].functions[func].body.as_ref().expect("a function with instructions has a body")
     }

@@ -23,12 +23,15 @@ const MAX_ROUNDS: usize = 12;
 pub(super) struct Unchanged {
     effects: [FxHashSet<(Func, Instr)>; 2],
     pub is_all: bool,
+    /// The instructions at which the shaders part: the other computes their sources too, but not their results.
+    pub edits: [Vec<(Func, Instr)>; 2],
 }
 
 impl Unchanged {
     pub(super) fn between(shaders: [&Shader; 2]) -> Self {
         let (mut numbers, mut distinct) = (<[SecondaryMap<Func, Numbers>; 2]>::default(), 0);
         let variables = shaders.map(|shader| shader.variables.values().map(variable_number).collect::<Vec<_>>());
+        let mut edits = None;
         for _ in 0..MAX_ROUNDS {
             let mut carried = FxHashSet::default();
             numbers = [0, 1].map(|side| {
@@ -40,11 +43,15 @@ impl Unchanged {
                 }
                 next
             });
+            // In later rounds a change has spread round its loop.
+            edits.get_or_insert_with(|| {
+                [0, 1].map(|side| find_edits(shaders[side], &numbers[side], &numbers[1 - side]))
+            });
             if std::mem::replace(&mut distinct, carried.len()) == carried.len() {
-                return Self::matching(numbers);
+                return Self { edits: edits.unwrap_or_default(), ..Self::matching(numbers) };
             }
         }
-        Self::default()
+        Self { edits: edits.unwrap_or_default(), ..Self::default() }
     }
 
     /// Pairs the effects that have equal numbers and come in the same order.
@@ -73,6 +80,24 @@ impl Unchanged {
     pub(super) fn has(&self, side: Side, func: Func, effect: Instr) -> bool {
         self.effects[side as usize].contains(&(func, effect))
     }
+}
+
+fn find_edits(
+    shader: &Shader,
+    own: &SecondaryMap<Func, Numbers>,
+    other: &SecondaryMap<Func, Numbers>,
+) -> Vec<(Func, Instr)> {
+    let shared: FxHashSet<u64> = other.values().flat_map(|it| it.values.values().flatten().copied()).collect();
+    let mut edits = Vec::new();
+    for (func, body) in shader.bodies() {
+        let is_shared = |value: Value| own[func].values[value].iter().all(|number| shared.contains(number));
+        let is_edit = |&instr: &Instr| {
+            let is_new = !is_shared(instr) && body.constant(instr).is_none() && !body.op(instr).is_phi();
+            is_new && body.sources(instr).all(|source| is_shared(source) || body.constant(source).is_some())
+        };
+        edits.extend(body.instrs().filter(is_edit).map(|instr| (func, instr)));
+    }
+    edits
 }
 
 fn variable_number(variable: &Variable) -> u64 {

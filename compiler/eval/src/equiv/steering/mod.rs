@@ -7,9 +7,11 @@
 mod formula;
 mod guesses;
 
+use std::cmp::Reverse;
+
 use cranelift_entity::SecondaryMap;
 use nir_ir::analysis::{Cfg, Dominance};
-use nir_ir::{Func, Instr};
+use nir_ir::{Block, Func, Instr};
 use rustc_hash::FxHashMap;
 
 use super::comparison::{Comparison, usual};
@@ -21,8 +23,8 @@ use super::{Doubt, Replay, Side};
 use crate::fingerprint;
 use formula::Formula;
 
-/// How often a way to a missed effect is tried. Any other is tried once.
-const MAX_TRIES: u32 = 4;
+/// How often a way is tried, by its [`Stake`].
+const MAX_TRIES: [u32; 3] = [1, 2, 4];
 
 /// A way that a condition has not gone, though a thread got there.
 #[derive(Clone, Copy)]
@@ -31,8 +33,17 @@ pub(super) struct Goal {
     func: Func,
     instr: Instr,
     way: bool,
-    /// Whether it leads to an effect that the verdict cannot do without.
-    pub is_needed: bool,
+    pub stake: Stake,
+}
+
+/// The most that is behind a way.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stake {
+    Code,
+    /// An instruction at which the shaders part.
+    Edit,
+    /// An effect that the verdict cannot do without.
+    Effect,
 }
 
 /// One thread's run, recorded.
@@ -47,7 +58,7 @@ struct Probe<'a> {
 pub(super) struct Steering<'a> {
     comparison: &'a Comparison<'a>,
     tries: FxHashMap<(usize, Func, Instr), u32>,
-    dominance: FxHashMap<(usize, Func), (Dominance, SecondaryMap<nir_ir::Block, usize>)>,
+    dominance: FxHashMap<(usize, Func), (Dominance, SecondaryMap<Block, usize>)>,
     /// The latest, which often serves the next goal too.
     probe: Option<Probe<'a>>,
 }
@@ -58,7 +69,7 @@ impl<'a> Steering<'a> {
         Self { comparison, tries, dominance, probe: None }
     }
 
-    /// The way to a missed effect, or else the one that most instructions are behind.
+    /// The one with the most at stake, and of those the one that most instructions are behind.
     pub(super) fn next_goal(&mut self, ledger: &Ledger<'_>) -> Option<Goal> {
         let mut best = None;
         for side in Side::BOTH {
@@ -68,11 +79,17 @@ impl<'a> Steering<'a> {
                 if way == reach.has_gone(func, instr, true) {
                     continue;
                 }
-                let mut goal = Goal { side, func, instr, way, is_needed: missed.contains(&(func, instr)) };
+                let mut goal = Goal {
+                    side,
+                    func,
+                    instr,
+                    way,
+                    stake: if missed.contains(&(func, instr)) { Stake::Effect } else { Stake::Code },
+                };
                 let size = self.weigh(&mut goal, ledger, &missed);
                 let tries = self.tries.get(&(side as usize, func, instr)).copied().unwrap_or(0);
-                let rank = (goal.is_needed, std::cmp::Reverse(tries), size);
-                if tries < if goal.is_needed { MAX_TRIES } else { 1 } && best.is_none_or(|(best, _)| rank > best) {
+                let rank = (goal.stake, Reverse(tries), size);
+                if tries < MAX_TRIES[goal.stake as usize] && best.is_none_or(|(best, _)| rank > best) {
                     best = Some((rank, goal));
                 }
             }
@@ -80,7 +97,7 @@ impl<'a> Steering<'a> {
         best.map(|(_, goal)| goal)
     }
 
-    /// Counts the instructions that only this way leads to, and notes if one of `missed` may be among them.
+    /// Counts the instructions that only this way leads to, and notes what is at stake there.
     fn weigh(&mut self, goal: &mut Goal, ledger: &Ledger<'_>, missed: &[(Func, Instr)]) -> usize {
         let body = ledger.body(goal.side, goal.func);
         let block = body.block_of(goal.instr).filter(|_| body.op(goal.instr).ends_block());
@@ -95,8 +112,12 @@ impl<'a> Steering<'a> {
             }
             (dominance, sizes)
         });
-        let is_behind = |effect| body.block_of(effect).is_some_and(|block| dominance.dominates(target, block));
-        goal.is_needed |= missed.iter().any(|&(func, effect)| func != goal.func || is_behind(effect));
+        let is_behind = |instr| body.block_of(instr).is_some_and(|block| dominance.dominates(target, block));
+        if missed.iter().any(|&(func, effect)| func != goal.func || is_behind(effect)) {
+            goal.stake = Stake::Effect;
+        } else if ledger.edits(goal.side).iter().any(|&(func, edit)| func == goal.func && is_behind(edit)) {
+            goal.stake = Stake::Edit;
+        }
         sizes[target]
     }
 
