@@ -19,7 +19,8 @@ fn a_malformed_rule_is_shown_with_its_fault() {
           |
         2 |  ('ineg', b))
           |           ^
-    "#]].assert_eq(&ended.stderr);
+    "#]]
+    .assert_eq(&ended.stderr);
 }
 
 #[test]
@@ -40,5 +41,6 @@ fn matches_are_listed_with_their_lines() {
           replacement = 0x00000001 (1e-45)
         -:3: %3 with a = %1.y, if is_not_negative(%1.y)
         -: 1 match, in 1 of 1 shader
-    "#]].assert_eq(&ended.stdout);
+    "#]]
+    .assert_eq(&ended.stdout);
 }

@@ -55,7 +55,8 @@ fn all_inputs_are_tried_up_to_24_bits() {
           b           = 0x5a77 (23159)
           pattern     = true
           replacement = false
-    "#]].assert_eq(&(right + &check(&rule)));
+    "#]]
+    .assert_eq(&(right + &check(&rule)));
 }
 
 #[test]
@@ -119,7 +120,8 @@ fn a_report_says_what_was_tried_and_what_to_watch() {
           pattern     = 0x00000000 (0)
           replacement = 0xd5a5d5a5 (3584415141)
           the replacement's `f2u32` is undefined here, and may give anything
-    "#]].assert_eq(&rules.map(report).join("\n"));
+    "#]]
+    .assert_eq(&rules.map(report).join("\n"));
 }
 
 #[test]
@@ -262,5 +264,6 @@ fn a_pattern_matches_as_in_mesa() {
         ('fabs', ('fadd(is_used_once)', 'a@float', b)): %6 if is_used_once
         ('~fmul', ('fadd', a, b), c):
         ('~fmul', ignore_exact('fadd', a, b), c): %9
-    "#]].assert_eq(&patterns.map(find).concat());
+    "#]]
+    .assert_eq(&patterns.map(find).concat());
 }

@@ -135,6 +135,7 @@ fn mesas_shortcuts_are_differences_unless_they_are_allowed() {
 fn inputs_are_steered_past_guards() {
     let guards = [
         "32 %4 = imul %2.x, %2.y; 1 %5 = ieq %4, %3",
+        "32 %6 = load_const (0xaaaaaaab); 32 %7 = umul_high %2.x, %6; 32 %4 = ushr %7, %92; 1 %5 = ieq %4, %92",
         "32 %4 = ubfe %2.x, %92, %92; 32 %6 = iadd %4, %1.y; 1 %5 = ieq %6, %3",
         "32 %4 = ixor %2.x, %3; 32 %6 = ushr %4, %92; 32 %7 = iadd %6, %92; 1 %5 = ieq %7, %3",
         "32 %4 = ffma %1.x, %1.y, %2.x; 32 %6 = f2i32 %4; 32 %7 = ishl %91, %92; 32 %8 = imul %7, %7; 1 %5 = ieq %6, %8",
@@ -206,6 +207,15 @@ fn an_effect_that_no_run_reached_leaves_the_answer_open() {
         0 of 1 effect and 1 of 2 branches
     "#]]
     .assert_eq(&format!("{:?}\n{}\n", report.verdict, report.coverage[1]));
+}
+
+#[test]
+fn so_does_a_change_that_no_run_reached() {
+    let [first, second] = ["iadd", "isub"].map(|op| {
+        let arms = format!("if %12 {{; block b1:; 32 %13 = {op} %1.x, %91; }} else {{; block b2:; }}");
+        format!("{UNLIKELY}; {arms}; 32 %9 = phi b1: %13, b2: %0; STORE").replace("; ", "\n")
+    });
+    expect![[r#"Undecided(Doubt { reason: "no run reached any of the instructions that changed", line: Some((Second, 21)) })"#]].assert_eq(&format!("{:?}", report(&first, &second).verdict));
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod dead;
 mod numbering;
 mod reach;
 
+use std::cell::OnceCell;
 use std::fmt;
 
 use nir_ir::attribute::Mode;
@@ -58,7 +59,7 @@ pub(super) struct Ledger<'a> {
     pub shaders: [&'a Shader; 2],
     pub reach: [Reach; 2],
     unchanged: Unchanged,
-    feasible: [std::cell::OnceCell<Feasible>; 2],
+    feasible: [OnceCell<Feasible>; 2],
 }
 
 #[derive(PartialEq)]
@@ -71,12 +72,9 @@ enum Standing {
 
 impl<'a> Ledger<'a> {
     pub(super) fn new(shaders: [&'a Shader; 2]) -> Self {
-        Self {
-            shaders,
-            reach: shaders.map(Reach::new),
-            unchanged: Unchanged::between(shaders),
-            feasible: <_>::default(),
-        }
+        let unchanged = Unchanged::between(shaders);
+        let reach = [0, 1].map(|side| Reach::new(shaders[side], &unchanged.edits[side]));
+        Self { shaders, reach, unchanged, feasible: Default::default() }
     }
 
     /// Whether each effect of either shader is provably the same in the other.
@@ -93,11 +91,15 @@ impl<'a> Ledger<'a> {
         self.shaders[side as usize].functions[func].body.as_ref().expect("a function with instructions has a body")
     }
 
+    fn is_feasible(&self, side: Side, func: Func, instr: Instr) -> bool {
+        let find = || Feasible::of(self.shaders[side as usize], &self.reach[side as usize]);
+        self.feasible[side as usize].get_or_init(find).has(func, instr)
+    }
+
     fn standing(&self, side: Side, func: Func, effect: Instr) -> Standing {
-        let (shader, reach) = (self.shaders[side as usize], &self.reach[side as usize]);
-        if reach.has_gone(func, effect, true) {
+        if self.reach[side as usize].has_gone(func, effect, true) {
             Standing::Reached
-        } else if !self.feasible[side as usize].get_or_init(|| Feasible::of(shader, reach)).has(func, effect) {
+        } else if !self.is_feasible(side, func, effect) {
             Standing::Unreachable
         } else if self.unchanged.has(side, func, effect) {
             Standing::Unchanged
@@ -132,6 +134,23 @@ impl<'a> Ledger<'a> {
 
     /// Why agreement proves too little, if it does.
     pub(super) fn doubt(&self) -> Option<Doubt> {
+        self.missed_effect().or_else(|| self.missed_edits())
+    }
+
+    /// The effects may all be reached by ways that pass round whatever changed.
+    fn missed_edits(&self) -> Option<Doubt> {
+        let edits = |side| self.edits(side).iter().map(move |&(func, instr)| (side, func, instr));
+        let mut edits = edits(Side::Second).chain(edits(Side::First));
+        if self.is_all_unchanged() || edits.clone().any(|(side, func, it)| self.reach[side as usize].has_run(func, it))
+        {
+            return None;
+        }
+        let (side, func, edit) = edits.find(|&(side, func, edit)| self.is_feasible(side, func, edit))?;
+        let line = self.body(side, func)[edit].line.map(|line| (side, line));
+        Some(Doubt { reason: "no run reached any of the instructions that changed".into(), line })
+    }
+
+    fn missed_effect(&self) -> Option<Doubt> {
         let (side, (func, effect)) = Side::BOTH.into_iter().rev().find_map(|it| Some((it, self.missed(it).next()?)))?;
         let body = self.body(side, func);
         let name = match body.op(effect) {

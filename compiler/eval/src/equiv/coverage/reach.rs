@@ -1,4 +1,4 @@
-//! Which effects ran, and which ways each condition went.
+//! Which effects and edits ran, and which ways each condition went.
 
 use cranelift_entity::SecondaryMap;
 use nir_ir::ops::AluOp;
@@ -16,8 +16,9 @@ pub(in crate::equiv) struct Visit {
 
 #[derive(Clone, Copy, Default)]
 struct Mark {
+    is_watched: bool,
     is_effect: bool,
-    /// An effect without a condition always goes the true way.
+    /// One without a condition always goes the true way.
     has_condition: bool,
     /// The ways that it went in the runs that counted, and in the one under way.
     ways: [bool; 2],
@@ -36,15 +37,16 @@ pub(in crate::equiv) struct Reach {
 }
 
 impl Reach {
-    pub(super) fn new(shader: &Shader) -> Self {
+    pub(super) fn new(shader: &Shader, edits: &[(Func, Instr)]) -> Self {
         let mut reach = Self::default();
+        edits.iter().for_each(|&(func, instr)| reach.marks[func][instr].is_watched = true);
         for (func, body) in shader.bodies() {
             for instr in body.instrs() {
                 let op = body.op(instr);
                 let has_condition = is_decision(op) || matches!(op, Op::Alu(AluOp::bcsel | AluOp::b32csel, _));
                 let is_effect = is_effect(body, instr);
                 if has_condition || is_effect {
-                    reach.marks[func][instr] = Mark { is_effect, has_condition, ..Mark::default() };
+                    reach.marks[func][instr] = Mark { is_watched: true, is_effect, has_condition, ..Mark::default() };
                     reach.marked.push((func, instr));
                 }
             }
@@ -69,6 +71,10 @@ impl Reach {
         self.marks[func][instr].ways[usize::from(way)]
     }
 
+    pub(super) fn has_run(&self, func: Func, instr: Instr) -> bool {
+        self.marks[func][instr].first.is_some()
+    }
+
     /// The first and the latest, while it had a way left to go.
     pub(in crate::equiv) fn visits(&self, func: Func, instr: Instr) -> Option<[Visit; 2]> {
         let Mark { first, latest, .. } = self.marks[func][instr];
@@ -86,9 +92,9 @@ impl Reach {
 
 impl Observer for Reach {
     fn executed(&mut self, at: &Executed<'_>) {
-        let Mark { is_effect, has_condition, ways, pending, .. } = self.marks[at.func][at.instr];
+        let Mark { is_watched, has_condition, ways, pending, .. } = self.marks[at.func][at.instr];
         let is_new = |way: usize| !ways[way] && !pending[way];
-        if !(has_condition && is_new(0) || (has_condition || is_effect) && is_new(1)) {
+        if !(has_condition && is_new(0) || is_watched && is_new(1)) {
             return;
         }
         let (mark, condition) = (&mut self.marks[at.func][at.instr], at.body.operands(at.instr).next());

@@ -8,6 +8,9 @@ use nir_ir::ops::{AluType, Kind};
 
 use crate::alu;
 
+/// A division, or the high half of a product, has a slope only over a long stride.
+const INTEGER_STRIDES: [f64; 2] = [1.0, 65536.0];
+
 type Typed = (AluType, u64);
 
 /// One execution of an operation, and the result that it should have had.
@@ -100,16 +103,17 @@ impl Step<'_> {
                 let with_others = others.map(decode).flat_map(|other| [other / it, it.powf(other.recip())]);
                 let finite = inverses.into_iter().chain(with_others).filter(|guess| guess.is_finite());
                 guesses.extend(
-                    finite
-                        .map(|guess| encode(ty, guess))
-                        .chain(self.along_slope(index).filter(|_| self.result.0.kind == Kind::Float)),
+                    finite.map(|guess| encode(ty, guess)).chain(
+                        self.along_slope(index, (decode((ty, current)).abs() + 1.0) / 16.0)
+                            .filter(|_| self.result.0.kind == Kind::Float),
+                    ),
                 );
             }
             _ => {
                 let (target, wrong) = (self.target, self.target ^ self.result.1);
                 guesses.extend([self.target_as(ty), !target, target.wrapping_neg(), current.wrapping_add(margin)]);
                 guesses.extend([0, 16, 32].into_iter().flat_map(|shift| [current ^ wrong << shift, target >> shift]));
-                guesses.extend(self.along_slope(index));
+                guesses.extend(INTEGER_STRIDES.into_iter().filter_map(|stride| self.along_slope(index, stride)));
                 for (_, other) in others {
                     let shifts = [other, other.wrapping_mul(8)].map(|shift| shift as u32 % 64);
                     guesses.extend(shifts.map(|shift| current ^ wrong << shift));
@@ -121,11 +125,10 @@ impl Step<'_> {
     }
 
     /// The value that gives the target if the operation is linear in this operand.
-    fn along_slope(&self, index: usize) -> Option<u64> {
+    fn along_slope(&self, index: usize, stride: f64) -> Option<u64> {
         let signed = |ty: AluType| if ty.kind == Kind::Uint { AluType { kind: Kind::Int, ..ty } } else { ty };
         let (ty, result_ty) = (signed(self.operands[index].0), signed(self.result.0));
         let (here, result) = (decode((ty, self.operands[index].1)), decode((result_ty, self.result.1)));
-        let stride = if ty.kind == Kind::Float { (here.abs() + 1.0) / 16.0 } else { 1.0 };
         let further = (self.evaluate)(index, alu::truncate(encode(ty, here + stride), ty.bits))?;
         let slope = (decode((result_ty, further)) - result) / stride;
         let guess = here + (decode((result_ty, self.target)) - result) / slope;
