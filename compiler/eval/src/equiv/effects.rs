@@ -119,6 +119,14 @@ impl Effects {
 }
 
 impl Suspect {
+    /// Whether the two are floats that agree in their first few digits.
+    pub(super) fn is_slight(&self) -> bool {
+        let [Some(first), Some(second)] = self.values.map(|it| it.filter(|_| self.bits >= 16)) else { return false };
+        let [first, second] = [first, second].map(|value| float::to_f64(self.bits, value));
+        let (size, share) = (first.abs().max(second.abs()), if self.bits == 16 { 1e-2 } else { 1e-3 });
+        (1e-20..1e20).contains(&size) && (first - second).abs() <= share * size.max(1e-3)
+    }
+
     /// Whether `varied`, a repeat of one side's run with other choices, shows that the difference is allowed.
     pub(super) fn is_excused_by(&self, varied: &Effects, side: Side, freedom: Option<Freedom>) -> bool {
         if self.location == Location::End {

@@ -10,7 +10,7 @@ use nir_ir::{Block, Func, Instr, Jump, Op, Value};
 use super::program::{Edge, Plan};
 use super::step::{Lanes, Step};
 use super::variables::Cells;
-use super::{Entered, Executed, MAX_CALL_DEPTH, Machine, Outcome, Problem, RunError};
+use super::{Entered, Executed, MAX_CALL_DEPTH, Machine, Outcome, Problem, Replacement, RunError};
 
 /// What an instruction costs besides a step for each lane.
 const OVERHEAD_STEPS: u64 = 8;
@@ -122,22 +122,16 @@ impl<'a> Subgroup<'a> {
         Some(Position { block, next: body.instrs_of(block).find(|&instr| !body.op(instr).is_phi()), lanes })
     }
 
-    fn show(&self, machine: &mut Machine<'a>, instr: Instr, lanes: Lanes) {
+    fn show(&mut self, machine: &mut Machine<'a>, instr: Instr, lanes: Lanes) {
         let first_thread = machine.thread(self.first.into());
         let (func, body, depth) = (self.frame.func, self.frame.plan.body, self.callers.len());
         let (accesses, paths) = (machine.accesses.as_deref().unwrap_or_default(), &machine.paths);
         for observer in &mut machine.observers {
-            observer.executed(&Executed {
-                func,
-                body,
-                instr,
-                depth,
-                accesses,
-                paths,
-                subgroup: self,
-                lanes,
-                first_thread,
-            });
+            let executed = Executed { func, body, instr, depth, accesses, paths, subgroup: self, lanes, first_thread };
+            observer.executed(&executed);
+            for Replacement { value, component, thread, bits } in observer.replacements(&executed) {
+                self.set(value, component.into(), (thread - first_thread) as usize, bits & body.shape(value).mask());
+            }
         }
         machine.accesses.iter_mut().for_each(Vec::clear);
     }

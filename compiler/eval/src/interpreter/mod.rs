@@ -40,7 +40,7 @@ pub(crate) use error::{Outcome, Problem};
 use flow::Subgroup;
 pub(crate) use launch::{Launch, coordinates};
 pub(crate) use memory::addressed_memory;
-pub(crate) use observer::{Entered, Executed, Observer};
+pub(crate) use observer::{Entered, Executed, Observer, Replacement};
 use paths::Paths;
 pub(crate) use paths::{Route, identity};
 pub(crate) use program::Program;

@@ -1,4 +1,4 @@
-//! Watching a run, instruction by instruction, without changing it.
+//! Watching a run, instruction by instruction.
 
 use std::hash::Hash;
 
@@ -16,10 +16,23 @@ pub(crate) trait Observer {
     /// Precedes each block, also an empty one.
     fn entered(&mut self, _entered: &Entered<'_>) {}
 
+    /// Follows [`Self::executed`]: values to go on with, in place of those that were computed.
+    fn replacements(&mut self, _executed: &Executed<'_>) -> Vec<Replacement> {
+        Vec::new()
+    }
+
     /// Whether it needs [`Executed::accesses`], which slow a run down.
     fn follows_memory(&self) -> bool {
         false
     }
+}
+
+pub(crate) struct Replacement {
+    pub value: Value,
+    pub component: u8,
+    /// One of [`Executed::threads`].
+    pub thread: u64,
+    pub bits: u64,
 }
 
 /// A block that some threads of one subgroup are about to run together.

@@ -4,9 +4,9 @@ use nir_ir::Op;
 use nir_ir::ops::Lanes;
 
 use super::history::Id;
+use super::pairs::{Pair, Surveys};
 use super::repair::Repair;
 use super::row;
-use super::{Pair, Surveys};
 
 /// A value that is computed in another way is only named if it takes at most so many steps from values that are right.
 /// In more, the fault could be anywhere.
@@ -19,6 +19,8 @@ pub(super) enum Lead {
     Within(Pair, Repair),
     /// The wrong value comes from one of these threads. If they show nothing, the pair is the answer, if there is one.
     Elsewhere(Vec<u64>, Option<Pair>),
+    /// Either the first pair uses the wrong value, or that value, in the second pair, was computed wrongly.
+    Fork(Pair, Pair),
     Lost,
 }
 
@@ -26,12 +28,44 @@ pub(super) enum Lead {
 pub(super) type Next = Result<Pair, Lead>;
 
 impl Surveys<'_> {
-    pub(super) fn descend(&self, mut next: Next) -> Lead {
+    pub(super) fn descend(&self, mut next: Next) -> Vec<Lead> {
+        let mut leads = Vec::new();
         loop {
-            match next {
-                Ok(pair) => next = self.step(pair),
-                Err(lead) => return lead,
+            next = match next {
+                Ok(pair) => self.step(pair),
+                Err(Lead::Fork(misuse, roots)) => {
+                    leads.push(Lead::Found(misuse));
+                    Ok(roots)
+                }
+                Err(lead) => {
+                    leads.push(lead);
+                    return leads;
+                }
             }
+        }
+    }
+
+    /// Where to start from, if the two `lines` with the differing effect ran equally often.
+    pub(super) fn differing_effects(&self, lines: [Option<u32>; 2]) -> Next {
+        let [ours, theirs]: [Vec<Id>; 2] = [0, 1].map(|side| {
+            let (history, line) = (self.0[side].history, lines[side]);
+            (0..history.nodes.len())
+                .filter(|&id| line.is_some() && history.body(id)[history[id].instr].line == line)
+                .collect()
+        });
+        let is_comparable = ours.len() == theirs.len() && !self.0.iter().any(|survey| survey.history.is_cut_off);
+        let pairs = || ours.iter().zip(&theirs).map(|(&ours, &theirs)| [ours, theirs]);
+        let has_other_bits = |pair| self.rows(pair)[0].own() != self.rows(pair)[1].own();
+        let has_other_operands =
+            |pair| self.have_same_opcode(pair) && self.operand_pairs(pair).into_iter().any(|it| self.differ(it));
+        let pair = pairs()
+            .find(|&pair| self.differ(pair) || has_other_operands(pair))
+            .or_else(|| pairs().find(|&it| has_other_bits(it)));
+        let pair = pair.filter(|pair| is_comparable && !self.0[1].history.is_branch(pair[1])).ok_or(Lead::Lost)?;
+        match self.nodes(pair).map(|node| node.source) {
+            [Some(ours), Some(theirs)] if has_other_bits(pair) => self.step_to([ours, theirs], pair),
+            _ if self.have_same_opcode(pair) => Ok(pair),
+            _ => Err(Lead::Lost),
         }
     }
 
@@ -75,27 +109,30 @@ impl Surveys<'_> {
         }
         let (roots, second) = (self.roots(operands), &self.0[1]);
         let [ours, theirs] = self.facts(roots);
-        let (is_like, is_telling) = (self.have_same_opcode(roots), self.rows(roots)[1].is_telling());
+        let (is_like, misuse) = (self.have_same_opcode(roots), || self.wrong_copy(operands).unwrap_or(users));
+        // In `isub %1, (ineg %2)`, where `isub %1, %2` was, either could be at fault. The `ineg` is likelier meant.
+        let is_negated = self.rows(roots)[0].is_negation_of(self.rows(roots)[1]);
         let is_right = match second.history.op(roots[1]) {
+            _ if is_negated && self.repair(users).is_some_and(|it| it.step == users[1]) => true,
             Op::Const(_) => theirs.is_shared && (ours.is_shared || !is_like),
             _ if self.is_beside(roots) && theirs.has_twin && self.rows(roots)[0].is_telling() => true,
             // A wrong swizzle makes one line the same as its neighbour.
-            _ if theirs.is_unchanged => ours.is_unchanged || !is_like || !theirs.is_repeated,
+            _ if theirs.is_unchanged => !is_like || !theirs.is_repeated,
             _ if !theirs.is_settled => false,
-            Op::Alu(..) if ours.has_twin && theirs.has_twin && !theirs.is_first_change => {
-                is_telling && !ours.is_unchanged
-            }
-            _ => is_telling && !is_like && !self.have_same_operands(roots) && self.repair(roots).is_none(),
+            _ => theirs.has_twin && !is_like && !self.have_same_operands(roots) && self.rows(roots)[1].is_telling(),
         };
-        if is_right { Err(Lead::Found(self.wrong_copy(operands).unwrap_or(users))) } else { Ok(roots) }
+        match is_right {
+            true => Err(Lead::Found(misuse())),
+            false if theirs.is_settled => Err(Lead::Fork(misuse(), roots)),
+            false => Ok(roots),
+        }
     }
 
     /// Whether another component of the second's vector has the first's value. Then a swizzle may have missed it.
     fn is_beside(&self, [ours, theirs]: Pair) -> bool {
         let second = self.0[1].history;
         let first = theirs - usize::from(second[theirs].component);
-        let components =
-            if second.has_result(theirs) { second.body(theirs).shape(second[theirs].instr).components } else { 0 };
+        let components = if second.has_result(theirs) { second.shape(theirs).components } else { 0 };
         (first..first + usize::from(components)).any(|other| self.agree([ours, other]))
     }
 

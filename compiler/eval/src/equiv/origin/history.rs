@@ -6,7 +6,7 @@
 use std::ops::Index;
 
 use nir_ir::ops::{AluOp, Intrinsic, Kind, SourceRole};
-use nir_ir::{Block, Body, DerefKind, Func, Instr, Jump, Op, Shader, Value};
+use nir_ir::{Block, Body, DerefKind, Func, Instr, Jump, Op, Shader, Shape, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -71,6 +71,10 @@ impl<'a> History<'a> {
         self.body(id).op(self[id].instr)
     }
 
+    pub(super) fn shape(&self, id: Id) -> Shape {
+        self.body(id).shape(self[id].instr)
+    }
+
     pub(super) fn has_result(&self, id: Id) -> bool {
         self.body(id)[self[id].instr].def.is_some()
     }
@@ -98,6 +102,18 @@ impl Index<Id> for History<'_> {
     fn index(&self, id: Id) -> &Node {
         &self.nodes[id]
     }
+}
+
+/// The values and their components that one component of an ALU instruction is computed from.
+pub(super) fn scalars_read(body: &Body, instr: Instr, op: AluOp, component: u8) -> impl Iterator<Item = (Value, u8)> {
+    body.operands(instr).enumerate().flat_map(move |(index, operand)| {
+        let lanes = match op.signature().is_per_component() {
+            _ if op.is_vec() => 0..u8::from(index == usize::from(component)),
+            true => component..component + 1,
+            false => 0..operand.swizzle.lanes(),
+        };
+        lanes.map(move |lane| (operand.value, operand.swizzle.get(lane)))
+    })
 }
 
 fn is_branch(op: &Op) -> bool {
@@ -187,15 +203,8 @@ impl<'a> Recorder<'a> {
 
     /// What one component of an ALU instruction reads, and which of that it copies.
     fn alu(&self, at: &Executed<'_>, op: AluOp, component: u8) -> (Ids, Option<Id>) {
-        let mut operands = Ids::new();
-        for (index, operand) in at.body.operands(at.instr).enumerate() {
-            let lanes = match op.signature().is_per_component() {
-                _ if op.is_vec() => 0..u8::from(index == usize::from(component)),
-                true => component..component + 1,
-                false => 0..operand.swizzle.lanes(),
-            };
-            operands.extend(lanes.filter_map(|lane| self.node_of(at, operand.value, operand.swizzle.get(lane))));
-        }
+        let scalars = scalars_read(at.body, at.instr, op, component);
+        let operands: Ids = scalars.filter_map(|(value, part)| self.node_of(at, value, part)).collect();
         match operands[..] {
             [source] if op.is_vec() || op == AluOp::mov => (Ids::new(), Some(source)),
             [condition, then, otherwise] if number::selects(op) => {

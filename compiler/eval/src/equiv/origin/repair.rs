@@ -12,12 +12,14 @@ use nir_ir::ops::AluOp;
 use rustc_hash::FxHashMap;
 
 use super::history::{History, Id};
+use super::pairs::{Pair, Surveys};
 use super::row::{self, Row};
 use super::survey::Survey;
-use super::{Pair, Surveys};
 use crate::alu::{self, Source};
 
 const MAX_STEPS: usize = 32;
+/// How many other opcodes are proposed for one value.
+const MAX_PROPOSALS: usize = 3;
 
 #[derive(Clone, Copy)]
 pub(super) struct Repair {
@@ -27,6 +29,24 @@ pub(super) struct Repair {
     pub is_swapped: bool,
     /// What the step then gives.
     pub value: u64,
+}
+
+impl Repair {
+    /// One component of the step's result, from the bit size and the value of each scalar that it reads.
+    pub(super) fn apply(self, bits: u8, component: u8, scalars: &[(u8, u64)]) -> Option<u64> {
+        let (signature, values) = (self.op.signature(), scalars.iter().map(|&(_, value)| value).collect::<Vec<_>>());
+        let (mut sources, mut start) = (Vec::new(), 0);
+        for input in signature.inputs {
+            let end = start + usize::from(input.components.max(1));
+            sources.push(Source { components: values.get(start..end)?, bits: scalars[start].0 });
+            start = end;
+        }
+        if self.is_swapped {
+            sources.swap(0, 1);
+        }
+        let count = signature.output.components.max(1);
+        alu::evaluate(self.op, (bits, count), &sources)?.get(usize::from(component % count)).copied()
+    }
 }
 
 impl Survey<'_> {
@@ -54,7 +74,24 @@ impl Survey<'_> {
 }
 
 impl Surveys<'_> {
-    /// The one step of the second value that can be changed to make it the first.
+    /// Changes to a value's own instruction by which it would be one that the first shader has, each with that one.
+    pub(super) fn proposals(&self, id: Id) -> impl Iterator<Item = (Id, Repair)> {
+        let (second, row) = (&self.0[1], *self.0[1].history.row(id));
+        let proposals = changes(second.history, id).filter_map(move |repair| {
+            let mut changed = row;
+            for place in row::places(row.active) {
+                changed.values[place] = recompute(second.history, &[id], place, Some(repair))?[&id];
+            }
+            let counterpart =
+                second.likeness(id, repair.op.name(), &changed).filter(|_| !changed.agrees_at(&row, 0))?;
+            let is_missed =
+                self.0[0].history.op(counterpart).alu() == Some(repair.op) || !self.0[0].facts[counterpart].is_shared;
+            is_missed.then_some((counterpart, Repair { value: changed.own(), ..repair }))
+        });
+        proposals.take(MAX_PROPOSALS)
+    }
+
+    /// A change that makes the second value the first: to its last step, or else to the only step that will do.
     pub(super) fn repair(&self, pair: Pair) -> Option<Repair> {
         let (history, [right, wrong]) = (self.0[1].history, self.rows(pair));
         let mut steps = self.0[1].unsettled_steps(pair[1])?;
@@ -75,10 +112,10 @@ impl Surveys<'_> {
             }
             own
         };
-        let mut repairs = steps.iter().filter_map(|&step| {
+        let mut repairs = steps.iter().rev().filter_map(|&step| {
             changes(history, step).find_map(|repair| Some(Repair { value: value_if_right(repair)?, ..repair }))
         });
-        repairs.next().filter(|_| right.is_telling() && repairs.next().is_none())
+        repairs.next().filter(|repair| repair.step == pair[1] || right.is_telling() && repairs.next().is_none())
     }
 }
 
@@ -100,22 +137,14 @@ fn changes(history: &History<'_>, step: Id) -> impl Iterator<Item = Repair> {
 fn recompute(history: &History<'_>, steps: &[Id], place: usize, repair: Option<Repair>) -> Option<FxHashMap<Id, u64>> {
     let mut values = FxHashMap::default();
     for &step in steps {
-        let (node, repair) = (&history[step], repair.filter(|repair| repair.step == step));
-        let op = repair.map(|repair| repair.op).or(history.op(step).alu())?;
-        let value = |&id: &Id| values.get(&history.root(id)).copied().unwrap_or(history[id].row.values[place]);
-        let (scalars, mut sources, mut start): (Vec<u64>, _, _) =
-            (node.operands.iter().map(value).collect(), Vec::new(), 0);
-        for input in op.signature().inputs {
-            let end = start + usize::from(input.components.max(1));
-            sources.push(Source { components: scalars.get(start..end)?, bits: history[node.operands[start]].row.bits });
-            start = end;
-        }
-        if repair.is_some_and(|repair| repair.is_swapped) {
-            sources.swap(0, 1);
-        }
-        let count = op.signature().output.components.max(1);
-        let results = alu::evaluate(op, (node.row.bits, count), &sources)?;
-        values.insert(step, *results.get(usize::from(node.component % count))?);
+        let as_it_is = Repair { step, op: history.op(step).alu()?, is_swapped: false, value: 0 };
+        let scalar = |&id: &Id| {
+            (history[id].row.bits, values.get(&history.root(id)).copied().unwrap_or(history[id].row.values[place]))
+        };
+        let (node, repair) = (&history[step], repair.filter(|repair| repair.step == step).unwrap_or(as_it_is));
+        let value =
+            repair.apply(node.row.bits, node.component, &node.operands.iter().map(scalar).collect::<Vec<_>>())?;
+        values.insert(step, value);
     }
     Some(values)
 }

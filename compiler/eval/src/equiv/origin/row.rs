@@ -2,7 +2,7 @@
 //!
 //! Two values that agree in one thread may do so by chance. If they agree in its neighbours too, they hardly do.
 
-use nir_ir::float;
+use nir_ir::{Shape, float};
 
 /// The threads of a row are the followed one, exclusive-or each of these. They share its subgroup.
 const NEIGHBOURS: [u64; PLACES] = [0, 1, 2, 5, 7, 11, 12, 14];
@@ -51,6 +51,12 @@ impl Row {
     /// Whether they agree in each thread that has both.
     pub(super) fn agrees(&self, other: &Self) -> bool {
         places(self.active & other.active).all(|place| self.agrees_at(other, place))
+    }
+
+    /// As an integer or as a float, in the followed thread.
+    pub(super) fn is_negation_of(&self, other: &Self) -> bool {
+        let shape = Shape::scalar(self.bits.clamp(1, 64));
+        self.own().wrapping_add(other.own()) & shape.mask() == 0 || self.own() ^ other.own() == 1 << (shape.bits - 1)
     }
 
     /// Whether another value would hardly agree with it by chance.

@@ -35,8 +35,6 @@ pub(super) struct Facts {
     pub is_settled: bool,
     /// It comes from constants alone, as a loop's counter does.
     pub is_constant: bool,
-    /// The difference may depend on it.
-    pub is_relevant: bool,
     /// Sorted. `None` if it is too wide.
     pub support: Option<Support>,
     /// The nodes that have it as an operand or as data, through any copies.
@@ -46,6 +44,7 @@ pub(super) struct Facts {
 pub(super) struct Survey<'a> {
     pub history: &'a History<'a>,
     pub facts: Vec<Facts>,
+    other: Known<'a>,
 }
 
 /// The other history's nodes, by their computation and by their value.
@@ -71,9 +70,8 @@ impl<'a> Known<'a> {
         Self { history, by_key, formulas: history.nodes.iter().map(|node| node.formula).collect() }
     }
 
-    /// Whether a node with that key agrees with `row`. `None` if no node has the key.
-    fn agrees(&self, key: u64, row: &Row) -> Option<bool> {
-        Some(self.by_key.get(&key)?.iter().any(|&namesake| self.history.row(namesake).agrees(row)))
+    fn agreeing(&self, key: u64, row: &Row) -> Option<Id> {
+        self.by_key.get(&key)?.iter().copied().find(|&namesake| self.history.row(namesake).agrees(row))
     }
 }
 
@@ -92,15 +90,17 @@ pub(super) fn operands_key(history: &History<'_>, id: Id) -> u64 {
 }
 
 impl<'a> Survey<'a> {
-    /// `effects` are the nodes of `history` at which the difference shows.
-    pub(super) fn new(history: &'a History<'a>, other: &History<'_>, effects: Vec<Id>) -> Self {
-        let (mut survey, known) = (Self { history, facts: Vec::with_capacity(history.nodes.len()) }, Known::new(other));
-        for id in 0..history.nodes.len() {
-            survey.add(id, &known);
-        }
+    pub(super) fn new(history: &'a History<'a>, other: &'a History<'a>) -> Self {
+        let mut survey = Self { history, facts: Vec::with_capacity(history.nodes.len()), other: Known::new(other) };
+        (0..history.nodes.len()).for_each(|id| survey.add(id));
         survey.mark_repeated();
-        survey.mark_relevant(effects);
         survey
+    }
+
+    /// The other shader's twin of `id`, if that had the opcode `name` and gave `row`. Or else a value like that.
+    pub(super) fn likeness(&self, id: Id, name: &str, row: &Row) -> Option<Id> {
+        let twin = self.other.agreeing(fingerprint::of((name, operands_key(self.history, id), row.key())), row);
+        twin.or_else(|| self.other.agreeing(fingerprint::of(row.key()), row).filter(|_| row.is_telling()))
     }
 
     /// Those of the value, which `id` may be a copy of.
@@ -108,26 +108,26 @@ impl<'a> Survey<'a> {
         &self.facts[self.history.root(id)]
     }
 
-    fn add(&mut self, id: Id, other: &Known<'_>) {
-        let (history, node) = (self.history, &self.history[id]);
+    fn add(&mut self, id: Id) {
+        let (history, node, other) = (self.history, &self.history[id], &self.other);
         let data = node.source.filter(|_| !history.has_result(id));
         for &used in node.operands.iter().chain(&data) {
             self.facts[history.root(used)].users.push(id);
         }
-        let twin = other.agrees(computation(history, id), history.row(id));
-        let has_twin = twin == Some(true);
+        let computation = computation(history, id);
+        let has_twin = other.agreeing(computation, history.row(id)).is_some();
         if node.source.is_some() {
             self.facts.push(Facts { has_twin, ..Facts::default() });
             return;
         }
-        let (op, is_shared) = (history.op(id), other.agrees(fingerprint::of(node.row.key()), &node.row) == Some(true));
+        let (op, is_shared) = (history.op(id), other.agreeing(fingerprint::of(node.row.key()), &node.row).is_some());
         let is_constant = match op {
             Op::Alu(..) => node.operands.iter().all(|&operand| self.of(operand).is_constant),
             _ => matches!(op, Op::Const(_)),
         };
         // Lowering replaces a load by another, so a load's own operands count for nothing.
-        let is_settled =
-            history.has_result(id) && (twin.is_some() || is_shared && (node.row.is_telling() || op.alu().is_none()));
+        let is_settled = history.has_result(id)
+            && (other.by_key.contains_key(&computation) || is_shared && (node.row.is_telling() || op.alu().is_none()));
         let support = match () {
             () if is_constant => Some(Support::new()),
             () if is_settled => Some(Support::from_slice(&[fingerprint::of(node.row.key())])),
@@ -166,22 +166,6 @@ impl<'a> Survey<'a> {
             if (history[first].instr, history[first].component) != (history[id].instr, history[id].component) {
                 (self.facts[first].is_repeated, self.facts[id].is_repeated) = (true, true);
             }
-        }
-    }
-
-    /// Walks back to the values that are surely right. Any earlier branch may matter, if only by what it skipped.
-    fn mark_relevant(&mut self, mut pending: Vec<Id>) {
-        while let Some(id) = pending.pop() {
-            if std::mem::replace(&mut self.facts[id].is_relevant, true) {
-                continue;
-            }
-            let node = &self.history[id];
-            pending.extend(node.branch);
-            if self.facts[id].is_shared && node.row.is_telling() && self.history.has_result(id) {
-                continue;
-            }
-            let is_select = self.history.selection(id).is_some();
-            pending.extend(node.operands.iter().take(if is_select { 1 } else { usize::MAX }).chain(&node.source));
         }
     }
 }

@@ -1,0 +1,115 @@
+//! The values and branches that may be the first wrong one, and choosing among them.
+
+use rustc_hash::FxHashSet;
+
+use super::super::effects::Effects;
+use super::descent::Lead;
+use super::history::Id;
+use super::pairs::{Pair, Surveys};
+use super::proof::Rerun;
+use super::repair::Repair;
+
+/// For how many suspects other opcodes are tried.
+const MAX_PROPOSED: usize = 2000;
+/// How many of one thread's candidates are tested.
+const MAX_CANDIDATES: usize = 200;
+/// A candidate must explain this share of the differences, and this share of as many as the best one does. A faulty
+/// pass may have made its mistake in several places.
+const LEAST_CURE: f64 = 0.2;
+const LEAST_SHARE_OF_BEST: f64 = 0.5;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Candidate {
+    /// `None` for a branch.
+    pub counterpart: Option<Id>,
+    /// What should equal the counterpart.
+    pub compared: Id,
+    /// A change to that or to a step within it, which would make it so.
+    pub repair: Option<Repair>,
+    /// It may only have been passed on from another thread.
+    pub is_relayed: bool,
+    /// The way back from the differing effects ends at it.
+    feeds_effect: bool,
+}
+
+impl Candidate {
+    fn new([counterpart, compared]: Pair, repair: Option<Repair>) -> Self {
+        Self { counterpart: Some(counterpart), compared, repair, ..Self::default() }
+    }
+
+    pub(super) fn wrong(&self) -> Id {
+        self.repair.map_or(self.compared, |repair| repair.step)
+    }
+}
+
+impl Surveys<'_> {
+    /// Earliest first, and the threads that wrong values came from. `lines` have the effects that differ.
+    pub(super) fn candidates(&self, lines: [Option<u32>; 2]) -> (Vec<Candidate>, Vec<u64>) {
+        let (mut candidates, mut senders, second) = (Vec::new(), Vec::new(), self.0[1].history);
+        for (place, start) in [self.differing_effects(lines)].into_iter().chain(self.suspect_pairs()).enumerate() {
+            candidates.extend(self.descend(start).into_iter().filter_map(|lead| match lead {
+                Lead::Found(pair) => Some(Candidate { feeds_effect: place == 0, ..Candidate::new(pair, None) }),
+                Lead::Within(pair, repair) => {
+                    Some(Candidate { feeds_effect: place == 0, ..Candidate::new(pair, Some(repair)) })
+                }
+                Lead::Elsewhere(threads, pair) => {
+                    senders.extend(threads);
+                    Some(Candidate { is_relayed: true, ..Candidate::new(pair?, None) })
+                }
+                Lead::Fork(..) | Lead::Lost => None,
+            }));
+        }
+        for id in self.0[1].suspects().take(MAX_PROPOSED) {
+            candidates.extend(
+                self.proposals(id).map(|(counterpart, repair)| Candidate::new([counterpart, id], Some(repair))),
+            );
+        }
+        // An effect is no def, and the counterexample has it already.
+        candidates.retain(|candidate| second.has_result(candidate.compared));
+        let branches = (0..second.nodes.len()).filter(|&id| second.is_branch(id) && second[id].occurrence == 0);
+        candidates.extend(branches.map(|compared| Candidate { compared, ..Candidate::default() }));
+        candidates.sort_by_key(|it| (it.wrong(), !it.feeds_effect, it.repair.is_none()));
+        let mut seen = FxHashSet::default();
+        candidates.retain(|it| {
+            let site = |side: usize, id: Id| (self.0[side].history[id].func, self.0[side].history[id].instr);
+            let values =
+                it.counterpart.filter(|_| it.repair.is_none()).map(|id| (site(0, id), second[it.compared].component));
+            seen.insert((site(1, it.wrong()), it.repair.map(|it| (it.op, it.is_swapped)), values, it.feeds_effect))
+        });
+        (candidates, senders)
+    }
+
+    /// A repair that cures everything, or else the earliest that cures enough. One that cures nothing by itself must
+    /// plainly be what the pass changed, and feed the effect.
+    pub(super) fn choose(
+        &self,
+        candidates: &[Candidate],
+        rerun: &mut Rerun<'_>,
+        before: &[Effects; 2],
+    ) -> Option<Candidate> {
+        let mut cures = Vec::new();
+        for candidate in candidates.iter().take(MAX_CANDIDATES) {
+            cures.push(rerun.cure(self, candidate, before).unwrap_or(f64::NEG_INFINITY));
+            match cures.last() {
+                Some(1.0) if candidate.repair.is_some() => return Some(*candidate),
+                Some(1.0) => break,
+                _ => {}
+            }
+        }
+        let enough = cures.iter().fold(LEAST_CURE, |enough, cure| enough.max(LEAST_SHARE_OF_BEST * cure));
+        let passes = |(candidate, cure): &(&Candidate, f64)| match candidate.counterpart {
+            None => *cure == 1.0,
+            Some(counterpart) if candidate.feeds_effect && self.is_plain_edit([counterpart, candidate.compared]) => {
+                *cure >= 0.0
+            }
+            Some(_) => *cure >= enough,
+        };
+        candidates.iter().zip(cures.iter().copied()).find(passes).map(|(candidate, _)| *candidate)
+    }
+
+    /// Whether they are made from the same values, and neither has a twin.
+    fn is_plain_edit(&self, pair: Pair) -> bool {
+        let is_own = self.facts(pair).iter().all(|facts| !facts.has_twin);
+        is_own && self.have_same_support(pair) && self.rows(pair).iter().any(|row| row.is_telling())
+    }
+}
