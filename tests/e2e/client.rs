@@ -22,6 +22,8 @@ pub(crate) struct Client {
     pub(crate) capabilities: Value,
     /// The answer to `workspace/configuration`.
     pub(crate) settings: Value,
+    /// What it answers a message with buttons with.
+    pub(crate) button: Value,
     pub(crate) version: i64,
     next_id: i64,
 }
@@ -47,6 +49,7 @@ impl Client {
             unread: Vec::new(),
             capabilities: Value::Null,
             settings: Value::Null,
+            button: Value::Null,
             version: 0,
             next_id: 0,
         }
@@ -113,6 +116,7 @@ impl Client {
                 let result = match message["method"].as_str() {
                     Some("workspace/applyEdit") => json!({ "applied": true }),
                     Some("workspace/configuration") => json!([self.settings]),
+                    Some("window/showMessageRequest") => self.button.clone(),
                     _ => Value::Null,
                 };
                 self.send(json!({ "id": message["id"], "result": result }));

@@ -29,7 +29,7 @@ fn log() -> String {
 }
 
 impl Client {
-    fn try_command(&mut self, command: &str, mut argument: Value) -> Value {
+    pub(crate) fn try_command(&mut self, command: &str, mut argument: Value) -> Value {
         argument.as_object_mut().unwrap().entry("uri").or_insert(URI.into());
         self.attempt("workspace/executeCommand", json!({ "command": command, "arguments": [argument] }))
     }

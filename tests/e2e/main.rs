@@ -13,5 +13,6 @@ mod reduce;
 mod rule;
 mod server;
 mod targets;
+mod values;
 
 const SUM: &str = include_str!("../../examples/sum.nir");

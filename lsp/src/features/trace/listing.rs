@@ -8,7 +8,7 @@ use std::fmt::Write;
 
 use nir_eval::equiv::{Step, Trace};
 use nir_eval::number;
-use nir_ir::Body;
+use nir_ir::{Body, Op};
 
 use crate::document::Shader;
 use crate::features::brief;
@@ -34,6 +34,9 @@ pub(super) fn thinning() -> String {
 /// Nothing for an instruction that the text only implies, as the `ssa_5` syntax does.
 fn row(shader: &Shader, trace: &Trace, step: &Step) -> Option<String> {
     let body = shader.function(step.func)?.body;
+    if *body.op(step.instr) == Op::Input {
+        return Some(format!("{} = {}  // an input\n", body.value_name(step.instr), bits_and_numbers(body, step)));
+    }
     let line = body[step.instr].line.filter(|&line| shader.source.instr_at(line) == Some((step.func, step.instr)))?;
     let code = brief::instruction(shader.source.line(line)?);
     let (head, code) = match code.split_once(" = ") {

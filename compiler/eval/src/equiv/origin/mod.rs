@@ -22,7 +22,7 @@ use std::collections::VecDeque;
 use nir_ir::{Func, Instr, Shader, Swizzle};
 
 use super::comparison::Comparison;
-use super::{Report, Side, Verdict};
+use super::{Report, Verdict};
 use crate::number;
 use candidates::Candidate;
 pub(super) use history::{History, Recorder};
