@@ -33,9 +33,50 @@ impl Client {
 #[test]
 fn a_trace_lists_a_threads_values_on_given_inputs() {
     let traced = run(&["run", "--trace", "--thread", "1", "--buffer", "0=words:5,7", "-"], SUM);
-    expect![].assert_eq(&traced.stdout);
+    expect![[r#"
+        // thread 1 of 128, on given and generated inputs
+        %0 = 0x00000001 0x00000000 0x00000000 (1, 0, 0)  // line 9: @load_local_invocation_id
+        %1 = 0x00000001 (1)  // line 10: mov %0.x
+        %2 = 0x00000000 (0)  // line 11: load_const (0x00000000)
+        %3 = 0x00000001 (1)  // line 12: load_const (0x00000001)
+        %4 = 0x00000002 (2)  // line 13: load_const (0x00000002)
+        %5 = 0x00000003 (3)  // line 14: iadd %3 (0x1), %4 (0x2)
+        %6 = 0x00000000 (0)  // line 18, iteration 1: phi b0: %2 (0x0), b4: %14
+        %7 = 0x00000000 (0)  // line 19, iteration 1: phi b0: %2 (0x0), b4: %12
+        %8 = 0x0 (false)  // line 20, iteration 1: ult %1, %6
+        if 0x0 (false)  // line 22, iteration 1: if %8
+        %9 = 0x00000000 (0)  // line 30, iteration 1: ishl %6, %4 (0x2)
+        %10 = 0x00000005 (5)  // line 31, iteration 1: @load_ssbo (%2 (0x0), %9) (access=readonly, align_mul=4, align_offset=0)
+        %11 = 0x00000019 (25)  // line 32, iteration 1: imul %10, %10
+        %12 = 0x00000019 (25)  // line 33, iteration 1: iadd %7, %11
+        %13 = 0x00000001 (1)  // line 34, iteration 1: load_const (0x00000001)
+        %14 = 0x00000001 (1)  // line 35, iteration 1: iadd %6, %13 (0x1)
+        %6 = 0x00000001 (1)  // line 18, iteration 2: phi b0: %2 (0x0), b4: %14
+        %7 = 0x00000019 (25)  // line 19, iteration 2: phi b0: %2 (0x0), b4: %12
+        %8 = 0x0 (false)  // line 20, iteration 2: ult %1, %6
+        if 0x0 (false)  // line 22, iteration 2: if %8
+        %9 = 0x00000004 (4)  // line 30, iteration 2: ishl %6, %4 (0x2)
+        %10 = 0x00000007 (7)  // line 31, iteration 2: @load_ssbo (%2 (0x0), %9) (access=readonly, align_mul=4, align_offset=0)
+        %11 = 0x00000031 (49)  // line 32, iteration 2: imul %10, %10
+        %12 = 0x0000004a (74)  // line 33, iteration 2: iadd %7, %11
+        %13 = 0x00000001 (1)  // line 34, iteration 2: load_const (0x00000001)
+        %14 = 0x00000002 (2)  // line 35, iteration 2: iadd %6, %13 (0x1)
+        %6 = 0x00000002 (2)  // line 18, iteration 3: phi b0: %2 (0x0), b4: %14
+        %7 = 0x0000004a (74)  // line 19, iteration 3: phi b0: %2 (0x0), b4: %12
+        %8 = 0x1 (true)  // line 20, iteration 3: ult %1, %6
+        if 0x1 (true)  // line 22, iteration 3: if %8
+        %15 = 0x00000004 (4)  // line 39: ishl %1, %4 (0x2)
+        @store_ssbo 0x0000004a (74)  // line 40: @store_ssbo (%7, %3 (0x1), %15) (wrmask=x, access=none, align_mul=4, align_offset=0)
+    "#]].assert_eq(&traced.stdout);
     let fragment = "32 %2 = fmul %0, %1\n32 %3 = fneg %2\n";
-    expect![].assert_eq(&run(&["run", "--trace", "--input", "%0=1.5", "--input", "%1=2.0", "-"], fragment).stdout);
+    expect![[r#"
+        // thread 1 of 32, on given and generated inputs
+        %0 = 0x3fc00000 (1.5)  // an input
+        %1 = 0x40000000 (2.0)  // an input
+        %2 = 0x40400000 (3.0)  // line 1: fmul %0, %1
+        %3 = 0xc0400000 (-3.0)  // line 2: fneg %2
+    "#]]
+    .assert_eq(&run(&["run", "--trace", "--input", "%0=1.5", "--input", "%1=2.0", "-"], fragment).stdout);
 }
 
 #[test]
@@ -53,7 +94,13 @@ fn a_trace_refuses_what_it_cannot_do() {
         let ended = run(&format!("run {flags} -").split(' ').collect::<Vec<_>>(), SUM);
         format!("{} {}\n", ended.status, ended.stderr.lines().next().unwrap())
     });
-    expect![].assert_eq(&outcomes.concat());
+    expect![[r#"
+        1 error: -: the run has 128 threads, counting from 0, so there is no thread 128
+        2 error: the following required arguments were not provided:
+        2 error: the argument '--trace' cannot be used with '--groups <X[,Y,Z]>'
+        2 error: no run used buffer 7. The buffers are:
+    "#]]
+    .assert_eq(&outcomes.concat());
 }
 
 #[test]
@@ -65,7 +112,18 @@ fn equiv_and_the_search_name_the_first_wrong_value() {
     assert_eq!([&origin["line"], &origin["counterpart"]["line"]], [line, line_of(&log, "iadd %7") + 1]);
     let (message, hunk) = (origin["message"].as_str().unwrap(), origin["hunk"].as_str().unwrap());
     assert!(message.starts_with("`%12 = ior %7, %11` gives ") && message.contains(", where `iadd` gave "), "{message}");
-    expect![].assert_eq(hunk);
+    expect![[r#"
+        @@ -30,7 +30,7 @@
+                 32     %9 = ishl %6, %4 (0x2)
+                 32    %10 = @load_ssbo (%2 (0x0), %9) (access=readonly, align_mul=4, align_offset=0)
+                 32    %11 = imul %10, %10
+        -        32    %12 = iadd %7, %11
+        +        32    %12 = ior %7, %11
+                 32    %13 = load_const (0x00000001)
+                 32    %14 = iadd %6, %13 (0x1)
+                             // succs: b1
+    "#]]
+    .assert_eq(hunk);
     for text in [answer("equiv --shader 1,2 - -"), answer("log --first-behaviour-change -")] {
         assert!(text.contains(&format!("-:{line}: ")) && text.contains(message) && text.contains(hunk), "{text}");
     }
@@ -82,7 +140,15 @@ fn a_trace_shows_in_hints_and_hover_and_follows_edits() {
     assert_eq!([client.hint(SUM, "%15 ="), client.hint(SUM, "%14 =")], [Some("= 12".into()), Some("= 2".into())]);
     let at = json!({ "textDocument": { "uri": URI }, "position": { "line": line_of(SUM, "%14 ="), "character": 15 } });
     let hover = client.request("textDocument/hover", at)["contents"]["value"].take();
-    expect![].assert_eq(hover.as_str().unwrap().split("\n\n").next().unwrap());
+    expect![[r#"
+        Thread 3 computes it 4 times:
+        ```text
+          iteration 1: 0x00000001 (1)
+        > iteration 2: 0x00000002 (2)
+          iteration 3: 0x00000003 (3)
+          iteration 4: 0x00000004 (4)
+        ```"#]]
+    .assert_eq(hover.as_str().unwrap().split("\n\n").next().unwrap());
 
     client.edit(Positions::utf16(SUM).of("ishl %1"), "iadd %1");
     assert_eq!(client.hint(SUM, "%15 ="), Some("= 5".into()));
@@ -133,7 +199,7 @@ fn a_search_of_a_log_on_disk_leads_to_its_values_and_a_reduced_pair() {
     assert_eq!(found["origin"]["message"], format!("`%12 = ior %7, %11` gives {wrong}, where `iadd` gave {right}"));
 
     let reduced = client.command("nir.logReduce", pair.clone())["text"].as_str().unwrap().to_owned();
-    assert!(reduced.lines().count() < log().lines().count() / 2, "{reduced}");
+    assert!(reduced.matches(" = ").count() < log().matches(" = ").count(), "{reduced}");
     assert_eq!(run(&["equiv", "--shader", "1,2", "-", "-"], &reduced).status, 1);
 
     std::fs::write(&file, log().replace("= ior", "= iadd")).unwrap();

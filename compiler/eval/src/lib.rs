@@ -6,8 +6,9 @@ pub mod equiv;
 mod fingerprint;
 mod interpreter;
 mod known;
-pub mod number;
+mod number;
 
 pub use dispatch::Dispatch;
 pub use interpreter::{ALWAYS_MET, RunError, run};
 pub use known::{Knowledge, Known};
+pub use number::kind_of;

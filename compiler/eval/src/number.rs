@@ -1,7 +1,7 @@
 //! The number that a value's bits stand for. NIR's values have no type, so it is what their instruction makes them as.
 
 use nir_ir::ops::{AluOp, Intrinsic, Kind};
-use nir_ir::{Body, Op, Value, float};
+use nir_ir::{Body, Op, Shape, Value, float};
 
 /// The floats that are written without an exponent. Bits without a type are taken for a float in a wider range.
 const PLAIN: std::ops::Range<f64> = 1e-4..1e7;
@@ -32,28 +32,37 @@ pub(crate) fn selects(op: AluOp) -> bool {
     matches!(op, AluOp::bcsel | AluOp::b8csel | AluOp::b16csel | AluOp::b32csel)
 }
 
-/// One component of `value` as "0.82", "-3" or "true". Where the instruction gives no type, it is the likelier one.
-pub fn spell(body: &Body, value: Value, component: u64) -> String {
-    let shape = body.shape(value);
-    let (as_float, as_integer) = (float::to_f64(shape.bits, component), shape.signed(component));
-    let is_float = shape.bits >= 16
-        && match kind_of(body, value) {
-            Some(kind) => kind == Kind::Float,
-            // Small negative integers have the bits of a NaN too.
-            None if as_float.is_nan() => as_integer.unsigned_abs() >= 1 << (shape.bits / 2),
-            None if shape.bits == 16 => PLAIN.contains(&as_float.abs()),
-            None => {
-                as_float.is_infinite() || LIKELY_FLOATS.contains(&as_float.abs()) || component == 1 << (shape.bits - 1)
-            }
-        };
-    let is_plain = as_float == 0.0 || PLAIN.contains(&as_float.abs());
-    match (is_float, shape.bits, kind_of(body, value)) {
-        (true, 64, _) if is_plain => format!("{as_float:?}"),
-        (true, 64, _) => format!("{as_float:e}"),
-        (true, ..) if is_plain => format!("{:?}", as_float as f32),
-        (true, ..) => format!("{:e}", as_float as f32),
-        (_, _, Some(Kind::Bool)) => (component != 0).to_string(),
-        (_, _, Some(Kind::Uint)) => component.to_string(),
-        _ => as_integer.to_string(),
+/// A component of `bits` bits as "0.82", "-3" or "true". Without a `kind`, it is the likelier of float and integer.
+pub(crate) fn spell(component: u64, bits: u8, kind: Option<Kind>) -> String {
+    let (as_float, as_integer) = (float::to_f64(bits, component), Shape::scalar(bits).signed(component));
+    match kind.unwrap_or_else(|| if looks_like_float(component, bits) { Kind::Float } else { Kind::Int }) {
+        Kind::Float if bits >= 16 => match (as_float == 0.0 || PLAIN.contains(&as_float.abs()), bits) {
+            (true, 64) => format!("{as_float:?}"),
+            (true, _) => format!("{:?}", as_float as f32),
+            (false, 64) => format!("{as_float:e}"),
+            (false, _) => format!("{:e}", as_float as f32),
+        },
+        Kind::Bool => (component != 0).to_string(),
+        Kind::Uint => component.to_string(),
+        Kind::Int | Kind::Float => as_integer.to_string(),
     }
+}
+
+fn looks_like_float(component: u64, bits: u8) -> bool {
+    let size = float::to_f64(bits, component).abs();
+    match bits {
+        ..16 => false,
+        // Small negative integers have the bits of a NaN too.
+        _ if size.is_nan() => Shape::scalar(bits).signed(component).unsigned_abs() >= 1 << (bits / 2),
+        16 => PLAIN.contains(&size),
+        _ => size.is_infinite() || LIKELY_FLOATS.contains(&size) || (size == 0.0 && component != 0),
+    }
+}
+
+#[test]
+fn bits_without_a_type_are_the_likelier_number() {
+    let words = [0, 7, 0xffff_ffff, 0x3fc0_0000, 0x8000_0000, 0x7fc0_0000, 0xff80_0000, 0x1234_5678];
+    assert_eq!(words.map(|word| spell(word, 32, None)), ["0", "7", "-1", "1.5", "-0.0", "NaN", "-inf", "305419896"]);
+    let kinds = [Kind::Float, Kind::Uint, Kind::Int];
+    assert_eq!(kinds.map(|kind| spell(0x8000_0001, 32, Some(kind))), ["-1e-45", "2147483649", "-2147483647"]);
 }

@@ -1,6 +1,6 @@
 //! One thread's values, in the order in which it computes them, on the inputs that a comparison makes up.
 
-use nir_ir::ops::{Intrinsic, SourceRole};
+use nir_ir::ops::{Intrinsic, Kind, SourceRole};
 use nir_ir::{Body, Construct, Func, Instr, Op, Shader, Value, count};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::comparison::{Comparison, ENOUGH_STEPS};
 use super::{Asked, Doubt, Options, Replay, Side};
 use crate::interpreter::{Entered, Executed, Observer};
+use crate::number;
 
 /// How many runs are tried for one in which a thread does much.
 const MAX_RUNS: u32 = 8;
@@ -39,6 +40,9 @@ pub struct Step {
     /// The instruction itself, or else what it stores, or its condition.
     pub value: Value,
     pub components: SmallVec<[u64; 2]>,
+    /// Of a component. A fragment's text may not say.
+    pub bits: u8,
+    kind: Option<Kind>,
     /// What a deref points to, as in "lights[2].color". Then its components mean nothing.
     pub pointee: Option<Box<str>>,
     /// The innermost one that it is in, which may be a caller's, by its place in [`Trace::iterations`].
@@ -59,6 +63,13 @@ pub struct Iteration {
     /// The places in [`Trace::iterations`] of the first since the loop was entered, and of the one around the loop.
     pub first: usize,
     pub outer: Option<usize>,
+}
+
+impl Step {
+    /// What each component stands for, as in "0.82", "-3" or "true".
+    pub fn numbers(&self) -> Vec<String> {
+        self.components.iter().map(|&component| number::spell(component, self.bits, self.kind)).collect()
+    }
 }
 
 impl Trace {
@@ -257,7 +268,8 @@ impl Observer for Tracer<'_> {
             (0..body.shape(value).components).map(|it| executed.get(value, it, thread)).collect();
         let pointee = body.op(value).deref().and_then(|_| executed.pointee(*components.first()?)).map(Into::into);
         let call = self.frames.last().map_or(0, |frame| frame.call);
-        steps.push(Step { func, instr, value, components, pointee, iteration, call });
+        let (bits, kind) = (body.shape(value).bits, number::kind_of(body, value));
+        steps.push(Step { func, instr, value, components, bits, kind, pointee, iteration, call });
     }
 }
 

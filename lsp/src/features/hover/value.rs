@@ -1,7 +1,6 @@
 //! Hover on a value or a register.
 
-use nir_eval::Knowledge;
-use nir_eval::number::kind_of;
+use nir_eval::{Knowledge, kind_of};
 use nir_ir::analysis::Divergence;
 use nir_ir::ops::Kind;
 use nir_ir::{Body, Op, Shape, Value, count, float};

@@ -55,7 +55,7 @@ fn describe(shader: &Shader, offset: usize, choice: &super::Choice) -> Option<St
     let first = place.unwrap_or(0).saturating_sub(MOST_LISTED / 2).min(steps.len().saturating_sub(MOST_LISTED));
     let row = |(index, step): (usize, &&Step)| {
         let when = iteration_of(&trace, step).unwrap_or_else(|| format!("time {}", index + 1));
-        format!("{} {when}: {}", if Some(index) == place { ">" } else { " " }, bits_and_numbers(body, step))
+        format!("{} {when}: {}", if Some(index) == place { ">" } else { " " }, bits_and_numbers(step))
     };
     match steps[..] {
         [] if body.register_shape(value).is_some() || body.block_of(value).is_none() => None,
@@ -63,9 +63,7 @@ fn describe(shader: &Shader, offset: usize, choice: &super::Choice) -> Option<St
             Some(format!("The trace of thread {thread} doesn't have it."))
         }
         [] => Some(format!("Thread {thread} doesn't compute it.")),
-        [step] if shown.is_some() => {
-            Some(format!("In thread {thread}: {}", markdown::code(&bits_and_numbers(body, step))))
-        }
+        [step] if shown.is_some() => Some(format!("In thread {thread}: {}", markdown::code(&bits_and_numbers(step)))),
         _ => {
             let rows: Vec<_> = steps.iter().enumerate().skip(first).take(MOST_LISTED).map(row).collect();
             let at_least = if trace.thinned_from.is_some() { "at least " } else { "" };

@@ -7,8 +7,7 @@
 use std::fmt::Write;
 
 use nir_eval::equiv::{Step, Trace};
-use nir_eval::number;
-use nir_ir::{Body, Op};
+use nir_ir::Op;
 
 use crate::document::Shader;
 use crate::features::brief;
@@ -35,7 +34,7 @@ pub(super) fn thinning() -> String {
 fn row(shader: &Shader, trace: &Trace, step: &Step) -> Option<String> {
     let body = shader.function(step.func)?.body;
     if *body.op(step.instr) == Op::Input {
-        return Some(format!("{} = {}  // an input\n", body.value_name(step.instr), bits_and_numbers(body, step)));
+        return Some(format!("{} = {}  // an input\n", body.value_name(step.instr), bits_and_numbers(step)));
     }
     let line = body[step.instr].line.filter(|&line| shader.source.instr_at(line) == Some((step.func, step.instr)))?;
     let code = brief::instruction(shader.source.line(line)?);
@@ -45,7 +44,7 @@ fn row(shader: &Shader, trace: &Trace, step: &Step) -> Option<String> {
     };
     let iteration = iteration_of(trace, step).map(|iteration| format!(", {iteration}")).unwrap_or_default();
     let line = shader.first_line + line as usize + 1;
-    Some(format!("{head} {}  // line {line}{iteration}: {code}\n", bits_and_numbers(body, step)))
+    Some(format!("{head} {}  // line {line}{iteration}: {code}\n", bits_and_numbers(step)))
 }
 
 /// "iteration 2", or "iteration 2.5" for the fifth of an inner loop in that.
@@ -56,12 +55,12 @@ pub(super) fn iteration_of(trace: &Trace, step: &Step) -> Option<String> {
 }
 
 /// "0x3f800000 0x40000000 (1.0, 2.0)" or "&lights[2]"
-pub(super) fn bits_and_numbers(body: &Body, step: &Step) -> String {
+pub(super) fn bits_and_numbers(step: &Step) -> String {
     if let Some(pointee) = &step.pointee {
         return format!("&{pointee}");
     }
-    let digits = usize::from(body.shape(step.value).bits / 4);
+    let digits = usize::from(step.bits / 4);
     let bits: Vec<_> = step.components.iter().map(|bits| format!("0x{bits:0digits$x}")).collect();
-    let numbers: Vec<_> = step.components.iter().map(|&bits| number::spell(body, step.value, bits)).collect();
+    let numbers = step.numbers();
     format!("{} ({})", bits.join(" "), numbers.join(", "))
 }

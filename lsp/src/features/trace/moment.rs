@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use nir_eval::equiv::{Sighting, Step, Trace};
-use nir_eval::number;
-use nir_ir::{Body, Construct, Func, Instr, Op, Source};
+use nir_ir::{Construct, Func, Instr, Op, Source};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -102,16 +101,16 @@ impl<'a> Moment<'a> {
         match body.op(instr) {
             Op::Const(_) => None,
             Op::Deref(_) if body.sources(instr).next().is_none() => None,
-            _ if step.value == instr => Some(format!("= {}", numbers(body, step))),
-            Op::Intrinsic(..) => Some(format!("stores {}", numbers(body, step))),
-            _ => Some(numbers(body, step)),
+            _ if step.value == instr => Some(format!("= {}", numbers(step))),
+            Op::Intrinsic(..) => Some(format!("stores {}", numbers(step))),
+            _ => Some(numbers(step)),
         }
     }
 }
 
 /// "0.82", "(1, 2)" or "&lights[2]"
-fn numbers(body: &Body, step: &Step) -> String {
-    let numbers: Vec<_> = step.components.iter().map(|&bits| number::spell(body, step.value, bits)).collect();
+fn numbers(step: &Step) -> String {
+    let numbers = step.numbers();
     match (&step.pointee, &numbers[..]) {
         (Some(pointee), _) => format!("&{pointee}"),
         (None, [number]) => number.clone(),

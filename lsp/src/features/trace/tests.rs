@@ -67,7 +67,24 @@ fn show(text: &str, choice: Choice) -> String {
 
 #[test]
 fn each_loop_shows_its_own_iteration_and_a_callee_follows() {
-    expect![].assert_eq(&show(NESTED, choice(3, &[(0, 2), (1, 3)])));
+    expect![[r#"
+        shader: MESA_SHADER_COMPUTE  «thread 3 of 8, on generated inputs»
+        32 %2 = @load_local_invocation_index  «= 3»
+        loop {  «iteration 2 of 2»
+        32 %3 = phi b0: %0, b9: %7  «= 1»
+        loop {  «iteration 3 of 4»
+        32 %4 = phi b1: %0, b5: %6  «= 2»
+        1 %5 = uge %4, %2  «= false»
+        if %5 {  «false»
+        32 %6 = iadd %4, %1  «= 3»
+        32 %7 = iadd %3, %1  «= 2»
+        1 %8 = ult %1, %7  «= true»
+        if %8 {  «true»
+        @store_ssbo (%7, %0, %0) (wrmask=x, access=none, align_mul=4, align_offset=0)  «stores 2»
+        32 %0 = @load_param (param_idx=0)  «= 3»
+        32 %1 = iadd %0, %0  «= 6»
+    "#]]
+    .assert_eq(&show(NESTED, choice(3, &[(0, 2), (1, 3)])));
 }
 
 #[test]
@@ -84,8 +101,13 @@ fn a_file_with_other_line_ends_shows_the_same() {
 
 #[test]
 fn what_stops_a_trace_is_said_on_the_first_line() {
-    expect![].assert_eq(&show(&NESTED.replace("iadd %4, %1", "iadd %4, %77"), choice(1, &[])));
-    expect![].assert_eq(&show(NESTED, choice(99, &[])));
+    expect![[r#"
+        shader: MESA_SHADER_COMPUTE  «no values: the shader has 1 error to mend first: %77 is not defined in this function (line 24)»
+    "#]].assert_eq(&show(&NESTED.replace("iadd %4, %1", "iadd %4, %77"), choice(1, &[])));
+    expect![[r#"
+        shader: MESA_SHADER_COMPUTE  «no values: the run has 8 threads, counting from 0, so there is no thread 99»
+    "#]]
+    .assert_eq(&show(NESTED, choice(99, &[])));
 }
 
 #[test]
@@ -94,7 +116,9 @@ fn a_long_trace_says_what_it_leaves_out_and_still_has_the_end() {
     let shader = Document::new(&long.replace("4, 1, 1", "1, 1, 1")).shader(0).unwrap();
     let text = listing::text(&shader, &of(&shader, &choice(0, &[])).unwrap());
     let end: Vec<_> = text.lines().skip(Trace::MAX_STEPS).collect();
-    expect![].assert_eq(&end.join("\n"));
+    expect![[r#"
+        // after 100000 values, only the first iteration of each loop is traced
+        @store_ssbo 0x00004001 (16385)  // line 40: @store_ssbo (%7, %0, %0) (wrmask=x, access=none, align_mul=4, align_offset=0)"#]].assert_eq(&end.join("\n"));
 }
 
 #[test]

@@ -115,7 +115,9 @@ impl Surveys<'_> {
 
     fn describe(&self, candidate: Candidate, is_counterpart_written: bool) -> String {
         let ([first, second], wrong) = (self.0.each_ref().map(|survey| survey.history), candidate.wrong());
-        let spell = |history: &History<'_>, id: Id, value| number::spell(history.body(id), history[id].instr, value);
+        let spell = |history: &History<'_>, id: Id, value| {
+            number::spell(value, history[id].row.bits, number::kind_of(history.body(id), history[id].instr))
+        };
         let Some(counterpart) = candidate.counterpart else {
             let given = self.new_condition(candidate).map(|id| spell(second, id, second[id].row.own()));
             return given
