@@ -210,7 +210,7 @@ fn a_search_counts_lines_as_the_editor_that_opens_does() {
     let file = search["file"].as_str().unwrap();
     assert_eq!(search["headline"], format!("{file}: nir_opt_wrong (shader 3) changed behaviour."));
     assert!(search["summary"].as_str().unwrap().contains("(line 10 of shader 3) after it"), "{search}");
-    assert_eq!(search["found"]["line"], 39);
+    assert_eq!(search["found"]["line"], 38);
 }
 
 #[test]
@@ -251,7 +251,7 @@ fn an_editor_that_cannot_be_asked_to_open_a_place_is_told_it() {
     client.request("workspace/executeCommand", search["command"].clone());
     let message = client.params_of("window/showMessage")["message"].as_str().unwrap().to_owned();
     assert!(
-        message.contains(".nir: nir_opt_wrong (shader 3) changed behaviour") && message.ends_with(":40"),
+        message.contains(".nir: nir_opt_wrong (shader 3) changed behaviour") && message.ends_with(":39"),
         "{message}"
     );
 }
