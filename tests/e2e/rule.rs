@@ -31,11 +31,11 @@ fn matches_are_listed_with_their_lines() {
     expect![[r#"
         right
           a@32  holds for 65680 edge and random inputs
-        note: it fails where Mesa's matcher takes one zero for the other:
+        note: it fails on the other zero, which Mesa's matcher takes for the same:
           a           = 0x80000000 (-0.0)
           pattern     = 0x00000000 (0.0)
           replacement = 0x80000000 (-0.0)
-        note: it fails where a shader flushes denormals:
+        note: it fails in a shader that flushes denormals:
           a           = 0x00000001 (1e-45)
           pattern     = 0x00000000 (0.0)
           replacement = 0x00000001 (1e-45)

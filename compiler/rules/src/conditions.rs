@@ -2,7 +2,7 @@
 //!
 //! The checker reads a condition as what it promises of the values, and the matcher tests it on a shader.
 
-use nir_ir::ops::{AluOp, Kind};
+use nir_ir::ops::{AluOp, Intrinsic, Kind};
 use nir_ir::{AluFlags, Body, Op, Operand, Role, Shape, Value, float};
 use smol_str::SmolStr;
 
@@ -182,10 +182,12 @@ impl Test {
             Self::IfConstant(passes) => Some(lanes().is_none_or(|mut lanes| lanes.all(passes))),
             Self::Proven(passes) => Some(lanes()?.all(passes)),
             Self::Context(holds) => holds(body, value),
-            Self::MadeAs(Kind::Bool) if bits == 1 => Some(body.constant(value).is_none()),
             Self::MadeAs(kind) => match *body.op(value) {
                 Op::Alu(op, _) if kind == Kind::Bool && opcode::is_logic(op) => None,
                 Op::Alu(op, _) => Some(op.signature().output.ty.kind == kind),
+                Op::Intrinsic(Intrinsic::load_front_face | Intrinsic::load_helper_invocation, _) => {
+                    Some(kind == Kind::Bool)
+                }
                 Op::Input => None,
                 _ => Some(false),
             },

@@ -8,7 +8,7 @@ use nir_ir::{AluFlags, Body, Instr, Op, Operand, Swizzle};
 use smallvec::{SmallVec, smallvec};
 
 use crate::conditions::Condition;
-use crate::opcode::Opcode;
+use crate::opcode::{self, Opcode};
 use crate::rule::{Expr, Literal, Notation, Rule, Term};
 
 /// A place where a rule's pattern matches.
@@ -161,7 +161,7 @@ impl<'a> Search<'a, '_> {
         let signature = op.signature();
         let typed = signature.inputs.iter().zip(self.body.sources(instr)).chain([(&signature.output, instr)]);
         // What a rule with a mark selects is a float too.
-        let has_floats = !pattern.forbids.is_empty() && crate::opcode::selects(op);
+        let has_floats = !pattern.forbids.is_empty() && opcode::selects(op);
         let floats = typed.filter(|(operand, _)| has_floats || operand.ty.kind == Kind::Float);
         !flags.intersects(pattern.forbids)
             && floats.map(|(_, value)| self.body.shape(value).bits).all(|bits| {

@@ -92,12 +92,12 @@ fn a_report_says_what_was_tried_and_what_to_watch() {
 
         right
           a@32  holds for 1243 edge and random inputs
-        note: it fails where Mesa's matcher takes one zero for the other:
+        note: it fails on the other zero, which Mesa's matcher takes for the same:
           a           = 0x80000000 (-0.0)
           zero        = 0x00000000 (0.0)
           pattern     = 0x00000000 (0.0)
           replacement = 0x80000000 (-0.0)
-        note: it fails where a shader flushes denormals:
+        note: it fails in a shader that flushes denormals:
           a           = 0x00000001 (1e-45)
           pattern     = 0x00000000 (0.0)
           replacement = 0x00000001 (1e-45)

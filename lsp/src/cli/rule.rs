@@ -27,6 +27,9 @@ pub(super) struct Rule {
 
 impl Rule {
     pub(super) fn run(self) -> Outcome {
+        if self.pick.shader.is_some() && self.find.is_empty() {
+            return Err(Failure::BadCall("--shader picks from the files of --find".into()));
+        }
         let text = self.text()?;
         let rule = match nir_rules::Rule::parse(&text) {
             Ok(rule) => rule,

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use nir_ir::ops::Kind;
 use nir_ir::{Shape, float};
+use rustc_hash::FxHashSet;
 
 use super::program::Input;
 use super::rounding::format;
@@ -31,13 +32,9 @@ pub(super) fn edges(input: &Input, literals: &[Literal]) -> Vec<u64> {
         _ if bits >= 16 => [integer_edges(bits, literals), float_edges(bits, &[])].concat(),
         _ => integer_edges(bits, literals),
     };
-    let mut edges = Vec::new();
-    for value in candidates.into_iter().map(|value| value & Shape::scalar(bits).mask()) {
-        if input.admits(value) && !edges.contains(&value) {
-            edges.push(value);
-        }
-    }
-    edges
+    let mut seen = FxHashSet::default();
+    let edges = candidates.into_iter().map(|value| value & Shape::scalar(bits).mask());
+    edges.filter(|&value| input.admits(value) && seen.insert(value)).collect()
 }
 
 fn with_neighbours(value: u64) -> [u64; 3] {

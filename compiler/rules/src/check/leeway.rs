@@ -17,6 +17,10 @@ use crate::rule::Precision;
 const MARGIN: f64 = 2.0;
 /// The relative error of a constant such as 0.454545, which is meant to be 1 / 2.2.
 const SIX_DIGITS: f64 = 2e-6;
+/// No periodic opcode has a greater slope, between its jumps.
+const STEEPEST: f64 = 8.0;
+/// Floats of every size hold the integers up to this.
+const EXACT_INTEGERS: f64 = 1024.0;
 
 #[derive(Clone, Copy, Default)]
 struct Value {
@@ -45,14 +49,7 @@ impl<'a> Run<'a> {
         for (slot, step) in program.steps.iter().enumerate() {
             let value = match &step.action {
                 Action::Input => Value { bits: inputs.next()?, ..Value::default() },
-                &Action::Constant(bits) => {
-                    let number = run.float(slot, bits);
-                    let is_approximate =
-                        step.is_float && run.may_round() && number.is_finite() && (number * 64.0).fract() != 0.0;
-                    let error =
-                        if is_approximate { (number.abs() * SIX_DIGITS).max(ulp(step.bits, number)) } else { 0.0 };
-                    Value { bits, error, ..Value::default() }
-                }
+                &Action::Constant(bits) => run.constant(slot, bits),
                 Action::Apply(operation) => run.apply(slot, operation)?,
             };
             run.values.push(value);
@@ -96,6 +93,15 @@ impl<'a> Run<'a> {
 
     fn float(&self, slot: Slot, bits: u64) -> f64 {
         float::to_f64(self.program.steps[slot].bits, bits)
+    }
+
+    fn constant(&self, slot: Slot, bits: u64) -> Value {
+        let (step, number) = (&self.program.steps[slot], self.float(slot, bits));
+        let is_meant_exactly = !number.is_finite() || (number * 64.0).fract() == 0.0;
+        if is_meant_exactly || !step.is_float || !self.may_round() {
+            return Value { bits, ..Value::default() };
+        }
+        Value { bits, error: (number.abs() * SIX_DIGITS).max(ulp(step.bits, number)), ..Value::default() }
     }
 
     fn apply(&mut self, slot: Slot, operation: &Operation) -> Option<Value> {
@@ -164,9 +170,9 @@ impl<'a> Run<'a> {
         let rounding = if self.may_round() { Rounding::of(operation.op) } else { Rounding::None };
         let errors = self.errors(operation, rounding);
         let mut value = Value { bits, ..Value::default() };
-        let mut probe = |other: &[u64]| {
-            let (other, is_undefined) = self.program.evaluate(operation, other)?;
-            if is_undefined && operation.is_in_pattern {
+        let mut probe = |operands: &[u64]| {
+            let (other, is_undefined) = self.program.evaluate(operation, operands)?;
+            if operation.is_in_pattern && (is_undefined || self.promises_nothing(operation, operands)) {
                 return None;
             }
             let number = self.float(slot, other);
@@ -179,7 +185,7 @@ impl<'a> Run<'a> {
         };
         let mut error = 0.0;
         for index in 0..operands.len() {
-            let mut farthest: f64 = if is_periodic(operation.op) { 8.0 * errors[index] } else { 0.0 };
+            let mut farthest: f64 = if is_periodic(operation.op) { STEEPEST * errors[index] } else { 0.0 };
             for alternative in self.alternatives(operation, &errors, index) {
                 let mut other = operands.clone();
                 other[index] = alternative;
@@ -189,12 +195,11 @@ impl<'a> Run<'a> {
         }
         // In a product of two zeros, neither error shows by itself.
         if errors.iter().filter(|&&error| error > 0.0).count() > 1 {
-            error += probe(
-                &operation.operands().zip(&errors).map(|(source, &by)| self.moved(source, by)).collect::<Operands>(),
-            )?;
+            let raised = operation.operands().zip(&errors).map(|(source, &by)| self.moved(source, by));
+            error += probe(&raised.collect::<Operands>())?;
         }
         let mut floats = self.float_operands(operation).map(|source| self.float(source, self.bits(source))).peekable();
-        let are_short = if floats.peek().is_some() { floats.all(is_short) } else { result.abs() <= 1024.0 };
+        let are_short = if floats.peek().is_some() { floats.all(is_short) } else { result.abs() <= EXACT_INTEGERS };
         let is_exact = rounding == Rounding::Once && are_short && errors.iter().all(|&error| error == 0.0);
         if step.is_float && result.is_finite() && !is_exact {
             error += rounding.error(step.bits, result);

@@ -172,12 +172,12 @@ impl Rule {
     fn caveats(&self, choices: &[Vec<u8>], reading: Reading) -> Vec<String> {
         let flushing = FloatMode { flushes_denormals: BitSizes::all(), ..FloatMode::default() }.into();
         let variants = [
-            ("Mesa's matcher takes one zero for the other", Reading { mixes_zeros: true, ..reading }),
-            ("a shader flushes denormals", Reading { controls: flushing, ..reading }),
+            ("on the other zero, which Mesa's matcher takes for the same", Reading { mixes_zeros: true, ..reading }),
+            ("in a shader that flushes denormals", Reading { controls: flushing, ..reading }),
         ];
         let caveat = |(when, reading)| {
             let trials = self.trials(choices, reading, Effort::QUICK);
-            Some(format!("it fails where {when}:\n{}", report::telling(&trials)?.counterexample().trim_end()))
+            Some(format!("it fails {when}:\n{}", report::telling(&trials)?.counterexample().trim_end()))
         };
         let is_exact = reading.precision == Precision::Exact && self.unknown_condition().is_none();
         variants.into_iter().filter(|_| is_exact).filter_map(caveat).collect()

@@ -103,13 +103,28 @@ impl Program {
         })
     }
 
+    /// Parts the values of its operands into the sources of `operation`.
+    fn sources<'v>(&self, operation: &Operation, mut operands: &'v [u64]) -> SmallVec<[Source<'v>; 4]> {
+        let source = |slots: &Vec<Slot>| {
+            let components = operands.split_off(..slots.len()).unwrap_or_default();
+            Source { bits: self.steps[slots[0]].bits, components }
+        };
+        operation.sources.iter().map(source).collect()
+    }
+
+    /// Whether an operation of the pattern is undefined where the steps have these values.
+    pub(super) fn has_undefined(&self, value_of: impl Fn(Slot) -> u64) -> bool {
+        self.operations().take_while(|(_, operation)| operation.is_in_pattern).any(|(_, operation)| {
+            let operands: SmallVec<[u64; 4]> = operation.operands().map(&value_of).collect();
+            let shape = (operation.shape.bits, operation.shape.components);
+            alu::is_undefined(operation.op, shape, &self.sources(operation, &operands))
+        })
+    }
+
     /// The result of `operation` on values for its operands, and whether it is undefined. `None` if the meaning of
     /// the opcode is not known.
-    pub(super) fn evaluate(&self, operation: &Operation, mut operands: &[u64]) -> Option<(u64, bool)> {
-        let mut sources = SmallVec::<[Source; 4]>::new();
-        for slots in &operation.sources {
-            sources.push(Source { bits: self.steps[slots[0]].bits, components: operands.split_off(..slots.len())? });
-        }
+    pub(super) fn evaluate(&self, operation: &Operation, operands: &[u64]) -> Option<(u64, bool)> {
+        let sources = self.sources(operation, operands);
         let (op, shape) = (operation.op, (operation.shape.bits, operation.shape.components));
         let folded = alu::evaluate_with(self.reading.controls, op, shape, &sources)?[usize::from(operation.component)];
         let is_undefined = alu::is_undefined(op, shape, &sources);

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::leeway::Run;
 use super::program::{Action, Operation, Program, Slot};
 use super::{Effort, inputs};
+use crate::opcode;
 
 const ROWS: usize = 2048;
 /// The evaluator takes this many rows as the components of one vector.
@@ -147,9 +148,15 @@ impl<'a> Search<'a> {
             self.tried += rows as u64;
             return Ok(());
         }
+        // Then an undefined step leaves the result open, which is quicker to see than by a run.
+        let uses_every_step = program.results[0].len() == 1
+            && !program.operations().any(|(_, operation)| operation.is_in_pattern && opcode::selects(operation.op));
         for row in (0..rows).filter(|&row| program.admits(|slot| self.columns[slot][row])) {
             self.tried += 1;
             if self.has_compared && results().all(|(a, b)| (a[row] ^ b[row]) & program.used_bits == 0) {
+                continue;
+            }
+            if uses_every_step && program.has_undefined(|slot| self.columns[slot][row]) {
                 continue;
             }
             let values: Vec<u64> = program.inputs.iter().map(|input| self.columns[input.slot][row]).collect();
