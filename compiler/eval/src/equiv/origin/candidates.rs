@@ -107,9 +107,11 @@ impl Surveys<'_> {
         candidates.iter().zip(cures.iter().copied()).find(passes).map(|(candidate, _)| *candidate)
     }
 
-    /// Whether they are made from the same values, and neither has a twin.
+    /// Whether they are made from the same values or both loaded, and neither has a twin.
     fn is_plain_edit(&self, pair: Pair) -> bool {
         let is_own = self.facts(pair).iter().all(|facts| !facts.has_twin);
-        is_own && self.have_same_support(pair) && self.rows(pair).iter().any(|row| row.is_telling())
+        is_own
+            && (self.have_same_support(pair) || self.are_other_loads(pair))
+            && self.rows(pair).iter().any(|row| row.is_telling())
     }
 }

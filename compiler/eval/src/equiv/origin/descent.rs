@@ -88,7 +88,9 @@ impl Surveys<'_> {
         wrong.sort_by_key(|&operands| self.roots(operands)[1]);
         let is_tainted = |&operands: &Pair| {
             let roots = self.roots(operands);
-            self.have_same_support(roots) || self.have_same_opcode(roots) && !self.facts(roots)[1].is_unchanged
+            self.have_same_support(roots)
+                || self.are_other_loads(roots)
+                || self.have_same_opcode(roots) && !self.facts(roots)[1].is_unchanged
         };
         if wrong.iter().all(|&operands| self.roots(operands) == self.roots(wrong[0])) {
             return self.step_to(wrong[0], pair);
@@ -116,8 +118,10 @@ impl Surveys<'_> {
             _ if is_negated && self.repair(users).is_some_and(|it| it.step == users[1]) => true,
             Op::Const(_) => theirs.is_shared && (ours.is_shared || !is_like),
             _ if self.is_beside(roots) && theirs.has_twin && self.rows(roots)[0].is_telling() => true,
-            // A wrong swizzle makes one line the same as its neighbour.
-            _ if theirs.is_unchanged => !is_like || !theirs.is_repeated,
+            // A wrong swizzle makes one line the same as its neighbour, and a wrong opcode the same as a dead one.
+            _ if theirs.is_unchanged => {
+                !(is_like && theirs.is_repeated || !ours.is_unchanged && self.have_same_operands(roots))
+            }
             _ if !theirs.is_settled => false,
             _ => theirs.has_twin && !is_like && !self.have_same_operands(roots) && self.rows(roots)[1].is_telling(),
         };

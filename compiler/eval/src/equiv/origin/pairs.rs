@@ -67,6 +67,12 @@ impl<'a> Surveys<'a> {
         ours == theirs && ours.as_ref().is_some_and(|support| !support.is_empty())
     }
 
+    /// Whether each fetches a value from outside that the other shader doesn't have, as after a wrong lowering.
+    pub(super) fn are_other_loads(&self, pair: Pair) -> bool {
+        self.ops(pair).iter().all(|op| op.intrinsic().is_some())
+            && self.facts(pair).iter().all(|facts| !facts.is_shared)
+    }
+
     /// Whether they are equal, or both may be what a fault has made of equal values.
     pub(super) fn may_correspond(&self, pair: Pair) -> bool {
         !self.differ(pair)
