@@ -13,6 +13,8 @@ use super::repair::Repair;
 const MAX_PROPOSED: usize = 2000;
 /// How many of one thread's candidates are tested.
 const MAX_CANDIDATES: usize = 200;
+/// How many of those that cure too little are tested for what they mend on the way.
+const MAX_RECORDED: usize = 24;
 /// A candidate must explain this share of the differences, and this share of as many as the best one does. A faulty
 /// pass may have made its mistake in several places.
 const LEAST_CURE: f64 = 0.2;
@@ -59,7 +61,8 @@ impl Surveys<'_> {
                 Lead::Fork(..) | Lead::Lost => None,
             }));
         }
-        for id in self.0[1].suspects().take(MAX_PROPOSED) {
+        let may_be_wrong = |&id: &Id| !(self.0[1].facts[id].has_twin && second.row(id).is_telling());
+        for id in self.0[1].suspects().filter(may_be_wrong).take(MAX_PROPOSED) {
             candidates.extend(
                 self.proposals(id).map(|(counterpart, repair)| Candidate::new([counterpart, id], Some(repair))),
             );
@@ -79,8 +82,8 @@ impl Surveys<'_> {
         (candidates, senders)
     }
 
-    /// A repair that cures everything, or else the earliest that cures enough. One that cures nothing by itself must
-    /// plainly be what the pass changed, and feed the effect.
+    /// A repair that cures everything, or else the earliest that cures enough. One that cures too little must plainly
+    /// be what the pass changed and feed the effect, or else put right what is computed from it.
     pub(super) fn choose(
         &self,
         candidates: &[Candidate],
@@ -104,7 +107,13 @@ impl Surveys<'_> {
             }
             Some(_) => *cure >= enough,
         };
-        candidates.iter().zip(cures.iter().copied()).find(passes).map(|(candidate, _)| *candidate)
+        let tested = || candidates.iter().zip(cures.iter().copied());
+        let harmless = tested().filter(|(it, cure)| {
+            *cure >= 0.0 && it.counterpart.is_some() && self.0[1].history.row(it.wrong()).bits > 1
+        });
+        let chosen =
+            tested().find(passes).or_else(|| harmless.take(MAX_RECORDED).find(|(it, _)| rerun.mends_users(self, it)));
+        chosen.map(|(candidate, _)| *candidate)
     }
 
     /// Whether they are made from the same values or both loaded, and neither has a twin.

@@ -1,7 +1,7 @@
 //! From two counterparts that differ, back to the earliest such pair that explains them.
 
 use nir_ir::Op;
-use nir_ir::ops::Lanes;
+use nir_ir::ops::{AluOp, Lanes};
 
 use super::history::Id;
 use super::pairs::{Pair, Surveys};
@@ -115,7 +115,7 @@ impl Surveys<'_> {
         // In `isub %1, (ineg %2)`, where `isub %1, %2` was, either could be at fault. The `ineg` is likelier meant.
         let is_negated = self.rows(roots)[0].is_negation_of(self.rows(roots)[1]);
         let is_right = match second.history.op(roots[1]) {
-            _ if is_negated && self.repair(users).is_some_and(|it| it.step == users[1]) => true,
+            _ if is_negated && matches!(self.ops(users)[1].alu(), Some(AluOp::isub | AluOp::fsub)) => true,
             Op::Const(_) => theirs.is_shared && (ours.is_shared || !is_like),
             _ if self.is_beside(roots) && theirs.has_twin && self.rows(roots)[0].is_telling() => true,
             // A wrong swizzle makes one line the same as its neighbour, and a wrong opcode the same as a dead one.

@@ -46,7 +46,7 @@ pub(in crate::equiv) struct Node {
 }
 
 pub(in crate::equiv) struct History<'a> {
-    shader: &'a Shader,
+    pub shader: &'a Shader,
     pub thread: u64,
     pub nodes: Vec<Node>,
     pub is_cut_off: bool,

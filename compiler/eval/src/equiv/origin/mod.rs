@@ -76,11 +76,9 @@ pub(super) fn find(shaders: [&Shader; 2], comparison: &Comparison<'_>, report: &
     let (mut tried, mut relayed, mut rerun) = (Vec::new(), None, Rerun::new(comparison, replay));
     while let Some(thread) = threads.pop_front().filter(|_| tried.len() < MAX_THREADS) {
         tried.push(thread);
-        let [mut first, second] = comparison.shaders().map(|shader| Recorder::new(shader, thread));
-        let Some((second, before)) = rerun.run(&mut first, |_| second) else { break };
-        let histories = [&first.history, &second.history];
+        let Some((histories, before)) = rerun.record(thread) else { break };
         let lines = example.observations.each_ref().map(|it| it.line);
-        let surveys = Surveys([0, 1].map(|side| Survey::new(histories[side], histories[1 - side])));
+        let surveys = Surveys([0, 1].map(|side| Survey::new(&histories[side], &histories[1 - side])));
         let (candidates, senders) = surveys.candidates(lines);
         match surveys.choose(&candidates, &mut rerun, &before) {
             Some(candidate) if candidate.is_relayed => relayed = relayed.or(surveys.origin(shaders, candidate)),

@@ -10,7 +10,7 @@ use super::super::effects::Effects;
 use super::super::subject::Run;
 use super::super::{Replay, Side};
 use super::candidates::Candidate;
-use super::history::{Node, scalars_read};
+use super::history::{History, Node, Recorder, scalars_read};
 use super::pairs::Surveys;
 use super::repair::Repair;
 
@@ -37,23 +37,53 @@ impl<'a> Rerun<'a> {
         Self { comparison, replay, steps: 0 }
     }
 
-    /// Runs the first shader for `tap`, and then the second for what `next` makes of that.
-    pub(super) fn run<A: Observer, B: Observer>(
+    /// Runs the first shader for `tap`. Then the second runs for `recorder`, with the patch that is made of that.
+    fn run<T: Observer>(
         &mut self,
-        tap: &mut A,
-        next: impl FnOnce(&mut A) -> B,
-    ) -> Option<(B, [Effects; 2])> {
+        tap: &mut T,
+        patch: impl FnOnce(&mut T) -> Option<Patch>,
+        recorder: Option<&mut Recorder<'_>>,
+    ) -> Option<[Effects; 2]> {
         let mut inputs = Some(self.comparison.inputs(self.replay)).filter(|_| self.steps < MAX_STEPS)?;
         let first = self.comparison.observe(Side::First, &mut inputs, &mut [tap]).ok()?;
         let run = Run { max_steps: MAX_SLOWDOWN * first.steps + ENOUGH_STEPS / 8, ..comparison::usual(&inputs) };
-        let mut observer = next(tap);
-        let second = self.comparison.run(Side::Second, &mut inputs, run, &mut [&mut observer]).ok()?;
+        let mut patch = patch(tap);
+        let mut observers: Vec<&mut dyn Observer> =
+            patch.iter_mut().map(|it| it as _).chain(recorder.map(|it| it as _)).collect();
+        let second = self.comparison.run(Side::Second, &mut inputs, run, &mut observers).ok()?;
         self.steps += first.steps + if second.endless.is_some() { run.max_steps } else { second.steps };
-        Some((observer, [first, second]))
+        Some([first, second])
+    }
+
+    pub(super) fn record(&mut self, thread: u64) -> Option<([History<'a>; 2], [Effects; 2])> {
+        let [mut first, mut second] = self.comparison.shaders().map(|shader| Recorder::new(shader, thread));
+        let effects = self.run(&mut first, |_| None, Some(&mut second))?;
+        Some(([first.history, second.history], effects))
     }
 
     /// The share of the differences in `before` that go when the candidate is put right, less those that come.
     pub(super) fn cure(&mut self, surveys: &Surveys<'_>, candidate: &Candidate, before: &[Effects; 2]) -> Option<f64> {
+        let after = self.put_right(surveys, candidate, None)?;
+        // If nothing but the last bits differ, those are the fault.
+        let ignores_rounding = differences(before, true) > 0;
+        let [had, has] = [before, &after].map(|effects| differences(effects, ignores_rounding) as f64);
+        Some(if after[1].endless.is_some() { -1.0 } else { 1.0 - has / had.max(1.0) })
+    }
+
+    /// Whether with the candidate put right, the thread does more of what it does in the first shader.
+    pub(super) fn mends_users(&mut self, surveys: &Surveys<'_>, candidate: &Candidate) -> bool {
+        let second = &surveys.0[1];
+        let mut recorder = Recorder::new(second.history.shader, second.history.thread);
+        self.put_right(surveys, candidate, Some(&mut recorder)).is_some()
+            && second.twins_in(&recorder.history) > second.twins_in(second.history)
+    }
+
+    fn put_right(
+        &mut self,
+        surveys: &Surveys<'_>,
+        candidate: &Candidate,
+        recorder: Option<&mut Recorder<'_>>,
+    ) -> Option<[Effects; 2]> {
         let [first, second] = surveys.0.each_ref().map(|survey| survey.history);
         let (wrong, mut tap) = (&second[candidate.wrong()], Tap::default());
         if let (Some(counterpart), None) = (candidate.counterpart, candidate.repair) {
@@ -68,11 +98,7 @@ impl<'a> Rerun<'a> {
                 Remedy::Values(values, (!is_whole).then_some(components))
             }
         };
-        let (_, after) = self.run(&mut tap, |tap| Patch { counter: Counter::new(wrong), remedy: remedy(tap) })?;
-        // If nothing but the last bits differ, those are the fault.
-        let ignores_rounding = differences(before, true) > 0;
-        let [had, has] = [before, &after].map(|effects| differences(effects, ignores_rounding) as f64);
-        Some(if after[1].endless.is_some() { -1.0 } else { 1.0 - has / had.max(1.0) })
+        self.run(&mut tap, |tap| Some(Patch { counter: Counter::new(wrong), remedy: remedy(tap) }), recorder)
     }
 }
 

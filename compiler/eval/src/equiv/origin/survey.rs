@@ -103,6 +103,16 @@ impl<'a> Survey<'a> {
         twin.or_else(|| self.other.agreeing(fingerprint::of(row.key()), row).filter(|_| row.is_telling()))
     }
 
+    /// How many of the other shader's computations `history`, which is of a run of this one, has too.
+    pub(super) fn twins_in(&self, history: &History<'_>) -> usize {
+        let computed =
+            (0..history.nodes.len()).filter(|&id| history.root(id) == id && !history[id].operands.is_empty());
+        computed
+            .filter_map(|id| self.other.agreeing(computation(history, id), history.row(id)))
+            .collect::<FxHashSet<_>>()
+            .len()
+    }
+
     /// Those of the value, which `id` may be a copy of.
     pub(super) fn of(&self, id: Id) -> &Facts {
         &self.facts[self.history.root(id)]

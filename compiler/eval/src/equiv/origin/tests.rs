@@ -115,6 +115,8 @@ fn steps_that_are_only_new_are_not_blamed() {
 fn a_mistake_in_two_places_is_named_at_the_first() {
     let body = "32 %1 = fmin %91.x, %91.y\n32 %2 = fmin %91.z, %91.w\n32 %9 = fadd %1, %2";
     check_edit(body, ["fmin", "fmul"], expect!["32 %1 = fmul %91.x, %91.y: gives _ where `fmin` gave _"]);
+    let chain = "32 %1 = iadd %92, %84\n32 %2 = imul %1, %85\n32 %3 = iadd %2, %92\n32 %9 = imul %3, %3";
+    check_edit(chain, ["iadd", "isub"], expect!["32 %1 = isub %92, %84: gives _ where `iadd` gave _"]);
 }
 
 const BRANCH: &str = "1 %1 = flt %91.x, %91.y
