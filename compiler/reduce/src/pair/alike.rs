@@ -18,7 +18,7 @@ use super::constants::Constants;
 use super::stores::{self, Stores};
 use super::{Witness, agreement, shaders};
 use crate::cost::Cost;
-use crate::edit::{Edit, apply_pass, declarations, vectors};
+use crate::edit::{Edit, apply_pass, declarations};
 use crate::search::{Chunk, Search, Subject};
 use crate::{Options, Progress, text};
 
@@ -29,7 +29,7 @@ enum Step {
     Simplify(Edit),
 }
 
-const STEPS: [Step; 13] = [
+const STEPS: [Step; 12] = [
     Step::RemoveStores,
     Step::MakeConstant,
     Step::Simplify(Edit::Shader(|shader, _| remove_dead_code(shader))),
@@ -41,7 +41,6 @@ const STEPS: [Step; 13] = [
     Step::Simplify(Edit::Pass(&Pass::REMOVE_DEAD_VARIABLES)),
     Step::Simplify(Edit::Pass(&Pass::COPY_PROP)),
     Step::Simplify(Edit::Pass(&Pass::OPT_CSE)),
-    Step::Simplify(Edit::Body(vectors::keep_read_components)),
     Step::Simplify(Edit::Shader(declarations::remove_unused_variables)),
 ];
 

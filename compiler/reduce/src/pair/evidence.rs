@@ -23,6 +23,11 @@ pub(super) struct Claim<'a> {
 
 impl Claim<'_> {
     pub(super) fn holds(&self, options: Options<'_>) -> bool {
+        // Where a wrong term of a sum is zero, the constant beside it seems to stand for all that the term did.
+        let varies = self.sides[0].fact(self.reads[0]).is_some_and(|fact| !fact.is_constant);
+        if varies && self.is_of_literal() {
+            return false;
+        }
         // The step within was found by changing it, which made the two equal in several threads.
         let is_mended_within = self.origin.wrong != self.sightings[1];
         is_mended_within || self.is_plain_rewrite() || self.agree_without_them(options) || self.is_cured(options)
@@ -48,6 +53,10 @@ impl Claim<'_> {
             && !self.sides[0].has_class(wrong.class)
     }
 
+    fn is_of_literal(&self) -> bool {
+        matches!(self.sides[1].history.op(self.reads[1].0), Op::Const(_))
+    }
+
     fn operands(&self, side: usize) -> Vec<&Fact> {
         self.sides[side].history.inputs(self.reads[side]).filter_map(|read| self.sides[side].fact(read)).collect()
     }
@@ -62,8 +71,7 @@ impl Claim<'_> {
     /// Whether a wrong write comes out right once the second shader has the first's opcode there, or else its value.
     fn is_cured(&self, options: Options<'_>) -> bool {
         // Many a place would be cured by a zero, and a constant may be changed to make up for another term.
-        let is_telling = self.sides[0].history.scalar(self.reads[0]).is_telling()
-            && !matches!(self.sides[1].history.op(self.reads[1].0), Op::Const(_));
+        let is_telling = self.sides[0].history.scalar(self.reads[0]).is_telling() && !self.is_of_literal();
         let mended = self.with_right_opcode().into_iter().chain(self.with_right_value(1).filter(|_| is_telling));
         mended.filter_map(|second| self.witness.writes([self.shaders[0], &second], options)).any(|writes| {
             self.witness.wrong_writes.iter().any(|wrong| {

@@ -4,7 +4,7 @@ use nir_ir::Op;
 use rustc_hash::FxHashSet;
 
 use super::agreement::{Class, Fact, Side};
-use super::history::Read;
+use super::history::{History, Moment, Read};
 
 /// An expression with more instructions is no explanation.
 const MAX_STEPS: usize = 48;
@@ -115,16 +115,37 @@ impl Expression {
         let is_one_step = self.sources.iter().flatten().flatten().all(|source| source.sources.is_none());
         let is_loaded = |given| !matches!(history.op(history.original(given).0), Op::Alu(..) | Op::Phi);
         let mut givens = self.givens().into_iter().filter(|&given| side.fact(given).is_some_and(|it| !it.is_constant));
-        !self.reads_outside(side)
+        self.loads(history).is_empty()
+            && self.is_unconditional(history)
             && givens.all(|given| history.scalar(given).bits > 1 && (is_one_step || is_loaded(given)))
     }
 
-    /// Whether a step of it needs more than its sources.
-    pub(super) fn reads_outside(&self, side: &Side<'_>) -> bool {
-        self.sources.as_ref().is_some_and(|sources| {
-            !matches!(side.history.op(self.read.0), Op::Alu(..) | Op::Const(_))
-                || sources.iter().flatten().any(|source| source.reads_outside(side))
+    /// Whether no branch chose between its steps, which other inputs would do otherwise.
+    fn is_unconditional(&self, history: &History<'_>) -> bool {
+        let mut sources = self.sources.iter().flatten().flatten().zip(history.inputs(self.read));
+        sources.all(|(source, read)| {
+            history.original(source.read) == history.original(read) && source.is_unconditional(history)
         })
+    }
+
+    fn is_load(&self, history: &History<'_>) -> bool {
+        self.sources.is_some() && !matches!(history.op(self.read.0), Op::Alu(..) | Op::Const(_))
+    }
+
+    /// The steps that need more than their sources, but for those behind another.
+    pub(super) fn loads(&self, history: &History<'_>) -> FxHashSet<Moment> {
+        if self.is_load(history) {
+            return FxHashSet::from_iter([self.read.0]);
+        }
+        self.sources.iter().flatten().flatten().flat_map(|source| source.loads(history)).collect()
+    }
+
+    /// Takes what its loads gave as given.
+    pub(super) fn close_loads(&mut self, history: &History<'_>) {
+        if self.is_load(history) {
+            self.sources = None;
+        }
+        self.sources.iter_mut().flatten().flatten().for_each(|source| source.close_loads(history));
     }
 }
 

@@ -36,7 +36,7 @@ pub(super) fn first_wrong_value(sources: &[Source; 2], witness: &Witness, option
     let reads = [sides[0].history.find(sightings[0])?, sides[1].history.find(sightings[1])?];
     let expressions = expression::explain(sides, reads).or_else(|| expression::shortest(sides, reads))?;
     Claim { shaders, witness, origin, sightings, sides, reads }.holds(options).then_some(())?;
-    extract(sources, witness, origin.thread, sides, &expressions, options)
+    extract(sources, witness, origin.thread, sides, expressions, options)
 }
 
 /// What two stores write to one place are counterparts for sure, however far from the fault.
@@ -47,7 +47,7 @@ pub(super) fn stored_value(sources: &[Source; 2], witness: &Witness, options: Op
     let reads = [read(0)?, read(1)?];
     // Where a right value goes to the wrong place, the fault is in the store.
     (0..2).all(|side| sides[side].fact(reads[side]).is_some_and(|fact| !fact.is_common)).then_some(())?;
-    extract(sources, witness, thread, sides, &expression::explain(sides, reads)?, options)
+    extract(sources, witness, thread, sides, expression::explain(sides, reads)?, options)
 }
 
 fn extract(
@@ -55,13 +55,20 @@ fn extract(
     witness: &Witness,
     thread: u64,
     sides: &[Side<'_>; 2],
-    expressions: &[Expression; 2],
+    mut expressions: [Expression; 2],
     options: Options<'_>,
 ) -> Option<[Source; 2]> {
+    // On other inputs, a load in one shader would not give the constant that stands for it in the other.
+    let loads = [0, 1].map(|side| expressions[side].loads(&sides[side].history).len());
+    if loads[0] != loads[1] {
+        expressions.iter_mut().zip(sides).for_each(|(expression, side)| expression.close_loads(&side.history));
+    }
+    let has_loads = loads[0] == loads[1] && loads[0] > 0;
     let scalars = [0, 1].map(|side| sides[side].history.scalar(expressions[side].read));
     let [ours, theirs] = [0, 1].map(|side| expressions[side].inputs(&sides[side]));
     let have_same_inputs = ours.len() == theirs.len() && ours.iter().all(|input| theirs.contains(input));
-    if scalars[0].bits != scalars[1].bits || shaders(sources).iter().any(|shader| shader.is_fragment()) {
+    let is_bare = expressions.iter().all(|expression| expression.sources.is_none());
+    if is_bare || scalars[0].bits != scalars[1].bits || shaders(sources).iter().any(|shader| shader.is_fragment()) {
         return None;
     }
 
@@ -80,9 +87,7 @@ fn extract(
         };
         let Some(pair) = rebuilt(0).zip(rebuilt(1)).map(<[Source; 2]>::from) else { continue };
         let is_smaller = instruction_count(&pair) < instruction_count(sources);
-        let reads_outside = |side: usize| expressions[side].reads_outside(&sides[side]);
-        let is_faithful =
-            || !(reads_outside(0) || reads_outside(1)) || stores(&pair, witness, thread, scalars, options);
+        let is_faithful = || !has_loads || stores(&pair, witness, thread, scalars, options);
         if is_smaller && is_faithful() && witness.is_found_anew(shaders(&pair), options) {
             return Some(pair);
         }

@@ -76,14 +76,20 @@ fn a_wrong_swizzle_is_left_with_its_vector() {
     let pair = reduce_pair([&source, &valid(&source.text().replace("%9, %5.x", "%9, %5.z"))], Options::default());
     expect![[r#"
         impl main {
-        32 %5 = load_const (0x3f2b6af0 = 0.669600 = 1059810032)
-        32 %11 = load_const (0x00000000 = 0.000000)
-        @store_ssbo (%5, %11, %11) (wrmask=x, align_mul=4, align_offset=0)
+        32 %1 = load_const (0x00000001)
+        32 %4 = load_const (0x00000000 = 0.000000)
+        32x4 %5 = load_const (0x3f2b6af0, 0x3e825bd5, 0x3f1cd5de, 0x3ee2df82) = (0.669600, 0.254607, 0.612638, 0.443111)
+        32 %9 = load_const (0x3ec3bb8c = 0.382290)
+        32 %10 = fadd %9, %5.x
+        @store_ssbo (%10, %1, %4) (wrmask=x, access=none, align_mul=4, align_offset=0)
         }
         impl main {
-        32 %5 = load_const (0x3f1cd5de = 0.612638 = 1058854366)
-        32 %11 = load_const (0x00000000 = 0.000000)
-        @store_ssbo (%5, %11, %11) (wrmask=x, align_mul=4, align_offset=0)
+        32 %1 = load_const (0x00000001)
+        32 %4 = load_const (0x00000000 = 0.000000)
+        32x4 %5 = load_const (0x3f2b6af0, 0x3e825bd5, 0x3f1cd5de, 0x3ee2df82) = (0.669600, 0.254607, 0.612638, 0.443111)
+        32 %9 = load_const (0x3ec3bb8c = 0.382290)
+        32 %10 = fadd %9, %5.z
+        @store_ssbo (%10, %1, %4) (wrmask=x, access=none, align_mul=4, align_offset=0)
         }
     "#]]
     .assert_eq(&pair.unwrap().texts.map(|text| code(&text)).concat());
