@@ -11,7 +11,7 @@ use crate::search::{Chunk, Search, Subject};
 use crate::{Error, Options, Progress, text};
 
 /// From coarse to fine.
-const STEPS: [Edit; 27] = [
+const STEPS: [Edit; 28] = [
     Edit::Shader(declarations::remove_functions),
     Edit::Body(values::remove_dead),
     Edit::Body(values::remove_effects),
@@ -29,6 +29,7 @@ const STEPS: [Edit; 27] = [
     Edit::Shader(declarations::inline_functions),
     Edit::Pass(&Pass::LOWER_VARS_TO_SSA),
     Edit::Pass(&Pass::LOWER_REG_INTRINSICS_TO_SSA),
+    Edit::Body(values::replace_by_stored_value),
     Edit::Pass(&Pass::COPY_PROP),
     Edit::Pass(&Pass::OPT_CSE),
     Edit::Body(values::replace_by_earliest_source),

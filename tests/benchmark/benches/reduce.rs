@@ -58,7 +58,11 @@ fn main() -> ExitCode {
         for goal in &GOALS {
             let results = sources.each_ref().map(|source| {
                 let reduced = nir_reduce::reduce(source, &|it| (goal.holds)(it.source), Options::default());
-                reduced.expect("the goal holds at first").progress
+                let reduced = reduced.expect("the goal holds at first");
+                if reduced.progress.instructions > goal.minimum {
+                    eprintln!("{}", reduced.text);
+                }
+                reduced.progress
             });
             let [small, usual, large] = results.map(|result| result.tests);
             let is_good = results.iter().all(|result| result.instructions <= goal.minimum)

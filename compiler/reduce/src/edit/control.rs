@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use nir_ir::analysis::{Cfg, Dominance};
-use nir_ir::{Block, Body, Construct, ConstructKind, Instr, Jump, Op, Value};
+use nir_ir::{Block, Body, Construct, ConstructKind, Instr, Jump, Op, Src, Value};
 use nir_passes::surgery::{erase_unreachable, repair, replace_by_arm};
 
 use super::values::set_splat;
@@ -41,8 +41,20 @@ pub(crate) fn unloop(body: &mut Body, chunk: &mut Chunk) {
             body.replace_uses(phi, last.unwrap_or(phi));
             body.discard(phi);
         }
+        hand_on_results(body, construct);
         replace_by_arm(body, construct, body[construct].first_arm());
     });
+}
+
+/// Makes what reads a loop's phis after it read what the first iteration leaves for the second.
+fn hand_on_results(body: &mut Body, of: Construct) {
+    for phi in body.phis(body.first_block(body[of].first_arm())).collect::<Vec<_>>() {
+        let Some((_, next)) = body.incoming(phi).filter(|&(from, _)| from != body[of].before()).last() else {
+            continue;
+        };
+        let is_outside = |&src: &Src| body.use_block(src).is_some_and(|block| body.enclosing(block).all(|it| it != of));
+        body.uses(phi).filter(is_outside).collect::<Vec<_>>().into_iter().for_each(|src| body.set_value(src, next));
+    }
 }
 
 pub(crate) fn remove_jumps(body: &mut Body, chunk: &mut Chunk) {

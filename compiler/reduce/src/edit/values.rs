@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use nir_ir::analysis::{Cfg, Dominance};
-use nir_ir::ops::{Intrinsic, Kind};
+use nir_ir::ops::{Effect, Intrinsic, Kind, SourceRole};
 use nir_ir::{Body, Builder, Constant, Cursor, Index, Instr, Op, Shape, Value, float};
 use rustc_hash::FxHashMap;
 
@@ -98,6 +98,28 @@ fn replace_by_source(body: &mut Body, chunk: &mut Chunk, choose: fn(&[Value]) ->
     for value in chunk.pick(replaceable(body).filter(|&value| stand_in(body, value).is_some())).into_iter().rev() {
         if let Some(source) = stand_in(body, value) {
             replace(body, value, source);
+        }
+    }
+}
+
+/// Shortens a chain that goes through memory, whatever the addresses: a load becomes what the last store wrote.
+pub(crate) fn replace_by_stored_value(body: &mut Body, chunk: &mut Chunk) {
+    let order = Order::new(body);
+    let (mut last_store, mut loads) = (None, Vec::new());
+    for instr in body.instrs() {
+        match body.op(instr).intrinsic().map(Intrinsic::effect) {
+            Some(Effect::Store(_)) => last_store = Some(instr),
+            Some(Effect::Load(_)) if body.has_uses(instr) => loads.extend(last_store.map(|store| (instr, store))),
+            _ => {}
+        }
+    }
+    let stored = |body: &Body, (load, store): (Value, Instr)| {
+        let data = body.sources(store).nth(body.op(store).intrinsic()?.source_with(SourceRole::Data)?)?;
+        order.can_stand_in(body, data, load).then_some(data)
+    };
+    for (load, store) in chunk.pick(loads.into_iter().filter(|&access| stored(body, access).is_some())) {
+        if let Some(data) = stored(body, (load, store)) {
+            replace(body, load, data);
         }
     }
 }
