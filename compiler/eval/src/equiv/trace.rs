@@ -218,6 +218,21 @@ impl<'a> Tracer<'a> {
         Self { shader, trace, frames: Vec::new(), calls: 0, current: (None, true) }
     }
 
+    /// After a lowering, the first shader's value is put in place of the second's. That is the one to show.
+    fn follow_handover(&mut self, executed: &Executed<'_>) -> Option<()> {
+        let &Executed { func, body, instr: marker, .. } = executed;
+        let shape = body[marker].def.filter(|shape| shape.components == 1 && body.op(marker).intrinsic().is_some())?;
+        let mut replaced = body.operands(marker).next()?;
+        if !super::is_written(self.shader, func, replaced.value) {
+            replaced = body.operands(replaced.value).next()?;
+        }
+        let step = self.trace.steps.iter_mut().rfind(|step| (step.func, step.instr) == (func, replaced.value))?;
+        let component =
+            step.components.get_mut(usize::from(replaced.swizzle.get(0))).filter(|_| step.bits == shape.bits)?;
+        *component = executed.get(marker, 0, self.trace.thread);
+        Some(())
+    }
+
     /// Leaves the calls that have returned.
     fn return_to(&mut self, depth: usize) {
         self.frames.truncate(depth + 1);
@@ -255,6 +270,9 @@ impl Observer for Tracer<'_> {
     fn executed(&mut self, executed: &Executed<'_>) {
         let (&Executed { func, body, instr, depth, .. }, thread) = (executed, self.trace.thread);
         self.trace.threads = self.trace.threads.max(executed.threads().last().map_or(0, |last| last + 1));
+        if executed.has(thread) && !super::is_written(self.shader, func, instr) {
+            self.follow_handover(executed);
+        }
         let is_written = |instr: &Instr| super::is_written(self.shader, func, *instr);
         let value = shown_value(body, instr).filter(is_written);
         let Some(value) = value.filter(|_| executed.has(thread) && is_written(&instr)) else { return };

@@ -30,7 +30,12 @@ impl Claim<'_> {
         }
         // The step within was found by changing it, which made the two equal in several threads.
         let is_mended_within = self.origin.wrong != self.sightings[1];
-        is_mended_within || self.is_plain_rewrite() || self.agree_without_them(options) || self.is_cured(options)
+        is_mended_within
+            || self.is_plain_rewrite()
+            || self.is_other_input()
+            || self.agree_without_them(options)
+            || self.agree_with_right_opcode(options)
+            || self.is_cured(options)
     }
 
     /// Whether each is one instruction on values that both shaders have, and not by chance, and the other shader has
@@ -53,6 +58,17 @@ impl Claim<'_> {
             && !self.sides[0].has_class(wrong.class)
     }
 
+    /// Whether both are inputs that the other shader doesn't have, as when a lowering moves them all.
+    fn is_other_input(&self) -> bool {
+        (0..2).all(|side| {
+            let (history, (moment, _)) = (&self.sides[side].history, self.reads[side]);
+            let is_lone = |fact: &Fact| fact.scalar.is_telling() && !self.sides[1 - side].has_class(fact.class);
+            history.op(moment).intrinsic().is_some()
+                && history.body(moment).can_reorder(history.steps[moment].instr)
+                && self.sides[side].fact(self.reads[side]).is_some_and(is_lone)
+        })
+    }
+
     fn is_of_literal(&self) -> bool {
         matches!(self.sides[1].history.op(self.reads[1].0), Op::Const(_))
     }
@@ -68,16 +84,22 @@ impl Claim<'_> {
         })
     }
 
-    /// Whether a wrong write comes out right once the second shader has the first's opcode there, or else its value.
+    /// Whether none is left once the second shader has the first's opcode there.
+    fn agree_with_right_opcode(&self, options: Options<'_>) -> bool {
+        self.with_right_opcode().is_some_and(|second| {
+            matches!(self.witness.retry([self.shaders[0], &second], options), Verdict::NoDifference { .. })
+        })
+    }
+
+    /// Whether a wrong write of the witness's thread comes out right once the second shader has the first's value.
     fn is_cured(&self, options: Options<'_>) -> bool {
         // Many a place would be cured by a zero, and a constant may be changed to make up for another term.
         let is_telling = self.sides[0].history.scalar(self.reads[0]).is_telling() && !self.is_of_literal();
-        let mended = self.with_right_opcode().into_iter().chain(self.with_right_value(1).filter(|_| is_telling));
-        mended.filter_map(|second| self.witness.writes([self.shaders[0], &second], options)).any(|writes| {
-            self.witness.wrong_writes.iter().any(|wrong| {
-                let mut now = writes.iter().filter(|write| (write.place, write.thread) == (wrong.place, wrong.thread));
-                now.any(|write| Scalar::are_alike(write) && write.values[0] == wrong.values[0])
-            })
+        let mended = self.with_right_value(1).filter(|_| is_telling);
+        let writes = mended.and_then(|second| self.witness.writes([self.shaders[0], &second], options));
+        writes.iter().flatten().filter(|write| Scalar::are_alike(write)).any(|write| {
+            let mut wrong = self.witness.wrong_writes.iter();
+            wrong.any(|wrong| (write.place, write.thread) == (wrong.place, wrong.thread))
         })
     }
 
