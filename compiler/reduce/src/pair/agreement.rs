@@ -67,13 +67,7 @@ pub(super) fn compare<'a>(
     }
     let spoiled: FxHashSet<Class> = sides.iter().flat_map(Side::suspect_classes).collect();
     for (side, other) in sides.iter_mut().zip(inventories.iter().rev()) {
-        for fact in side.facts.iter_mut().flatten() {
-            // Of two small constants, one may be the other's only by chance.
-            let has_twin = fact.recipe.is_none_or(|(_, recipe)| other.recipes.contains(&recipe));
-            let is_alike = !fact.is_constant || fact.scalar.is_telling() || has_twin;
-            fact.is_common =
-                other.classes.contains(&fact.class) && is_alike && !fact.is_suspect && !spoiled.contains(&fact.class);
-        }
+        side.find_common(other, &spoiled);
     }
     Some(sides)
 }
@@ -187,6 +181,21 @@ impl<'a> Side<'a> {
             has_parted |= goes_wrong;
             may_have_parted |= goes_wrong || is_branch && history.inputs(read).any(is_in_doubt);
             self.facts[moment][usize::from(component)].is_suspect = is_suspect;
+        }
+    }
+
+    fn find_common(&mut self, other: &Inventory, spoiled: &FxHashSet<Class>) {
+        for read @ (moment, component) in reads(&self.history).collect::<Vec<_>>() {
+            let (history, fact) = (&self.history, self.facts[moment][usize::from(component)]);
+            let is_common = |read| self.fact(read).is_some_and(|it| it.is_common);
+            // Of two small constants, one may be the other's only by chance.
+            let is_alike = match fact.recipe {
+                _ if !fact.is_constant || fact.scalar.is_telling() => true,
+                Some((_, recipe)) => other.recipes.contains(&recipe) && history.inputs(read).all(is_common),
+                None => history.copied(read).or(history.chosen(read)).is_none_or(is_common),
+            };
+            self.facts[moment][usize::from(component)].is_common =
+                is_alike && other.classes.contains(&fact.class) && !fact.is_suspect && !spoiled.contains(&fact.class);
         }
     }
 

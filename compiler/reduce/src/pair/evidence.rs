@@ -33,9 +33,9 @@ impl Claim<'_> {
         is_mended_within
             || self.is_plain_rewrite()
             || self.is_other_input()
-            || self.agree_without_them(options)
-            || self.agree_with_right_opcode(options)
             || self.is_cured(options)
+            || self.agree_with_right_opcode(options)
+            || self.agree_without_them(options)
     }
 
     /// Whether each is one instruction on values that both shaders have, and not by chance, and the other shader has
@@ -79,23 +79,28 @@ impl Claim<'_> {
 
     /// Whether no difference is left once both are one constant.
     fn agree_without_them(&self, options: Options<'_>) -> bool {
-        self.with_right_value(0).zip(self.with_right_value(1)).is_some_and(|(first, second)| {
-            matches!(self.witness.retry([&first, &second], options), Verdict::NoDifference { .. })
-        })
+        self.with_right_value(0)
+            .zip(self.with_right_value(1))
+            .is_some_and(|(first, second)| self.agree([&first, &second], options))
     }
 
     /// Whether none is left once the second shader has the first's opcode there.
     fn agree_with_right_opcode(&self, options: Options<'_>) -> bool {
-        self.with_right_opcode().is_some_and(|second| {
-            matches!(self.witness.retry([self.shaders[0], &second], options), Verdict::NoDifference { .. })
-        })
+        self.with_right_opcode().is_some_and(|second| self.agree([self.shaders[0], &second], options))
+    }
+
+    /// On the witness's inputs alone, a wrong mend may work by chance.
+    fn agree(&self, pair: [&Shader; 2], options: Options<'_>) -> bool {
+        matches!(self.witness.retry(pair, options), Verdict::NoDifference { .. })
+            && !self.witness.is_found_anew(pair, options)
     }
 
     /// Whether a wrong write of the witness's thread comes out right once the second shader has the first's value.
     fn is_cured(&self, options: Options<'_>) -> bool {
-        // Many a place would be cured by a zero, and a constant may be changed to make up for another term.
+        // Many a place would be cured by a zero, and a constant or a copy may be changed to make up for another term.
         let is_telling = self.sides[0].history.scalar(self.reads[0]).is_telling() && !self.is_of_literal();
-        let mended = self.with_right_value(1).filter(|_| is_telling);
+        let is_copy = self.sides[1].history.copied(self.reads[1]).is_some();
+        let mended = self.with_right_value(1).filter(|_| is_telling && !is_copy);
         let writes = mended.and_then(|second| self.witness.writes([self.shaders[0], &second], options));
         writes.iter().flatten().filter(|write| Scalar::are_alike(write)).any(|write| {
             let mut wrong = self.witness.wrong_writes.iter();

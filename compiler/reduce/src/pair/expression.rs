@@ -108,11 +108,11 @@ impl Expression {
         facts.filter(|fact| !fact.is_constant && seen.insert(fact.class)).map(|fact| fact.class).collect()
     }
 
-    /// Whether inputs can stand for what it takes as given. An expression of several steps may rest on what is known of
-    /// a computed value, such as its range, which an input would not keep to.
-    pub(super) fn takes_any_input(&self, side: &Side<'_>) -> bool {
+    /// Whether inputs can stand for what it takes as given. A rewrite that does more than change an opcode may rest on
+    /// what is known of a computed value, such as its range, which an input would not keep to.
+    pub(super) fn takes_any_input(&self, side: &Side<'_>, has_same_operands: bool) -> bool {
         let history = &side.history;
-        let is_one_step = self.sources.iter().flatten().flatten().all(|source| source.sources.is_none());
+        let is_one_step = has_same_operands && self.sources.iter().flatten().flatten().all(|it| it.sources.is_none());
         let is_loaded = |given| !matches!(history.op(history.original(given).0), Op::Alu(..) | Op::Phi);
         let mut givens = self.givens().into_iter().filter(|&given| side.fact(given).is_some_and(|it| !it.is_constant));
         self.loads(history).is_empty()
@@ -140,12 +140,12 @@ impl Expression {
         self.sources.iter().flatten().flatten().flat_map(|source| source.loads(history)).collect()
     }
 
-    /// Takes what its loads gave as given.
-    pub(super) fn close_loads(&mut self, history: &History<'_>) {
-        if self.is_load(history) {
-            self.sources = None;
+    /// Takes what its loads gave as given. `None` if one of them may be what went wrong.
+    pub(super) fn close_loads(&mut self, side: &Side<'_>) -> Option<()> {
+        if self.is_load(&side.history) {
+            self.sources = side.fact(self.read)?.is_common.then_some(None)?;
         }
-        self.sources.iter_mut().flatten().flatten().for_each(|source| source.close_loads(history));
+        self.sources.iter_mut().flatten().flatten().try_for_each(|source| source.close_loads(side))
     }
 }
 
@@ -183,10 +183,8 @@ impl<'a> Walk<'a> {
             if matches!(op, Op::Const(_)) || is_plain && is_sound && !self.opened.contains(&read) {
                 return Some(Expression { read, sources: None });
             }
-            // Where the branch before a phi is not in doubt, the phi is a copy.
-            let is_settled =
-                |&source: &Read| op.is_phi() && side.fact(source).is_some_and(|it| it.is_suspect == fact.is_suspect);
-            match history.copied(read).or(history.chosen(read).filter(is_settled)) {
+            // A phi is a copy, unless the branch before it may be what went wrong.
+            match history.copied(read).or(history.chosen(read).filter(|_| op.is_phi() && !fact.is_suspect)) {
                 Some(source) => read = source,
                 None => return self.computed(read),
             }

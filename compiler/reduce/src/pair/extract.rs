@@ -39,17 +39,6 @@ pub(super) fn first_wrong_value(sources: &[Source; 2], witness: &Witness, option
     extract(sources, witness, origin.thread, sides, expressions, options)
 }
 
-/// What two stores write to one place are counterparts for sure, however far from the fault.
-pub(super) fn stored_value(sources: &[Source; 2], witness: &Witness, options: Options<'_>) -> Option<[Source; 2]> {
-    let (write, thread) = (witness.wrong_writes.first()?, witness.example.thread);
-    let sides = &agreement::compare(shaders(sources), witness, thread, [None; 2], options)?;
-    let read = |side: usize| sides[side].history.stored_by(write.lines[side]?, write.values[side]?);
-    let reads = [read(0)?, read(1)?];
-    // Where a right value goes to the wrong place, the fault is in the store.
-    (0..2).all(|side| sides[side].fact(reads[side]).is_some_and(|fact| !fact.is_common)).then_some(())?;
-    extract(sources, witness, thread, sides, expression::explain(sides, reads)?, options)
-}
-
 fn extract(
     sources: &[Source; 2],
     witness: &Witness,
@@ -61,19 +50,19 @@ fn extract(
     // On other inputs, a load in one shader would not give the constant that stands for it in the other.
     let loads = [0, 1].map(|side| expressions[side].loads(&sides[side].history).len());
     if loads[0] != loads[1] {
-        expressions.iter_mut().zip(sides).for_each(|(expression, side)| expression.close_loads(&side.history));
+        expressions.iter_mut().zip(sides).try_for_each(|(expression, side)| expression.close_loads(side))?;
     }
     let has_loads = loads[0] == loads[1] && loads[0] > 0;
     let scalars = [0, 1].map(|side| sides[side].history.scalar(expressions[side].read));
     let [ours, theirs] = [0, 1].map(|side| expressions[side].inputs(&sides[side]));
     let have_same_inputs = ours.len() == theirs.len() && ours.iter().all(|input| theirs.contains(input));
-    let is_bare = expressions.iter().all(|expression| expression.sources.is_none());
-    if is_bare || scalars[0].bits != scalars[1].bits || shaders(sources).iter().any(|shader| shader.is_fragment()) {
+    if scalars[0].bits != scalars[1].bits || shaders(sources).iter().any(|shader| shader.is_fragment()) {
         return None;
     }
 
-    let takes_any_input =
-        have_same_inputs && [0, 1].iter().all(|&side| expressions[side].takes_any_input(&sides[side]));
+    let has_same_operands = sides[0].fact(expressions[0].read)?.has_operands_of(sides[1].fact(expressions[1].read)?);
+    let takes_any_input = have_same_inputs
+        && [0, 1].iter().all(|&side| expressions[side].takes_any_input(&sides[side], has_same_operands));
     let as_constants = if have_same_inputs { Givens::Inputs(&[]) } else { Givens::Vectors };
     let forms = takes_any_input.then_some(Givens::Inputs(&ours)).into_iter().chain([as_constants]);
     let attempts = forms.flat_map(|givens| sinks(sources[0].shader()).map(move |sink| (givens, sink)));

@@ -108,15 +108,6 @@ impl<'a> History<'a> {
         Some((moment, sighting.component)).filter(|&read| self.has(read))
     }
 
-    /// Where the value comes from that the store on `line` last wrote.
-    pub(super) fn stored_by(&self, line: u32, value: u64) -> Option<Read> {
-        let stores = self.moments().rev().filter(|&it| self.body(it)[self.steps[it].instr].line == Some(line));
-        let data =
-            stores.filter_map(|store| self.source(store, self.op(store).intrinsic()?.source_with(SourceRole::Data)?));
-        let mut reads = data.flat_map(|data| self.components(data).map(move |component| (data, component)));
-        reads.find(|&read| self.scalar(read).value == value).map(|read| self.original(read))
-    }
-
     pub(super) fn scalar(&self, (moment, component): Read) -> Scalar {
         let step = &self.steps[moment];
         let value = step.components.get(usize::from(component)).copied().unwrap_or(0);

@@ -55,11 +55,8 @@ pub fn reduce_pair([first, second]: [&Source; 2], options: Options<'_>) -> Resul
     let mut progress = Progress { tests: 1, instructions: original, original };
     (options.on_progress)(progress);
     let witness = Witness::find(&sources, options)?;
-    let smallest = extract::first_wrong_value(&sources, &witness, options).unwrap_or_else(|| {
-        let extracted = extract::stored_value(&sources, &witness, options);
-        let shrunk = alike::shrink(sources, &witness, &mut progress, options);
-        extracted.filter(|pair| instruction_count(pair) < instruction_count(&shrunk)).unwrap_or(shrunk)
-    });
+    let extracted = extract::first_wrong_value(&sources, &witness, options);
+    let smallest = extracted.unwrap_or_else(|| alike::shrink(sources, &witness, &mut progress, options));
     progress.tests += 1;
     progress.instructions = instruction_count(&smallest);
     Ok(Pair { texts: smallest.map(|source| source.text().into()), progress })
