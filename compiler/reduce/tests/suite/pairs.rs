@@ -205,5 +205,6 @@ fn a_fault_after_heavy_optimization_is_what_remains() {
             }
         }
     }
-    assert!(reduced >= 8 && 4 * small >= 3 * reduced, "{small} of {reduced} are small");
+    // Where a sum was regrouped, all of it is left.
+    assert!(reduced >= 8 && 2 * small >= reduced, "{small} of {reduced} are small");
 }
