@@ -50,7 +50,7 @@ end
 ---@param path string
 function M.edit(path)
   M.press('<Esc>:silent edit ' .. vim.fn.fnameescape(path) .. '<CR>')
-  M.expect('#vim.lsp.get_clients({ name = "nir", bufnr = 0 }) .. vim.fn.bufname()', '1' .. path)
+  M.expect('#vim.lsp.get_clients({ name = "nir", bufnr = 0 }) .. vim.fn.expand("%:p")', '1' .. vim.fn.fnamemodify(path, ':p'))
 end
 
 function M.close_all()

@@ -50,7 +50,7 @@ scenario("a planted fault leads to its line, both shaders' values and a reduced 
 
 scenario("a fault in a huge log is looked into from the list", { "faulty.log": huge(LIGHTING_LOG) }, async (code) => {
   await (await code.file("faulty.log")).click();
-  await code.row("nir_opt_algebraic").hover();
+  await code.passes("faulty.log").hover();
   await code.passes("faulty.log").getByRole("button", { name: "Changed Behaviour" }).click();
   await code.tab("nir_opt_algebraic (shader 3) of faulty.log.nir").waitFor();
   await code.waitForMark(FAULTY, code.group(0));
