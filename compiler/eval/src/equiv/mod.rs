@@ -9,6 +9,7 @@
 //! are turned toward the branches that were not taken (`steering`).
 
 mod arguments;
+mod census;
 mod comparison;
 mod computation;
 mod coverage;

@@ -2,16 +2,12 @@
 
 use nir_ir::ops::{Intrinsic, Kind, SourceRole};
 use nir_ir::{Body, Construct, Func, Instr, Op, Shader, Value, count};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::comparison::{Comparison, ENOUGH_STEPS};
+use super::comparison::Comparison;
 use super::{Asked, Doubt, Options, Replay, Side};
 use crate::interpreter::{Entered, Executed, Observer};
 use crate::number;
-
-/// How many runs are tried for one in which a thread does much.
-const MAX_RUNS: u32 = 8;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -88,7 +84,10 @@ pub fn trace(shader: &Shader, thread: Option<u64>, options: Options<'_>) -> Resu
     let traced = super::with_comparison([shader; 2], options, |comparison| {
         let (replay, thread) = match options.replay.zip(thread) {
             Some((replay, thread)) => (replay.clone(), thread),
-            None => choose(comparison, thread),
+            None => {
+                let (replay, busiest) = super::census::choose(comparison);
+                (replay, thread.unwrap_or(busiest))
+            }
         };
         let [trace] = record(comparison, [shader], &replay, thread)?;
         Ok(Trace { stop: trace.stop.map(Doubt::of_only_shader), ..trace })
@@ -130,66 +129,6 @@ fn record<const N: usize>(
             Err(Doubt::new(format!("the run has {threads}, counting from 0, so there is no thread {thread}")))
         }
         _ => Ok(traces),
-    }
-}
-
-/// The earliest run that reaches the most effects, and its busiest thread. The run doesn't depend on the thread.
-fn choose(comparison: &Comparison<'_>, thread: Option<u64>) -> (Replay, u64) {
-    let replays = match comparison.options.replay {
-        Some(replay) => vec![replay.clone()],
-        None => (1..=MAX_RUNS).map(Replay::of_run).collect(),
-    };
-    let (mut best, mut steps) = (None, 0);
-    for replay in replays {
-        let mut census = Census::default();
-        let outcome = comparison.observe(Side::First, &mut comparison.inputs(&replay), &mut [&mut census]);
-        let ended = outcome.ok().filter(|effects| effects.endless.is_none());
-        let (busiest, work) = census.busiest();
-        let merit = (ended.is_some(), work.effects);
-        if best.as_ref().is_none_or(|(most, _)| merit > *most) {
-            best = Some((merit, (replay, thread.unwrap_or(busiest))));
-        }
-        steps += ended.map_or(ENOUGH_STEPS, |effects| effects.steps);
-        if steps >= ENOUGH_STEPS {
-            break;
-        }
-    }
-    best.expect("there is at least one run").1
-}
-
-/// Counts the instructions that each thread runs at least once.
-#[derive(Default)]
-struct Census {
-    reached: FxHashMap<(Func, Instr), Vec<bool>>,
-    work: Vec<Work>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Work {
-    effects: u32,
-    instructions: u32,
-}
-
-impl Census {
-    /// Of equals it is the first but for thread 0, whose ids are all zero and so show little.
-    fn busiest(&self) -> (u64, Work) {
-        let threads = self.work.iter().copied().enumerate().map(|(thread, work)| (thread as u64, work));
-        threads.rev().max_by_key(|&(thread, work)| (work, thread > 0)).unwrap_or_default()
-    }
-}
-
-impl Observer for Census {
-    fn executed(&mut self, executed: &Executed<'_>) {
-        let reached = self.reached.entry((executed.func, executed.instr)).or_default();
-        let is_effect = executed.body.op(executed.instr).intrinsic().is_some_and(|it| !it.can_eliminate());
-        for thread in executed.threads().map(|thread| thread as usize) {
-            reached.resize(reached.len().max(thread + 1), false);
-            self.work.resize(self.work.len().max(thread + 1), Work::default());
-            if !std::mem::replace(&mut reached[thread], true) {
-                self.work[thread].effects += u32::from(is_effect);
-                self.work[thread].instructions += 1;
-            }
-        }
     }
 }
 

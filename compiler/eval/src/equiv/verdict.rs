@@ -99,8 +99,10 @@ impl Doubt {
         Self { reason: reason.into(), line: None }
     }
 
+    /// For a shader that runs alone, and so is not the first of two.
     pub(super) fn of_only_shader(self) -> Self {
-        Self { reason: self.reason.replacen("the first shader", "the shader", 1), ..self }
+        let reason = self.reason.strip_prefix("the first ").map(|rest| format!("the {rest}"));
+        Self { reason: reason.unwrap_or(self.reason), line: self.line }
     }
 
     pub(super) fn of(side: Side, error: &RunError) -> Self {
