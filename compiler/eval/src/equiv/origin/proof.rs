@@ -10,8 +10,9 @@ use super::super::effects::Effects;
 use super::super::subject::Run;
 use super::super::{Replay, Side};
 use super::candidates::Candidate;
-use super::history::{History, Node, Recorder, scalars_read};
+use super::history::{History, Node, scalars_read};
 use super::pairs::Surveys;
+use super::recorder::Recorder;
 use super::repair::Repair;
 
 use crate::interpreter::{Executed, Observer, Replacement};
