@@ -6,6 +6,7 @@ mod client;
 mod command_line;
 mod commands;
 mod editing;
+mod equiv;
 mod lifecycle;
 mod load;
 mod properties;

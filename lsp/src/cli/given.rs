@@ -76,7 +76,7 @@ fn number(text: &str) -> Option<Number> {
         return Some(Number::Bits(if truth { u64::MAX } else { 0 }));
     }
     match text.parse::<i128>() {
-        Ok(whole) => u64::try_from(whole).ok().or(i64::try_from(whole).ok().map(i64::cast_unsigned)).map(Number::Bits),
+        Ok(whole) => i64::try_from(whole).map(Number::Whole).or(u64::try_from(whole).map(Number::Bits)).ok(),
         Err(_) => text.parse().ok().map(Number::Float),
     }
 }
@@ -85,7 +85,7 @@ fn number(text: &str) -> Option<Number> {
 fn an_assignment_can_be_pasted_from_a_counterexample() {
     let name = "component 0 of `load_scalar_arg_amd (base=3)`";
     assert_eq!(assignment(&format!("{name} = 0x3f800000 (1.0)")), Ok((name.into(), Number::Bits(0x3f80_0000))));
-    let values = [Number::Bits(u64::MAX), Number::Bits(0), Number::Float(1.5), Number::Float(f64::NEG_INFINITY)];
+    let values = [Number::Whole(-1), Number::Bits(0), Number::Float(1.5), Number::Float(f64::NEG_INFINITY)];
     assert_eq!(["-1", "false", "1.5", "-inf"].map(number), values.map(Some));
     assert!(["%4", "%4=", "%4=x", "%4=18446744073709551616"].iter().all(|text| assignment(text).is_err()));
 }

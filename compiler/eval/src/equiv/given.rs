@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use nir_ir::float;
+use nir_ir::ops::{AluType, Kind};
 
 use crate::interpreter::{Address, Memory};
 use crate::{Dispatch, alu};
@@ -21,6 +22,8 @@ pub struct Given {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
     Bits(u64),
+    /// A float of that value for an input that is one, and else an integer.
+    Whole(i64),
     Float(f64),
 }
 
@@ -51,13 +54,15 @@ impl Given {
         self.buffers.is_empty() && self.values.is_empty()
     }
 
-    pub(super) fn value(&self, name: &str, bits: u8, asked: &mut Asked) -> Option<u64> {
+    pub(super) fn value(&self, name: &str, AluType { kind, bits }: AluType, asked: &mut Asked) -> Option<u64> {
         let name = plain(name);
         let given = self.values.iter().rfind(|(given, _)| plain(given) == name);
         asked.names.insert(name);
         Some(match given?.1 {
             Number::Float(value) if bits >= 16 => float::from_f64(bits, value),
             Number::Float(value) => alu::truncate(value as i64 as u64, bits),
+            Number::Whole(value) if kind == Kind::Float && bits >= 16 => float::from_f64(bits, value as f64),
+            Number::Whole(value) => alu::truncate(value as u64, bits),
             Number::Bits(value) => alu::truncate(value, bits),
         })
     }

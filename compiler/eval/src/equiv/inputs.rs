@@ -111,8 +111,8 @@ impl<'a> Inputs<'a> {
     }
 
     /// Lets the input with this fingerprint have the value that the user gave under `name`, if there is one.
-    pub(super) fn give(&mut self, input: u64, name: &dyn Fn() -> String, bits: u8) {
-        self.look_up(input, |given, asked| given.value(&name(), bits, asked));
+    pub(super) fn give(&mut self, input: u64, name: &dyn Fn() -> String, ty: AluType) {
+        self.look_up(input, |given, asked| given.value(&name(), ty, asked));
     }
 
     fn look_up(&mut self, input: u64, find: impl FnOnce(&Given, &mut Asked) -> Option<u64>) {
@@ -132,11 +132,6 @@ impl<'a> Inputs<'a> {
     pub(super) fn word_at(&mut self, address: Address, ty: AluType) -> u32 {
         let input = Self::word_holding(address);
         let start = Address { offset: address.offset & if ty.bits == 64 { !7 } else { !3 }, ..address };
-        self.look_up(input, |given, asked| {
-            let in_buffer = given.word(address, asked);
-            let named = given.value(&start.to_string(), ty.bits.max(32), asked);
-            named.map(|value| value >> (8 * (address.offset - start.offset))).or(in_buffer)
-        });
         let word = self.drawn.get(&input).copied().unwrap_or_else(|| match ty.bits {
             8 | 16 => {
                 (0..32).step_by(ty.bits.into()).fold(0, |word, shift| word | self.draw(input ^ shift, ty) << shift)
@@ -144,7 +139,24 @@ impl<'a> Inputs<'a> {
             64 => self.draw(Self::word_holding(start), ty) >> (8 * (address.offset - start.offset)),
             _ => self.draw(input, AluType { bits: 32, ..ty }),
         });
-        *self.drawn.entry(input).or_insert(word) as u32
+        self.drawn.entry(input).or_insert(word);
+        if self.given.is_empty() {
+            return word as u32;
+        }
+        self.look_up(input, |given, asked| {
+            let mut found = given.word(address, asked);
+            let (ty, skipped) =
+                (if ty.bits < 8 { AluType { bits: 32, ..ty } } else { ty }, 8 * (address.offset - start.offset));
+            for shift in (0..32).step_by(ty.bits.into()) {
+                let name = Address { offset: start.offset + shift / 8, ..start }.to_string();
+                if let Some(value) = given.value(&name, ty, asked) {
+                    let others = found.unwrap_or(word) & !(alu::truncate(u64::MAX, ty.bits) << shift);
+                    found = Some(others | value >> skipped << shift);
+                }
+            }
+            found
+        });
+        self.drawn[&input] as u32
     }
 
     pub(super) fn groups(&self) -> [u32; 3] {

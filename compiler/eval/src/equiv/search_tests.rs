@@ -299,6 +299,24 @@ fn given_inputs_reach_what_generated_ones_do_not() {
 }
 
 #[test]
+fn a_given_number_takes_the_type_of_its_input() {
+    let first_input = |load: &str, name: &str| {
+        let given = Given { values: vec![(name.into(), Number::Whole(-2))], ..Given::default() };
+        let texts = ["%0", "%91"].map(|it| kernel(&format!("{load}\n32 %9 = mov {it}\nSTORE")));
+        let Verdict::Different(example) =
+            report_with([&texts[0], &texts[1]], Options { given: &given, ..Options::default() }).verdict
+        else {
+            panic!("{name}");
+        };
+        example.inputs.into_iter().find(|(listed, _)| listed == name).unwrap().1
+    };
+    assert_eq!(first_input("32 %3 = fneg %1.y", "byte 4 of buffer 0"), "0xc0000000 (-2.0)");
+    assert_eq!(first_input("32 %3 = ineg %1.y", "byte 4 of buffer 0"), "0xfffffffe (-2)");
+    assert_eq!(first_input("16x2 %3 = @load_ssbo (%92, %0)", "byte 2 of buffer 4"), "0xc000 (-2.0)");
+    assert_eq!(first_input("64 %3 = @load_ssbo (%92, %0)", "byte 0 of buffer 4"), "0xc000000000000000 (-2.0)");
+}
+
+#[test]
 fn fragments_are_compared_by_their_effects_and_results() {
     let answer = |pair: [&str; 2]| {
         let [first, second] = pair.map(|text| text.replace("; ", "\n") + "\n");

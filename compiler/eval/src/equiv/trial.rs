@@ -129,7 +129,7 @@ impl<'t, 'c> Trial<'t, 'c> {
     /// One that belongs to a thread, which need not be the one that reads it, or to all.
     pub(super) fn input_of(&mut self, owner: Option<u64>, site: Site<'_>, name: Name<'_>, ty: AluType) -> u64 {
         let input = owner.map_or(name.0, |thread| fingerprint::of((name.0, thread)));
-        self.inputs.give(input, name.1, ty.bits);
+        self.inputs.give(input, name.1, ty);
         let value = self.inputs.get(input, ty);
         self.watch(site, Name(input, name.1), 0, (value, ty.bits));
         value
@@ -158,7 +158,7 @@ impl<'t, 'c> Trial<'t, 'c> {
     }
 
     pub(super) fn write_named(&mut self, site: Site<'_>, name: Name<'_>, ty: AluType, value: u64) {
-        self.inputs.give(name.0, name.1, ty.bits);
+        self.inputs.give(name.0, name.1, ty);
         let (location, initial) = (Location::Named(self.remember(name)), self.inputs.get(name.0, ty));
         self.note(site, location, (value, ty.bits), Some(initial));
     }
