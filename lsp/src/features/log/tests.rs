@@ -233,8 +233,11 @@ fn the_outline_of_a_log_is_its_pass_list() {
 fn a_planted_miscompile_is_found_at_its_pass() {
     let log = log_with(|shader| shader.replace("= iadd", "= isub"));
     let Search { found, checked, undecided, .. } = search(Fault::BehaviourChange, &log, None);
-    assert_eq!((found.unwrap().copy.to_string().as_str(), checked, undecided.len()), ("nir_opt_cse (shader 10)", 8, 0));
-    assert_eq!(search(Fault::BehaviourChange, &log, Some(0)).summary, "No change of behaviour found in 7 pairs.");
+    assert_eq!((found.unwrap().copy.to_string().as_str(), checked, undecided.len()), ("nir_opt_cse (shader 10)", 7, 1));
+    // A random shader has stores that no input reaches.
+    assert_eq!(undecided[0].reason, "no run reached the second shader's `@store_ssbo`");
+    expect!["No change of behaviour found in 5 pairs. Skipped 2 pairs that could not be decided."]
+        .assert_eq(&search(Fault::BehaviourChange, &log, Some(0)).summary);
     assert_eq!(search(Fault::Invalid, &log, None).summary, "No error in 16 shaders.");
 }
 
