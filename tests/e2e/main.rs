@@ -6,6 +6,7 @@ mod client;
 mod command_line;
 mod commands;
 mod editing;
+mod equiv;
 mod lifecycle;
 mod load;
 mod properties;
@@ -13,5 +14,6 @@ mod reduce;
 mod rule;
 mod server;
 mod targets;
+mod values;
 
 const SUM: &str = include_str!("../../examples/sum.nir");

@@ -6,10 +6,11 @@ pub mod equiv;
 mod fingerprint;
 mod interpreter;
 mod known;
-pub mod number;
+mod number;
 
 pub use dispatch::Dispatch;
 #[doc(inline)]
 pub use equiv::machine;
 pub use interpreter::{ALWAYS_MET, RunError, run};
 pub use known::{Knowledge, Known};
+pub use number::kind_of;

@@ -11,7 +11,7 @@ use crate::search::{Chunk, Search, Subject};
 use crate::{Error, Options, Progress, text};
 
 /// From coarse to fine.
-const STEPS: [Edit; 26] = [
+const STEPS: [Edit; 28] = [
     Edit::Shader(declarations::remove_functions),
     Edit::Body(values::remove_dead),
     Edit::Body(values::remove_effects),
@@ -23,11 +23,13 @@ const STEPS: [Edit; 26] = [
     Edit::Body(values::remove_or_zero),
     Edit::Body(values::replace_by_latest_source),
     Edit::Shader(declarations::remove_unused_variables),
+    Edit::Body(values::merge_constants),
     Edit::Body(control::unloop),
     Edit::Body(control::remove_jumps),
     Edit::Shader(declarations::inline_functions),
     Edit::Pass(&Pass::LOWER_VARS_TO_SSA),
     Edit::Pass(&Pass::LOWER_REG_INTRINSICS_TO_SSA),
+    Edit::Body(values::replace_by_stored_value),
     Edit::Pass(&Pass::COPY_PROP),
     Edit::Pass(&Pass::OPT_CSE),
     Edit::Body(values::replace_by_earliest_source),

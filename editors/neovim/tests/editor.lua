@@ -2,7 +2,7 @@
 local M = {}
 
 --- Not a measure of speed: a test that hangs should fail.
-local PATIENCE_MS = 60000
+local PATIENCE_MS = tonumber(vim.env.PATIENCE_MS) or 60000
 local probes = vim.fs.joinpath(vim.fs.dirname(arg[0]), 'probes.lua')
 local scratch = vim.fn.tempname()
 vim.fn.mkdir(scratch)
@@ -50,7 +50,7 @@ end
 ---@param path string
 function M.edit(path)
   M.press('<Esc>:silent edit ' .. vim.fn.fnameescape(path) .. '<CR>')
-  M.expect('#vim.lsp.get_clients({ name = "nir", bufnr = 0 }) .. vim.fn.bufname()', '1' .. path)
+  M.expect('#vim.lsp.get_clients({ name = "nir", bufnr = 0 }) .. vim.fn.expand("%:p")', '1' .. vim.fn.fnamemodify(path, ':p'))
 end
 
 function M.close_all()
@@ -102,6 +102,9 @@ local passed, failed = 0, 0
 ---@param name string
 ---@param steps fun()
 function M.test(name, steps)
+  if not name:find(vim.env.ONLY or '') then
+    return
+  end
   local is_ok, failure = xpcall(function()
     steps()
     M.expect('"[" .. vim.fn.execute("messages"):gsub("E%d+:", "traceback") .. "]"', 'traceback', true)

@@ -36,12 +36,29 @@ function Floating()
   return table.concat(texts, '\n')
 end
 
---- The lines of a buffer that the AMD preview marks.
-function Linked(buffer)
-  local marks = vim.api.nvim_buf_get_extmarks(buffer, vim.api.nvim_create_namespace('nir.links.gfx1030'), 0, -1, {})
+--- The lines of a buffer, by default the current one, with marks of that kind.
+function Marked(kind, buffer)
+  buffer = buffer ~= 0 and buffer or vim.api.nvim_get_current_buf()
+  local marks = vim.api.nvim_buf_get_extmarks(buffer, vim.api.nvim_create_namespace('nir.' .. kind), 0, -1, {})
   return vim.tbl_map(function(mark)
     return vim.fn.getbufoneline(buffer, mark[2] + 1)
   end, marks)
+end
+
+--- Those that the AMD preview marks.
+function Linked(buffer)
+  return Marked('links.gfx1030', buffer)
+end
+
+--- The inlay hint that is drawn on the first line that matches, which it scrolls to.
+function Hint(pattern)
+  local place, line = vim.fn.winsaveview(), vim.fn.match(vim.fn.getline(1, '$'), pattern)
+  vim.fn.cursor(line + 1, 1)
+  vim.cmd.redraw()
+  vim.fn.winrestview(place)
+  local hints = vim.api.nvim_create_namespace('nvim.lsp.inlayhint')
+  local mark = vim.api.nvim_buf_get_extmarks(0, hints, { line, 0 }, { line, -1 }, { details = true })[1]
+  return mark and vim.inspect(mark[4].virt_text) or ''
 end
 
 function Errors()

@@ -135,6 +135,7 @@ fn mesas_shortcuts_are_differences_unless_they_are_allowed() {
 fn inputs_are_steered_past_guards() {
     let guards = [
         "32 %4 = imul %2.x, %2.y; 1 %5 = ieq %4, %3",
+        "32 %6 = load_const (0xaaaaaaab); 32 %7 = umul_high %2.x, %6; 32 %4 = ushr %7, %92; 1 %5 = ieq %4, %92",
         "32 %4 = ubfe %2.x, %92, %92; 32 %6 = iadd %4, %1.y; 1 %5 = ieq %6, %3",
         "32 %4 = ixor %2.x, %3; 32 %6 = ushr %4, %92; 32 %7 = iadd %6, %92; 1 %5 = ieq %7, %3",
         "32 %4 = ffma %1.x, %1.y, %2.x; 32 %6 = f2i32 %4; 32 %7 = ishl %91, %92; 32 %8 = imul %7, %7; 1 %5 = ieq %6, %8",
@@ -157,6 +158,42 @@ fn steering_keeps_the_guards_before() {
     assert!(!is_same(with_fault(&code)));
 }
 
+#[test]
+fn steering_turns_to_where_the_shaders_part() {
+    let arm = |case: u32| {
+        let [constant, test, value, phi] = [100, 200, 300, 400].map(|first| first + case);
+        let earlier = if case == 1 { 0 } else { phi - 1 };
+        format!(
+            "32 %{constant} = load_const ({:#010x})\n1 %{test} = ieq %3, %{constant}\nif %{test} {{\nblock b{case}1:\n\
+             32 %{value} = iadd %94, %{constant}\n}} else {{\nblock b{case}2:\n}}\n\
+             32 %{phi} = phi b{case}1: %{value}, b{case}2: %{earlier}\n",
+            1000 * case
+        )
+    };
+    let code = format!("32 %3 = iadd %2.x, %92\n{}32 %9 = mov %460\nSTORE", (1..=60).map(arm).collect::<String>());
+    assert!(!is_same(report(&code, &code.replace("%350 = iadd", "%350 = isub"))));
+}
+
+#[test]
+fn a_fault_shows_in_halves_that_share_a_word() {
+    let packed = |op| {
+        format!("32 %3 = {op} %1.x, %1.y; 16 %4 = f2f16 %3; 16 %5 = f2f16 %1.z; 32 %9 = pack_32_2x16_split %5, %4")
+    };
+    assert!(!agree(&packed("fmul"), &packed("fadd")));
+}
+
+#[test]
+fn threads_that_get_their_ids_as_arguments_can_share_memory() {
+    let exchange = |op| {
+        format!(
+            "32 %3 = @load_vector_arg_amd (base=4, arg_upper_bound_u32_amd=7); 32 %4 = ishl %3, %92; 32 %5 = mov %1.x; \
+             @store_shared (%5, %4) (base=0, wrmask=x); @barrier (execution_scope=WORKGROUP); 32 %6 = load_const (0x00000070); \
+             32 %7 = ixor %4, %6; 32 %8 = @load_shared (%7) (base=0); 32 %9 = {op} %8, %91"
+        )
+    };
+    assert!(!agree(&exchange("iadd"), &exchange("isub")));
+}
+
 /// No search will find an input with this hash.
 const UNLIKELY: &str = "32 %3 = load_const (0x9e3779b9); 32 %4 = umul_high %2.x, %3; 32 %5 = bitfield_reverse %4; \
                         32 %6 = imul %5, %5; 32 %7 = ixor %6, %2.x; 32 %8 = imul %7, %7; 1 %10 = ieq %8, %92; \
@@ -170,6 +207,15 @@ fn an_effect_that_no_run_reached_leaves_the_answer_open() {
         0 of 1 effect and 1 of 2 branches
     "#]]
     .assert_eq(&format!("{:?}\n{}\n", report.verdict, report.coverage[1]));
+}
+
+#[test]
+fn so_does_a_change_that_no_run_reached() {
+    let [first, second] = ["iadd", "isub"].map(|op| {
+        let arms = format!("if %12 {{; block b1:; 32 %13 = {op} %1.x, %91; }} else {{; block b2:; }}");
+        format!("{UNLIKELY}; {arms}; 32 %9 = phi b1: %13, b2: %0; STORE").replace("; ", "\n")
+    });
+    expect![[r#"Undecided(Doubt { reason: "no run reached any of the instructions that changed", line: Some((Second, 21)) })"#]].assert_eq(&format!("{:?}", report(&first, &second).verdict));
 }
 
 #[test]
@@ -250,6 +296,24 @@ fn given_inputs_reach_what_generated_ones_do_not() {
         let report = report_with([&texts[0], &texts[1]], Options { given: &given, ..Options::default() });
         assert!(matches!(report.verdict, Verdict::Different(example) if example.run == 1));
     }
+}
+
+#[test]
+fn a_given_number_takes_the_type_of_its_input() {
+    let first_input = |load: &str, name: &str| {
+        let given = Given { values: vec![(name.into(), Number::Whole(-2))], ..Given::default() };
+        let texts = ["%0", "%91"].map(|it| kernel(&format!("{load}\n32 %9 = mov {it}\nSTORE")));
+        let Verdict::Different(example) =
+            report_with([&texts[0], &texts[1]], Options { given: &given, ..Options::default() }).verdict
+        else {
+            panic!("{name}");
+        };
+        example.inputs.into_iter().find(|(listed, _)| listed == name).unwrap().1
+    };
+    assert_eq!(first_input("32 %3 = fneg %1.y", "byte 4 of buffer 0"), "0xc0000000 (-2.0)");
+    assert_eq!(first_input("32 %3 = ineg %1.y", "byte 4 of buffer 0"), "0xfffffffe (-2)");
+    assert_eq!(first_input("16x2 %3 = @load_ssbo (%92, %0)", "byte 2 of buffer 4"), "0xc000 (-2.0)");
+    assert_eq!(first_input("64 %3 = @load_ssbo (%92, %0)", "byte 0 of buffer 4"), "0xc000000000000000 (-2.0)");
 }
 
 #[test]

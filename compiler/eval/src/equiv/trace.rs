@@ -1,16 +1,13 @@
 //! One thread's values, in the order in which it computes them, on the inputs that a comparison makes up.
 
-use nir_ir::ops::{Intrinsic, SourceRole};
+use nir_ir::ops::{Intrinsic, Kind, SourceRole};
 use nir_ir::{Body, Construct, Func, Instr, Op, Shader, Value, count};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::comparison::{Comparison, ENOUGH_STEPS};
+use super::comparison::Comparison;
 use super::{Asked, Doubt, Options, Replay, Side};
 use crate::interpreter::{Entered, Executed, Observer};
-
-/// How many runs are tried for one in which a thread does much.
-const MAX_RUNS: u32 = 8;
+use crate::number;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -39,6 +36,9 @@ pub struct Step {
     /// The instruction itself, or else what it stores, or its condition.
     pub value: Value,
     pub components: SmallVec<[u64; 2]>,
+    /// Of a component. A fragment's text may not say.
+    pub bits: u8,
+    kind: Option<Kind>,
     /// What a deref points to, as in "lights[2].color". Then its components mean nothing.
     pub pointee: Option<Box<str>>,
     /// The innermost one that it is in, which may be a caller's, by its place in [`Trace::iterations`].
@@ -61,6 +61,13 @@ pub struct Iteration {
     pub outer: Option<usize>,
 }
 
+impl Step {
+    /// What each component stands for, as in "0.82", "-3" or "true".
+    pub fn numbers(&self) -> Vec<String> {
+        self.components.iter().map(|&component| number::spell(component, self.bits, self.kind)).collect()
+    }
+}
+
 impl Trace {
     /// After so many steps only those in the first iteration of each loop are kept, and at most as many again.
     pub const MAX_STEPS: usize = 100_000;
@@ -77,7 +84,10 @@ pub fn trace(shader: &Shader, thread: Option<u64>, options: Options<'_>) -> Resu
     let traced = super::with_comparison([shader; 2], options, |comparison| {
         let (replay, thread) = match options.replay.zip(thread) {
             Some((replay, thread)) => (replay.clone(), thread),
-            None => choose(comparison, thread),
+            None => {
+                let (replay, busiest) = super::census::choose(comparison);
+                (replay, thread.unwrap_or(busiest))
+            }
         };
         let [trace] = record(comparison, [shader], &replay, thread)?;
         Ok(Trace { stop: trace.stop.map(Doubt::of_only_shader), ..trace })
@@ -122,66 +132,6 @@ fn record<const N: usize>(
     }
 }
 
-/// The earliest run that reaches the most effects, and its busiest thread. The run doesn't depend on the thread.
-fn choose(comparison: &Comparison<'_>, thread: Option<u64>) -> (Replay, u64) {
-    let replays = match comparison.options.replay {
-        Some(replay) => vec![replay.clone()],
-        None => (1..=MAX_RUNS).map(Replay::of_run).collect(),
-    };
-    let (mut best, mut steps) = (None, 0);
-    for replay in replays {
-        let mut census = Census::default();
-        let outcome = comparison.observe(Side::First, &mut comparison.inputs(&replay), &mut [&mut census]);
-        let ended = outcome.ok().filter(|effects| effects.endless.is_none());
-        let (busiest, work) = census.busiest();
-        let merit = (ended.is_some(), work.effects);
-        if best.as_ref().is_none_or(|(most, _)| merit > *most) {
-            best = Some((merit, (replay, thread.unwrap_or(busiest))));
-        }
-        steps += ended.map_or(ENOUGH_STEPS, |effects| effects.steps);
-        if steps >= ENOUGH_STEPS {
-            break;
-        }
-    }
-    best.expect("there is at least one run").1
-}
-
-/// Counts the instructions that each thread runs at least once.
-#[derive(Default)]
-struct Census {
-    reached: FxHashMap<(Func, Instr), Vec<bool>>,
-    work: Vec<Work>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Work {
-    effects: u32,
-    instructions: u32,
-}
-
-impl Census {
-    /// Of equals it is the first but for thread 0, whose ids are all zero and so show little.
-    fn busiest(&self) -> (u64, Work) {
-        let threads = self.work.iter().copied().enumerate().map(|(thread, work)| (thread as u64, work));
-        threads.rev().max_by_key(|&(thread, work)| (work, thread > 0)).unwrap_or_default()
-    }
-}
-
-impl Observer for Census {
-    fn executed(&mut self, executed: &Executed<'_>) {
-        let reached = self.reached.entry((executed.func, executed.instr)).or_default();
-        let is_effect = executed.body.op(executed.instr).intrinsic().is_some_and(|it| !it.can_eliminate());
-        for thread in executed.threads().map(|thread| thread as usize) {
-            reached.resize(reached.len().max(thread + 1), false);
-            self.work.resize(self.work.len().max(thread + 1), Work::default());
-            if !std::mem::replace(&mut reached[thread], true) {
-                self.work[thread].effects += u32::from(is_effect);
-                self.work[thread].instructions += 1;
-            }
-        }
-    }
-}
-
 struct Tracer<'a> {
     shader: &'a Shader,
     trace: Trace,
@@ -205,6 +155,21 @@ impl<'a> Tracer<'a> {
         let (steps, iterations, thinned_from, stop, asked) = Default::default();
         let trace = Trace { replay, thread, threads: 0, steps, iterations, thinned_from, stop, asked };
         Self { shader, trace, frames: Vec::new(), calls: 0, current: (None, true) }
+    }
+
+    /// After a lowering, the first shader's value is put in place of the second's. That is the one to show.
+    fn follow_handover(&mut self, executed: &Executed<'_>) -> Option<()> {
+        let &Executed { func, body, instr: marker, .. } = executed;
+        let shape = body[marker].def.filter(|shape| shape.components == 1 && body.op(marker).intrinsic().is_some())?;
+        let mut replaced = body.operands(marker).next()?;
+        if !super::is_written(self.shader, func, replaced.value) {
+            replaced = body.operands(replaced.value).next()?;
+        }
+        let step = self.trace.steps.iter_mut().rfind(|step| (step.func, step.instr) == (func, replaced.value))?;
+        let component =
+            step.components.get_mut(usize::from(replaced.swizzle.get(0))).filter(|_| step.bits == shape.bits)?;
+        *component = executed.get(marker, 0, self.trace.thread);
+        Some(())
     }
 
     /// Leaves the calls that have returned.
@@ -244,6 +209,9 @@ impl Observer for Tracer<'_> {
     fn executed(&mut self, executed: &Executed<'_>) {
         let (&Executed { func, body, instr, depth, .. }, thread) = (executed, self.trace.thread);
         self.trace.threads = self.trace.threads.max(executed.threads().last().map_or(0, |last| last + 1));
+        if executed.has(thread) && !super::is_written(self.shader, func, instr) {
+            self.follow_handover(executed);
+        }
         let is_written = |instr: &Instr| super::is_written(self.shader, func, *instr);
         let value = shown_value(body, instr).filter(is_written);
         let Some(value) = value.filter(|_| executed.has(thread) && is_written(&instr)) else { return };
@@ -257,7 +225,8 @@ impl Observer for Tracer<'_> {
             (0..body.shape(value).components).map(|it| executed.get(value, it, thread)).collect();
         let pointee = body.op(value).deref().and_then(|_| executed.pointee(*components.first()?)).map(Into::into);
         let call = self.frames.last().map_or(0, |frame| frame.call);
-        steps.push(Step { func, instr, value, components, pointee, iteration, call });
+        let (bits, kind) = (body.shape(value).bits, number::kind_of(body, value));
+        steps.push(Step { func, instr, value, components, bits, kind, pointee, iteration, call });
     }
 }
 

@@ -1,22 +1,27 @@
 //! Shrinks two shaders that differ to two small ones that differ for the same reason.
 //!
 //! Any edit of one shader alone makes the two differ, so "they still differ" proves nothing. There are two ways that
-//! invent no difference, and both rest on one run that shows the fault:
-//! - `extract` leaves just the first wrong value and its counterpart, if it can confirm that they are the reason
+//! invent no difference, and both rest on one run that shows the fault, the `witness`:
+//! - `extract` leaves just the first wrong value and its counterpart, if there is `evidence` that they are the reason
 //! - otherwise `alike` searches among edits that do the same to both
 //!
-//! `agreement` tells both which values the shaders have in common.
+//! `agreement` tells both which values the shaders have in common, from the `history` of one thread in each.
 
 mod agreement;
 mod alike;
 mod constants;
+mod emit;
+mod evidence;
 mod expression;
 mod extract;
+mod history;
+mod scalar;
 mod stores;
+mod witness;
 
-use nir_eval::equiv::{self, Counterexample, Origin, Replay, Verdict};
 use nir_ir::{Shader, Source};
 
+use self::witness::Witness;
 use crate::{Error, Options, Progress, text};
 
 #[derive(Debug)]
@@ -35,47 +40,6 @@ impl Pair {
     }
 }
 
-/// A run in which two shaders differ.
-struct Witness {
-    example: Box<Counterexample>,
-    replay: Replay,
-    origin: Option<Origin>,
-}
-
-impl Witness {
-    fn find(sources: &[Source; 2], options: Options<'_>) -> Result<Self, Error> {
-        let ([first, second], mut comparing) = (shaders(sources), comparing(options));
-        comparing.finds_origin = true;
-        let report = equiv::examine(first, second, comparing);
-        match report.verdict {
-            Verdict::Different(example) => {
-                // A misplaced descriptor differs on any inputs.
-                Ok(Self { example, replay: report.replay.unwrap_or(Replay::of_run(1)), origin: report.origin })
-            }
-            Verdict::Undecided(doubt) => Err(Error::Undecided(doubt.reason)),
-            Verdict::NoDifference { .. } => Err(Error::NoDifference),
-        }
-    }
-
-    /// The verdict of this run alone.
-    fn retry(&self, [first, second]: [&Shader; 2], options: Options<'_>) -> Verdict {
-        let mut comparing = comparing(options);
-        comparing.replay = Some(&self.replay);
-        equiv::examine(first, second, comparing).verdict
-    }
-}
-
-fn comparing(options: Options<'_>) -> equiv::Options<'_> {
-    let mut comparing = equiv::Options::default();
-    comparing.is_cancelled = options.is_cancelled;
-    comparing
-}
-
-/// Whether `equiv` finds a difference without being told where to look.
-fn differ([first, second]: [&Shader; 2], options: Options<'_>) -> bool {
-    matches!(equiv::examine(first, second, comparing(options)).verdict, Verdict::Different(_))
-}
-
 fn shaders(sources: &[Source; 2]) -> [&Shader; 2] {
     sources.each_ref().map(Source::shader)
 }
@@ -84,22 +48,16 @@ fn instruction_count(sources: &[Source; 2]) -> usize {
     shaders(sources).into_iter().map(Shader::instruction_count).sum()
 }
 
-/// Two shaders that [`equiv::examine`] still tells apart, and for the reason that it tells these apart.
+/// Two shaders that `equiv` still tells apart, and for the reason that it tells these apart.
 pub fn reduce_pair([first, second]: [&Source; 2], options: Options<'_>) -> Result<Pair, Error> {
-    let mut sources = [text::start_from(first)?, text::start_from(second)?];
+    let sources = [text::start_from(first)?, text::start_from(second)?];
     let original = instruction_count(&sources);
     let mut progress = Progress { tests: 1, instructions: original, original };
     (options.on_progress)(progress);
     let witness = Witness::find(&sources, options)?;
-    let mut extracted = extract::extract(&sources, &witness, &mut progress, options);
-    if extracted.is_none() {
-        (sources, progress) = alike::shrink(sources, &witness, progress, options)?;
-        // With less around it, the first wrong value may be plain.
-        if let Ok(witness) = Witness::find(&sources, options) {
-            extracted = extract::extract(&sources, &witness, &mut progress, options);
-        }
-    }
-    let smallest = extracted.unwrap_or(sources);
+    let extracted = extract::first_wrong_value(&sources, &witness, options);
+    let smallest = extracted.unwrap_or_else(|| alike::shrink(sources, &witness, &mut progress, options));
+    progress.tests += 1;
     progress.instructions = instruction_count(&smallest);
     Ok(Pair { texts: smallest.map(|source| source.text().into()), progress })
 }

@@ -40,6 +40,7 @@ const QUERIES: [(&str, &str, Query); 13] = [
     ("nir.graph", "Reading the shader", queries::graph),
     ("nir.slice", "Following the line's sources", queries::slice),
     ("nir.shaderText", "Reading the log", queries::shader_text),
+    ("nir.traces", "Tracing", tracing::list),
     ("nir.log", "Listing the passes", queries::log),
     ("nir.logDiff", "Comparing two copies", queries::log_diff),
     ("nir.logValues", "Running both copies", queries::log_values),
