@@ -11,6 +11,8 @@ return {
       local at = { uri = vim.uri_from_bufnr(context.bufnr), shader = show.shader, line = show.line, fingerprint = show.fingerprint }
       if show.view == 'preview' then
         require('nir.preview').open(at, show.target)
+      elseif show.view == 'verify' then
+        require('nir.verify').show(at)
       elseif show.view == 'graph' then
         require('nir.graph').open(at)
       elseif show.view == 'slice' then

@@ -64,7 +64,8 @@ local function define(command, name, options)
   end, options)
 end
 
-define('NirPreview', 'preview', { nargs = '?', desc = "Show the shader's AMD or AGX code in a live split" })
+define('NirPreview', 'preview', { nargs = '?', desc = "Show the shader's AMD, AGX or driver's code in a live split" })
+define('NirVerify', 'verify', { desc = "Check the driver's code against the NIR" })
 define('NirPass', 'pass', { nargs = '?', bang = true, desc = 'Show what a pass would do; with !, apply it' })
 define('NirLog', 'log', { nargs = '?', desc = "List a log's passes, search them, or look into a fault" })
 define('NirGraph', 'graph', { desc = "Show the shader's control-flow graph" })

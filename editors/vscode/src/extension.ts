@@ -16,6 +16,7 @@ import { Server, messageOf, plain } from "./server";
 import { Slices } from "./slice";
 import { Traces } from "./trace";
 import type { Row } from "./tree";
+import { verify } from "./verify";
 
 let running: Server | undefined;
 
@@ -30,6 +31,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const show = ({ view, target = "gfx1030", ...at }: Show): Promise<void> =>
     ({
       preview: () => previews.show(at, target),
+      verify: () => verify(server, excerpts, at),
       graph: () => graphs.show(at),
       slice: () => slices.show(at),
       trace: () => traces.show(at),
@@ -79,6 +81,8 @@ export function activate(context: vscode.ExtensionContext): void {
     command("nir.show", show),
     command("nir-lsp.previewAmd", () => previews.show(atCursor(), "gfx1030")),
     command("nir-lsp.previewAgx", () => previews.show(atCursor(), "g13")),
+    command("nir-lsp.previewDriver", () => previews.show(atCursor(), "driver")),
+    command("nir-lsp.verify", () => verify(server, excerpts, copyInFront())),
     command("nir-lsp.graph", () => graphs.show(atCursor())),
     command("nir-lsp.pickPass", () => picker.pick(atCursor())),
     command("nir-lsp.applyShownPass", (after?: vscode.Uri) => picker.apply(after)),

@@ -47,6 +47,13 @@ export interface Preview extends ShaderResult {
   error: Problem | null;
 }
 
+export interface Verification extends ShaderResult {
+  verdict: "same" | "different" | "undecided";
+  message: string;
+  line: number | null;
+  nirLine: number | null;
+}
+
 export interface GraphNode {
   label: string;
   line: number | null;
@@ -131,7 +138,7 @@ export interface Trace extends ShaderResult {
 
 /** What a code lens or a code action asks to open. */
 export interface Show extends Pair, TraceChange {
-  view: "preview" | "graph" | "slice" | "trace" | "stopTrace" | "logDiff" | "logValues" | "logReduce" | SearchName;
+  view: "preview" | "verify" | "graph" | "slice" | "trace" | "stopTrace" | "logDiff" | "logValues" | "logReduce" | SearchName;
   target?: string;
 }
 
@@ -144,6 +151,7 @@ export interface Commands {
   passDiff: [At & { pass: string }, ShaderResult & Diff];
   applyPass: [Seen & { pass: string }, { applied: boolean }];
   preview: [At & { target: string }, Preview];
+  verify: [At, Verification];
   graph: [At, Graph];
   shaderText: [At, ShaderResult & { text: string }];
   slice: [At, ShaderResult & { line: number; lines: number[]; instructions: number }];

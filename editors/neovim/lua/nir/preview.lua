@@ -5,7 +5,7 @@ local view = require('nir.view')
 
 local M = {}
 
-local TARGETS = { amd = 'gfx1030', agx = 'g13' }
+local TARGETS = { amd = 'gfx1030', agx = 'g13', driver = 'driver' }
 
 local registers = vim.api.nvim_create_namespace('nir.registers')
 vim.api.nvim_set_hl(0, 'NirLinked', { link = 'Visual', default = true })
@@ -203,14 +203,14 @@ end
 
 ---@return string[]
 function M.complete()
-  return { 'amd', 'agx' }
+  return { 'amd', 'agx', 'driver' }
 end
 
 ---@param name string?
 function M.run(name)
   local target = M.find_target(name or 'amd')
   if not target then
-    return view.tell('Use :NirPreview amd or :NirPreview agx', vim.log.levels.ERROR)
+    return view.tell('Use :NirPreview with amd, agx or driver', vim.log.levels.ERROR)
   end
   M.open(source.at_cursor(), target)
 end

@@ -80,7 +80,7 @@ impl<'a> Ledger<'a> {
     /// For a comparison with machine code, of which nothing is proved and no coverage is known.
     pub(super) fn of_first(shader: &'a Shader) -> Self {
         let (unchanged, feasible) = Default::default();
-        Self { shaders: [shader; 2], reach: [Reach::new(shader), Reach::default()], unchanged, feasible }
+        Self { shaders: [shader; 2], reach: [Reach::new(shader, &[]), Reach::default()], unchanged, feasible }
     }
 
     /// Whether each effect of either shader is provably the same in the other.
