@@ -7,8 +7,13 @@ import { Highlight } from "./highlight";
 import type { Copy, Found, Pair, Seen, Show } from "./protocol";
 import { type Server, plain } from "./server";
 
-const BACKGROUND = "editor.stackFrameHighlightBackground";
-const RULER = "editorOverviewRuler.errorForeground";
+/** An outline, since a diff has backgrounds of its own. */
+const LOOK = {
+  borderColor: new vscode.ThemeColor("editorError.foreground"),
+  borderStyle: "solid",
+  borderWidth: "1px 0",
+  overviewRulerColor: new vscode.ThemeColor("editorOverviewRuler.errorForeground"),
+};
 
 interface Offer {
   title: string;
@@ -35,8 +40,8 @@ export function offersOf(uri: string, { copy, counterexample }: Found): Offer[] 
 }
 
 export class Faults implements vscode.Disposable {
-  private readonly inLog = new Highlight(BACKGROUND, RULER);
-  private readonly inValues = new Highlight(BACKGROUND, RULER);
+  private readonly inLog = new Highlight(LOOK);
+  private readonly inValues = new Highlight(LOOK);
   /** The pairs that are being reduced, which a second click leaves alone. */
   private readonly reducing = new Set<string>();
   readonly reducedPairs = new WeakSet<vscode.TextDocument>();

@@ -9,15 +9,10 @@ export class Highlight implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
 
   constructor(
-    background: string,
-    ruler: string,
+    look: vscode.DecorationRenderOptions,
     private readonly onClear?: () => void,
   ) {
-    this.style = vscode.window.createTextEditorDecorationType({
-      isWholeLine: true,
-      backgroundColor: new vscode.ThemeColor(background),
-      overviewRulerColor: new vscode.ThemeColor(ruler),
-    });
+    this.style = vscode.window.createTextEditorDecorationType({ isWholeLine: true, ...look });
     const clearIn = (document: vscode.TextDocument): void => {
       if (document === this.marked?.document) {
         this.clear();

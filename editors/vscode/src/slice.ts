@@ -6,17 +6,18 @@ import { Highlight } from "./highlight";
 import type { At } from "./protocol";
 import type { Server } from "./server";
 
+const LOOK = {
+  backgroundColor: new vscode.ThemeColor("editor.wordHighlightStrongBackground"),
+  overviewRulerColor: new vscode.ThemeColor("editorOverviewRuler.infoForeground"),
+};
+
 export class Slices implements vscode.Disposable {
   private requests = 0;
   private readonly status = vscode.window.createStatusBarItem("slice", vscode.StatusBarAlignment.Left);
-  private readonly highlight = new Highlight(
-    "editor.wordHighlightStrongBackground",
-    "editorOverviewRuler.infoForeground",
-    () => {
-      this.status.hide();
-      void vscode.commands.executeCommand("setContext", "nir-lsp.hasSlice", false);
-    },
-  );
+  private readonly highlight = new Highlight(LOOK, () => {
+    this.status.hide();
+    void vscode.commands.executeCommand("setContext", "nir-lsp.hasSlice", false);
+  });
 
   constructor(private readonly server: Server) {
     Object.assign(this.status, { name: "NIR Slice", command: "nir-lsp.clearSlice" });

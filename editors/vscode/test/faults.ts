@@ -17,8 +17,9 @@ async function waitForValues(code: Workbench): Promise<void> {
 async function waitForReduced(code: Workbench): Promise<void> {
   const pair = code.page.locator('.monaco-editor[data-uri^="untitled"]');
   await code.message("Reduced nir_opt_algebraic").waitFor();
+  await code.line("= fmax", pair).waitFor();
+  await code.page.keyboard.press("Control+End");
   await code.line("= fabs", pair).waitFor();
-  await code.lens(/show the diff/).waitFor();
   assert.equal(await code.line("= fsqrt", pair).count(), 0);
 }
 
