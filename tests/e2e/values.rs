@@ -162,8 +162,11 @@ fn a_trace_shows_in_hints_and_hover_and_follows_edits() {
         client.try_command("nir.trace", json!({ "shader": 2, "iteration": 1, "loop": 2 }))["error"]["code"],
         -32602
     );
-    assert_eq!(client.command("nir.trace", json!({ "shader": 2 }))["thread"], 3);
+    let trace = client.command("nir.trace", json!({ "shader": 2 }));
+    assert_eq!(trace["thread"], 3);
+    assert_eq!(client.command("nir.traces", json!({}))["traces"], json!([trace]));
     assert_eq!(client.command("nir.stopTrace", json!({}))["stopped"], 1);
+    assert_eq!(client.command("nir.traces", json!({}))["traces"], json!([]));
     assert_eq!(client.hint(&moved, "iadd %1,"), None);
 }
 
