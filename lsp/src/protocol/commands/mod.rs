@@ -32,7 +32,7 @@ const PREVIEW: &str = "nir.preview";
 type Query = fn(&Call) -> Result<Value>;
 
 /// The commands that only answer, each with the title of its progress.
-const QUERIES: [(&str, &str, Query); 13] = [
+const QUERIES: [(&str, &str, Query); 14] = [
     ("nir.passes", "Trying the passes", queries::passes),
     ("nir.passDiff", "Running the pass", queries::pass_diff),
     (PREVIEW, "Compiling", queries::preview),
