@@ -12,7 +12,7 @@ use super::latitude::{self, Latitude, Latitudes};
 use super::pace::Pace;
 use super::replay::{Replay, Scale};
 use super::subject::{Run, Subject};
-use super::{Counterexample, Doubt, Observation, Options, Side};
+use super::{Counterexample, Doubt, Observation, Options, Side, machine};
 use crate::RunError;
 use crate::interpreter::Observer;
 
@@ -203,6 +203,9 @@ impl<'a> Comparison<'a> {
                     || !suspect.is_excused_by(&varied, side, choice.freedom)
             });
             excused += if choice.freedom == Some(Freedom::Rounding) { 0 } else { before - suspects.len() };
+        }
+        if self.has_code() && second.endless.is_none() && !suspects.is_empty() {
+            machine::excuse_unstable(self, (inputs, run), &mut suspects, values)?;
         }
         match suspects.iter().min_by_key(|suspect| suspect.order) {
             None => Ok(Finding::Agreed { values, excused }),

@@ -234,7 +234,7 @@ fn is_approximated(op: AluOp) -> bool {
         || is_periodic(op)
 }
 
-fn is_periodic(op: AluOp) -> bool {
+pub(super) fn is_periodic(op: AluOp) -> bool {
     matches!(op, fsin | fcos | fsin_amd | fcos_amd | fsin_agx | fsin_mdg | fcos_mdg)
         || matches!(op, fsin_normalized_2_pi | fcos_normalized_2_pi)
 }

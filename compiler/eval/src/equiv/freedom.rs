@@ -11,6 +11,8 @@ use crate::interpreter::{Launch, Site};
 
 /// How often each freedom is varied. A tie between floats survives each round on each side with a chance of a half.
 const ROUNDS: u32 = 12;
+/// And how often rounding is, before machine code is accused.
+const ROUNDS_FOR_CODE: u32 = 40;
 /// There are fewer orders to try.
 const ORDER_ROUNDS: u32 = 2;
 /// How near two floats must be, as a share of their size or of 1, for rounding to be all that parts them.
@@ -68,6 +70,11 @@ impl Choice {
             })
         };
         (0..ROUNDS).flat_map(round)
+    }
+
+    /// Those that follow the [`Self::variations`], if the second side is machine code.
+    pub(super) fn more_roundings(run: u32) -> impl Iterator<Item = Self> {
+        (ROUNDS..ROUNDS_FOR_CODE).map(move |round| Self { freedom: Some(Freedom::Rounding), round, ..Self::usual(run) })
     }
 
     /// Small subgroups in every other run show up a missing barrier, and subgroups of one show up races.

@@ -44,7 +44,7 @@ pub(super) struct Trial<'t, 'c> {
     /// The thread whose inputs are listed.
     watched: Option<u64>,
     words: Words<Memory>,
-    discarded: FxHashSet<u64>,
+    pub discarded: FxHashSet<u64>,
     /// What lowered stores wrote, which markers compare instead.
     unobserved: FxHashSet<Location>,
     writes: u64,

@@ -220,13 +220,14 @@ impl Trial<'_, '_> {
         };
         let text = || format!("component {} of {kind} {number}", site.component);
         let name = Name(fingerprint::of((argument, site.component)), &text);
-        let (ty, is_shared) =
-            (AluType { bits: 32, ..self.usage.result(site) }, !matches!(argument, Argument::Vector(_)));
+        let (ty, is_vector) =
+            (AluType { bits: 32, ..self.usage.result(site) }, matches!(argument, Argument::Vector(_)));
+        let is_shared = !is_vector || self.hardware().uniformity.arguments.contains(&argument);
         if is_shared && self.hardware().pointers.has(site) {
             self.inputs.make_pointer(name.0);
         }
         // The rasterizer gives no NaN, and nothing huge.
-        let is_ordinary = promise.is_barycentric || !is_shared && self.stage == Some(Stage::Fragment);
+        let is_ordinary = promise.is_barycentric || is_vector && self.stage == Some(Stage::Fragment);
         self.with_ordinary_floats(is_ordinary, |trial| trial.input(site, name, ty, is_shared)) as u32
     }
 

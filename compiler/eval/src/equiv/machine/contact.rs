@@ -69,7 +69,8 @@ impl<'t> Trial<'t, '_> {
         self.machine.recording = is_recorded.then(Recording::default);
         let outcome = code.run(&mut Contact { trial: &mut self, site, is_silent: false });
         let (steps, limit) = (self.machine.steps, self.machine.launch.max_steps);
-        self.effects.recording = self.machine.recording.take();
+        let idle = self.discarded.iter().fold(self.machine.launch.helpers, |idle, thread| idle | 1 << (thread % 64));
+        self.effects.recording = self.machine.recording.take().map(|recording| recording.without_lanes(idle));
         let Err(Fault { kind, offset, reason }) = outcome else { return Ok(self.finish(Ok(steps))) };
         let error = |problem| RunError { problem, line: offset };
         match kind {
@@ -89,7 +90,7 @@ impl<'t> Trial<'t, '_> {
 
     /// `P0`, `P10` and `P20`. `ty` is that of the first, or of its halves.
     pub(super) fn parameters(&mut self, site: Site<'_>, attribute: Attribute, component: u8, ty: AluType) -> [u32; 3] {
-        let owner = Some(site.thread - site.thread % QUAD);
+        let owner = if self.hardware().uniformity.has_one_primitive { 0 } else { site.thread - site.thread % QUAD };
         ["P0", "P10", "P20"].map(|term| {
             let text = || match attribute {
                 Attribute::Base(base) => format!("{term} of component {component} of attribute {base}"),
@@ -98,9 +99,9 @@ impl<'t> Trial<'t, '_> {
             let name = Name(fingerprint::of((attribute, component, term)), &text);
             self.with_ordinary_floats(term != "P0", |trial| {
                 if ty.bits == 16 {
-                    trial.inputs.make_halves(fingerprint::of((name.0, site.thread - site.thread % QUAD)), ty);
+                    trial.inputs.make_halves(fingerprint::of((name.0, owner)), ty);
                 }
-                trial.input_of(owner, site, name, AluType { bits: 32, ..ty }) as u32
+                trial.input_of(Some(owner), site, name, AluType { bits: 32, ..ty }) as u32
             })
         })
     }

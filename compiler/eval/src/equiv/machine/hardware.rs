@@ -8,6 +8,7 @@ use nir_ir::{Body, Builder, Cursor, Index, Indices, Instr, Jump, Op, Shader, Sha
 
 use super::arguments::{Arguments, MERGED_WAVE_INFO, SECOND_STAGE_SHIFT};
 use super::pointers::Pointers;
+use super::uniformity::Uniformity;
 use super::{Code, Part};
 use crate::alu::FloatControls;
 use crate::equiv::Doubt;
@@ -24,6 +25,7 @@ pub(in crate::equiv) struct Hardware<'a> {
     pub code: &'a dyn Code,
     pub(super) arguments: Arguments,
     pub(super) pointers: Pointers,
+    pub(super) uniformity: Uniformity,
     pub(super) is_merged: bool,
     /// Whether each implicit level is taken while whole quads run, so that the result can depend on the neighbours.
     pub has_whole_quads: bool,
@@ -46,6 +48,7 @@ impl<'a> Hardware<'a> {
             arguments,
             mesh_outputs: is_lowered_mesh.then(|| vertices.max(primitives).min(MAX_MESH_OUTPUTS)),
             pointers: Pointers::of(shader),
+            uniformity: Uniformity::of(shader),
             is_merged,
             has_whole_quads: is_fragment && has_whole_quads(shader),
             has_helpers: is_fragment && !any_op(shader, counts_lanes),

@@ -1,11 +1,7 @@
 //! How memory on hardware differs from that of two NIR shaders.
 
-use nir_ir::attribute::{Channel, ChannelKind};
-use nir_ir::{Indices, float};
-
-use super::contact::Contact;
-use super::{Address, Call, Memory, World};
-use crate::alu::{self, Components};
+use super::{Address, Memory};
+use crate::alu;
 use crate::equiv::inputs::Inputs;
 use crate::equiv::trial::Trial;
 use crate::interpreter::{Problem, RunError, Site, Words};
@@ -51,42 +47,6 @@ impl Trial<'_, '_> {
             }
         }
     }
-}
-
-impl Contact<'_, '_, '_> {
-    /// `load_typed_buffer_amd`, which converts plain bytes. `None` for a format that has no model.
-    pub(super) fn load_typed(&mut self, call: &Call<'_>, indices: &Indices) -> Option<Components> {
-        let descriptor: Vec<u32> = call.arguments.first()?.iter().map(|&word| word as u32).collect();
-        let memory = self.buffer(&descriptor, call.scalar(3) as u32);
-        let start = (call.scalar(1) + call.scalar(2)).wrapping_add_signed(indices.base().known()?.into());
-        let (shape, mut channels) = (call.body.shape(call.instr), indices.format().known()?.channels());
-        let (mut result, mut first_bit) = (Components::new(), 0);
-        for component in 0..shape.components {
-            let channel = channels.next().filter(|channel| channel.bits <= 32)?;
-            let address = Address { memory, offset: (start.wrapping_add(u64::from(first_bit / 8)) as u32).into() };
-            let size = (first_bit % 8 + channel.bits).div_ceil(8).next_power_of_two();
-            let bytes = self.trial.load_bytes(Site { component, ..self.site }, address, size);
-            result.push(convert(alu::truncate(bytes >> (first_bit % 8), channel.bits), channel, shape.bits)?);
-            first_bit += channel.bits;
-        }
-        Some(result)
-    }
-}
-
-fn convert(raw: u64, channel: Channel, bits: u8) -> Option<u64> {
-    let (signed, largest) = (alu::sign_extend(raw, channel.bits), |bits: u8| ((1_u64 << bits) - 1) as f64);
-    let value = match channel.kind {
-        ChannelKind::Uint => return Some(raw),
-        ChannelKind::Sint => return Some(signed as u64),
-        ChannelKind::Float if channel.bits == bits => return Some(raw),
-        ChannelKind::Float if matches!(channel.bits, 16 | 32) => float::to_f64(channel.bits, raw),
-        ChannelKind::Unorm => raw as f64 / largest(channel.bits),
-        ChannelKind::Snorm => (signed as f64 / largest(channel.bits - 1)).max(-1.0),
-        ChannelKind::Uscaled => raw as f64,
-        ChannelKind::Sscaled => signed as f64,
-        _ => return None,
-    };
-    Some(float::from_f64(bits, value))
 }
 
 fn is_aligned(site: Site<'_>, address: Address, size: u8) -> bool {

@@ -17,9 +17,11 @@ mod origin;
 mod pointers;
 mod recording;
 mod sampling;
+mod stability;
 mod stand_ins;
 #[cfg(test)]
 mod tests;
+mod uniformity;
 mod world;
 
 use nir_ir::Shader;
@@ -33,6 +35,7 @@ pub(super) use contact::State;
 pub(super) use hardware::Hardware;
 pub use origin::Culprit;
 pub(super) use recording::Recording;
+pub(super) use stability::excuse_unstable;
 pub use world::{Argument, Attribute, Key, Launch, Lookup, LookupKind, Texel, World};
 
 /// One of the shaders that the code was made of.

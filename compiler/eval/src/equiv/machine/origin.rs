@@ -6,10 +6,10 @@
 
 use std::cmp::Reverse;
 
-use nir_ir::ops::AluOp::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::recording::{Recording, Written};
+use super::stability::is_packing;
 use crate::alu;
 use crate::equiv::comparison::{Comparison, usual};
 use crate::equiv::effects::{Effects, Location, show};
@@ -53,7 +53,7 @@ pub(super) fn find(comparison: &Comparison<'_>, report: &Report) -> Option<Culpr
         if let Some(culprit) = search.choose(&suspects) {
             return Some(culprit);
         }
-        let has_right_operands = search.sources(start.0).all(|source| search.is_right(source));
+        let has_right_operands = suspects.is_empty() && search.sources(start.0).any(|source| search.is_telling(source));
         match elsewhere {
             Some(store) => start = store,
             None if has_right_operands && start.0 == effect => {
@@ -104,7 +104,7 @@ impl Search<'_> {
     }
 
     fn are_same(&self, node: usize, value: usize) -> bool {
-        let is_packed = || matches!(self.history.op(node).alu(), Some(pack_half_2x16_rtz_split | pack_half_2x16_split));
+        let is_packed = || self.history.op(node).alu().is_some_and(is_packing);
         let (row, written) = (&self.history[node].row, &self.recording.written[value]);
         self.lane(value).is_some() && holds(written, row, self.history.thread, is_packed)
     }
@@ -116,6 +116,11 @@ impl Search<'_> {
         }
         let is_right = (0..self.history.nodes.len()).any(|node| self.are_same(node, value));
         *self.is_right.entry(value).or_insert(is_right)
+    }
+
+    /// Whether the NIR has it, and hardly by chance.
+    fn is_telling(&self, value: usize) -> bool {
+        (0..self.history.nodes.len()).any(|node| self.history[node].row.is_telling() && self.are_same(node, value))
     }
 
     /// The strays that lead to `effect` through other strays, and another thread's store that one of them loads.
@@ -224,6 +229,7 @@ fn holds(written: &Written, row: &Row, thread: u64, is_packed: impl Fn() -> bool
     let agrees = |row: &Row, shift| row.agrees(&Row::of(thread, row.bits, |it| piece(written, it, row.bits, shift)));
     let halves = |shift| agrees(&Row { is_float: true, ..row.part(shift, 16) }, shift);
     match row.bits {
+        0 => false,
         // Any value has some bits that are those of a boolean.
         1 => {
             (written.values.len() == 1 || written.values.iter().all(|&it| it <= 1))

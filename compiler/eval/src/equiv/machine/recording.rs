@@ -70,6 +70,12 @@ impl Recording {
         self.written.push(Written { execution, first_thread, lanes, values: values.into() });
     }
 
+    /// Leaves out the lanes of a fragment shader's one wave for which the code need not compute anything.
+    pub(super) fn without_lanes(mut self, idle: u64) -> Self {
+        self.written.iter_mut().for_each(|written| written.lanes &= !idle);
+        self
+    }
+
     pub(super) fn load(&mut self, address: Address, thread: u64) {
         if let Some((execution, &store)) = self.running().zip(self.stores.get(&(address.memory, address.offset & !3))) {
             self.executions[execution].loads.push((thread, store));

@@ -100,7 +100,6 @@ impl Contact<'_, '_, '_> {
                 }
                 Some(Components::new())
             }
-            load_typed_buffer_amd => self.load_typed(call, indices),
             sendmsg_amd => {
                 self.message(thread, base, call.scalar(0) as u32);
                 Some(Components::new())

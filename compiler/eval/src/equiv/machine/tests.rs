@@ -210,13 +210,22 @@ fn merged_stages_share_their_memory_and_the_first_has_its_own_threads() {
 }
 
 #[test]
-fn a_typed_buffer_converts_its_bytes() {
-    let code = "32x4 %0 = @load_scalar_arg_amd (base=0)\n32 %1 = load_const (0x00000000)\n\
-        32x2 %2 = @load_typed_buffer_amd (%0, %1, %1, %1) (base=4, format=r16g16_sscaled)\n32 %9 = mov %2.y";
+fn an_input_that_picks_a_descriptor_is_uniform() {
+    let code = "32 %0 = @load_vector_arg_amd (base=0)\n32 %1 = load_const (0x00000000)\n\
+        32 %9 = @load_ubo (%0, %1) (align_mul=4, align_offset=0)";
     assert!(agree(&[&source("VERTEX", &format!("{code}\n{EXPORT}"))], |world| {
-        let descriptor = [0, 1, 2, 3].map(|word| world.argument(Argument::Scalar(0), word, 0));
-        let address = Address { memory: world.buffer(&descriptor, 0), offset: 6 };
-        let value = f32::from(world.read(0, address, 2) as i16);
-        threads(world).for_each(|thread| world.export(thread, 12, 0, 0, value.to_bits()));
+        let memory = Memory::Storage(world.argument(Argument::Vector(0), 0, 0).into());
+        let value = world.read(0, Address { memory, offset: 0 }, 4);
+        threads(world).for_each(|thread| world.export(thread, 12, 0, 0, value as u32));
     }));
+}
+
+#[test]
+fn a_rare_outcome_of_chaos_is_no_difference() {
+    let code = "32 %0 = @load_vector_arg_amd (base=0)\n32 %1 = load_const (0x47c35081)\n32 %2 = fmul %0, %1\n\
+        32 %3 = ffract %2\n32 %4 = load_const (0x3f7f0000)\n1 %5 = flt %4, %3\n32 %9 = b2f32 %5";
+    let shader = source("VERTEX", &format!("{code}\n{EXPORT}"));
+    let (scale, threshold) = (f32::from_bits(0x47c3_5081), f32::from_bits(0x3f7f_0000));
+    assert!(agree(&[&shader], exporting(|a, _| f32::from(a.mul_add(scale, -(a * scale).floor()) > threshold))));
+    assert!(!agree(&[&shader], exporting(|_, _| 1.0)));
 }

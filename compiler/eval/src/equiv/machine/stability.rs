@@ -1,0 +1,90 @@
+//! A last look at differences that rounding may still explain, before the code is accused.
+//!
+//! Machine code cannot be made to round otherwise, so only the NIR's runs sample what is open, and they can miss: by chance,
+//! or because the code has met a rare outcome of a chaotic step, such as the fraction of a large product.
+
+use nir_ir::float;
+use nir_ir::ops::AluOp::{self, *};
+use nir_ir::ops::Kind;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::equiv::comparison::{Comparison, MAX_STEPS};
+use crate::equiv::computation::is_periodic;
+use crate::equiv::effects::Suspect;
+use crate::equiv::freedom::Choice;
+use crate::equiv::inputs::Inputs;
+use crate::equiv::subject::Run;
+use crate::equiv::{Doubt, Side};
+use crate::interpreter::{Executed, Observer};
+
+/// Differences are rare if there is at most one in so many values. A common outcome of chaos would have been sampled.
+const RARITY: usize = 8;
+/// A step has tipped if rounding has moved its result by more than this.
+const TIPPED: f64 = 1.0 / 64.0;
+/// Of one thread.
+const MAX_STEPS_NOTED: usize = 1 << 14;
+
+/// For some threads, the results of the steps that can make much of a small error.
+struct Steps(FxHashMap<u64, Vec<f64>>);
+
+impl Steps {
+    fn of(suspects: &[Suspect]) -> Self {
+        Self(suspects.iter().map(|suspect| (suspect.thread, Vec::new())).collect())
+    }
+
+    fn tipped_since(&self, usual: &Self) -> impl Iterator<Item = u64> {
+        let has_tipped = |(thread, results): (&u64, &Vec<f64>)| {
+            results.iter().zip(usual.0.get(thread)?).any(|(a, b)| (a - b).abs() > TIPPED).then_some(*thread)
+        };
+        self.0.iter().filter_map(has_tipped)
+    }
+}
+
+impl Observer for Steps {
+    fn executed(&mut self, at: &Executed<'_>) {
+        let Some(op) = at.body.op(at.instr).alu() else { return };
+        let (signature, shape) = (op.signature(), at.body.shape(at.instr));
+        let wraps =
+            matches!(op, ffract | ffloor | fceil | ftrunc | fround_even | fmod | frem | fsign) || is_periodic(op);
+        let reads_float = signature.inputs.first().is_some_and(|input| input.ty.kind == Kind::Float);
+        let decides = reads_float && signature.output.ty.kind != Kind::Float && !is_packing(op);
+        for thread in at.threads().filter(|_| wraps || decides) {
+            let Some(results) = self.0.get_mut(&thread).filter(|it| it.len() < MAX_STEPS_NOTED) else { continue };
+            let values = (0..shape.components).map(|component| at.get(at.instr, component, thread));
+            results.extend(values.map(|value| if wraps { float::to_f64(shape.bits, value) } else { value as f64 }));
+        }
+    }
+}
+
+pub(super) fn is_packing(op: AluOp) -> bool {
+    matches!(op, pack_half_2x16 | pack_half_2x16_split | pack_half_2x16_rtz_split)
+}
+
+/// Removes the `suspects` that more roundings excuse, and rare ones whose thread has a step that rounding tips. `values` is
+/// how many were compared.
+pub(in crate::equiv) fn excuse_unstable(
+    comparison: &Comparison<'_>,
+    (inputs, run): (&mut Inputs<'_>, Run),
+    suspects: &mut Vec<Suspect>,
+    values: usize,
+) -> Result<(), Doubt> {
+    let (mut usual, mut tipped) = (Steps::of(suspects), FxHashSet::default());
+    let mut steps = comparison.run(Side::First, inputs, run, &mut [&mut usual])?.steps;
+    for choice in Choice::more_roundings(inputs.seed) {
+        let mut noted = Steps::of(suspects);
+        let varied = comparison.run(Side::First, inputs, Run { choice, ..run }, &mut [&mut noted])?;
+        if varied.endless.is_some() {
+            break;
+        }
+        suspects.retain(|suspect| !suspect.is_excused_by(&varied, Side::First, choice.freedom));
+        tipped.extend(noted.tipped_since(&usual));
+        steps += varied.steps;
+        if suspects.is_empty() || !varied.took_liberty || steps > MAX_STEPS {
+            break;
+        }
+    }
+    if suspects.len() * RARITY <= values {
+        suspects.retain(|suspect| !tipped.contains(&suspect.thread));
+    }
+    Ok(())
+}
