@@ -1,5 +1,6 @@
 //! Tests that drive the real binary, as a server over stdio and as a command.
 
+mod aco;
 mod attributes;
 mod capabilities;
 mod client;

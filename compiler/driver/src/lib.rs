@@ -23,6 +23,7 @@ use nir_ir::ops::{HeaderKey, Vendor};
 use nir_ir::{Body, Instr, Shader, Stage};
 
 pub use listing::{ListedInstruction, Listing};
+pub use radv::Arguments;
 use tables::Tables;
 
 /// How to run a shader, and what is known of it besides its NIR.
@@ -63,6 +64,26 @@ pub fn run(
         Some(target) => target.emulate(&target.compile(&shader, &mut Stages::default())?.binary, dispatch),
         None => nir_eval::run(&shader, dispatch).map_err(|error| Error::new(error.line, error.to_string())),
     })
+}
+
+/// Sets `dispatch` up as RADV would for a valid compute shader, and lets `execute` run the driver's own code on it.
+pub fn launch_aco(
+    shader: &Shader,
+    options: Options<'_>,
+    dispatch: &mut Dispatch,
+    assumptions: &mut Vec<String>,
+    execute: impl FnOnce(&mut Dispatch, &Arguments) -> Result<(), Error>,
+) -> Result<(), Error> {
+    if let Some(stage) = shader.header.stage().filter(|stage| !matches!(stage, Stage::Compute | Stage::Kernel)) {
+        return Err(Error::new(
+            None,
+            format!("only a compute shader runs on buffers, and this is a {} shader", stage.name()),
+        ));
+    }
+    let mut tables = Tables::new(dispatch, assumptions);
+    let arguments = Arguments::new(shader, options, &mut tables)?;
+    constants::supply(shader, options.log, &mut tables)?;
+    tables.lend(|dispatch| execute(dispatch, &arguments))
 }
 
 fn instructions(shader: &Shader) -> impl Iterator<Item = (&Body, Instr)> {

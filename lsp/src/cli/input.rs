@@ -48,10 +48,13 @@ pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
 
 impl Input {
     pub(super) fn read(path: &Path) -> Result<Self, Failure> {
-        let bytes = read_bytes(path)?;
-        let (text, _, is_lossy) = UTF_8.decode(&bytes);
-        let marked_as = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
-        Ok(Self { name: path.display().to_string(), document: Document::new(&text), marked_as, is_lossy })
+        Ok(Self::decode(path, &read_bytes(path)?))
+    }
+
+    pub(super) fn decode(path: &Path, bytes: &[u8]) -> Self {
+        let (text, _, is_lossy) = UTF_8.decode(bytes);
+        let marked_as = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
+        Self { name: path.display().to_string(), document: Document::new(&text), marked_as, is_lossy }
     }
 
     /// The places among the document's entries of the picked shader, or else of all. There is at least one.

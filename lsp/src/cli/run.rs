@@ -8,7 +8,7 @@ use super::dispatch::Launch;
 use super::given::Values;
 use super::input::{Input, Pick};
 use super::output::{inert, print_to};
-use super::{Outcome, choices, trace};
+use super::{Failure, Outcome, choices, trace};
 use crate::features::driver_code;
 
 /// Run a compute shader on buffers, or trace one thread of any shader
@@ -37,7 +37,7 @@ pub(super) struct Run {
     file: PathBuf,
 }
 
-fn offsets(text: &str) -> Result<Box<[u32]>, &'static str> {
+pub(super) fn offsets(text: &str) -> Result<Box<[u32]>, &'static str> {
     if text == "none" {
         return Ok(Box::default());
     }
@@ -61,11 +61,16 @@ impl Run {
         self.launch.run(|dispatch| {
             let mut assumptions = Vec::new();
             let outcome = nir_driver::run(shader.ir(), options, dispatch, &mut assumptions);
-            for assumption in assumptions {
-                let note = format!("note: {}: assuming that {assumption}\n", input.name);
-                print_to(std::io::stderr(), inert(&note).as_bytes())?;
-            }
+            note_assumptions(&input, &assumptions)?;
             outcome.map_err(|error| input.refuse(&shader, error.line, error))
         })
     }
+}
+
+pub(super) fn note_assumptions(input: &Input, assumptions: &[String]) -> Result<(), Failure> {
+    for assumption in assumptions {
+        let note = format!("note: {}: assuming that {assumption}\n", input.name);
+        print_to(std::io::stderr(), inert(&note).as_bytes())?;
+    }
+    Ok(())
 }

@@ -157,7 +157,9 @@ pub(super) fn integer_result(opcode: Opcode, sources: &Sources) -> Option<i128> 
     let half =
         |bits: i128| if sources.mode.keeps_denormals(first, true) { bits } else { flushed(bits as u64, first).into() };
     let pair = |low: i128, high: i128| low & 0xffff | high << 16;
-    let normalized = |value: f64, lowest: f64, scale: f64| (value.clamp(lowest, 1.0) * scale).round_ties_even() as i128;
+    // The manuals leave open whether the product is rounded first. In NIR it is.
+    let normalized =
+        |value: f64, lowest: f64, scale: f64| ((value.clamp(lowest, 1.0) * scale) as f32).round_ties_even() as i128;
     Some(match opcode {
         v_mov_b16 | v_mov_b32 | v_cvt_i32_i16 | v_cvt_u32_u16 => a,
         v_cndmask_b16 | v_cndmask_b32 => [a, b][c as usize],

@@ -1,4 +1,4 @@
-//! Vertex and fragment shaders, which the emulator doesn't run.
+//! The code of vertex and fragment shaders.
 
 use expect_test::{Expect, expect};
 

@@ -147,7 +147,7 @@ fn compile_source(source: &Source) -> Result<Compilation, Error> {
     Ok(compilation)
 }
 
-/// The emulator checks this too, but runs no graphics shader.
+/// The emulator checks this too, but only on the paths that it takes.
 fn check_hazards(binary: &Binary) {
     let wave = if binary.wave_size == Some(32) { Wave::W32 } else { Wave::W64 };
     let (mut rest, mut has_just_written_exec) = (&binary.code[..], false);

@@ -3,6 +3,7 @@
 //! [`reads`] collects what it does show, and [`layout`] tries each list of arguments that RADV could have declared.
 //! An argument has a meaning if all the lists that fit agree on it.
 
+mod arguments;
 mod layout;
 mod reads;
 
@@ -12,6 +13,7 @@ use nir_backend::Error;
 use nir_ir::ops::{AluOp, Intrinsic, Vendor};
 use nir_ir::{Builder, Cursor, Index, Operand, Shader, Shape, Value, count};
 
+pub use self::arguments::Arguments;
 use self::reads::{Read, Register};
 use crate::constants::{push_constant_bytes, push_constants};
 use crate::tables::Tables;
@@ -46,15 +48,26 @@ enum Argument {
     WaveIndex,
 }
 
-pub(crate) fn bind(shader: &mut Shader, options: Options<'_>, tables: &mut Tables<'_>) -> Result<(), Error> {
+type Meanings = BTreeMap<Register, Argument>;
+
+/// What each argument that the NIR reads is, and the address of each table.
+fn work_out(
+    shader: &Shader,
+    options: Options<'_>,
+    tables: &mut Tables<'_>,
+) -> Result<(Meanings, BTreeMap<Argument, u64>), Error> {
     let reads = reads::collect(shader)?;
     if reads.is_empty() {
-        return Ok(());
+        return Ok(Default::default());
     }
     require_vulkan(shader, Vendor::Amd)?;
     let arguments = layout::work_out(shader, &reads, options, tables)?;
     let addresses = add_tables(shader, &reads, &arguments, tables)?;
-    let meanings: BTreeMap<Register, Argument> = reads.iter().map(|read| read.register).zip(arguments).collect();
+    Ok((reads.iter().map(|read| read.register).zip(arguments).collect(), addresses))
+}
+
+pub(crate) fn bind(shader: &mut Shader, options: Options<'_>, tables: &mut Tables<'_>) -> Result<(), Error> {
+    let (meanings, addresses) = work_out(shader, options, tables)?;
     for body in shader.bodies_mut() {
         for instr in body.instrs().collect::<Vec<_>>() {
             let Some(register) = Register::read_by(body, instr)? else { continue };

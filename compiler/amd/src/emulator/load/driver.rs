@@ -41,19 +41,20 @@ pub fn load_listing(stages: &[&Shader], listing: &Listing) -> Result<Box<dyn Cod
 }
 
 /// Runs ACO's code for a compute shader on the buffers of `dispatch`, and gives what that assumes. `argument` gives a word of
-/// an argument that the NIR reads, for a workgroup and a thread in it.
+/// an argument that the NIR reads, for a workgroup, a thread in it and the size of a wave.
 pub fn emulate_listing(
     shader: &Shader,
     listing: &Listing,
     dispatch: &mut Dispatch,
-    argument: &dyn Fn(Argument, u8, [u32; 3], u32) -> Option<u32>,
+    argument: &dyn Fn(Argument, u8, [u32; 3], u32, u32) -> Option<u32>,
 ) -> Result<Vec<String>, Error> {
     let local_size =
         shader.header.workgroup_size().ok_or_else(|| Error::new(None, "the text gives no fixed `workgroup_size`"))?;
     let loaded = load(&[shader], listing)?;
+    let lanes = loaded.program.wave.lanes();
     loaded.program.run_on_buffers(dispatch, abi::workgroup_size(local_size)?, STEP_LIMIT, |wave, group, first| {
         loaded.start(wave, first, local_size, |content, index, thread| match content {
-            Content::Argument(read) => argument(read, index, group, thread),
+            Content::Argument(read) => argument(read, index, group, thread, lanes),
             _ => None,
         });
     })?;
@@ -152,7 +153,9 @@ fn starting_mode(
         Some(first) => first.modifiers.immediate != truncating.rounding.into(),
         None => !ops().any(|(op, bits)| rounds_to_nearest(op, bits)),
     };
-    let is_chosen = starts_truncating && demanded != truncating && ops().any(|(op, _)| truncates(op));
+    let converts = |opcode| matches!(opcode, Opcode::v_fma_mixlo_f16 | Opcode::v_fma_mixhi_f16 | Opcode::v_cvt_f16_f32);
+    let may_matter = ops().any(|(op, _)| truncates(op)) && program.instructions().any(|it| converts(it.opcode));
+    let is_chosen = starts_truncating && demanded != truncating && may_matter;
     if is_chosen {
         assumptions.push("the driver starts the code with 16-bit floats rounding toward zero".into());
     }
