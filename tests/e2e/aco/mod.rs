@@ -24,8 +24,10 @@ fn a_changed_opcode_is_a_difference() {
 
 #[test]
 fn our_code_for_radvs_nir_does_so_too() {
-    let ended = run(&["verify", "--target", "gfx1030", "-"], GRAPHICS[0]);
-    assert_eq!(ended.status, 0, "{}", ended.stdout);
+    for log in &GRAPHICS[1..] {
+        let ended = run(&["verify", "--target", "gfx1030", "--shader", "1", "-"], log);
+        assert_eq!(ended.status, 0, "{}", ended.stdout);
+    }
 }
 
 #[test]

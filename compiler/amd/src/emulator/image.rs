@@ -77,6 +77,10 @@ impl Wavefront {
         if has_level {
             address.level = address.coordinates.pop().unwrap_or(0);
         }
+        // A negative coordinate is outside the image at either size.
+        if address.bits == 16 && !opcode.has(Trait::Samples) {
+            address.coordinates.iter_mut().for_each(|coordinate| *coordinate = *coordinate as i16 as u32);
+        }
         // The level of detail is the same in every layer.
         if opcode == image_get_lod {
             address.coordinates.truncate(axes.into());

@@ -156,7 +156,7 @@ fn fragment_inputs(
 }
 
 /// Whether the first instruction that names one of these registers reads it.
-fn is_read_first(registers: Operand, program: &Program) -> bool {
+pub(super) fn is_read_first(registers: Operand, program: &Program) -> bool {
     registers.registers().any(|register| {
         let is_among = |operands: &[Operand]| operands.iter().any(|operand| operand.registers().contains(&register));
         let mut accesses = program.instructions().map(|it| (is_among(&it.named_reads()), is_among(&it.writes())));

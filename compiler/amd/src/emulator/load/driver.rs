@@ -1,21 +1,18 @@
 //! The code that a driver has printed.
 
-use std::collections::BTreeMap;
-
 use nir_backend::Error;
 use nir_eval::Dispatch;
 use nir_eval::machine::{Argument, Code};
 use nir_ir::ops::{AluOp, Effect, Intrinsic, Kind, Memory};
 use nir_ir::{Body, Instr, Op, Shader, Stage};
 
-use super::arguments::{self, Reads, instructions};
-use super::{Content, Loaded};
+use super::arguments::{self, instructions};
+use super::{Content, Loaded, TRAP_Z_SHIFT, compute};
 use crate::abi::{self, FloatMode};
 use crate::emulator::{Mode, Program, STEP_LIMIT};
 use crate::isa::{Generation, Opcode, Operand, TTMP, Wave};
 
-const TRAP_REGISTERS: u32 = 16;
-const WAVE_INDEX_TRAP: u32 = 8;
+const TRAP_REGISTERS: u8 = 16;
 
 /// One shader's code as ACO prints it.
 #[derive(Clone, Debug, Default)]
@@ -51,10 +48,13 @@ pub fn emulate_listing(
     let local_size =
         shader.header.workgroup_size().ok_or_else(|| Error::new(None, "the text gives no fixed `workgroup_size`"))?;
     let loaded = load(&[shader], listing)?;
-    let lanes = loaded.program.wave.lanes();
+    let (lanes, groups) = (loaded.program.wave.lanes(), dispatch.groups);
     loaded.program.run_on_buffers(dispatch, abi::workgroup_size(local_size)?, STEP_LIMIT, |wave, group, first| {
         loaded.start(wave, first, local_size, |content, index, thread| match content {
             Content::Argument(read) => argument(read, index, group, thread, lanes),
+            Content::SystemValue(Intrinsic::load_workgroup_id, axis) => group.get(usize::from(axis)).copied(),
+            Content::SystemValue(Intrinsic::load_num_workgroups, _) => groups.get(usize::from(index)).copied(),
+            Content::WorkgroupYAndZ => Some(group[1] | group[2] << TRAP_Z_SHIFT),
             _ => None,
         });
     })?;
@@ -66,7 +66,7 @@ fn load(stages: &[&Shader], listing: &Listing) -> Result<Loaded, Error> {
     let last = stages.last().ok_or_else(|| refuse("there is no NIR for the code".into()))?;
     let stage = last.header.stage();
     let all = instructions(stages);
-    if let Some(&(body, instr)) = all.iter().find(|&&(body, instr)| has_unknown_registers(body.op(instr))) {
+    if let Some(&(body, instr)) = all.iter().find(|&&(body, instr)| has_unknown_registers(body.op(instr), stage)) {
         let reason = format!("the text doesn't say from which registers ACO makes `{}`", body.op(instr).name());
         return Err(Error::new(body[instr].line, reason));
     }
@@ -77,12 +77,15 @@ fn load(stages: &[&Shader], listing: &Listing) -> Result<Loaded, Error> {
     let reads = arguments::reads(stages);
     let placed =
         arguments::place(&listing.arguments, &reads, stage == Some(Stage::Fragment), &program).map_err(refuse)?;
-    let registers = if matches!(stage, Some(Stage::Compute | Stage::Kernel | Stage::Task)) {
-        compute_registers(placed, &reads)
-    } else {
-        placed.into_iter().map(|(argument, registers)| (registers, Content::Argument(argument))).collect()
+    let mut registers = match stage {
+        Some(Stage::Compute | Stage::Kernel | Stage::Task) => {
+            compute::registers(&placed, &reads, &all, &program).map_err(refuse)?
+        }
+        _ => placed.into_iter().map(|(argument, registers)| (registers, Content::Argument(argument))).collect(),
     };
-    let registers = registers.into_iter().chain(trap_registers(&reads, program.generation)).collect();
+    for number in (0..TRAP_REGISTERS).filter(|&number| reads.contains_key(&Argument::Trap(number.into()))) {
+        registers.push((Operand::Scalar(TTMP + number, 1), Content::Argument(Argument::Trap(number.into()))));
+    }
     let offsets =
         listing.lines.iter().scan(0, |end, line| Some(std::mem::replace(end, *end + line.bytes.len() as u32)));
     let texts = offsets.zip(&listing.lines).map(|(offset, line)| (offset, line.text.clone())).collect();
@@ -99,7 +102,7 @@ fn program(listing: &Listing, shader: &Shader) -> Result<Program, Error> {
 }
 
 /// Older releases leave more system values to ACO, which takes them from arguments that the NIR doesn't number.
-fn has_unknown_registers(op: &Op) -> bool {
+fn has_unknown_registers(op: &Op, stage: Option<Stage>) -> bool {
     use Intrinsic::*;
     match op.intrinsic() {
         None
@@ -107,34 +110,12 @@ fn has_unknown_registers(op: &Op) -> bool {
         | Some(load_ttmp_register_amd | load_ttmp_register_wg_div_amd)
         | Some(load_helper_invocation | is_helper_invocation | load_subgroup_invocation | load_subgroup_size)
         | Some(load_local_invocation_id | load_local_invocation_index | load_subgroup_id | load_num_subgroups) => false,
+        Some(load_workgroup_id | load_num_workgroups) => !matches!(stage, Some(Stage::Compute | Stage::Kernel)),
         Some(load_push_constant | load_barycentric_pixel | load_barycentric_centroid | load_barycentric_sample) => true,
         Some(intrinsic) => {
             intrinsic.effect() == Effect::Load(Memory::SystemValue) && intrinsic.source_roles().is_empty()
         }
     }
-}
-
-/// ACO itself may read arguments that the NIR doesn't: the local id, and `tg_size` to give each wave its place for spills.
-fn compute_registers(placed: BTreeMap<Argument, Operand>, reads: &Reads) -> Vec<(Operand, Content)> {
-    let is_packed = placed.values().filter(|it| it.is_vector()).map(|it| it.registers().len()).sum::<usize>() == 1;
-    let content = |argument, registers| match registers {
-        _ if reads.contains_key(&argument) => Content::Argument(argument),
-        Operand::Vector(..) if is_packed => Content::PackedLocalId,
-        Operand::Vector(axis, _) => Content::LocalId(axis),
-        _ => Content::WaveInfo,
-    };
-    placed.into_iter().map(|(argument, registers)| (registers, content(argument, registers))).collect()
-}
-
-fn trap_registers(reads: &Reads, generation: Generation) -> impl Iterator<Item = (Operand, Content)> {
-    (0..TRAP_REGISTERS).filter_map(move |number| {
-        let content = match Argument::Trap(number) {
-            argument if reads.contains_key(&argument) => Content::Argument(argument),
-            _ if (generation, number) == (Generation::Rdna4, WAVE_INDEX_TRAP) => Content::WaveIndex,
-            _ => return None,
-        };
-        Some((Operand::Scalar(TTMP + number as u8, 1), content))
-    })
 }
 
 /// No log has the float mode that a wave starts in. It is the header's, but ACO may round halves toward zero from the start,

@@ -1,6 +1,7 @@
 //! Makes a whole program, the driver's or ours, ready to run in the world of a verification.
 
 mod arguments;
+mod compute;
 mod driver;
 mod own;
 mod stand_ins;
@@ -25,8 +26,9 @@ pub(crate) use own::load_own;
 /// Any word that is neither junk nor a likely result.
 const PRIMITIVE_MASK: u32 = 0x0a71_0000;
 const PACKED_ID_BITS: u32 = 10;
-/// Where RDNA4 has the wave's index in `ttmp8`.
+/// Where RDNA4 has the wave's index in `ttmp8`, and the workgroup's z in `ttmp7`.
 const TRAP_WAVE_INDEX_SHIFT: u32 = 25;
+const TRAP_Z_SHIFT: u32 = 16;
 
 /// What some registers hold when a wave starts.
 #[derive(Clone, Copy)]
@@ -37,6 +39,8 @@ enum Content {
     /// From that component on.
     SystemValue(Intrinsic, u8),
     Barycentrics(Intrinsic, InterpMode),
+    /// `ttmp7`.
+    WorkgroupYAndZ,
     /// From that axis on.
     LocalId(u8),
     PackedLocalId,
@@ -79,6 +83,9 @@ impl Content {
             }
             Self::SystemValue(intrinsic @ Intrinsic::load_pixel_coord, _) => {
                 value(intrinsic, 0) & 0xffff | value(intrinsic, 1) << 16
+            }
+            Self::WorkgroupYAndZ => {
+                value(Intrinsic::load_workgroup_id, 1) | value(Intrinsic::load_workgroup_id, 2) << TRAP_Z_SHIFT
             }
             Self::SystemValue(intrinsic, first) => value(intrinsic, first + index),
             Self::Barycentrics(point, mode) => *world.barycentrics(point, mode, thread).get(usize::from(index))?,

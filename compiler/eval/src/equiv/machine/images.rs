@@ -65,6 +65,11 @@ fn words(components: &[u64]) -> Words {
     components.iter().map(|&component| component as u32).collect()
 }
 
+/// Coordinates are signed, whatever their size.
+fn integers(components: &[u64], bits: u8) -> Words {
+    components.iter().map(|&component| crate::alu::sign_extend(component, bits) as u32).collect()
+}
+
 fn floats<const N: usize>(components: &[u64], bits: u8) -> [f64; N] {
     std::array::from_fn(|index| components.get(index).map_or(0.0, |&component| float::to_f64(bits, component)))
 }
@@ -111,7 +116,7 @@ impl Contact<'_, '_, '_> {
     }
 
     fn fetch(&mut self, sources: &Sources<'_>, image: &[u32]) -> Components {
-        let mut coordinates = sources.words(TexSource::coord);
+        let mut coordinates = sources.get(TexSource::coord).map_or_else(Words::new, |(it, bits)| integers(it, bits));
         coordinates.iter_mut().zip(sources.offset()).for_each(|(it, offset)| *it = it.wrapping_add_signed(offset));
         coordinates.extend(sources.words(TexSource::ms_index));
         let level = sources.words(TexSource::lod).first().copied().unwrap_or(0);
@@ -128,7 +133,9 @@ impl Contact<'_, '_, '_> {
             Some(index) => Words::from_slice(&[self.binding_of(call.body.source(call.instr, index))?]),
             None => words(call.arguments.first()?),
         };
-        let mut coordinates = words(source(SourceRole::Coord)?.get(..axes)?);
+        let coordinate_bits =
+            call.body.shape(call.body.source(call.instr, intrinsic.source_with(SourceRole::Coord)?)).bits;
+        let mut coordinates = integers(source(SourceRole::Coord)?.get(..axes)?, coordinate_bits);
         coordinates.extend(scalar(SourceRole::Sample).filter(|_| has_samples).map(|sample| sample as u32));
         let texel =
             Texel { image: &image, coordinates: &coordinates, level: scalar(SourceRole::Lod).unwrap_or(0) as u32 };
