@@ -28,6 +28,7 @@ const PRIMITIVE_COUNT_SHIFT: u32 = 22;
 const WAVE_INDEX_SHIFTS: [u32; 2] = [6, 20];
 const TRAP_WAVE_INDEX_SHIFT: u32 = 25;
 const PACKED_ID_BITS: u32 = 10;
+const TRIANGLE_VERTICES: u32 = 3;
 const INVOCATION_SHIFT: u32 = 8;
 /// The narrowest field that holds the index of a vertex, or of an invocation in a patch.
 const LEAST_FIELD_BITS: u64 = 5;
@@ -198,9 +199,14 @@ impl Trial<'_, '_> {
             }
             Meaning::VertexIndices => {
                 let ([vertices, _], seed) = (self.thread_counts(launch, 0), self.inputs.seed);
-                let vertex = |start| (fingerprint::of((seed, argument, index, start)) % u64::from(vertices)) as u32;
+                // A repeated vertex would leave the sign of a triangle's area, and so its culling, to rounding.
+                let earlier = self.hardware().arguments.0.range(..argument).map(|(_, promise)| promise);
+                let corner: u32 =
+                    earlier.filter(|it| it.meaning == Meaning::VertexIndices).map(|it| it.fields.count_ones()).sum();
+                let first = fingerprint::of((seed, index)) as u16;
                 let starts = (0..u32::BITS).filter(|start| promise.fields >> start & 1 == 1);
-                starts.fold(0, |indices, start| indices | vertex(start) << start)
+                let corners = (u32::from(first) + corner..).zip(starts);
+                corners.fold(0, |indices, (vertex, start)| indices | (vertex % vertices) << start)
             }
             Meaning::WaveInfo => WAVE_INDEX_SHIFTS.into_iter().fold(waves, |info, shift| info | wave << shift),
             Meaning::WaveIndex(shift) => wave << shift,
@@ -238,6 +244,7 @@ impl Trial<'_, '_> {
         if matches!(self.stage, Some(Stage::TessControl | Stage::Mesh)) || self.inputs.seed.is_multiple_of(4) {
             return [all; 2];
         }
-        [0, 1].map(|stage| 1 + (fingerprint::of((self.inputs.seed, stage)) % u64::from(all)) as u32)
+        let count = |stage| 1 + (fingerprint::of((self.inputs.seed, stage)) % u64::from(all)) as u32;
+        [count(0).max(TRIANGLE_VERTICES).min(all), count(1)]
     }
 }
