@@ -30,6 +30,10 @@ pub(crate) const MAX_STACK_BYTES: u32 = 32 * 1024;
 pub(crate) const DRIVER_UNIFORM_HALVES: u16 = 16;
 
 // The registers that a vertex shader starts with, by their first half.
+pub(crate) const TESS_COORD: u16 = 4;
+/// Only where Asahi runs a vertex shader as a compute shader.
+pub(crate) const VERTEX_ID_ZERO_BASE: u16 = 8;
+/// Or the patch, in an evaluation shader.
 pub(crate) const VERTEX_ID: u16 = 10;
 pub(crate) const INSTANCE_ID: u16 = 12;
 /// Four registers for each attribute.

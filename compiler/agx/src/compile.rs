@@ -57,8 +57,12 @@ pub(crate) struct Code {
     pub omitted_pushes: OmittedPushes,
 }
 
+pub(crate) fn prepare(shader: &nir_ir::Shader, stages: &mut Stages) -> Result<nir_backend::Prepared, Error> {
+    prepare_for(shader, &Hardware, stages)
+}
+
 pub(crate) fn compile(shader: &nir_ir::Shader, stages: &mut Stages) -> Result<Compilation, Error> {
-    let nir = prepare_for(shader, &Hardware, stages)?;
+    let nir = prepare(shader, stages)?;
     let stage = supported_stage(&nir)?;
     let mut uniforms = driver_uniforms(&nir.shader);
 

@@ -65,7 +65,7 @@ fn machine_instruction(mut operation: Operation, allocated: &Allocated<Op>) -> O
         Source::Register(registers) => Some(Operand::Register(span(registers))),
         other => op::inline(&operation, index, other),
     };
-    let sources = allocated.operands.iter().enumerate().map(source).collect::<Option<_>>()?;
+    let sources = allocated.operands.iter().enumerate().map(source).collect::<Option<Vec<_>>>()?;
     let result = allocated.results.first().map_or(Operand::Absent, |&registers| {
         // A texture access is given room for all its components, whichever it writes.
         Operand::Register(Span {
@@ -73,7 +73,7 @@ fn machine_instruction(mut operation: Operation, allocated: &Allocated<Op>) -> O
             ..span(registers)
         })
     });
-    Some(Instruction { operation, result, sources })
+    Some(Instruction::new(operation, result, &sources))
 }
 
 impl Expander {

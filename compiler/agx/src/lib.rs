@@ -9,6 +9,7 @@ mod compile;
 mod emulator;
 mod expand;
 mod insert_waits;
+mod interface;
 mod isa;
 mod legalize;
 mod lower_control_flow;
@@ -22,10 +23,15 @@ mod structure;
 #[cfg(test)]
 mod tests;
 mod uniforms;
+mod verify;
 
 use nir_backend::{Binary, Compilation, Error, Stages, Target};
 use nir_eval::Dispatch;
+use nir_eval::machine::Code;
 use nir_ir::Shader;
+
+pub use isa::{Explanation, Register, explain};
+pub use verify::{Listing, load_listing};
 
 /// The GPU of the Apple M1.
 pub struct G13;
@@ -41,5 +47,9 @@ impl Target for G13 {
 
     fn emulate(&self, binary: &Binary, dispatch: &mut Dispatch) -> Result<(), Error> {
         emulator::emulate(binary, dispatch).map_err(|error| Error::new(None, error.to_string()))
+    }
+
+    fn load(&self, shader: &Shader, compilation: &Compilation) -> Result<Box<dyn Code>, Error> {
+        verify::load(shader, &compilation.binary)
     }
 }

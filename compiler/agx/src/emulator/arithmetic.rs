@@ -23,7 +23,7 @@ fn round_to_half(value: f64) -> f16 {
     f16::from_f32(f32::from_bits(toward_zero | 1))
 }
 
-pub(super) fn float_bits(value: f64, halves: u16) -> u64 {
+pub(crate) fn float_bits(value: f64, halves: u16) -> u64 {
     if halves == 1 { round_to_half(value).to_bits().into() } else { flush(value as f32).to_bits().into() }
 }
 

@@ -1,10 +1,11 @@
-//! What Asahi sets up for a dispatch: the root table, descriptor set 0, and the uniforms that point to them.
+//! A dispatch on given buffers, with what Asahi sets up for it: the root table, descriptor set 0, and their uniforms.
 //!
 //! Only what the dispatch gives is mapped. So a shader that reads any other driver state stops, and is told what it read.
 
-use nir_backend::Memory;
+use nir_backend::{Binary, Memory};
 use nir_eval::Dispatch;
 
+use super::{Device, Fault, GARBAGE, Host, Place, Programs, Space, Stop};
 use crate::abi;
 use crate::isa::Span;
 
@@ -14,21 +15,88 @@ const DESCRIPTOR_SET_ADDRESS: u64 = 0x10_0000;
 const ROOT_TABLE_ADDRESS: u64 = 0x1000_0000;
 const PUSH_CONSTANTS_ADDRESS: u64 = ROOT_TABLE_ADDRESS + abi::ROOT_PUSH_CONSTANTS as u64;
 
-pub(super) const MAX_BINDING: u32 = 0xffff;
+const MAX_BINDING: u32 = 0xffff;
 /// More than Asahi's root table has.
 const ROOT_TABLE_BYTES: u64 = 0x1000;
 const MAX_PUSH_CONSTANT_BYTES: u64 = 256;
 
-pub(super) const UNIFORMS: [(Span, u64); 2] =
+const UNIFORMS: [(Span, u64); 2] =
     [(abi::ROOT_TABLE, ROOT_TABLE_ADDRESS), (abi::DESCRIPTOR_SET, DESCRIPTOR_SET_ADDRESS)];
 
+/// How many instructions all SIMD groups together may run.
+pub(super) const STEP_LIMIT: u64 = if cfg!(test) { 200_000 } else { 20_000_000 };
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum EmulationError {
+    #[error("a workgroup has 1 to {} threads", abi::MAX_THREADS_PER_GROUP)]
+    LocalSize,
+    #[error("binding {0} is past the last one, {MAX_BINDING}")]
+    Binding(u32),
+    #[error("{program}, offset {offset:#x}: {what}")]
+    Stopped { program: &'static str, offset: usize, what: String },
+}
+
+struct Buffers {
+    memory: Memory,
+    /// Of the workgroup that is running.
+    threadgroup_memory: Vec<u8>,
+    steps: u64,
+}
+
+impl Host for Buffers {
+    fn step(&mut self, _offset: usize) -> Result<(), Fault> {
+        self.steps += 1;
+        if self.steps > STEP_LIMIT { Err(Fault::StepLimit) } else { Ok(()) }
+    }
+
+    fn uniform(&mut self, half: usize) -> Result<u16, Fault> {
+        let found = UNIFORMS.iter().find(|(span, _)| span.range().contains(&half));
+        let (span, address) = found.ok_or(Fault::Missing(MissingData::Uniform(half / 2)))?;
+        Ok((address >> (16 * (half - span.range().start))) as u16)
+    }
+
+    fn exchange(&mut self, _thread: u64, place: Place, new: Option<u32>) -> Result<u32, Fault> {
+        if place.space == Space::Threadgroup {
+            return place.exchange_in(&mut self.threadgroup_memory, new);
+        }
+        match self.memory.bytes(place.address, place.size.into()) {
+            Some(bytes) => place.exchange_bytes(bytes, new),
+            None => Err(missing_at(&mut self.memory, place.address).map_or(Fault::OutOfBounds(place), Fault::Missing)),
+        }
+    }
+
+    fn start_workgroup(&mut self) {
+        self.threadgroup_memory.fill(GARBAGE);
+    }
+}
+
+/// Runs the preamble once, then the main program for every workgroup of `dispatch`, under Asahi's compute ABI.
+pub(crate) fn emulate(binary: &Binary, dispatch: &mut Dispatch) -> Result<(), EmulationError> {
+    let threads = binary.local_size.iter().try_fold(1u32, |threads, &size| threads.checked_mul(size));
+    if !threads.is_some_and(|threads| (1..=abi::MAX_THREADS_PER_GROUP).contains(&threads)) {
+        return Err(EmulationError::LocalSize);
+    }
+    if let Some(binding) = bound_buffers(dispatch).map(|buffer| *buffer.0).find(|&binding| binding > MAX_BINDING) {
+        return Err(EmulationError::Binding(binding));
+    }
+    let threadgroup_memory = vec![GARBAGE; abi::THREADGROUP_MEMORY_BYTES];
+    let mut host = Buffers { memory: map_memory(dispatch), threadgroup_memory, steps: 0 };
+    let programs = Programs::new(&binary.code, &binary.preamble, false);
+    let outcome = programs.run(&mut Device::new(&mut host, binary.local_size), dispatch.groups);
+    unmap_buffers(host.memory, dispatch);
+    outcome.map_err(|Stop { offset, is_in_preamble, fault }| {
+        let (program, start) = if is_in_preamble { ("preamble", binary.code.len()) } else { ("main", 0) };
+        EmulationError::Stopped { program, offset: offset - start, what: programs.explain(offset, &fault) }
+    })
+}
+
 /// The buffers that have descriptors. They lie where the interpreter has them, so that pointers mean the same.
-pub(super) fn bound_buffers(dispatch: &mut Dispatch) -> impl Iterator<Item = (&u32, &mut Vec<u8>)> {
+fn bound_buffers(dispatch: &mut Dispatch) -> impl Iterator<Item = (&u32, &mut Vec<u8>)> {
     dispatch.buffers.range_mut(..Dispatch::DRIVER_TABLES)
 }
 
 /// Moves the buffers out of `dispatch`, and adds the driver's tables.
-pub(super) fn map_memory(dispatch: &mut Dispatch) -> Memory {
+fn map_memory(dispatch: &mut Dispatch) -> Memory {
     let mut memory = Memory::default();
     let sizes: Vec<(u32, usize)> = bound_buffers(dispatch).map(|(&binding, bytes)| (binding, bytes.len())).collect();
     memory.map(DESCRIPTOR_SET_ADDRESS, descriptor_set(&sizes));
@@ -63,7 +131,7 @@ fn descriptor_set(sizes: &[(u32, usize)]) -> Vec<u8> {
 }
 
 /// Gives the buffers back to `dispatch`.
-pub(super) fn unmap_buffers(mut memory: Memory, dispatch: &mut Dispatch) {
+fn unmap_buffers(mut memory: Memory, dispatch: &mut Dispatch) {
     for (&binding, bytes) in bound_buffers(dispatch) {
         *bytes = memory.unmap(Dispatch::address_of(binding)).unwrap_or_default();
     }
@@ -71,9 +139,11 @@ pub(super) fn unmap_buffers(mut memory: Memory, dispatch: &mut Dispatch) {
 
 /// Data that the shader is right to expect, and that neither the text nor the dispatch gives.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum MissingData {
+pub(crate) enum MissingData {
     #[error("reads u{0}, which no preamble wrote. The driver uploads such uniforms, and the text doesn't give them")]
     Uniform(usize),
+    #[error("reads u{0}, a constant that Asahi uploads and does not print, and that its IR does not tie to one of the NIR's")]
+    Constant(usize),
     #[error("reads byte {0} of the push constants, which the text doesn't give: pass them as the buffer `push`")]
     PushConstant(u64),
     #[error("reads byte {0} of the root table, which is driver state that the text doesn't give")]
@@ -83,7 +153,7 @@ pub(super) enum MissingData {
 }
 
 /// What the driver would have put at `address`, which is not mapped. `None` if the address is simply wrong.
-pub(super) fn missing_at(memory: &mut Memory, address: u64) -> Option<MissingData> {
+fn missing_at(memory: &mut Memory, address: u64) -> Option<MissingData> {
     let offset_in = |start: u64, length: u64| address.checked_sub(start).filter(|&offset| offset < length);
     let descriptor_bytes = u64::from(abi::BUFFER_DESCRIPTOR_BYTES);
     if let Some(offset) = offset_in(PUSH_CONSTANTS_ADDRESS, MAX_PUSH_CONSTANT_BYTES) {

@@ -1,7 +1,7 @@
 //! Loads, stores and atomics on device memory, threadgroup memory and the stack. Threads take turns in lane order.
 
 use super::simd_group::{Datum, SimdGroup, Sources, lanes};
-use super::{Device, Fault, GARBAGE, driver};
+use super::{Device, Fault, GARBAGE, Place, Space};
 use crate::isa::settings::{Atomic, Format};
 use crate::isa::{Instruction, Opcode, Operand, Operation, Setting};
 
@@ -10,6 +10,14 @@ const MAX_STACK_BYTES: usize = 1 << 17;
 
 fn is_atomic(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::DeviceAtomic | Opcode::ThreadgroupAtomic)
+}
+
+fn space(opcode: Opcode) -> Space {
+    match opcode {
+        Opcode::StackLoad | Opcode::StackStore => Space::Stack,
+        Opcode::ThreadgroupLoad | Opcode::ThreadgroupStore | Opcode::ThreadgroupAtomic => Space::Threadgroup,
+        _ => Space::Device,
+    }
 }
 
 fn element_bytes(operation: &Operation) -> Result<u64, Fault> {
@@ -57,34 +65,16 @@ impl SimdGroup {
         }
     }
 
-    /// Replaces the `size` bytes at `address` by what `change` makes of them, and gives the old value.
-    fn exchange(
-        &mut self,
-        (opcode, lane, device): (Opcode, usize, &mut Device),
-        (address, size): (u64, usize),
-        change: impl FnOnce(u32) -> Option<u32>,
-    ) -> Result<u32, Fault> {
-        let range = usize::try_from(address).ok().and_then(|start| Some(start..start.checked_add(size)?));
-        let (space, bytes) = match opcode {
-            Opcode::StackLoad | Opcode::StackStore => {
-                ("the stack", range.and_then(|range| self.stacks[lane].get_mut(range)))
+    /// Gives the old value, and writes `new` if there is one.
+    fn exchange(&mut self, lane: usize, place: Place, new: Option<u32>, device: &mut Device) -> Result<u32, Fault> {
+        match place.space {
+            Space::Stack => {
+                let old = place.exchange_in(&mut self.stacks[lane], new);
+                // NIR's own scratch memory may be overrun, and what that gives is undefined.
+                old.or_else(|fault| if device.host.pipeline().is_some() { Ok(GARBAGE.into()) } else { Err(fault) })
             }
-            Opcode::ThreadgroupLoad | Opcode::ThreadgroupStore | Opcode::ThreadgroupAtomic => {
-                ("threadgroup memory", range.and_then(|range| device.threadgroup_memory.get_mut(range)))
-            }
-            _ => ("every buffer", device.memory.bytes(address, size)),
-        };
-        let Some(bytes) = bytes else {
-            let is_device = matches!(opcode, Opcode::DeviceLoad | Opcode::DeviceStore | Opcode::DeviceAtomic);
-            let missing = driver::missing_at(&mut device.memory, address).filter(|_| is_device);
-            return Err(missing.map_or(Fault::OutOfBounds { space, address }, Fault::Missing));
-        };
-        if address % size as u64 != 0 {
-            return Err(Fault::Misaligned(address));
+            _ => device.host.exchange(self.thread(lane), place, new),
         }
-        let old = bytes.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte));
-        bytes.copy_from_slice(&change(old).ok_or(Fault::Unsupported)?.to_le_bytes()[..size]);
-        Ok(old)
     }
 
     pub(super) fn access_memory(
@@ -98,24 +88,45 @@ impl SimdGroup {
         let is_load = matches!(opcode, Opcode::DeviceLoad | Opcode::ThreadgroupLoad | Opcode::StackLoad);
         let (mask, halves) =
             if is_atomic(opcode) { (1, 2) } else { (operation.get(Setting::Mask), operation.element_halves()) };
-        for lane in lanes(self.active) {
+        let running = if opcode == Opcode::DeviceStore { self.active & !self.helpers } else { self.active };
+        for lane in lanes(running) {
             let first = address(operation, &sources[lane][usize::from(!is_load)..], element);
             for (position, component) in (0..).zip(lanes(mask.into())) {
+                let address = first.wrapping_add(component as u64 * element);
+                let place = Place { space: space(opcode), address, size: element as u8 };
                 let stored = match instruction.sources[0] {
-                    Operand::Register(data) if !is_load => Some(self.read(data.element(position, halves), lane) as u32),
-                    _ => None,
+                    _ if is_load || is_atomic(opcode) => None,
+                    Operand::Register(data) => Some(self.read(data.element(position, halves), lane) as u32),
+                    _ => return Err(Fault::Unsupported),
                 };
-                let change = |old| match is_atomic(opcode) {
-                    true => updated(operation, old, sources[lane][0].bits),
-                    false => stored.or(Some(old)),
-                };
-                let place = (first.wrapping_add(component as u64 * element), element as usize);
-                let old = self.exchange((opcode, lane, device), place, change)?;
+                let old = self.exchange(lane, place, stored, device)?;
+                if is_atomic(opcode) {
+                    let new = updated(operation, old, sources[lane][0].bits).ok_or(Fault::Unsupported)?;
+                    self.exchange(lane, place, Some(new), device)?;
+                }
                 if let Operand::Register(result) = instruction.result {
                     self.write(result.element(position, halves), lane, old.into());
                 }
             }
         }
         Ok(())
+    }
+}
+
+impl Place {
+    /// As [`Host::exchange`](super::Host::exchange), in memory that starts at address 0.
+    pub(super) fn exchange_in(self, memory: &mut [u8], new: Option<u32>) -> Result<u32, Fault> {
+        let rest = usize::try_from(self.address).ok().and_then(|start| memory.get_mut(start..));
+        let bytes = rest.and_then(|rest| rest.get_mut(..self.size.into()));
+        self.exchange_bytes(bytes.ok_or(Fault::OutOfBounds(self))?, new)
+    }
+
+    pub(super) fn exchange_bytes(self, bytes: &mut [u8], new: Option<u32>) -> Result<u32, Fault> {
+        if !self.address.is_multiple_of(self.size.into()) {
+            return Err(Fault::Misaligned(self.address));
+        }
+        let old = bytes.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte));
+        bytes.copy_from_slice(&new.unwrap_or(old).to_le_bytes()[..bytes.len()]);
+        Ok(old)
     }
 }

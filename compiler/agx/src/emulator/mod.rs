@@ -1,141 +1,143 @@
-//! Runs G13 machine code as a compute dispatch.
+//! Runs G13 machine code. What lies outside the shader cores is the [`Host`]'s: given buffers, or a verification's world.
 //!
 //! It works from the bytes alone, and shares only the opcode table with the compiler. It is stricter than the
 //! hardware, so that code that would only work by luck fails here:
 //!
 //! - Naming a register that a load has yet to be waited for is an error, as is overfilling a scoreboard slot.
-//! - So are reading a uniform that nothing wrote, and an access that is out of bounds or misaligned.
+//! - So are reading a uniform that nothing wrote, and in a dispatch an access that is out of bounds or misaligned.
 //! - Registers, the stack and threadgroup memory start out as garbage.
 
 mod arithmetic;
 mod control;
 mod cross_lane;
 mod driver;
+mod graphics;
 mod memory;
+mod pipeline;
 mod simd_group;
+mod textures;
 
-use nir_backend::{Binary, Memory};
-use nir_eval::Dispatch;
+use std::cell::OnceCell;
+use std::fmt;
+use std::ops::Range;
 
-use crate::abi;
+use nir_eval::machine;
+
 use crate::isa::{self, Instruction, LANES, Span, UNIFORM_HALVES};
-use driver::{MAX_BINDING, MissingData};
-use simd_group::{Pause, SimdGroup};
+pub(crate) use arithmetic::float_bits;
+use driver::STEP_LIMIT;
+pub(crate) use driver::{MissingData, emulate};
+pub(crate) use pipeline::{Pipeline, Pixel, State};
+use simd_group::Pause;
+pub(crate) use simd_group::{SimdGroup, lanes};
+pub(crate) use textures::{Level, Texture, TextureAccess, unpack_offset};
 
-/// How many instructions all SIMD groups together may run.
-const STEP_LIMIT: u64 = if cfg!(test) { 200_000 } else { 20_000_000 };
 /// What memory holds before it is written.
 const GARBAGE: u8 = 0xa5;
 
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum EmulationError {
-    #[error("a workgroup has 1 to {} threads", abi::MAX_THREADS_PER_GROUP)]
-    LocalSize,
-    #[error("binding {0} is past the last one, {MAX_BINDING}")]
-    Binding(u32),
-    #[error("{program}, offset {offset:#x}: {what}")]
-    Decode { program: &'static str, offset: usize, what: &'static str },
-    #[error("{program}, offset {offset:#x}: `{instruction}` {fault}")]
-    Fault { program: &'static str, offset: usize, instruction: String, fault: String },
-}
-
 /// Why an instruction cannot run.
 #[derive(Debug, thiserror::Error)]
-enum Fault {
+pub(crate) enum Fault {
+    #[error("unknown instruction")]
+    Undecodable,
+    #[error("the code ends without a `stop`")]
+    NoStop,
     #[error("uses r{} before `wait {slot}`", half / 2)]
     NotWaitedFor { half: usize, slot: usize },
     #[error("is one access too many for scoreboard slot {0}")]
     SlotOverflow(usize),
+    #[error("divides by a coefficient register that is not that of W")]
+    NotW,
     #[error(transparent)]
     Missing(MissingData),
-    #[error("reaches outside {space}, at address {address:#x}")]
-    OutOfBounds { space: &'static str, address: u64 },
+    #[error("reaches outside {}, at address {:#x}", .0.space, .0.address)]
+    OutOfBounds(Place),
     #[error("is misaligned, at address {0:#x}")]
     Misaligned(u64),
-    #[error("is not emulated: only compute instructions on integer formats are")]
+    #[error("is not emulated")]
     Unsupported,
+    #[error("needs a texture or a draw, which only `verify` makes up")]
+    NoPipeline,
     #[error("is still running after {STEP_LIMIT} instructions")]
     StepLimit,
+    #[error("{}", .0.reason)]
+    World(machine::Fault),
 }
 
-/// What all threads of the dispatch share.
-struct Device {
-    memory: Memory,
+/// Where the code stopped.
+pub(crate) struct Stop {
+    /// The preamble's follow those of the main program.
+    pub offset: usize,
+    pub is_in_preamble: bool,
+    pub fault: Fault,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    Device,
+    Threadgroup,
+    Stack,
+}
+
+impl fmt::Display for Space {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Device => "every buffer",
+            Self::Threadgroup => "threadgroup memory",
+            Self::Stack => "the stack",
+        })
+    }
+}
+
+/// Up to four bytes of memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub space: Space,
+    pub address: u64,
+    pub size: u8,
+}
+
+pub(crate) trait Host {
+    /// Precedes each instruction.
+    fn step(&mut self, offset: usize) -> Result<(), Fault>;
+
+    /// What the driver has put in a uniform.
+    fn uniform(&mut self, half: usize) -> Result<u16, Fault>;
+
+    /// Reads device or threadgroup memory, or writes `new` there.
+    fn exchange(&mut self, thread: u64, place: Place, new: Option<u32>) -> Result<u32, Fault>;
+
+    fn start_workgroup(&mut self) {}
+
+    /// The fixed functions, if there are any.
+    fn pipeline(&mut self) -> Option<Pipeline<'_>> {
+        None
+    }
+}
+
+/// What all threads share.
+pub(crate) struct Device<'a> {
+    host: &'a mut dyn Host,
+    /// Those that the preamble has stored, or the host has given.
     uniforms: [Option<u16>; UNIFORM_HALVES],
-    /// Of the workgroup that is running.
-    threadgroup_memory: Vec<u8>,
     group: [u32; 3],
     local_size: [u32; 3],
-    steps: u64,
 }
 
-/// Machine code, decoded as it is reached.
-struct Program<'a> {
-    name: &'static str,
-    code: &'a [u8],
-    decoded: Vec<Option<Box<(Instruction, usize)>>>,
-}
-
-impl<'a> Program<'a> {
-    fn new(name: &'static str, code: &'a [u8]) -> Self {
-        Program { name, code, decoded: vec![None; code.len()] }
+impl<'a> Device<'a> {
+    pub(crate) fn new(host: &'a mut dyn Host, local_size: [u32; 3]) -> Self {
+        Device { host, uniforms: [None; UNIFORM_HALVES], group: [0; 3], local_size }
     }
 
-    /// Runs `threads` up to its next barrier or its end.
-    fn run(&mut self, threads: &mut SimdGroup, device: &mut Device) -> Result<Pause, EmulationError> {
-        loop {
-            let (program, offset) = (self.name, threads.offset);
-            let undecodable = |what| EmulationError::Decode { program, offset, what };
-            let known = self.decoded.get_mut(offset).ok_or_else(|| undecodable("the code ends without a `stop`"))?;
-            if known.is_none() {
-                *known = isa::decode(&self.code[offset..]).map(Box::new);
-            }
-            let (instruction, length) = known.as_deref().ok_or_else(|| undecodable("unknown instruction"))?;
-            device.steps += 1;
-            let step = if device.steps > STEP_LIMIT {
-                Err(Fault::StepLimit)
-            } else {
-                threads.step(instruction, *length, device)
-            };
-            let describe = |fault: Fault| EmulationError::Fault {
-                program,
-                offset,
-                instruction: instruction.to_string(),
-                fault: fault.to_string(),
-            };
-            if let Some(pause) = step.map_err(describe)? {
-                return Ok(pause);
-            }
-        }
+    fn threads(&self) -> u32 {
+        self.local_size.iter().product()
     }
 
-    /// Runs a workgroup's SIMD groups in turn, from barrier to barrier.
-    fn run_workgroup(&mut self, threads: usize, device: &mut Device) -> Result<(), EmulationError> {
-        device.threadgroup_memory.fill(GARBAGE);
-        let mut running: Vec<_> =
-            (0..threads).step_by(LANES).map(|first| SimdGroup::new(first, threads - first)).collect();
-        while !running.is_empty() {
-            for mut threads in std::mem::take(&mut running) {
-                if self.run(&mut threads, device)? == Pause::Barrier {
-                    running.push(threads);
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Device {
-    /// Takes the buffers out of `dispatch`, and sets up the driver's tables.
-    fn new(dispatch: &mut Dispatch, local_size: [u32; 3]) -> Self {
-        let memory = driver::map_memory(dispatch);
-        let threadgroup_memory = vec![0; abi::THREADGROUP_MEMORY_BYTES];
-        let uniforms = [None; UNIFORM_HALVES];
-        let mut device = Device { memory, uniforms, threadgroup_memory, group: [0; 3], local_size, steps: 0 };
-        for (span, address) in driver::UNIFORMS {
-            device.set_uniform(span, address);
-        }
-        device
+    fn uniform(&mut self, span: Span) -> Result<u64, Fault> {
+        span.range().rev().try_fold(0, |bits, half| {
+            let value = self.uniforms[half].map_or_else(|| self.host.uniform(half), Ok)?;
+            Ok(bits << 16 | u64::from(*self.uniforms[half].insert(value)))
+        })
     }
 
     fn set_uniform(&mut self, span: Span, value: u64) {
@@ -143,33 +145,108 @@ impl Device {
             self.uniforms[half] = Some((value >> (16 * index)) as u16);
         }
     }
+}
 
-    fn run(&mut self, binary: &Binary, groups: [u32; 3], threads: usize) -> Result<(), EmulationError> {
-        if !binary.preamble.is_empty() {
-            Program::new("preamble", &binary.preamble).run_workgroup(1, self)?;
+/// A main program and then its preamble, decoded as they are reached.
+pub(crate) struct Programs {
+    code: Vec<u8>,
+    main_length: usize,
+    /// Whether the main program may end without a `stop`, as the driver's next shader part follows.
+    falls_through: bool,
+    decoded: Vec<OnceCell<Option<Box<(Instruction, usize)>>>>,
+}
+
+impl Programs {
+    pub(crate) fn new(main: &[u8], preamble: &[u8], falls_through: bool) -> Self {
+        let code = [main, preamble].concat();
+        Self { decoded: vec![OnceCell::new(); code.len()], code, main_length: main.len(), falls_through }
+    }
+
+    fn extent(&self, is_preamble: bool) -> Range<usize> {
+        if is_preamble { self.main_length..self.code.len() } else { 0..self.main_length }
+    }
+
+    /// With its length.
+    pub(crate) fn instruction(&self, offset: usize) -> Option<&(Instruction, usize)> {
+        let decode = || isa::decode(&self.code[offset..self.extent(offset >= self.main_length).end]).map(Box::new);
+        self.decoded.get(offset)?.get_or_init(decode).as_deref()
+    }
+
+    /// The offset at which the exported registers are taken. No instruction has it.
+    pub(crate) fn hand_over_offset(&self) -> usize {
+        self.code.len()
+    }
+
+    /// The fault, as a sentence about the instruction at `offset`.
+    pub(crate) fn explain(&self, offset: usize, fault: &Fault) -> String {
+        match self.instruction(offset).filter(|_| !matches!(fault, Fault::NoStop)) {
+            Some((instruction, _)) => format!("`{instruction}` {fault}"),
+            None if matches!(fault, Fault::NotWaitedFor { .. }) => format!("the next shader part {fault}"),
+            None => fault.to_string(),
         }
-        let mut main = Program::new("main", &binary.code);
+    }
+
+    /// Runs the preamble once, and then each workgroup.
+    pub(crate) fn run(&self, device: &mut Device, groups: [u32; 3]) -> Result<(), Stop> {
+        if !self.extent(true).is_empty() {
+            let mut threads = SimdGroup::new(0, 1);
+            threads.offset = self.main_length;
+            while self.resume(&mut threads, true, device)? == Pause::Barrier {}
+        }
         let [width, height, depth] = if groups.contains(&0) { [0; 3] } else { groups };
-        for group in (0..depth).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z]))) {
-            self.group = group;
-            main.run_workgroup(threads, self)?;
+        let ids = (0..depth).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])));
+        for (index, id) in (0..).zip(ids) {
+            device.group = id;
+            self.run_workgroup(index * u64::from(device.threads()), device)?;
         }
         Ok(())
     }
-}
 
-/// Runs the preamble once, then the main program for every workgroup of `dispatch`, under Asahi's compute ABI.
-pub(crate) fn emulate(binary: &Binary, dispatch: &mut Dispatch) -> Result<(), EmulationError> {
-    let threads = binary.local_size.iter().try_fold(1u32, |threads, &size| threads.checked_mul(size));
-    let threads = threads.filter(|threads| (1..=abi::MAX_THREADS_PER_GROUP).contains(threads));
-    let threads = threads.ok_or(EmulationError::LocalSize)?;
-    if let Some(binding) =
-        driver::bound_buffers(dispatch).map(|buffer| *buffer.0).find(|&binding| binding > MAX_BINDING)
-    {
-        return Err(EmulationError::Binding(binding));
+    /// Runs a workgroup's SIMD groups in turn, from barrier to barrier.
+    fn run_workgroup(&self, first_thread: u64, device: &mut Device) -> Result<(), Stop> {
+        device.host.start_workgroup();
+        let (count, mut running) = (device.threads() as usize, Vec::new());
+        for first in (0..count).step_by(LANES) {
+            let mut threads = SimdGroup::new(first_thread + first as u64, count - first);
+            threads.take_inputs(device);
+            running.push(threads);
+        }
+        while !running.is_empty() {
+            for mut threads in std::mem::take(&mut running) {
+                if self.resume(&mut threads, false, device)? == Pause::Barrier {
+                    running.push(threads);
+                }
+            }
+        }
+        Ok(())
     }
-    let mut device = Device::new(dispatch, binary.local_size);
-    let outcome = device.run(binary, dispatch.groups, threads as usize);
-    driver::unmap_buffers(device.memory, dispatch);
-    outcome
+
+    /// Runs `threads` up to their next barrier or their end.
+    fn resume(&self, threads: &mut SimdGroup, is_in_preamble: bool, device: &mut Device) -> Result<Pause, Stop> {
+        let extent = self.extent(is_in_preamble);
+        loop {
+            if threads.offset == extent.end && self.falls_through && !is_in_preamble {
+                let offset = self.hand_over_offset();
+                let outcome = threads.hand_over(offset, device);
+                return outcome.map(|()| Pause::Finished).map_err(|fault| Stop { offset, is_in_preamble, fault });
+            }
+            if !extent.contains(&threads.offset) {
+                return Err(Stop { offset: threads.offset.max(extent.start), is_in_preamble, fault: Fault::NoStop });
+            }
+            let offset = threads.offset;
+            let step = self.step(threads, device).map_err(|fault| Stop { offset, is_in_preamble, fault })?;
+            if let Some(pause) = step {
+                return Ok(pause);
+            }
+        }
+    }
+
+    fn step(&self, threads: &mut SimdGroup, device: &mut Device) -> Result<Option<Pause>, Fault> {
+        let (instruction, length) = self.instruction(threads.offset).ok_or(Fault::Undecodable)?;
+        device.host.step(threads.offset)?;
+        threads.record_sources(instruction, device);
+        let pause = threads.step(instruction, *length, device)?;
+        threads.record_result(instruction, device);
+        Ok(pause)
+    }
 }

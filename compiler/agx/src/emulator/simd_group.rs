@@ -1,6 +1,5 @@
 //! The state of 32 threads that run together, and one step of theirs.
 
-use super::driver::MissingData;
 use super::{Device, Fault, GARBAGE};
 use crate::isa::settings::SpecialRegister;
 use crate::isa::{Instruction, LANES, Opcode, Operand, REGISTER_HALVES, SLOT_CAPACITY, Setting, Span};
@@ -23,17 +22,19 @@ pub(super) struct Datum {
 /// The sources of an instruction, by lane. Vectors are cut to their first 64 bits.
 pub(super) type Sources = [[Datum; 4]; LANES];
 
-pub(super) struct SimdGroup {
+pub(crate) struct SimdGroup {
     /// Of the next instruction.
     pub offset: usize,
     /// The lanes that have a thread.
     pub present: u32,
     /// The lanes that run.
     pub active: u32,
+    /// The lanes that only run for the sake of derivatives. The hardware drops their stores, but not their atomics.
+    pub helpers: u32,
     /// By lane.
     pub stacks: Vec<Vec<u8>>,
-    /// The index of lane 0 in its workgroup.
-    first_thread: usize,
+    /// That of lane 0, counted through all workgroups.
+    pub first_thread: u64,
     registers: Vec<[u16; LANES]>,
     /// By register half: the scoreboard slot of the load that is on its way there.
     awaited: [Option<u8>; REGISTER_HALVES],
@@ -41,18 +42,19 @@ pub(super) struct SimdGroup {
 }
 
 /// The lanes whose bits are set in `mask`.
-pub(super) fn lanes(mask: u32) -> impl Iterator<Item = usize> + Clone {
+pub(crate) fn lanes(mask: u32) -> impl Iterator<Item = usize> + Clone {
     (0..LANES).filter(move |lane| mask >> lane & 1 != 0)
 }
 
 impl SimdGroup {
-    pub(super) fn new(first_thread: usize, threads: usize) -> Self {
+    pub(super) fn new(first_thread: u64, threads: usize) -> Self {
         let present = u32::MAX >> LANES.saturating_sub(threads);
         let garbage = std::array::from_fn(|lane| if lane < threads { u16::from_le_bytes([GARBAGE; 2]) | 3 } else { 0 });
         SimdGroup {
             offset: 0,
             present,
             active: present,
+            helpers: 0,
             stacks: vec![Vec::new(); LANES],
             first_thread,
             registers: vec![garbage; REGISTER_HALVES],
@@ -61,17 +63,21 @@ impl SimdGroup {
         }
     }
 
-    pub(super) fn read(&self, span: Span, lane: usize) -> u64 {
+    pub(crate) fn thread(&self, lane: usize) -> u64 {
+        self.first_thread + lane as u64
+    }
+
+    pub(crate) fn read(&self, span: Span, lane: usize) -> u64 {
         span.range().take(4).rev().fold(0, |bits, half| bits << 16 | u64::from(self.registers[half][lane]))
     }
 
-    pub(super) fn write(&mut self, span: Span, lane: usize, bits: u64) {
+    pub(crate) fn write(&mut self, span: Span, lane: usize, bits: u64) {
         for (index, half) in span.range().take(4).enumerate() {
             self.registers[half][lane] = (bits >> (16 * index)) as u16;
         }
     }
 
-    fn fetch(&self, instruction: &Instruction, device: &Device) -> Result<Sources, Fault> {
+    fn fetch(&self, instruction: &Instruction, device: &mut Device) -> Result<Sources, Fault> {
         let mut sources = Sources::default();
         for (index, &operand) in instruction.sources.iter().enumerate().take(4) {
             let mut set = |value: &dyn Fn(usize) -> u64, halves| {
@@ -86,10 +92,7 @@ impl SimdGroup {
                 // With no thread to see it, an unset uniform does no harm.
                 Operand::Uniform(_) if self.active == 0 => {}
                 Operand::Uniform(span) => {
-                    let bits = span.range().rev().try_fold(0, |bits, half| {
-                        let uniform = device.uniforms[half].ok_or(Fault::Missing(MissingData::Uniform(half / 2)))?;
-                        Ok(bits << 16 | u64::from(uniform))
-                    })?;
+                    let bits = device.uniform(span)?;
                     set(&|_| bits, span.halves);
                 }
             }
@@ -97,12 +100,13 @@ impl SimdGroup {
         Ok(sources)
     }
 
+    pub(crate) fn require_loaded(&self, span: Span) -> Result<(), Fault> {
+        let awaited = span.range().find_map(|half| Some((half, self.awaited[half]?)));
+        awaited.map_or(Ok(()), |(half, slot)| Err(Fault::NotWaitedFor { half, slot: slot.into() }))
+    }
+
     fn update_scoreboard(&mut self, instruction: &Instruction) -> Result<(), Fault> {
-        for half in instruction.registers().flat_map(Span::range) {
-            if let Some(slot) = self.awaited[half] {
-                return Err(Fault::NotWaitedFor { half, slot: slot.into() });
-            }
-        }
+        instruction.registers().try_for_each(|span| self.require_loaded(span))?;
         let (opcode, slot) = (instruction.operation.opcode, instruction.operation.get(Setting::Slot));
         let in_flight = &mut self.in_flight[usize::from(slot)];
         if opcode == Opcode::Wait {
@@ -138,7 +142,7 @@ impl SimdGroup {
         match operation.opcode {
             Stop => return Ok(Some(Pause::Finished)),
             ThreadgroupBarrier => return Ok(Some(Pause::Barrier)),
-            Wait | MemoryBarrier => {}
+            Wait | MemoryBarrier | WaitForPixel | NoVaryings => {}
             JumpIfAny | JumpIfNone => {
                 if (self.active != 0) == (operation.opcode == JumpIfAny) {
                     self.offset = here.wrapping_add_signed(sources[0][0].bits as i32 as isize);
@@ -154,6 +158,11 @@ impl SimdGroup {
                 if let (Operand::Uniform(span), Some(lane)) = (instruction.result, lanes(self.active).next()) {
                     device.set_uniform(span, sources[lane][0].bits);
                 }
+            }
+            TextureSample | TextureLoad | ImageWrite => self.access_texture(instruction, &sources, device)?,
+            TextureStateStore | SamplerStateStore | Interpolate | InterpolatePerspective | LoadCoefficients
+            | StoreVarying | StoreLastVarying | SampleMask | EmitDepthStencil | TileLoad | TileStore => {
+                self.use_pipeline(instruction, &sources, device)?;
             }
             _ => {
                 let Operand::Register(result) = instruction.result else { return Err(Fault::Unsupported) };
@@ -171,12 +180,17 @@ impl SimdGroup {
         Ok(None)
     }
 
-    fn special_register(&self, number: u8, lane: usize, device: &Device) -> Option<u64> {
+    fn special_register(&self, number: u8, lane: usize, device: &mut Device) -> Option<u64> {
         use SpecialRegister::*;
-        let (thread, size) = ((self.first_thread + lane) as u32, device.local_size);
+        let register = SpecialRegister::from_bits(number)?;
+        if let Some(value) = device.host.pipeline().and_then(|mut it| it.special_register(register, self.thread(lane))) {
+            return Some(value);
+        }
+        let size = device.local_size;
+        let thread = (self.thread(lane) % u64::from(device.threads())) as u32;
         let local = [thread % size[0], thread / size[0] % size[1], thread / size[0] / size[1]];
         let axis = usize::from(number % 4);
-        let value = match SpecialRegister::from_bits(number)? {
+        let value = match register {
             GroupX | GroupY | GroupZ => device.group[axis],
             GroupSizeX | GroupSizeY | GroupSizeZ => size[axis],
             LocalX | LocalY | LocalZ => local[axis],
@@ -186,7 +200,7 @@ impl SimdGroup {
             SimdGroup => thread / LANES as u32,
             ActiveLanesBelow => (self.active & ((1 << lane) - 1)).count_ones(),
             ActiveLanes => self.active.count_ones(),
-            IsNotHelper => 1,
+            IsNotHelper => !self.helpers >> lane & 1,
             SamplesLog2 | Coverage | InputCoverage | BackFacing => return None,
         };
         Some(value.into())

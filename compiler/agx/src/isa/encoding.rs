@@ -6,24 +6,28 @@ use super::layout::{Field, LONG, Layout};
 use super::opcodes::OPCODES;
 use super::{Instruction, Opcode, Operand, text};
 
+const HINT_BITS: usize = 2;
+
 /// Appends the bytes of `instruction`. Gives `None` if an operand, modifier or setting does not fit its field.
 pub(crate) fn encode(instruction: &Instruction, code: &mut Vec<u8>) -> Option<()> {
     let operation = &instruction.operation;
     let layout = operation.opcode.layout();
     let mut sources = instruction.sources.iter().enumerate();
     let mut word = layout.fixed;
-    for field in layout.fields {
+    for (position, field) in layout.fields.iter().enumerate() {
+        let hint = (instruction.cache_hints >> (HINT_BITS * position)) as usize % (1 << HINT_BITS);
         word |= match field {
             Field::Result(field) => field.place(operation, instruction.result)?.1,
             Field::Source(field) => {
                 let (index, &source) = sources.next()?;
-                field.place(operation, source)?.1 | field.place_modifiers(operation.modifiers_of(index))?
+                field.place_with_hint(operation, source, hint)?.1 | field.place_modifiers(operation.modifiers_of(index))?
             }
             Field::Setting(setting, bits) => {
                 let value = operation.get(*setting).into();
                 bits.holds(value).then(|| bits.place(value))?
             }
-            Field::Hint(_) | Field::NestingCounter => 0,
+            Field::Hint(bit) => (hint as u128) << bit,
+            Field::NestingCounter => 0,
         };
     }
     let [short, long] = layout.lengths;
@@ -58,12 +62,18 @@ fn read_fields(opcode: Opcode, layout: &Layout, word: u128) -> Option<Instructio
     for (modifiers, field) in instruction.operation.modifiers.iter_mut().zip(layout.sources()) {
         *modifiers = field.read_modifiers(word);
     }
-    for field in layout.fields {
+    for (position, field) in layout.fields.iter().enumerate() {
+        let mut hint = 0;
         match field {
             Field::Result(field) => instruction.result = field.read(&instruction.operation, word)?,
-            Field::Source(field) => instruction.sources.push(field.read(&instruction.operation, word)?),
+            Field::Source(field) => {
+                instruction.sources.push(field.read(&instruction.operation, word)?);
+                hint = field.read_hint(word);
+            }
+            Field::Hint(bit) => hint = (word >> bit) as usize & 1,
             _ => {}
         }
+        instruction.cache_hints |= (hint as u64) << (HINT_BITS * position);
     }
     Some(instruction)
 }

@@ -133,6 +133,11 @@ impl OperandField {
 
     /// The shape that `operand` takes here, and its bits.
     pub(super) fn place(&self, operation: &Operation, operand: Operand) -> Option<(Shape, u128)> {
+        self.place_with_hint(operation, operand, 0)
+    }
+
+    /// `hint` picks one of the flags that give the same shape.
+    pub(super) fn place_with_hint(&self, operation: &Operation, operand: Operand, hint: usize) -> Option<(Shape, u128)> {
         let place = |shape: Shape, flags: u128| {
             let number = shape.number(operand).filter(|&number| self.number.holds(number))?;
             Some((shape, self.number.place(number) | flags))
@@ -142,8 +147,16 @@ impl OperandField {
             Shapes::Flagged(bits, choices) => choices
                 .iter()
                 .filter(|choice| bits.holds(choice.0))
-                .find_map(|&(flags, shape)| place(shape, bits.place(flags))),
+                .filter_map(|&(flags, shape)| place(shape, bits.place(flags)))
+                .nth(hint),
         }
+    }
+
+    pub(super) fn read_hint(&self, word: u128) -> usize {
+        let Shapes::Flagged(bits, choices) = self.shapes else { return 0 };
+        let Some(own) = choices.iter().position(|choice| choice.0 == bits.read(word)) else { return 0 };
+        let is_register = matches!(choices[own].1, Shape::Registers { .. });
+        choices[..own].iter().filter(|choice| is_register && choice.1 == choices[own].1).count()
     }
 
     pub(super) fn read(&self, operation: &Operation, word: u128) -> Option<Operand> {
@@ -191,7 +204,7 @@ pub(super) enum Field {
     Result(OperandField),
     Source(OperandField),
     Setting(Setting, Bits),
-    /// A bit that steers the register cache. It has no effect on results, and is written as zero.
+    /// A bit that steers the register cache.
     Hint(u8),
     /// `r0l`, which takes no bits.
     NestingCounter,

@@ -4,6 +4,7 @@
 //! operands an instruction takes all read it. Registers and uniforms are counted in 16-bit halves throughout.
 
 mod encoding;
+mod explanation;
 mod fields;
 mod layout;
 mod opcodes;
@@ -15,6 +16,7 @@ use nir_backend::Modifiers;
 use smallvec::SmallVec;
 
 pub(crate) use encoding::{decode, encode};
+pub use explanation::{Explanation, Register, explain};
 pub(crate) use opcodes::Opcode;
 pub(crate) use settings::Setting;
 
@@ -129,11 +131,13 @@ pub(crate) struct Instruction {
     pub operation: Operation,
     pub result: Operand,
     pub sources: SmallVec<[Operand; 6]>,
+    /// What steers the register cache, with two bits for each field. It has no effect on results, and we ask for nothing.
+    cache_hints: u64,
 }
 
 impl Instruction {
     pub(crate) fn new(operation: impl Into<Operation>, result: Operand, sources: &[Operand]) -> Self {
-        Instruction { operation: operation.into(), result, sources: sources.into() }
+        Instruction { operation: operation.into(), result, sources: sources.into(), cache_hints: 0 }
     }
 
     /// Every register that it names, to read or to write.

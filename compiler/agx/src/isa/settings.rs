@@ -1,5 +1,7 @@
 //! The fields of an instruction that are not operands, and the values that they take.
 
+use nir_ir::attribute::SamplerDim;
+
 /// Declares a setting's values, with their encodings and their names in a listing.
 macro_rules! values {
     ($(#[$doc:meta])* $name:ident { $($(#[$value_doc:meta])* $value:ident = $bits:literal $text:literal,)* }) => {
@@ -224,6 +226,19 @@ values!(Dimension {
 });
 
 impl Dimension {
+    /// Whether a rectangle's coordinates are normalized is up to the sampler's state.
+    pub(crate) fn of(dim: SamplerDim, is_array: bool) -> Option<Self> {
+        let [plain, array] = match dim {
+            SamplerDim::D1 => [Self::Line, Self::LineArray],
+            SamplerDim::D2 | SamplerDim::Rect => [Self::Plane, Self::PlaneArray],
+            SamplerDim::Multisampled => [Self::Multisampled, Self::MultisampledArray],
+            SamplerDim::D3 => [Self::Volume; 2],
+            SamplerDim::Cube => [Self::Cube, Self::CubeArray],
+            _ => return None,
+        };
+        Some(if is_array { array } else { plain })
+    }
+
     /// The coordinates that have a gradient.
     pub(crate) fn axes(self) -> u16 {
         match self {

@@ -15,18 +15,18 @@ use crate::op::immediate;
 
 /// The location of a varying, ordered as Mesa numbers them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Slot {
+pub(crate) struct Slot {
     /// The legacy texture coordinates come after the fog coordinate, and before the other built-in varyings.
     is_after_texture_coordinates: bool,
-    location: Location,
+    pub location: Location,
 }
 
 impl Slot {
-    pub(super) const POSITION: Self =
+    pub(crate) const POSITION: Self =
         Self { is_after_texture_coordinates: false, location: Location::Varying(Varying::Position) };
 
     /// `None` if it is no varying between a vertex and a fragment shader.
-    pub(super) fn of(location: Location) -> Option<Self> {
+    pub(crate) fn of(location: Location) -> Option<Self> {
         let is_after_texture_coordinates = match location {
             Location::Varying(varying) => varying > Varying::Fog,
             Location::TexCoord(_) => false,
@@ -59,7 +59,7 @@ impl fmt::Display for Slot {
 }
 
 /// Without `io`, the `base` of an input or an output counts slots from `first`.
-pub(super) fn semantics(indices: &Indices, first: Location) -> std::result::Result<IoSemantics, AttributeError> {
+pub(crate) fn semantics(indices: &Indices, first: Location) -> std::result::Result<IoSemantics, AttributeError> {
     if let Some(io) = indices.io_semantics().optional()? {
         return Ok(io);
     }
@@ -69,20 +69,20 @@ pub(super) fn semantics(indices: &Indices, first: Location) -> std::result::Resu
 
 /// How the driver must set up the coefficients of a varying.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Shading {
+pub(crate) enum Shading {
     Perspective,
     Linear,
     Flat,
 }
 
 /// A component of a slot.
-pub(super) type Scalar = (Slot, u8);
+pub(crate) type Scalar = (Slot, u8);
 
-pub(super) const Z: Scalar = (Slot::POSITION, 2);
-pub(super) const W: Scalar = (Slot::POSITION, 3);
+pub(crate) const Z: Scalar = (Slot::POSITION, 2);
+pub(crate) const W: Scalar = (Slot::POSITION, 3);
 
 /// What a `load_input`, a `load_interpolated_input` or a `load_coefficients_agx` reads.
-pub(super) struct Input {
+pub(crate) struct Input {
     pub first: Scalar,
     components: u8,
     pub shading: Shading,
@@ -93,7 +93,7 @@ pub(super) struct Input {
 }
 
 impl Input {
-    pub(super) fn of(body: &Body, instr: Instr, indices: &Indices) -> Result<Self> {
+    pub(crate) fn of(body: &Body, instr: Instr, indices: &Indices) -> Result<Self> {
         let in_instruction = |error| Error::at(body, instr, error);
         let io = semantics(indices, Location::Var(0)).map_err(in_instruction)?;
         let component = indices.component().or_if_absent(0).map_err(in_instruction)?;
@@ -110,13 +110,20 @@ impl Input {
             Some(Some(&[slots])) => (start.and_then(|start| start.plus(slots)), None),
             Some(_) => {
                 let last = io.slots.saturating_sub(1).into();
-                (start.filter(|start| !start.is_compact() && start.plus(last).is_some()), offset)
+                (start.filter(|start| start.plus(last).is_some()), offset)
             }
         };
-        match slot.filter(|&slot| slot != Slot::POSITION && component.saturating_add(components.into()) <= 4) {
+        // Asahi interpolates at an offset by itself, from the plane of W.
+        let is_plane = body.op(instr).intrinsic() == Some(load_coefficients_agx) && component >= Z.1.into();
+        match slot.filter(|&slot| (slot != Slot::POSITION || is_plane) && component.saturating_add(components.into()) <= 4) {
             Some(slot) => Ok(Self { first: (slot, component as u8), components, shading, offset, slots: io.slots }),
             None => Err(Error::at(body, instr, format_args!("cannot read this part of `{}`", io.location))),
         }
+    }
+
+    /// How many coefficient registers each step of the offset passes.
+    pub(crate) fn stride(&self) -> u8 {
+        if self.first.0.is_compact() { 1 } else { 4 }
     }
 
     fn scalars(&self) -> Vec<Scalar> {
@@ -124,8 +131,9 @@ impl Input {
         if self.offset.is_none() {
             return (first_component..first_component + self.components).map(|it| (first_slot, it)).collect();
         }
-        let slots = (0..self.slots.max(1)).filter_map(|slots| first_slot.plus(slots.into()));
-        slots.flat_map(|slot| (0..4).map(move |component| (slot, component))).collect()
+        let first = if first_slot.is_compact() { u64::from(first_component) } else { 0 };
+        let reached = first..first + u64::from(self.slots.max(1)) * u64::from(self.stride());
+        reached.filter_map(|scalar| Some((first_slot.plus(scalar / 4)?, (scalar % 4) as u8))).collect()
     }
 }
 
@@ -150,10 +158,10 @@ struct Coefficient {
 
 /// The coefficient register of each scalar that the shader reads.
 #[derive(Default)]
-pub(super) struct Coefficients(BTreeMap<Scalar, Coefficient>);
+pub(crate) struct Coefficients(BTreeMap<Scalar, Coefficient>);
 
 impl Coefficients {
-    pub(super) fn assign(body: &Body) -> Result<Self> {
+    pub(crate) fn assign(body: &Body) -> Result<Self> {
         let (mut reads_z, mut reads_w, mut read) = (false, false, BTreeMap::new());
         for instr in body.instrs() {
             let Op::Intrinsic(intrinsic, indices) = body.op(instr) else { continue };
@@ -173,7 +181,7 @@ impl Coefficients {
 
         let mut coefficients = Self::default();
         for (scalar, is_read) in [(W, reads_w), (Z, reads_z)] {
-            if is_read {
+            if read.remove(&scalar).is_some() || is_read {
                 coefficients.push(scalar, Shading::Linear);
             }
         }
@@ -194,11 +202,18 @@ impl Coefficients {
     }
 
     /// Outside a fragment shader there are none, and the caller goes on to refuse the instruction.
-    pub(super) fn register(&self, scalar: Scalar) -> Source {
+    pub(crate) fn register(&self, scalar: Scalar) -> Source {
         self.0.get(&scalar).map_or(Source::Undefined { size: 1 }, |coefficient| immediate(coefficient.register))
     }
 
-    pub(super) fn directives(&self) -> Vec<String> {
+    /// In the order of their registers.
+    pub(crate) fn scalars(&self) -> Vec<Scalar> {
+        let mut scalars: Vec<Scalar> = self.0.keys().copied().collect();
+        scalars.sort_by_key(|scalar| self.0[scalar].register);
+        scalars
+    }
+
+    pub(crate) fn directives(&self) -> Vec<String> {
         let scalars: Vec<(Scalar, Coefficient)> = self.0.iter().map(|(&scalar, &it)| (scalar, it)).collect();
         let runs = scalars.chunk_by(|((slot, _), this), ((next_slot, _), next)| {
             slot == next_slot && this.shading == next.shading && this.register + 1 == next.register

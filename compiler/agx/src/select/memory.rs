@@ -45,7 +45,7 @@ enum Access {
     Atomic,
 }
 
-fn native_format(format: attribute::Format) -> Option<Format> {
+pub(crate) fn native_format(format: attribute::Format) -> Option<Format> {
     use ChannelKind::{Float, Snorm, Srgb, Uint, Unorm};
     let channels: Vec<_> = format.channels().map(|channel| (channel.name, channel.bits, channel.kind)).collect();
     Some(match channels[..] {

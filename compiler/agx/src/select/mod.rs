@@ -6,7 +6,7 @@
 mod alu;
 mod attributes;
 mod barriers;
-mod coefficients;
+pub(crate) mod coefficients;
 mod conversions;
 mod fragment;
 mod images;
@@ -32,8 +32,9 @@ use crate::op::{self, Exit, Op, Program, constant, constant_of};
 use crate::uniforms::Uniforms;
 pub(crate) use alu::is_native;
 use coefficients::Coefficients;
+pub(crate) use memory::native_format;
 use outputs::Outputs;
-pub(crate) use preamble::{driver_uniforms, select_preamble};
+pub(crate) use preamble::{driver_uniforms, select_preamble, uniform_range};
 pub(crate) use subgroups::native_reduction;
 
 type Result<T = ()> = std::result::Result<T, Error>;

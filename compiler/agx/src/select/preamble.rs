@@ -14,7 +14,7 @@ use crate::op::{Op, Program, immediate};
 use crate::uniforms::{Content, Uniforms};
 
 /// The halves of the uniform file that `instr` reads or writes. Preparation has refused what is not understood.
-fn uniform_range(body: &Body, instr: Instr) -> Option<std::ops::Range<i64>> {
+pub(crate) fn uniform_range(body: &Body, instr: Instr) -> Option<std::ops::Range<i64>> {
     let indices = body.op(instr).indices()?;
     let (first, shape) = match body.op(instr).intrinsic()? {
         load_preamble => (indices.base().or_if_absent(0).ok()?.into(), body.shape(instr)),

@@ -108,17 +108,8 @@ impl Selector<'_> {
         self.read_texels(access)
     }
 
-    /// Whether a rectangle's coordinates are normalized is up to the sampler's state.
     pub(super) fn dimension(&self, dim: SamplerDim, is_array: bool) -> Result<Dimension> {
-        let [plain, array] = match dim {
-            SamplerDim::D1 => [Dimension::Line, Dimension::LineArray],
-            SamplerDim::D2 | SamplerDim::Rect => [Dimension::Plane, Dimension::PlaneArray],
-            SamplerDim::Multisampled => [Dimension::Multisampled, Dimension::MultisampledArray],
-            SamplerDim::D3 => [Dimension::Volume; 2],
-            SamplerDim::Cube => [Dimension::Cube, Dimension::CubeArray],
-            _ => return Err(self.error(format_args!("is not supported with `{dim}`"))),
-        };
-        Ok(if is_array { array } else { plain })
+        Dimension::of(dim, is_array).ok_or_else(|| self.error(format_args!("is not supported with `{dim}`")))
     }
 
     fn has_layer(&self, shape: ImageShape) -> bool {

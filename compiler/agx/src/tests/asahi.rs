@@ -38,10 +38,7 @@ fn every_instruction_encodes_back_to_its_bytes() {
             let (instruction, length) = decode(&theirs).unwrap_or_else(|| panic!("{name}: {line}"));
             let mut ours = Vec::new();
             encode(&instruction, &mut ours).unwrap();
-            assert_eq!((length, ours.len()), (theirs.len(), theirs.len()), "{name}: {line}");
-            assert_eq!(decode(&ours).unwrap().0, instruction, "{name}: {line}");
-            let has_cache_hints = line.contains(['$', '^']);
-            assert!(has_cache_hints || ours == theirs, "{name}: {line}");
+            assert_eq!((length, ours), (theirs.len(), theirs), "{name}: {line}");
             count += 1;
         }
     }

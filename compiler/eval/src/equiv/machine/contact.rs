@@ -187,6 +187,11 @@ impl World for Contact<'_, '_, '_> {
         varyings::barycentrics((point, mode), &[], thread).map(|weight| weight as u32)
     }
 
+    fn sample_barycentrics(&mut self, sample: u32, mode: InterpMode, thread: u64) -> [u32; 2] {
+        let point = (Intrinsic::load_barycentric_at_sample, mode);
+        varyings::barycentrics(point, &[sample.into()], thread).map(|weight| weight as u32)
+    }
+
     fn parameters(&mut self, attribute: Attribute, component: u8, thread: u64) -> [u32; 3] {
         let site = self.at(thread);
         self.trial.parameters(site, attribute, component, self.trial.usage.result(site))

@@ -24,6 +24,9 @@ pub trait World {
     /// What `load_barycentric_pixel`, `_centroid` or `_sample` gives.
     fn barycentrics(&mut self, point: Intrinsic, mode: InterpMode, thread: u64) -> [u32; 2];
 
+    /// What `load_barycentric_at_sample` gives.
+    fn sample_barycentrics(&mut self, sample: u32, mode: InterpMode, thread: u64) -> [u32; 2];
+
     /// One component of a fragment input: `P0`, `P10` and `P20`, of which the value is `P0 + i P10 + j P20`. A flat input is
     /// `P0`. Each quad has a primitive of its own.
     fn parameters(&mut self, attribute: Attribute, component: u8, thread: u64) -> [u32; 3];

@@ -1,0 +1,101 @@
+//! A verification's world, as the emulator's host.
+//!
+//! Asahi's NIR spells out its addresses, so they are made up like any other input. For generic NIR our code finds the
+//! buffers through the driver's tables. Those give addresses of a form that no made-up pointer has, which lead back to
+//! the memory that the NIR names.
+
+use nir_eval::machine::{self, Address, Memory, World};
+use nir_ir::ops::Intrinsic::{load_base_instance, load_draw_id, load_first_vertex};
+
+use super::Loaded;
+use crate::abi;
+use crate::emulator::{Fault, Host, MissingData, Pipeline, Place, Space};
+
+/// The top byte of such an address. A table's or a binding's number follows, and then room for offsets of either sign.
+const TAG: u64 = 0xa5;
+const TAG_SHIFT: u32 = 56;
+const NUMBER_SHIFT: u32 = 38;
+const NUMBERS: u64 = 1 << (TAG_SHIFT - NUMBER_SHIFT);
+const MIDDLE: u64 = 1 << (NUMBER_SHIFT - 1);
+
+const ROOT_TABLE: u64 = NUMBERS - 1;
+const DESCRIPTOR_SET: u64 = NUMBERS - 2;
+const GROUP_COUNTS: u64 = NUMBERS - 3;
+
+fn address_of(number: u64) -> u64 {
+    TAG << TAG_SHIFT | (number % NUMBERS) << NUMBER_SHIFT | MIDDLE
+}
+
+pub(super) struct Verification<'a> {
+    pub world: &'a mut dyn World,
+    pub code: &'a Loaded,
+}
+
+impl Verification<'_> {
+    /// Whether the uniforms that point to the driver's tables are ours to fill.
+    fn has_tables(&self) -> bool {
+        let halves = abi::ROOT_TABLE.range().start..abi::DESCRIPTOR_SET.range().end;
+        self.code.constants.is_none() && !self.code.named_uniforms.contains_any_in_range(halves)
+    }
+
+    fn read_table(&mut self, table: u64, offset: u32, thread: u64) -> Option<u64> {
+        let word_of = |address: u64| address >> (8 * (offset % 8));
+        Some(match (table, offset) {
+            (GROUP_COUNTS, _) => (*self.world.launch().groups.get(offset as usize / 4)?).into(),
+            (DESCRIPTOR_SET, _) if offset % abi::BUFFER_DESCRIPTOR_BYTES < abi::BUFFER_SIZE_OFFSET => {
+                word_of(address_of((offset / abi::BUFFER_DESCRIPTOR_BYTES).into()))
+            }
+            (ROOT_TABLE, _) if offset & !7 == abi::ROOT_GROUP_COUNTS => word_of(address_of(GROUP_COUNTS)),
+            (ROOT_TABLE, abi::ROOT_FIRST_VERTEX) => self.world.system_value(load_first_vertex, 0, thread),
+            (ROOT_TABLE, abi::ROOT_BASE_INSTANCE) => self.world.system_value(load_base_instance, 0, thread),
+            (ROOT_TABLE, abi::ROOT_DRAW_ID) => self.world.system_value(load_draw_id, 0, thread),
+            _ => return None,
+        })
+    }
+}
+
+impl Host for Verification<'_> {
+    fn step(&mut self, offset: usize) -> Result<(), Fault> {
+        self.world.step(offset as u32).map_err(Fault::World)
+    }
+
+    fn uniform(&mut self, half: usize) -> Result<u16, Fault> {
+        if self.code.named_uniforms.contains(half) {
+            return Ok(self.world.uniform(half as u32));
+        }
+        if let Some(constants) = &self.code.constants {
+            return constants.get(&(half as u16)).copied().ok_or(Fault::Missing(MissingData::Constant(half / 2)));
+        }
+        let tables = [(abi::ROOT_TABLE, ROOT_TABLE), (abi::DESCRIPTOR_SET, DESCRIPTOR_SET)];
+        match tables.into_iter().find(|(span, _)| span.range().contains(&half)) {
+            Some((span, table)) if self.has_tables() => Ok((address_of(table) >> (16 * (half - span.range().start))) as u16),
+            Some(_) => Err(Fault::Unsupported),
+            None => Err(Fault::Missing(MissingData::Uniform(half / 2))),
+        }
+    }
+
+    fn exchange(&mut self, thread: u64, Place { space, address, size }: Place, new: Option<u32>) -> Result<u32, Fault> {
+        let (number, offset) = ((address >> NUMBER_SHIFT) % NUMBERS, address as u32);
+        let (memory, offset) = match number {
+            // An address in threadgroup memory has 16 bits.
+            _ if space == Space::Threadgroup => (Memory::Shared, (address as u16).into()),
+            _ if address >> TAG_SHIFT != TAG || !self.has_tables() => (Memory::Global, address),
+            ROOT_TABLE if !(..abi::ROOT_PUSH_CONSTANTS).contains(&offset) => {
+                (Memory::PushConstants, (offset - abi::ROOT_PUSH_CONSTANTS).into())
+            }
+            ROOT_TABLE | DESCRIPTOR_SET | GROUP_COUNTS => {
+                let reason = || machine::Fault::unsupported(None, "the code reads driver state that is not made up");
+                return self.read_table(number, offset, thread).map(|it| it as u32).ok_or_else(|| Fault::World(reason()));
+            }
+            binding => (Memory::Storage(binding), offset.into()),
+        };
+        let address = Address { memory, offset };
+        let Some(value) = new else { return Ok(self.world.read(thread, address, size) as u32) };
+        self.world.write(thread, address, size, u64::from(value) & (u64::MAX >> (64 - 8 * size)));
+        Ok(value)
+    }
+
+    fn pipeline(&mut self) -> Option<Pipeline<'_>> {
+        Some(Pipeline { world: self.world, interface: &self.code.interface })
+    }
+}

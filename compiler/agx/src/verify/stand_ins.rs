@@ -1,0 +1,125 @@
+//! What Asahi's intrinsics do in the NIR, in terms of the [`Pipeline`] that its code uses too.
+
+use nir_eval::alu::Components;
+use nir_eval::machine::Call;
+use nir_ir::attribute::PreambleClass;
+use nir_ir::ops::Intrinsic::{self, *};
+use nir_ir::{Indices, Op};
+use smallvec::smallvec;
+
+use crate::emulator::{Pipeline, Pixel, State};
+use crate::interface::{Content, spans};
+use crate::isa::settings::SpecialRegister;
+use crate::select::coefficients::{Input, Scalar, Shading};
+use crate::select::native_format;
+
+/// `None` leaves the instruction to the stand-ins that all hardware shares.
+pub(super) fn stand_in(call: &Call<'_>, pipeline: &mut Pipeline) -> Option<Components> {
+    let Op::Intrinsic(intrinsic, indices) = call.op() else { return None };
+    indices.check_understood().ok()?;
+    let Call { body, instr, thread, .. } = *call;
+    let base = || u16::try_from(indices.base().known()?).ok();
+    match intrinsic {
+        load_exported_agx => {
+            let spans = spans(base()?, body.shape(instr));
+            return Some(spans.map(|span| pipeline.input(span, Content::Exported, thread)).collect());
+        }
+        load_back_face_agx => return Some(smallvec![pipeline.special_register(SpecialRegister::BackFacing, thread)?]),
+        load_barycentric_at_sample => {
+            let mode = indices.interp_mode().known()?;
+            let weights = pipeline.world.sample_barycentrics((call.scalar(0) as u16).into(), mode, thread);
+            return Some(weights.into_iter().map(u64::from).collect());
+        }
+        load_input | load_interpolated_input | load_coefficients_agx if pipeline.interface.is_fragment => {
+            return read_varying(call, *intrinsic, indices, pipeline);
+        }
+        load_local_pixel_agx | store_local_pixel_agx => return access_tile(call, *intrinsic, indices, pipeline),
+        bindless_image_agx | bindless_sampler_agx => {
+            set_states(call, indices, pipeline)?;
+            return Some(smallvec![call.scalar(usize::from(*intrinsic == bindless_sampler_agx))]);
+        }
+        export_agx => {
+            for (span, &value) in spans(base()?, body.shape(body.source(instr, 0))).zip(call.arguments.first()?) {
+                pipeline.output(span, Content::Exported, thread, value);
+            }
+        }
+        store_uvs_agx => pipeline.store_varying(call.scalar(1) as u16, thread, call.scalar(0)),
+        sample_mask_agx => drop(pipeline.set_coverage(call.scalar(0) as u32, call.scalar(1) as u32, thread)),
+        store_zs_agx => {
+            let which = base()?;
+            let values = [1, 2].map(|source| (which & source != 0).then(|| call.scalar(source.into())));
+            pipeline.emit_depth_stencil(call.scalar(0) as u32, values, thread);
+        }
+        // The emulator has no caches, and a pixel has one fragment.
+        fence_mem_to_tex_agx | fence_pbe_to_tex_agx | fence_pbe_to_tex_pixel_agx => {}
+        begin_invocation_interlock | end_invocation_interlock => {}
+        _ => return None,
+    }
+    Some(Components::new())
+}
+
+fn read_varying(call: &Call<'_>, intrinsic: Intrinsic, indices: &Indices, pipeline: &mut Pipeline) -> Option<Components> {
+    let (input, shape) = (Input::of(call.body, call.instr, indices).ok()?, call.body.shape(call.instr));
+    let (slot, first) = input.first;
+    let mut scalars = Vec::<Option<Scalar>>::new();
+    for component in first..first + if intrinsic == load_coefficients_agx { 1 } else { shape.components } {
+        scalars.push(match input.offset {
+            None => Some((slot, component)),
+            Some(_) => {
+                let register = pipeline.interface.coefficients.iter().position(|&it| it == (slot, component))?;
+                let distance = call.scalar(call.arguments.len() - 1).wrapping_mul(input.stride().into());
+                pipeline.coefficient_register(distance.wrapping_add(register as u64))
+            }
+        });
+    }
+    if intrinsic == load_coefficients_agx {
+        return Some(pipeline.plane(scalars[0], call.thread).into_iter().map(u64::from).collect());
+    }
+    let mut read = |scalar| match input.shading {
+        Shading::Flat => u64::from(pipeline.plane(scalar, call.thread)[2]) & shape.mask(),
+        _ => {
+            let weights = [0, 1].map(|axis| call.arguments[0].get(axis).map_or(0, |&weight| weight as u32));
+            pipeline.interpolate(scalar, weights, call.thread, shape.bits.div_ceil(16).into())
+        }
+    };
+    Some(scalars.into_iter().map(&mut read).collect())
+}
+
+fn access_tile(call: &Call<'_>, intrinsic: Intrinsic, indices: &Indices, pipeline: &mut Pipeline) -> Option<Components> {
+    let is_store = intrinsic == store_local_pixel_agx;
+    if indices.explicit_coord().known() == Some(true) {
+        return None;
+    }
+    let pixel = Pixel {
+        thread: call.thread,
+        samples: call.scalar(is_store.into()) as u32,
+        offset: indices.base().known()?.cast_unsigned(),
+        format: native_format(indices.format().known()?)?.into(),
+    };
+    if !is_store {
+        let shape = call.body.shape(call.instr);
+        return Some((0..shape.components).map(|it| pipeline.exchange_pixel(pixel, it, shape.bits, None)).collect());
+    }
+    let (mask, bits) = (indices.wrmask().known()?, call.body.shape(call.body.source(call.instr, 0)).bits);
+    for (component, &value) in (0..).zip(call.arguments.first()?).filter(|(component, _)| mask.contains(*component)) {
+        pipeline.exchange_pixel(pixel, component, bits, Some(value));
+    }
+    Some(Components::new())
+}
+
+/// A handle's value lacks its heap, so the state registers that it is stored to are set where it is made.
+fn set_states(call: &Call<'_>, indices: &Indices, pipeline: &mut Pipeline) -> Option<()> {
+    let (body, heap) = (call.body, u16::try_from(indices.desc_set().known()?).ok()?);
+    for user in body.users(call.instr) {
+        let Op::Intrinsic(store_preamble, stored) = body.op(user) else { continue };
+        let Some(class) = stored.class().known() else { continue };
+        if body.block_of(user) != body.block_of(call.instr) {
+            return None;
+        }
+        // The base counts halves, of which a texture state takes two.
+        let base = stored.base().known()?.cast_unsigned();
+        let state = if class == PreambleClass::Image { State::Texture(base / 2) } else { State::Sampler(base) };
+        pipeline.set_state(state, heap, call.scalar(0) as u32);
+    }
+    Some(())
+}
