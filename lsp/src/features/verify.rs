@@ -127,6 +127,13 @@ fn load_driver_code(code: Option<DriverCode>, shaders: &[Shader]) -> Result<Load
 fn load_listing(stages: &[&nir_ir::Shader], listing: &Listing) -> Result<Box<dyn Code>, Error> {
     match listing.vendor {
         Vendor::Amd => nir_amd::load_listing(stages, &driver_code::for_amd(listing)?),
+        Vendor::Agx if stages.len() == 1 => {
+            let bytes =
+                |index: usize| listing.programs.get(index).into_iter().flatten().flat_map(|it| it.bytes.clone());
+            let [main, preamble] = [0, 1].map(|index| bytes(index).collect::<Vec<u8>>());
+            let listing = nir_agx::Listing { main: &main, preamble: &preamble, backend_ir: &listing.backend_ir };
+            nir_agx::load_listing(stages[0], &listing)
+        }
         _ => Err(Error::new(None, "this driver's code is not emulated")),
     }
 }

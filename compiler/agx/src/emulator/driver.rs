@@ -142,7 +142,9 @@ fn unmap_buffers(mut memory: Memory, dispatch: &mut Dispatch) {
 pub(crate) enum MissingData {
     #[error("reads u{0}, which no preamble wrote. The driver uploads such uniforms, and the text doesn't give them")]
     Uniform(usize),
-    #[error("reads u{0}, a constant that Asahi uploads and does not print, and that its IR does not tie to one of the NIR's")]
+    #[error(
+        "reads u{0}, a constant that Asahi uploads and does not print, and that its IR does not tie to one of the NIR's"
+    )]
     Constant(usize),
     #[error("reads byte {0} of the push constants, which the text doesn't give: pass them as the buffer `push`")]
     PushConstant(u64),

@@ -142,7 +142,8 @@ fn read_varyings(
     pipeline: &mut Pipeline,
 ) -> Result<Elements, Fault> {
     let channels = if operation.is(Setting::Channels) { operation.get(Setting::Channels).into() } else { 4 };
-    let scalars: SmallVec<[_; 4]> = (0..channels).map(|it| pipeline.coefficient_register(sources[0].bits + it)).collect();
+    let scalars: SmallVec<[_; 4]> =
+        (0..channels).map(|it| pipeline.coefficient_register(sources[0].bits + it)).collect();
     if operation.opcode == Opcode::LoadCoefficients {
         return Ok(scalars.into_iter().flat_map(|scalar| pipeline.plane(scalar, thread)).map(u64::from).collect());
     }
@@ -156,5 +157,8 @@ fn read_varyings(
         Some(Interpolation::Centroid) => pipeline.world.barycentrics(load_barycentric_centroid, mode, thread),
         _ => pipeline.world.sample_barycentrics(sample as u32, mode, thread),
     };
-    Ok(scalars.into_iter().map(|scalar| pipeline.interpolate(scalar, weights, thread, operation.element_halves())).collect())
+    Ok(scalars
+        .into_iter()
+        .map(|scalar| pipeline.interpolate(scalar, weights, thread, operation.element_halves()))
+        .collect())
 }

@@ -87,7 +87,9 @@ impl Pipeline<'_> {
             let intrinsic = if position == Z { load_frag_coord_z } else { load_frag_coord_w };
             return self.world.system_value(intrinsic, 0, thread);
         }
-        let term = |term: u32| if halves == 1 { float::to_f64(16, u64::from(term as u16)) as f32 } else { f32::from_bits(term) };
+        let term = |term: u32| {
+            if halves == 1 { float::to_f64(16, u64::from(term as u16)) as f32 } else { f32::from_bits(term) }
+        };
         let ([along_i, along_j, start], [i, j]) = (self.plane(scalar, thread).map(term), weights.map(f32::from_bits));
         float_bits(along_j.mul_add(j, along_i.mul_add(i, start)).into(), halves)
     }

@@ -160,8 +160,17 @@ impl SimdGroup {
                 }
             }
             TextureSample | TextureLoad | ImageWrite => self.access_texture(instruction, &sources, device)?,
-            TextureStateStore | SamplerStateStore | Interpolate | InterpolatePerspective | LoadCoefficients
-            | StoreVarying | StoreLastVarying | SampleMask | EmitDepthStencil | TileLoad | TileStore => {
+            TextureStateStore
+            | SamplerStateStore
+            | Interpolate
+            | InterpolatePerspective
+            | LoadCoefficients
+            | StoreVarying
+            | StoreLastVarying
+            | SampleMask
+            | EmitDepthStencil
+            | TileLoad
+            | TileStore => {
                 self.use_pipeline(instruction, &sources, device)?;
             }
             _ => {
@@ -183,7 +192,8 @@ impl SimdGroup {
     fn special_register(&self, number: u8, lane: usize, device: &mut Device) -> Option<u64> {
         use SpecialRegister::*;
         let register = SpecialRegister::from_bits(number)?;
-        if let Some(value) = device.host.pipeline().and_then(|mut it| it.special_register(register, self.thread(lane))) {
+        if let Some(value) = device.host.pipeline().and_then(|mut it| it.special_register(register, self.thread(lane)))
+        {
             return Some(value);
         }
         let size = device.local_size;

@@ -19,7 +19,10 @@ type Words = SmallVec<[u32; 8]>;
 pub(crate) enum Texture {
     State(u32),
     /// So many bytes into the heap whose address is in the uniforms from that half on.
-    Bindless { heap: u16, offset: u32 },
+    Bindless {
+        heap: u16,
+        offset: u32,
+    },
 }
 
 /// The operands that pick a level of detail. Those of 16 bits are floats, but for the level of a fetch.
@@ -155,7 +158,8 @@ impl SimdGroup {
     ) -> Option<TextureAccess> {
         let operation = &instruction.operation;
         let &[heap, _, _, coordinates, level, extras] = &instruction.sources[..] else { return None };
-        let level_bits = if let Operand::Register(span) = level { self.read(span, lane) } else { uniform_level.unwrap_or(0) };
+        let level_bits =
+            if let Operand::Register(span) = level { self.read(span, lane) } else { uniform_level.unwrap_or(0) };
         let extras = self.words(extras, lane);
         Some(TextureAccess {
             thread: self.thread(lane),
@@ -186,7 +190,12 @@ impl SimdGroup {
             };
             let access = TextureAccess {
                 level: Level { explicit: Some(sources[lane][2].bits as u16), ..Level::default() },
-                ..TextureAccess::of_texel(self.thread(lane), dimension, texture(heap, state), self.words(coordinates, lane))
+                ..TextureAccess::of_texel(
+                    self.thread(lane),
+                    dimension,
+                    texture(heap, state),
+                    self.words(coordinates, lane),
+                )
             };
             for component in 0..4 {
                 let value = self.read(data.element(component, halves), lane);

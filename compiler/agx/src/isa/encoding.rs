@@ -20,7 +20,8 @@ pub(crate) fn encode(instruction: &Instruction, code: &mut Vec<u8>) -> Option<()
             Field::Result(field) => field.place(operation, instruction.result)?.1,
             Field::Source(field) => {
                 let (index, &source) = sources.next()?;
-                field.place_with_hint(operation, source, hint)?.1 | field.place_modifiers(operation.modifiers_of(index))?
+                field.place_with_hint(operation, source, hint)?.1
+                    | field.place_modifiers(operation.modifiers_of(index))?
             }
             Field::Setting(setting, bits) => {
                 let value = operation.get(*setting).into();

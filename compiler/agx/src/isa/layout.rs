@@ -137,7 +137,12 @@ impl OperandField {
     }
 
     /// `hint` picks one of the flags that give the same shape.
-    pub(super) fn place_with_hint(&self, operation: &Operation, operand: Operand, hint: usize) -> Option<(Shape, u128)> {
+    pub(super) fn place_with_hint(
+        &self,
+        operation: &Operation,
+        operand: Operand,
+        hint: usize,
+    ) -> Option<(Shape, u128)> {
         let place = |shape: Shape, flags: u128| {
             let number = shape.number(operand).filter(|&number| self.number.holds(number))?;
             Some((shape, self.number.place(number) | flags))

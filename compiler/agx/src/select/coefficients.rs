@@ -115,7 +115,9 @@ impl Input {
         };
         // Asahi interpolates at an offset by itself, from the plane of W.
         let is_plane = body.op(instr).intrinsic() == Some(load_coefficients_agx) && component >= Z.1.into();
-        match slot.filter(|&slot| (slot != Slot::POSITION || is_plane) && component.saturating_add(components.into()) <= 4) {
+        match slot
+            .filter(|&slot| (slot != Slot::POSITION || is_plane) && component.saturating_add(components.into()) <= 4)
+        {
             Some(slot) => Ok(Self { first: (slot, component as u8), components, shading, offset, slots: io.slots }),
             None => Err(Error::at(body, instr, format_args!("cannot read this part of `{}`", io.location))),
         }

@@ -56,7 +56,11 @@ impl Selector<'_> {
         let register = self.coefficients.register((slot, component + position));
         let Some(offset) = input.offset else { return register };
         let slots = self.code.resize(self.component(offset, 0), 1);
-        self.code.compute(Operation::from(Opcode::Add).with(Setting::Shift, input.stride().ilog2() as u8), 1, [register, slots])
+        self.code.compute(
+            Operation::from(Opcode::Add).with(Setting::Shift, input.stride().ilog2() as u8),
+            1,
+            [register, slots],
+        )
     }
 
     fn load_coefficients(&mut self, input: &Input, position: u8) -> Result<Parts> {

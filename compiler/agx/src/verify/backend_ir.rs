@@ -62,7 +62,12 @@ impl Statement {
             "stack_store" => Kind::StackStore,
             _ => Kind::Other,
         };
-        Self { results: results.split(", ").filter_map(value).collect(), kind, saturates: name.ends_with(".sat"), sources }
+        Self {
+            results: results.split(", ").filter_map(value).collect(),
+            kind,
+            saturates: name.ends_with(".sat"),
+            sources,
+        }
     }
 }
 

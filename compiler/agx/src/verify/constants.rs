@@ -45,10 +45,13 @@ pub(super) fn recover(body: &Body, backend_ir: &[String], named_uniforms: &Fixed
 
     let by_number: FxHashMap<u32, Instr> = body.instrs().filter_map(|it| Some((body[it].number?, it))).collect();
     let exports = body.instrs().filter(|&instr| body.op(instr).intrinsic() == Some(Intrinsic::export_agx));
-    let exports: FxHashMap<_, _> = exports.map(|it| (body.op(it).indices().and_then(|it| it.base().known()), it)).collect();
+    let exports: FxHashMap<_, _> =
+        exports.map(|it| (body.op(it).indices().and_then(|it| it.base().known()), it)).collect();
     for statement in &statements {
         let instr = match statement.sources[..] {
-            [_, Source::Immediate(base), ..] if statement.kind == Kind::Export => exports.get(&base.map(u32::cast_signed)),
+            [_, Source::Immediate(base), ..] if statement.kind == Kind::Export => {
+                exports.get(&base.map(u32::cast_signed))
+            }
             _ => statement.results.iter().find_map(|result| by_number.get(result)),
         };
         instr.inspect(|&&instr| recovery.compare(statement, instr));
@@ -80,7 +83,9 @@ impl Recovery<'_> {
     fn compare(&mut self, statement: &Statement, instr: Instr) {
         // The high half of a product is split off the whole.
         let statement = match (statement.kind, self.body.op(instr), statement.sources.first()) {
-            (Kind::Split, Op::Alu(umul_high | imul_high, _), Some(Source::Value(whole))) => self.definitions.get(whole).copied(),
+            (Kind::Split, Op::Alu(umul_high | imul_high, _), Some(Source::Value(whole))) => {
+                self.definitions.get(whole).copied()
+            }
             (Kind::Split, ..) => None,
             _ => Some(statement),
         };
@@ -103,9 +108,15 @@ impl Recovery<'_> {
                 Source::Uniform(span) if !self.named_uniforms.contains(span.first.into()) => {
                     found.push((span, self.constant(operand, span.halves)?));
                 }
-                Source::Immediate(_) if !matches!(self.body.op(self.origin(operand).value), Op::Const(_) | Op::Undef) => return None,
+                Source::Immediate(_)
+                    if !matches!(self.body.op(self.origin(operand).value), Op::Const(_) | Op::Undef) =>
+                {
+                    return None;
+                }
                 Source::Value(vector) if operand.swizzle.lanes() > 1 => {
-                    let Some(collect) = self.definitions.get(&vector).filter(|it| it.kind == Kind::Collect) else { continue };
+                    let Some(collect) = self.definitions.get(&vector).filter(|it| it.kind == Kind::Collect) else {
+                        continue;
+                    };
                     let count = collect.sources.len().min(operand.swizzle.lanes().into());
                     let lanes: Expected = (0..count as u8).map(|lane| Some(operand.lane(lane))).collect();
                     found.extend(self.line_up(&collect.sources, &lanes)?);
@@ -159,8 +170,12 @@ impl Recovery<'_> {
             (_, Kind::ImageWrite) => pick(&[3, 1]),
             (_, Kind::DeviceStore | Kind::LocalStore) => pick(&[0, 1]),
             (_, Kind::StackStore | Kind::Export) => pick(&[0]),
-            (Op::Intrinsic(Intrinsic::load_shared | Intrinsic::load_agx | Intrinsic::load_constant_agx, _), _) => pick(&[0]),
-            (Op::Intrinsic(Intrinsic::read_invocation | Intrinsic::reduce | Intrinsic::exclusive_scan, _), _) => pick(&[0]),
+            (Op::Intrinsic(Intrinsic::load_shared | Intrinsic::load_agx | Intrinsic::load_constant_agx, _), _) => {
+                pick(&[0])
+            }
+            (Op::Intrinsic(Intrinsic::read_invocation | Intrinsic::reduce | Intrinsic::exclusive_scan, _), _) => {
+                pick(&[0])
+            }
             _ => None,
         }
     }
@@ -170,7 +185,9 @@ impl Recovery<'_> {
         let [a, b, c] = [0, 1, 2].map(operand);
         Some(match op {
             fadd | fmul | iadd | isub | imul | iand | ior | ixor | ishr | interleave => vec![a, b],
-            iadd_sat | isub_sat | uadd_sat | usub_sat | umul_2x32_64 | imul_2x32_64 | umul_high | imul_high => vec![a, b],
+            iadd_sat | isub_sat | uadd_sat | usub_sat | umul_2x32_64 | imul_2x32_64 | umul_high | imul_high => {
+                vec![a, b]
+            }
             feq | fneu | flt | fge | ieq | ine | ilt | ige | ult | uge => vec![a, b],
             pack_32_2x16_split | pack_64_2x32_split => vec![a, b],
             imadshl_agx | imsubshl_agx if statement.kind == Kind::Add => vec![a, c],

@@ -68,7 +68,9 @@ impl Host for Verification<'_> {
         }
         let tables = [(abi::ROOT_TABLE, ROOT_TABLE), (abi::DESCRIPTOR_SET, DESCRIPTOR_SET)];
         match tables.into_iter().find(|(span, _)| span.range().contains(&half)) {
-            Some((span, table)) if self.has_tables() => Ok((address_of(table) >> (16 * (half - span.range().start))) as u16),
+            Some((span, table)) if self.has_tables() => {
+                Ok((address_of(table) >> (16 * (half - span.range().start))) as u16)
+            }
             Some(_) => Err(Fault::Unsupported),
             None => Err(Fault::Missing(MissingData::Uniform(half / 2))),
         }
@@ -85,7 +87,10 @@ impl Host for Verification<'_> {
             }
             ROOT_TABLE | DESCRIPTOR_SET | GROUP_COUNTS => {
                 let reason = || machine::Fault::unsupported(None, "the code reads driver state that is not made up");
-                return self.read_table(number, offset, thread).map(|it| it as u32).ok_or_else(|| Fault::World(reason()));
+                return self
+                    .read_table(number, offset, thread)
+                    .map(|it| it as u32)
+                    .ok_or_else(|| Fault::World(reason()));
             }
             binding => (Memory::Storage(binding), offset.into()),
         };

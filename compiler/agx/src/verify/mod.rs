@@ -80,9 +80,11 @@ impl Loaded {
         let mut named_uniforms = FixedBitSet::with_capacity(UNIFORM_HALVES);
         for (_, body) in shader.bodies() {
             let halves = body.instrs().filter_map(|instr| uniform_range(body, instr)).flatten();
-            named_uniforms.extend(halves.filter_map(|half| usize::try_from(half).ok().filter(|&it| it < UNIFORM_HALVES)));
+            named_uniforms
+                .extend(halves.filter_map(|half| usize::try_from(half).ok().filter(|&it| it < UNIFORM_HALVES)));
         }
-        let bindings = shader.variables.iter().filter_map(|(var, it)| Some((var, it.declaration().ok()?.binding?))).collect();
+        let bindings =
+            shader.variables.iter().filter_map(|(var, it)| Some((var, it.declaration().ok()?.binding?))).collect();
         let programs = Programs::new(main, preamble, interface.falls_through());
         Ok(Self { programs, interface, named_uniforms, constants: None, bindings })
     }
@@ -97,7 +99,9 @@ impl Code for Loaded {
             let (at, reason) = (offset as u32, self.programs.explain(offset, &fault));
             match fault {
                 Fault::World(fault) => fault,
-                Fault::NoStop | Fault::NotWaitedFor { .. } | Fault::SlotOverflow(_) | Fault::NotW => machine::Fault::wrong(at, reason),
+                Fault::NoStop | Fault::NotWaitedFor { .. } | Fault::SlotOverflow(_) | Fault::NotW => {
+                    machine::Fault::wrong(at, reason)
+                }
                 Fault::Missing(_) if self.constants.is_none() => machine::Fault::wrong(at, reason),
                 _ => machine::Fault::unsupported(at, reason),
             }

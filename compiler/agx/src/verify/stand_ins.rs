@@ -58,7 +58,12 @@ pub(super) fn stand_in(call: &Call<'_>, pipeline: &mut Pipeline) -> Option<Compo
     Some(Components::new())
 }
 
-fn read_varying(call: &Call<'_>, intrinsic: Intrinsic, indices: &Indices, pipeline: &mut Pipeline) -> Option<Components> {
+fn read_varying(
+    call: &Call<'_>,
+    intrinsic: Intrinsic,
+    indices: &Indices,
+    pipeline: &mut Pipeline,
+) -> Option<Components> {
     let (input, shape) = (Input::of(call.body, call.instr, indices).ok()?, call.body.shape(call.instr));
     let (slot, first) = input.first;
     let mut scalars = Vec::<Option<Scalar>>::new();
@@ -85,7 +90,12 @@ fn read_varying(call: &Call<'_>, intrinsic: Intrinsic, indices: &Indices, pipeli
     Some(scalars.into_iter().map(&mut read).collect())
 }
 
-fn access_tile(call: &Call<'_>, intrinsic: Intrinsic, indices: &Indices, pipeline: &mut Pipeline) -> Option<Components> {
+fn access_tile(
+    call: &Call<'_>,
+    intrinsic: Intrinsic,
+    indices: &Indices,
+    pipeline: &mut Pipeline,
+) -> Option<Components> {
     let is_store = intrinsic == store_local_pixel_agx;
     if indices.explicit_coord().known() == Some(true) {
         return None;

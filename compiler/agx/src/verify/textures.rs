@@ -30,7 +30,10 @@ pub(super) fn stand_in(call: &Call<'_>, bindings: &Bindings, pipeline: &mut Pipe
     let (access, is_sparse) = match call.op() {
         Op::Tex(tex) => {
             let sources = Sources { call, bindings };
-            (sources.access(tex, pipeline.interface.first_sampler)?, tex.decode().ok()?.flags.contains(TexFlags::SPARSE))
+            (
+                sources.access(tex, pipeline.interface.first_sampler)?,
+                tex.decode().ok()?.flags.contains(TexFlags::SPARSE),
+            )
         }
         op => (image_access(call)?, op.intrinsic()?.on_indexed_image() == image_sparse_load),
     };
@@ -43,7 +46,9 @@ pub(super) fn stand_in(call: &Call<'_>, bindings: &Bindings, pipeline: &mut Pipe
     }
     let Shape { components, bits, .. } = call.body.shape(call.instr);
     let in_hardware = |component| if is_sparse && component + 1 == components { RESIDENCY } else { component };
-    Some((0..components).map(|component| pipeline.access_texture(&access, in_hardware(component), bits, None)).collect())
+    Some(
+        (0..components).map(|component| pipeline.access_texture(&access, in_hardware(component), bits, None)).collect(),
+    )
 }
 
 fn bindless(call: &Call<'_>, handle: Value, offset: u64) -> Option<Texture> {
@@ -74,7 +79,10 @@ fn image_access(call: &Call<'_>) -> Option<TextureAccess> {
     let sample = source(SourceRole::Sample).filter(|_| dim.is_multisampled());
     coordinates.extend(last_coordinate(sample, given.next().filter(|_| is_array)));
     let explicit = source(SourceRole::Lod).filter(|_| !dim.is_multisampled()).map(|level| level as u16);
-    Some(TextureAccess { level: Level { explicit, ..Level::default() }, ..TextureAccess::of_texel(call.thread, dimension, texture, coordinates) })
+    Some(TextureAccess {
+        level: Level { explicit, ..Level::default() },
+        ..TextureAccess::of_texel(call.thread, dimension, texture, coordinates)
+    })
 }
 
 /// Those of one thread's texture instruction.
@@ -178,7 +186,8 @@ impl Sources<'_> {
         let shape = ImageShape::of(body, instr).ok()?;
         let (dimension, is_fetch) = (Dimension::of(shape.dim, shape.is_array)?, kind.is_none());
         let (own, _) = self.get(backend1).or(self.get(coord))?;
-        let neighbour = |lane| self.call.neighbours.get(lane).map(|it: &Components| self.coordinates(it, dimension, is_fetch));
+        let neighbour =
+            |lane| self.call.neighbours.get(lane).map(|it: &Components| self.coordinates(it, dimension, is_fetch));
         Some(TextureAccess {
             kind,
             sampler,

@@ -5,6 +5,8 @@
 //!    8: 2e0100002c060000       shl      r0, ^r0, 6               Asahi
 //! ```
 
+mod asahi;
+
 use nir_ir::ops::Vendor;
 
 use crate::log;
@@ -21,6 +23,8 @@ pub struct Listing {
     /// What is left of `= p_startpgm` in ACO's own IR.
     pub arguments: Option<String>,
     pub constant_data: Option<Vec<u8>>,
+    /// The statements of the first dump of Asahi's own IR for the main program.
+    pub backend_ir: Vec<String>,
     /// Whether it is also the code of the shader before.
     pub is_merged: bool,
     /// The first line that belongs in a program but lacks its bytes, or follows a gap.
@@ -44,6 +48,7 @@ impl Listing {
             programs: Vec::new(),
             arguments: text.lines().find_map(|line| Some(line.split_once(" = p_startpgm")?.0.to_owned())),
             constant_data: log::constant_data(text),
+            backend_ir: Vec::new(),
             is_merged: false,
             broken_line: None,
         };
@@ -74,22 +79,6 @@ impl Listing {
         }
         self.programs.extend((!code.is_empty()).then_some(code));
     }
-
-    fn read_asahi(&mut self, text: &str) {
-        let mut length = 0;
-        for (number, line) in text.lines().enumerate() {
-            let Some((offset, instruction)) = asahi_instruction(number, line) else { continue };
-            if offset == 0 || self.programs.is_empty() {
-                self.programs.push(Vec::new());
-                length = 0;
-            }
-            if offset != length {
-                self.broken_line.get_or_insert(number);
-            }
-            length += instruction.bytes.len();
-            self.programs.last_mut().into_iter().for_each(|program| program.push(instruction.clone()));
-        }
-    }
 }
 
 fn aco_instruction(number: usize, line: &str) -> Option<ListedInstruction> {
@@ -105,19 +94,6 @@ fn aco_instruction(number: usize, line: &str) -> Option<ListedInstruction> {
 fn repeats(line: &str) -> Option<usize> {
     let (count, _) = line.split_once("(then repeated ")?.1.split_once(" times)")?;
     count.parse().ok().filter(|&count| count <= MAX_REPEATS)
-}
-
-/// With its offset in its program.
-fn asahi_instruction(number: usize, line: &str) -> Option<(usize, ListedInstruction)> {
-    line.match_indices(": ").find_map(|(colon, separator)| {
-        let offset = usize::from_str_radix(line[..colon].split_whitespace().next_back()?, 16).ok()?;
-        let (digits, text) = line[colon + separator.len()..].split_once(' ')?;
-        let byte = |at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok();
-        let bytes: Vec<u8> = (0..digits.len()).step_by(2).map(byte).collect::<Option<_>>()?;
-        let text = text.trim().to_owned();
-        (bytes.len() >= 2 && text.starts_with(char::is_alphabetic))
-            .then_some((offset, ListedInstruction { line: number, text, bytes }))
-    })
 }
 
 #[cfg(test)]
