@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use nir_backend::Error;
 use nir_ir::attribute::{FragResult, Location};
 use nir_ir::ops::Intrinsic::{self, *};
-use nir_ir::ops::TexSource;
-use nir_ir::{Body, Indices, Instr, Op, Shape, Stage};
+use nir_ir::ops::{HeaderKey, TexSource};
+use nir_ir::{Body, Header, Indices, Instr, Op, Shape, Stage};
 
 use crate::abi;
 use crate::isa::{REGISTER_HALVES, Span};
@@ -33,6 +33,12 @@ pub(crate) struct Interface {
     pub coefficients: Vec<Scalar>,
     /// The location of each four words that a vertex shader of generic NIR stores.
     pub varyings: Vec<Location>,
+    /// Whether uniforms say which words a vertex shader stores.
+    pub has_linked_varyings: bool,
+    /// Whether an atomic's index is to be taken without a sign.
+    pub has_unsigned_atomics: bool,
+    /// Whether a prolog runs the shader once for each sample, and so has set up the nesting counter.
+    pub is_in_sample_loop: bool,
     /// Whether the NIR discards whole fragments, and not samples as Asahi's does.
     pub discards: bool,
     /// The state register of the NIR's sampler 0.
@@ -41,8 +47,12 @@ pub(crate) struct Interface {
 
 impl Interface {
     /// `body` is the main function, with its inputs and outputs lowered.
-    pub(crate) fn of(body: &Body, stage: Option<Stage>) -> Result<Self, Error> {
-        let mut interface = Self { is_fragment: stage == Some(Stage::Fragment), ..Self::default() };
+    pub(crate) fn of(body: &Body, header: &Header) -> Result<Self, Error> {
+        let mut interface = Self {
+            is_fragment: header.stage() == Some(Stage::Fragment),
+            is_in_sample_loop: header.flag(HeaderKey::uses_sample_shading).known() == Some(true),
+            ..Self::default()
+        };
         if interface.is_fragment {
             interface.coefficients = Coefficients::assign(body)?.scalars();
         }
@@ -110,6 +120,10 @@ impl Interface {
                 };
                 let shape = body.shape(body.source(instr, 0));
                 add(&mut self.outputs, register, shape, |position| Content::Varying(location, first + position))?;
+            }
+            store_uvs_agx => self.has_linked_varyings |= body.constant(body.source(instr, 1)).is_none(),
+            global_atomic_agx | global_atomic_swap_agx => {
+                self.has_unsigned_atomics |= !indices.sign_extend().known()?
             }
             discard | discard_if | demote | demote_if | terminate | terminate_if => self.discards = true,
             _ => {}

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::simd_group::{Datum, SimdGroup, Sources, lanes};
 use super::{Device, Fault, Pipeline, Pixel, State};
 use crate::isa::settings::Interpolation;
-use crate::isa::{Instruction, LANES, Opcode, Operand, Operation, Register, Setting, Span};
+use crate::isa::{Instruction, LANES, NESTING_COUNTER, Opcode, Operand, Operation, Register, Setting, Span};
 use crate::select::coefficients::W;
 
 /// The elements of a result.
@@ -17,6 +17,9 @@ impl SimdGroup {
         let Some(mut pipeline) = device.host.pipeline() else { return };
         for lane in lanes(self.present) {
             self.helpers |= u32::from(pipeline.world.is_helper(self.thread(lane))) << lane;
+            if pipeline.interface.is_in_sample_loop {
+                self.write(NESTING_COUNTER, lane, 0);
+            }
             for &(span, content) in &pipeline.interface.inputs {
                 self.write(span, lane, pipeline.input(span, content, self.thread(lane)));
             }

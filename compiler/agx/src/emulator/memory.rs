@@ -89,7 +89,13 @@ impl SimdGroup {
         let (mask, halves) =
             if is_atomic(opcode) { (1, 2) } else { (operation.get(Setting::Mask), operation.element_halves()) };
         let running = if opcode == Opcode::DeviceStore { self.active & !self.helpers } else { self.active };
+        let has_wrong_sign = opcode == Opcode::DeviceAtomic
+            && !operation.is(Setting::UnsignedIndex)
+            && device.host.pipeline().is_some_and(|pipeline| pipeline.interface.has_unsigned_atomics);
         for lane in lanes(running) {
+            if has_wrong_sign && sources[lane][2].signed() < 0 {
+                return Err(Fault::SignedIndex);
+            }
             let first = address(operation, &sources[lane][usize::from(!is_load)..], element);
             for (position, component) in (0..).zip(lanes(mask.into())) {
                 let address = first.wrapping_add(component as u64 * element);

@@ -48,6 +48,8 @@ pub(crate) enum Fault {
     SlotOverflow(usize),
     #[error("divides by a coefficient register that is not that of W")]
     NotW,
+    #[error("sign-extends an index that the NIR may take as unsigned, which matters only 8 GiB or more into a buffer")]
+    SignedIndex,
     #[error(transparent)]
     Missing(MissingData),
     #[error("reaches outside {}, at address {:#x}", .0.space, .0.address)]

@@ -63,6 +63,9 @@ impl Pipeline<'_> {
             SpecialRegister::GlobalY => (load_pixel_coord, 1),
             SpecialRegister::GroupZ => (load_layer_id, 0),
             SpecialRegister::SamplesLog2 => (load_samples_log2_agx, 0),
+            SpecialRegister::Coverage | SpecialRegister::InputCoverage if self.world.is_helper(thread) => {
+                return Some(0);
+            }
             SpecialRegister::Coverage => (load_sample_mask, 0),
             SpecialRegister::InputCoverage => (load_sample_mask_in, 0),
             _ => return None,
@@ -101,7 +104,12 @@ impl Pipeline<'_> {
     pub(crate) fn store_varying(&mut self, word: u16, thread: u64, value: u64) {
         match self.interface.varyings.get(usize::from(word / 4)) {
             Some(&location) => self.world.write_output(location, (word % 4) as u8, thread, 32, value),
-            None => self.world.output(Key("varying word", word.into()), thread, 32, value),
+            None => {
+                let key = Key("varying word", word.into());
+                // A linker gives no word twice, so a compiler may store them in any order. Made-up indices do collide.
+                let collides = self.interface.has_linked_varyings && self.world.has_output(key, thread);
+                self.world.output(key, thread, 32, if collides { 0 } else { value });
+            }
         }
     }
 

@@ -70,11 +70,12 @@ impl TextureAccess {
         }
     }
 
-    /// A layer is an integer.
+    /// A layer is an integer, and has no part in the level of detail.
     fn position(&self, words: &[u32]) -> [f64; 4] {
         let is_axis = |index| index < usize::from(self.dimension.axes());
         let value = |index, word| if is_axis(index) { f32::from_bits(word).into() } else { f64::from(word) };
-        std::array::from_fn(|index| words.get(index).map_or(0.0, |&word| value(index, word)))
+        let counts = |index| is_axis(index) || self.kind != Some(LookupKind::Lod);
+        std::array::from_fn(|index| words.get(index).filter(|_| counts(index)).map_or(0.0, |&word| value(index, word)))
     }
 }
 
@@ -92,6 +93,7 @@ impl Pipeline<'_> {
         };
         let (half, single) = (|bits: u16| float::to_f64(16, bits.into()), |bits| f64::from(f32::from_bits(bits)));
         let slope = |index: usize| level.gradients.get(index).map_or(0.0, |&bits| single(bits));
+        let is_cube = matches!(access.dimension, Dimension::Cube | Dimension::CubeArray);
         let has_gradients = !level.gradients.is_empty();
         // In other stages, and for a gather, the automatic level is the first.
         let is_implicit = self.interface.is_fragment
@@ -101,7 +103,7 @@ impl Pipeline<'_> {
         let lookup = Lookup {
             kind,
             texture: &image,
-            sampler: &[access.sampler, u8::from(access.dimension).into()],
+            sampler: &[access.sampler, access.dimension.axes().into(), is_cube.into()],
             coordinates: access.position(&access.coordinates),
             neighbours: is_implicit.then(|| access.neighbours.each_ref().map(|words| access.position(words))),
             lod: half(level.explicit.unwrap_or(0)),

@@ -1,6 +1,7 @@
 //! The decoder, the encoder and the emulator against code that Asahi compiled.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use nir_backend::{Binary, Target};
 use nir_eval::Dispatch;
@@ -20,6 +21,21 @@ fn listings() -> Vec<(String, String)> {
     paths.filter(|path| path.extension().is_some_and(|extension| extension == "txt")).map(read).collect()
 }
 
+/// The lines of code in the corpus's whole logs, less those that statistics cut through.
+fn logged_code() -> Vec<(String, String)> {
+    let entries = |folder| std::fs::read_dir(corpus().join(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let logs = entries("drivers/asahi").chain(entries("features").map(|folder| folder.join("asahi.log.xz")));
+    let is_code = |line: &&str| {
+        let offset = line.trim_start().split_once(": ").map_or("", |(offset, _)| offset);
+        usize::from_str_radix(offset, 16).is_ok() && !line.contains(" shader: ")
+    };
+    let read = |path: PathBuf| {
+        let text = String::from_utf8(Command::new("xz").arg("-dc").arg(&path).output().unwrap().stdout).unwrap();
+        (path.display().to_string(), text.lines().filter(is_code).collect::<Vec<_>>().join("\n"))
+    };
+    logs.filter(|path| path.exists()).map(read).collect()
+}
+
 fn bytes(line: &str) -> Vec<u8> {
     from_hex(line.split_whitespace().nth(1).unwrap_or_default())
 }
@@ -32,7 +48,7 @@ pub(super) fn from_hex(hex: &str) -> Vec<u8> {
 #[ignore = "needs ../shared"]
 fn every_instruction_encodes_back_to_its_bytes() {
     let mut count = 0;
-    for (name, listing) in listings() {
+    for (name, listing) in [listings(), logged_code()].concat() {
         for line in listing.lines().filter(|line| !line.is_empty()) {
             let theirs = bytes(line);
             let (instruction, length) = decode(&theirs).unwrap_or_else(|| panic!("{name}: {line}"));
@@ -42,6 +58,7 @@ fn every_instruction_encodes_back_to_its_bytes() {
             count += 1;
         }
     }
+    println!("{count} instructions encode back");
     assert!(count > 0);
 }
 

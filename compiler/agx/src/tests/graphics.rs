@@ -1,8 +1,14 @@
-//! Vertex and fragment shaders, which the emulator does not run.
+//! Vertex and fragment shaders.
 
 use expect_test::expect;
 
-use super::{code, compile, shader, try_compile};
+use super::{compile, shader, try_compile};
+
+/// The listing, once its code has been verified.
+fn code(text: &str) -> String {
+    assert_eq!(super::verification::verify_ours(text), "the same", "{text}");
+    super::code(text)
+}
 
 #[test]
 fn a_generic_vertex_shader() {

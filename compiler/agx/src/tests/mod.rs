@@ -10,6 +10,7 @@ mod graphics;
 mod memory;
 mod random;
 mod subgroups;
+mod verification;
 
 use nir_backend::{Compilation, Error, Stages, Target};
 use nir_eval::Dispatch;

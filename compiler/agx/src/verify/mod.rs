@@ -76,7 +76,7 @@ fn ends_in_stop(mut code: &[u8]) -> Result<bool, Error> {
 impl Loaded {
     /// `lowered` is the shader's main function as it was selected from.
     fn new(shader: &Shader, lowered: &Body, main: &[u8], preamble: &[u8]) -> Result<Self, Error> {
-        let interface = Interface::of(lowered, shader.header.stage())?;
+        let interface = Interface::of(lowered, &shader.header)?;
         let mut named_uniforms = FixedBitSet::with_capacity(UNIFORM_HALVES);
         for (_, body) in shader.bodies() {
             let halves = body.instrs().filter_map(|instr| uniform_range(body, instr)).flatten();

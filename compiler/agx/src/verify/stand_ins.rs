@@ -25,6 +25,10 @@ pub(super) fn stand_in(call: &Call<'_>, pipeline: &mut Pipeline) -> Option<Compo
             return Some(spans.map(|span| pipeline.input(span, Content::Exported, thread)).collect());
         }
         load_back_face_agx => return Some(smallvec![pipeline.special_register(SpecialRegister::BackFacing, thread)?]),
+        load_sample_mask => return Some(smallvec![pipeline.special_register(SpecialRegister::Coverage, thread)?]),
+        load_sample_mask_in => {
+            return Some(smallvec![pipeline.special_register(SpecialRegister::InputCoverage, thread)?]);
+        }
         load_barycentric_at_sample => {
             let mode = indices.interp_mode().known()?;
             let weights = pipeline.world.sample_barycentrics((call.scalar(0) as u16).into(), mode, thread);

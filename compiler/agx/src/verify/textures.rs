@@ -16,6 +16,8 @@ use crate::emulator::{Level, Pipeline, Texture, TextureAccess, float_bits, unpac
 use crate::isa::settings::Dimension;
 
 const RESIDENCY: u8 = 4;
+/// The result of a gather that is the very texel which its offset names.
+const GATHERED_AT_OFFSET: u8 = 3;
 
 type Bindings = FxHashMap<Var, u32>;
 type Words = SmallVec<[u32; 8]>;
@@ -45,6 +47,15 @@ pub(super) fn stand_in(call: &Call<'_>, bindings: &Bindings, pipeline: &mut Pipe
         return Some(Components::new());
     }
     let Shape { components, bits, .. } = call.body.shape(call.instr);
+    if let Op::Tex(tex) = call.op()
+        && let Some(offsets) = tex.decode().ok()?.gather_offsets
+    {
+        let gather = |[x, y]: [i8; 2]| {
+            let access = TextureAccess { offset: [x.into(), y.into(), 0], ..access.clone() };
+            pipeline.access_texture(&access, GATHERED_AT_OFFSET, bits, None)
+        };
+        return (!is_sparse).then(|| offsets.into_iter().map(gather).collect());
+    }
     let in_hardware = |component| if is_sparse && component + 1 == components { RESIDENCY } else { component };
     Some(
         (0..components).map(|component| pipeline.access_texture(&access, in_hardware(component), bits, None)).collect(),
@@ -164,7 +175,7 @@ impl Sources<'_> {
     fn access(&self, tex: &Tex, first_sampler: u32) -> Option<TextureAccess> {
         use TexSource::*;
         let (Call { body, instr, .. }, attributes) = (*self.call, tex.decode().ok()?);
-        if attributes.gather_offsets.is_some() || self.get(projector).is_some() {
+        if self.get(projector).is_some() {
             return None;
         }
         let kind = match tex.op {

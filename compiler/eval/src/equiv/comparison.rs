@@ -49,10 +49,12 @@ pub(super) enum Finding {
 }
 
 impl<'a> Comparison<'a> {
+    /// `open_size` is that of a workgroup, if the shaders leave it to the dispatch.
     pub(super) fn new(
         interface: &'a Interface<'a>,
         fragments: Option<&'a Completed>,
         options: Options<'a>,
+        open_size: Option<[u32; 3]>,
     ) -> Result<Self, Doubt> {
         let shaders = interface.shaders();
         if let [Some(first), Some(second)] = shaders.map(|shader| shader.header.stage())
@@ -62,7 +64,7 @@ impl<'a> Comparison<'a> {
         }
         let subject = |side: Side| {
             let version = |both: &[&'a Shader; 2]| {
-                Subject::new(both[side as usize], *both).map_err(|problem| Doubt::of(side, &problem.into()))
+                Subject::new(both[side as usize], *both, open_size).map_err(|problem| Doubt::of(side, &problem.into()))
             };
             let mut subject = version(&shaders)?;
             subject.marks = Some(&interface.marks[side as usize]);

@@ -121,5 +121,5 @@ fn with_comparison<T>(
 ) -> Result<T, Doubt> {
     let fragments = fragment::complete(shaders)?;
     let interface = Interface::new(fragments.as_ref().map_or(shaders, |it| it.shaders.each_ref()), options.linked);
-    job(&Comparison::new(&interface, fragments.as_ref(), options)?)
+    job(&Comparison::new(&interface, fragments.as_ref(), options, None)?)
 }

@@ -48,10 +48,10 @@ pub(super) struct Run {
 
 impl<'a> Subject<'a> {
     /// `both` are the shaders of the comparison, in order. `shader` is one of them.
-    pub(super) fn new(shader: &'a Shader, both: [&'a Shader; 2]) -> Outcome<Self> {
+    pub(super) fn new(shader: &'a Shader, both: [&'a Shader; 2], open_size: Option<[u32; 3]>) -> Outcome<Self> {
         let sibling = both.into_iter().find(|&other| !std::ptr::eq(other, shader));
         let program = Program::new(shader, sibling)?;
-        let mut launch = Launch::new(shader, [1; 3], 0)?;
+        let mut launch = Launch::with_open_size(shader, [1; 3], 0, open_size)?;
         launch.lanes = both.into_iter().rev().find_map(Launch::stated_lanes).unwrap_or(launch.lanes);
         let mut bodies = both.into_iter().flat_map(Shader::bodies);
         let crosses_lanes = bodies.any(|(_, body)| body.instrs().any(|it| interpreter::crosses_lanes(body.op(it))));

@@ -43,7 +43,24 @@ impl Launch {
     };
 
     pub(crate) fn new(shader: &Shader, groups: [u32; 3], max_steps: u64) -> Outcome<Self> {
-        let workgroup_size = match shader.header.workgroup_size().filter(|size| !size.contains(&0)) {
+        Self::with_open_size(shader, groups, max_steps, None)
+    }
+
+    /// Whether the header leaves the size of a workgroup to the dispatch.
+    pub(crate) fn has_open_size(shader: &Shader) -> bool {
+        let is_fixed = shader.header.workgroup_size().is_some_and(|size| !size.contains(&0));
+        Self::has_workgroups(shader) && shader.header.has(HeaderKey::workgroup_size) && !is_fixed
+    }
+
+    /// `open_size` serves if the shader [has one](Self::has_open_size).
+    pub(crate) fn with_open_size(
+        shader: &Shader,
+        groups: [u32; 3],
+        max_steps: u64,
+        open_size: Option<[u32; 3]>,
+    ) -> Outcome<Self> {
+        let open_size = open_size.filter(|_| Self::has_open_size(shader));
+        let workgroup_size = match shader.header.workgroup_size().filter(|size| !size.contains(&0)).or(open_size) {
             Some(size) => size,
             None if !Self::has_workgroups(shader) || shader.is_fragment() => [DRAWN_THREADS, 1, 1],
             None if !shader.header.has(HeaderKey::workgroup_size) => [1; 3],

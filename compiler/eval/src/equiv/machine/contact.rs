@@ -292,6 +292,10 @@ impl World for Contact<'_, '_, '_> {
         self.trial.export(self.at(thread), Name(fingerprint::of(key), &text), bits, value);
     }
 
+    fn has_output(&self, key: Key, thread: u64) -> bool {
+        self.trial.written(Location::Export { name: fingerprint::of(key), thread }).is_some()
+    }
+
     fn is_recording(&self) -> bool {
         self.trial.machine.recording.is_some()
     }

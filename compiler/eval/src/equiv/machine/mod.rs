@@ -38,6 +38,9 @@ pub(super) use recording::Recording;
 pub(super) use stability::excuse_unstable;
 pub use world::{Argument, Attribute, Key, Launch, Lookup, LookupKind, Texel, World};
 
+/// Code for a size that the dispatch chooses must work with any.
+const OPEN_WORKGROUP_THREADS: u32 = 64;
+
 /// One of the shaders that the code was made of.
 #[derive(Clone, Copy)]
 pub struct Part<'a> {
@@ -76,7 +79,12 @@ pub fn verify(parts: &[Part<'_>], code: &dyn Code, is_cancelled: &dyn Fn() -> bo
             *reason = reason.replace(&format!("the {} shader", side.ordinal()), name);
         }
     }
-    Report { verdict, culprit, assumptions: code.assumptions(), coverage }
+    let mut assumptions = code.assumptions();
+    if parts.iter().any(|part| crate::interpreter::Launch::has_open_size(part.shader)) {
+        assumptions
+            .push(format!("a workgroup has {OPEN_WORKGROUP_THREADS} threads in a row, as the header fixes no size"));
+    }
+    Report { verdict, culprit, assumptions, coverage }
 }
 
 fn with_comparison<T>(
@@ -88,7 +96,12 @@ fn with_comparison<T>(
     let shader = hardware::prepare(parts, code)?;
     let hardware = Hardware::new(&shader, code, parts.len() > 1);
     let interface = Interface::unchanged(&shader);
-    let mut comparison = Comparison::new(&interface, None, Options { is_cancelled, ..Options::default() })?;
+    let mut comparison = Comparison::new(
+        &interface,
+        None,
+        Options { is_cancelled, ..Options::default() },
+        Some([OPEN_WORKGROUP_THREADS, 1, 1]),
+    )?;
     for (side, subject) in Side::BOTH.into_iter().zip(&mut comparison.subjects) {
         subject.launch_on(&hardware, side == Side::Second);
     }

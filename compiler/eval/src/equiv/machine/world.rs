@@ -72,6 +72,9 @@ pub trait World {
     /// Any other output of a thread. The last value counts.
     fn output(&mut self, key: Key, thread: u64, bits: u8, value: u64);
 
+    /// Whether the thread has written that [output](Self::output) yet.
+    fn has_output(&self, key: Key, thread: u64) -> bool;
+
     /// Whether [`Self::reads`] and [`Self::writes`] are of use in this run. They lead to the first wrong instruction.
     fn is_recording(&self) -> bool;
 

@@ -1,4 +1,4 @@
-//! Any bytes, as a listing for each AMD generation: decoding, printing and explaining must agree and never panic.
+//! Any bytes, as a listing for each AMD generation and for AGX: decoding, printing and explaining must agree and never panic.
 
 #![no_main]
 
@@ -11,6 +11,7 @@ fuzz_target!(|code: &[u8]| {
             disassemble(code, generation, wave_size);
         }
     }
+    disassemble_agx(code);
 });
 
 fn disassemble(mut code: &[u8], generation: Generation, wave_size: u32) {
@@ -24,6 +25,16 @@ fn disassemble(mut code: &[u8], generation: Generation, wave_size: u32) {
         assert!(found.merges.iter().all(|register| found.writes.contains(register)));
         let line = [(own, found.text.as_str())];
         let _ = (Generation::of(&line), generation.wave_size(&line));
+        code = rest;
+    }
+}
+
+fn disassemble_agx(mut code: &[u8]) {
+    while let Some(found) = nir_agx::explain(code) {
+        let (own, rest) = code.split_at(found.length);
+        assert_eq!(nir_agx::explain(own).expect("what follows does not matter").text, found.text);
+        assert!(nir_agx::explain(&own[..own.len() - 1]).is_none());
+        assert!(found.reads.iter().chain(&found.writes).all(|register| register.index() < nir_agx::Register::COUNT));
         code = rest;
     }
 }
