@@ -14,5 +14,6 @@ mod reduce;
 mod rule;
 mod server;
 mod targets;
+mod verify;
 
 const SUM: &str = include_str!("../../examples/sum.nir");

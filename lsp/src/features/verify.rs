@@ -164,10 +164,8 @@ impl Verification {
     pub(crate) fn accusation(&self) -> Option<String> {
         let culprit = self.culprit.as_ref()?;
         let instruction = self.instruction(culprit.offset)?;
-        Some(match &culprit.values {
-            Some([right, wrong]) => format!("{instruction} gives {wrong}, where the NIR has {right}"),
-            None => format!("{instruction} has the right operands, but not the NIR's effect"),
-        })
+        let [right, wrong] = &culprit.values;
+        Some(format!("{instruction} gives {wrong}, where the NIR has {right}"))
     }
 }
 

@@ -184,7 +184,11 @@ impl<'a> Comparison<'a> {
         }
         let (mut excused, mut idle) = (differing - suspects.len(), Vec::new());
         let can_vary_second = second.endless.is_none() && !self.has_code();
-        for (side, choice) in Choice::variations(inputs.seed, allows_shortcuts) {
+        let mut variations: Vec<_> = Choice::variations(inputs.seed, allows_shortcuts).collect();
+        if self.has_code() {
+            variations.sort_by_key(|(_, choice)| choice.rank_for_code());
+        }
+        for (side, choice) in variations {
             if suspects.is_empty() {
                 break;
             }

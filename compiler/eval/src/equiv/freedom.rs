@@ -72,6 +72,11 @@ impl Choice {
         (0..ROUNDS).flat_map(round)
     }
 
+    /// Against machine code nearly all differences are of rounding, so its rounds come sooner than the others'.
+    pub(super) fn rank_for_code(&self) -> u32 {
+        if self.freedom == Some(Freedom::Rounding) { self.round } else { self.round * ROUNDS / 3 }
+    }
+
     /// Those that follow the [`Self::variations`], if the second side is machine code.
     pub(super) fn more_roundings(run: u32) -> impl Iterator<Item = Self> {
         (ROUNDS..ROUNDS_FOR_CODE).map(move |round| Self { freedom: Some(Freedom::Rounding), round, ..Self::usual(run) })

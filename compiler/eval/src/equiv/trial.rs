@@ -294,6 +294,11 @@ impl World for Trial<'_, '_> {
         self.choice.undefined()
     }
 
+    fn inactive_lane(&mut self, value: u64) -> u64 {
+        // A compiler keeps a value only in the lanes that need it.
+        if self.subject.hardware.is_some() { self.choice.undefined() } else { value }
+    }
+
     fn out_of_bounds(&mut self, is_store: bool, access: &dyn Fn() -> String) -> Outcome {
         if is_store {
             self.effects.stray_store.get_or_insert_with(|| Problem::OutOfBounds(access().into()).into());

@@ -110,8 +110,12 @@ impl Step<'_, '_> {
             }
             CrossLane::Swizzle { mask, fetches_inactive } => self.define(|step, component, lane| {
                 let other = mask.source_lane(lane as u32);
-                let is_fetched = fetches_inactive || step.lanes.has(other.into());
-                Ok(if is_fetched { step.get(0, component, other as usize) } else { 0 })
+                let value = step.get(0, component, other as usize);
+                Ok(match step.lanes.has(other.into()) {
+                    true => value,
+                    false if fetches_inactive => step.machine.world.inactive_lane(value),
+                    false => 0,
+                })
             }),
             CrossLane::PermuteRow => self.define(|step, component, lane| {
                 let (selectors, place) = (step.get(1, 0, lane) | step.get(2, 0, lane) << 32, lane as u64 % ROW);

@@ -107,6 +107,11 @@ pub(crate) trait World {
         0
     }
 
+    /// What a fetch from an inactive lane gives, which last had `value`.
+    fn inactive_lane(&mut self, value: u64) -> u64 {
+        value
+    }
+
     /// Decides whether to go on after an access outside an array. Then a load is undefined and a store is dropped.
     fn out_of_bounds(&mut self, _is_store: bool, access: &dyn Fn() -> String) -> Outcome {
         Err(Problem::OutOfBounds(access().into()))

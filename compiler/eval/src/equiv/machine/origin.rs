@@ -33,8 +33,8 @@ pub struct Culprit {
     pub line: Option<u32>,
     /// It may have passed the value to the thread in which the difference shows.
     pub thread: u64,
-    /// What the NIR and the code give. `None` if the culprit is the effect itself, whose operands are right.
-    pub values: Option<[String; 2]>,
+    /// What the NIR and the code give.
+    pub values: [String; 2],
 }
 
 pub(super) fn find(comparison: &Comparison<'_>, report: &Report) -> Option<Culprit> {
@@ -44,8 +44,7 @@ pub(super) fn find(comparison: &Comparison<'_>, report: &Report) -> Option<Culpr
     let run = Run { watched: Some(example.thread), ..usual(&inputs) };
     let code = comparison.run(Side::Second, &mut inputs, run, &mut []).ok()?;
     let recording = code.recording.as_ref().filter(|it| code.fault.is_none() && !it.written.is_empty())?;
-    let (effect, thread) = differing_effect(example, [&nir, &code], recording)?;
-    let mut start = (effect, thread);
+    let mut start = differing_effect(example, [&nir, &code], recording)?;
     for _ in 0..MAX_THREADS {
         let history = history_of(comparison, replay, start.1)?;
         let mut search = Search { history: &history, recording, is_right: FxHashMap::default() };
@@ -53,15 +52,7 @@ pub(super) fn find(comparison: &Comparison<'_>, report: &Report) -> Option<Culpr
         if let Some(culprit) = search.choose(&suspects) {
             return Some(culprit);
         }
-        let has_right_operands = suspects.is_empty() && search.sources(start.0).any(|source| search.is_telling(source));
-        match elsewhere {
-            Some(store) => start = store,
-            None if has_right_operands && start.0 == effect => {
-                let (offset, line) = (recording.executions[effect].offset, example.observations[0].line);
-                return Some(Culprit { offset, line, thread, values: None });
-            }
-            None => return None,
-        }
+        start = elsewhere?;
     }
     None
 }
@@ -116,11 +107,6 @@ impl Search<'_> {
         }
         let is_right = (0..self.history.nodes.len()).any(|node| self.are_same(node, value));
         *self.is_right.entry(value).or_insert(is_right)
-    }
-
-    /// Whether the NIR has it, and hardly by chance.
-    fn is_telling(&self, value: usize) -> bool {
-        (0..self.history.nodes.len()).any(|node| self.history[node].row.is_telling() && self.are_same(node, value))
     }
 
     /// The strays that lead to `effect` through other strays, and another thread's store that one of them loads.
@@ -190,6 +176,11 @@ impl Search<'_> {
         let shapes: Vec<_> = shapes.map(|(node, depth)| (node, self.leaves(node, &lost, depth))).collect();
         strays.iter().find_map(|&stray| {
             let sources: Vec<usize> = self.sources(self.recording.written[stray].execution).collect();
+            // A scalar stray may be a mask of lanes, which the NIR has no need of.
+            if sources.iter().any(|source| strays.contains(source) && self.recording.written[*source].values.len() > 1)
+            {
+                return None;
+            }
             let is_read = |&leaf: &usize| sources.iter().any(|&source| self.are_same(leaf, source));
             let fitting = shapes
                 .iter()
@@ -206,7 +197,7 @@ impl Search<'_> {
             offset: self.recording.executions[written.execution].offset,
             line: self.history.body(node)[right.instr].line,
             thread,
-            values: Some([show(right.row.own(), right.row.bits), show(wrong, right.row.bits.min(32))]),
+            values: [show(right.row.own(), right.row.bits), show(wrong, right.row.bits.min(32))],
         }
     }
 }

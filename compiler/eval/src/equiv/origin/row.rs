@@ -71,7 +71,7 @@ impl Row {
     }
 
     /// Whether another value would hardly agree with it by chance.
-    pub(in crate::equiv) fn is_telling(&self) -> bool {
+    pub(super) fn is_telling(&self) -> bool {
         let mut values: Vec<u64> = places(self.active).map(|place| self.values[place]).collect();
         values.sort_unstable();
         values.dedup();
