@@ -49,7 +49,7 @@ fn an_incomplete_listing_is_undecided() {
     let end_of = |text| LOG.find(text).unwrap();
     for (log, reason) in [
         (&LOG[..end_of("After RA")], "no listing"),
-        (&LOG[..end_of("\texp mrt0")], "cut off"),
+        (&LOG[..end_of("\texp mrt0")], "without `s_endpgm`"),
         (&LOG.replace("; be840003", ""), "lacks its bytes"),
         (&without("p_startpgm"), "p_startpgm"),
     ] {
