@@ -13,6 +13,8 @@ use crate::interpreter::{Launch, Site};
 const ROUNDS: u32 = 12;
 /// And how often rounding is, before machine code is accused.
 const ROUNDS_FOR_CODE: u32 = 40;
+/// Then an undefined value is also at or near each end of the signed integers, whatever its size.
+const EXTREMES: [u64; 4] = [0x7fff_7fff_7fff_7fff, 0x8000_8000_8000_8000, 0x7f7f_7f7f_7f7f_7f7f, 0x8080_8080_8080_8080];
 /// There are fewer orders to try.
 const ORDER_ROUNDS: u32 = 2;
 /// How near two floats must be, as a share of their size or of 1, for rounding to be all that parts them.
@@ -78,8 +80,10 @@ impl Choice {
     }
 
     /// Those that follow the [`Self::variations`], if the second side is machine code.
-    pub(super) fn more_roundings(run: u32) -> impl Iterator<Item = Self> {
-        (ROUNDS..ROUNDS_FOR_CODE).map(move |round| Self { freedom: Some(Freedom::Rounding), round, ..Self::usual(run) })
+    pub(super) fn further_variations(run: u32) -> impl Iterator<Item = Self> {
+        let vary = move |freedom| move |round| Self { freedom: Some(freedom), round, ..Self::usual(run) };
+        let extremes = (ROUNDS..).take(EXTREMES.len()).map(vary(Freedom::Undefined));
+        extremes.chain((ROUNDS..ROUNDS_FOR_CODE).map(vary(Freedom::Rounding)))
     }
 
     /// Small subgroups in every other run show up a missing barrier, and subgroups of one show up races.
@@ -120,6 +124,7 @@ impl Choice {
             2 => u64::MAX,
             3 => 1,
             4 => float::from_f64(32, -0.375),
+            round @ ROUNDS.. => EXTREMES[round as usize % EXTREMES.len()],
             _ => self.draw() >> (self.draw() % 64),
         }
     }

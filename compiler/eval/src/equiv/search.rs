@@ -14,7 +14,7 @@ use super::{Asked, Doubt, Report, Side, Verdict};
 /// Enough for each input to meet each kind of edge.
 const MAX_RUNS: u32 = 41;
 /// Machine code runs in whole waves, whose threads meet in a few runs what a draw's meet in many.
-const MAX_RUNS_OF_CODE: u32 = 8;
+const MAX_RUNS_OF_CODE: u32 = FIRST_RUNS + 1;
 /// One run for each way of drawing integers, and one with edges. Each may take [`ENOUGH_STEPS`], and all later ones
 /// share as many.
 const FIRST_RUNS: u32 = FIRST_WITH_EDGES + 1;

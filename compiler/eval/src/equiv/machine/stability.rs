@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::equiv::comparison::{Comparison, MAX_STEPS};
 use crate::equiv::computation::is_periodic;
 use crate::equiv::effects::Suspect;
-use crate::equiv::freedom::Choice;
+use crate::equiv::freedom::{Choice, Freedom};
 use crate::equiv::inputs::Inputs;
 use crate::equiv::subject::Run;
 use crate::equiv::{Doubt, Side};
@@ -60,7 +60,7 @@ pub(super) fn is_packing(op: AluOp) -> bool {
     matches!(op, pack_half_2x16 | pack_half_2x16_split | pack_half_2x16_rtz_split)
 }
 
-/// Removes the `suspects` that more roundings excuse, and rare ones whose thread has a step that rounding tips. `values` is
+/// Removes the `suspects` that further choices excuse, and rare ones whose thread has a step that rounding tips. `values` is
 /// how many were compared.
 pub(in crate::equiv) fn excuse_unstable(
     comparison: &Comparison<'_>,
@@ -70,16 +70,17 @@ pub(in crate::equiv) fn excuse_unstable(
 ) -> Result<(), Doubt> {
     let (mut usual, mut tipped) = (Steps::of(suspects), FxHashSet::default());
     let mut steps = comparison.run(Side::First, inputs, run, &mut [&mut usual])?.steps;
-    for choice in Choice::more_roundings(inputs.seed) {
+    for choice in Choice::further_variations(inputs.seed) {
         let mut noted = Steps::of(suspects);
         let varied = comparison.run(Side::First, inputs, Run { choice, ..run }, &mut [&mut noted])?;
         if varied.endless.is_some() {
             break;
         }
         suspects.retain(|suspect| !suspect.is_excused_by(&varied, Side::First, choice.freedom));
-        tipped.extend(noted.tipped_since(&usual));
+        let is_rounding = choice.freedom == Some(Freedom::Rounding);
+        tipped.extend(noted.tipped_since(&usual).filter(|_| is_rounding));
         steps += varied.steps;
-        if suspects.is_empty() || !varied.took_liberty || steps > MAX_STEPS {
+        if suspects.is_empty() || is_rounding && !varied.took_liberty || steps > MAX_STEPS {
             break;
         }
     }

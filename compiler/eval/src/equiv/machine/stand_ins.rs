@@ -11,6 +11,7 @@ use nir_ir::{Indices, Op, Stage, float};
 use super::contact::Contact;
 use super::{Address, Attribute, Call, Memory, World, arguments};
 use crate::alu::{self, Components};
+use crate::equiv::freedom::Freedom;
 use crate::equiv::models::Model;
 use crate::equiv::trial::Trial;
 use crate::equiv::varyings::{Slot, Varying};
@@ -66,9 +67,13 @@ impl Trial<'_, '_> {
         let value = f64::from(along_j.mul_add(j, along_i.mul_add(i, start)));
         let largest = [start, along_i * i, along_j * j].into_iter().fold(0.0, |largest, it| it.abs().max(largest));
         match value {
-            _ if !value.is_finite() || (value as f32).is_subnormal() => alu::truncate(self.choice.undefined(), bits),
-            _ if value == 0.0 => float::from_f64(bits, value),
-            _ => float::from_f64(bits, self.choice.interpolated(value, largest.into(), bits)),
+            _ if (value as f32).is_normal() => {
+                float::from_f64(bits, self.choice.interpolated(value, largest.into(), bits))
+            }
+            _ if value != 0.0 && self.choice.freedom == Some(Freedom::Undefined) => {
+                alu::truncate(self.choice.undefined(), bits)
+            }
+            _ => float::from_f64(bits, value),
         }
     }
 }
