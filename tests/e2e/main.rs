@@ -1,5 +1,6 @@
 //! Tests that drive the real binary, as a server over stdio and as a command.
 
+mod aco;
 mod attributes;
 mod capabilities;
 mod client;
@@ -14,6 +15,7 @@ mod reduce;
 mod rule;
 mod server;
 mod targets;
+mod verify;
 mod values;
 
 const SUM: &str = include_str!("../../examples/sum.nir");

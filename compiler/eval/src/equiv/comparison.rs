@@ -12,7 +12,7 @@ use super::latitude::{self, Latitude, Latitudes};
 use super::pace::Pace;
 use super::replay::{Replay, Scale};
 use super::subject::{Run, Subject};
-use super::{Counterexample, Doubt, Observation, Options, Side};
+use super::{Counterexample, Doubt, Observation, Options, Side, machine};
 use crate::RunError;
 use crate::interpreter::Observer;
 
@@ -51,10 +51,12 @@ pub(super) enum Finding {
 }
 
 impl<'a> Comparison<'a> {
+    /// `open_size` is that of a workgroup, if the shaders leave it to the dispatch.
     pub(super) fn new(
         interface: &'a Interface<'a>,
         fragments: Option<&'a Completed>,
         options: Options<'a>,
+        open_size: Option<[u32; 3]>,
     ) -> Result<Self, Doubt> {
         let shaders = interface.shaders();
         if let [Some(first), Some(second)] = shaders.map(|shader| shader.header.stage())
@@ -64,7 +66,7 @@ impl<'a> Comparison<'a> {
         }
         let subject = |side: Side| {
             let version = |both: &[&'a Shader; 2]| {
-                Subject::new(both[side as usize], *both).map_err(|problem| Doubt::of(side, &problem.into()))
+                Subject::new(both[side as usize], *both, open_size).map_err(|problem| Doubt::of(side, &problem.into()))
             };
             let mut subject = version(&shaders)?;
             subject.marks = Some(&interface.marks[side as usize]);
@@ -184,7 +186,11 @@ impl<'a> Comparison<'a> {
         }
         let (mut excused, mut idle) = (differing - suspects.len(), Vec::new());
         let can_vary_second = second.endless.is_none() && !self.has_code();
-        for (side, choice) in Choice::variations(inputs.seed, allows_shortcuts) {
+        let mut variations: Vec<_> = Choice::variations(inputs.seed, allows_shortcuts).collect();
+        if self.has_code() {
+            variations.sort_by_key(|(_, choice)| choice.rank_for_code());
+        }
+        for (side, choice) in variations {
             if suspects.is_empty() {
                 break;
             }
@@ -205,6 +211,9 @@ impl<'a> Comparison<'a> {
                     || !suspect.is_excused_by(&varied, side, choice.freedom)
             });
             excused += if choice.freedom == Some(Freedom::Rounding) { 0 } else { before - suspects.len() };
+        }
+        if self.has_code() && second.endless.is_none() && !suspects.is_empty() {
+            machine::excuse_unstable(self, (inputs, run), &mut suspects, values)?;
         }
         match suspects.iter().min_by_key(|suspect| suspect.order) {
             None => Ok(Finding::Agreed { values, excused }),

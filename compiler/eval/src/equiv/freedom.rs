@@ -11,6 +11,10 @@ use crate::interpreter::{Launch, Site};
 
 /// How often each freedom is varied. A tie between floats survives each round on each side with a chance of a half.
 const ROUNDS: u32 = 12;
+/// And how often rounding is, before machine code is accused.
+const ROUNDS_FOR_CODE: u32 = 40;
+/// Then an undefined value is also at or near each end of the signed integers, whatever its size.
+const EXTREMES: [u64; 4] = [0x7fff_7fff_7fff_7fff, 0x8000_8000_8000_8000, 0x7f7f_7f7f_7f7f_7f7f, 0x8080_8080_8080_8080];
 /// There are fewer orders to try.
 const ORDER_ROUNDS: u32 = 2;
 /// How near two floats must be, as a share of their size or of 1, for rounding to be all that parts them.
@@ -70,6 +74,18 @@ impl Choice {
         (0..ROUNDS).flat_map(round)
     }
 
+    /// Against machine code nearly all differences are of rounding, so its rounds come sooner than the others'.
+    pub(super) fn rank_for_code(&self) -> u32 {
+        if self.freedom == Some(Freedom::Rounding) { self.round } else { self.round * ROUNDS / 3 }
+    }
+
+    /// Those that follow the [`Self::variations`], if the second side is machine code.
+    pub(super) fn further_variations(run: u32) -> impl Iterator<Item = Self> {
+        let vary = move |freedom| move |round| Self { freedom: Some(freedom), round, ..Self::usual(run) };
+        let extremes = (ROUNDS..).take(EXTREMES.len()).map(vary(Freedom::Undefined));
+        extremes.chain((ROUNDS..ROUNDS_FOR_CODE).map(vary(Freedom::Rounding)))
+    }
+
     /// Small subgroups in every other run show up a missing barrier, and subgroups of one show up races.
     pub(super) fn schedule(&self, launch: &mut Launch, has_fixed_subgroups: bool) {
         let is_reordered = self.freedom == Some(Freedom::Order);
@@ -108,6 +124,7 @@ impl Choice {
             2 => u64::MAX,
             3 => 1,
             4 => float::from_f64(32, -0.375),
+            round @ ROUNDS.. => EXTREMES[round as usize % EXTREMES.len()],
             _ => self.draw() >> (self.draw() % 64),
         }
     }

@@ -44,7 +44,7 @@ pub(super) struct Trial<'t, 'c> {
     /// The thread whose inputs are listed.
     watched: Option<u64>,
     words: Words<Memory>,
-    discarded: FxHashSet<u64>,
+    pub discarded: FxHashSet<u64>,
     /// What lowered stores wrote, which markers compare instead.
     unobserved: FxHashSet<Location>,
     writes: u64,
@@ -292,6 +292,11 @@ impl World for Trial<'_, '_> {
 
     fn undefined(&mut self) -> u64 {
         self.choice.undefined()
+    }
+
+    fn inactive_lane(&mut self, value: u64) -> u64 {
+        // A compiler keeps a value only in the lanes that need it.
+        if self.subject.hardware.is_some() { self.choice.undefined() } else { value }
     }
 
     fn out_of_bounds(&mut self, is_store: bool, access: &dyn Fn() -> String) -> Outcome {

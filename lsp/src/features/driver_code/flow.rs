@@ -60,7 +60,7 @@ impl Flow {
             for ListedInstruction { line, text, bytes, .. } in program {
                 let step = match generation {
                     Some(generation) => flow.decode_amd(bytes, generation, wave_size),
-                    // AGX
+                    None if listing.vendor == Vendor::Agx => flow.decode_agx(bytes),
                     None => None,
                 };
                 flow.steps.push(Step { offset, line: *line, text: text.clone(), ..step.unwrap_or_default() });
@@ -85,6 +85,16 @@ impl Flow {
         });
         let (description, jump, is_last) = (Some(explained.description), explained.jump, !explained.falls_through);
         Some(Step { description, reads, writes, merges, jump, is_last, ..Step::default() })
+    }
+
+    fn decode_agx(&mut self, bytes: &[u8]) -> Option<Step> {
+        let explained = nir_agx::explain(bytes)?;
+        let [reads, writes] = [explained.reads, explained.writes].map(|registers| {
+            let number = |it: nir_agx::Register| self.number(it.to_string(), it.is_vector().then_some(0));
+            registers.into_iter().map(number).collect()
+        });
+        let (description, jump, is_last) = (Some(explained.description), explained.jump, !explained.falls_through);
+        Some(Step { description, reads, writes, jump, is_last, ..Step::default() })
     }
 
     fn number(&mut self, name: String, file: Option<usize>) -> Register {
