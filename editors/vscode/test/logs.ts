@@ -144,7 +144,7 @@ scenario(
     await (await code.file("unopened.log")).click({ button: "right" });
     await code.page.getByRole("menuitem", { name: "List the Passes of a Log" }).hover();
     await code.page.keyboard.press("Enter");
-    await code.passes("unopened.log").getByRole("treeitem", { name: "nir_opt_cse" }).waitFor();
+    await code.row("nir_my_new_pass").waitFor();
     await code.passes("unopened.log").getByRole("button", { name: "Changed Behaviour" }).click();
     await code.message("unopened.log: nir_my_new_pass (shader 4) changed behaviour; 1 skipped.").waitFor();
     await code.row("Skipped 1").first().waitFor();
