@@ -101,11 +101,12 @@ impl Claim<'_> {
         let is_telling = self.sides[0].history.scalar(self.reads[0]).is_telling() && !self.is_of_literal();
         let is_copy = self.sides[1].history.copied(self.reads[1]).is_some();
         let mended = self.with_right_value(1).filter(|_| is_telling && !is_copy);
-        let writes = mended.and_then(|second| self.witness.writes([self.shaders[0], &second], options));
-        writes.iter().flatten().filter(|write| Scalar::are_alike(write)).any(|write| {
-            let mut wrong = self.witness.wrong_writes.iter();
-            wrong.any(|wrong| (write.place, write.thread) == (wrong.place, wrong.thread))
-        })
+        let Some(mut writes) = mended.and_then(|it| self.witness.writes([self.shaders[0], &it], options)) else {
+            return false;
+        };
+        writes.retain(Scalar::are_alike);
+        let wrong_writes = self.witness.wrong_writes(self.shaders, options);
+        wrong_writes.iter().any(|wrong| writes.iter().any(|it| (it.place, it.thread) == (wrong.place, wrong.thread)))
     }
 
     fn with_right_opcode(&self) -> Option<Shader> {

@@ -10,8 +10,6 @@ use crate::{Error, Options};
 pub(super) struct Witness {
     pub(super) example: Box<Counterexample>,
     pub(super) origin: Option<Origin>,
-    /// What the example's lines leave unlike in its thread.
-    pub(super) wrong_writes: Vec<Write>,
     replay: Replay,
     allows_shortcuts: bool,
 }
@@ -36,15 +34,18 @@ impl Witness {
         };
         // A misplaced descriptor differs on any inputs.
         let replay = report.replay.unwrap_or(Replay::of_run(1));
-        let written_by = (example.thread, example.observations.each_ref().map(|it| it.line));
-        let mut wrong_writes = equiv::writes(pair, &replay, comparing).unwrap_or_default();
-        wrong_writes.retain(|write| (write.thread, write.lines) == written_by && !Scalar::are_alike(write));
-        wrong_writes.sort_by_key(|write| write.place);
-        Ok(Self { example, origin: report.origin, wrong_writes, replay, allows_shortcuts })
+        Ok(Self { example, origin: report.origin, replay, allows_shortcuts })
     }
 
     pub(super) fn writes(&self, pair: [&Shader; 2], options: Options<'_>) -> Option<Vec<Write>> {
         equiv::writes(pair, &self.replay, comparing(self.allows_shortcuts, options)).ok()
+    }
+
+    /// What the example's lines leave unlike in its thread. `pair` is the one that it was found in.
+    pub(super) fn wrong_writes(&self, pair: [&Shader; 2], options: Options<'_>) -> Vec<Write> {
+        let written_by = (self.example.thread, self.example.observations.each_ref().map(|it| it.line));
+        let writes = self.writes(pair, options).into_iter().flatten();
+        writes.filter(|write| (write.thread, write.lines) == written_by && !Scalar::are_alike(write)).collect()
     }
 
     pub(super) fn traces(&self, pair: [&Shader; 2], thread: u64, options: Options<'_>) -> Option<[Trace; 2]> {

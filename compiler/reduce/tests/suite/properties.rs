@@ -29,7 +29,7 @@ pub(crate) fn after(source: &Source, passes: &[&Pass]) -> Source {
 fn passes_by_chance(original: &Source, candidate: &Source) -> bool {
     let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(candidate.text());
     let is_gradual = 8 * candidate.shader().instruction_count() >= original.shader().instruction_count();
-    candidate.text() == original.text() || hash % 4 == 0 && is_gradual
+    candidate.text() == original.text() || hash.is_multiple_of(4) && is_gradual
 }
 
 #[test]
