@@ -97,6 +97,7 @@ impl<'a, S: Subject> Search<'a, S> {
 
     /// Of steps with as many chunks, the earlier goes first.
     pub(crate) fn run(&mut self, steps: &[S::Step]) {
+        self.report(|_| {});
         let mut schedules = vec![Schedule { chunks: 1, is_exhausted: false }; steps.len()];
         while !(self.options.is_cancelled)() {
             let waiting = (0..steps.len()).filter(|&step| !schedules[step].is_exhausted);

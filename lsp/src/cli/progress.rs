@@ -1,7 +1,7 @@
 //! A line on the terminal that says how far a command has come. It shows only while the user waits for output.
 
 use std::fmt::Write;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
@@ -12,7 +12,7 @@ const INTERVAL: Duration = Duration::from_millis(100);
 /// One for the process, since files are worked on at once and share the terminal.
 static LINE: LazyLock<ProgressBar> = LazyLock::new(|| {
     let style =
-        ProgressStyle::with_template("{state}{wide_msg}").expect("the template is valid").with_key("state", describe);
+        ProgressStyle::with_template("{state}").expect("the template is valid").with_key("state", describe);
     ProgressBar::new(0).with_style(style)
 });
 
@@ -21,7 +21,7 @@ fn describe(state: &ProgressState, line: &mut dyn Write) {
     _ = match (state.pos(), state.len()) {
         _ if state.elapsed() < QUIET_START => Ok(()),
         (done, Some(total)) if done < total => write!(line, "working for {seconds:.1} s: {done} of {total} shaders"),
-        _ => write!(line, "working for {seconds:.1} s"),
+        _ => write!(line, "working for {seconds:.1} s{}", note()),
     };
 }
 
@@ -37,7 +37,6 @@ pub(super) fn during<T>(command: impl FnOnce() -> T) -> T {
 /// Leaves the terminal to `job`, which reads or writes a standard stream.
 pub(super) fn paused<T>(job: impl FnOnce() -> T) -> T {
     LINE.reset_elapsed();
-    LINE.set_message("");
     LINE.suspend(job)
 }
 
@@ -56,8 +55,11 @@ pub(super) fn set(done: usize, total: usize) {
 }
 
 /// For work that isn't counted in shaders.
-pub(super) fn say(how_far: String) {
-    if LINE.elapsed() >= QUIET_START {
-        LINE.set_message(format!(": {how_far}"));
-    }
+pub(super) fn say(how_far: &str) {
+    *note() = format!(": {how_far}");
+}
+
+fn note() -> MutexGuard<'static, String> {
+    static NOTE: Mutex<String> = Mutex::new(String::new());
+    NOTE.lock().unwrap_or_else(PoisonError::into_inner)
 }

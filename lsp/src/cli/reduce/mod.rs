@@ -78,7 +78,7 @@ impl Reduce {
         let mut options = Options::default();
         options.jobs = self.jobs.map_or_else(rayon::current_num_threads, NonZeroUsize::get);
         options.is_cancelled = is_cancelled;
-        options.on_progress = &|now| progress::say(describe(now));
+        options.on_progress = &|now| progress::say(&describe(now));
         options
     }
 
