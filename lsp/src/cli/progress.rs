@@ -11,8 +11,7 @@ const INTERVAL: Duration = Duration::from_millis(100);
 
 /// One for the process, since files are worked on at once and share the terminal.
 static LINE: LazyLock<ProgressBar> = LazyLock::new(|| {
-    let style =
-        ProgressStyle::with_template("{state}").expect("the template is valid").with_key("state", describe);
+    let style = ProgressStyle::with_template("{state}").expect("the template is valid").with_key("state", describe);
     ProgressBar::new(0).with_style(style)
 });
 
