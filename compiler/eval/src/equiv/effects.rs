@@ -148,6 +148,8 @@ impl Suspect {
                 };
                 is_within_rounding(self.bits, values, 0.0).or_else(as_halves).unwrap_or(true)
             }
+            // How a value rounds doesn't explain that the other shader writes none.
+            [Some(_), Some(_), None, _] | [Some(_), Some(_), _, None] => freedom != Some(Freedom::Rounding),
             _ => true,
         }
     }

@@ -175,6 +175,16 @@ fn steering_turns_to_where_the_shaders_part() {
 }
 
 #[test]
+fn rounding_is_no_excuse_for_a_lost_output() {
+    let value = "32 %3 = load_const (0x3dcccccd)\n32 %9 = fsin %3";
+    let store = "@store_output (%9, %0) (wrmask=x, component=0, io location=FRAG_RESULT_DATA0)";
+    let texts = [store, ""].map(|store| {
+        format!("shader: MESA_SHADER_FRAGMENT\nimpl main {{\n32 %0 = load_const (0x00000000)\n{value}\n{store}\n}}\n")
+    });
+    assert!(!is_same(report_with([&texts[0], &texts[1]], Options::default())));
+}
+
+#[test]
 fn a_fault_shows_in_halves_that_share_a_word() {
     let packed = |op| {
         format!("32 %3 = {op} %1.x, %1.y; 16 %4 = f2f16 %3; 16 %5 = f2f16 %1.z; 32 %9 = pack_32_2x16_split %5, %4")
