@@ -27,12 +27,12 @@ const GOALS: [Goal; 2] = [
     Goal { name: "chain", holds: has_chain, minimum: 4 },
 ];
 
-/// Whether a planted instruction is fed by an input, and feeds a store. No link between them can just become a constant.
+/// Whether a planted instruction is fed by an input, and feeds the last store. No link between them can just become a constant.
 fn has_chain(source: &Source) -> bool {
     let is_fed_by = |needle: &str, feeder: &[&str]| {
-        let lines = source.lines().filter(|line| line.content.contains(needle));
-        let mut slices = lines.filter_map(|line| nir_reduce::slice(source, line.index).ok());
-        slices.any(|slice| feeder.iter().any(|it| slice.text.contains(it)))
+        let last = source.lines().filter(|line| line.content.contains(needle)).last();
+        let slice = last.and_then(|line| nir_reduce::slice(source, line.index).ok());
+        slice.is_some_and(|slice| feeder.iter().any(|it| slice.text.contains(it)))
     };
     is_fed_by("@store_ssbo", &PLANTED[1..2]) && is_fed_by(PLANTED[1], &["@load_ssbo", "@load_local", "@load_push"])
 }

@@ -2,8 +2,8 @@
 
 use cranelift_entity::SecondaryMap;
 use nir_ir::analysis::{Cfg, Dominance};
-use nir_ir::{Block, Body, Construct, ConstructKind, Instr, Jump, Op, Src, Value};
-use nir_passes::surgery::{erase_unreachable, repair, replace_by_arm};
+use nir_ir::{Block, Body, Construct, ConstructKind, Cursor, Instr, Jump, Op, Src, Value};
+use nir_passes::surgery::{erase_unreachable, forward_phis, repair, replace_by_arm};
 
 use super::values::set_splat;
 use crate::search::Chunk;
@@ -41,9 +41,21 @@ pub(crate) fn unloop(body: &mut Body, chunk: &mut Chunk) {
             body.replace_uses(phi, last.unwrap_or(phi));
             body.discard(phi);
         }
+        append_continue_construct(body, construct);
         hand_on_results(body, construct);
         replace_by_arm(body, construct, body[construct].first_arm());
     });
+}
+
+/// Moves the continue construct to the end of a loop that has lost its jumps.
+fn append_continue_construct(body: &mut Body, of: Construct) {
+    let last = body.last_block(body[of].first_arm());
+    if body.jump(last).is_none()
+        && let Some(piece) = body.cut_continue_construct(of)
+    {
+        forward_phis(body, body.first_block(piece), last);
+        body.paste(piece, Cursor::End(last));
+    }
 }
 
 /// Makes what reads a loop's phis after it read what the first iteration leaves for the second.

@@ -76,22 +76,25 @@ pub(crate) fn replace_by_one(body: &mut Body, chunk: &mut Chunk) {
     }
 }
 
-/// Shortens a chain of arithmetic, whose latest source is the link before.
-pub(crate) fn replace_by_latest_source(body: &mut Body, chunk: &mut Chunk) {
+/// Shortens a chain of arithmetic, whose deepest source is the link before.
+pub(crate) fn replace_by_deepest_source(body: &mut Body, chunk: &mut Chunk) {
     replace_by_source(body, chunk, <[Value]>::last);
 }
 
-pub(crate) fn replace_by_earliest_source(body: &mut Body, chunk: &mut Chunk) {
+pub(crate) fn replace_by_shallowest_source(body: &mut Body, chunk: &mut Chunk) {
     replace_by_source(body, chunk, <[Value]>::first);
 }
 
-/// `choose` gets the sources that could stand in, in the order of the text.
+/// `choose` gets the sources that could stand in, by the length of the chain behind each.
 fn replace_by_source(body: &mut Body, chunk: &mut Chunk, choose: fn(&[Value]) -> Option<&Value>) {
-    let order = Order::new(body);
+    let (order, mut depths) = (Order::new(body), SecondaryMap::<Value, usize>::new());
+    for value in body.instrs() {
+        depths[value] = body.sources(value).map(|source| depths[source] + 1).max().unwrap_or(0);
+    }
     let stand_in = |body: &Body, value| {
         let fits = |&source: &Value| body.constant(source).is_none() && order.can_stand_in(body, source, value);
         let mut sources: Vec<Value> = body.sources(value).filter(fits).collect();
-        sources.sort_by_key(|&source| order.positions[source]);
+        sources.sort_by_key(|&source| (depths[source], order.positions[source]));
         choose(&sources).copied()
     };
     // From the start on, so that the uses of a long chain are each moved once.
