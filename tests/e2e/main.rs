@@ -15,7 +15,7 @@ mod reduce;
 mod rule;
 mod server;
 mod targets;
-mod verify;
 mod values;
+mod verify;
 
 const SUM: &str = include_str!("../../examples/sum.nir");

@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 use nir_ir::attribute::Mode;
 use nir_ir::ops::{Effect, Intrinsic, Lanes, Memory, TexOp, TexSource};
 use nir_ir::{Body, DerefKind, Instr, Modes, Op, Role, Shader, Value, Var};
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use crate::equiv::system_values;
@@ -50,31 +51,42 @@ impl std::fmt::Display for Contact {
 }
 
 /// The contacts of a shader or a pipeline, in the order of the text.
-pub(super) struct Contacts(Vec<(Contact, Option<u32>)>);
+pub(super) struct Contacts {
+    needed: Vec<(Contact, Option<u32>)>,
+    /// Also those of instructions that no effect depends on.
+    all: FxHashSet<Contact>,
+}
 
 impl Contacts {
     pub(super) fn of<'a>(stages: impl Iterator<Item = &'a Shader>) -> Self {
-        let mut seen = rustc_hash::FxHashSet::default();
-        let mut contacts = Vec::new();
+        let (mut contacts, mut seen) = (Self { needed: Vec::new(), all: FxHashSet::default() }, FxHashSet::default());
         for (shader, body) in stages.flat_map(|shader| shader.bodies().map(move |(_, body)| (shader, body))) {
             let is_needed = needed(body);
-            for instr in body.instrs().filter(|&instr| is_needed[instr]) {
+            for instr in body.instrs() {
                 let own = [Contact::of(shader, body, instr), implied_barycentrics(shader, body, instr)];
-                for contact in own.into_iter().flatten().filter(|contact| seen.insert(contact.clone())) {
-                    contacts.push((contact, body[instr].line));
+                for contact in own.into_iter().flatten() {
+                    if is_needed[instr] && seen.insert(contact.clone()) {
+                        contacts.needed.push((contact.clone(), body[instr].line));
+                    }
+                    contacts.all.insert(contact);
                 }
             }
         }
-        Self(contacts)
+        contacts
+    }
+
+    /// Whether the instruction is still there, as after a store was lost. A lowering leaves only derefs behind.
+    pub(super) fn has_idle(&self, contact: &Contact) -> bool {
+        self.all.contains(contact) && !matches!(contact, Contact::Variable(_))
     }
 
     /// Each with its first line.
     pub(super) fn iter(&self) -> impl Iterator<Item = &(Contact, Option<u32>)> {
-        self.0.iter()
+        self.needed.iter()
     }
 
     pub(super) fn has(&self, contact: &Contact) -> bool {
-        self.0.iter().any(|(own, _)| own == contact)
+        self.needed.iter().any(|(own, _)| own == contact)
     }
 
     /// Like [`Self::has`], but any slot will do for an input or an output.
@@ -83,7 +95,7 @@ impl Contacts {
             Contact::Varying { slot, bits } => Some((slot.is_output, *bits)),
             _ => None,
         };
-        self.0.iter().any(|(own, _)| own == contact || kind(own).is_some() && kind(own) == kind(contact))
+        self.needed.iter().any(|(own, _)| own == contact || kind(own).is_some() && kind(own) == kind(contact))
     }
 }
 

@@ -127,7 +127,9 @@ fn change_of_contacts([before, after]: &[Contacts; 2]) -> Option<Doubt> {
     let added: Vec<_> = after.iter().filter(|(contact, _)| !before.has_kind_of(contact)).collect();
     // One system value may be computed from others, and the interpreter knows how.
     let is_derived = |contact: &Contact| contact.is_modelled_value() && added.iter().any(|it| it.0.is_modelled_value());
-    let gone = before.iter().filter(|(contact, _)| contact.can_be_resolved() && !after.has_kind_of(contact));
+    let gone = before.iter().filter(|(contact, _)| {
+        contact.can_be_resolved() && !after.has_kind_of(contact) && !(after.has_idle(contact) && added.is_empty())
+    });
     let changes = added.iter().map(|&it| (Side::Second, "second", it)).chain(gone.map(|it| (Side::First, "first", it)));
     for (side, which, (contact, line)) in changes {
         if !is_derived(contact) {

@@ -59,6 +59,15 @@ fn variables_are_followed_to_their_locations() {
 }
 
 #[test]
+fn a_lost_store_is_no_change_of_interface() {
+    let code = "32 %1 = @load_sample_id
+        @store_output (%0, %0) (wrmask=x, component=0, io location=FRAG_RESULT_DATA0)";
+    let store = "@store_output (%1, %0) (wrmask=x, component=1, io location=FRAG_RESULT_DATA0)";
+    let both = shader("FRAGMENT", "", &format!("{code}\n{store}"));
+    check(&both, &both, "same", &[[store, "", "different: doesn't write it"]]);
+}
+
+#[test]
 fn a_compact_array_takes_components_and_a_boolean_a_word() {
     let declarations =
         "decl_var shader_out INTERP_MODE_NONE none float[6] clip (VARYING_SLOT_CLIP_DIST0.x, 0, 0) compact
