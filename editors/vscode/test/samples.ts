@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 
 export const SUM = readFileSync("../../examples/sum.nir", "utf8");
 export const EXAMPLE_LOG = readFileSync("../../examples/passes.log", "utf8");
+export const DRIVER_LOG = readFileSync("../../examples/driver.log", "utf8");
 export const LIGHTING_LOG = readFileSync("../../examples/lighting.log", "utf8");
 
 /** The log, with all but its first shader beyond the 50 MB that VS Code gives an extension. */

@@ -177,13 +177,13 @@ impl<'a> Judge<'a> {
                 Some(pass) => Judgement::Undecided(format!(
                     "{pass} is meant to change the results, by state that is not in the text"
                 )),
-                None => self.describe(own, &example, evidence),
+                None => self.describe(own, &example, evidence, if others.is_empty() { "the pass" } else { "linking" }),
             },
         };
         Compared { judgement, changes_varyings }
     }
 
-    fn describe(&self, pair: Span, example: &Counterexample, evidence: Evidence) -> Judgement {
+    fn describe(&self, pair: Span, example: &Counterexample, evidence: Evidence, cause: &str) -> Judgement {
         let [before, after] = [0, 1].map(|side| {
             let (equiv::Observation { action, line }, index) = (&example.observations[side], pair[side]);
             let place = line.map(|line| self.name_line(index, self.first_line(index) + line as usize));
@@ -194,7 +194,7 @@ impl<'a> Judge<'a> {
         let effect = self.first_line(pair[1]) + example.observations[1].line.unwrap_or(0) as usize;
         let (place, thread) = (&example.place, example.thread);
         Judgement::Faulty {
-            message: format!("at {place}, thread {thread} {before} before the pass and {after} after it{given}"),
+            message: format!("at {place}, thread {thread} {before} before {cause} and {after} after it{given}"),
             line: evidence.origin.as_ref().map_or(effect, |origin| origin.line),
             evidence,
         }
