@@ -168,15 +168,11 @@ impl Hazards {
         if self.used_by_memory.iter().any(|used| used.meets(access.writes)) {
             return Err(format!("a memory instruction may still be using {register}, which takes a wait on vm_vsrc"));
         }
-        let Some(between) = self.recent.iter().position(|it| (it.reads | it.writes).meets(access.writes)) else {
-            return Ok(());
-        };
-        // Transcendentals finish out of order.
-        let allowed = if self.recent.iter().take(between + 1).any(|it| it.is_transcendental) { 0 } else { between };
-        if usize::from(access.instruction.modifiers[Field::WaitResults]) > allowed {
-            return Err(format!("the vector ALU may still be using {register}, which takes va_vdst({allowed})"));
+        let mut unfinished = self.recent.iter().take(access.instruction.modifiers[Field::WaitResults].into());
+        match unfinished.position(|it| (it.reads | it.writes).meets(access.writes)) {
+            Some(later) => Err(format!("the vector ALU may still be using {register}, which takes va_vdst({later})")),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     fn admit_scalar_alu(&mut self, access: &Access) -> Result<(), String> {
