@@ -111,10 +111,6 @@ pub(super) const fn integer(index: u8, result_extension: u8) -> Field {
     Field::Source(alu(index, result_extension, UP_TO_WORD))
 }
 
-pub(super) const fn lane(index: u8, result_extension: u8) -> Field {
-    Field::Source(alu(index, result_extension, UP_TO_HALF))
-}
-
 pub(super) const fn factor(index: u8, result_extension: u8) -> Field {
     Field::Source(alu(index, result_extension, UP_TO_WORD).read_as(Reading::Extendable(bits(&[(26 + 12 * index, 1)]))))
 }

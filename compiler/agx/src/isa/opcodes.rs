@@ -86,7 +86,7 @@ const INTEGER_UNARY: &[Field] = &[CACHE, result(44), integer(0, 44)];
 const FLOAT_UNARY: &[Field] = &[SATURATE, CACHE, result(44), float(0, 44)];
 const FLOAT_BINARY: &[Field] = &[SATURATE, CACHE, result(44), float(0, 44), float(1, 44)];
 const HALF_BINARY: &[Field] = &[SATURATE, CACHE, half_result(44), half_float(0, 44), half_float(1, 44)];
-const SHUFFLE: &[Field] = &[CACHE, result(44), integer(0, 44), lane(1, 44)];
+const SHUFFLE: &[Field] = &[CACHE, result(44), integer(0, 44), integer(1, 44)];
 const REDUCE: &[Field] = &[setting(Reduction, &[(38, 3), (47, 1), (28, 1)]), CACHE, result(44), integer(0, 44)];
 const JUMP: &[Field] = &[Source(immediate(&[(16, 32)]).read_as(Reading::Distance))];
 

@@ -14,8 +14,12 @@ const VERTEX: &str = include_str!("fixtures/vertex.log");
 const BIAS: &str = include_str!("fixtures/bias.log");
 const SAMPLE_LOOP: &str = include_str!("fixtures/sample-loop.log");
 
+fn report(shader: &Shader, code: &dyn Code) -> Verdict {
+    machine::verify(&[Part { shader, first_line: 0 }], code, &|| false).verdict
+}
+
 fn verdict(shader: &Shader, code: &dyn Code) -> String {
-    match machine::verify(&[Part { shader, first_line: 0 }], code, &|| false).verdict {
+    match report(shader, code) {
         Verdict::NoDifference { .. } => "the same".into(),
         Verdict::Different(example) => format!("different: {}", example.place),
         Verdict::Undecided(doubt) => format!("undecided: {}", doubt.reason),
@@ -109,6 +113,19 @@ fn varyings_whose_made_up_indices_collide_may_be_stored_in_any_order() {
     let against = |stores| verdict(source.shader(), &*G13.load(source.shader(), &compile(&nir(stores))).unwrap());
     assert_eq!(against(["%1, %3", "%0, %2"]), "the same");
     assert!(against(["%1, %2", "%0, %3"]).starts_with("different"));
+}
+
+#[test]
+fn rounding_does_not_excuse_an_output_that_is_missing() {
+    let nir = |word: u8| {
+        let value = "32 %0 = @load_preamble (base=8)\n32 %1 = frcp %0\n16 %2 = load_const (0x0)";
+        let stores = format!("16 %3 = load_const ({word:#x})\n@store_uvs_agx (%1, %2)\n@store_uvs_agx (%1, %3)");
+        shader("VERTEX", "", &format!("{value}\n{stores}"))
+    };
+    let source = read(&nir(1));
+    let code = G13.load(source.shader(), &compile(&nir(0))).unwrap();
+    let Verdict::Different(example) = report(source.shader(), &*code) else { panic!("no difference") };
+    assert_eq!((example.place.as_str(), example.run), ("varying word 1", 1));
 }
 
 #[test]

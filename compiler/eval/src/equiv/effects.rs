@@ -138,6 +138,10 @@ impl Suspect {
         let as_float = |value: Option<u64>| Some(float::to_f64(self.bits, value.filter(|_| self.bits >= 16)?));
         match [usual, other, self.values[0], self.values[1]].map(as_float) {
             _ if usual == other => false,
+            // Another rounding of a value does not explain why only one side writes it.
+            _ if freedom == Some(Freedom::Rounding) && usual.and(other).is_some() && self.values.contains(&None) => {
+                false
+            }
             _ if side == Side::First && self.stays_nan(other) => false,
             [Some(usual), Some(other), Some(first), Some(second)] if freedom == Some(Freedom::Rounding) => {
                 let spread = (usual - other).abs();
