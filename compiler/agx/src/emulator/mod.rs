@@ -149,13 +149,16 @@ impl<'a> Device<'a> {
     }
 }
 
+/// With its length.
+type Decoded = (Instruction, usize);
+
 /// A main program and then its preamble, decoded as they are reached.
 pub(crate) struct Programs {
     code: Vec<u8>,
     main_length: usize,
     /// Whether the main program may end without a `stop`, as the driver's next shader part follows.
     falls_through: bool,
-    decoded: Vec<OnceCell<Option<Box<(Instruction, usize)>>>>,
+    decoded: Vec<OnceCell<Option<Box<Decoded>>>>,
 }
 
 impl Programs {
@@ -168,8 +171,7 @@ impl Programs {
         if is_preamble { self.main_length..self.code.len() } else { 0..self.main_length }
     }
 
-    /// With its length.
-    pub(crate) fn instruction(&self, offset: usize) -> Option<&(Instruction, usize)> {
+    pub(crate) fn instruction(&self, offset: usize) -> Option<&Decoded> {
         let decode = || isa::decode(&self.code[offset..self.extent(offset >= self.main_length).end]).map(Box::new);
         self.decoded.get(offset)?.get_or_init(decode).as_deref()
     }

@@ -74,7 +74,12 @@ impl Selector<'_> {
     }
 
     fn vertex_value(&mut self, intrinsic: Intrinsic) -> Result<Option<Source>> {
+        // Ahead of tessellation or geometry, Asahi runs a vertex shader as compute. Its prolog leaves the same registers.
+        let runs_as_compute = !self.is_preamble && self.nir.shader.header.workgroup_size() == Some([0; 3]);
         let value = match intrinsic {
+            load_vertex_id if runs_as_compute => return self.argument(abi::VERTEX_ID, 2).map(Some),
+            load_instance_id if runs_as_compute => return self.argument(abi::INSTANCE_ID, 2).map(Some),
+            load_vertex_id_zero_base if runs_as_compute => return self.argument(abi::VERTEX_ID_ZERO_BASE, 2).map(Some),
             load_vertex_id => self.argument(abi::VERTEX_ID, 2)?,
             load_instance_id => self.argument(abi::INSTANCE_ID, 2)?,
             load_first_vertex => self.load_from_root(abi::ROOT_FIRST_VERTEX, 1),

@@ -129,6 +129,14 @@ fn rounding_does_not_excuse_an_output_that_is_missing() {
 }
 
 #[test]
+fn a_vertex_shader_that_runs_as_compute() {
+    let body = "32 %0 = @load_vertex_id\n32 %1 = @load_instance_id\n32 %2 = @load_vertex_id_zero_base
+        32x2 %3 = vec2 %0, %1\n64 %4 = @load_preamble (base=8)
+        @store_agx (%3, %4, %2) (access=none, base=1, format=r32_uint, sign_extend=0)";
+    assert_eq!(verify_ours(&shader("COMPUTE", "workgroup_size: 0, 0, 0", body)), "the same");
+}
+
+#[test]
 fn an_instruction_is_explained() {
     let explain = |hex| {
         let it = explain(&from_hex(hex)).unwrap();
