@@ -27,11 +27,13 @@ impl Listing {
             } else if let Some(prefix) = line.trim_end().strip_suffix(DUMP_START) {
                 self.require_announced(announced, last_line.take());
                 (dumps, margin, announced) = (dumps + 1, prefix.len(), 0);
-            } else if let Some(statement) = line.get(margin..).and_then(|it| it.strip_prefix(STATEMENT_INDENT)) {
-                if dumps > 0 && last_line.is_none() && !statement.trim().is_empty() {
-                    self.backend_ir.extend((dumps == 1).then(|| statement.trim().to_owned()));
-                    announced += usize::from(!statement.starts_with("export "));
-                }
+            } else if let Some(statement) = line.get(margin..).and_then(|it| it.strip_prefix(STATEMENT_INDENT))
+                && dumps > 0
+                && last_line.is_none()
+                && !statement.trim().is_empty()
+            {
+                self.backend_ir.extend((dumps == 1).then(|| statement.trim().to_owned()));
+                announced += usize::from(!statement.starts_with("export "));
             }
         }
         self.require_announced(announced, last_line);
