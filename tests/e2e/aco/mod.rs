@@ -15,9 +15,9 @@ fn acos_code_does_what_its_nir_does() {
 }
 
 #[test]
-fn a_changed_opcode_is_a_difference() {
+fn changed_opcodes_are_a_difference() {
     for log in GRAPHICS {
-        let ended = run(&["verify", "--shader", "1", "-"], log.replacen(" = fadd ", " = fmul ", 1));
+        let ended = run(&["verify", "--shader", "1", "-"], log.replace(" = fmul ", " = fadd "));
         assert_eq!(ended.status, 1, "{}", ended.stdout);
     }
 }

@@ -29,6 +29,8 @@ const WAVE_INDEX_SHIFTS: [u32; 2] = [6, 20];
 const TRAP_WAVE_INDEX_SHIFT: u32 = 25;
 const PACKED_ID_BITS: u32 = 10;
 const TRIANGLE_VERTICES: u32 = 3;
+/// More than the small integers that are often made up.
+const ID_SPACING: u64 = 1021;
 const INVOCATION_SHIFT: u32 = 8;
 /// The narrowest field that holds the index of a vertex, or of an invocation in a patch.
 const LEAST_FIELD_BITS: u64 = 5;
@@ -233,8 +235,13 @@ impl Trial<'_, '_> {
             self.inputs.make_pointer(name.0);
         }
         // The rasterizer gives no NaN, and nothing huge.
-        let is_ordinary = promise.is_barycentric || is_vector && self.stage == Some(Stage::Fragment);
-        self.with_ordinary_floats(is_ordinary, |trial| trial.input(site, name, ty, is_shared)) as u32
+        let is_rasterized = promise.is_barycentric || is_vector && self.stage == Some(Stage::Fragment);
+        // Vertices that coincide would leave culling to rounding, so their ids and tessellation coordinates are kept apart.
+        let is_culled = !is_shared && self.hardware().culls;
+        let value =
+            self.with_ordinary_floats(is_rasterized || is_culled, |trial| trial.input(site, name, ty, is_shared));
+        let is_id = is_culled && self.stage == Some(Stage::Vertex);
+        value.wrapping_add(if is_id { site.thread * ID_SPACING } else { 0 }) as u32
     }
 
     /// How many threads of a wave have work in each of two merged stages, or have a vertex and a primitive.

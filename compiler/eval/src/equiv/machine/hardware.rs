@@ -29,6 +29,8 @@ pub(in crate::equiv) struct Hardware<'a> {
     pub(super) is_merged: bool,
     /// Whether each implicit level is taken while whole quads run, so that the result can depend on the neighbours.
     pub has_whole_quads: bool,
+    /// Whether it drops primitives and moves the vertices that are left to other threads, as NGG's culling does.
+    pub(super) culls: bool,
     /// It is open whether helpers take part in subgroup operations, so a shader with those gets none.
     has_helpers: bool,
     /// AMD runs a mesh shader in whole waves, with a thread for each of so many vertices or primitives.
@@ -51,6 +53,8 @@ impl<'a> Hardware<'a> {
             uniformity: Uniformity::of(shader),
             is_merged,
             has_whole_quads: is_fragment && has_whole_quads(shader),
+            culls: matches!(shader.header.stage(), Some(Stage::Vertex | Stage::TessEvaluation))
+                && [ballot, load_shared].into_iter().all(|it| any_op(shader, |op| op.intrinsic() == Some(it))),
             has_helpers: is_fragment && !any_op(shader, counts_lanes),
         }
     }

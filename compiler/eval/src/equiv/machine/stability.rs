@@ -21,6 +21,7 @@ use crate::interpreter::{Executed, Observer};
 const RARITY: usize = 8;
 /// A step has tipped if rounding has moved its result by more than this.
 const TIPPED: f64 = 1.0 / 64.0;
+const MAX_LANES: u64 = 64;
 /// Of one thread.
 const MAX_STEPS_NOTED: usize = 1 << 14;
 
@@ -28,8 +29,8 @@ const MAX_STEPS_NOTED: usize = 1 << 14;
 struct Steps(FxHashMap<u64, Vec<f64>>);
 
 impl Steps {
-    fn of(suspects: &[Suspect]) -> Self {
-        Self(suspects.iter().map(|suspect| (suspect.thread, Vec::new())).collect())
+    fn of(threads: &[u64]) -> Self {
+        Self(threads.iter().map(|&thread| (thread, Vec::new())).collect())
     }
 
     fn tipped_since(&self, usual: &Self) -> impl Iterator<Item = u64> {
@@ -68,10 +69,14 @@ pub(in crate::equiv) fn excuse_unstable(
     suspects: &mut Vec<Suspect>,
     values: usize,
 ) -> Result<(), Doubt> {
-    let (mut usual, mut tipped) = (Steps::of(suspects), FxHashSet::default());
+    // One primitive's culling moves the vertices of all the threads after it.
+    let culls = comparison.subjects[0].hardware.is_some_and(|hardware| hardware.culls);
+    let threads: Vec<u64> =
+        if culls { (0..MAX_LANES).collect() } else { suspects.iter().map(|it| it.thread).collect() };
+    let (mut usual, mut tipped) = (Steps::of(&threads), FxHashSet::default());
     let mut steps = comparison.run(Side::First, inputs, run, &mut [&mut usual])?.steps;
     for choice in Choice::further_variations(inputs.seed) {
-        let mut noted = Steps::of(suspects);
+        let mut noted = Steps::of(&threads);
         let varied = comparison.run(Side::First, inputs, Run { choice, ..run }, &mut [&mut noted])?;
         if varied.endless.is_some() {
             break;
@@ -84,7 +89,9 @@ pub(in crate::equiv) fn excuse_unstable(
             break;
         }
     }
-    if suspects.len() * RARITY <= values {
+    if culls && !tipped.is_empty() {
+        suspects.clear();
+    } else if suspects.len() * RARITY <= values {
         suspects.retain(|suspect| !tipped.contains(&suspect.thread));
     }
     Ok(())
