@@ -1,6 +1,6 @@
 //! Image instructions: each comes down to the world's lookups and texels.
 
-use nir_eval::machine::{Lookup, LookupKind, Texel};
+use nir_eval::machine::{Lookup, LookupKind, RESIDENCY, Texel};
 use nir_ir::float;
 use smallvec::SmallVec;
 
@@ -13,8 +13,6 @@ use crate::isa::Opcode::*;
 use crate::isa::{Atomic, DIMENSIONS, Field, Generation, Instruction, Operand, Role, Trait, Type};
 
 const CHANNELS: u8 = 4;
-/// What the world calls the word that tells whether a texel is resident.
-const RESIDENCY: u8 = 4;
 
 /// One lane's address, taken apart in the order of its words.
 #[derive(Default)]

@@ -6,7 +6,7 @@ use nir_ir::{DerefKind, Role, Tex, Value, float};
 use smallvec::SmallVec;
 
 use super::contact::Contact;
-use super::{Call, Lookup, LookupKind, Texel, World};
+use super::{Call, Lookup, LookupKind, RESIDENCY, Texel, World};
 use crate::alu::Components;
 use crate::equiv::models::{Image, Model};
 use crate::equiv::textures::GATHER_CORNERS;
@@ -83,7 +83,9 @@ impl Contact<'_, '_, '_> {
     pub(super) fn texture(&mut self, call: &Call<'_>, tex: &Tex) -> Option<Components> {
         use TexSource::*;
         let (sources, attributes) = (Sources(call), tex.decode().ok()?);
-        if !(attributes.flags - TexFlags::NON_UNIFORM - TexFlags::HINTS).is_empty() {
+        let mut modelled = TexFlags::NON_UNIFORM | TexFlags::HINTS;
+        modelled.set(TexFlags::SPARSE, call.body.shape(call.instr).components == RESIDENCY + 1);
+        if !modelled.contains(attributes.flags) {
             return None;
         }
         let texture =

@@ -36,7 +36,7 @@ pub(super) use hardware::Hardware;
 pub use origin::Culprit;
 pub(super) use recording::Recording;
 pub(super) use stability::excuse_unstable;
-pub use world::{Argument, Attribute, Key, Launch, Lookup, LookupKind, Texel, World};
+pub use world::{Argument, Attribute, Key, Launch, Lookup, LookupKind, RESIDENCY, Texel, World};
 
 /// Code for a size that the dispatch chooses must work with any.
 const OPEN_WORKGROUP_THREADS: u32 = 64;

@@ -3,7 +3,7 @@
 use nir_ir::float;
 use nir_ir::ops::{AluType, Kind, TexSource};
 
-use super::{Address, Lookup, LookupKind, Memory, Texel};
+use super::{Address, Lookup, LookupKind, Memory, RESIDENCY, Texel};
 use crate::equiv::textures::{GATHER_CORNERS, frequency};
 use crate::equiv::trial::{Name, Trial};
 use crate::interpreter::{Descriptor, Site};
@@ -36,6 +36,7 @@ impl Trial<'_, '_> {
         let name = fingerprint::of((kind, texture, sampler, present, offset, channel));
         let ty = match kind {
             LookupKind::Size => return self.size_of_texture(fingerprint::of((name, lookup.lod as u64)), bits),
+            _ if component == RESIDENCY => return self.inputs.get(name, AluType { kind: Kind::Uint, bits: 32 }) & 1,
             LookupKind::Lod => Kind::Float,
             _ => self.kind_of_texture(texture, None),
         };

@@ -5,6 +5,9 @@ use nir_ir::ops::Intrinsic;
 
 use super::{Address, Fault, Memory};
 
+/// The component of a lookup or a texel that tells whether a sparse image has it.
+pub const RESIDENCY: u8 = 4;
+
 /// The inputs and effects of one run. A thread is counted through all workgroups, and a wave has those in a row.
 pub trait World {
     fn launch(&self) -> Launch;
