@@ -1,4 +1,6 @@
-//! The AMD RDNA2 (gfx1030) target and its emulator. `compile` has the pipeline, and `docs/amd.md` the ABIs and limits.
+//! The AMD RDNA2 (gfx1030) target, and the instruction set and the emulator of RDNA2 to RDNA4.
+//!
+//! `compile` has the pipeline, and `docs/amd.md` the ABIs and limits.
 
 mod abi;
 mod builder;

@@ -43,6 +43,7 @@ impl Update {
         let floats = |combine: fn(f64, f64) -> f64| {
             nir_ir::float::from_f64(self.bits(), combine(exact(old, data_type), exact(value, data_type)))
         };
+        let half_sum = |a, b| nir_ir::float::from_f64(16, exact(a & 0xffff, Type::F16) + exact(b & 0xffff, Type::F16));
         let [a, b] = [old, value].map(|bits| integer(bits, data_type));
         let new = match operation {
             Atomic::Add if data_type.is_float() => floats(|a, b| a + b),
@@ -54,6 +55,7 @@ impl Update {
             Atomic::OrderedAdd if old as u32 != value as u32 => old,
             Atomic::OrderedAdd => (old >> 32).wrapping_add(value >> 32) << 32 | u64::from((old as u32).wrapping_add(1)),
             Atomic::Add => old.wrapping_add(value),
+            Atomic::AddHalves => half_sum(old, value) | half_sum(old >> 16, value >> 16) << 16,
             Atomic::Sub => old.wrapping_sub(value),
             Atomic::Min => a.min(b) as u64,
             Atomic::Max => a.max(b) as u64,

@@ -134,6 +134,7 @@ fn atomic(operation: Atomic) -> &'static str {
         Atomic::Swap => "replaces a value in",
         Atomic::CompareSwap => "replaces a value, if it is the expected one, in",
         Atomic::Add => "adds to a value in",
+        Atomic::AddHalves => "adds to a pair of 16-bit floats in",
         Atomic::OrderedAdd => "adds, when it is this workgroup's turn, to a value in",
         Atomic::Sub => "subtracts from a value in",
         Atomic::Min => "keeps the lesser of its data and a value in",

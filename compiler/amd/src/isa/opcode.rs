@@ -18,6 +18,8 @@ pub(crate) enum Atomic {
     Swap,
     CompareSwap,
     Add,
+    /// Adds a pair of 16-bit floats.
+    AddHalves,
     Sub,
     Min,
     Max,

@@ -845,6 +845,8 @@ opcodes! {
     ds_add_gs_reg_rtn = Ds [-1, 0x7a, -1] [U64] [Absent U32];
     ds_sub_gs_reg_rtn = Ds [-1, 0x7b, -1] [U64] [Absent U32];
     ds_bvh_stack_rtn_b32 = Ds [-1, 0xad, 0xe0 ds_bvh_stack_push4_pop1_rtn_b32] [U32] [U32 U32 B128];
+    ds_pk_add_f16 = Ds [-1, -1, 0x9a] [] [U32 U32] Atomic(AddHalves);
+    ds_pk_add_rtn_f16 = Ds [-1, -1, 0xaa] [U32] [U32 U32] Atomic(AddHalves);
     ds_bvh_stack_push8_pop1_rtn_b32 = Ds [-1, -1, 0xe1] [U32] [U32 U32 B256];
     ds_bvh_stack_push8_pop2_rtn_b64 = Ds [-1, -1, 0xe2] [U64] [U32 U32 B256];
 
@@ -922,6 +924,7 @@ opcodes! {
     buffer_store_format_d16_xyz = Mubuf [0x86, 0x0e buffer_store_d16_format_xyz, 0x0e] [] [Address B128 U32 U64] Store, Formatted Half;
     buffer_store_format_d16_xyzw = Mubuf [0x87, 0x0f buffer_store_d16_format_xyzw, 0x0f] [] [Address B128 U32 U64] Store, Formatted Half;
     buffer_atomic_add_f32 = Mubuf [-1, 0x56, 0x56] [F32] [Address B128 U32 F32] Atomic(Add);
+    buffer_atomic_pk_add_f16 = Mubuf [-1, -1, 0x59] [U32] [Address B128 U32 U32] Atomic(AddHalves);
     tbuffer_load_format_x = Mtbuf [0x00, 0x00, 0x00] [U32] [Address B128 U32] Load, Formatted;
     tbuffer_load_format_xy = Mtbuf [0x01, 0x01, 0x01] [U64] [Address B128 U32] Load, Formatted;
     tbuffer_load_format_xyz = Mtbuf [0x02, 0x02, 0x02] [B96] [Address B128 U32] Load, Formatted;
@@ -998,6 +1001,7 @@ opcodes! {
     global_wbinv = Global [-1, -1, 0x4f] [] [] Control;
     global_load_tr_b128 = Global [-1, -1, 0x57] [Factors16] [Address U64];
     global_load_tr_b64 = Global [-1, -1, 0x58] [Factors8] [Address U64];
+    global_atomic_pk_add_f16 = Global [-1, -1, 0x59] [U32] [Address U64 U32] Atomic(AddHalves);
     global_atomic_ordered_add_b64 = Global [-1, -1, 0x73] [U64] [Address U64 U64] Atomic(OrderedAdd);
     scratch_load_ubyte = Scratch [0x08, 0x10 scratch_load_u8, 0x10] [U8] [Address U32] Load;
     scratch_load_sbyte = Scratch [0x09, 0x11 scratch_load_i8, 0x11] [I8] [Address U32] Load;
@@ -1120,6 +1124,7 @@ opcodes! {
     image_bvh_dual_intersect_ray = Mimg [-1, -1, 0x80] [B320] [B128 Absent Absent] Load, Rays;
     image_bvh8_intersect_ray = Mimg [-1, -1, 0x81] [B320] [B128 Absent Absent] Load, Rays;
     image_atomic_add_flt = Mimg [-1, -1, 0x83] [Texel] [B256 Absent Texel] Atomic(Add);
+    image_atomic_pk_add_f16 = Mimg [-1, -1, 0x86] [Texel] [B256 Absent Texel] Atomic(AddHalves);
 
     // Export.
     exp = Exp [0x00, 0x00, 0x00 export] [] [U32 U32 U32 U32] Control;

@@ -1,9 +1,10 @@
 use super::{control, op, s, start, step, v};
+use crate::emulator::atomic::Update;
 use crate::emulator::lanes::shared_vectors;
 use crate::isa::Generation::{self, *};
 use crate::isa::Opcode::{self, *};
 use crate::isa::Operand::{Literal, Scalar, Vector};
-use crate::isa::{EXEC, Field, Form, Instruction, Modifiers, Wave, decode, dpp};
+use crate::isa::{Atomic, EXEC, Field, Form, Instruction, Modifiers, Type, Wave, decode, dpp};
 
 const ONE: u32 = 0x3f80_0000;
 const OLD: u32 = 0x1111_2222;
@@ -56,6 +57,12 @@ fn words_as_small_vectors() {
     assert_eq!(result(v_cvt_pk_fp8_f32, &[448f32.to_bits(), (-1.0625f32).to_bits()], &[], 0), 0x1111_b87e);
     assert_eq!(result(v_cvt_f32_bf8, &[0x7c00], &[(Field::OpSel, 2)], 0), f32::INFINITY.to_bits());
     assert_eq!(result(v_maxmin_i32, &[1, 5, 3], &[], 0), 3);
+}
+
+#[test]
+fn an_atomic_adds_a_pair_of_halves() {
+    let update = Update::packed(&start(Rdna4, Wave::W32), Atomic::AddHalves, Type::U32, Literal(0x4000_3c00), 0);
+    assert_eq!(update.apply(0x4400_4200), 0x4600_4400);
 }
 
 #[test]
@@ -127,7 +134,7 @@ fn doubles_round_toward_zero() {
     wave.set_scalars(0, 2, (-1e-30f64).to_bits());
     step(&mut wave, &control(s_round_mode, 0xc)).unwrap();
     step(&mut wave, &op(v_add_f64, Vector(2, 2), &[Scalar(0, 2), Literal(0x3ff0_0000)])).unwrap();
-    assert_eq!(wave.read(Vector(2, 2), crate::isa::Type::F64, 0), 1f64.next_down().to_bits());
+    assert_eq!(wave.read(Vector(2, 2), Type::F64, 0), 1f64.next_down().to_bits());
 }
 
 #[test]
