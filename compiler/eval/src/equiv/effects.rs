@@ -147,6 +147,10 @@ impl Suspect {
         let (usual, other) = (self.values[side as usize], varied.value(self.location).or(self.initial));
         match [usual, other, self.values[0], self.values[1]] {
             _ if usual == other => false,
+            // Another rounding of a value does not explain why only one side writes it.
+            _ if freedom == Some(Freedom::Rounding) && usual.and(other).is_some() && self.values.contains(&None) => {
+                false
+            }
             _ if side == Side::First && self.stays_nan(other) => false,
             [Some(usual), Some(other), Some(first), Some(second)]
                 if freedom == Some(Freedom::Rounding) && self.bits >= 16 =>
