@@ -1,5 +1,7 @@
 //! The figures that a driver prints for a shader. They may come after other shaders, and name no shader but by its stage.
 
+use nir_ir::Stage;
+
 use crate::Listing;
 
 /// By the driver's names, in its order.
@@ -11,26 +13,30 @@ const CLOSING: &str = "********************";
 const MAX_PADDING: usize = 64;
 
 impl Listing {
-    /// The first statistics in `text` that have this code's size, and its stage where they name one.
-    pub fn statistics_in(&self, text: &str) -> Option<Figures> {
-        let size: usize = self.programs.iter().flatten().map(|instruction| instruction.bytes.len()).sum();
-        let has_size = |figures: &Figures, slack| {
-            let mut sizes = figures.iter().filter(|(name, _)| name.eq_ignore_ascii_case("code size"));
-            sizes.any(|&(_, stated)| size.abs_diff(stated as usize) <= slack)
-        };
+    /// The first statistics in `text` that fit this code, which is of a shader of that stage.
+    pub fn statistics_in(&self, text: &str, stage: Option<Stage>) -> Option<Figures> {
         let lines: Vec<_> = text.lines().collect();
-        for (number, line) in lines.iter().enumerate() {
-            let (figures, slack) = match line.split_once(OPENING) {
-                Some((prefix, _)) if number == 0 || self.fits_title(lines[number - 1]) => {
-                    (amd_figures(&lines[number + 1..], prefix), MAX_PADDING)
-                }
-                _ => (asahi_figures(line), 0),
-            };
-            if has_size(&figures, slack) {
-                return Some(figures);
+        (0..lines.len()).find_map(|number| match lines[number].split_once(OPENING) {
+            Some((prefix, _)) if number == 0 || self.fits_title(lines[number - 1]) => {
+                Some(amd_figures(&lines[number + 1..], prefix)).filter(|figures| self.has_size(figures))
             }
-        }
-        None
+            _ => {
+                // A fragment shader's figures count its epilogue too, which is not listed.
+                let has_epilogue = stage == Some(Stage::Fragment) && lines[number].contains("FS shader: ");
+                Some(asahi_figures(lines[number])).filter(|figures| self.has_counts(figures, has_epilogue))
+            }
+        })
+    }
+
+    fn has_size(&self, figures: &Figures) -> bool {
+        let size: usize = self.programs.iter().flatten().map(|instruction| instruction.bytes.len()).sum();
+        figure(figures, "code size").is_some_and(|stated| size.abs_diff(stated) <= MAX_PADDING)
+    }
+
+    fn has_counts(&self, figures: &Figures, has_epilogue: bool) -> bool {
+        let [main, preamble] = [0, 1].map(|program| self.programs.get(program).map_or(0, Vec::len));
+        let fits_main = figure(figures, "instrs").is_some_and(|count| count == main || has_epilogue && count > main);
+        fits_main && figure(figures, "preamble inst") == Some(preamble)
     }
 
     /// RADV names merged stages after the second. radeonsi has no title.
@@ -38,6 +44,10 @@ impl Listing {
         let Some(title) = line.trim_end().strip_suffix(':') else { return true };
         title.ends_with(self.title.rsplit(" + ").next().unwrap_or_default().trim())
     }
+}
+
+fn figure(figures: &Figures, name: &str) -> Option<usize> {
+    figures.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|&(_, value)| value as usize)
 }
 
 /// Lines such as `Code size: 388` or `Code Size: 388 bytes`.

@@ -72,6 +72,7 @@ fn annotated(code: &DriverCode, links: Result<BTreeMap<u32, u32>, String>) -> Li
 
 /// The first in the log that fit the code, from its own place on.
 fn statistics(document: &Document, code: &DriverCode) -> Figures {
+    let stage = document.summary(&document.entries()[code.shaders.end - 1]).stage;
     let mut texts = (code.shaders.end - 1..).take(MAX_STAGES).map_while(|index| text_after(document, index));
-    texts.find_map(|(text, _)| code.listing.statistics_in(&text)).unwrap_or_default()
+    texts.find_map(|(text, _)| code.listing.statistics_in(&text, stage)).unwrap_or_default()
 }

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::origin::{holds, piece};
 use super::recording::{Recording, Written};
 use crate::equiv::comparison::{Comparison, usual};
+use crate::equiv::effects::Location;
 use crate::equiv::origin::{History, Recorder, Row};
 use crate::equiv::subject::Run;
 use crate::equiv::{Doubt, Replay, Side};
@@ -26,8 +27,9 @@ const MAX_NAMESAKES: usize = 256;
 /// What the runs show of one machine instruction.
 #[derive(Default)]
 struct Evidence {
-    /// The lines of its effects.
-    effects: BTreeSet<u32>,
+    /// The lines of what it stores or exports, and of its other effects. An export also tells who was discarded.
+    stores: BTreeSet<u32>,
+    events: BTreeSet<u32>,
     /// For each line, in how many threads it computed what the instruction did.
     votes: BTreeMap<u32, u32>,
     /// In how many threads it wrote a new value that would hardly agree with another by chance.
@@ -47,7 +49,8 @@ pub(super) fn find(comparison: &Comparison<'_>) -> Result<BTreeMap<u32, u32>, Do
         let Some(recording) = code.recording.as_ref().filter(|_| nir.endless.is_none()) else { continue };
         for (location, &(execution, _)) in &recording.effects {
             let line = nir.written.get(location).and_then(|effect| effect.line);
-            evidence.entry(recording.executions[execution].offset).or_default().effects.extend(line);
+            let Evidence { stores, events, .. } = evidence.entry(recording.executions[execution].offset).or_default();
+            if matches!(location, Location::Event { .. }) { events } else { stores }.extend(line);
         }
         for execution in &recording.executions {
             for &(source, _) in &execution.sources {
@@ -136,7 +139,8 @@ fn conclude(evidence: &BTreeMap<u32, Evidence>) -> BTreeMap<u32, u32> {
     for (&offset, evidence) in evidence.iter().rev() {
         let most = evidence.votes.values().copied().max().filter(|&most| 2 * most > evidence.sightings);
         let lines: BTreeSet<Option<u32>> = match most {
-            _ if !evidence.effects.is_empty() => evidence.effects.iter().copied().map(Some).collect(),
+            _ if !evidence.stores.is_empty() => evidence.stores.iter().copied().map(Some).collect(),
+            _ if !evidence.events.is_empty() => evidence.events.iter().copied().map(Some).collect(),
             Some(most) => {
                 evidence.votes.iter().filter(|(_, votes)| **votes == most).map(|(&line, _)| Some(line)).collect()
             }
