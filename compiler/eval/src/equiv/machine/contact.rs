@@ -14,8 +14,8 @@ use crate::equiv::effects::{Effects, Location};
 use crate::equiv::system_values::is_related;
 use crate::equiv::trial::{Name, Trial};
 use crate::equiv::varyings::{self, Slot, Varying};
-use crate::fingerprint;
 use crate::interpreter::{self, Descriptor, Problem, RunError, Site, Words};
+use crate::{alu, fingerprint};
 
 /// What a machine instruction counts as, among the interpreter's steps.
 const STEPS_PER_INSTRUCTION: u64 = 32;
@@ -264,12 +264,17 @@ impl World for Contact<'_, '_, '_> {
             Some(pixel @ (0 | 1)) => (thread & !1 | u64::from(pixel), thread as u32 & 1),
             _ => (thread, target),
         };
-        let text = || {
-            let row = if row == 0 { String::new() } else { format!(", row {row}") };
-            format!("channel {channel} of the export to {}{row}", target_name(target))
-        };
-        let name = Name(fingerprint::of(("export", target, row, channel)), &text);
-        self.trial.export(self.at(thread), name, 32, value.into());
+        let is_packed = self.trial.hardware().packed_exports.contains(&(target, channel));
+        let parts: &[_] =
+            if is_packed { &[("the low half of ", 0, 16), ("the high half of ", 16, 16)] } else { &[("", 0, 32)] };
+        for &(part, shift, bits) in parts {
+            let text = || {
+                let row = if row == 0 { String::new() } else { format!(", row {row}") };
+                format!("{part}channel {channel} of the export to {}{row}", target_name(target))
+            };
+            let name = Name(fingerprint::of(("export", target, row, channel, shift)), &text);
+            self.trial.export(self.at(thread), name, bits, alu::truncate(u64::from(value) >> shift, bits));
+        }
     }
 
     fn message(&mut self, thread: u64, id: u32, payload: u32) {

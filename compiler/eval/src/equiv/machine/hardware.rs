@@ -5,9 +5,11 @@ use nir_ir::attribute::Access;
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::ops::{AluOp, HeaderKey, IntrinsicIndex, Lanes};
 use nir_ir::{Body, Builder, Cursor, Index, Indices, Instr, Jump, Op, Shader, Shape, Stage, Value};
+use rustc_hash::FxHashSet;
 
 use super::arguments::{Arguments, MERGED_WAVE_INFO, SECOND_STAGE_SHIFT};
 use super::pointers::Pointers;
+use super::stability::is_packing;
 use super::uniformity::Uniformity;
 use super::{Code, Part};
 use crate::alu::FloatControls;
@@ -26,6 +28,8 @@ pub(in crate::equiv) struct Hardware<'a> {
     pub(super) arguments: Arguments,
     pub(super) pointers: Pointers,
     pub(super) uniformity: Uniformity,
+    /// The targets and channels that hold two halves. As one float, the rounding of the high half would hide the low one.
+    pub(super) packed_exports: FxHashSet<(u32, u8)>,
     pub(super) is_merged: bool,
     /// Whether each implicit level is taken while whole quads run, so that the result can depend on the neighbours.
     pub has_whole_quads: bool,
@@ -51,6 +55,7 @@ impl<'a> Hardware<'a> {
             mesh_outputs: is_lowered_mesh.then(|| vertices.max(primitives).min(MAX_MESH_OUTPUTS)),
             pointers: Pointers::of(shader),
             uniformity: Uniformity::of(shader),
+            packed_exports: packed_exports(shader),
             is_merged,
             has_whole_quads: is_fragment && has_whole_quads(shader),
             culls: matches!(shader.header.stage(), Some(Stage::Vertex | Stage::TessEvaluation))
@@ -73,6 +78,23 @@ impl<'a> Hardware<'a> {
             launch.helpers = quads.fold(0, |mask, quad| mask | helpers_of_quad(inputs.seed, quad) << (QUAD * quad));
         }
     }
+}
+
+fn packed_exports(shader: &Shader) -> FxHashSet<(u32, u8)> {
+    let mut packed = FxHashSet::default();
+    for (_, body) in shader.bodies() {
+        for instr in body.instrs() {
+            let Op::Intrinsic(export_amd, indices) = body.op(instr) else { continue };
+            let Some((target, data)) = indices.target().known().zip(body.sources(instr).next()) else { continue };
+            let packs =
+                |value| body.op(value).alu().is_some_and(|op| is_packing(op) || op == AluOp::pack_32_2x16_split);
+            if body.op(data).alu().is_some_and(AluOp::is_vec) {
+                let channels = (0..).zip(body.sources(data)).filter(|&(_, value)| packs(value));
+                packed.extend(channels.map(|(channel, _)| (target, channel)));
+            }
+        }
+    }
+    packed
 }
 
 /// Half of the quads are whole, and none has only helpers.

@@ -229,3 +229,19 @@ fn a_rare_outcome_of_chaos_is_no_difference() {
     assert!(agree(&[&shader], exporting(|a, _| f32::from(a.mul_add(scale, -(a * scale).floor()) > threshold))));
     assert!(!agree(&[&shader], exporting(|_, _| 1.0)));
 }
+
+#[test]
+fn each_half_of_a_packed_export_is_judged_by_itself() {
+    let code = "32 %0 = @load_vector_arg_amd (base=0)\n32 %1 = @load_vector_arg_amd (base=1)\n32 %2 = fmul %0, %1\n\
+        32 %3 = load_const (0x4640e6b7)\n32 %4 = fmul %2, %3\n32 %5 = ffract %4\n32 %9 = pack_half_2x16_split %0, %5";
+    let packing = |low: fn(f32) -> f32| {
+        exporting(move |a, b| {
+            let product = a * b * f32::from_bits(0x4640_e6b7);
+            let [low, high] =
+                [low(a), product - product.floor()].map(|it| u32::from(half::f16::from_f32(it).to_bits()));
+            f32::from_bits(high << 16 | low)
+        })
+    };
+    let shader = source("VERTEX", &format!("{code}\n{EXPORT}"));
+    assert!(agree(&[&shader], packing(|a| a)) && !agree(&[&shader], packing(|a| a * 0.5)));
+}
