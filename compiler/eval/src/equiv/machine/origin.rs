@@ -226,7 +226,7 @@ pub(super) fn holds(written: &Written, row: &Row, thread: u64, is_packed: impl F
             (written.values.len() == 1 || written.values.iter().all(|&it| it <= 1))
                 && (agrees(row, 0) || agrees(row, 1))
         }
-        ..32 => agrees(row, 0) || agrees(row, 16),
+        2..32 => agrees(row, 0) || agrees(row, 16),
         32 => agrees(row, 0) || halves(0) && halves(16) && is_packed(),
         _ => agrees(&row.part(0, 32), 0) || agrees(&row.part(32, 32), 0),
     }

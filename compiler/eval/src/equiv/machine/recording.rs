@@ -11,12 +11,15 @@ const MAX_EXECUTIONS: usize = 1 << 17;
 /// How many of the writes that still show in some lane of a register are kept.
 const MAX_LIVE_WRITES: usize = 8;
 
+/// Places in [`Recording::written`], each with the lanes in which that value is still there.
+type Held = SmallVec<[(usize, u64); 4]>;
+
 /// One wave's execution of one instruction.
 #[derive(Default)]
 pub(super) struct Execution {
     pub offset: u32,
-    /// The values in the registers that it read, each with the lanes in which it was still there.
-    pub sources: SmallVec<[(usize, u64); 4]>,
+    /// What the registers that it read had.
+    pub sources: Held,
     /// For a thread that loaded what the code had stored: the execution and the thread that did so.
     pub loads: Vec<(u64, (usize, u64))>,
 }
@@ -36,7 +39,7 @@ pub(in crate::equiv) struct Recording {
     pub(super) written: Vec<Written>,
     /// The execution and the thread that had each effect.
     pub(super) effects: FxHashMap<Location, (usize, u64)>,
-    registers: FxHashMap<(u32, u64), SmallVec<[(usize, u64); 2]>>,
+    registers: FxHashMap<(u32, u64), Held>,
     stores: FxHashMap<(Memory, u64), (usize, u64)>,
     is_full: bool,
 }
