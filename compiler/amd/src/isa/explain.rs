@@ -54,6 +54,7 @@ pub struct Explanation {
     pub jump: Option<i64>,
     /// Whether the next instruction may run after it.
     pub falls_through: bool,
+    pub is_export: bool,
     /// In bytes.
     pub length: usize,
 }
@@ -71,6 +72,7 @@ pub fn explain(bytes: &[u8], generation: Generation, wave_size: u32) -> Result<E
         merges: registers(merged),
         jump: instruction.branch_target(0),
         falls_through: instruction.falls_through(),
+        is_export: instruction.opcode.format() == super::Format::Exp,
         length,
     })
 }

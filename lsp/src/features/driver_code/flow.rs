@@ -43,6 +43,7 @@ pub(super) struct Step {
     /// How many bytes from its own start that is.
     jump: Option<i64>,
     is_last: bool,
+    pub is_export: bool,
 }
 
 impl Flow {
@@ -84,7 +85,16 @@ impl Flow {
             registers.into_iter().map(number).collect()
         });
         let (description, jump, is_last) = (Some(explained.description), explained.jump, !explained.falls_through);
-        Some(Step { description, reads, writes, merges, jump, is_last, ..Step::default() })
+        Some(Step {
+            description,
+            reads,
+            writes,
+            merges,
+            jump,
+            is_last,
+            is_export: explained.is_export,
+            ..Step::default()
+        })
     }
 
     fn decode_agx(&mut self, bytes: &[u8]) -> Option<Step> {
@@ -103,6 +113,11 @@ impl Flow {
             self.registers.push(register);
             self.registers.len() - 1
         })
+    }
+
+    /// Whether it is the export with which a wave ends early, when all its fragments are discarded.
+    pub(super) fn is_empty_export(&self, step: &Step) -> bool {
+        step.is_export && step.reads.iter().all(|&register| self.registers[register].file.is_none())
     }
 
     fn successors(&self, index: usize) -> impl Iterator<Item = usize> + use<> {

@@ -3,8 +3,7 @@ use expect_test::expect;
 use super::*;
 use crate::features::navigation::Access;
 
-/// RADV's log of a kernel that stores its ids.
-const LOG: &str = include_str!("../../../../compiler/driver/tests/fixtures/ids.navi21.log");
+const LOG: &str = include_str!("../../../../examples/driver.log");
 
 const SHADER: &str = "shader: MESA_SHADER_COMPUTE\nimpl main {\nblock b0:\n}\n\n";
 const BRANCHING: &str = "Compute Shader\ndisasm:\nBB0:
@@ -28,19 +27,35 @@ Code size: 20
 fn the_view_has_labels_live_registers_and_statistics() {
     let view = view(&Document::new(&format!("{SHADER}{BRANCHING}")), 0, &|| false).unwrap();
     assert_eq!(view.statistics, [("VGPRs".to_owned(), 8), ("Code size".to_owned(), 20)]);
-    expect![[r#""#]].assert_eq(&view.listing.to_string());
+    expect![[r#"
+        ; The driver's code, for gfx1030.
+        ; It is not linked to the NIR: the log lacks ACO's `p_startpgm` line, which says where the arguments are.
+        BB0:
+            v_mov_b32_e32 v1, 0                                         ; 0 sgpr, 2 vgpr
+            s_cbranch_scc0 BB2                                          ; 0 sgpr, 2 vgpr
+        BB1:
+            v_mov_b32_e32 v1, v0                                        ; 0 sgpr, 2 vgpr
+        BB2:
+            v_add_f32_e32 v1, v1, v0                                    ; 0 sgpr, 1 vgpr
+            s_endpgm                                                    ; 0 sgpr, 0 vgpr
+    "#]]
+    .assert_eq(&view.listing.to_string());
     let other_size = format!("{SHADER}{}", BRANCHING.replace("size: 20", "size: 400"));
     assert!(super::view(&Document::new(&other_size), 0, &|| false).unwrap().statistics.is_empty());
 }
 
 #[test]
-fn a_store_is_linked_to_its_line() {
+fn instructions_are_linked_to_their_lines() {
     let listing = view(&Document::new(LOG), 0, &|| false).unwrap().listing;
-    let stores: Vec<_> = listing.lines.iter().filter(|line| line.text.starts_with("buffer_store")).collect();
-    assert!(!stores.is_empty());
-    for store in stores {
-        assert!(LOG.lines().nth(store.line.unwrap() as usize).unwrap().contains("@store_ssbo"), "{store:?}");
+    let nir = |opcode: &str| -> Vec<&str> {
+        let instructions = listing.lines.iter().filter(|line| line.text.starts_with(opcode));
+        instructions.map(|it| it.line.and_then(|line| LOG.lines().nth(line as usize)).unwrap_or_default()).collect()
+    };
+    for (opcode, source) in [("v_rcp", "frcp"), ("image_sample", ")tex"), ("exp", "@export"), ("v_interp_p2", "_input")]
+    {
+        assert!(!nir(opcode).is_empty() && nir(opcode).iter().all(|line| line.contains(source)), "{opcode}");
     }
+    assert!(nir("s_waitcnt").iter().all(|line| line.is_empty()));
 }
 
 #[test]
@@ -53,7 +68,19 @@ fn a_register_is_followed_through_a_branch() {
     };
     let expected = [(8, "v1", Access::Definition), (11, "v1", Access::Definition), (13, "v1", Access::Read)];
     assert_eq!(found.iter().map(place).collect::<Vec<_>>(), expected);
-    expect![[r#""#]].assert_eq(&hover(&document, offset).unwrap().markdown);
+    expect![[r#"
+        ```asm
+        v_add_f32_e32 v1, v1, v0
+        ```
+
+        Adds two 32-bit floats.
+
+        Reads `v1`, `v0`, `exec_lo`, `exec_hi`.
+
+        Writes `v1`.
+
+        At offset 0xc of gfx1030 code."#]]
+    .assert_eq(&hover(&document, offset).unwrap().markdown);
 }
 
 #[test]

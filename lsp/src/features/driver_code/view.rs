@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use nir_backend::{Binary, Listing};
 use nir_driver::Figures;
 
-use super::flow::Flow;
+use super::flow::{Flow, Step};
 use super::{DriverCode, find, text_after};
 use crate::document::Document;
 use crate::features::verify;
@@ -49,6 +49,8 @@ fn annotated(code: &DriverCode, links: Result<BTreeMap<u32, u32>, String>) -> Li
     let mut listing = Listing { register_names: flow.files.clone(), lines: Vec::new() };
     listing.push_text(format!("; The driver's code, for {}.", flow.generation.unwrap_or("a GPU that is not known")));
     let links = links.inspect_err(|reason| listing.push_text(format!("; It is not linked to the NIR: {reason}.")));
+    let link = |step: &Step| links.as_ref().ok()?.get(&step.offset).copied();
+    let last_export = flow.steps.iter().filter(|step| step.is_export).filter_map(link).next_back();
     let targets: BTreeSet<usize> = flow.steps.iter().filter_map(|step| step.target).collect();
     let preamble = code.listing.programs.first().map(Vec::len);
     for (index, (step, live)) in flow.steps.iter().zip(flow.live_counts()).enumerate() {
@@ -64,7 +66,7 @@ fn annotated(code: &DriverCode, links: Result<BTreeMap<u32, u32>, String>) -> Li
         } else if targets.contains(&index) {
             listing.push_text(format!("at_{:x}:", step.offset));
         }
-        let line = links.as_ref().ok().and_then(|links| links.get(&step.offset).copied());
+        let line = link(step).or(last_export.filter(|_| flow.is_empty_export(step)));
         listing.push_instruction(step.text.clone(), line, live.into());
     }
     listing
