@@ -117,6 +117,23 @@ impl<'a> Computation<'a> {
         floats.any(|(value, bits)| is_denormal(value, bits) && !self.prescribes_denormals(bits))
     }
 
+    /// This component as a GPU that flushes denormals computes it. `None` if the opcode works on whole vectors.
+    pub(super) fn flushed(&self, index: usize) -> Option<u64> {
+        let flush = |value: u64, bits: u8| {
+            if float::to_f64(bits, value).abs() < least_normal(bits) { value & 1 << (bits - 1) } else { value }
+        };
+        let sources = self.is_per_component().then(|| self.sources_of(index))?;
+        let read = |(input, source): (&AluOperand, &Source<'_>)| match source.components[0] {
+            value if input.ty.kind == Kind::Float => [flush(value, source.bits)],
+            value => [value],
+        };
+        let values: SmallVec<[_; 4]> = self.op.signature().inputs.iter().zip(&sources).map(read).collect();
+        let sources: SmallVec<[_; 4]> =
+            sources.iter().zip(&values).map(|(source, components)| Source { components, ..*source }).collect();
+        let result = alu::evaluate_with(self.mode.into(), self.op, (self.bits, 1), &sources)?[0];
+        Some(if self.gives_float() { flush(result, self.bits) } else { result })
+    }
+
     fn prescribes_denormals(&self, bits: u8) -> bool {
         let only_moves = picks_a_source(self.op) || matches!(self.op, fneg | fabs);
         self.mode.preserves_denormals.has(bits) || self.mode.flushes_denormals.has(bits) && !only_moves

@@ -204,10 +204,11 @@ impl Choice {
     fn replace_undefined(&mut self, computation: &Computation<'_>, results: &mut [u64]) {
         let bits = computation.bits;
         for index in 0..results.len() {
-            if computation.is_undefined(results, index)
-                || self.may_flush && computation.has_open_denormal(results, index)
-            {
+            if computation.is_undefined(results, index) {
                 results[index] = alu::truncate(self.undefined(), bits);
+            } else if self.may_flush && computation.has_open_denormal(results, index) {
+                let anything = alu::truncate(self.undefined(), bits);
+                results[index] = computation.flushed(index).unwrap_or(anything);
             } else if computation.gives_float() && float::to_f64(bits, results[index]).is_nan() {
                 // One NaN is as good as another.
                 results[index] ^= (self.undefined() & 1) * (1 << (bits - 1) | 1);
