@@ -30,7 +30,7 @@ pub(super) fn lenses(snapshot: &Snapshot) -> Vec<CodeLens> {
         let data = Some(json!(Show { uri: uri.clone(), shader: index + 1, view: None }));
         lenses.push(CodeLens { range, command: None, data });
         let tracing = (!fixed.is_empty()).then(|| trace::offers::switch(&snapshot.document, index, &snapshot.traces));
-        let driver = (!fixed.is_empty()).then(|| offers::driver_lenses(&snapshot.document, index)).unwrap_or_default();
+        let driver = if fixed.is_empty() { Vec::new() } else { offers::driver_lenses(&snapshot.document, index) };
         let commands = fixed.iter().cloned().chain(driver).chain(tracing).map(|offer| Some(command(uri, index, offer)));
         lenses.extend(commands.map(|command| CodeLens { range, command, data: None }));
     }
