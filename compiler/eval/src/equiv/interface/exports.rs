@@ -19,8 +19,16 @@ const PRIMITIVE_TARGET: i32 = 20;
 const FIRST_PARAMETER_TARGET: i32 = 32;
 /// Of a parameter in the attribute ring.
 const PARAMETER_BYTES: i32 = 16;
-const PACKINGS: [AluOp; 6] =
-    [pack_half_2x16_rtz_split, pack_32_2x16, pack_uint_2x16, pack_sint_2x16, pack_unorm_2x16, pack_snorm_2x16];
+const PACKINGS: [AluOp; 8] = [
+    pack_half_2x16,
+    pack_half_2x16_split,
+    pack_half_2x16_rtz_split,
+    pack_32_2x16,
+    pack_uint_2x16,
+    pack_sint_2x16,
+    pack_unorm_2x16,
+    pack_snorm_2x16,
+];
 
 /// Added to a component, for the high half of its word.
 const HIGH_HALF: u8 = 4;
@@ -182,13 +190,18 @@ fn contents(
     let is_packed = |word: &Scalar| {
         body.op(word.value).alu().is_some_and(|op| PACKINGS.contains(&op) && was_added(before, body, op))
     };
+    let is_unknown_packing = |word: &Scalar| {
+        let makes_word = |op: &AluOp| op.signature().output.ty.bits == 32 && !matches!(op, f2f32 | i2i32 | u2u32);
+        body.op(word.value).alu().filter(makes_word).is_some_and(|op| was_added(before, body, op))
+    };
+    let has_alpha = channels[3].is_some_and(|alpha| outputs.contains_key(&alpha));
     let is_color = matches!(channels[0], Some((Location::RenderTarget(_), _)));
     let mut contents = Vec::new();
     if is_color && words[..2].iter().any(is_packed) {
         for (word, channels) in words.iter().zip(channels.chunks(2)).filter(|(word, _)| is_packed(word)) {
             contents.extend(channels.iter().flatten().copied().zip(halves(body, word.value)));
         }
-    } else if is_color && mask >> 1 == 1 && channels[3].is_some_and(|alpha| outputs.contains_key(&alpha)) {
+    } else if is_color && (words.iter().any(is_unknown_packing) || mask >> 1 == 1 && has_alpha) {
         // Red and alpha are exported as red and green are.
         return None;
     } else {

@@ -178,6 +178,19 @@ fn exports_are_unpacked() {
         ["base=0,", "base=1,", "undecided"],
     ];
     check(&first, &second, "same, assuming", &faults);
+    // Mesa 23.3 packs otherwise, and a later release may again.
+    let packed_by = |op: &str| {
+        let packing = |pair| format!("{op} %1.{pair}");
+        let second = second.replace("pack_half_2x16_rtz_split %1.x, %1.y", &packing("xy"));
+        answer(
+            &first,
+            &second
+                .replace("pack_half_2x16_rtz_split %1.z, %1.w", &packing("zw"))
+                .replace("xy, flags=6", "xyzw, flags=7"),
+        )
+    };
+    assert_eq!(packed_by("pack_half_2x16"), "same, assuming");
+    assert!(packed_by("pack_uvec2_to_uint").starts_with("undecided"));
 }
 
 #[test]
