@@ -7,7 +7,7 @@ local LOG = table.concat(vim.fn.readfile('examples/driver.log'), '\n') .. '\n'
 test("the driver's code is linked to the NIR", function()
   open(write('driver.log', LOG))
   press(':NirPreview driver<CR>/= frcp<CR>')
-  expect('Linked(ViewBuffer("driver"))', 'v_rcp_f32')
+  expect('Marked("links.driver", ViewBuffer("driver"))', 'v_rcp_f32')
   expect('View("driver")', 'VGPRs')
 end)
 
