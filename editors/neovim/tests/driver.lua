@@ -8,7 +8,7 @@ test("the driver's code is linked to the NIR", function()
   open(write('driver.log', LOG))
   press(':NirPreview driver<CR>/= frcp<CR>')
   expect('Marked("links.driver", ViewBuffer("driver"))', 'v_rcp_f32')
-  expect('View("driver")', 'VGPRs')
+  expect('Heading("driver")', 'VGPRs')
 end)
 
 test('verifying goes to the machine instruction that differs from the NIR', function()
