@@ -23,8 +23,20 @@ local RELOADED_BYTES_PER_MS = 50 * 1024
 ---@field private timer uv.uv_timer_t
 ---@field private cancel fun()? Drops the request that is under way
 ---@field private had_file boolean
+---@field private stamp string Of the file that the latest question was about
 local Watch = {}
 Watch.__index = Watch
+
+--- A text that differs once the file is written, replaced or deleted, and the file's size.
+---@param uri string
+---@return string, integer?
+local function stamp_of(uri)
+  local status = vim.uv.fs_stat(source.path(uri) or '')
+  if not status then
+    return 'none'
+  end
+  return ('%s %s %s %s'):format(status.ino, status.size, status.ctime.sec, status.ctime.nsec), status.size
+end
 
 --- Watches `uri` for as long as the buffer `view` lives.
 ---@param view integer
@@ -32,7 +44,7 @@ Watch.__index = Watch
 ---@param watcher nir.Watcher
 ---@return nir.Watch
 function Watch.new(view, uri, watcher)
-  local path, poll = source.path(uri), assert(vim.uv.new_fs_poll())
+  local path, poll = source.path(uri), assert(vim.uv.new_timer())
   local self = setmetatable({
     uri = uri,
     is_current = false,
@@ -40,12 +52,17 @@ function Watch.new(view, uri, watcher)
     watcher = watcher,
     timer = assert(vim.uv.new_timer()),
     had_file = path ~= nil and vim.uv.fs_stat(path) ~= nil,
+    stamp = stamp_of(uri),
   }, Watch)
 
   if path then
-    poll:start(path, POLL_MS, vim.schedule_wrap(function(_, _, status)
-      self.had_file = self.had_file or vim.uv.fs_stat(path) ~= nil
-      self:outdate(math.floor((status and status.size or 0) / RELOADED_BYTES_PER_MS))
+    -- libuv's own poll takes its first look later, on another thread, and so misses a write that comes at once.
+    poll:start(POLL_MS, POLL_MS, vim.schedule_wrap(function()
+      local stamp, size = stamp_of(uri)
+      if stamp ~= self.stamp then
+        self.had_file = self.had_file or size ~= nil
+        self:outdate(math.floor((size or 0) / RELOADED_BYTES_PER_MS))
+      end
     end))
   end
   self:attach()
@@ -131,6 +148,7 @@ function Watch:ask()
   if self.timer:is_closing() then
     return
   end
+  self.stamp = stamp_of(self.uri)
   source.reload(self.uri)
   server.await_attachment(self.uri)
   self.timer:stop()
