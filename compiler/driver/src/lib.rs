@@ -25,6 +25,7 @@ use nir_ir::ops::{HeaderKey, Vendor};
 use nir_ir::{Body, Instr, Shader, Stage};
 
 pub use foreign::foreign_listing;
+pub use listing::radeonsi::Variant;
 pub use listing::{ListedInstruction, Listing};
 pub use radv::Arguments;
 pub use statistics::Figures;

@@ -7,8 +7,8 @@ use crate::Listing;
 /// By the driver's names, in its order.
 pub type Figures = Vec<(String, u32)>;
 
-const OPENING: &str = "*** SHADER STATS ***";
-const CLOSING: &str = "********************";
+pub(crate) const OPENING: &str = "*** SHADER STATS ***";
+pub(crate) const CLOSING: &str = "********************";
 /// A driver's size may count padding that the listing leaves out, or the other way round.
 const MAX_PADDING: usize = 64;
 
@@ -18,7 +18,7 @@ impl Listing {
         let lines: Vec<_> = text.lines().collect();
         (0..lines.len()).find_map(|number| match lines[number].split_once(OPENING) {
             Some((prefix, _)) if number == 0 || self.fits_title(lines[number - 1]) => {
-                Some(amd_figures(&lines[number + 1..], prefix)).filter(|figures| self.has_size(figures))
+                Some(amd_figures(&lines[number + 1..], prefix)).filter(|it| self.is_variant || self.has_size(it))
             }
             _ => {
                 // A fragment shader's figures count its epilogue too, which is not listed.
@@ -29,7 +29,7 @@ impl Listing {
     }
 
     fn has_size(&self, figures: &Figures) -> bool {
-        let size: usize = self.programs.iter().flatten().map(|instruction| instruction.bytes.len()).sum();
+        let size: usize = self.instructions().map(|instruction| instruction.bytes.len()).sum();
         figure(figures, "code size").is_some_and(|stated| size.abs_diff(stated) <= MAX_PADDING)
     }
 

@@ -8,7 +8,7 @@ use nir_backend::{Binary, Stages, Target};
 use super::input::{Input, Pick};
 use super::output::{inert, protect};
 use super::{Failure, Outcome, choices, is_standard_stream, write_file};
-use crate::features::driver_code::{self, DriverView};
+use crate::features::driver_code;
 
 /// Compile a shader to machine code
 #[derive(clap::Args)]
@@ -61,15 +61,17 @@ impl Compile {
     fn show_drivers_code(&self, input: &Input) -> Outcome {
         let shader = input.shader(self.pick)?;
         let refuse = |reason| input.refuse(&shader, None, reason);
-        let DriverView { listing, statistics, binary } =
-            driver_code::view(&input.document, shader.index, &|| false).map_err(refuse)?;
+        let (document, index) = (&input.document, shader.index);
+        let code = || driver_code::find(document, index).ok_or_else(|| refuse(driver_code::NO_CODE));
         match self.emit {
-            Emit::Asm => self.write(listing.to_string()),
-            Emit::Bin => self.write_binary(&binary.ok_or_else(|| refuse("the listing lacks some of its bytes"))?),
-            Emit::Stats if statistics.is_empty() => {
-                Err(refuse("the log has no statistics that fit this shader's code"))
+            Emit::Asm => self.write(driver_code::view(document, index, &|| false).map_err(refuse)?.listing.to_string()),
+            Emit::Bin => {
+                self.write_binary(&code()?.binary().ok_or_else(|| refuse("the listing lacks some of its bytes"))?)
             }
-            Emit::Stats => self.write_statistics(&statistics),
+            Emit::Stats => match &code()?.statistics(document)[..] {
+                [] => Err(refuse("the log has no statistics that fit this shader's code")),
+                statistics => self.write_statistics(statistics),
+            },
             Emit::Ir => Err(Failure::BadCall("only our own targets have stages to show".into())),
         }
     }

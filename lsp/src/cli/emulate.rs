@@ -71,7 +71,7 @@ impl Emulate {
 
     fn run_log(&self, input: &Input) -> Outcome {
         let shader = input.valid_shader(self.pick)?;
-        let (log, _) = driver_code::text_after(&input.document, shader.index).unwrap_or_default();
+        let (log, _) = input.document.text_after(shader.index).unwrap_or_default();
         let listing = self.listing(shader.ir(), &log).map_err(|error| input.refuse(&shader, None, error))?;
         let mut options = nir_driver::Options::default();
         (options.log, options.inlined_push_constants) = (&log, self.inlined_push.as_deref());
@@ -92,7 +92,7 @@ impl Emulate {
     fn listing(&self, shader: &nir_ir::Shader, log: &str) -> Result<nir_amd::Listing, Error> {
         let refuse = |reason: &str| Err(Error::new(None, reason));
         let listing = match Listing::read(log) {
-            None => return refuse("no listing with its bytes follows the shader"),
+            None => return refuse("no listing of RADV's with its bytes follows the shader"),
             Some(listing) if listing.vendor != Vendor::Amd => return refuse("only RADV's logs can be emulated"),
             Some(listing) if listing.broken_line.is_some() => {
                 return refuse("the listing is cut off, or an instruction lacks its bytes");

@@ -9,7 +9,6 @@ use super::given::Values;
 use super::input::{Input, Pick};
 use super::output::{inert, print_to};
 use super::{Failure, Outcome, choices, trace};
-use crate::features::driver_code;
 
 /// Run a compute shader on buffers, or trace one thread of any shader
 #[derive(clap::Args)]
@@ -54,7 +53,7 @@ impl Run {
         if self.trace {
             return trace::print_trace(&input, &shader, self.thread, &self.values.with(&self.launch.buffers)?);
         }
-        let (log, _) = driver_code::text_after(&input.document, shader.index).unwrap_or_default();
+        let (log, _) = input.document.text_after(shader.index).unwrap_or_default();
         let mut options = nir_driver::Options::default();
         (options.target, options.log) = (self.target, &log);
         options.inlined_push_constants = self.inlined_push.as_deref();

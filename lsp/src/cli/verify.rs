@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::equiv::{coverage_json, inputs_json, outcome, write_inputs};
 use super::input::{Input, Pick};
 use super::{Failure, Format, Outcome, Status, choices, print};
-use crate::features::verify::{self, Instruction, Verification};
+use crate::features::verify::{self, Instruction, Subject, Verification};
 
 /// Run the driver's machine code and the NIR on generated inputs, and compare their effects
 #[derive(clap::Args)]
@@ -64,9 +64,9 @@ impl Verify {
         })?;
         let verifications = input.for_each_shader(self.pick, |index| {
             // Merged stages are verified once.
-            let first = verify::shaders_of_code(&input.document, index, self.target).start;
-            let is_due = index == first.max(picked.start);
-            Ok(is_due.then(|| verify::verify(&input.document, index, self.target, &|| false)))
+            let subject = Subject::new(&input.document, index, self.target);
+            let is_due = index == subject.shaders(index).start.max(picked.start);
+            Ok(is_due.then(|| verify::verify(&input.document, index, &subject, &|| false)))
         })?;
         let answer = |verification| Answer { file: &input.name, verification };
         let answers: Vec<_> = verifications.into_iter().flatten().map(answer).collect();

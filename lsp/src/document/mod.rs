@@ -11,6 +11,7 @@ mod likeness;
 mod lineage;
 mod recent;
 mod registers;
+mod variants;
 
 use std::ops::{Deref, Range};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -24,6 +25,7 @@ use index::{Basis, Index};
 use likeness::Identity;
 use lineage::Lineage;
 pub(crate) use recent::BUDGET_BYTES;
+use variants::Variants;
 
 use crate::lock;
 
@@ -36,6 +38,7 @@ pub(crate) struct Document {
     basis: Mutex<Basis>,
     index: OnceLock<Arc<Index>>,
     lineage: OnceLock<Lineage>,
+    variants: OnceLock<Variants>,
     /// Last, so that all else is freed before it is dropped.
     footprint: Arc<Footprint>,
 }
@@ -59,7 +62,8 @@ impl Document {
         });
         let footprint = Arc::<Footprint>::default();
         footprint.grow_to(text.len_bytes());
-        Self { text, basis: Basis::new(index.clone()).into(), index: index.into(), lineage: OnceLock::new(), footprint }
+        let (basis, lineage, variants) = (Basis::new(index.clone()).into(), OnceLock::new(), OnceLock::new());
+        Self { text, basis, index: index.into(), lineage, variants, footprint }
     }
 
     /// The version with `text` in place of the bytes of `range`.
@@ -71,7 +75,8 @@ impl Document {
         let basis = lock(&self.basis).clone().after_edit(range.start, self.text.len_bytes() - range.end);
         let footprint = self.footprint.clone();
         footprint.grow_to(edited.len_bytes());
-        Self { text: edited, basis: basis.into(), index: OnceLock::new(), lineage: OnceLock::new(), footprint }
+        let (index, lineage, variants) = Default::default();
+        Self { text: edited, basis: basis.into(), index, lineage, variants, footprint }
     }
 
     pub(crate) fn text(&self) -> &Rope {
@@ -134,6 +139,18 @@ impl Document {
     /// Which shaders are copies of which.
     pub(crate) fn lineage(&self) -> &Lineage {
         self.lineage.get_or_init(|| Lineage::new(self))
+    }
+
+    /// Where radeonsi's listings are.
+    pub(crate) fn variants(&self) -> &Variants {
+        self.variants.get_or_init(|| Variants::new(self))
+    }
+
+    /// What the log has after the shader at `index` up to the next one, and the line on which that starts.
+    pub(crate) fn text_after(&self, index: usize) -> Option<(String, usize)> {
+        let start = self.entries().get(index)?.range.end;
+        let end = self.entries().get(index + 1).map_or(self.text.len_bytes(), |next| next.range.start);
+        Some((self.text.byte_slice(start..end).to_string(), self.text.byte_to_line(start)))
     }
 
     pub(crate) fn identity<'a>(&self, entry: &'a Entry) -> &'a Identity {

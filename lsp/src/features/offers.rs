@@ -88,7 +88,7 @@ pub(crate) fn size_lens(document: &Document, index: usize) -> Offer {
 /// Likewise.
 pub(crate) fn actions(document: &Document, index: usize) -> Vec<Offer> {
     let mut offers: Vec<_> = previews(|family| format!("Show the {family} code")).collect();
-    if driver_code::find(document, index).is_some() {
+    if driver_code::is_listed(document, index) || driver_code::is_first_of_merged(document, index) {
         offers.push(Offer::new("Show the driver's code", driver_preview()));
         offers.push(Offer::new("Verify the driver's code against the NIR", View::Verify));
     }

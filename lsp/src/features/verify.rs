@@ -15,6 +15,9 @@ use super::driver_code::{self, DriverCode};
 use super::passes;
 use crate::document::{Document, Shader};
 
+const OTHER_PARTS: &str = "radeonsi has joined the code with parts that this NIR doesn't have. With AMD_DEBUG=mono it \
+                           compiles whole shaders";
+
 /// All lines are those of the document, counting from 0.
 pub(crate) struct Verification {
     /// The places among the document's shaders of those that the code was made of.
@@ -53,18 +56,40 @@ struct Loaded {
     lines: BTreeMap<u32, u32>,
 }
 
-/// Verifies the code that `target` makes of the shader at `index`, or else the driver's.
+/// Whose machine code is verified.
+pub(crate) enum Subject<'a> {
+    Own(&'a dyn Target),
+    Driver(Option<DriverCode>),
+}
+
+impl<'a> Subject<'a> {
+    /// What `target` makes of the shader at `index`, or else what the driver has.
+    pub(crate) fn new(document: &Document, index: usize, target: Option<&'a dyn Target>) -> Self {
+        target.map_or_else(|| Self::Driver(driver_code::find(document, index)), Self::Own)
+    }
+
+    /// The shader at `index`, and the stage that the driver has merged it with.
+    pub(crate) fn shaders(&self, index: usize) -> Range<usize> {
+        match self {
+            Self::Driver(Some(code)) => code.shaders.clone(),
+            _ => index..index + 1,
+        }
+    }
+}
+
 pub(crate) fn verify(
     document: &Document,
     index: usize,
-    target: Option<&dyn Target>,
+    subject: &Subject<'_>,
     is_cancelled: &dyn Fn() -> bool,
 ) -> Verification {
-    let indices = shaders_of_code(document, index, target);
+    let indices = subject.shaders(index);
     let shaders: Vec<Shader> = indices.clone().filter_map(|index| document.shader(index)).collect();
-    let loaded = shaders.iter().try_for_each(require_valid).and_then(|()| match (target, &shaders[..]) {
-        (Some(target), [shader]) => compile(shader, target),
-        _ => load_driver_code(driver_code::find(document, index), &shaders),
+    let loaded = shaders.iter().try_for_each(require_valid).and_then(|()| match (subject, &shaders[..]) {
+        (Subject::Own(target), [shader]) => compile(shader, *target),
+        (Subject::Driver(Some(code)), _) if code.listing.has_other_parts => Err(refuse(OTHER_PARTS, None)),
+        (Subject::Driver(Some(code)), _) => load_driver_code(code, &shaders),
+        _ => Err(refuse(&format!("{}, and `--target` checks our own code", driver_code::NO_CODE), None)),
     });
     let (culprit, assumptions, coverage, instructions) = Default::default();
     let Loaded { code, lines } = match loaded {
@@ -90,13 +115,12 @@ pub(crate) fn verify(
 /// For each offset of the driver's code that can be linked, its line of the document. Else why none can.
 pub(crate) fn links(
     document: &Document,
-    index: usize,
+    code: &DriverCode,
     is_cancelled: &dyn Fn() -> bool,
 ) -> Result<BTreeMap<u32, u32>, String> {
-    let shaders: Vec<Shader> =
-        shaders_of_code(document, index, None).filter_map(|index| document.shader(index)).collect();
+    let shaders: Vec<Shader> = code.shaders.clone().filter_map(|index| document.shader(index)).collect();
     let linked = shaders.iter().try_for_each(require_valid).and_then(|()| {
-        let loaded = load_driver_code(driver_code::find(document, index), &shaders)?;
+        let loaded = load_driver_code(code, &shaders)?;
         machine::link(&parts(&shaders), &*loaded.code, is_cancelled)
     });
     linked.map_err(|doubt| doubt.reason)
@@ -104,12 +128,6 @@ pub(crate) fn links(
 
 fn parts(shaders: &[Shader]) -> Vec<Part<'_>> {
     shaders.iter().map(|shader| Part { shader: shader.ir(), first_line: shader.first_line as u32 }).collect()
-}
-
-/// The shader at `index`, and the stage that the driver has merged it with.
-pub(crate) fn shaders_of_code(document: &Document, index: usize, target: Option<&dyn Target>) -> Range<usize> {
-    let code = target.is_none().then(|| driver_code::find(document, index)).flatten();
-    code.map_or(index..index + 1, |code| code.shaders)
 }
 
 /// `line` is one of `shader`.
@@ -127,16 +145,13 @@ fn compile(shader: &Shader, target: &dyn Target) -> Result<Loaded, Doubt> {
     Ok(Loaded { code: code.map_err(|error| doubt(shader, error.line, error))?, lines: BTreeMap::new() })
 }
 
-fn load_driver_code(code: Option<DriverCode>, shaders: &[Shader]) -> Result<Loaded, Doubt> {
-    let refuse = |reason: &str, line: Option<usize>| Doubt {
-        reason: reason.into(),
-        line: line.map(|line| (Side::First, line as u32)),
-    };
-    let Some(DriverCode { listing, first_line, .. }) = code else {
-        let advice = "no listing with its bytes follows the shader. RADV_DEBUG=shaders and AGX_MESA_DEBUG=shaders print \
-                      one, and `--target` checks our own code";
-        return Err(refuse(advice, None));
-    };
+/// `line` is one of the document.
+fn refuse(reason: &str, line: Option<usize>) -> Doubt {
+    Doubt { reason: reason.into(), line: line.map(|line| (Side::First, line as u32)) }
+}
+
+fn load_driver_code(code: &DriverCode, shaders: &[Shader]) -> Result<Loaded, Doubt> {
+    let DriverCode { listing, first_line, .. } = code;
     if let Some(line) = listing.broken_line {
         return Err(refuse("the listing is cut off, or an instruction lacks its bytes", Some(first_line + line)));
     }
@@ -144,13 +159,8 @@ fn load_driver_code(code: Option<DriverCode>, shaders: &[Shader]) -> Result<Load
         return Err(refuse("the listing is of two merged stages, and the NIR of the first is missing", None));
     }
     let stages: Vec<_> = shaders.iter().map(|shader| shader.ir()).collect();
-    let code = load_listing(&stages, &listing).map_err(|error| refuse(&error.message, None))?;
-    // A preamble's offsets follow those of the main program.
-    let (mut lines, mut offset) = (BTreeMap::new(), 0);
-    for instruction in listing.programs.iter().flatten() {
-        lines.insert(offset, (first_line + instruction.line) as u32);
-        offset += instruction.bytes.len() as u32;
-    }
+    let code = load_listing(&stages, listing).map_err(|error| refuse(&error.message, None))?;
+    let lines = listing.instructions().map(|it| (it.offset, (first_line + it.line) as u32)).collect();
     Ok(Loaded { code, lines })
 }
 
@@ -158,9 +168,7 @@ fn load_listing(stages: &[&nir_ir::Shader], listing: &Listing) -> Result<Box<dyn
     match listing.vendor {
         Vendor::Amd => nir_amd::load_listing(stages, &driver_code::for_amd(listing)?),
         Vendor::Agx if stages.len() == 1 => {
-            let bytes =
-                |index: usize| listing.programs.get(index).into_iter().flatten().flat_map(|it| it.bytes.clone());
-            let [main, preamble] = [0, 1].map(|index| bytes(index).collect::<Vec<u8>>());
+            let [main, preamble] = [0, 1].map(|program| listing.bytes(program));
             let listing = nir_agx::Listing { main: &main, preamble: &preamble, backend_ir: &listing.backend_ir };
             nir_agx::load_listing(stages[0], &listing)
         }

@@ -72,7 +72,7 @@ pub(super) fn instruction(number: usize, line: &str) -> Option<(usize, ListedIns
         let bytes: Vec<u8> = (0..digits.len()).step_by(2).map(byte).collect::<Option<_>>()?;
         let text = text.trim().to_owned();
         (bytes.len() >= 2 && text.starts_with(char::is_alphabetic))
-            .then_some((offset, ListedInstruction { line: number, text, bytes }))
+            .then_some((offset, ListedInstruction { line: number, offset: 0, text, bytes }))
     })
 }
 

@@ -6,12 +6,14 @@
 //! ```
 
 mod asahi;
+pub(crate) mod radeonsi;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use nir_ir::ops::Vendor;
 
-use crate::log;
+use crate::{log, statistics};
 
 /// ACO pads with no more than a few cache lines.
 const MAX_REPEATS: usize = 4096;
@@ -29,9 +31,13 @@ pub struct Listing {
     pub backend_ir: Vec<String>,
     /// Whether it is also the code of the shader before.
     pub is_merged: bool,
+    /// Whether it is one of radeonsi's [variants](radeonsi::Variant).
+    pub is_variant: bool,
+    /// Whether it also has code that was compiled apart from the shader: a prolog, an epilog or the previous stage.
+    pub has_other_parts: bool,
     /// The first line that belongs in a program but lacks its bytes, or follows a gap.
     pub broken_line: Option<usize>,
-    /// ACO's names for its blocks, by their lines.
+    /// The names of ACO's blocks and of radeonsi's parts, by their lines.
     labels: BTreeMap<usize, String>,
     /// What RADV calls the stage.
     pub(crate) title: String,
@@ -42,6 +48,8 @@ pub struct Listing {
 pub struct ListedInstruction {
     /// Counting from 0 in the text that was read.
     pub line: usize,
+    /// In bytes. A preamble's follow those of the main program.
+    pub offset: u32,
     pub text: String,
     pub bytes: Vec<u8>,
 }
@@ -49,28 +57,55 @@ pub struct ListedInstruction {
 impl Listing {
     /// `text` is what a log has after a shader, up to the next one. `None` if it has no code with bytes.
     pub fn read(text: &str) -> Option<Self> {
-        let mut listing = Self {
-            vendor: Vendor::Amd,
-            programs: Vec::new(),
-            arguments: text.lines().find_map(|line| Some(line.split_once(" = p_startpgm")?.0.to_owned())),
-            constant_data: log::constant_data(text),
-            backend_ir: Vec::new(),
-            is_merged: false,
-            broken_line: None,
-            labels: BTreeMap::new(),
-            title: String::new(),
-        };
-        listing.read_aco(text);
+        let mut listing = Self::empty();
+        listing.arguments = text.lines().find_map(log::arguments).map(String::from);
+        listing.constant_data = log::constant_data(text);
+        listing.read_radv(text);
         if listing.programs.is_empty() {
             (listing.vendor, listing.broken_line) = (Vendor::Agx, None);
             listing.read_asahi(text);
         }
-        (!listing.programs.is_empty()).then_some(listing)
+        listing.finish()
     }
 
-    /// The label that stands just above that line.
-    pub fn label_before(&self, line: usize) -> Option<&str> {
-        self.labels.get(&line.checked_sub(1)?).map(String::as_str)
+    fn empty() -> Self {
+        Self {
+            vendor: Vendor::Amd,
+            programs: Vec::new(),
+            arguments: None,
+            constant_data: None,
+            backend_ir: Vec::new(),
+            is_merged: false,
+            is_variant: false,
+            has_other_parts: false,
+            broken_line: None,
+            labels: BTreeMap::new(),
+            title: String::new(),
+        }
+    }
+
+    /// Gives the instructions their offsets, if there are any.
+    fn finish(mut self) -> Option<Self> {
+        let mut offset = 0;
+        for instruction in self.programs.iter_mut().flatten() {
+            instruction.offset = offset;
+            offset += instruction.bytes.len() as u32;
+        }
+        (!self.programs.is_empty()).then_some(self)
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = &ListedInstruction> {
+        self.programs.iter().flatten()
+    }
+
+    /// Those of the program at that place among [`Self::programs`], or none.
+    pub fn bytes(&self, program: usize) -> Vec<u8> {
+        self.programs.get(program).into_iter().flatten().flat_map(|it| it.bytes.iter().copied()).collect()
+    }
+
+    /// The labels on those lines.
+    pub fn labels_between(&self, lines: Range<usize>) -> impl Iterator<Item = &str> {
+        self.labels.range(lines).map(|(_, label)| label.as_str())
     }
 
     /// Whether `line` is an instruction of a listing that [`Self::read`] takes.
@@ -78,8 +113,8 @@ impl Listing {
         aco_instruction(0, line).is_some() || asahi::instruction(0, line).is_some()
     }
 
-    fn read_aco(&mut self, text: &str) {
-        let (mut code, mut title) = (Vec::<ListedInstruction>::new(), "");
+    fn read_radv(&mut self, text: &str) {
+        let mut title = "";
         let mut lines = text.lines().enumerate();
         // The title names the stages: `Vertex Shader as LS + Tessellation Control Shader`.
         for (_, line) in lines.by_ref() {
@@ -90,12 +125,17 @@ impl Listing {
             title = line;
         }
         self.is_merged = self.title.contains(" + ");
-        for (number, line) in lines.take_while(|(_, line)| !line.contains("*** SHADER STATS ***")) {
+        self.read_amd_code(lines);
+    }
+
+    fn read_amd_code<'a>(&mut self, lines: impl Iterator<Item = (usize, &'a str)>) {
+        let mut code = Vec::<ListedInstruction>::new();
+        for (number, line) in lines.take_while(|(_, line)| !line.contains(statistics::OPENING)) {
             if let Some(instruction) = aco_instruction(number, line) {
                 code.push(instruction);
             } else if let Some((count, last)) = repeats(line).zip(code.last().cloned()) {
                 code.extend(std::iter::repeat_n(ListedInstruction { line: number, ..last }, count));
-            } else if let Some(label) = label(line) {
+            } else if let Some(label) = label(line).or_else(|| radeonsi::part_named(line)) {
                 self.labels.insert(number, label.into());
             } else if line.contains('\t') {
                 self.broken_line.get_or_insert(number);
@@ -112,7 +152,7 @@ fn aco_instruction(number: usize, line: &str) -> Option<ListedInstruction> {
         bytes.extend(u32::from_str_radix(word, 16).ok().filter(|_| word.len() == 8)?.to_le_bytes());
     }
     let text = text.rsplit_once('\t').map_or(text, |(_, text)| text).trim().to_owned();
-    (!bytes.is_empty()).then_some(ListedInstruction { line: number, text, bytes })
+    (!bytes.is_empty()).then_some(ListedInstruction { line: number, offset: 0, text, bytes })
 }
 
 fn label(line: &str) -> Option<&str> {

@@ -48,24 +48,22 @@ pub(super) struct Step {
 
 impl Flow {
     pub(super) fn new(listing: &Listing) -> Self {
-        let code = listing.programs.iter().flatten();
-        let lines: Vec<_> = code.map(|instruction| (&instruction.bytes[..], instruction.text.as_str())).collect();
+        let lines: Vec<_> = listing.instructions().map(|it| (&it.bytes[..], it.text.as_str())).collect();
         let generation = Generation::of(&lines).filter(|_| listing.vendor == Vendor::Amd);
         let wave_size = generation.and_then(|generation| generation.wave_size(&lines)).unwrap_or(64);
         let (name, files) = match listing.vendor {
             Vendor::Agx => (Some("g13"), vec!["halves"]),
             _ => (generation.map(Generation::name), vec!["sgpr", "vgpr"]),
         };
-        let (mut flow, mut offset) = (Self { generation: name, files, steps: Vec::new(), registers: Vec::new() }, 0);
+        let mut flow = Self { generation: name, files, steps: Vec::new(), registers: Vec::new() };
         for program in &listing.programs {
-            for ListedInstruction { line, text, bytes, .. } in program {
+            for ListedInstruction { line, offset, text, bytes, .. } in program {
                 let step = match generation {
                     Some(generation) => flow.decode_amd(bytes, generation, wave_size),
                     None if listing.vendor == Vendor::Agx => flow.decode_agx(bytes),
                     None => None,
                 };
-                flow.steps.push(Step { offset, line: *line, text: text.clone(), ..step.unwrap_or_default() });
-                offset += bytes.len() as u32;
+                flow.steps.push(Step { offset: *offset, line: *line, text: text.clone(), ..step.unwrap_or_default() });
             }
             flow.steps.last_mut().into_iter().for_each(|step| step.is_last = true);
         }

@@ -37,10 +37,10 @@ impl<'a> Code<'a> {
             return None;
         }
         let above = document.entries().partition_point(|entry| entry.range.start <= offset).checked_sub(1)?;
-        let code = super::find(document, above)?;
-        let flow = Flow::new(&code.listing);
-        let step = flow.steps.iter().position(|step| code.first_line + step.line == line)?;
-        Some((Self { document, flow, first_line: code.first_line }, step))
+        let (listing, first_line) = super::listing_at(document, line, above)?;
+        let flow = Flow::new(&listing);
+        let step = flow.steps.iter().position(|step| first_line + step.line == line)?;
+        Some((Self { document, flow, first_line }, step))
     }
 
     /// Where the document has the instruction's text.

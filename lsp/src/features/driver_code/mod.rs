@@ -8,8 +8,8 @@ mod view;
 
 use std::ops::Range;
 
-use nir_backend::Error;
-use nir_driver::Listing;
+use nir_backend::{Binary, Error};
+use nir_driver::{Figures, Listing};
 
 use crate::document::Document;
 pub(crate) use mentions::{hover, references};
@@ -17,8 +17,12 @@ pub(crate) use view::{DriverView, view};
 
 /// What `--target` and a preview call it.
 pub(crate) const TARGET: &str = "driver";
+pub(crate) const NO_CODE: &str = "the log has no listing of this shader with its bytes. RADV_DEBUG=shaders, \
+                                  AMD_DEBUG=vs,ps,cs,nir,aco,asm and AGX_MESA_DEBUG=shaders print one";
 /// How many lines may follow a listing, as the statistics of a pipeline do.
 const MAX_TRAILING_LINES: usize = 300;
+/// RADV prints the statistics after all the stages of a pipeline.
+const MAX_STAGES: usize = 8;
 /// No line of a listing is longer, in bytes.
 const MAX_LINE: usize = 1024;
 
@@ -30,12 +34,30 @@ pub(crate) struct DriverCode {
     pub(crate) first_line: usize,
 }
 
-/// What the log has after the shader at `index` up to the next one, and the line on which that starts.
-pub(crate) fn text_after(document: &Document, index: usize) -> Option<(String, usize)> {
-    let (entries, text) = (document.entries(), document.text());
-    let start = entries.get(index)?.range.end;
-    let end = entries.get(index + 1).map_or(text.len_bytes(), |next| next.range.start);
-    Some((text.byte_slice(start..end).to_string(), text.byte_to_line(start)))
+impl DriverCode {
+    /// The first in the log that fit the code, from its own place on.
+    pub(crate) fn statistics(&self, document: &Document) -> Figures {
+        let last = self.shaders.end - 1;
+        let stage = document.summary(&document.entries()[last]).stage;
+        let fitting = |text: String| self.listing.statistics_in(&text, stage);
+        let found = if self.listing.is_variant {
+            document.variants().of_shader(last).and_then(|lines| fitting(text_of(document, lines)))
+        } else {
+            (last..).take(MAX_STAGES).map_while(|index| document.text_after(index)).find_map(|(text, _)| fitting(text))
+        };
+        found.unwrap_or_default()
+    }
+
+    /// `None` if the listing is not known in full.
+    pub(crate) fn binary(&self) -> Option<Binary> {
+        let [code, preamble] = [0, 1].map(|program| self.listing.bytes(program));
+        self.listing.broken_line.is_none().then(|| Binary { code, preamble, ..Binary::default() })
+    }
+}
+
+fn text_of(document: &Document, lines: Range<usize>) -> String {
+    let text = document.text();
+    text.slice(text.line_to_char(lines.start)..text.line_to_char(lines.end.min(text.len_lines()))).to_string()
 }
 
 /// The lines between the shader at `index` and the next one's title.
@@ -47,7 +69,17 @@ pub(crate) fn lines_after(document: &Document, index: usize) -> Range<usize> {
 
 /// A quick look, for what is offered after each edit. It doesn't see the first of two merged stages.
 pub(crate) fn is_listed(document: &Document, index: usize) -> bool {
-    lines_after(document, index).rev().take(MAX_TRAILING_LINES).any(|line| lists_instruction(document, line))
+    let mut last_lines = lines_after(document, index).rev().take(MAX_TRAILING_LINES);
+    match last_lines.find(|&line| lists_instruction(document, line)) {
+        Some(line) if document.variants().around(line).is_none() => true,
+        _ => document.variants().of_shader(index).is_some(),
+    }
+}
+
+/// Whether the shader at `index` shares the listing of the next one.
+pub(crate) fn is_first_of_merged(document: &Document, index: usize) -> bool {
+    let is_next_listed = index + 1 < document.entries().len() && is_listed(document, index + 1);
+    is_next_listed && find_below(document, index).is_some()
 }
 
 fn lists_instruction(document: &Document, line: usize) -> bool {
@@ -55,10 +87,28 @@ fn lists_instruction(document: &Document, line: usize) -> bool {
     line.len_bytes() <= MAX_LINE && Listing::is_instruction(&std::borrow::Cow::from(line))
 }
 
-/// The listing that follows the shader at `index`, or the stage that it is merged with.
+/// The code of the shader at `index`.
 pub(crate) fn find(document: &Document, index: usize) -> Option<DriverCode> {
+    find_below(document, index).or_else(|| {
+        let lines = document.variants().of_shader(index)?;
+        let listing = Listing::read_variant(&text_of(document, lines.clone()), &document.text_after(index)?.0)?;
+        Some(DriverCode { listing, shaders: index..index + 1, first_line: lines.start })
+    })
+}
+
+/// The listing that has that line, whoever's it is, and the line from which its own count.
+fn listing_at(document: &Document, line: usize, shader_above: usize) -> Option<(Listing, usize)> {
+    if let Some(code) = find_below(document, shader_above) {
+        return Some((code.listing, code.first_line));
+    }
+    let lines = document.variants().around(line)?;
+    Some((Listing::read_variant(&text_of(document, lines.clone()), "")?, lines.start))
+}
+
+/// The listing that follows the shader at `index`, or the stage that it is merged with.
+fn find_below(document: &Document, index: usize) -> Option<DriverCode> {
     let read = |index| {
-        let (text, first_line) = text_after(document, index)?;
+        let (text, first_line) = document.text_after(index)?;
         Some(DriverCode { listing: Listing::read(&text)?, shaders: index..index + 1, first_line })
     };
     let Some(own) = read(index) else {
@@ -72,7 +122,7 @@ pub(crate) fn find(document: &Document, index: usize) -> Option<DriverCode> {
 /// ACO's listing, as the AMD emulator takes it.
 pub(crate) fn for_amd(listing: &Listing) -> Result<nir_amd::Listing, Error> {
     let lack = || Error::new(None, "the log lacks ACO's `p_startpgm` line, which says where the arguments are");
-    let instructions = listing.programs.iter().flatten();
+    let instructions = listing.instructions();
     Ok(nir_amd::Listing {
         lines: instructions.map(|it| nir_amd::ListingLine { bytes: it.bytes.clone(), text: it.text.clone() }).collect(),
         arguments: listing.arguments.clone().ok_or_else(lack)?,

@@ -2,25 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use nir_backend::{Binary, Listing};
+use nir_backend::Listing;
 use nir_driver::Figures;
 
 use super::flow::{Flow, Step};
-use super::{DriverCode, find, text_after};
+use super::{DriverCode, NO_CODE, find};
 use crate::document::Document;
 use crate::features::verify;
-
-/// RADV prints the statistics after all the stages of a pipeline.
-const MAX_STAGES: usize = 8;
-const NO_CODE: &str = "no listing follows this shader. RADV_DEBUG=shaders and AGX_MESA_DEBUG=shaders print one";
 
 /// The lines of its listing are those of the document.
 #[derive(Default)]
 pub(crate) struct DriverView {
     pub(crate) listing: Listing,
     pub(crate) statistics: Figures,
-    /// `None` if the listing is not known in full.
-    pub(crate) binary: Option<Binary>,
 }
 
 /// Of the shader at that place among [`Document::entries`].
@@ -30,18 +24,14 @@ pub(crate) fn view(
     is_cancelled: &dyn Fn() -> bool,
 ) -> Result<DriverView, &'static str> {
     let Some(code) = find(document, index) else {
-        let (text, _) = text_after(document, index).ok_or(NO_CODE)?;
+        let (text, _) = document.text_after(index).ok_or(NO_CODE)?;
         let mut listing = Listing::default();
         listing.push_text("; This code is shown as the driver printed it, with no links to the NIR.");
         nir_driver::foreign_listing(&text).ok_or(NO_CODE)?.into_iter().for_each(|line| listing.push_text(line));
         return Ok(DriverView { listing, ..DriverView::default() });
     };
-    let links = verify::links(document, index, is_cancelled);
-    let [main, preamble] = [0, 1].map(|program| {
-        code.listing.programs.get(program).into_iter().flatten().flat_map(|it| it.bytes.iter().copied()).collect()
-    });
-    let binary = code.listing.broken_line.is_none().then(|| Binary { code: main, preamble, ..Binary::default() });
-    Ok(DriverView { listing: annotated(&code, links), statistics: statistics(document, &code), binary })
+    let links = verify::links(document, &code, is_cancelled);
+    Ok(DriverView { listing: annotated(&code, links), statistics: code.statistics(document) })
 }
 
 fn annotated(code: &DriverCode, links: Result<BTreeMap<u32, u32>, String>) -> Listing {
@@ -53,28 +43,19 @@ fn annotated(code: &DriverCode, links: Result<BTreeMap<u32, u32>, String>) -> Li
     let last_export = flow.steps.iter().filter(|step| step.is_export).filter_map(link).next_back();
     let targets: BTreeSet<usize> = flow.steps.iter().filter_map(|step| step.target).collect();
     let preamble = code.listing.programs.first().map(Vec::len);
+    let mut previous_line = 0;
     for (index, (step, live)) in flow.steps.iter().zip(flow.live_counts()).enumerate() {
         if Some(index) == preamble {
             listing.push_text(".preamble");
         }
-        if let Some(label) = code
-            .listing
-            .label_before(step.line)
-            .filter(|_| flow.steps[..index].last().is_none_or(|it| it.line != step.line))
-        {
-            listing.push_text(format!("{label}:"));
-        } else if targets.contains(&index) {
+        let labels: Vec<_> = code.listing.labels_between(previous_line..step.line).collect();
+        labels.iter().for_each(|label| listing.push_text(format!("{label}:")));
+        if labels.is_empty() && targets.contains(&index) {
             listing.push_text(format!("at_{:x}:", step.offset));
         }
+        previous_line = step.line;
         let line = link(step).or(last_export.filter(|_| flow.is_empty_export(step)));
         listing.push_instruction(step.text.clone(), line, live.into());
     }
     listing
-}
-
-/// The first in the log that fit the code, from its own place on.
-fn statistics(document: &Document, code: &DriverCode) -> Figures {
-    let stage = document.summary(&document.entries()[code.shaders.end - 1]).stage;
-    let mut texts = (code.shaders.end - 1..).take(MAX_STAGES).map_while(|index| text_after(document, index));
-    texts.find_map(|(text, _)| code.listing.statistics_in(&text, stage)).unwrap_or_default()
 }

@@ -85,7 +85,9 @@ pub(super) fn run_verify(call: &Call) -> Result<verify::Summary> {
     }
     let target = call.arguments::<Arguments>()?.target.filter(|name| name != driver_code::TARGET);
     let target = target.as_deref().map(find_target).transpose()?;
-    let verification = verify::verify(&call.document, call.index()?, target, &|| call.cancel.check().is_err());
+    let index = call.index()?;
+    let subject = verify::Subject::new(&call.document, index, target);
+    let verification = verify::verify(&call.document, index, &subject, &|| call.cancel.check().is_err());
     call.cancel.check()?;
     let summary = verification.summary();
     Ok(verify::Summary { message: call.about_file(&summary.message), ..summary })
