@@ -3,23 +3,25 @@
 use nir_backend::{Allocation, Compilation, Error, Prepared, Stages, allocate, prepare_for, remove_dead_code};
 use nir_ir::Shader;
 
+use crate::Chip;
 use crate::abi::{FloatMode, Launch, wave_size};
 use crate::combine::combine;
 use crate::finish::{Frame, finish};
 use crate::legalize::legalize;
 use crate::machine::{Op, Program, VGPR, VGPR_COUNT};
 use crate::schedule::schedule;
-use crate::select::{Rdna2, select};
+use crate::select::{Rdna, select};
 
-pub(crate) fn compile(shader: &Shader, stages: &mut Stages) -> Result<Compilation, Error> {
+pub(crate) fn compile(chip: &Chip, shader: &Shader, stages: &mut Stages) -> Result<Compilation, Error> {
     let nir = prepare(shader, stages)?;
-    let (mut program, launch) = select(&nir)?;
+    let (mut program, mut launch) = select(&nir, chip.generation, chip.placement(shader))?;
+    launch.notes.splice(1..1, chip.mismatch(shader));
     remove_dead_code(&mut program);
     stages.record("selected", &program);
-    combine(&mut program, launch.wave, FloatMode::new(nir.float_mode)?.may_scale_outputs());
+    combine(&mut program, &launch, FloatMode::new(nir.float_mode)?.may_scale_outputs());
     remove_dead_code(&mut program);
     stages.record("combined", &program);
-    legalize(&mut program);
+    legalize(&mut program, launch.generation);
     schedule(&mut program);
     stages.record("legalized and scheduled", &program);
     let allocation = allocate_within_file(&mut program, &launch)?;
@@ -28,12 +30,12 @@ pub(crate) fn compile(shader: &Shader, stages: &mut Stages) -> Result<Compilatio
 }
 
 /// How to start what [`compile`] makes of `shader`.
-pub(crate) fn launch_of(shader: &Shader) -> Result<Launch, Error> {
-    Ok(select(&prepare(shader, &mut Stages::default())?)?.1)
+pub(crate) fn launch_of(chip: &Chip, shader: &Shader) -> Result<Launch, Error> {
+    Ok(select(&prepare(shader, &mut Stages::default())?, chip.generation, chip.placement(shader))?.1)
 }
 
 fn prepare(shader: &Shader, stages: &mut Stages) -> Result<Prepared, Error> {
-    prepare_for(shader, &Rdna2 { wave: wave_size(&shader.header)? }, stages)
+    prepare_for(shader, &Rdna { wave: wave_size(&shader.header)? }, stages)
 }
 
 /// Several classes share the VGPR file. If they overflow it together, the ordinary values make room.

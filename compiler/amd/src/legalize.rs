@@ -9,10 +9,12 @@ use nir_backend::{Class, Kind, Operand, Source, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::isa::{self, Form, Format, Opcode::*, Type};
-use crate::machine::{Hardware, Instruction, Program, SGPR, VGPR, WHOLE_WAVE, hardware, is_vector, shape};
+use crate::isa::{self, Field, Form, Format, Generation, Opcode::*, Trait, Type};
+use crate::machine::{
+    Hardware, Instruction, NULL, Op, Program, SGPR, VGPR, WHOLE_WAVE, constant, hardware, is_vector, shape,
+};
 
-pub(crate) fn legalize(program: &mut Program) {
+pub(crate) fn legalize(program: &mut Program, generation: Generation) {
     let mut copies = FxHashMap::<(Source, Class), Value>::default();
     for block in program.layout.clone() {
         let old = std::mem::take(&mut program.blocks[block].instructions);
@@ -26,12 +28,21 @@ pub(crate) fn legalize(program: &mut Program) {
             // An undefined operand is read from any VGPR where one is demanded, and is otherwise zero.
             for (index, operand) in instruction.operands.iter_mut().enumerate().take(operation.opcode.sources().len()) {
                 if let (Source::Undefined { size: size @ 1.. }, false) =
-                    (operand.source, accepts(operation, index) == Accepts::Vgpr)
+                    (operand.source, accepts(generation, operation, index) == Accepts::Vgpr)
                 {
                     operand.source = Source::Constant { bits: 0, size };
                 }
             }
-            for (index, class) in misplaced(program, operation, &instruction.operands) {
+            match (operation.opcode.format(), generation) {
+                (Format::Mimg, Generation::Rdna3 | Generation::Rdna4) => {
+                    group_addresses(program, generation, &mut instruction, &mut new);
+                }
+                (Format::Mubuf | Format::Mtbuf, Generation::Rdna4) if instruction.operands[2].source == constant(0) => {
+                    instruction.operands[2].source = NULL;
+                }
+                _ => {}
+            }
+            for (index, class) in misplaced(program, generation, operation, &instruction.operands) {
                 let class = if class == VGPR && is_whole_wave(program, &instruction) { WHOLE_WAVE } else { class };
                 let operand = &mut instruction.operands[index];
                 let copy = *copies.entry((operand.source, class)).or_insert_with(|| {
@@ -51,9 +62,37 @@ pub(crate) fn legalize(program: &mut Program) {
     }
 }
 
-/// Whether `operation` can take `operands` as they are.
-pub(crate) fn is_legal(program: &Program, operation: Hardware, operands: &[Operand]) -> bool {
-    misplaced(program, operation, operands).is_empty()
+/// Each address of an image instruction has a slot to itself, until the slots run out. Then several make a tuple.
+fn group_addresses(
+    program: &mut Program,
+    generation: Generation,
+    image: &mut Instruction,
+    code: &mut Vec<Instruction>,
+) {
+    let Kind::Target(Op::Hardware(operation)) = &mut image.kind else { return };
+    let encoded = isa::Instruction::new(operation.opcode, &[], &[]).on(generation).with(operation.modifiers);
+    // RDNA4 has the bit only where there is a sampler.
+    if generation == Generation::Rdna4 && !operation.opcode.has(Trait::Samples) {
+        operation.modifiers[Field::Unnormalized] = 0;
+    }
+    let words: SmallVec<[Operand; 12]> = image.operands.drain(isa::Instruction::IMAGE_ADDRESS..).collect();
+    let mut words = words.into_iter();
+    for size in encoded.address_groups(true) {
+        let group = words.by_ref().take(size.into());
+        if size == 1 {
+            image.operands.extend(group);
+            continue;
+        }
+        let tuple = program.new_value(shape(VGPR, size));
+        code.push(Instruction::new(Kind::Copy, [tuple.into()], group, image.line));
+        image.operands.push(tuple.into());
+    }
+}
+
+/// Whether the generation has `operation`, and it can take `operands` as they are.
+pub(crate) fn is_legal(program: &Program, generation: Generation, operation: Hardware, operands: &[Operand]) -> bool {
+    let has_form = operation.modifiers.form != Form::Sdwa || generation == Generation::Rdna2;
+    operation.opcode.exists_on(generation) && has_form && misplaced(program, generation, operation, operands).is_empty()
 }
 
 fn is_whole_wave(program: &Program, instruction: &Instruction) -> bool {
@@ -72,18 +111,20 @@ enum Accepts {
     Scalar,
 }
 
-fn accepts(operation: Hardware, index: usize) -> Accepts {
+fn accepts(generation: Generation, operation: Hardware, index: usize) -> Accepts {
     let opcode = operation.opcode;
     match (opcode.format(), index) {
-        (Format::Smem, _) | (Format::Mubuf | Format::Global | Format::Scratch, 1) | (Format::Mimg, 0 | 1) => {
-            Accepts::Sgpr
-        }
-        (Format::Mubuf, 2) => Accepts::NoLiteral,
+        (Format::Smem, _)
+        | (Format::Mubuf | Format::Mtbuf | Format::Global | Format::Scratch, 1)
+        | (Format::Mimg, 0 | 1) => Accepts::Sgpr,
+        (Format::Mubuf | Format::Mtbuf, 2) if generation == Generation::Rdna4 => Accepts::Sgpr,
+        (Format::Mubuf | Format::Mtbuf, 2) => Accepts::NoLiteral,
+        (Format::Vinterp, _) => Accepts::Vgpr,
         (format, _) if format.is_scalar_alu() => Accepts::Scalar,
         (format, _) if !format.is_vector_alu() || operation.modifiers.form == Form::Dpp => Accepts::Vgpr,
         _ if opcode.sources()[index] == Type::Mask => Accepts::Sgpr,
         _ if operation.modifiers.form == Form::Sdwa => Accepts::NoLiteral,
-        (_, 0) if matches!(opcode, v_readlane_b32 | v_readfirstlane_b32) => Accepts::Vgpr,
+        (_, 0) if matches!(opcode, v_readlane_b32 | v_readfirstlane_b32 | v_permlane64_b32) => Accepts::Vgpr,
         (_, 0) if matches!(opcode, v_permlane16_b32 | v_permlanex16_b32) => Accepts::Vgpr,
         (_, 1) if matches!(opcode, v_readlane_b32 | v_writelane_b32) => Accepts::NoLiteral,
         _ if matches!(opcode, v_permlane16_b32 | v_permlanex16_b32 | v_writelane_b32) => Accepts::Scalar,
@@ -92,7 +133,12 @@ fn accepts(operation: Hardware, index: usize) -> Accepts {
 }
 
 /// The operands that must be copied, each with the class to copy it to.
-fn misplaced(program: &Program, operation: Hardware, operands: &[Operand]) -> SmallVec<[(usize, Class); 4]> {
+fn misplaced(
+    program: &Program,
+    generation: Generation,
+    operation: Hardware,
+    operands: &[Operand],
+) -> SmallVec<[(usize, Class); 4]> {
     let (opcode, format) = (operation.opcode, operation.opcode.format());
     let encoded = if format == Format::Mimg { operands.len() } else { opcode.sources().len() };
     // The scalar values that a vector instruction reads share one bus, which carries two, or one for a 64-bit shift.
@@ -106,7 +152,7 @@ fn misplaced(program: &Program, operation: Hardware, operands: &[Operand]) -> Sm
     let mut moves = SmallVec::new();
     // A lane mask is always last and cannot leave the bus, so it goes first.
     for (index, operand) in operands[..encoded].iter().enumerate().rev() {
-        let (accepted, source) = (accepts(operation, index), operand.source);
+        let (accepted, source) = (accepts(generation, operation, index), operand.source);
         if is_vector(program, source) || matches!(source, Source::Undefined { .. }) {
             continue;
         }

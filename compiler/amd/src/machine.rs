@@ -142,7 +142,7 @@ impl Operation for Op {
         match hardware.opcode.role() {
             Role::Store | Role::Atomic(_) | Role::Control | Role::SetsExec => true,
             // Coherent and volatile loads.
-            Role::Load => hardware.modifiers.has(Field::Glc),
+            Role::Load => hardware.modifiers.has(Field::Glc) || hardware.modifiers.has(Field::Scope),
             _ => hardware.writes_exec(),
         }
     }

@@ -6,19 +6,22 @@ use super::{
     ADDRESS_HIGH, Abi, BUFFER_DESCRIPTOR_BYTES, DESCRIPTOR_SET_COUNT, Given, IMAGE_BINDING_BYTES, IMAGE_SET,
     SAMPLER_OFFSET, VERTEX_BUFFER_SET, table,
 };
-use crate::builder::{Builder, Sources};
+use crate::builder::{Address, Builder, Sources, Space};
+use crate::isa::Generation;
 use crate::machine::{SGPR, constant};
 
 impl Abi {
     pub(super) fn driver_table(&mut self, code: &mut Builder) -> Source {
-        let halves = self.argument(code, SGPR, Given::Numbered(0), 2);
+        let table = if code.generation == Generation::Rdna2 { Given::Numbered(0) } else { Given::DriverTable };
+        let halves = self.argument(code, SGPR, table, 2);
         code.tuple(&halves)
     }
 
     /// The low half of a descriptor set's address.
     fn descriptor_set(&mut self, code: &mut Builder, set: u32) -> Source {
         if set == 0 {
-            return self.argument(code, SGPR, Given::Numbered(1), 1)[0];
+            let first = if code.generation == Generation::Rdna2 { Given::Numbered(1) } else { Given::DescriptorSet };
+            return self.word_argument(code, SGPR, first);
         }
         let driver_table = self.driver_table(code);
         code.scalar_words(driver_table, constant(table::DESCRIPTOR_SETS + 4 * set), 1)[0]
@@ -67,6 +70,15 @@ impl Abi {
         let start = code.multiply(binding, constant(IMAGE_BINDING_BYTES));
         let place = code.add(start, constant(offset));
         self.descriptor_at(code, set, place, words)
+    }
+
+    /// Where each lane's vertex has its first parameter.
+    pub(crate) fn attribute_ring(&mut self, code: &mut Builder) -> Address {
+        let driver_table = self.driver_table(code);
+        let words = code.scalar_words(driver_table, constant(table::ATTRIBUTE_RING), 4);
+        let (descriptor, index) = (code.tuple(&words), Some(code.lane_index()));
+        let scalar_offset = self.word_argument(code, SGPR, Given::AttributeOffset);
+        Address::start_of(Space::Buffer { descriptor, index, scalar_offset, is_swizzled: true })
     }
 
     /// A 64-bit address, and the offset of the push constants from it.

@@ -5,15 +5,30 @@ use std::collections::BTreeMap;
 use nir_ir::attribute::{InterpMode, Location};
 use nir_ir::ops::Intrinsic;
 
-use crate::isa::Operand;
+use super::compute;
+use crate::isa::{Generation, Operand};
+
+const AXES: [char; 3] = ['x', 'y', 'z'];
 
 /// What an argument's registers are given.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Given {
     /// By the `base` of `load_scalar_arg_amd` or `load_vector_arg_amd`.
     Numbered(u32),
-    /// A register of the compute ABI, by its number there.
-    Compute(u8),
+    /// The address of descriptor set 0. On RDNA2 that is argument 1, and the driver's table is argument 0.
+    DescriptorSet,
+    /// By axis.
+    WorkgroupId(u8),
+    /// `tg_size`.
+    WaveInfo,
+    DriverTable,
+    LocalId(u8),
+    /// After RDNA2, all three axes are in one register.
+    PackedLocalId,
+    /// By the number of one of RDNA4's trap registers.
+    Trap(u8),
+    /// Where the wave's vertices start in the attribute ring.
+    AttributeOffset,
     SystemValue(Intrinsic),
     Barycentrics(Intrinsic, InterpMode),
     /// What interpolation needs in `m0` to find the primitive's attributes.
@@ -21,11 +36,34 @@ pub(crate) enum Given {
 }
 
 impl Given {
+    /// Its first register in a compute shader that reads no numbered argument. RADV has the set and the ids there too.
+    pub(crate) fn usual_register(self, generation: Generation) -> Option<u8> {
+        let set = if generation == Generation::Rdna2 { 2 } else { 0 };
+        match self {
+            Self::DescriptorSet => Some(set),
+            Self::WorkgroupId(axis) => Some(set + 1 + axis),
+            Self::WaveInfo => Some(set + 4),
+            Self::DriverTable => Some(if generation == Generation::Rdna2 { super::DRIVER_TABLE } else { 6 }),
+            Self::LocalId(axis) => Some(axis),
+            Self::PackedLocalId => Some(0),
+            _ => None,
+        }
+    }
+
     /// What the listing calls it.
-    pub(super) fn name(self, is_scalar: bool) -> String {
+    pub(super) fn name(self) -> String {
         match self {
             Self::Numbered(index) => format!("argument {index}"),
-            Self::Compute(register) => super::compute::name(is_scalar, register).into(),
+            Self::DescriptorSet => "descriptor set 0".into(),
+            Self::WorkgroupId(axis) => format!("workgroup id {}", AXES[usize::from(axis)]),
+            Self::WaveInfo | Self::Trap(compute::TRAP_WAVE_INDEX) => "wave info".into(),
+            Self::DriverTable => "the driver's table".into(),
+            Self::LocalId(axis) => format!("local id {}", AXES[usize::from(axis)]),
+            Self::PackedLocalId => "local id x, y and z".into(),
+            Self::Trap(compute::TRAP_X) => "workgroup id x".into(),
+            Self::Trap(compute::TRAP_Y_AND_Z) => "workgroup id y and z".into(),
+            Self::Trap(number) => format!("trap register {number}"),
+            Self::AttributeOffset => "attribute ring offset".into(),
             Self::SystemValue(intrinsic) => intrinsic.name().trim_start_matches("load_").into(),
             Self::Barycentrics(point, mode) => {
                 let place = match point {

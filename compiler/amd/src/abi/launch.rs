@@ -5,12 +5,13 @@ use nir_ir::ops::HeaderKey;
 use nir_ir::{Header, Stage};
 
 use super::{DATA_SHARE_BYTES, Interface, SCRATCH_BYTES, compute, header_error};
-use crate::isa::Wave;
+use crate::isa::{Generation, Wave};
 
 const MAX_WORKGROUP_SIZE: u32 = 1024;
 
 /// What a launch of the shader must know.
 pub(crate) struct Launch {
+    pub generation: Generation,
     pub wave: Wave,
     /// Zeros unless it is a compute shader.
     pub local_size: [u32; 3],
@@ -24,7 +25,7 @@ pub(crate) struct Launch {
 }
 
 impl Launch {
-    pub(crate) fn new(nir: &Prepared) -> Result<(Stage, Self), Error> {
+    pub(crate) fn new(nir: &Prepared, generation: Generation) -> Result<(Stage, Self), Error> {
         let (header, refuse) = (&nir.shader.header, |reason: String| Err(Error::new(None, reason)));
         let (stage, local_size) = match (header.stage(), header.workgroup_size()) {
             (None, _) => return refuse("the text has no `shader:` line to give the stage".into()),
@@ -42,17 +43,18 @@ impl Launch {
             }
         }
         let wave = wave_size(header)?;
-        let notes = vec![
-            format!(
-                "gfx1030, wave{}, {} shader. Compiled by nir-lsp: this is not ACO's code.",
-                wave.lanes(),
-                stage.name()
-            ),
-            "The text does not fix the argument registers. This is our assignment:".into(),
-        ];
+        let notes = vec![format!(
+            "{}, wave{}, {} shader. Compiled by nir-lsp: this is not ACO's code.",
+            generation.name(),
+            wave.lanes(),
+            stage.name()
+        )];
         let scratch_bytes = scratch_bytes.next_multiple_of(4);
         let (scratch_offset, interface) = (compute::SCRATCH_OFFSET, Interface::default());
-        Ok((stage, Self { wave, local_size, shared_bytes, scratch_bytes, scratch_offset, notes, interface }))
+        Ok((
+            stage,
+            Self { generation, wave, local_size, shared_bytes, scratch_bytes, scratch_offset, notes, interface },
+        ))
     }
 
     pub(crate) fn waves_per_workgroup(&self) -> Option<u32> {

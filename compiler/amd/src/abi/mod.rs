@@ -11,7 +11,9 @@ use nir_backend::{Error, Prepared, Source};
 use nir_ir::Stage;
 use nir_ir::attribute::AttributeError;
 
+use crate::isa::Generation;
 use arguments::Arguments;
+pub(crate) use arguments::Placement;
 pub(crate) use float_mode::FloatMode;
 pub(crate) use interface::{Given, Interface};
 pub(crate) use launch::{Launch, wave_size, workgroup_size};
@@ -26,10 +28,8 @@ pub(crate) const BUFFER_DESCRIPTOR_BYTES: u32 = 16;
 /// The last word of the descriptor of a plain buffer, whose bounds are in bytes.
 pub(crate) const RAW_BUFFER: u32 = 0x3101_6fac;
 
-/// The SGPR pair that points to the driver's [`table`].
+/// The SGPR pair that points to the driver's [`table`] on RDNA2.
 pub(crate) const DRIVER_TABLE: u8 = 0;
-/// The SGPR with the 32-bit address of descriptor set 0.
-pub(crate) const DESCRIPTOR_SET: u8 = 2;
 
 /// The scalar argument of an NGG shader that counts its waves.
 pub(crate) const MERGED_WAVE_INFO: u32 = 2;
@@ -42,29 +42,37 @@ pub(crate) const SAMPLER_OFFSET: u32 = 32;
 /// Where it finds a buffer descriptor for each vertex attribute.
 pub(crate) const VERTEX_BUFFER_SET: u32 = 2;
 
+/// What each parameter takes of a vertex in the attribute ring.
+pub(crate) const PARAMETER_BYTES: u32 = 16;
+
 /// Offsets into the driver's table.
 pub(crate) mod table {
     pub(crate) const SCRATCH_BASE: u32 = 0;
     /// The address of what `load_constant` reads. The text does not have those bytes.
     pub(crate) const CONSTANT_DATA: u32 = 8;
     pub(crate) const WORKGROUP_COUNT: u32 = 16;
+    /// The descriptor of the attribute ring.
+    pub(crate) const ATTRIBUTE_RING: u32 = 32;
     /// The 32-bit address of each set.
     pub(crate) const DESCRIPTOR_SETS: u32 = 128;
     pub(crate) const PUSH_CONSTANTS: u32 = 256;
 }
 
-/// The SGPRs of a compute shader. Its local id is in the first three VGPRs.
+/// The fields of a compute shader's arguments.
 pub(crate) mod compute {
-    pub(crate) const WORKGROUP_ID: u8 = 3;
-    /// The workgroup's count of waves in the low six bits, and this wave's index in five more.
-    pub(crate) const WAVE_INFO: u8 = 6;
+    /// In `tg_size`, above the workgroup's count of waves.
     pub(crate) const WAVE_INDEX_SHIFT: u32 = 20;
+    pub(crate) const WAVE_INDEX_BITS: u32 = 5;
+    pub(crate) const PACKED_ID_BITS: u32 = 10;
+    /// The SGPR with the wave's offset into scratch memory, on RDNA2.
     pub(crate) const SCRATCH_OFFSET: u8 = 7;
 
-    pub(crate) fn name(is_scalar: bool, register: u8) -> &'static str {
-        let names = ["local id x", "local id y", "local id z", "workgroup id x", "workgroup id y", "workgroup id z"];
-        names.get(usize::from(register)).filter(|_| is_scalar == (register >= WORKGROUP_ID)).unwrap_or(&"wave info")
-    }
+    /// RDNA4's trap registers with the workgroup's y and z, the wave's index, and the workgroup's x.
+    pub(crate) const TRAP_Y_AND_Z: u8 = 7;
+    pub(crate) const TRAP_WAVE_INDEX: u8 = 8;
+    pub(crate) const TRAP_X: u8 = 9;
+    pub(crate) const TRAP_Z_SHIFT: u32 = 16;
+    pub(crate) const TRAP_WAVE_INDEX_SHIFT: u32 = 25;
 }
 
 pub(crate) fn header_error(why: AttributeError) -> Error {
@@ -81,9 +89,9 @@ pub(crate) struct Abi {
 }
 
 impl Abi {
-    pub(crate) fn new(nir: &Prepared) -> Result<Self, Error> {
-        let (stage, launch) = Launch::new(nir)?;
-        Ok(Self { stage, launch, arguments: Arguments::default(), overwritten_ids: None })
+    pub(crate) fn new(nir: &Prepared, generation: Generation, placement: Option<Placement>) -> Result<Self, Error> {
+        let (stage, launch) = Launch::new(nir, generation)?;
+        Ok(Self { stage, launch, arguments: Arguments::new(placement), overwritten_ids: None })
     }
 
     pub(crate) fn stage(&self) -> Stage {

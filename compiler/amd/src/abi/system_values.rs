@@ -1,6 +1,6 @@
 //! The system values, which come from a shader's arguments.
 
-use nir_backend::{Class, Source};
+use nir_backend::Source;
 use nir_ir::attribute::InterpMode;
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Shape, Stage};
@@ -8,7 +8,7 @@ use nir_ir::{Shape, Stage};
 use super::{Abi, Given, compute};
 use crate::builder::{Builder, Sources};
 use crate::isa::Opcode::v_rcp_f32;
-use crate::isa::{GT, Type};
+use crate::isa::{GT, Generation, Type};
 use crate::machine::{SGPR, VGPR, constant};
 
 impl Abi {
@@ -88,24 +88,34 @@ impl Abi {
         code.add(first, lane)
     }
 
-    fn compute_register(&mut self, code: &mut Builder, class: Class, register: u8) -> Source {
-        self.argument(code, class, Given::Compute(register), 1)[0]
+    fn workgroup_id(&mut self, code: &mut Builder, axis: u8) -> Source {
+        match (code.generation, axis) {
+            (Generation::Rdna4, 0) => self.trap_register(code, compute::TRAP_X),
+            (Generation::Rdna4, _) => {
+                let both = self.trap_register(code, compute::TRAP_Y_AND_Z);
+                code.bit_field(both, u32::from(axis - 1) * compute::TRAP_Z_SHIFT, compute::TRAP_Z_SHIFT, false)
+            }
+            _ => self.word_argument(code, SGPR, Given::WorkgroupId(axis)),
+        }
     }
 
     fn local_id(&mut self, code: &mut Builder, axis: u8) -> Source {
-        match self.launch.local_size[usize::from(axis)] {
-            1 => constant(0),
-            size => {
-                let id = self.compute_register(code, VGPR, axis);
-                code.with_leading_zeros(id, (size - 1).leading_zeros())
+        let (sizes, size) = (self.launch.local_size, self.launch.local_size[usize::from(axis)]);
+        let id = match code.generation {
+            _ if size == 1 => return constant(0),
+            Generation::Rdna2 => self.word_argument(code, VGPR, Given::LocalId(axis)),
+            _ => {
+                let packed = self.word_argument(code, VGPR, Given::PackedLocalId);
+                let largest = sizes.iter().rfold(0, |packed, size| packed << compute::PACKED_ID_BITS | (size - 1));
+                code.with_leading_zeros(packed, largest.leading_zeros());
+                code.bit_field(packed, u32::from(axis) * compute::PACKED_ID_BITS, compute::PACKED_ID_BITS, false)
             }
-        }
+        };
+        code.with_leading_zeros(id, (size - 1).leading_zeros())
     }
 
     fn compute_value(&mut self, code: &mut Builder, intrinsic: Intrinsic) -> Option<Sources> {
         let (size, waves) = (self.launch.local_size.map(constant), self.launch.waves_per_workgroup()?);
-        let group_id =
-            |abi: &mut Self, code: &mut Builder, axis| abi.compute_register(code, SGPR, compute::WORKGROUP_ID + axis);
         let word = match intrinsic {
             load_workgroup_size => return Some(Sources::from_slice(&size)),
             load_base_workgroup_id | load_base_global_invocation_id => {
@@ -113,7 +123,7 @@ impl Abi {
             }
             load_local_invocation_id => return Some((0..3).map(|axis| self.local_id(code, axis)).collect()),
             load_workgroup_id | load_workgroup_id_zero_base => {
-                return Some((0..3).map(|axis| group_id(self, code, axis)).collect());
+                return Some((0..3).map(|axis| self.workgroup_id(code, axis)).collect());
             }
             load_num_workgroups => {
                 let table = self.driver_table(code);
@@ -121,7 +131,7 @@ impl Abi {
             }
             load_global_invocation_id | load_global_invocation_id_zero_base => {
                 let global = |axis| {
-                    let (group, local) = (group_id(self, code, axis), self.local_id(code, axis));
+                    let (group, local) = (self.workgroup_id(code, axis), self.local_id(code, axis));
                     let first = code.multiply(group, size[usize::from(axis)]);
                     code.add(first, local)
                 };
@@ -134,8 +144,12 @@ impl Abi {
             load_num_subgroups => constant(waves),
             load_subgroup_id if waves == 1 => constant(0),
             load_subgroup_id => {
-                let info = self.compute_register(code, SGPR, compute::WAVE_INFO);
-                code.bit_field(info, compute::WAVE_INDEX_SHIFT, 5, false)
+                let (info, shift) = match code.generation {
+                    Generation::Rdna4 => (Given::Trap(compute::TRAP_WAVE_INDEX), compute::TRAP_WAVE_INDEX_SHIFT),
+                    _ => (Given::WaveInfo, compute::WAVE_INDEX_SHIFT),
+                };
+                let info = self.word_argument(code, SGPR, info);
+                code.bit_field(info, shift, compute::WAVE_INDEX_BITS, false)
             }
             _ => return None,
         };

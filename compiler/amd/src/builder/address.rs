@@ -3,8 +3,8 @@
 use nir_backend::Source;
 use smallvec::smallvec;
 
-use super::{Builder, Sources};
-use crate::isa::{Field, Modifiers, Opcode};
+use super::{Builder, Sources, Visibility};
+use crate::isa::{Field, Generation, Modifiers, Opcode};
 use crate::machine::{NULL, OFF, as_constant, constant};
 
 #[derive(Clone, Copy)]
@@ -14,6 +14,8 @@ pub(crate) enum Space {
         descriptor: Source,
         index: Option<Source>,
         scalar_offset: Source,
+        /// The descriptor interleaves the elements, by their index and the address's own offset.
+        is_swizzled: bool,
     },
     Global {
         base: Source,
@@ -37,7 +39,7 @@ impl Address {
 
     /// An element of a buffer whose descriptor gives a stride.
     pub(crate) fn of_element(descriptor: Source, index: Source) -> Self {
-        Self::start_of(Space::Buffer { descriptor, index: Some(index), scalar_offset: constant(0) })
+        Self::start_of(Space::Buffer { descriptor, index: Some(index), scalar_offset: constant(0), is_swizzled: false })
     }
 
     /// Whether it is in memory that other compute units may hold in their caches.
@@ -77,10 +79,11 @@ impl Builder {
 
     /// The modifiers and the leading operands of a vector access.
     pub(crate) fn vector_operands(&mut self, address: Address) -> (Modifiers, Sources) {
-        let reach = match address.space {
-            Space::Buffer { .. } => 12,
-            Space::Shared => 16,
-            Space::Global { .. } | Space::Scratch => 11,
+        let reach = match (address.space, self.generation) {
+            (Space::Shared, _) => 16,
+            (_, Generation::Rdna4) => 23,
+            (Space::Buffer { .. }, _) | (_, Generation::Rdna3) => 12,
+            (Space::Global { .. } | Space::Scratch, Generation::Rdna2) => 11,
         };
         let Address { space, offset, constant: immediate } = self.within_reach(address, reach);
         let (modifiers, is_vector) = (Modifiers::immediate(immediate as i32), self.is_vector(offset));
@@ -94,8 +97,9 @@ impl Builder {
                 let offset = self.tuple(&[offset, constant(0)]);
                 smallvec![self.add_wide(base, offset, false), NULL]
             }
-            Space::Buffer { descriptor, index, scalar_offset } => {
-                let offset_is_scalar = !is_vector && (offset == constant(0) || scalar_offset == constant(0));
+            Space::Buffer { descriptor, index, scalar_offset, is_swizzled } => {
+                let offset_is_scalar =
+                    offset == constant(0) || !is_vector && !is_swizzled && scalar_offset == constant(0);
                 let scalar_offset = if offset_is_scalar { self.add(offset, scalar_offset) } else { scalar_offset };
                 let registers: Sources = index.into_iter().chain((!offset_is_scalar).then_some(offset)).collect();
                 let registers = if registers.is_empty() { OFF } else { self.data(&registers) };
@@ -107,12 +111,12 @@ impl Builder {
     }
 
     /// The first channels of an element, converted from the format that the buffer's descriptor gives.
-    pub(crate) fn formatted_load(&mut self, element: Address, channels: u8, bypasses_caches: bool) -> Sources {
+    pub(crate) fn formatted_load(&mut self, element: Address, channels: u8, visibility: Visibility) -> Sources {
         use Opcode::*;
         let opcodes = [buffer_load_format_x, buffer_load_format_xy, buffer_load_format_xyz, buffer_load_format_xyzw];
         let (modifiers, operands) = self.vector_operands(element);
-        let load = opcodes[usize::from(channels.clamp(1, 4) - 1)].with(modifiers.bypassing_caches(bypasses_caches));
-        let loaded = self.fresh(load, &operands);
+        let load = opcodes[usize::from(channels.clamp(1, 4) - 1)].with(modifiers);
+        let loaded = self.fresh(self.visible(load, visibility), &operands);
         self.words(loaded)
     }
 
@@ -131,7 +135,12 @@ impl Builder {
         while words.len() < count as usize {
             // A buffer's bounds make it safe to read too much.
             let left = count - words.len() as u32;
-            let size = if is_buffer { left.next_power_of_two() } else { 1 << left.ilog2() }.min(16);
+            let size = match left {
+                3 if self.generation == Generation::Rdna4 => 3,
+                16.. => 16,
+                _ if is_buffer => left.next_power_of_two(),
+                _ => 1 << left.ilog2(),
+            };
             let name = format!("s_{}load_dwordx{size}", if is_buffer { "buffer_" } else { "" });
             let opcode = Opcode::named(name.trim_end_matches("x1"))?;
             let (modifiers, operands) = self.scalar_operands(address.plus(4 * words.len() as i64))?;

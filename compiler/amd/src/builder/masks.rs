@@ -237,7 +237,8 @@ impl Builder {
 
     /// Compares two values whose unused upper bits have been dealt with.
     pub(crate) fn compare(&mut self, compared: Type, outcomes: u8, a: Source, b: Source) -> Option<Source> {
-        let scalar = Opcode::comparison(Format::Sopc, compared, outcomes).filter(|_| self.are_scalar(&[a, b]));
+        let scalar = Opcode::comparison(Format::Sopc, compared, outcomes)
+            .filter(|opcode| opcode.exists_on(self.generation) && self.are_scalar(&[a, b]));
         Some(match scalar {
             Some(opcode) => self.mask_of(Condition::new(
                 opcode,

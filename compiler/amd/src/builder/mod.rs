@@ -3,6 +3,7 @@
 
 mod address;
 mod blocks;
+mod caches;
 mod exec;
 mod lanes;
 mod masks;
@@ -16,9 +17,10 @@ use nir_backend::{BlockId, Class, Definition, Operand, Source, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::isa::{Format, M0, Opcode, Type, Wave};
+use crate::isa::{Format, Generation, M0, Opcode, Trait, Type, Wave};
 use crate::machine::{self, Hardware, Op, Program, SGPR, VGPR, definitions, shape};
 pub(crate) use address::{Address, Space};
+pub(crate) use caches::Visibility;
 pub(crate) use exec::Lanes;
 pub(crate) use masks::Condition;
 pub(crate) use reuse::ReuseScope;
@@ -39,7 +41,10 @@ struct Facts {
 
 pub(crate) struct Builder {
     pub program: Program,
+    pub generation: Generation,
     pub wave: Wave,
+    /// An opcode that has been appended although the generation lacks it. Selection then refuses.
+    pub lacking: Option<Opcode>,
     facts: SecondaryMap<Value, Facts>,
     /// The lane masks that are all ones or all zeros, with the comparison that tells which.
     conditions: FxHashMap<Value, Condition>,
@@ -58,10 +63,12 @@ pub(crate) struct Builder {
 }
 
 impl Builder {
-    pub(crate) fn new(wave: Wave) -> Self {
+    pub(crate) fn new(generation: Generation, wave: Wave) -> Self {
         Self {
             program: Program::new(machine::register_classes()),
+            generation,
             wave,
+            lacking: None,
             facts: SecondaryMap::new(),
             conditions: FxHashMap::default(),
             halves: FxHashMap::default(),
@@ -93,7 +100,11 @@ impl Builder {
         results: impl IntoIterator<Item = Definition>,
         operands: impl IntoIterator<Item = impl Into<Operand>>,
     ) {
-        self.program.emit(Op::Hardware(operation.into()), results, operands.into_iter().map(Into::into));
+        let operation = operation.into();
+        if !operation.opcode.exists_on(self.generation) {
+            self.lacking = Some(operation.opcode);
+        }
+        self.program.emit(Op::Hardware(operation), results, operands.into_iter().map(Into::into));
     }
 
     /// Appends `operation`, with `result` as its first result. Returns them all.
@@ -116,13 +127,12 @@ impl Builder {
     /// A value of the class and size that the opcode's signature gives its result.
     pub(crate) fn result_for(&mut self, opcode: Opcode) -> Value {
         let (format, result) = (opcode.format(), opcode.results()[0]);
-        let reads_lane = matches!(opcode, Opcode::v_readlane_b32 | Opcode::v_readfirstlane_b32);
         if result == Type::Mask {
             let mask = self.new_value(SGPR, self.wave.mask_size());
             self.facts[mask].zero_outside = self.active.id;
             return mask;
         }
-        let is_scalar = format.is_scalar_alu() || format == Format::Smem || reads_lane;
+        let is_scalar = format.is_scalar_alu() || format == Format::Smem || opcode.has(Trait::ScalarResult);
         self.new_value(if is_scalar { SGPR } else { self.vector_class }, result.bits().div_ceil(32) as u8)
     }
 

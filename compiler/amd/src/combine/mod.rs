@@ -11,7 +11,8 @@ use cranelift_entity::SecondaryMap;
 use nir_backend::{BlockId, Definition, Kind, Operand, Source, Value, is_dead};
 use smallvec::SmallVec;
 
-use crate::isa::{Form, Modifiers, Wave};
+use crate::abi::Launch;
+use crate::isa::{Form, Format, Generation, Modifiers, Wave};
 use crate::legalize::is_legal;
 use crate::machine::{Hardware, Instruction, Op, Program, WHOLE_WAVE, definitions, hardware};
 
@@ -60,8 +61,8 @@ const ROUNDS: [&[Rule]; 3] = [
 ];
 
 /// `may_scale` tells whether the shader's float controls allow output scaling.
-pub(crate) fn combine(program: &mut Program, wave: Wave, may_scale: bool) {
-    let mut combiner = Combiner::new(program, wave, may_scale);
+pub(crate) fn combine(program: &mut Program, launch: &Launch, may_scale: bool) {
+    let mut combiner = Combiner::new(program, launch, may_scale);
     for rules in ROUNDS {
         for block in combiner.program.layout.clone() {
             combiner.same_exec_from = 0;
@@ -75,6 +76,7 @@ pub(crate) fn combine(program: &mut Program, wave: Wave, may_scale: bool) {
 
 struct Combiner<'a> {
     program: &'a mut Program,
+    generation: Generation,
     wave: Wave,
     may_scale: bool,
     uses: SecondaryMap<Value, u32>,
@@ -89,7 +91,7 @@ struct Combiner<'a> {
 }
 
 impl<'a> Combiner<'a> {
-    fn new(program: &'a mut Program, wave: Wave, may_scale: bool) -> Self {
+    fn new(program: &'a mut Program, &Launch { generation, wave, .. }: &Launch, may_scale: bool) -> Self {
         let (mut definitions, mut additions) = (SecondaryMap::new(), SecondaryMap::new());
         for (block, contents) in &program.blocks {
             for (index, instruction) in contents.instructions.iter().enumerate() {
@@ -99,7 +101,7 @@ impl<'a> Combiner<'a> {
             }
         }
         let (uses, place) = (program.use_counts(), (program.layout[0], 0));
-        Self { program, wave, may_scale, uses, additions, definitions, place, same_exec_from: 0 }
+        Self { program, generation, wave, may_scale, uses, additions, definitions, place, same_exec_from: 0 }
     }
 
     fn at(&self, (block, index): (BlockId, usize)) -> &Instruction {
@@ -183,10 +185,12 @@ impl<'a> Combiner<'a> {
     }
 
     fn if_legal(&self, expression: Expression) -> Option<Expression> {
-        is_legal(self.program, expression.operation, &expression.operands).then_some(expression)
+        is_legal(self.program, self.generation, expression.operation, &expression.operands).then_some(expression)
     }
 }
 
+/// Whether it takes the usual modifiers.
 fn is_native_vector_alu(operation: Hardware) -> bool {
-    operation.opcode.format().is_vector_alu() && operation.modifiers.form == Form::Native
+    let format = operation.opcode.format();
+    format.is_vector_alu() && format != Format::Vinterp && operation.modifiers.form == Form::Native
 }

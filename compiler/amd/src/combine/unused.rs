@@ -7,7 +7,9 @@ use crate::machine::{Hardware, OFF};
 /// An export reads only its enabled channels, and a null export none.
 pub(super) fn unexported_channels(_: &Combiner, export: &Expression) -> Option<Expression> {
     let modifiers = (export.operation.opcode == Opcode::exp).then_some(export.operation.modifiers)?;
-    let is_read = |index: usize| modifiers.bit(Field::Channels, index << modifiers[Field::Compressed]);
+    let is_read = |index: usize| {
+        index >= Opcode::exp.sources().len() || modifiers.bit(Field::Channels, index << modifiers[Field::Compressed])
+    };
     let operands =
         export.operands.iter().enumerate().map(|(index, &operand)| if is_read(index) { operand } else { OFF.into() });
     Some(Expression::new(export.operation, operands))

@@ -15,11 +15,13 @@ use super::device::Place;
 use super::launch::{CONSTANT_DATA, DESCRIPTOR_SETS, DRIVER_TABLE, descriptor_set};
 use super::{Fault, follows_code};
 use crate::abi::{self, table};
+use crate::isa::export::FIRST_PARAMETER;
 
 /// How far each of the made-up tables reaches.
 const TABLE_BYTES: u64 = 1 << 24;
 /// The last word of a made-up descriptor, by which it is known. The first is its own address.
 const DESCRIPTOR_MARK: u32 = 0x6e69_722d;
+const ATTRIBUTE_RING: [u32; 4] = [DESCRIPTOR_MARK; 4];
 
 /// What our own ABI has made of the NIR's bindings and locations.
 #[derive(Default)]
@@ -63,6 +65,16 @@ impl Hosted<'_> {
     }
 
     pub(super) fn write(&mut self, lane: usize, place: Place, size: u8, value: u64) -> Result<(), Fault> {
+        if let (Place::Buffer { descriptor, offset, .. }, Some((bindings, _))) = (place, self.bindings)
+            && descriptor == ATTRIBUTE_RING
+        {
+            let (parameter, channel) = (offset / abi::PARAMETER_BYTES, offset % abi::PARAMETER_BYTES / 4);
+            // A channel that the NIR leaves alone is stored too.
+            if bindings.outputs.contains_key(&(FIRST_PARAMETER + parameter, channel as u8)) {
+                self.export(lane, (FIRST_PARAMETER + parameter, 0), channel as u8, value as u32);
+            }
+            return Ok(());
+        }
         let address = self.address(place)?;
         self.world.write(self.thread(lane), address, size, value);
         Ok(())
@@ -108,7 +120,10 @@ impl Hosted<'_> {
             }
             // The rest is the driver's own table, if the NIR has one at this address.
             _ if table_address != DRIVER_TABLE => return None,
-            table::WORKGROUP_COUNT..table::DESCRIPTOR_SETS => {
+            table::ATTRIBUTE_RING..table::DESCRIPTOR_SETS => {
+                *ATTRIBUTE_RING.get(word_after(table::ATTRIBUTE_RING) as usize)?
+            }
+            table::WORKGROUP_COUNT..table::ATTRIBUTE_RING => {
                 let axis = word_after(table::WORKGROUP_COUNT) as u8;
                 self.world.system_value(Intrinsic::load_num_workgroups, axis, self.first_thread) as u32
             }

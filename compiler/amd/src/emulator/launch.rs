@@ -4,8 +4,8 @@ use nir_backend::{Error, Memory};
 use nir_eval::Dispatch;
 
 use super::wavefront::{Wavefront, lanes_of};
-use crate::abi::{self, compute};
-use crate::isa::{Operand, Wave};
+use crate::abi::{self, Given, compute};
+use crate::isa::{Generation, Operand, TTMP, Wave};
 
 // These lie above the buffer with a driver's own tables, which starts where 32-bit addresses do.
 pub(super) const DRIVER_TABLE: u64 = (abi::ADDRESS_HIGH as u64) << 32 | 0x7000_0000;
@@ -93,15 +93,40 @@ pub(super) fn take_buffers(mut memory: Memory, dispatch: &mut Dispatch) {
 }
 
 /// Fills in the arguments of the wave of a workgroup that starts with thread `first`.
-pub(super) fn start_wave(wave: &mut Wavefront, group: [u32; 3], first: u32, local_size: [u32; 3]) {
-    wave.set_scalars(abi::DRIVER_TABLE, 2, DRIVER_TABLE);
-    wave.set_scalars(abi::DESCRIPTOR_SET, 1, DESCRIPTOR_SETS);
-    wave.scalars[compute::WORKGROUP_ID.into()..][..3].copy_from_slice(&group);
-    wave.set_scalars(compute::WAVE_INFO, 1, Position { local_size, size: wave.size, thread: first }.wave_info().into());
-    wave.set_scalars(compute::SCRATCH_OFFSET, 1, 0);
+pub(super) fn start_wave(
+    wave: &mut Wavefront,
+    generation: Generation,
+    group: [u32; 3],
+    first: u32,
+    local_size: [u32; 3],
+) {
+    let (start, [x, y, z]) = (Position { local_size, size: wave.size, thread: first }, group);
+    let scalars = [
+        (Given::DriverTable, 2, DRIVER_TABLE),
+        (Given::DescriptorSet, 1, DESCRIPTOR_SETS),
+        (Given::WorkgroupId(0), 1, x.into()),
+        (Given::WorkgroupId(1), 1, y.into()),
+        (Given::WorkgroupId(2), 1, z.into()),
+        (Given::WaveInfo, 1, start.wave_info().into()),
+    ];
+    let count = if generation == Generation::Rdna4 { 2 } else { scalars.len() };
+    for &(given, size, value) in &scalars[..count] {
+        given.usual_register(generation).into_iter().for_each(|register| wave.set_scalars(register, size, value));
+    }
+    match generation {
+        Generation::Rdna2 => wave.set_scalars(compute::SCRATCH_OFFSET, 1, 0),
+        Generation::Rdna3 => {}
+        Generation::Rdna4 => {
+            wave.set_scalars(TTMP + compute::TRAP_X, 1, x.into());
+            wave.set_scalars(TTMP + compute::TRAP_Y_AND_Z, 1, (y | z << compute::TRAP_Z_SHIFT).into());
+            let index = start.wave_index() << compute::TRAP_WAVE_INDEX_SHIFT;
+            wave.set_scalars(TTMP + compute::TRAP_WAVE_INDEX, 1, index.into());
+        }
+    }
     for lane in lanes_of(wave.exec()) {
-        let position = Position { local_size, size: wave.size, thread: first + lane as u32 };
-        (0..).zip(position.local_id()).for_each(|(axis, id)| wave.set_word(Operand::Vector(axis, 1), 0, lane, id));
+        let position = Position { thread: first + lane as u32, ..start };
+        let ids = if generation == Generation::Rdna2 { &position.local_id()[..] } else { &[position.packed_id()] };
+        (0..).zip(ids).for_each(|(register, &id)| wave.set_word(Operand::Vector(register, 1), 0, lane, id));
     }
 }
 
@@ -117,6 +142,10 @@ impl Position {
     pub(super) fn local_id(self) -> [u32; 3] {
         let Self { local_size: [width, height, _], thread, .. } = self;
         [thread % width, thread / width % height, thread / width / height]
+    }
+
+    pub(super) fn packed_id(self) -> u32 {
+        self.local_id().into_iter().rfold(0, |packed, id| packed << compute::PACKED_ID_BITS | id)
     }
 
     pub(super) fn wave_index(self) -> u32 {

@@ -74,16 +74,17 @@ impl<Reason: Into<Fault>> From<Reason> for Blame {
     }
 }
 
-/// Runs RDNA2 code over `dispatch`, under the compute ABI of `docs/amd.md`.
-pub(crate) fn emulate(binary: &Binary, dispatch: &mut Dispatch) -> Result<(), Error> {
-    run(binary, dispatch, STEP_LIMIT)
+/// Runs code over `dispatch`, under the compute ABI of `docs/amd.md`.
+pub(crate) fn emulate(generation: Generation, binary: &Binary, dispatch: &mut Dispatch) -> Result<(), Error> {
+    run(generation, binary, dispatch, STEP_LIMIT)
 }
 
-fn run(binary: &Binary, dispatch: &mut Dispatch, step_limit: u32) -> Result<(), Error> {
+fn run(generation: Generation, binary: &Binary, dispatch: &mut Dispatch, step_limit: u32) -> Result<(), Error> {
     let wave = if binary.wave_size == Some(32) { Wave::W32 } else { Wave::W64 };
-    let program = Program::new(binary.code.clone(), Generation::Rdna2, wave);
+    let program = Program::new(binary.code.clone(), generation, wave);
     let threads = crate::abi::workgroup_size(binary.local_size)?;
-    let start = |wave: &mut Wavefront, group, first| launch::start_wave(wave, group, first, binary.local_size);
+    let start =
+        |wave: &mut Wavefront, group, first| launch::start_wave(wave, generation, group, first, binary.local_size);
     program.run_on_buffers(dispatch, threads, step_limit, start)
 }
 

@@ -38,7 +38,7 @@ fn run(threads: u32, words: &[u32], body: &[Instruction]) -> Result<Vec<u32>, St
     prologue.iter().chain(body).chain(&[control(s_endpgm, 0)]).for_each(|step| step.encode(&mut binary.code));
     let mut dispatch = Dispatch { groups: [1; 3], ..Dispatch::default() };
     dispatch.buffers.insert(0, words.iter().flat_map(|word| word.to_le_bytes()).collect());
-    super::run(&binary, &mut dispatch, 1000).map_err(|error| error.message)?;
+    super::run(Generation::Rdna2, &binary, &mut dispatch, 1000).map_err(|error| error.message)?;
     Ok(dispatch.buffers[&0].chunks(4).map(|word| u32::from_le_bytes(word.try_into().unwrap())).collect())
 }
 
@@ -122,7 +122,7 @@ fn random_code_never_panics() {
     for _ in 0..3000 {
         let code = std::iter::repeat_with(|| random.u8(..)).take(24).collect();
         let binary = Binary { code, local_size: [3, 1, 1], wave_size: Some(random.u32(1..3) * 32), preamble: vec![] };
-        let _ = super::run(&binary, &mut Dispatch { groups: [1; 3], ..Dispatch::default() }, 100);
+        let _ = super::run(Generation::Rdna2, &binary, &mut Dispatch { groups: [1; 3], ..Dispatch::default() }, 100);
     }
 }
 
@@ -135,7 +135,7 @@ fn acos_kernels_give_the_expected_results() {
         let mut dispatch = Dispatch { groups: [2, 1, 1], ..Dispatch::default() };
         dispatch.buffers = [(0, corpus::read("kernels/input.bin")), (1, vec![0; 4096])].into();
         let binary = Binary { code, local_size: [64, 1, 1], ..Binary::default() };
-        super::emulate(&binary, &mut dispatch).unwrap_or_else(|error| panic!("{name}: {error}"));
+        super::emulate(Generation::Rdna2, &binary, &mut dispatch).unwrap_or_else(|error| panic!("{name}: {error}"));
         let kernel = name.trim_start_matches("kernel-").trim_end_matches(".compute");
         assert!(dispatch.buffers[&1] == corpus::read(&format!("kernels/{kernel}/expected.bin")), "{name} is wrong");
     }

@@ -7,10 +7,10 @@ use super::shorten::shorten;
 use super::{Code, Item, Step};
 use crate::abi::{self, Launch};
 use crate::isa::Opcode::*;
-use crate::isa::{EXEC, Field, Format, Instruction, Modifiers, NULL, Operand, Role, Type};
+use crate::isa::{EXEC, Field, Format, Generation, Instruction, Modifiers, NULL, Operand, Role, Type};
 use crate::machine::{Hardware, Op, SGPR, SGPR_SLOT, SPARE_SGPRS, VGPR, VGPR_SLOT, WHOLE_WAVE};
 
-/// What stands for the scalar base of a scratch access that has only an offset.
+/// What on RDNA2 stands for the scalar base of a scratch access that has only an offset.
 const NO_SCRATCH_BASE: Operand = Operand::Scalar(127, 1);
 const LARGEST_SCRATCH_OFFSET: u32 = 2047;
 
@@ -67,15 +67,9 @@ impl<'a> Frame<'a> {
             let read_as = opcode.sources().get(index).copied().unwrap_or(Type::U32);
             instruction.sources.push(self.operand(operand.source, read_as));
             if format.is_vector_alu() {
-                instruction.modifiers.set_bit(Field::Negate, index, operand.modifiers.negate);
-                instruction.modifiers.set_bit(Field::Absolute, index, operand.modifiers.absolute);
+                instruction.modifiers[Field::Negate] |= u8::from(operand.modifiers.negate) << index;
+                instruction.modifiers[Field::Absolute] |= u8::from(operand.modifiers.absolute) << index;
             }
-        }
-        if format == Format::Scratch
-            && instruction.source(0) == Operand::Off
-            && instruction.source(1) == Operand::Scalar(NULL, 1)
-        {
-            instruction.sources[1] = NO_SCRATCH_BASE;
         }
         instruction
     }
@@ -90,7 +84,7 @@ impl<'a> Frame<'a> {
     fn slot(&self, slot: u16, emit: &mut impl FnMut(Instruction)) -> (Operand, Modifiers) {
         let offset = self.launch.scratch_bytes + 4 * u32::from(slot);
         if offset <= LARGEST_SCRATCH_OFFSET {
-            return (NO_SCRATCH_BASE, Modifiers::immediate(offset as i32));
+            return (Operand::Scalar(NULL, 1), Modifiers::immediate(offset as i32));
         }
         emit(Instruction::new(s_mov_b32, &[spare(0)], &[word(offset)]));
         (spare(0), Modifiers::default())
@@ -163,6 +157,19 @@ impl<'a> Frame<'a> {
     }
 }
 
+/// Tells which registers the address of a scratch access has.
+fn with_scratch_mode(mut access: Instruction) -> Instruction {
+    let has_vector = access.source(0) != Operand::Off;
+    match (access.opcode.format(), access.generation) {
+        (Format::Scratch, Generation::Rdna2) if !has_vector && access.source(1) == Operand::Scalar(NULL, 1) => {
+            access.sources[1] = NO_SCRATCH_BASE;
+        }
+        (Format::Scratch, Generation::Rdna3 | Generation::Rdna4) => access.modifiers[Field::Offen] = has_vector.into(),
+        _ => {}
+    }
+    access
+}
+
 pub(super) fn spare(index: u8) -> Operand {
     Operand::Scalar(SPARE_SGPRS + index, 1)
 }
@@ -179,9 +186,9 @@ pub(super) fn lower(allocation: &Allocation<Op>, frame: &Frame) -> Code {
             let count = |class: Class| allocated.live[usize::from(class.0)];
             let live = RegisterCounts::from_slice(&[count(SGPR), count(VGPR) + count(WHOLE_WAVE)]);
             let target = if let Action::Target(Op::Branch(_, target)) = allocated.action { Some(target) } else { None };
-            let mut emit = |instruction| {
+            let mut emit = |instruction: Instruction| {
                 items.push(Item::Step(Step {
-                    instruction: shorten(instruction),
+                    instruction: shorten(with_scratch_mode(instruction.on(frame.launch.generation))),
                     target,
                     line: allocated.line,
                     live: live.clone(),
@@ -190,7 +197,10 @@ pub(super) fn lower(allocation: &Allocation<Op>, frame: &Frame) -> Code {
             match allocated.action {
                 Action::Target(Op::Hardware(operation)) => emit(frame.operation(operation, allocated)),
                 Action::Target(Op::Branch(opcode, _)) => emit(Instruction::new(opcode, &[], &[])),
-                Action::Target(Op::Arguments) if frame.scratch_bytes > 0 => {
+                // Later generations start with the base set.
+                Action::Target(Op::Arguments)
+                    if frame.scratch_bytes > 0 && frame.launch.generation == Generation::Rdna2 =>
+                {
                     frame.scratch_setup().into_iter().for_each(emit)
                 }
                 Action::Target(Op::Arguments | Op::Leave | Op::KeepAlive) => {}

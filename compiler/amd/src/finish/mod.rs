@@ -43,7 +43,12 @@ impl Item {
 impl Step {
     /// Another instruction for the same line.
     fn with(&self, instruction: Instruction) -> Self {
-        Self { instruction, target: None, line: self.line, live: self.live.clone() }
+        Self {
+            instruction: instruction.on(self.instruction.generation),
+            target: None,
+            line: self.line,
+            live: self.live.clone(),
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::branches::falls_through;
 use super::{Code, Item};
-use crate::isa::{Counter, EXEC, Format, Generation, Instruction, Modifiers, Opcode, Operand, Role, Trait, Wait};
+use crate::isa::{Counter, EXEC, Format, Instruction, Modifiers, Opcode, Operand, Role, Trait, Wait};
 
 /// A wait also covers what this many following ALU instructions need, which would otherwise each wait again.
 const LOOKAHEAD: usize = 6;
@@ -154,7 +154,7 @@ pub(super) fn insert(code: &mut Code) {
             widen(&mut wait, &state, &old[index + 1..]);
             state.complete(wait);
             let instruction = Instruction::new(Opcode::s_waitcnt, &[], &[])
-                .with(Modifiers::immediate(wait.immediate(Generation::Rdna2)));
+                .with(Modifiers::immediate(wait.immediate(step.instruction.generation)));
             code.0.push(Item::Step(step.with(instruction)));
         }
         state.issue(&step.instruction);

@@ -128,7 +128,7 @@ pub(super) const DUAL_OPCODES: [(u8, u8); 2] = [(22, 4), (17, 5)];
 
 impl Opcode {
     /// The shortest format of the opcode's bytes, and its code there, unless the generation lacks it.
-    pub(super) fn encoding(self, generation: Generation) -> Option<(Format, u16)> {
+    pub(crate) fn encoding(self, generation: Generation) -> Option<(Format, u16)> {
         let code = self.code(generation)?;
         let samples = self.has(Trait::Samples) || self.has(Trait::Gathers);
         Some(match (self.format(), code) {

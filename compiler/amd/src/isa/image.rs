@@ -24,7 +24,7 @@ impl Instruction {
     }
 
     /// The registers of each address operand, if the addresses are `scattered` and otherwise.
-    pub(super) fn address_groups(&self, scattered: bool) -> SmallVec<[u8; 12]> {
+    pub(crate) fn address_groups(&self, scattered: bool) -> SmallVec<[u8; 12]> {
         let slots = match (self.generation, self.opcode.encoding(self.generation)) {
             _ if !scattered => 1,
             (Generation::Rdna2, _) => u8::MAX,

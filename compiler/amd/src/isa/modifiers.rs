@@ -148,11 +148,6 @@ impl Modifiers {
         self
     }
 
-    /// For a load: whether it skips the caches that the whole device doesn't share.
-    pub(crate) fn bypassing_caches(self, bypasses: bool) -> Self {
-        self.with(Field::Glc, bypasses).with(Field::Dlc, bypasses)
-    }
-
     pub(crate) fn has(&self, field: Field) -> bool {
         self[field] != 0
     }

@@ -140,14 +140,18 @@ macro_rules! opcodes {
 }
 pub(super) use opcodes;
 
-/// The opcodes that the back end chooses from.
+/// The opcodes of every generation.
 fn index_by<Key: Eq + std::hash::Hash>(key: fn(Opcode) -> Key) -> FxHashMap<Key, Opcode> {
-    Opcode::all(Generation::Rdna2).map(|opcode| (key(opcode), opcode)).collect()
+    super::table::OPCODES.iter().map(|&opcode| (key(opcode), opcode)).collect()
 }
 
 impl Opcode {
     pub(super) fn all(generation: Generation) -> impl Iterator<Item = Self> {
-        super::table::OPCODES.iter().copied().filter(move |opcode| opcode.code(generation).is_some())
+        super::table::OPCODES.iter().copied().filter(move |opcode| opcode.exists_on(generation))
+    }
+
+    pub(crate) fn exists_on(self, generation: Generation) -> bool {
+        self.code(generation).is_some()
     }
 
     fn info(self) -> &'static Info {

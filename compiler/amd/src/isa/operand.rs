@@ -6,6 +6,7 @@ use super::Type;
 pub(crate) const VCC: u8 = 106;
 /// The first of the trap handler's 16 registers, where RDNA4 also puts the workgroup's id.
 pub(crate) const TTMP: u8 = 108;
+pub(crate) const TRAP_REGISTERS: u8 = 16;
 pub(crate) const M0: u8 = 124;
 pub(crate) const NULL: u8 = 125;
 pub(crate) const EXEC: u8 = 126;

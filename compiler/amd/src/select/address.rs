@@ -9,6 +9,7 @@ use super::Selector;
 use super::handled::MAY_BE_NON_UNIFORM;
 use super::refusal::{Refusal, below};
 use crate::builder::{Address, Space};
+use crate::isa::Generation;
 use crate::machine::{as_constant, constant};
 
 /// An intrinsic without the index has none of the flags.
@@ -95,16 +96,21 @@ impl Selector<'_> {
             }
             Some(Memory::Ubo | Memory::Ssbo) => {
                 let descriptor = self.buffer_descriptor(instr, position(intrinsic, SourceRole::Buffer)?, indices)?;
-                Space::Buffer { descriptor, index: None, scalar_offset: constant(0) }
+                Space::Buffer { descriptor, index: None, scalar_offset: constant(0), is_swizzled: false }
             }
             Some(Memory::Buffer) => {
                 let descriptor =
                     self.buffer_descriptor(instr, position(intrinsic, SourceRole::Descriptor)?, indices)?;
                 let element = self.word(instr, position(intrinsic, SourceRole::Element)?)?;
-                let is_indexed = element != constant(0) || access_flags(indices)?.contains(Access::USES_FORMAT_AMD);
+                let access = access_flags(indices)?;
+                let is_swizzled = access.contains(Access::IS_SWIZZLED_AMD);
+                // After RDNA2 a buffer is swizzled only for an access with an index.
+                let is_indexed = element != constant(0)
+                    || access.contains(Access::USES_FORMAT_AMD)
+                    || is_swizzled && self.code.generation > Generation::Rdna2;
                 let scalar_offset = self.word(instr, position(intrinsic, SourceRole::ScalarOffset)?)?;
                 let scalar_offset = self.code.uniform(scalar_offset);
-                Space::Buffer { descriptor, index: is_indexed.then_some(element), scalar_offset }
+                Space::Buffer { descriptor, index: is_indexed.then_some(element), scalar_offset, is_swizzled }
             }
             _ => return Err(Refusal::Opcode),
         };

@@ -13,7 +13,7 @@ use super::refusal::Refusal;
 use crate::abi::FloatMode;
 use crate::builder::{Builder, Sources};
 use crate::isa::Opcode::v_cvt_pkrtz_f16_f32;
-use crate::isa::Wave;
+use crate::isa::{Generation, Wave};
 use crate::machine::constant;
 
 /// One component of an ALU instruction.
@@ -62,7 +62,7 @@ fn regrouping(op: AluOp) -> Option<usize> {
 pub(super) fn lacks(op: AluOp, bits: u8) -> bool {
     thread_local!(static ANSWERS: RefCell<FxHashMap<(AluOp, u8), bool>> = RefCell::default());
     let attempt = || {
-        let (signature, mut builder) = (op.signature(), Builder::new(Wave::W32));
+        let (signature, mut builder) = (op.signature(), Builder::new(Generation::Rdna2, Wave::W32));
         let sized = |own: u8| if own == 0 { bits } else { own };
         let sizes: SmallVec<[u8; 4]> = signature.inputs.iter().map(|input| sized(input.ty.bits)).collect();
         let zero =

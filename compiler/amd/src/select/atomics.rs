@@ -1,17 +1,19 @@
-//! Atomics and barriers.
+//! Atomics.
 
-use nir_backend::{Barrier, Source};
-use nir_ir::attribute::{AtomicOp, MemorySemantics, Mode, Scope};
+use nir_backend::Source;
+use nir_ir::attribute::AtomicOp;
 use nir_ir::ops::{Intrinsic, SourceRole};
-use nir_ir::{Index, Indices, Instr, Stage};
+use nir_ir::{Index, Indices, Instr};
 use smallvec::smallvec;
 
 use super::Selector;
+use super::address::access_flags;
+use super::memory::visibility;
 use super::refusal::{Refusal, below};
 use crate::builder::{Address, Sources, Space};
 use crate::isa::Opcode::{self, *};
-use crate::isa::{Counter, Field, Format, Generation, Wait};
-use crate::machine::{Hardware, NULL, VGPR, constant};
+use crate::isa::{Field, Format, Generation};
+use crate::machine::{Hardware, VGPR, constant};
 
 /// An operation's name in buffer, global and image mnemonics, and in the data share's with the letter of its type.
 fn mnemonics(operation: AtomicOp) -> Option<(&'static str, &'static str, char)> {
@@ -37,7 +39,12 @@ fn mnemonics(operation: AtomicOp) -> Option<(&'static str, &'static str, char)> 
 }
 
 /// The opcode of an atomic on `bits` bits, among those whose mnemonics start with `prefix`.
-pub(super) fn atomic_opcode(indices: &Indices, prefix: &str, bits: u8) -> Result<Opcode, Refusal> {
+pub(super) fn atomic_opcode(
+    generation: Generation,
+    indices: &Indices,
+    prefix: &str,
+    bits: u8,
+) -> Result<Opcode, Refusal> {
     let operation = indices.atomic_op().required()?;
     let refusal = || Refusal::form(format_args!("with `{operation}` at {bits} bits"));
     let (common, shared, letter) = mnemonics(operation).filter(|_| bits >= 32).ok_or_else(refusal)?;
@@ -45,7 +52,14 @@ pub(super) fn atomic_opcode(indices: &Indices, prefix: &str, bits: u8) -> Result
         "ds" => format!("ds_{shared}_rtn_{letter}{bits}"),
         _ => format!("{prefix}_atomic_{common}{}", if bits == 64 && prefix != "image" { "_x2" } else { "" }),
     };
-    Opcode::named(&name).ok_or_else(refusal)
+    let opcode = match (prefix, operation, bits) {
+        // These came after RDNA2, and are named otherwise.
+        ("buffer", AtomicOp::Fadd, 32) => Some(buffer_atomic_add_f32),
+        ("global", AtomicOp::Fadd, 32) => Some(global_atomic_add_f32),
+        ("image", AtomicOp::Fadd, 32) => Some(image_atomic_add_flt),
+        _ => Opcode::named(&name),
+    };
+    opcode.filter(|opcode| opcode.exists_on(generation)).ok_or_else(refusal)
 }
 
 impl Selector<'_> {
@@ -87,10 +101,13 @@ impl Selector<'_> {
         indices: &Indices,
         address: Address,
     ) -> Result<Sources, Refusal> {
-        let opcode = atomic_opcode(indices, address.prefix(), self.body.shape(instr).bits)?;
+        let opcode = atomic_opcode(self.code.generation, indices, address.prefix(), self.body.shape(instr).bits)?;
         let (modifiers, operands) = self.code.vector_operands(address);
-        // On an atomic, this flag asks for the old value.
-        let (atomic, place) = (opcode.with(modifiers.with(Field::Glc, address.is_cached())), operands.len());
+        let (mut atomic, place) = (opcode.with(modifiers), operands.len());
+        if address.is_cached() {
+            // On an atomic, this flag asks for the old value.
+            atomic = self.code.visible(atomic.with(Field::Glc, 1), visibility(access_flags(indices)?));
+        }
         Ok(self.perform_atomic(instr, intrinsic, atomic, operands, place))
     }
 
@@ -104,36 +121,5 @@ impl Selector<'_> {
         operands.push(self.code.select(first, count, constant(0)));
         let old = self.code.fresh(opcode.with(modifiers), &operands);
         Ok(self.code.uniform(old))
-    }
-
-    /// A wave runs in step and sees its own accesses in order. A workgroup stays on one compute unit, so only a wider
-    /// scope needs the caches invalidated.
-    pub(super) fn barrier(
-        &mut self,
-        Barrier { execution, memory, semantics, modes, .. }: Barrier,
-    ) -> Result<(), Refusal> {
-        let has_other_waves = self.stage != Stage::Fragment && self.abi.launch.waves_per_workgroup() != Some(1);
-        let is_beyond_workgroup = |scope| matches!(scope, Scope::ShaderCall | Scope::QueueFamily | Scope::Device);
-        if is_beyond_workgroup(execution) {
-            return Err(Refusal::index(Index::execution_scope(execution)));
-        }
-        let reaches_other_waves = is_beyond_workgroup(memory) || memory == Scope::Workgroup && has_other_waves;
-        let orders_cached_memory = reaches_other_waves && !(Mode::SHARED | Mode::SHADER_OUT).contains(modes);
-        let shared = Wait::NONE.with(Counter::Lgkm, 0);
-        if orders_cached_memory {
-            self.code.emit(s_waitcnt.immediate(shared.with(Counter::Vm, 0).immediate(Generation::Rdna2)), None, &[]);
-            self.code.emit(s_waitcnt_vscnt, None, &[NULL]);
-        } else if reaches_other_waves && has_other_waves {
-            self.code.emit(s_waitcnt.immediate(shared.immediate(Generation::Rdna2)), None, &[]);
-        }
-        if execution == Scope::Workgroup && has_other_waves {
-            self.code.emit(s_barrier, None, &[]);
-        }
-        let acquires = semantics.intersects(MemorySemantics::ACQUIRE | MemorySemantics::MAKE_VISIBLE);
-        if orders_cached_memory && acquires && is_beyond_workgroup(memory) {
-            self.code.emit(buffer_gl1_inv, None, &[]);
-            self.code.emit(buffer_gl0_inv, None, &[]);
-        }
-        Ok(())
     }
 }

@@ -7,11 +7,11 @@ use nir_passes::Pass;
 
 use crate::isa::Wave;
 
-pub(crate) struct Rdna2 {
+pub(crate) struct Rdna {
     pub wave: Wave,
 }
 
-impl Capabilities for Rdna2 {
+impl Capabilities for Rdna {
     fn is_driver_op(&self, op: &Op) -> bool {
         op.vendor() == Some(Vendor::Amd)
     }

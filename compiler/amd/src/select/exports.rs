@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use nir_backend::{Kind, Source, Value};
+use nir_backend::{Kind, Operand, Source, Value};
 use nir_ir::attribute::{FragResult, IoFlags, IoSemantics, Location, Varying, WriteMask};
 use nir_ir::ops::Intrinsic;
 use nir_ir::{Index, Indices, Instr, Stage};
@@ -10,22 +10,12 @@ use nir_ir::{Index, Indices, Instr, Stage};
 use super::Selector;
 use super::inputs::PARAMETER_COUNT;
 use super::refusal::{Refusal, below};
+use crate::abi::PARAMETER_BYTES;
+use crate::builder::Visibility;
 use crate::isa::Opcode::*;
-use crate::isa::{Field, Modifiers};
+use crate::isa::export::*;
+use crate::isa::{Field, Generation, Modifiers};
 use crate::machine::{Instruction, OFF, VGPR, constant};
-
-/// The hardware's numbers for the targets. The colours start at 0.
-const DEPTH: u32 = 8;
-const NULL_TARGET: u32 = 9;
-const FIRST_POSITION: u32 = 12;
-const LAST_POSITION: u32 = 16;
-const PRIMITIVE: u32 = 20;
-const FIRST_PARAMETER: u32 = 32;
-
-/// The `flags` of `export_amd`.
-const COMPRESSED: u32 = 1;
-const DONE: u32 = 2;
-const VALID_MASK: u32 = 4;
 
 /// The viewport's index shares the layer's channel, from this bit up. Until the export it has the next to itself.
 const VIEWPORT_SHIFT: u32 = 16;
@@ -162,6 +152,10 @@ impl Selector<'_> {
                 self.abi.launch.interface.outputs.insert((number, channel), origin);
             }
             let values = self.final_values(target, variables);
+            if number >= FIRST_PARAMETER && self.code.generation > Generation::Rdna2 {
+                self.store_parameter(number - FIRST_PARAMETER, values);
+                continue;
+            }
             let enabled = values.iter().rev().fold(0, |mask, &value| mask << 1 | u8::from(value != OFF));
             let is_last = Some(target) == last;
             let modifiers =
@@ -171,6 +165,16 @@ impl Selector<'_> {
         if !self.outputs.has_exported && self.may_have_discarded() {
             self.export_nothing();
         }
+    }
+
+    /// After RDNA2, parameters go through memory. It is quickest to store all four channels.
+    fn store_parameter(&mut self, parameter: u32, values: [Source; 4]) {
+        let place = self.abi.attribute_ring(&mut self.code).plus((PARAMETER_BYTES * parameter).into());
+        let (modifiers, mut operands) = self.code.vector_operands(place);
+        operands.push(
+            self.code.data(&values.map(|value| if value == OFF { Source::Undefined { size: 1 } } else { value })),
+        );
+        self.code.emit(self.code.visible(buffer_store_dwordx4.with(modifiers), Visibility::Device), None, &operands);
     }
 
     /// Defines the variables of a target at the shader's start, and reads them here.
@@ -201,12 +205,12 @@ impl Selector<'_> {
     pub(super) fn export_nothing(&mut self) {
         if self.stage == Stage::Fragment {
             let modifiers = Modifiers::immediate(NULL_TARGET as i32).with(Field::Done, 1).with(Field::ValidMask, 1);
-            self.code.emit(exp.with(modifiers), None, &[OFF; 4]);
+            self.code.emit(exp.with(self.for_generation(modifiers)), None, &[OFF; 4]);
         }
     }
 
     /// Older releases have `base` for `target`, and `wrmask` for `enabled_channels`.
-    pub(super) fn export(&mut self, instr: Instr, indices: &Indices) -> Result<(), Refusal> {
+    pub(super) fn export(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<(), Refusal> {
         let target = match (indices.target().optional()?, indices.base().optional()?) {
             (None, Some(base)) => base.cast_unsigned(),
             (_, None) => indices.target().required()?,
@@ -222,7 +226,11 @@ impl Selector<'_> {
         match target {
             NULL_TARGET => enabled = 0,
             0..=DEPTH | FIRST_POSITION..=LAST_POSITION | PRIMITIVE => {}
-            _ if (FIRST_PARAMETER..FIRST_PARAMETER + PARAMETER_COUNT).contains(&target) => {}
+            _ if (FIRST_PARAMETER..FIRST_PARAMETER + PARAMETER_COUNT).contains(&target) => {
+                if self.code.generation > Generation::Rdna2 {
+                    return Err(Refusal::lowered_for("gfx1030, to a parameter,"));
+                }
+            }
             _ => return Err(Refusal::form(format_args!("to target {target}"))),
         }
         if flags & COMPRESSED != 0 {
@@ -236,12 +244,34 @@ impl Selector<'_> {
             .with(Field::ValidMask, flags & VALID_MASK != 0);
         let mut values = self.words(instr, 0)?;
         values.resize(4, Source::Undefined { size: 1 });
-        self.emit_export(modifiers, &values);
+        if intrinsic == Intrinsic::export_amd {
+            self.emit_export(modifiers, &values);
+        } else if self.code.generation == Generation::Rdna2 {
+            return Err(Refusal::lowered_for("gfx1100 or gfx1201"));
+        } else {
+            let row = self.code.uniform(self.word(instr, 1)?);
+            let operands = values.into_iter().map(Operand::from).chain([self.code.in_m0(row)]);
+            self.code.emit_with(exp.with(self.for_generation(modifiers).with(Field::Row, 1)), [], operands);
+        }
         Ok(())
+    }
+
+    /// Later generations enable whole registers, tell the coverage with `done`, and have no null target.
+    fn for_generation(&self, mut export: Modifiers) -> Modifiers {
+        if self.code.generation == Generation::Rdna2 {
+            return export;
+        }
+        if export.immediate == NULL_TARGET as i32 {
+            export.immediate = 0;
+        }
+        if export.has(Field::Compressed) {
+            export[Field::Channels] = export[Field::Channels] >> 1 & 0b11;
+        }
+        export.with(Field::Compressed, 0).with(Field::ValidMask, 0)
     }
 
     fn emit_export(&mut self, modifiers: Modifiers, values: &[Source]) {
         self.outputs.has_exported = true;
-        self.emit_effect(exp.with(modifiers), None, values);
+        self.emit_effect(exp.with(self.for_generation(modifiers)), None, values);
     }
 }

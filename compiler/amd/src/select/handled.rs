@@ -5,8 +5,7 @@ use nir_ir::attribute::{Access, IoFlags};
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::ops::IntrinsicIndex as Key;
 
-/// A load or a store bypasses the caches for the first two, and no access is merged with another. An atomic is always
-/// performed in the L2 cache, which on RDNA2 the command processor and the geometry engine read too.
+/// A load or a store bypasses the caches for the first three, and no access is merged with another.
 const ORDERED: Access =
     Access::COHERENT.union(Access::VOLATILE).union(Access::CP_GE_COHERENT_AMD).union(Access::ATOMIC);
 /// Helper invocations perform every load.
@@ -32,8 +31,11 @@ pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
         }
 
         // Here an unprinted flag may change the address or the format.
-        load_buffer_amd => access(&[Key::base, Key::dest_type], LOAD | Access::NON_UNIFORM | Access::USES_FORMAT_AMD),
-        store_buffer_amd => access(&[Key::base, Key::wrmask], ORDERED | Access::NON_UNIFORM),
+        load_buffer_amd => access(
+            &[Key::base, Key::dest_type],
+            LOAD | Access::IS_SWIZZLED_AMD | Access::NON_UNIFORM | Access::USES_FORMAT_AMD,
+        ),
+        store_buffer_amd => access(&[Key::base, Key::wrmask], ORDERED | Access::IS_SWIZZLED_AMD | Access::NON_UNIFORM),
 
         load_shared | load_scratch => access(&[Key::base], LOAD),
         store_shared => access(&[Key::base, Key::wrmask], ORDERED),
@@ -58,7 +60,9 @@ pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
             Handled::new(&[Key::interp_mode])
         }
         store_output => Handled::new(&[Key::base, Key::component, Key::wrmask, Key::io]),
-        export_amd => Handled::new(&[Key::target, Key::base, Key::enabled_channels, Key::wrmask, Key::flags]),
+        export_amd | export_row_amd => {
+            Handled::new(&[Key::target, Key::base, Key::enabled_channels, Key::wrmask, Key::flags])
+        }
 
         barrier => Handled::new(&[Key::execution_scope, Key::memory_scope, Key::mem_semantics, Key::mem_modes]),
         reduce => Handled::new(&[Key::reduction_op, Key::cluster_size]),
@@ -68,6 +72,8 @@ pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
         load_scalar_arg_amd
         | load_scalar_arg_wg_div_amd
         | load_vector_arg_amd
+        | load_ttmp_register_amd
+        | load_ttmp_register_wg_div_amd
         | shared_append_amd
         | shared_consume_amd
         | is_subgroup_invocation_lt_amd

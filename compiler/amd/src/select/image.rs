@@ -9,7 +9,7 @@ use super::Selector;
 use super::address::{access_flags, position};
 use super::atomics::atomic_opcode;
 use super::handled::MAY_BE_NON_UNIFORM;
-use super::memory::is_coherent;
+use super::memory::visibility;
 use super::refusal::Refusal;
 use super::texel::{Descriptor, Dimension, ImageAccess};
 use crate::builder::{Address, Sources};
@@ -95,25 +95,24 @@ impl Selector<'_> {
     }
 
     fn load_texel(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Sources, Refusal> {
-        let (texel, bypasses_caches) = (self.texel(instr, intrinsic, indices)?, is_coherent(access_flags(indices)?));
+        let (texel, visibility) = (self.texel(instr, intrinsic, indices)?, visibility(access_flags(indices)?));
         let kind = indices.dest_type().optional()?.and_then(|written| written.kind);
         let is_sparse = intrinsic.on_indexed_image() == Intrinsic::image_sparse_load;
         if let Some(element) = texel.element() {
             if is_sparse {
                 return Err(Refusal::form("of a buffer"));
             }
-            let words = self.code.formatted_load(element, self.body.shape(instr).components, bypasses_caches);
+            let words = self.code.formatted_load(element, self.body.shape(instr).components, visibility);
             return self.narrowed(instr, words, kind);
         }
         let opcode = if texel.has_level { image_load_mip } else { image_load };
         let mut load = texel.access(opcode);
-        load.operation.modifiers =
-            load.operation.modifiers.bypassing_caches(bypasses_caches).with(Field::Tfe, is_sparse);
+        load.operation = self.code.visible(load.operation, visibility).with(Field::Tfe, is_sparse);
         self.read_texel(instr, &load, self.channels_read(instr, is_sparse), kind)
     }
 
     fn store_texel(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<(), Refusal> {
-        let (texel, writes_through) = (self.texel(instr, intrinsic, indices)?, is_coherent(access_flags(indices)?));
+        let (texel, visibility) = (self.texel(instr, intrinsic, indices)?, visibility(access_flags(indices)?));
         let kind = indices.src_type().optional()?.and_then(|written| written.kind);
         let words = self.widened(self.body.source(instr, position(intrinsic, SourceRole::Data)?), kind)?;
         if words.len() > 4 {
@@ -131,7 +130,7 @@ impl Selector<'_> {
             let access = texel.access(opcode);
             (access.operation.with(Field::Channels, (1u8 << words.len()) - 1), access.operands(data))
         };
-        self.emit_effect(store.with(Field::Glc, writes_through), None, &operands);
+        self.emit_effect(self.code.visible(store, visibility), None, &operands);
         Ok(())
     }
 
@@ -140,10 +139,11 @@ impl Selector<'_> {
         if let Some(element) = texel.element() {
             return self.atomic_at(instr, intrinsic, indices, element);
         }
-        let opcode = atomic_opcode(indices, "image", bits)?;
+        let opcode = atomic_opcode(self.code.generation, indices, "image", bits)?;
         let words = bits / 32 * (1 + u8::from(opcode == image_atomic_cmpswap));
         let ImageAccess { operation, image, sampler, address } = texel.access(opcode);
         let atomic = operation.with(Field::Channels, (1u8 << words) - 1).with(Field::Glc, 1);
+        let atomic = self.code.visible(atomic, visibility(access_flags(indices)?));
         Ok(self.perform_atomic(instr, intrinsic, atomic, [image, sampler].into_iter().chain(address).collect(), 2))
     }
 

@@ -1,6 +1,6 @@
 //! Vertex attributes, and the interpolation of a fragment's inputs.
 
-use nir_backend::{Constraint, Operand, Source};
+use nir_backend::Source;
 use nir_ir::attribute::InterpMode;
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::ops::{Derivative, SourceRole};
@@ -9,10 +9,10 @@ use nir_ir::{Index, Indices, Instr, Shape, Stage};
 use super::Selector;
 use super::address::position;
 use super::refusal::{Refusal, below};
-use crate::builder::{Address, Sources};
+use crate::builder::{Address, Sources, Visibility};
 use crate::isa::Opcode::*;
 use crate::isa::{Field, Modifiers};
-use crate::machine::{VGPR, as_constant, constant};
+use crate::machine::{as_constant, constant};
 
 /// How many slots a vertex shader can pass to a fragment shader.
 pub(super) const PARAMETER_COUNT: u32 = 32;
@@ -76,29 +76,24 @@ impl Selector<'_> {
             (Stage::Vertex, load_input) => {
                 let descriptor = self.abi.vertex_buffer_descriptor(&mut self.code, below(1 << 16, Index::base, base)?);
                 let element = Address::of_element(descriptor, self.abi.vertex_index(&mut self.code));
-                let channels = self.code.formatted_load(element, first + shape.components, false);
+                let channels = self.code.formatted_load(element, first + shape.components, Visibility::ComputeUnit);
                 Ok(Sources::from_slice(&channels[first.into()..]))
             }
             (Stage::Fragment, _) => {
                 let attribute = Modifiers::immediate(below(PARAMETER_COUNT, Index::base, base)? as i32);
                 let channels = first..first + shape.components;
                 channels
-                    .map(|channel| self.interpolate(instr, intrinsic, attribute.with(Field::Channels, channel)))
+                    .map(|channel| self.fragment_input(instr, intrinsic, attribute.with(Field::Channels, channel)))
                     .collect()
             }
             _ => Err(Refusal::form(format_args!("in a {} shader", self.stage.name()))),
         }
     }
 
-    fn interpolate(&mut self, instr: Instr, intrinsic: Intrinsic, attribute: Modifiers) -> Result<Source, Refusal> {
-        let primitives = self.abi.primitive_mask(&mut self.code);
-        let (m0, result) = (self.code.in_m0(primitives), self.code.new_value(VGPR, 1));
+    fn fragment_input(&mut self, instr: Instr, intrinsic: Intrinsic, attribute: Modifiers) -> Result<Source, Refusal> {
         if intrinsic == load_interpolated_input {
-            let (weights, partial) = (self.words(instr, 0)?, self.code.new_value(VGPR, 1));
-            self.code.emit_with(v_interp_p1_f32.with(attribute), [partial.into()], [weights[0].into(), m0]);
-            let operands = [weights[1].into(), m0, Operand::from(partial)];
-            self.code.emit_with(v_interp_p2_f32.with(attribute), [result.constrained(Constraint::Tied(2))], operands);
-            return Ok(result.into());
+            let weights = self.words(instr, 0)?;
+            return Ok(self.interpolate(instr, attribute, [weights[0], weights[1]], 32));
         }
         let vertex = match intrinsic.source_with(SourceRole::Vertex).map(|index| as_constant(self.source(instr, index)))
         {
@@ -107,9 +102,6 @@ impl Selector<'_> {
             Some(Some(vertex @ 0..3)) => vertex as u8,
             Some(_) => return Err(Refusal::form("of a vertex that is not 0, 1 or 2")),
         };
-        // The hardware numbers the vertices 1, 2, 0.
-        let copy = v_interp_mov_f32.with(attribute.with(Field::Vertex, (vertex + 2) % 3));
-        self.code.emit_with(copy, [result.into()], [m0]);
-        Ok(result.into())
+        Ok(self.flat_input(instr, attribute, vertex))
     }
 }

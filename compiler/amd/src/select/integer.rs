@@ -131,10 +131,14 @@ impl Builder {
             byte_perm_amd => self.pure(v_perm_b32, &[a, b, c]),
             sad_u8x4 => self.pure(v_sad_u8, &[a, b, c]),
             udot_4x8_uadd | udot_4x8_uadd_sat | sdot_4x8_iadd | sdot_4x8_iadd_sat => {
-                let opcode =
-                    if matches!(op, udot_4x8_uadd | udot_4x8_uadd_sat) { v_dot4_u32_u8 } else { v_dot4_i32_i8 };
+                let dot: Hardware = match op {
+                    udot_4x8_uadd | udot_4x8_uadd_sat => v_dot4_u32_u8.into(),
+                    _ if v_dot4_i32_i8.exists_on(self.generation) => v_dot4_i32_i8.into(),
+                    // Here these bits tell which factors are signed.
+                    _ => Hardware::from(v_dot4_i32_iu8).with(Field::Negate, 0b11),
+                };
                 let saturates = matches!(op, udot_4x8_uadd_sat | sdot_4x8_iadd_sat);
-                self.pure(Hardware::from(opcode).with(Field::OpSelHi, 7).with(Field::Clamp, saturates), &[a, b, c])
+                self.pure(dot.with(Field::OpSelHi, 7).with(Field::Clamp, saturates), &[a, b, c])
             }
             pack_64_2x32_split => self.tuple(&[a, b]),
             _ => return None,

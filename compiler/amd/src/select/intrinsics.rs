@@ -12,6 +12,7 @@ use super::handled::handled;
 use super::refusal::{Refusal, below};
 use crate::builder::Sources;
 use crate::isa::Opcode::{ds_add_rtn_u32, ds_sub_rtn_u32, s_sendmsg, v_or_b32};
+use crate::isa::{Generation, TRAP_REGISTERS};
 use crate::machine::{SGPR, VGPR, constant};
 
 /// Whether the result is selected as a lane mask, whatever size the text gives it.
@@ -71,6 +72,7 @@ impl Selector<'_> {
         Ok(match intrinsic {
             load_scalar_arg_amd | load_scalar_arg_wg_div_amd => self.numbered_argument(instr, indices, SGPR)?,
             load_vector_arg_amd => self.numbered_argument(instr, indices, VGPR)?,
+            load_ttmp_register_amd | load_ttmp_register_wg_div_amd => self.trap_register(indices)?,
             load_ubo | load_ssbo | load_push_constant | load_constant | load_global | load_global_constant
             | load_global_amd | load_smem_amd | load_buffer_amd | load_shared | load_scratch => {
                 self.load(instr, intrinsic, indices)?
@@ -132,7 +134,7 @@ impl Selector<'_> {
             (store_shared2_amd, _) => self.store_shared_pair(instr, indices)?,
             (barrier, _) => self.barrier(Barrier::of(indices)?)?,
             (store_output, Stage::Vertex | Stage::Fragment) => self.store_output(instr, indices)?,
-            (export_amd, _) => self.export(instr, indices)?,
+            (export_amd | export_row_amd, _) => self.export(instr, intrinsic, indices)?,
             (sendmsg_amd, _) => {
                 let message = below(1 << 10, Index::base, indices.base().required()?)?;
                 let payload = self.code.uniform(self.word(instr, 0)?);
@@ -168,6 +170,20 @@ impl Selector<'_> {
         let (base, size) = (indices.base().required()?, self.body.shape(instr).components);
         let words = self.abi.numbered_argument(&mut self.code, class, base.cast_unsigned(), size);
         let words = words.ok_or_else(|| Refusal::index(Index::base(base)))?;
+        self.bounded(words, indices)
+    }
+
+    /// Only RDNA4 starts a wave with anything there.
+    fn trap_register(&mut self, indices: &Indices) -> Result<Sources, Refusal> {
+        if self.code.generation < Generation::Rdna4 {
+            return Err(Refusal::lowered_for("gfx1201"));
+        }
+        let number = below(TRAP_REGISTERS.into(), Index::base, indices.base().required()?)?;
+        let word = self.abi.trap_register(&mut self.code, number as u8);
+        self.bounded(smallvec![word], indices)
+    }
+
+    fn bounded(&mut self, words: Sources, indices: &Indices) -> Result<Sources, Refusal> {
         let zeros = match indices.arg_upper_bound_u32_amd().optional()? {
             None | Some(0) => 0,
             Some(bound) => bound.leading_zeros(),

@@ -8,13 +8,23 @@ use nir_ir::{Index, Indices, Instr};
 use super::Selector;
 use super::address::access_flags;
 use super::refusal::{Refusal, below};
-use crate::builder::{Address, Sources, Space};
-use crate::isa::{Field, Opcode};
+use crate::builder::{Address, Sources, Space, Visibility};
+use crate::isa::Opcode;
 use crate::machine::Hardware;
 
-/// Whether an access must go past the caches that only one compute unit or shader array sees.
-pub(super) fn is_coherent(access: Access) -> bool {
-    access.intersects(Access::COHERENT | Access::VOLATILE | Access::CP_GE_COHERENT_AMD)
+pub(super) fn visibility(access: Access) -> Visibility {
+    if access.contains(Access::CP_GE_COHERENT_AMD) {
+        Visibility::System
+    } else if access.intersects(Access::COHERENT | Access::VOLATILE) {
+        Visibility::Device
+    } else {
+        Visibility::ComputeUnit
+    }
+}
+
+/// No other compute unit sees the data share or scratch memory.
+fn visibility_at(address: &Address, access: Access) -> Visibility {
+    if address.is_cached() { visibility(access) } else { Visibility::ComputeUnit }
 }
 
 /// The scalar cache doesn't see vector stores, so it serves only memory that the shader leaves alone.
@@ -27,7 +37,7 @@ fn may_use_scalar_cache(intrinsic: Intrinsic, access: Access) -> bool {
         }
         _ => false,
     };
-    is_constant && !is_coherent(access)
+    is_constant && visibility(access) == Visibility::ComputeUnit
 }
 
 /// Whether even a uniform result is likely to come in VGPRs.
@@ -91,7 +101,11 @@ impl Alignment {
 
     /// The most of the `left` bytes at `offset` that one instruction can move.
     fn piece(self, space: Space, offset: u32, left: u32) -> u32 {
-        let needed = |bytes: u32| if matches!(space, Space::Shared) { bytes.next_power_of_two() } else { bytes.min(4) };
+        // A piece of a swizzled buffer must stay within the 16 bytes that are kept together.
+        let needed = |bytes: u32| match space {
+            Space::Shared | Space::Buffer { is_swizzled: true, .. } => bytes.next_power_of_two(),
+            _ => bytes.min(4),
+        };
         [16, 12, 8, 4, 2].into_iter().find(|&bytes| bytes <= left && needed(bytes) <= self.at(offset)).unwrap_or(1)
     }
 }
@@ -100,9 +114,9 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Sources, Refusal> {
         let (shape, access) = (self.body.shape(instr), access_flags(indices)?);
         let (address, alignment) = (self.address(instr, intrinsic, indices)?, Alignment::of(indices, shape.bits)?);
-        let bypasses_caches = is_coherent(access) && address.is_cached();
+        let visibility = visibility_at(&address, access);
         if intrinsic == load_buffer_amd && access.contains(Access::USES_FORMAT_AMD) {
-            let words = self.code.formatted_load(address, shape.components, bypasses_caches);
+            let words = self.code.formatted_load(address, shape.components, visibility);
             return self.narrowed(instr, words, indices.dest_type().optional()?.and_then(|written| written.kind));
         }
         let total = u32::from(shape.components) * u32::from(shape.bits / 8);
@@ -121,7 +135,7 @@ impl Selector<'_> {
         while offset < total {
             let bytes = alignment.piece(address.space, offset, total - offset);
             let (modifiers, operands) = self.code.vector_operands(address.plus(offset.into()));
-            let load = transfer(&address, false, bytes)?.with(modifiers.bypassing_caches(bypasses_caches));
+            let load = self.code.visible(transfer(&address, false, bytes)?.with(modifiers), visibility);
             let loaded = self.code.fresh(load, &operands);
             self.code.with_leading_zeros(loaded, 32u32.saturating_sub(8 * bytes));
             let words = self.code.words(loaded);
@@ -135,7 +149,7 @@ impl Selector<'_> {
         let (value, bits) = (self.source_components(instr, 0), self.source_bits(instr, 0));
         let (address, alignment) = (self.address(instr, intrinsic, indices)?, Alignment::of(indices, bits)?);
         let written = indices.wrmask().or_if_absent(WriteMask::all(value.len() as u8))?;
-        let writes_through = is_coherent(access_flags(indices)?) && address.is_cached();
+        let visibility = visibility_at(&address, access_flags(indices)?);
 
         // The value is cut into units, and each run of written ones is stored in as few pieces as its alignment allows.
         let unit_bytes = alignment.at(0).min(4).min(u32::from(bits / 8));
@@ -159,7 +173,7 @@ impl Selector<'_> {
             let words = self.code.repack(piece, 8 * unit_bytes as u8, 8 * bytes.min(4) as u8);
             let (modifiers, mut operands) = self.code.vector_operands(address.plus(offset.into()));
             operands.push(self.code.data(&words));
-            let store = transfer(&address, true, bytes)?.with(modifiers.with(Field::Glc, writes_through));
+            let store = self.code.visible(transfer(&address, true, bytes)?.with(modifiers), visibility);
             // Helper invocations have scratch memory of their own, and need it.
             match address.space {
                 Space::Scratch => self.code.emit(store, None, &operands),

@@ -6,6 +6,7 @@
 mod address;
 mod alu;
 mod atomics;
+mod barrier;
 mod capabilities;
 mod conditional;
 mod exports;
@@ -14,6 +15,7 @@ mod handled;
 mod image;
 mod inputs;
 mod integer;
+mod interpolate;
 mod intrinsics;
 mod jumps;
 mod loops;
@@ -33,11 +35,12 @@ use nir_ir::analysis::Divergence;
 use nir_ir::ops::Intrinsic::{is_subgroup_invocation_lt_amd, sendmsg_amd};
 use nir_ir::{Body, Instr, Op, Shader, Shape, Stage, Value};
 
-use crate::abi::{Abi, FloatMode, Launch};
+use crate::abi::{Abi, FloatMode, Launch, Placement};
 use crate::builder::{Builder, Sources};
+use crate::isa::Generation;
 use crate::isa::Opcode::{s_denorm_mode, s_endpgm, s_round_mode};
 use crate::machine::{Program, constant};
-pub(crate) use capabilities::Rdna2;
+pub(crate) use capabilities::Rdna;
 use refusal::Refusal;
 
 struct Selector<'a> {
@@ -57,12 +60,16 @@ struct Selector<'a> {
     outputs: exports::Outputs,
 }
 
-pub(crate) fn select(nir: &Prepared) -> Result<(Program, Launch), Error> {
+pub(crate) fn select(
+    nir: &Prepared,
+    generation: Generation,
+    placement: Option<Placement>,
+) -> Result<(Program, Launch), Error> {
     let (shader, body) = (&nir.shader, nir.main());
-    let abi = Abi::new(nir)?;
+    let abi = Abi::new(nir, generation, placement)?;
     let stage = abi.stage();
     let divergence = Divergence::new(shader, body);
-    let mut code = Builder::new(abi.launch.wave);
+    let mut code = Builder::new(generation, abi.launch.wave);
     // The entry block gets the arguments, once it is known which are read.
     code.continue_in_new_block();
     let mut selector = Selector {
@@ -74,7 +81,7 @@ pub(crate) fn select(nir: &Prepared) -> Result<(Program, Launch), Error> {
         walk: walk::Walk::default(),
         jumps: jumps::Jumps::new(body, &mut code),
         phis: phis::Phis::new(body, &divergence),
-        helpers: whole_quad::Helpers::new(&shader.header, body, stage)?,
+        helpers: whole_quad::Helpers::new(&shader.header, body, stage, generation)?,
         divergence,
         code,
         values: SecondaryMap::with_capacity(body.instr_capacity()),
@@ -149,6 +156,9 @@ impl Selector<'_> {
             _ => return Err(Refusal::Opcode),
         };
         self.code.exact = false;
+        if let Some(opcode) = self.code.lacking.take() {
+            return Err(Refusal::form(format_args!("in a form that needs `{}`", opcode.name())));
+        }
         let has_size = |&component: &Source| {
             self.code.program.size_of(component) == self.size_of(shape)
                 && !(shape.bits == 1 && self.code.is_vector(component))

@@ -23,6 +23,11 @@ impl Refusal {
         Self::Form(how.to_string())
     }
 
+    /// What the instruction uses is on other generations only.
+    pub(super) fn lowered_for(generations: &str) -> Self {
+        Self::form(format_args!("as lowered for {generations}"))
+    }
+
     /// The target has no code for this value of an index.
     pub(super) fn index(index: Index) -> Self {
         Self::attribute(index)

@@ -12,7 +12,7 @@ use super::Selector;
 use super::float::float_constant;
 use super::refusal::Refusal;
 use super::texel::{Descriptor, Dimension, ImageAccess};
-use crate::builder::{Address, Sources};
+use crate::builder::{Address, Sources, Visibility};
 use crate::isa::Field;
 use crate::isa::Opcode::{self, *};
 use crate::machine::{OFF, constant};
@@ -198,7 +198,7 @@ impl Selector<'_> {
                 return Err(Refusal::form("of a sparse buffer"));
             }
             let element = Address::of_element(image, address[0]);
-            let words = self.code.formatted_load(element, self.body.shape(instr).components, false);
+            let words = self.code.formatted_load(element, self.body.shape(instr).components, Visibility::ComputeUnit);
             return self.narrowed(instr, words, Some(lookup.result));
         }
 

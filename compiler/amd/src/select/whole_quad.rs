@@ -5,12 +5,13 @@
 //! lanes out of those. Afterwards there are no helpers, and `demote` is `terminate`.
 
 use nir_backend::{Error, Operand, Source, Value};
-use nir_ir::ops::{HeaderKey, Lanes};
+use nir_ir::ops::{HeaderKey, Intrinsic, Lanes};
 use nir_ir::{Body, Construct, Header, Instr, Stage};
 
 use super::Selector;
 use crate::abi::header_error;
 use crate::builder::Sources;
+use crate::isa::Generation;
 use crate::isa::Opcode::*;
 use crate::machine::{Hardware, Op, SGPR, VGPR};
 
@@ -31,11 +32,25 @@ pub(super) struct Helpers {
     coordinates: Vec<Value>,
 }
 
+fn reads_attribute(body: &Body, instr: Instr) -> bool {
+    use Intrinsic::*;
+    matches!(
+        body.op(instr).intrinsic(),
+        Some(load_input | load_per_primitive_input | load_interpolated_input | load_input_vertex)
+    )
+}
+
+fn is_outermost(body: &Body, instr: Instr) -> bool {
+    body.block_of(instr).is_some_and(|block| body.enclosing(block).next().is_none())
+}
+
 impl Helpers {
-    pub(super) fn new(header: &Header, body: &Body, stage: Stage) -> Result<Self, Error> {
+    pub(super) fn new(header: &Header, body: &Body, stage: Stage, generation: Generation) -> Result<Self, Error> {
         // This has helpers take part in every subgroup operation.
         let has_full_quads = header.flag(HeaderKey::require_full_quads).or_if_absent(false).map_err(header_error)?;
         let needs_helpers = |&instr: &Instr| match body.op(instr).lanes() {
+            // With whole quads, an attribute's terms fit in an ordinary register.
+            _ if generation > Generation::Rdna2 && reads_attribute(body, instr) => is_outermost(body, instr),
             Lanes::Own | Lanes::Position => false,
             Lanes::Quad => true,
             Lanes::Active => has_full_quads,
@@ -73,6 +88,11 @@ impl Selector<'_> {
         let kept = self.code.copy_to(VGPR, coordinate);
         self.helpers.coordinates.push(kept);
         kept.into()
+    }
+
+    /// Whether each quad is sure to have all of its lanes active at `instr`, or none.
+    pub(super) fn runs_whole_quads(&self, instr: Instr) -> bool {
+        self.helpers.real.is_some() && !self.helpers.has_discarded && is_outermost(self.body, instr)
     }
 
     pub(super) fn may_have_discarded(&self) -> bool {

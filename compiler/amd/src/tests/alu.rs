@@ -11,14 +11,14 @@ use nir_ir::ops::{AluType, Kind};
 use super::{Kernel, STRIDE, compile, compile_source, edge_case, outputs, seeds, shader, try_parse};
 use crate::Gfx1030;
 use crate::isa::Wave;
-use crate::select::Rdna2;
+use crate::select::Rdna;
 
 const THREADS: usize = 16;
 /// How many times a kernel does the opcode, each time with its operands from other places.
 const VARIANTS: usize = 4;
 
 fn lacks(op: AluOp, bits: u8) -> bool {
-    Rdna2 { wave: Wave::W64 }.lacks_alu(op, bits)
+    Rdna { wave: Wave::W64 }.lacks_alu(op, bits)
 }
 
 struct Sized {

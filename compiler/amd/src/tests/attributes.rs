@@ -39,7 +39,6 @@ fn indices_without_code() {
         "32 %9 = @load_shared (%1) (base=0, stride=4)",
         "32 %9 = @load_ssbo (%3, %1) (access=atomic, align_mul=2, align_offset=0)",
         "@store_ssbo (%1, %3, %1) (wrmask=x, access=include-helpers)",
-        "32 %9 = @load_buffer_amd (%3, %1, %0, %0) (base=0, access=is-swizzled-amd)",
         "@store_buffer_amd (%1, %3, %1, %0, %0) (base=0, access=uses-format-amd)",
         "16 %9 = @load_buffer_amd (%3, %1, %0, %0) (base=0, access=uses-format-amd)",
         "32 %9 = @load_scalar_arg_amd (arg_upper_bound_u32_amd=0)",
@@ -57,7 +56,6 @@ fn indices_without_code() {
         `load_shared` has `stride=4`, which is not understood
         `load_ssbo` that is `atomic` but not aligned is not supported on this target
         `store_ssbo` has `access=include-helpers`, which is not supported here
-        `load_buffer_amd` has `access=is-swizzled-amd`, which is not supported here
         `store_buffer_amd` has `access=uses-format-amd`, which is not supported here
         the text does not give the type of this `load_buffer_amd`
         `load_scalar_arg_amd` has no `base`

@@ -10,12 +10,16 @@ use nir_ir::{Body, Instr, Role};
 
 use super::Content;
 use super::arguments::{Reads, is_read_first};
+use crate::abi::compute::{TRAP_WAVE_INDEX, TRAP_X, TRAP_Y_AND_Z};
 use crate::emulator::Program;
 use crate::isa::{Generation, Operand, TTMP};
 
-/// What RDNA4 has in `ttmp7` and the two after it.
-const TRAPS: [(u8, Content); 3] =
-    [(7, Content::WorkgroupYAndZ), (8, Content::WaveIndex), (9, Content::SystemValue(load_workgroup_id, 0))];
+/// What RDNA4 has in its trap registers.
+pub(super) const TRAPS: [(u8, Content); 3] = [
+    (TRAP_Y_AND_Z, Content::WorkgroupYAndZ),
+    (TRAP_WAVE_INDEX, Content::WaveIndex),
+    (TRAP_X, Content::SystemValue(load_workgroup_id, 0)),
+];
 
 pub(super) fn registers(
     placed: &BTreeMap<Argument, Operand>,

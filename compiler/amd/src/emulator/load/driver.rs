@@ -8,11 +8,9 @@ use nir_ir::{Body, Instr, Op, Shader, Stage};
 
 use super::arguments::{self, instructions};
 use super::{Content, Loaded, TRAP_Z_SHIFT, compute};
-use crate::abi::{self, FloatMode};
+use crate::abi::{self, FloatMode, Placement};
 use crate::emulator::{Mode, Program, STEP_LIMIT};
-use crate::isa::{Generation, Opcode, Operand, TTMP, Wave};
-
-const TRAP_REGISTERS: u8 = 16;
+use crate::isa::{Generation, Opcode, Operand, TRAP_REGISTERS, TTMP, Wave};
 
 /// One shader's code as ACO prints it.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +28,22 @@ pub struct Listing {
 pub struct ListingLine {
     pub bytes: Vec<u8>,
     pub text: String,
+}
+
+impl Listing {
+    fn bytes_and_texts(&self) -> Vec<(&[u8], &str)> {
+        self.lines.iter().map(|line| (&line.bytes[..], &line.text[..])).collect()
+    }
+
+    pub(crate) fn generation(&self) -> Option<Generation> {
+        Generation::of(&self.bytes_and_texts())
+    }
+
+    /// Where the code has its arguments, if it has all that `shader` reads.
+    pub(crate) fn placement(&self, shader: &Shader) -> Option<Placement> {
+        let is_fragment = shader.header.stage() == Some(Stage::Fragment);
+        arguments::place(&self.arguments, &arguments::reads(&[shader]), is_fragment, &program(self, shader).ok()?).ok()
+    }
 }
 
 /// Makes ACO's code ready to be [verified](nir_eval::machine::verify) against its NIR: one shader, or two merged stages.
@@ -94,7 +108,7 @@ fn load(stages: &[&Shader], listing: &Listing) -> Result<Loaded, Error> {
 }
 
 fn program(listing: &Listing, shader: &Shader) -> Result<Program, Error> {
-    let lines: Vec<_> = listing.lines.iter().map(|line| (&line.bytes[..], &line.text[..])).collect();
+    let lines = listing.bytes_and_texts();
     let generation =
         Generation::of(&lines).ok_or_else(|| Error::new(None, "the code is not that of RDNA2, RDNA3 or RDNA4"))?;
     let wave = Wave::of(&lines, generation).map_or_else(|| abi::wave_size(&shader.header), Ok)?;

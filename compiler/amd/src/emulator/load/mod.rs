@@ -15,20 +15,17 @@ use nir_eval::machine::{Argument, Call, Code, Fault, Launch, World};
 use nir_ir::attribute::InterpMode;
 use nir_ir::ops::Intrinsic;
 
-use super::launch::Position;
+use super::launch::{DRIVER_TABLE, Position};
 use super::wavefront::lanes_of;
 use super::{Bindings, Device, Hosted, Program, Wavefront};
 use crate::abi;
-use crate::isa::{EXEC, Operand, Type};
+use crate::abi::compute::{TRAP_WAVE_INDEX_SHIFT, TRAP_Z_SHIFT};
+use crate::isa::{EXEC, Generation, Operand, Type};
 pub use driver::{Listing, ListingLine, emulate_listing, load_listing};
 pub(crate) use own::load_own;
 
 /// Any word that is neither junk nor a likely result.
 const PRIMITIVE_MASK: u32 = 0x0a71_0000;
-const PACKED_ID_BITS: u32 = 10;
-/// Where RDNA4 has the wave's index in `ttmp8`, and the workgroup's z in `ttmp7`.
-const TRAP_WAVE_INDEX_SHIFT: u32 = 25;
-const TRAP_Z_SHIFT: u32 = 16;
 
 /// What some registers hold when a wave starts.
 #[derive(Clone, Copy)]
@@ -67,7 +64,7 @@ impl Content {
         Some(match self {
             Self::Constant(value) => value.unbounded_shr(32 * u32::from(index)) as u32,
             Self::LocalId(axis) => *position.local_id().get(usize::from(axis) + usize::from(index))?,
-            Self::PackedLocalId => position.local_id().into_iter().rfold(0, |packed, id| packed << PACKED_ID_BITS | id),
+            Self::PackedLocalId => position.packed_id(),
             Self::WaveInfo => position.wave_info(),
             Self::WaveIndex => position.wave_index() << TRAP_WAVE_INDEX_SHIFT,
             _ => return None,
@@ -138,7 +135,10 @@ impl Loaded {
             waves.push((first_thread, wave));
         }
         let Some((_, first)) = waves.first() else { return Ok(()) };
-        let table = first.read(Operand::Scalar(abi::DRIVER_TABLE, 2), Type::U64, 0);
+        let table = match self.program.generation {
+            Generation::Rdna2 => first.read(Operand::Scalar(abi::DRIVER_TABLE, 2), Type::U64, 0),
+            _ => DRIVER_TABLE,
+        };
         let bindings = self.bindings.as_ref().map(|bindings| (bindings, table));
         let hosted = Hosted { world, bindings, primitive_masks: self.primitive_masks(first), first_thread: start };
         self.program.run_workgroup(waves, &mut Device::World(hosted))

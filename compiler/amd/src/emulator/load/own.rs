@@ -8,14 +8,13 @@ use nir_ir::ops::Intrinsic;
 use nir_ir::{Shader, Stage};
 
 use super::arguments::{instructions, reads};
+use super::compute::TRAPS;
 use super::{Content, Loaded, PRIMITIVE_MASK};
-use crate::abi::{Given, Interface, compute};
-use crate::compile::launch_of;
+use crate::abi::{Given, Interface, Launch};
 use crate::emulator::{Bindings, Program};
 use crate::isa::{Generation, Operand};
 
-pub(crate) fn load_own(shader: &Shader, binary: &Binary) -> Result<Box<dyn Code>, Error> {
-    let launch = launch_of(shader)?;
+pub(crate) fn load_own(shader: &Shader, launch: Launch, binary: &Binary) -> Result<Box<dyn Code>, Error> {
     let Interface { arguments, mut inputs, outputs, packs_viewport } = launch.interface;
     if packs_viewport {
         return Err(Error::new(
@@ -31,21 +30,30 @@ pub(crate) fn load_own(shader: &Shader, binary: &Binary) -> Result<Box<dyn Code>
     let read = reads(&[shader]);
     let content = |registers: Operand, given| match given {
         Given::Numbered(index) if registers.is_vector() => Content::Argument(Argument::Vector(index)),
-        Given::Numbered(index @ (0 | 1)) if !read.contains_key(&Argument::Scalar(index)) => {
+        Given::Numbered(index @ (0 | 1))
+            if launch.generation == Generation::Rdna2 && !read.contains_key(&Argument::Scalar(index)) =>
+        {
             Content::Constant(Bindings::ARGUMENTS[index as usize])
         }
         Given::Numbered(index) => Content::Argument(Argument::Scalar(index)),
-        Given::Compute(compute::WAVE_INFO) => Content::WaveInfo,
-        Given::Compute(axis) if registers.is_vector() => Content::LocalId(axis),
-        Given::Compute(register) => {
-            Content::SystemValue(Intrinsic::load_workgroup_id, register - compute::WORKGROUP_ID)
+        Given::DriverTable => Content::Constant(Bindings::ARGUMENTS[0]),
+        Given::DescriptorSet => Content::Constant(Bindings::ARGUMENTS[1]),
+        Given::WorkgroupId(axis) => Content::SystemValue(Intrinsic::load_workgroup_id, axis),
+        Given::WaveInfo => Content::WaveInfo,
+        Given::LocalId(axis) => Content::LocalId(axis),
+        Given::PackedLocalId => Content::PackedLocalId,
+        Given::Trap(number) => {
+            let numbered = Argument::Trap(number.into());
+            let usual = TRAPS.iter().find(|&&(own, _)| own == number && !read.contains_key(&numbered));
+            usual.map_or(Content::Argument(numbered), |&(_, content)| content)
         }
+        Given::AttributeOffset => Content::Constant(0),
         Given::SystemValue(intrinsic) => Content::SystemValue(intrinsic, 0),
         Given::Barycentrics(point, mode) => Content::Barycentrics(point, mode),
         Given::PrimitiveMask => Content::Constant(PRIMITIVE_MASK.into()),
     };
     Ok(Box::new(Loaded {
-        program: Program::new(binary.code.clone(), Generation::Rdna2, launch.wave),
+        program: Program::new(binary.code.clone(), launch.generation, launch.wave),
         registers: arguments.into_iter().map(|(registers, given)| (registers, content(registers, given))).collect(),
         bindings: Some(Bindings { inputs, outputs }),
         texts: BTreeMap::new(),

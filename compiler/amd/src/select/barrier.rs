@@ -1,0 +1,83 @@
+//! Barriers. A wave runs in step and sees its own accesses in order. A workgroup stays on one compute unit, so only a
+//! wider scope needs the caches invalidated.
+
+use nir_backend::Barrier;
+use nir_ir::attribute::{MemorySemantics, Mode, Scope};
+use nir_ir::{Index, Stage};
+
+use super::Selector;
+use super::refusal::Refusal;
+use crate::builder::{Builder, Visibility};
+use crate::isa::Opcode::*;
+use crate::isa::{Counter, Field, Generation, Wait};
+use crate::machine::{Hardware, NULL, constant};
+
+/// RDNA4's number for the barrier of a workgroup.
+const WORKGROUP_BARRIER: u32 = !0;
+
+impl Selector<'_> {
+    pub(super) fn barrier(
+        &mut self,
+        Barrier { execution, memory, semantics, modes, .. }: Barrier,
+    ) -> Result<(), Refusal> {
+        let has_other_waves = self.stage != Stage::Fragment && self.abi.launch.waves_per_workgroup() != Some(1);
+        let is_beyond_workgroup = |scope| matches!(scope, Scope::ShaderCall | Scope::QueueFamily | Scope::Device);
+        if is_beyond_workgroup(execution) {
+            return Err(Refusal::index(Index::execution_scope(execution)));
+        }
+        let reaches_other_waves = is_beyond_workgroup(memory) || memory == Scope::Workgroup && has_other_waves;
+        let orders_cached_memory = reaches_other_waves && !(Mode::SHARED | Mode::SHADER_OUT).contains(modes);
+        if orders_cached_memory {
+            self.code.wait_for_all_memory();
+        } else if reaches_other_waves && has_other_waves {
+            self.code.wait_for_data_share();
+        }
+        if execution == Scope::Workgroup && has_other_waves {
+            self.code.meet_other_waves();
+        }
+        let acquires = semantics.intersects(MemorySemantics::ACQUIRE | MemorySemantics::MAKE_VISIBLE);
+        if orders_cached_memory && acquires && is_beyond_workgroup(memory) {
+            self.code.invalidate_caches();
+        }
+        Ok(())
+    }
+}
+
+impl Builder {
+    fn wait_for_data_share(&mut self) {
+        let wait = match self.generation {
+            Generation::Rdna4 => s_wait_dscnt.into(),
+            older => s_waitcnt.immediate(Wait::NONE.with(Counter::Lgkm, 0).immediate(older)),
+        };
+        self.emit(wait, None, &[]);
+    }
+
+    fn wait_for_all_memory(&mut self) {
+        if self.generation == Generation::Rdna4 {
+            self.emit(s_wait_loadcnt_dscnt, None, &[]);
+            self.emit(s_wait_storecnt, None, &[]);
+            return;
+        }
+        let loads = Wait::NONE.with(Counter::Lgkm, 0).with(Counter::Vm, 0);
+        self.emit(s_waitcnt.immediate(loads.immediate(self.generation)), None, &[]);
+        self.emit(s_waitcnt_vscnt, None, &[NULL]);
+    }
+
+    fn meet_other_waves(&mut self) {
+        if self.generation == Generation::Rdna4 {
+            self.emit(s_barrier_signal, None, &[constant(WORKGROUP_BARRIER)]);
+            self.emit(s_barrier_wait.immediate((WORKGROUP_BARRIER as u16).into()), None, &[]);
+        } else {
+            self.emit(s_barrier, None, &[]);
+        }
+    }
+
+    fn invalidate_caches(&mut self) {
+        if self.generation == Generation::Rdna4 {
+            self.emit(Hardware::from(global_inv).with(Field::Scope, Visibility::Device as u8), None, &[]);
+        } else {
+            self.emit(buffer_gl1_inv, None, &[]);
+            self.emit(buffer_gl0_inv, None, &[]);
+        }
+    }
+}
