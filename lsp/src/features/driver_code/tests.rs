@@ -84,6 +84,24 @@ fn a_register_is_followed_through_a_branch() {
 }
 
 #[test]
+fn a_monolithic_variant_has_its_copy_to_itself() {
+    let shader = SHADER.replace("\nimpl", "\nsource_blake3: {0x0000abcd, 0x00000001}\nimpl");
+    let variant = |is_monolithic: u8, code: &str| {
+        format!(
+            "SHADER KEY\n  source_blake3 = {{0x0000abcd, 0x00000001}}\n  opt.prefer_mono = {is_monolithic}\n\n\
+             Compute Shader:\nShader main disassembly:\n\t{code}\n\ts_endpgm    ; bf810000\n\n"
+        )
+    };
+    let [shared, monolithic] = [variant(0, "s_nop 0    ; bf800000"), variant(1, "s_nop 1    ; bf800001")];
+    let text = [&shader, SHADER, &shader, &shared, &monolithic].concat();
+    let document = Document::new(&text);
+    let first = |index| Some(find(&document, index)?.listing.programs[0][0].text.clone());
+    assert_eq!([0, 1, 2].map(first), [Some("s_nop 0".into()), None, Some("s_nop 1".into())]);
+    assert_eq!([0, 1, 2].map(|index| is_listed(&document, index)), [true, false, true]);
+    assert!(hover(&document, text.find("s_nop 0").unwrap()).unwrap().markdown.contains("gfx1030"));
+}
+
+#[test]
 fn another_drivers_code_is_shown_as_it_is() {
     let log =
         format!("{SHADER}MESA: info: Native code for CL shader:\nMESA: info: add.u r0.x, r0.y, 1\nMESA: info: end\n");

@@ -89,6 +89,10 @@ fn load(stages: &[&Shader], listing: &Listing) -> Result<Loaded, Error> {
     program.mode = starting_mode(last, &all, &program, &mut assumptions)?;
 
     let reads = arguments::reads(stages);
+    if let Some(&(body, instr)) = all.iter().find(|&&(body, instr)| reads.is_empty() && needs_lowering(body.op(instr)))
+    {
+        return Err(Error::at(body, instr, "is not lowered yet, so this is not the NIR that the code was made of"));
+    }
     let placed =
         arguments::place(&listing.arguments, &reads, stage == Some(Stage::Fragment), &program).map_err(refuse)?;
     let mut registers = match stage {
@@ -130,6 +134,13 @@ fn has_unknown_registers(op: &Op, stage: Option<Stage>) -> bool {
             intrinsic.effect() == Effect::Load(Memory::SystemValue) && intrinsic.source_roles().is_empty()
         }
     }
+}
+
+/// Whether a driver's final NIR has it only with a descriptor or an address, which come from its numbered arguments.
+fn needs_lowering(op: &Op) -> bool {
+    use Memory::*;
+    let memory = op.intrinsic().and_then(|intrinsic| intrinsic.effect().memory());
+    matches!(op, Op::Tex(_)) || matches!(memory, Some(Deref | Ssbo | Ubo | Uniform | Image | Counter | Output))
 }
 
 /// No log has the float mode that a wave starts in. It is the header's, but ACO may round halves toward zero from the start,

@@ -13,8 +13,7 @@ use crate::equiv::trial::{Name, Trial};
 use crate::fingerprint;
 use crate::interpreter::{self, Launch, Site};
 
-/// The numbers of the scalar arguments `gs_tg_info` and `merged_wave_info`, in each stage that has them.
-const GROUP_INFO: u32 = 1;
+/// RADV's number for the scalar argument `merged_wave_info`, in each stage that has it. `gs_tg_info` is the one before.
 pub(super) const MERGED_WAVE_INFO: u32 = 2;
 
 /// The fields of `merged_wave_info`. The first stage's count of threads is at the bottom.
@@ -92,6 +91,18 @@ fn field_extracted_by(body: &Body, instr: Instr) -> Option<u64> {
     }
 }
 
+/// The number of `merged_wave_info`, if the NIR shows it. radeonsi's is not RADV's.
+fn argument_with_thread_counts(shader: &Shader) -> Option<u32> {
+    for (_, body) in shader.bodies() {
+        for instr in body.instrs().filter(|&instr| body.op(instr).intrinsic() == Some(is_subgroup_invocation_lt_amd)) {
+            if let Some(Argument::Scalar(number @ 1..)) = body.sources(instr).next().and_then(|it| read_by(body, it)) {
+                return Some(number);
+            }
+        }
+    }
+    None
+}
+
 impl Arguments {
     pub(super) fn of(shader: &Shader, is_merged: bool) -> Self {
         let mut arguments = Self::default();
@@ -166,13 +177,14 @@ impl Arguments {
             };
         }
         let counts_threads = any_op(shader, |op| op.intrinsic() == Some(is_subgroup_invocation_lt_amd));
-        let differs = self.0.get(&Argument::Scalar(MERGED_WAVE_INFO)).is_some_and(|it| it.differs_by_wave);
+        let wave_info = argument_with_thread_counts(shader).unwrap_or(MERGED_WAVE_INFO);
+        let differs = self.0.get(&Argument::Scalar(wave_info)).is_some_and(|it| it.differs_by_wave);
         if !(is_merged || counts_threads || differs) {
             return;
         }
-        self.0.entry(Argument::Scalar(MERGED_WAVE_INFO)).or_default().meaning = Meaning::MergedWaveInfo;
+        self.0.entry(Argument::Scalar(wave_info)).or_default().meaning = Meaning::MergedWaveInfo;
         if !matches!(stage, Stage::TessControl | Stage::Mesh) {
-            self.0.entry(Argument::Scalar(GROUP_INFO)).or_default().meaning = Meaning::GroupInfo;
+            self.0.entry(Argument::Scalar(wave_info - 1)).or_default().meaning = Meaning::GroupInfo;
         }
     }
 }
