@@ -15,6 +15,7 @@ pub(crate) fn assemble(statements: &[Statement]) -> Result<Vec<u8>, Error> {
         |opcode, distance: usize| Instruction::new(opcode, Operand::Absent, &[Operand::Immediate(distance as u32)]);
     for statement in statements {
         match statement.kind {
+            StatementKind::Instruction(ref instruction) if instruction.is_gap() => {}
             StatementKind::Instruction(ref instruction) => encode(instruction, statement, &mut code)?,
             StatementKind::Label(label) => {
                 labels.resize(labels.len().max(label + 1), 0);

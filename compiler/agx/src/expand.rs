@@ -120,6 +120,10 @@ impl Expander {
                 ));
                 self.push(move_immediate(SHUFFLE_LANE, 0));
             }
+            Action::Target(Op::Gap) => {
+                let reads = (0..allocated.operands.len()).filter_map(register);
+                self.push(Instruction::gap(allocated.results.first().copied().map(span), reads));
+            }
             Action::Target(Op::Leave(exit)) => self.region.push(Node::Leave(exit, self.origin)),
             Action::Target(Op::Loop { converged }) => self.open(Open::Loop(converged, self.origin)),
             Action::Target(Op::Else | Op::EndIf | Op::EndLoop) => match self.close()? {

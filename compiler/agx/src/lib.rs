@@ -8,6 +8,7 @@ mod combine;
 mod compile;
 mod emulator;
 mod expand;
+mod gap;
 mod insert_waits;
 mod interface;
 mod isa;

@@ -33,6 +33,8 @@ pub(crate) enum Op {
     },
     EndLoop,
     Leave(Exit),
+    /// Stands for a NIR instruction that has no code.
+    Gap,
 }
 
 /// How a thread leaves the code that it is in.
@@ -70,7 +72,7 @@ impl nir_backend::Operation for Op {
         match self {
             // A coherent load may be a volatile one.
             Op::Machine(operation) => operation.opcode.has(Setting::Atomic) || operation.is_coherent(),
-            _ => false,
+            _ => *self == Op::Gap,
         }
     }
 
@@ -94,6 +96,7 @@ impl fmt::Display for Op {
             Op::Leave(Exit::Break) => out.write_str("break"),
             Op::Leave(Exit::Continue) => out.write_str("continue"),
             Op::Leave(Exit::Halt) => out.write_str("halt"),
+            Op::Gap => out.write_str("gap"),
         }
     }
 }

@@ -46,6 +46,7 @@ impl Statement {
 
     pub(crate) fn opcode(&self) -> Option<Opcode> {
         match &self.kind {
+            StatementKind::Instruction(instruction) if instruction.is_gap() => None,
             StatementKind::Instruction(instruction) => Some(instruction.operation.opcode),
             StatementKind::Jump(opcode, _) => Some(*opcode),
             StatementKind::Label(_) => None,
@@ -66,6 +67,7 @@ pub(crate) struct Text<'a> {
 impl Text<'_> {
     pub(crate) fn of(&self, statement: &Statement) -> String {
         match &statement.kind {
+            StatementKind::Instruction(instruction) if instruction.is_gap() => instruction.gap_text(),
             StatementKind::Instruction(instruction) => instruction.to_string(),
             StatementKind::Jump(opcode, label) => format!("{} {}_{label}", opcode.name(), self.prefix),
             StatementKind::Label(label) => format!("{}_{label}:", self.prefix),

@@ -73,6 +73,8 @@ pub(crate) enum Op {
     Leave,
     /// Keeps its operands in their registers up to here.
     KeepAlive,
+    /// Stands for a NIR instruction that has no code.
+    Gap,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -160,6 +162,7 @@ impl fmt::Display for Op {
             Op::Arguments => f.write_str("arguments"),
             Op::Leave => f.write_str("leave"),
             Op::KeepAlive => f.write_str("keep_alive"),
+            Op::Gap => f.write_str("gap"),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use nir_ir::{Shader, Source};
 
+use crate::gaps::Record;
 use crate::{Line, RegisterCounts};
 
 #[derive(Clone, Debug, Default)]
@@ -39,7 +40,7 @@ pub struct ListingLine {
     /// An instruction without indentation, a label ending in `:`, a directive starting with `.`, or a `;` comment.
     pub text: String,
     pub line: Line,
-    /// The registers in use at an instruction. Empty on any other line.
+    /// The registers in use at an instruction. Empty on any other line but a gap.
     pub live: RegisterCounts,
 }
 
@@ -88,7 +89,11 @@ impl fmt::Display for Listing {
 
 /// The program after each stage. The default keeps nothing, and so costs nothing.
 #[derive(Clone, Debug, Default)]
-pub struct Stages(Option<Vec<(String, Stage)>>);
+pub struct Stages {
+    kept: Option<Vec<(String, Stage)>>,
+    /// Set only while [`compile_partially`](crate::compile_partially) runs.
+    pub(crate) gaps: Option<Record>,
+}
 
 #[derive(Clone, Debug)]
 enum Stage {
@@ -98,18 +103,18 @@ enum Stage {
 
 impl Stages {
     pub fn recording() -> Self {
-        Self(Some(Vec::new()))
+        Self { kept: Some(Vec::new()), gaps: None }
     }
 
     /// Keeps `program` under the heading `name`.
     pub fn record(&mut self, name: &str, program: &dyn fmt::Display) {
-        if let Some(stages) = &mut self.0 {
+        if let Some(stages) = &mut self.kept {
             stages.push((name.into(), Stage::Machine(program.to_string())));
         }
     }
 
     pub(crate) fn record_nir(&mut self, name: &str, shader: &Shader) {
-        if let Some(stages) = &mut self.0 {
+        if let Some(stages) = &mut self.kept {
             stages.push((name.into(), Stage::Nir(shader.clone().into())));
         }
     }
@@ -120,6 +125,6 @@ impl Stages {
             Stage::Nir(shader) => format!("; ==== {name} ====\n{}\n", source.print_afresh(shader)),
             Stage::Machine(text) => format!("; ==== {name} ====\n{text}\n"),
         };
-        self.0.iter().flatten().map(print).collect()
+        self.kept.iter().flatten().map(print).collect()
     }
 }

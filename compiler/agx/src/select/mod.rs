@@ -119,7 +119,10 @@ impl<'a> Selector<'a> {
             }
             let first = self.code.program.current_block();
             for instr in body.instrs_of(block) {
-                self.instruction(instr)?;
+                let nir = self.nir;
+                if !nir.selects(body, instr, || self.instruction(instr))? {
+                    self.gap(instr);
+                }
             }
             self.end_block(block);
             self.blocks[block] = Some((first, self.code.program.current_block()));
@@ -127,7 +130,7 @@ impl<'a> Selector<'a> {
         for block in body.blocks() {
             self.connect(block);
         }
-        Ok(())
+        self.nir.end_selection()
     }
 
     fn instruction(&mut self, instr: Instr) -> Result {
@@ -153,6 +156,19 @@ impl<'a> Selector<'a> {
             _ => return Err(self.unsupported()),
         };
         Ok(())
+    }
+
+    /// Stands for an instruction that has no code, in a listing that may be incomplete.
+    fn gap(&mut self, instr: Instr) {
+        self.code.program.line = self.body[instr].line;
+        let sources = Prepared::gap_sources(self.body, instr).into_iter().flat_map(|value| self.vector_of(value));
+        let reads: Vec<_> = sources.filter(|source| source.register().is_some()).collect();
+        let shape = self.body.shape(instr);
+        if !shape.is_known() {
+            return self.code.perform(Op::Gap, &reads);
+        }
+        let result = self.code.compute(Op::Gap, halves_for(shape.bits) * shape.components, reads);
+        self.components[instr] = self.code.split(result, halves_for(shape.bits));
     }
 
     /// Marks the start of a loop after `block`, or the end of the arm that `block` ends.

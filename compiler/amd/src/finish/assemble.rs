@@ -29,8 +29,10 @@ pub(super) fn assemble(code: Code, launch: &Launch) -> Compilation {
         };
         let distance = step.target.map(|target| labels[target] - bytes.len() as i64);
         let mut emit = |step: Step| {
-            step.instruction.encode(&mut bytes);
-            opcodes.push(step.instruction.opcode);
+            if !super::gap::is_gap(&step.instruction) {
+                step.instruction.encode(&mut bytes);
+                opcodes.push(step.instruction.opcode);
+            }
             listing.push_instruction(step.to_string(), step.line, step.live);
         };
         match distance {

@@ -74,6 +74,12 @@ impl<'a> Frame<'a> {
         instruction
     }
 
+    fn gap(&self, allocated: &Allocated<Op>) -> Instruction {
+        let reads = allocated.operands.iter().filter_map(|operand| operand.register());
+        let reads: Vec<_> = reads.map(|registers| self.registers(registers)).collect();
+        super::gap::gap(allocated.results.first().map(|&registers| self.registers(registers)), &reads)
+    }
+
     /// The VGPR and the lane of a spilled SGPR.
     fn lane(&self, slot: u16) -> [Operand; 2] {
         let lanes = self.launch.wave.lanes();
@@ -204,6 +210,7 @@ pub(super) fn lower(allocation: &Allocation<Op>, frame: &Frame) -> Code {
                     frame.scratch_setup().into_iter().for_each(emit)
                 }
                 Action::Target(Op::Arguments | Op::Leave | Op::KeepAlive) => {}
+                Action::Target(Op::Gap) => emit(frame.gap(allocated)),
                 Action::Move => frame.copy(allocated.results[0], allocated.operands[0].source, &mut emit),
                 Action::Swap => frame.swap(allocated.results[0], allocated.results[1], &mut emit),
             }

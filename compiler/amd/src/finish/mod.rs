@@ -2,6 +2,7 @@
 
 mod assemble;
 mod branches;
+mod gap;
 mod hazards;
 mod lower;
 mod redundant;
@@ -56,6 +57,7 @@ impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.target {
             Some(target) => write!(f, "{} {}", self.instruction.opcode.name(), label(target)),
+            None if gap::is_gap(&self.instruction) => f.write_str(&gap::text(&self.instruction)),
             None => self.instruction.fmt(f),
         }
     }

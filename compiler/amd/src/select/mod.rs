@@ -11,6 +11,7 @@ mod capabilities;
 mod conditional;
 mod exports;
 mod float;
+mod gap;
 mod handled;
 mod image;
 mod inputs;
@@ -44,6 +45,7 @@ pub(crate) use capabilities::Rdna;
 use refusal::Refusal;
 
 struct Selector<'a> {
+    nir: &'a Prepared,
     shader: &'a Shader,
     body: &'a Body,
     stage: Stage,
@@ -73,6 +75,7 @@ pub(crate) fn select(
     // The entry block gets the arguments, once it is known which are read.
     code.continue_in_new_block();
     let mut selector = Selector {
+        nir,
         shader,
         body,
         stage,
@@ -89,6 +92,7 @@ pub(crate) fn select(
     };
     selector.prologue();
     selector.walk()?;
+    nir.end_selection()?;
     selector.epilogue();
     selector.phis.add_to(&mut selector.code.program);
     let launch = selector.abi.place_arguments(&mut selector.code)?;
@@ -134,7 +138,11 @@ impl Selector<'_> {
     }
 
     fn instruction(&mut self, instr: Instr) -> Result<(), Error> {
-        self.define(instr).map_err(|refusal| refusal.at(self.body, instr))
+        let (nir, body) = (self.nir, self.body);
+        if !nir.selects(body, instr, || self.define(instr).map_err(|refusal| refusal.at(body, instr)))? {
+            self.gap(instr);
+        }
+        Ok(())
     }
 
     fn define(&mut self, instr: Instr) -> Result<(), Refusal> {

@@ -19,6 +19,7 @@ use nir_ir::ops::{AluOp, HeaderKey};
 use nir_ir::{Body, DerefKind, Func, Jump, Op, Shader};
 use nir_passes::{Options, Pass};
 
+use crate::gaps::Record;
 use crate::{Error, Stages};
 pub use capabilities::Capabilities;
 pub use intrinsics::{Barrier, ImageShape};
@@ -37,6 +38,8 @@ pub struct Prepared {
     pub float_mode: FloatMode,
     /// The target's driver has optimized it. Our optimizer would only undo the driver's late lowering.
     is_from_driver: bool,
+    /// `None` unless an instruction that has no code may be left as a gap.
+    pub(crate) gaps: Option<Record>,
 }
 
 /// Lowers all that `target` cannot select. `docs/backend.md` says what holds afterwards.
@@ -79,7 +82,7 @@ impl Prepared {
         // Mesa leaves out a size that is 0.
         let bytes = |key| shader.header.count(key).or_if_absent(0).map_err(in_header);
         let (shared_bytes, scratch_bytes) = (bytes(HeaderKey::shared_size)?, bytes(HeaderKey::scratch)?);
-        Ok(Self { shader, entry, shared_bytes, scratch_bytes, float_mode, is_from_driver: false })
+        Ok(Self { shader, entry, shared_bytes, scratch_bytes, float_mode, is_from_driver: false, gaps: None })
     }
 
     /// Leaves one function in scalar SSA form, on the driver's ABI, and optimized.
@@ -130,6 +133,7 @@ impl Prepared {
         }
         self.run(&[Pass::COPY_PROP, Pass::OPT_DCE, Pass::CONVERT_TO_LCSSA])?;
         stages.record_nir("prepared NIR", &self.shader);
+        self.gaps = stages.gaps.clone();
         Ok(self)
     }
 
@@ -177,7 +181,7 @@ fn in_header(error: AttributeError) -> Error {
     Error::new(None, format!("the header {error}"))
 }
 
-fn check_attributes(op: &Op) -> Result<(), AttributeError> {
+pub(crate) fn check_attributes(op: &Op) -> Result<(), AttributeError> {
     match op {
         Op::Intrinsic(_, indices) => indices.check_understood(),
         Op::Tex(tex) => tex.decode().map(drop),
