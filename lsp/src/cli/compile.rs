@@ -3,7 +3,8 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use nir_backend::{Binary, Stages, Target};
+use nir_backend::{Binary, Compilation, Error, Incomplete, Partial, Stages, Target, compile_partially};
+use nir_ir::{Shader, count};
 
 use super::input::{Input, Pick};
 use super::output::{inert, protect};
@@ -20,6 +21,9 @@ pub(super) struct Compile {
     /// What to give
     #[arg(long, default_value = "asm")]
     emit: Emit,
+    /// Leave a marked gap for each instruction that has no code, and show the rest
+    #[arg(long)]
+    partial: bool,
     /// Where to write; `-` is standard output. A preamble's bytes go to OUT.preamble
     #[arg(short, long, value_name = "OUT", default_value = "-")]
     output: PathBuf,
@@ -48,13 +52,29 @@ impl Compile {
         let Some(target) = self.target else { return self.show_drivers_code(&input) };
         let shader = input.valid_shader(self.pick)?;
         let mut stages = if self.emit == Emit::Ir { Stages::recording() } else { Stages::default() };
-        let compilation = target.compile(shader.ir(), &mut stages);
-        let compilation = compilation.map_err(|error| input.refuse(&shader, error.line, error));
-        match self.emit {
-            Emit::Asm => self.write(compilation?.listing.starting_at(shader.first_line as u32).to_string()),
-            Emit::Bin => self.write_binary(&compilation?.binary),
-            Emit::Stats => self.write_statistics(&compilation?.statistics),
-            Emit::Ir => self.write(stages.print(&shader.source)).and_then(|status| compilation.map(|_| status)),
+        let compiled = if self.partial {
+            compile_partially(target, shader.ir(), &mut stages)
+        } else {
+            compile_or_advise(target, shader.ir(), &mut stages).map(Partial::Complete)
+        };
+        let compiled = compiled.map_err(|error| input.refuse(&shader, error.line, error));
+        if self.emit == Emit::Ir {
+            let heading =
+                if let Ok(Partial::Incomplete(_)) = compiled { "; INCOMPLETE: there are gaps.\n" } else { "" };
+            let text = format!("{heading}{}", stages.print(&shader.source));
+            return self.write(text).and_then(|status| compiled.map(|_| status));
+        }
+        match (self.emit, compiled?) {
+            (Emit::Bin, Partial::Complete(code)) => self.write_binary(&code.binary),
+            (Emit::Bin, Partial::Incomplete(Incomplete { gaps, .. })) => {
+                let reason = format!("an incomplete listing has no bytes: {}", gaps[0]);
+                Err(input.refuse(&shader, gaps[0].line, reason))
+            }
+            (Emit::Stats, Partial::Complete(code)) => self.write(figures(&code.statistics)),
+            (Emit::Stats, Partial::Incomplete(code)) => {
+                self.write(format!("incomplete: the figures count nothing for a gap\n{}", figures(&code.statistics)))
+            }
+            (_, code) => self.write(code.listing().clone().starting_at(shader.first_line as u32).to_string()),
         }
     }
 
@@ -70,14 +90,10 @@ impl Compile {
             }
             Emit::Stats => match &code()?.statistics(document)[..] {
                 [] => Err(refuse("the log has no statistics that fit this shader's code")),
-                statistics => self.write_statistics(statistics),
+                statistics => self.write(figures(statistics)),
             },
             Emit::Ir => Err(Failure::BadCall("only our own targets have stages to show".into())),
         }
-    }
-
-    fn write_statistics(&self, statistics: &[(impl std::fmt::Display, u32)]) -> Outcome {
-        self.write(statistics.iter().map(|(name, value)| format!("{name}: {value}\n")).collect())
     }
 
     fn write(&self, text: String) -> Outcome {
@@ -100,4 +116,18 @@ impl Compile {
         }
         write_file(&self.output, code)
     }
+}
+
+/// A refusal mentions `--partial` only if that would help.
+fn compile_or_advise(target: &dyn Target, shader: &Shader, stages: &mut Stages) -> Result<Compilation, Error> {
+    target.compile(shader, stages).map_err(|error| match compile_partially(target, shader, &mut Stages::default()) {
+        Ok(Partial::Incomplete(Incomplete { gaps, .. })) => {
+            Error::new(error.line, format!("{error}. --partial shows the rest, with {}", count(gaps.len(), "gap")))
+        }
+        _ => error,
+    })
+}
+
+fn figures(statistics: &[(impl std::fmt::Display, u32)]) -> String {
+    statistics.iter().map(|(name, value)| format!("{name}: {value}\n")).collect()
 }

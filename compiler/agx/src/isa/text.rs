@@ -101,6 +101,12 @@ fn write_span(out: &mut Formatter, file: char, span: Span, in_halves: bool) -> f
     Ok(())
 }
 
+impl Display for Span {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write_span(out, 'r', *self, !(self.first | self.halves).is_multiple_of(2))
+    }
+}
+
 fn write_operand(out: &mut Formatter, field: &OperandField, operation: &Operation, operand: Operand) -> fmt::Result {
     match (operand, field.reading) {
         (Operand::Absent, _) => Ok(()),

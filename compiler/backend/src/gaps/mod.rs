@@ -44,6 +44,26 @@ pub struct Incomplete {
     pub gaps: Vec<Error>,
 }
 
+impl Partial {
+    pub fn listing(&self) -> &Listing {
+        match self {
+            Self::Complete(code) => &code.listing,
+            Self::Incomplete(code) => &code.listing,
+        }
+    }
+
+    pub fn statistics(&self) -> &[(&'static str, u32)] {
+        match self {
+            Self::Complete(code) => &code.statistics,
+            Self::Incomplete(code) => &code.statistics,
+        }
+    }
+
+    pub fn gaps(&self) -> &[Error] {
+        if let Self::Incomplete(code) = self { &code.gaps } else { &[] }
+    }
+}
+
 /// Like [`Target::compile`], but leaves a gap for each instruction that has no code.
 pub fn compile_partially(target: &dyn Target, shader: &Shader, stages: &mut Stages) -> Result<Partial, Error> {
     let (record, earlier_stages) = (Record::default(), stages.clone());

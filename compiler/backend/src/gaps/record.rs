@@ -66,7 +66,12 @@ impl Record {
 impl Prepared {
     /// Calls `select` for `instr`, and tells whether that has made its code. If not, the selector must leave a gap:
     /// an operation with side effects that reads the [`Prepared::gap_sources`] and defines the result.
-    pub fn selects(&self, body: &Body, instr: Instr, select: impl FnOnce() -> Result<(), Error>) -> Result<bool, Error> {
+    pub fn selects(
+        &self,
+        body: &Body,
+        instr: Instr,
+        select: impl FnOnce() -> Result<(), Error>,
+    ) -> Result<bool, Error> {
         let Some(record) = self.gaps.as_ref().filter(|_| can_be_gap(body.op(instr))) else {
             return select().map(|()| true);
         };

@@ -8,10 +8,9 @@ use crate::Error;
 /// Changes the header of a shader that was refused as a whole, and gives the gap that this leaves.
 /// The `refusal` stands if its stage is one that every target has.
 pub(super) fn launch_as_compute(shader: &mut Shader, refusal: Error) -> Result<Error, Error> {
-    let stage = match shader.header.stage() {
-        None | Some(Stage::Vertex | Stage::Fragment | Stage::Compute) => return Err(refusal),
-        Some(stage) => stage,
-    };
+    if matches!(shader.header.stage(), None | Some(Stage::Vertex | Stage::Fragment | Stage::Compute)) {
+        return Err(refusal);
+    }
     let [x, y, z] = shader.header.workgroup_size().filter(|size| !size.contains(&0)).unwrap_or([64, 1, 1]);
     let mut text = format!("shader: MESA_SHADER_COMPUTE\nworkgroup_size: {x}, {y}, {z}\n");
     for (key, value, _) in shader.header.respelled() {
@@ -21,5 +20,5 @@ pub(super) fn launch_as_compute(shader: &mut Shader, refusal: Error) -> Result<E
     }
     let Some(source) = Source::parse(&text) else { return Err(refusal) };
     shader.header = source.shader().header.clone();
-    Ok(Error::new(None, format!("{refusal}, so this {} shader starts as a compute shader does", stage.name())))
+    Ok(Error::new(None, format!("{refusal}. Its body is shown as that of a compute shader")))
 }
