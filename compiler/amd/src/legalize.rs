@@ -75,9 +75,13 @@ fn group_addresses(
     if generation == Generation::Rdna4 && !operation.opcode.has(Trait::Samples) {
         operation.modifiers[Field::Unnormalized] = 0;
     }
+    let groups = encoded.address_groups(true);
+    if image.operands.len() == isa::Instruction::IMAGE_ADDRESS + groups.len() {
+        return;
+    }
     let words: SmallVec<[Operand; 12]> = image.operands.drain(isa::Instruction::IMAGE_ADDRESS..).collect();
     let mut words = words.into_iter();
-    for size in encoded.address_groups(true) {
+    for size in groups {
         let group = words.by_ref().take(size.into());
         if size == 1 {
             image.operands.extend(group);

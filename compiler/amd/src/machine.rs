@@ -8,7 +8,7 @@ use std::fmt;
 use nir_backend::{BlockId, Class, Constraint, Definition, Flow, Operation, RegisterClass, Shape, Source, Value};
 use smallvec::SmallVec;
 
-use crate::isa::{self, Field, Form, Format, Modifiers, Opcode, Part, Role, Wave};
+use crate::isa::{self, Field, Form, Format, Modifiers, Opcode, Part, Role, Trait, Wave};
 
 pub(crate) type Program = nir_backend::Program<Op>;
 pub(crate) type Instruction = nir_backend::Instruction<Op>;
@@ -128,6 +128,7 @@ pub(crate) fn definitions(
     let constraint = match (opcode, opcode.format(), opcode.role()) {
         (_, Format::Vopc, _) => in_vcc,
         (Opcode::v_fma_f32 | Opcode::v_fma_f16, ..) => Constraint::PreferOperand(2),
+        (Opcode::s_fmac_f32 | Opcode::s_fmac_f16, ..) => Constraint::Tied(2),
         (_, Format::Mubuf, Role::Atomic(_)) => Constraint::Tied(3),
         (_, Format::Mimg, Role::Atomic(_)) => Constraint::Tied(2),
         _ => Constraint::Any,
@@ -145,7 +146,7 @@ impl Operation for Op {
             Role::Store | Role::Atomic(_) | Role::Control | Role::SetsExec => true,
             // Coherent and volatile loads.
             Role::Load => hardware.modifiers.has(Field::Glc) || hardware.modifiers.has(Field::Scope),
-            _ => hardware.writes_exec(),
+            _ => hardware.writes_exec() || hardware.opcode.has(Trait::Pushes),
         }
     }
 

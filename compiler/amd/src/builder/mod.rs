@@ -5,11 +5,13 @@ mod address;
 mod blocks;
 mod caches;
 mod exec;
+mod floats;
 mod lanes;
 mod masks;
 mod permute;
 mod reuse;
 mod tuples;
+mod whole_wave;
 mod words;
 
 use cranelift_entity::SecondaryMap;
@@ -17,7 +19,7 @@ use nir_backend::{BlockId, Class, Definition, Operand, Source, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::isa::{Format, Generation, M0, Opcode, Trait, Type, Wave};
+use crate::isa::{Format, Generation, M0, Opcode, Role, Trait, Type, Wave};
 use crate::machine::{self, Hardware, Op, Program, SGPR, VGPR, definitions, shape};
 pub(crate) use address::{Address, Space};
 pub(crate) use caches::Visibility;
@@ -146,7 +148,8 @@ impl Builder {
     /// The result of an operation that depends only on its operands.
     pub(crate) fn pure(&mut self, operation: impl Into<Hardware>, operands: &[Source]) -> Source {
         let mut operation = operation.into();
-        operation.exact |= self.exact && operation.opcode.format().is_vector_alu();
+        let opcode = operation.opcode;
+        operation.exact |= self.exact && (opcode.format().is_vector_alu() || matches!(opcode.role(), Role::Scalar(_)));
         self.reuse_or(Computation::Operation(operation), operands, |builder| builder.fresh(operation, operands))
     }
 

@@ -5,7 +5,7 @@ use nir_ir::attribute::SwizzleMask;
 
 use super::{Builder, Condition};
 use crate::isa::Opcode::*;
-use crate::isa::{Field, Modifiers, Wave, dpp};
+use crate::isa::{Field, Generation, Modifiers, Wave, dpp};
 use crate::machine::{Hardware, SGPR, VGPR, constant};
 
 const QUAD: u32 = 4;
@@ -65,11 +65,33 @@ impl Builder {
         if !self.is_vector(lanes) || !self.is_vector(word) {
             return self.read_lane(word, lanes);
         }
-        if self.wave == Wave::W32 {
-            let address = self.shift_left(lanes, 2);
-            return self.fresh(ds_bpermute_b32, &[address, word]);
+        // Before RDNA4, `ds_bpermute_b32` stays within each half of a wave64.
+        match (self.wave, self.generation) {
+            (Wave::W64, Generation::Rdna2) => self.shuffle_lane_by_lane(word, lanes),
+            (Wave::W64, Generation::Rdna3) => self.shuffle_both_halves(word, lanes),
+            _ => {
+                let address = self.shift_left(lanes, 2);
+                self.fresh(ds_bpermute_b32, &[address, word])
+            }
         }
-        // That instruction stays within each half of a wave64, so serve one source lane at a time.
+    }
+
+    /// Shuffles `word`, and also `word` with the halves of the wave exchanged.
+    fn shuffle_both_halves(&mut self, word: Source, lanes: Source) -> Source {
+        let address = self.shift_left(lanes, 2);
+        let [near, far] = self.in_all_lanes(&[address, word], |code, words| {
+            let exchanged = code.fresh(v_permlane64_b32, &[words[1]]);
+            [words[1], exchanged].map(|data| code.fresh(ds_bpermute_b32, &[words[0], data]))
+        });
+        let asks_low = self.pure(v_cmp_gt_u32, &[constant(HALF_WAVE), lanes]);
+        let [low, high] = self.halves(asks_low);
+        let high = self.pure(s_not_b32, &[high]);
+        let stays = self.tuple(&[low, high]);
+        self.pure(v_cndmask_b32, &[far, near, stays])
+    }
+
+    /// A loop that serves one source lane at a time.
+    fn shuffle_lane_by_lane(&mut self, word: Source, lanes: Source) -> Source {
         let (waiting, result) =
             (self.copy_to(SGPR, self.active.mask), self.copy_to(VGPR, Source::Undefined { size: 1 }));
         self.continue_in_new_block();

@@ -9,7 +9,7 @@ use crate::machine::{Hardware, SCALAR_TWINS, as_constant, constant, is_reversed_
 
 /// The outer opcode, the inner one, and the fused one with the order of its operands: 0 and 1 are the inner's, 2 is
 /// the outer's other one.
-const FUSIONS: [(Opcode, Opcode, Opcode, [usize; 3]); 18] = [
+const FUSIONS: [(Opcode, Opcode, Opcode, [usize; 3]); 26] = [
     (v_add_nc_u32, v_lshlrev_b32, v_lshl_add_u32, [1, 0, 2]),
     (v_add_nc_u32, v_mul_u32_u24, v_mad_u32_u24, [0, 1, 2]),
     (v_add_nc_u32, v_mul_i32_i24, v_mad_i32_i24, [0, 1, 2]),
@@ -28,6 +28,14 @@ const FUSIONS: [(Opcode, Opcode, Opcode, [usize; 3]); 18] = [
     (v_max_i32, v_max_i32, v_max3_i32, [0, 1, 2]),
     (v_min_u32, v_min_u32, v_min3_u32, [0, 1, 2]),
     (v_max_u32, v_max_u32, v_max3_u32, [0, 1, 2]),
+    (v_min_f32, v_max_f32, v_maxmin_f32, [0, 1, 2]),
+    (v_max_f32, v_min_f32, v_minmax_f32, [0, 1, 2]),
+    (v_min_f16, v_max_f16, v_maxmin_f16, [0, 1, 2]),
+    (v_max_f16, v_min_f16, v_minmax_f16, [0, 1, 2]),
+    (v_min_i32, v_max_i32, v_maxmin_i32, [0, 1, 2]),
+    (v_max_i32, v_min_i32, v_minmax_i32, [0, 1, 2]),
+    (v_min_u32, v_max_u32, v_maxmin_u32, [0, 1, 2]),
+    (v_max_u32, v_min_u32, v_minmax_u32, [0, 1, 2]),
 ];
 
 const MULTIPLY_ADDS: [(Opcode, Opcode); 4] =
@@ -47,7 +55,7 @@ pub(super) fn multiply_add(combiner: &Combiner, sum: &Expression) -> Option<Expr
     terms[1].modifiers.negate ^= matches!(sum.operation.opcode, v_sub_f16 | v_sub_f32);
     let fused = |(term, addend): (Operand, Operand)| {
         let value = term.register().filter(|&value| combiner.uses[value] <= combiner.additions[value].max(1))?;
-        let product = combiner.nearby_definition(term.source)?;
+        let product = as_vector(combiner.nearby_definition(term.source)?);
         let &(_, opcode) = MULTIPLY_ADDS.iter().find(|(multiply, _)| *multiply == product.operation.opcode)?;
         let is_free = !product.operation.exact && product.operation.modifiers == Modifiers::default();
         if !is_free || opcode.results() != sum.operation.opcode.results() {
@@ -63,6 +71,20 @@ pub(super) fn multiply_add(combiner: &Combiner, sum: &Expression) -> Option<Expr
     };
     let candidates = [(terms[0], terms[1]), (terms[1], terms[0])].into_iter().filter_map(fused);
     candidates.min_by_key(|(uses, _)| *uses).map(|(_, fused)| fused)
+}
+
+/// The same on RDNA4's scalar ALU, which has no modifiers.
+pub(super) fn scalar_multiply_add(combiner: &Combiner, sum: &Expression) -> Option<Expression> {
+    let (multiply, fused) = match sum.operation {
+        Hardware { opcode: s_add_f32, exact: false, .. } => (s_mul_f32, s_fmac_f32),
+        Hardware { opcode: s_add_f16, exact: false, .. } => (s_mul_f16, s_fmac_f16),
+        _ => return None,
+    };
+    (0..2).find_map(|slot| {
+        let product = combiner.absorbable(sum.operands[slot].source)?;
+        let factors = (product.operation == multiply.into()).then_some(product.operands)?;
+        combiner.if_legal(Expression::new(fused, [factors[0], factors[1], sum.operands[1 - slot]]))
+    })
 }
 
 pub(super) fn three_operands(combiner: &Combiner, outer: &Expression) -> Option<Expression> {
@@ -96,6 +118,8 @@ pub(super) fn as_vector(mut expression: Expression) -> Expression {
         if is_reversed_shift(vector) {
             expression.operands.swap(0, 1);
         }
+    } else if let Role::Scalar(vector) = expression.operation.opcode.role() {
+        expression.operation.opcode = vector;
     }
     expression
 }

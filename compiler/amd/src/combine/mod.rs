@@ -3,6 +3,7 @@
 //! No rule makes an instruction that would need a further copy to be legal.
 
 mod fuse;
+mod mixed;
 mod modifiers;
 mod scalar;
 mod unused;
@@ -46,6 +47,7 @@ const ROUNDS: [&[Rule]; 3] = [
         unused::unexported_channels,
         modifiers::sign_of_input,
         fuse::multiply_add,
+        fuse::scalar_multiply_add,
         fuse::three_operands,
         fuse::carry_in,
         fuse::inverted_operand,
@@ -56,7 +58,13 @@ const ROUNDS: [&[Rule]; 3] = [
         scalar::shift_add,
         scalar::straight_to_exec,
     ],
-    &[modifiers::other_lane, modifiers::part_of_input, modifiers::part_of_output],
+    &[
+        mixed::narrow_result,
+        mixed::narrow_sources,
+        modifiers::other_lane,
+        modifiers::part_of_input,
+        modifiers::part_of_output,
+    ],
     &[unused::atomic_result],
 ];
 

@@ -5,7 +5,7 @@ use nir_backend::{Operand, Source};
 use super::fuse::as_vector;
 use super::{Combiner, Expression, is_native_vector_alu, is_unmodified};
 use crate::isa::Opcode::*;
-use crate::isa::{Field, Form, Format, Modifiers, Part, Type};
+use crate::isa::{Field, Form, Format, Modifiers, Part, Trait, Type};
 use crate::machine::{Hardware, as_constant, constant, is_vector};
 
 /// Flipping or clearing the sign bit of a float source.
@@ -44,7 +44,9 @@ fn without_sign_change(combiner: &Combiner, mut operand: Operand, sign: u64) -> 
 /// The float instruction that computes `operand`, if it can take output modifiers.
 fn modifiable(combiner: &Combiner, operand: Operand, result: Type) -> Option<Expression> {
     let inner = combiner.absorbable(operand.source).filter(|_| is_unmodified(&operand))?;
-    let can_modify = is_native_vector_alu(inner.operation) && inner.operation.opcode.results() == [result];
+    let opcode = inner.operation.opcode;
+    let can_modify =
+        is_native_vector_alu(inner.operation) && opcode.results() == [result] && !opcode.has(Trait::ScalarResult);
     (can_modify && !inner.operation.modifiers.has(Field::Clamp)).then_some(inner)
 }
 

@@ -51,9 +51,7 @@ impl Instruction {
         let is_in_place = matches!(opcode.format(), Format::Mubuf | Format::Mimg);
         match (opcode, opcode.role(), writes[0]) {
             (v_swap_b32 | v_swap_b16, ..) => writes.push(self.source(0)),
-            (ds_bvh_stack_rtn_b32 | ds_bvh_stack_push8_pop1_rtn_b32 | ds_bvh_stack_push8_pop2_rtn_b64, ..) => {
-                writes.push(self.source(0));
-            }
+            _ if opcode.has(Trait::Pushes) => writes.push(self.source(0)),
             // These move the ray into an instance's space.
             (image_bvh8_intersect_ray | image_bvh_dual_intersect_ray, ..) => {
                 writes.extend([2, 3].map(|part| self.source(Self::IMAGE_ADDRESS + part)));

@@ -7,6 +7,8 @@ pub(crate) const NULL_TARGET: u32 = 9;
 pub(crate) const FIRST_POSITION: u32 = 12;
 pub(crate) const LAST_POSITION: u32 = 16;
 pub(crate) const PRIMITIVE: u32 = 20;
+/// After RDNA2, a dual-source blend has targets of its own.
+pub(crate) const DUAL_SOURCES: [u32; 2] = [21, 22];
 pub(crate) const FIRST_PARAMETER: u32 = 32;
 
 pub(crate) const COMPRESSED: u32 = 1;

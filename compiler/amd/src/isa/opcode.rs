@@ -97,6 +97,8 @@ pub(crate) enum Trait {
     Mixed,
     /// Reads its result register.
     Updates,
+    /// Works on a stack in the data share, and moves the address in its first source.
+    Pushes,
     ReadsScc,
     ReadsVcc,
     ReadsM0,
@@ -202,6 +204,13 @@ impl Opcode {
         static BY_ROLE: LazyLock<FxHashMap<Key, Opcode>> =
             LazyLock::new(|| index_by(|opcode| (opcode.format(), opcode.sources().first().copied(), opcode.role())));
         BY_ROLE.get(&(format, Some(compared), Role::Compare(outcomes))).copied()
+    }
+
+    /// The opcode that does this vector one's work once for the whole wave.
+    pub(crate) fn scalar_twin(self) -> Option<Self> {
+        static BY_ROLE: LazyLock<FxHashMap<(Role, bool), Opcode>> =
+            LazyLock::new(|| index_by(|opcode| (opcode.role(), opcode.has(Trait::High))));
+        BY_ROLE.get(&(Role::Scalar(self), false)).copied()
     }
 
     /// The vector ALU opcode that gives the same result with its first two sources exchanged.

@@ -844,11 +844,11 @@ opcodes! {
     ds_read_b128 = Ds [0xff, 0xff ds_load_b128, 0xff] [B128] [U32] Load;
     ds_add_gs_reg_rtn = Ds [-1, 0x7a, -1] [U64] [Absent U32];
     ds_sub_gs_reg_rtn = Ds [-1, 0x7b, -1] [U64] [Absent U32];
-    ds_bvh_stack_rtn_b32 = Ds [-1, 0xad, 0xe0 ds_bvh_stack_push4_pop1_rtn_b32] [U32] [U32 U32 B128];
+    ds_bvh_stack_rtn_b32 = Ds [-1, 0xad, 0xe0 ds_bvh_stack_push4_pop1_rtn_b32] [U32] [U32 U32 B128] Plain, Pushes;
     ds_pk_add_f16 = Ds [-1, -1, 0x9a] [] [U32 U32] Atomic(AddHalves);
     ds_pk_add_rtn_f16 = Ds [-1, -1, 0xaa] [U32] [U32 U32] Atomic(AddHalves);
-    ds_bvh_stack_push8_pop1_rtn_b32 = Ds [-1, -1, 0xe1] [U32] [U32 U32 B256];
-    ds_bvh_stack_push8_pop2_rtn_b64 = Ds [-1, -1, 0xe2] [U64] [U32 U32 B256];
+    ds_bvh_stack_push8_pop1_rtn_b32 = Ds [-1, -1, 0xe1] [U32] [U32 U32 B256] Plain, Pushes;
+    ds_bvh_stack_push8_pop2_rtn_b64 = Ds [-1, -1, 0xe2] [U64] [U32 U32 B256] Plain, Pushes;
 
     // Buffers.
     buffer_load_format_x = Mubuf [0x00, 0x00, 0x00] [U32] [Address B128 U32] Load, Formatted;

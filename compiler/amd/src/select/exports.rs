@@ -50,7 +50,7 @@ pub(super) struct Outputs {
     parameters: BTreeMap<i32, Location>,
     /// The location and the component that each stored channel has.
     origins: BTreeMap<(Target, u8), (Location, u8)>,
-    has_exported: bool,
+    pub has_exported: bool,
 }
 
 /// Where the fixed-function hardware reads an output, if it does.

@@ -8,7 +8,7 @@ use super::alu::Scalar;
 use crate::abi::FloatMode;
 use crate::builder::Builder;
 use crate::isa::Opcode::{self, *};
-use crate::isa::{EQ, Field, GT, LT, Modifiers, NAN, Type, dpp};
+use crate::isa::{EQ, Field, GT, Generation, LT, Modifiers, NAN, Type, dpp};
 use crate::machine::{Hardware, constant};
 
 /// The opcodes that are one instruction, at the size of its first source.
@@ -68,6 +68,14 @@ fn direct(op: AluOp, bits: u8) -> Option<Opcode> {
     opcodes.iter().copied().find(|opcode| opcode.sources()[0].bits() == bits.into())
 }
 
+/// Whether the scalar ALU is likely to do this float opcode, given uniform operands.
+pub(super) fn is_scalar_work(op: AluOp, bits: u8, generation: Generation) -> bool {
+    let is_converted = matches!(op, fneg | fabs | fsat | i2f32 | u2f32 | f2f16 | f2f16_rtne | ffma | ffma_weak);
+    let has_twin = direct(op, bits).and_then(Opcode::scalar_twin).is_some();
+    let compares = COMPARISONS.iter().any(|comparison| comparison.0 == op);
+    generation == Generation::Rdna4 && bits <= 32 && (is_converted || has_twin || compares)
+}
+
 impl Builder {
     pub(super) fn float_alu(&mut self, scalar: Scalar) -> Option<Source> {
         let Scalar { op, bits, inputs, mode, .. } = scalar;
@@ -78,7 +86,7 @@ impl Builder {
                 v_rcp_f32 | v_rsq_f32 | v_sqrt_f32 | v_log_f32 if mode.keeps_single_denormals() => {
                     self.of_denormal(opcode, a)
                 }
-                _ => self.pure(opcode, &inputs[..opcode.sources().len()]),
+                _ => self.float(opcode, &inputs[..opcode.sources().len()]),
             });
         }
         if let Some(&(_, outcomes)) = COMPARISONS.iter().find(|comparison| comparison.0 == op) {
@@ -88,6 +96,10 @@ impl Builder {
         Some(match (op, bits) {
             (fneg, _) => self.change_sign(v_xor_b32, a, bits),
             (fabs, _) => self.change_sign(v_and_b32, a, bits),
+            (fsat, _) if self.has_scalar_float(direct(fmax, bits)?, &[a]) => {
+                let positive = self.float(direct(fmax, bits)?, &[a, float_constant(bits, 0.0)]);
+                self.float(direct(fmin, bits)?, &[positive, float_constant(bits, 1.0)])
+            }
             (fsat, _) => {
                 self.pure(Hardware::from(direct(fmax, bits)?).with(Field::Clamp, 1), &[float_constant(bits, 0.0), a])
             }
@@ -101,7 +113,7 @@ impl Builder {
                 let opcodes =
                     [(i2f32, v_cvt_f32_i32), (u2f32, v_cvt_f32_u32), (i2f64, v_cvt_f64_i32), (u2f64, v_cvt_f64_u32)];
                 let word = self.extend(a, bits, matches!(op, i2f32 | i2f64));
-                self.pure(opcodes.iter().find(|conversion| conversion.0 == op)?.1, &[word])
+                self.float(opcodes.iter().find(|conversion| conversion.0 == op)?.1, &[word])
             }
             (f2f16 | f2f16_rtne | f2f16_rtz, 32) => self.convert_to_half(op, a, mode),
             (f2f16 | f2f16_rtne | f2f16_rtz, 64) => {
@@ -109,8 +121,8 @@ impl Builder {
                 self.convert_to_half(op, single, mode)
             }
             (f2f64 | f2i32 | f2u32 | f2i32_sat | f2u32_sat | frexp_exp, 16) => {
-                let single = self.pure(v_cvt_f32_f16, &[a]);
-                self.pure(direct(op, 32)?, &[single])
+                let single = self.float(v_cvt_f32_f16, &[a]);
+                self.float(direct(op, 32)?, &[single])
             }
             _ => return None,
         })
@@ -127,7 +139,7 @@ impl Builder {
     fn convert_to_half(&mut self, op: AluOp, single: Source, mode: FloatMode) -> Source {
         match (op, mode.truncates_halves()) {
             (f2f16_rtz, _) | (f2f16, true) => self.pure(v_cvt_pkrtz_f16_f32, &[single, constant(0)]),
-            (_, false) => self.pure(v_cvt_f16_f32, &[single]),
+            (_, false) => self.float(v_cvt_f16_f32, &[single]),
             (_, true) => {
                 self.emit(s_round_mode.immediate(0), None, &[]);
                 let half = self.fresh(v_cvt_f16_f32, &[single]);

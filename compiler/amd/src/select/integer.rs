@@ -68,6 +68,15 @@ impl Builder {
             isub => self.int(v_sub_nc_u32, &[a, b]),
             imul | amul if bits < 32 => self.int(v_mul_u32_u24, &[a, b]),
             imul | amul => self.multiply(a, b),
+            imin | imax | umin | umax | ishr | ushr | ishl if bits == 16 && !self.are_scalar(&[a, b]) => match op {
+                imin => self.pure(v_min_i16, &[a, b]),
+                imax => self.pure(v_max_i16, &[a, b]),
+                umin => self.pure(v_min_u16, &[a, b]),
+                umax => self.pure(v_max_u16, &[a, b]),
+                ishr => self.pure(v_ashrrev_i16, &[b, a]),
+                ushr => self.pure(v_lshrrev_b16, &[b, a]),
+                _ => self.pure(v_lshlrev_b16, &[b, a]),
+            },
             imin => self.extended(v_min_i32, bits, [a, b]),
             imax => self.extended(v_max_i32, bits, [a, b]),
             umin => self.extended(v_min_u32, bits, [a, b]),
@@ -209,6 +218,9 @@ impl Builder {
         a: Source,
         b: Source,
     ) -> Option<Source> {
+        if bits == 16 && !self.are_scalar(&[a, b]) {
+            return self.compare(if signed { Type::I16 } else { Type::U16 }, outcomes, a, b);
+        }
         let compared = [[Type::U32, Type::I32], [Type::U64, Type::I64]][usize::from(bits == 64)][usize::from(signed)];
         let [a, b] = [a, b].map(|value| self.extend(value, bits, signed));
         self.compare(compared, outcomes, a, b)

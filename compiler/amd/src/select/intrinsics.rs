@@ -116,6 +116,8 @@ impl Selector<'_> {
             sparse_residency_code_and => {
                 smallvec![self.code.int(v_or_b32, &[self.word(instr, 0)?, self.word(instr, 1)?])]
             }
+            bvh8_intersect_ray_amd => self.intersect_eight_boxes(instr)?,
+            bvh_stack_rtn_amd => self.push_nodes(instr, indices)?,
             bvh64_intersect_ray_amd => self.intersect_ray(instr)?,
             _ => match self.abi.system_value(&mut self.code, intrinsic, shape) {
                 Some(components) => components,
@@ -135,6 +137,7 @@ impl Selector<'_> {
             (barrier, _) => self.barrier(Barrier::of(indices)?)?,
             (store_output, Stage::Vertex | Stage::Fragment) => self.store_output(instr, indices)?,
             (export_amd | export_row_amd, _) => self.export(instr, intrinsic, indices)?,
+            (export_dual_src_blend_amd, Stage::Fragment) => self.export_dual_source(instr, indices)?,
             (sendmsg_amd, _) => {
                 let message = below(1 << 10, Index::base, indices.base().required()?)?;
                 let payload = self.code.uniform(self.word(instr, 0)?);

@@ -9,6 +9,7 @@ mod atomics;
 mod barrier;
 mod capabilities;
 mod conditional;
+mod dual_source;
 mod exports;
 mod float;
 mod gap;
@@ -22,6 +23,7 @@ mod jumps;
 mod loops;
 mod memory;
 mod phis;
+mod rays;
 mod reduce;
 mod refusal;
 mod subgroup;
@@ -83,7 +85,7 @@ pub(crate) fn select(
         abi,
         walk: walk::Walk::default(),
         jumps: jumps::Jumps::new(body, &mut code),
-        phis: phis::Phis::new(body, &divergence),
+        phis: phis::Phis::new(body, &divergence, generation),
         helpers: whole_quad::Helpers::new(&shader.header, body, stage, generation)?,
         divergence,
         code,

@@ -7,8 +7,10 @@ use nir_ir::ops::Kind;
 use nir_ir::{Block, Body, Instr, Op};
 
 use super::Selector;
+use super::float::is_scalar_work;
 use super::memory::loads_to_vgprs;
 use crate::builder::Sources;
+use crate::isa::Generation;
 use crate::machine::{Program, SGPR, VGPR};
 
 /// How lanes come to a block where paths merge. This decides whether a phi can be in SGPRs, and how a boolean one is
@@ -55,8 +57,9 @@ pub(super) struct Phis {
 impl Phis {
     /// A loop's phi needs its class before its sources have one, so this foresees which uniform values only the
     /// vector unit can make. A wrong guess costs a copy.
-    pub(super) fn new(body: &Body, divergence: &Divergence) -> Self {
+    pub(super) fn new(body: &Body, divergence: &Divergence, generation: Generation) -> Self {
         let is_vector_work = |instr| match body.op(instr) {
+            Op::Alu(op, _) if is_scalar_work(*op, body.shape(body.source(instr, 0)).bits, generation) => false,
             Op::Alu(op, _) => op
                 .signature()
                 .inputs

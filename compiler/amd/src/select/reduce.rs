@@ -12,7 +12,7 @@ use super::refusal::Refusal;
 use crate::builder::Builder;
 use crate::isa::Opcode::*;
 use crate::isa::{Field, Modifiers, dpp};
-use crate::machine::{Hardware, VGPR, WHOLE_WAVE, constant};
+use crate::machine::{Hardware, constant};
 
 const ROW: u32 = 16;
 
@@ -111,27 +111,23 @@ impl Reduction<'_> {
         shifted
     }
 
-    /// Runs `work` with all lanes on. It then writes inactive lanes, so it gets registers that hold nothing of theirs.
+    /// Runs `work` with all lanes on, and the filler in those that were off.
     fn on_whole_wave(
         &mut self,
         value: Source,
-        work: impl FnOnce(&mut Self, Source) -> Option<Source>,
+        work: impl FnOnce(&mut Reduction<'_>, Source) -> Option<Source>,
     ) -> Option<Source> {
-        let active = self.code.active;
-        if self.code.all_lanes_are_active() {
-            return work(self, value);
-        }
-        self.code.vector_class = WHOLE_WAVE;
-        let own = self.each_word(value, |code, word| code.fresh(v_mov_b32, &[word]));
-        self.code.activate(self.code.boolean(true));
-        let filled = self.code.select(active.mask, own, self.filler);
-        let result = work(self, filled);
-        self.code.reactivate(active);
-        self.code.vector_class = VGPR;
+        let (active, words, scalar, filler) = (self.code.active.mask, self.code.words(value), self.scalar, self.filler);
+        let result = self.code.in_all_lanes(&words, |code, words| {
+            let own = code.tuple(words);
+            let filled = code.select(active, own, filler);
+            work(&mut Reduction { code, scalar, filler }, filled)
+        })?;
+        let is_apart = |code: &Builder, word| code.is_vector(word) && !code.all_lanes_are_active();
         Some(
             self.each_word(
-                result?,
-                |code, word| if code.is_vector(word) { code.fresh(v_mov_b32, &[word]) } else { word },
+                result,
+                |code, word| if is_apart(code, word) { code.fresh(v_mov_b32, &[word]) } else { word },
             ),
         )
     }
@@ -159,8 +155,10 @@ impl Selector<'_> {
                 let cluster = indices.cluster_size().required()?;
                 reduction.on_whole_wave(value, |reduction, value| reduction.reduce(value, cluster))
             }
-            Intrinsic::inclusive_scan => reduction.on_whole_wave(value, Reduction::inclusive_scan),
-            _ => reduction.on_whole_wave(value, Reduction::exclusive_scan),
+            Intrinsic::inclusive_scan => {
+                reduction.on_whole_wave(value, |reduction, value| reduction.inclusive_scan(value))
+            }
+            _ => reduction.on_whole_wave(value, |reduction, value| reduction.exclusive_scan(value)),
         };
         let result = result.ok_or_else(|| Refusal::form(format_args!("with `{operation}` at {bits} bits")))?;
         if intrinsic == Intrinsic::exclusive_scan && is_float_sum {

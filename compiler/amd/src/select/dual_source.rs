@@ -1,0 +1,50 @@
+//! The two colours of a dual-source blend, after RDNA2.
+//!
+//! A pair of lanes works together: one export has both colours of the even pixel, and the other those of the odd one.
+
+use nir_backend::Source;
+use nir_ir::{Indices, Instr};
+
+use super::Selector;
+use super::refusal::Refusal;
+use crate::builder::Sources;
+use crate::isa::Opcode::{exp, v_cndmask_b32};
+use crate::isa::export::DUAL_SOURCES;
+use crate::isa::{Field, Generation, Modifiers};
+use crate::machine::OFF;
+
+const EVEN_LANES: u64 = u64::MAX / 3;
+const NEIGHBOURS: [i32; 4] = [1, 0, 3, 2];
+
+impl Selector<'_> {
+    pub(super) fn export_dual_source(&mut self, instr: Instr, indices: &Indices) -> Result<(), Refusal> {
+        if self.code.generation == Generation::Rdna2 {
+            return Err(Refusal::lowered_for("gfx1100 or gfx1201"));
+        }
+        let (written, colours) = (indices.wrmask().required()?, [self.words(instr, 0)?, self.words(instr, 1)?]);
+        let channel = |index: u8| Some([*colours[0].get(usize::from(index))?, *colours[1].get(usize::from(index))?]);
+        self.export_both_colours([0, 1, 2, 3].map(|index| channel(index).filter(|_| written.contains(index))));
+        Ok(())
+    }
+
+    /// The shader's last exports. `channels` has the two colours' values for each that is written.
+    pub(super) fn export_both_colours(&mut self, channels: [Option<[Source; 2]>; 4]) {
+        let words: Sources = channels.iter().flatten().flatten().copied().collect();
+        let interleaved: Vec<_> = self.code.in_all_lanes(&words, |code, words| {
+            let even = code.mask_constant(EVEN_LANES);
+            let interleave = |colours: &[Source]| {
+                let [first, second] = [0, 1].map(|colour| code.permute_quads(colours[colour], NEIGHBOURS));
+                [[second, colours[0], even], [colours[1], first, even]].map(|choice| code.fresh(v_cndmask_b32, &choice))
+            };
+            words.chunks(2).map(interleave).collect()
+        });
+        let enabled = channels.iter().rfold(0, |mask, channel| mask << 1 | u8::from(channel.is_some()));
+        for (pixel, target) in DUAL_SOURCES.into_iter().enumerate() {
+            let mut values = interleaved.iter().map(|both| both[pixel]);
+            let values = channels.map(|channel| channel.and_then(|_| values.next()).unwrap_or(OFF));
+            let modifiers = Modifiers::immediate(target as i32).with(Field::Channels, enabled);
+            self.emit_effect(exp.with(modifiers.with(Field::Done, pixel == 1)), None, &values);
+        }
+        self.outputs.has_exported = true;
+    }
+}
