@@ -19,17 +19,6 @@ const CONFUSIONS: [[AluOp; 2]; 9] = [
     [ult, uge],
 ];
 
-/// The instructions that some effect or branch depends on. A fault in any other changes nothing.
-fn needed(body: &Body) -> Vec<Instr> {
-    let mut needed: Vec<Instr> = body.instrs().filter(|&instr| !body.op(instr).can_eliminate()).collect();
-    let (mut seen, mut next) = (vec![false; body.instr_capacity()], 0);
-    while let Some(&instr) = needed.get(next) {
-        needed.extend(body.sources(instr).filter(|value| !std::mem::replace(&mut seen[value.as_u32() as usize], true)));
-        next += 1;
-    }
-    needed
-}
-
 /// A wrong opcode, swapped operands, a lost store or an inverted branch, if `instr` can have one.
 fn spoil(body: &mut Body, instr: Instr) -> Option<()> {
     match *body.op(instr) {
@@ -53,7 +42,8 @@ fn spoil(body: &mut Body, instr: Instr) -> Option<()> {
 fn finds_fault(shader: &Shader, rng: &mut Rng) -> Option<bool> {
     let mut spoiled = shader.clone();
     let body = spoiled.functions[shader.entry_point()?].body.as_mut()?;
-    let mut candidates = needed(body);
+    let needed = nir_ir::analysis::needed(body, |_| false);
+    let mut candidates: Vec<_> = body.instrs().filter(|&instr| needed.contains(instr)).collect();
     rng.shuffle(&mut candidates);
     candidates.into_iter().find_map(|instr| spoil(body, instr))?;
     Some(matches!(compare(shader, &spoiled, &|| false), Verdict::Different(_)))

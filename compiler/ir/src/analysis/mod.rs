@@ -4,9 +4,11 @@ mod cfg;
 mod divergence;
 mod dominance;
 mod liveness;
+mod needed;
 mod value_set;
 
 pub use cfg::Cfg;
 pub use divergence::Divergence;
 pub use dominance::Dominance;
 pub use liveness::Liveness;
+pub use needed::needed;

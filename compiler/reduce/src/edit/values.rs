@@ -239,14 +239,7 @@ fn is_read_as_float(body: &Body, value: Value) -> bool {
 
 /// Unlike `opt_dce`, this counts on no later use of a fragment's values.
 fn live_instructions(body: &Body) -> EntitySet<Instr> {
-    let mut needed: Vec<Instr> = body.instrs().filter(|&instr| !body.op(instr).can_eliminate()).collect();
-    let mut live = EntitySet::with_capacity(body.instr_capacity());
-    while let Some(instr) = needed.pop() {
-        if live.insert(instr) {
-            needed.extend(body.sources(instr));
-        }
-    }
-    live
+    nir_ir::analysis::needed(body, |_| false)
 }
 
 /// Which value comes before which.

@@ -1,6 +1,6 @@
 //! The ways in which a shader reaches the outside.
 
-use cranelift_entity::SecondaryMap;
+use nir_ir::analysis::needed;
 use nir_ir::attribute::Mode;
 use nir_ir::ops::{Effect, Intrinsic, Lanes, Memory, TexOp, TexSource};
 use nir_ir::{Body, DerefKind, Instr, Modes, Op, Role, Shader, Value, Var};
@@ -61,11 +61,11 @@ impl Contacts {
     pub(super) fn of<'a>(stages: impl Iterator<Item = &'a Shader>) -> Self {
         let (mut contacts, mut seen) = (Self { needed: Vec::new(), all: FxHashSet::default() }, FxHashSet::default());
         for (shader, body) in stages.flat_map(|shader| shader.bodies().map(move |(_, body)| (shader, body))) {
-            let is_needed = needed(body);
+            let is_needed = needed(body, |_| false);
             for instr in body.instrs() {
                 let own = [Contact::of(shader, body, instr), implied_barycentrics(shader, body, instr)];
                 for contact in own.into_iter().flatten() {
-                    if is_needed[instr] && seen.insert(contact.clone()) {
+                    if is_needed.contains(instr) && seen.insert(contact.clone()) {
                         contacts.needed.push((contact.clone(), body[instr].line));
                     }
                     contacts.all.insert(contact);
@@ -204,18 +204,6 @@ fn implied_barycentrics(shader: &Shader, body: &Body, instr: Instr) -> Option<Co
     let access = body.op(instr).intrinsic().filter(|it| it.effect() == Effect::Load(Memory::Deref))?;
     let layout = Layout::of(shader, root_variable(body, body.sources(instr).next()?)?)?;
     Some(Contact::Intrinsic(layout.interpolation_by(access)?.0, None))
-}
-
-/// The instructions with effects, and all that feeds them. A lowering may leave the others behind.
-fn needed(body: &Body) -> SecondaryMap<Instr, bool> {
-    let mut is_needed = SecondaryMap::new();
-    let mut pending: Vec<_> = body.instrs().filter(|&instr| !body.op(instr).can_eliminate()).collect();
-    while let Some(instr) = pending.pop() {
-        if !std::mem::replace(&mut is_needed[instr], true) {
-            pending.extend(body.sources(instr));
-        }
-    }
-    is_needed
 }
 
 pub(super) fn root_variable(body: &Body, mut pointer: Value) -> Option<Var> {
