@@ -1,7 +1,7 @@
 //! Random values. Each is defined for all inputs.
 
-use crate::BUFFER_BYTES;
 use crate::writer::{Value, Writer};
+use crate::{BUFFER_BYTES, Features};
 
 /// Bit sizes and component counts, the common ones repeated.
 const BIT_SIZES: [u8; 8] = [32, 32, 32, 32, 32, 16, 64, 8];
@@ -44,11 +44,22 @@ impl Writer {
                 (0..components).map(|_| self.pick(&['x', 'y', 'z', 'w'][..value.components.into()])).collect();
             value = self.define(value.bits, components, format!("mov {value}.{letters}"));
         }
-        if value.bits != bits {
-            let conversion = self.pick(&["u2u", "i2i"]);
-            value = self.define(bits, components, format!("{conversion}{bits} {value}"));
+        self.resized(value, bits)
+    }
+
+    pub(crate) fn resized(&mut self, value: Value, bits: u8) -> Value {
+        if value.bits == bits {
+            return value;
         }
-        value
+        let conversion = self.pick(&["u2u", "i2i"]);
+        self.define(bits, value.components, format!("{conversion}{bits} {value}"))
+    }
+
+    /// A small positive number.
+    pub(crate) fn divisor(&mut self, bits: u8, components: u8) -> Value {
+        let any = self.operand(bits, components);
+        let small = self.with_constant("iand", any, 63);
+        self.with_constant("iadd", small, 1)
     }
 
     /// A 32-bit scalar with no bits outside `mask`.
@@ -75,6 +86,15 @@ impl Writer {
     }
 
     pub(crate) fn expression(&mut self, bits: u8, components: u8) -> Value {
+        match self.features {
+            Features { lanes: Some(lanes), .. } if components == 1 && self.rng.bool() => self.across_lanes(bits, lanes),
+            Features { fragment: true, .. } if components == 1 && self.rng.bool() => self.across_quad(bits),
+            Features { sized: true, .. } if self.rng.bool() => self.sized_expression(bits, components),
+            _ => self.plain_expression(bits, components),
+        }
+    }
+
+    fn plain_expression(&mut self, bits: u8, components: u8) -> Value {
         let a = self.operand(bits, components);
         let text = match self.rng.u32(..16) {
             0 => format!("{} {a}", self.pick(&["inot", "ineg", "iabs"])),
@@ -86,10 +106,8 @@ impl Writer {
                 format!("vec{components} {}", scalars.join(", "))
             }
             6 if bits == 32 => {
-                let any = self.operand(bits, components);
-                let (op, small) =
-                    (self.pick(&["udiv", "umod", "idiv", "irem", "imod"]), self.with_constant("iand", any, 63));
-                format!("{op} {a}, {}", self.with_constant("iadd", small, 1))
+                let divisor = self.divisor(bits, components);
+                format!("{} {a}, {divisor}", self.pick(&["udiv", "umod", "idiv", "irem", "imod"]))
             }
             7 if bits == 32 => {
                 format!("{} {a}", self.pick(&["bit_count", "ufind_msb", "find_lsb", "bitfield_reverse"]))

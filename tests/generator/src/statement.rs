@@ -46,6 +46,7 @@ impl Writer {
             format!("deref_cast (uint *){pointer} (function_temp uint)  (ptr_stride=0, align_mul=0, align_offset=0)");
         let result = self.define(32, 1, cast);
         self.scope.push(number);
+        self.may_have_lost_lanes = true;
         let summary = self.function_body(output, 4);
         self.store(result, summary, 1);
         self.finish()
@@ -63,7 +64,7 @@ impl Writer {
     }
 
     /// Returns a word that depends on all the variables.
-    fn function_body(&mut self, output: Value, statements: u32) -> Value {
+    pub(crate) fn function_body(&mut self, output: Value, statements: u32) -> Value {
         for _ in 0..self.rng.u32(2..6) {
             let ((bits, components), length) = (self.shape(), self.pick(&[None, None, None, None, Some(2), Some(4)]));
             let variable = self.declare(bits, components, length);
@@ -99,6 +100,7 @@ impl Writer {
                 0..3 if context.depth < MAX_DEPTH => self.branch(context),
                 3..5 if context.depth < MAX_DEPTH => self.repeat(context),
                 5 if context.depth < 2 && self.helpers > 0 => self.call(context),
+                6 if self.features.fragment => self.discard(),
                 6 => self.write_output(context),
                 7 => {
                     let (bits, components) = self.shape();
@@ -129,6 +131,7 @@ impl Writer {
             if arm == jumping_arm {
                 let jumps = ["return", "break", "break", "break", "continue", "continue", "continue"];
                 let jump = if context.in_loop { self.pick(&jumps) } else { "return" };
+                self.may_have_lost_lanes |= jump == "return";
                 self.line(jump);
             } else {
                 let value = self.operand(bits, components);
@@ -172,6 +175,8 @@ impl Writer {
         self.store(pointer, argument, 1);
         let helper = self.rng.usize(..self.helpers);
         self.line(format!("call helper{helper} {pointer}, {}, {argument}", context.output));
+        // The helper may terminate.
+        self.may_have_lost_lanes |= self.features.fragment;
         let returned = self.load(&result);
         self.scope.push(returned);
     }

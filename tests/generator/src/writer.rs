@@ -4,6 +4,8 @@ use std::fmt;
 
 use fastrand::Rng;
 
+use crate::Features;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Value {
     number: u32,
@@ -51,6 +53,9 @@ pub(crate) struct Writer {
     /// The variables that statements may use. Loop counters are not among them.
     pub variables: Vec<Variable>,
     pub block: u32,
+    pub features: Features,
+    /// Whether some lanes may have returned, been terminated, or never called this function.
+    pub may_have_lost_lanes: bool,
     head: String,
     body: String,
     indent: usize,
@@ -58,14 +63,32 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    pub(crate) fn new(rng: Rng, name: &str, helpers: usize) -> Self {
+    pub(crate) fn new(rng: Rng, name: &str, helpers: usize, features: Features) -> Self {
         let (head, body) = (format!("impl {name} {{\n"), "    block b0:\n".into());
-        Self { rng, helpers, scope: Vec::new(), variables: Vec::new(), block: 0, head, body, indent: 1, values: 0 }
+        let (scope, variables, may_have_lost_lanes) = Default::default();
+        Self {
+            rng,
+            helpers,
+            scope,
+            variables,
+            block: 0,
+            features,
+            may_have_lost_lanes,
+            head,
+            body,
+            indent: 1,
+            values: 0,
+        }
     }
 
     pub(crate) fn finish(mut self) -> String {
         self.start_block();
         self.head + &self.body + "}\n"
+    }
+
+    /// Whether all lanes reach the next instruction together.
+    pub(crate) fn is_converged(&self) -> bool {
+        self.indent == 1 && !self.may_have_lost_lanes
     }
 
     pub(crate) fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
