@@ -26,7 +26,7 @@ pub(crate) fn compile(chip: &Chip, shader: &Shader, stages: &mut Stages) -> Resu
     stages.record("legalized and scheduled", &program);
     let allocation = allocate_within_file(&mut program, &launch)?;
     stages.record("allocated", &allocation);
-    Ok(finish(&allocation, &launch, stages))
+    Ok(finish(&allocation, &launch, shader.header.stage(), stages))
 }
 
 /// How to start what [`compile`] makes of `shader`.

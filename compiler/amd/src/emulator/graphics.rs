@@ -6,15 +6,13 @@ use super::device::Device;
 use super::wavefront::{Wavefront, lanes_of};
 use super::{Blame, Hosted};
 use crate::isa::Opcode::*;
-use crate::isa::{Field, Generation, Instruction, M0};
+use crate::isa::{DEALLOCATE_VGPRS, Field, Generation, Instruction, M0};
 
 pub(super) const QUAD: usize = 4;
 /// The bit of [`Field::OpSel`] that is for the result.
 const HIGH_RESULT: u8 = 3;
 /// The targets of a fragment shader: the colours, the depth and none, and the two of dual-source blending after RDNA2.
 const FRAGMENT_TARGETS: [std::ops::RangeInclusive<u32>; 2] = [0..=9, 21..=22];
-/// After RDNA2 a wave may give up its registers before its stores are done.
-const DEALLOCATE_VECTORS: u32 = 3;
 
 /// All the lanes of each quad that has one in `mask`.
 pub(super) fn whole_quads(mask: u64) -> u64 {
@@ -104,7 +102,7 @@ impl Wavefront {
 
     pub(super) fn send_message(&self, instruction: &Instruction, device: &mut Device<'_>) -> Result<(), Blame> {
         let id = instruction.modifiers.immediate as u32;
-        if instruction.generation == Generation::Rdna2 || id != DEALLOCATE_VECTORS {
+        if instruction.generation == Generation::Rdna2 || id != DEALLOCATE_VGPRS as u32 {
             let hosted = device.hosted()?;
             hosted.world.message(hosted.first_thread, id, self.m0());
         }

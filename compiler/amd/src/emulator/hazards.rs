@@ -9,72 +9,17 @@
 
 use std::collections::VecDeque;
 
-use super::registers::{Access, Registers};
-use super::waits::counter_of;
 use crate::isa::Opcode::*;
-use crate::isa::{Counter, EXEC, Field, Format, Generation, Instruction, M0, Role, Trait, Type, VCC, Wait, Wave};
+use crate::isa::{
+    Access, Counter, DEALLOCATE_VGPRS, EXEC, Field, Finished, Format, Generation, Instruction, M0, Registers, Role,
+    Trait, Type, Wait, Wave,
+};
 
-const NUMBERED: Registers = Registers::scalars(0, VCC);
-const VCCS: Registers = Registers::scalars(VCC, 2);
-const EXECS: Registers = Registers::scalars(EXEC, 2);
-/// The message that frees a wave's VGPRs.
-const DEALLOCATE: i32 = 3;
 /// The most vector ALU instructions that can be in flight.
 const PIPELINE: usize = 15;
 /// So many scalar instructions later, RDNA4's scalar ALU sees a scalar result. The vector ALU takes one more.
 const SCALAR_LATENCY: usize = 10;
 const CYCLES_AFTER_FLOAT_ATOMIC: i32 = 3;
-
-/// What has certainly finished when an instruction issues, by the fields of `s_waitcnt_depctr`.
-#[derive(Default)]
-struct Finished {
-    /// `va_vdst`
-    vector_results: bool,
-    /// `sa_sdst`
-    scalar_results: bool,
-    /// `va_sdst` and `va_vcc`: where the vector ALU's scalar results have arrived.
-    masks: Registers,
-    /// `vm_vsrc`
-    memory_sources: bool,
-}
-
-impl Finished {
-    fn before(access: &Access) -> Self {
-        let Instruction { opcode, ref modifiers, generation, .. } = *access.instruction;
-        let (format, none) = (opcode.format(), Self::default());
-        let only = |applies: bool, registers| if applies { registers } else { Registers::NONE };
-        let is_zero = |bits: i32| modifiers.immediate & bits == 0;
-        let touches = |registers| (access.reads | access.writes).meets(registers);
-        match format {
-            _ if opcode == s_waitcnt_depctr => Self {
-                vector_results: is_zero(0xf000),
-                scalar_results: is_zero(0x1),
-                masks: only(is_zero(0xe00), !VCCS) | only(is_zero(0x2), VCCS),
-                memory_sources: is_zero(0x1c),
-            },
-            _ if format.is_vector_memory() || format == Format::Smem => {
-                Self { vector_results: format != Format::Smem, scalar_results: true, masks: !Registers::NONE, ..none }
-            }
-            Format::Ds | Format::Exp => Self { vector_results: true, memory_sources: format == Format::Exp, ..none },
-            Format::Ldsdir => Self {
-                vector_results: !modifiers.has(Field::WaitResults),
-                memory_sources: generation == Generation::Rdna4 && !modifiers.has(Field::WaitSources),
-                ..none
-            },
-            Format::Sopp => {
-                let tests_vcc = opcode.has(Trait::ReadsVcc);
-                Self { scalar_results: tests_vcc || opcode.has(Trait::ReadsScc), masks: only(tests_vcc, VCCS), ..none }
-            }
-            _ if format.is_scalar_alu() => {
-                Self { masks: only(touches(NUMBERED), !VCCS) | only(touches(VCCS), VCCS), ..none }
-            }
-            _ => {
-                let scalar_results = opcode.has(Trait::ScalarResult) || opcode.results().contains(&Type::Mask);
-                Self { scalar_results, memory_sources: true, ..none }
-            }
-        }
-    }
-}
 
 /// A vector ALU instruction that may still be in flight.
 struct Recent {
@@ -111,7 +56,7 @@ impl Hazards {
             return self.admit_rdna2(instruction);
         }
         let (opcode, format) = (instruction.opcode, instruction.opcode.format());
-        if opcode == s_sendmsg && instruction.modifiers.immediate == DEALLOCATE && !self.follows_nop {
+        if opcode == s_sendmsg && instruction.modifiers.immediate == DEALLOCATE_VGPRS && !self.follows_nop {
             return Err("an `s_nop` must come right before it".into());
         }
         self.follows_nop = opcode == s_nop;
@@ -121,7 +66,7 @@ impl Hazards {
             _ if format.is_vector_alu() => self.admit_vector_alu(access, wave),
             _ if format.is_scalar_alu() => self.admit_scalar_alu(access),
             _ if format.is_vector_memory() || format == Format::Ds => {
-                self.used_by_memory[counter_of(instruction) as usize] |= access.reads | access.writes;
+                self.used_by_memory[instruction.counter() as usize] |= access.reads | access.writes;
                 Ok(())
             }
             _ => Ok(()),
@@ -185,14 +130,14 @@ impl Hazards {
         }
         self.scalar_rewrites.truncate(SCALAR_LATENCY + 1);
         if let Some(last) = self.recent.front_mut() {
-            last.precedes_exec_write |= access.writes.meets(EXECS);
+            last.precedes_exec_write |= access.writes.meets(Registers::EXEC);
         }
         Ok(())
     }
 
     fn check_rewrites(&self, access: &Access, latency: usize) -> Result<(), String> {
         let by_scalar = self.scalar_rewrites.iter().take(latency).fold(Registers::NONE, |all, &some| all | some);
-        let on_vcc = access.reads.meets(self.vector_rewrites & VCCS);
+        let on_vcc = access.reads.meets(self.vector_rewrites & Registers::VCC);
         let (stale, counter) = match access.reads & by_scalar {
             Registers::NONE => (access.reads & self.vector_rewrites, if on_vcc { "va_vcc" } else { "va_sdst" }),
             stale => (stale, "sa_sdst"),
@@ -207,7 +152,7 @@ impl Hazards {
         if self.follows_cmpx && opcode.has(Trait::PermutesLanes) {
             return Err("another vector instruction must come between it and a comparison that writes exec".into());
         }
-        self.follows_cmpx = opcode.format() == Format::Vopc && writes.meets(EXECS);
+        self.follows_cmpx = opcode.format() == Format::Vopc && writes.meets(Registers::EXEC);
         self.check_rewrites(access, SCALAR_LATENCY + 1)?;
         if instruction.generation == Generation::Rdna4 {
             self.watched |= (reads & Registers::scalars(0, M0)).in_pairs();
@@ -233,7 +178,7 @@ impl Hazards {
         }
         self.vector_rewrites |= access.writes & self.watched;
         if instruction.opcode.sources().last() == Some(&Type::Mask) {
-            self.watched |= Registers::of(&instruction.sources[2..]) & (NUMBERED | VCCS);
+            self.watched |= Registers::of(&instruction.sources[2..]) & (Registers::NUMBERED | Registers::VCC);
         }
     }
 

@@ -19,7 +19,6 @@ mod launch;
 mod load;
 mod memory;
 mod packed;
-mod registers;
 mod scalar;
 #[cfg(test)]
 mod tests;

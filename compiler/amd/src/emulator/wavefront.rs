@@ -6,8 +6,8 @@ mod tests;
 use super::Fault;
 use super::float::Mode;
 use super::hazards::Hazards;
-use super::registers::Access;
 use super::waits::InFlight;
+use crate::isa::Access;
 use crate::isa::{EXEC, Generation, Instruction, NULL, Opcode, Operand, SCC, Type, VCC, Wave};
 
 const JUNK: u32 = 0xdead_beef;

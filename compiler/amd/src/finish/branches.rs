@@ -5,7 +5,7 @@ use nir_backend::BlockId;
 
 use super::{Code, Item, Step};
 use crate::isa::Opcode::{self, *};
-use crate::isa::{EXEC, Format, Instruction, Operand};
+use crate::isa::{EXEC, Format, Instruction, Operand, Role};
 
 /// Code that costs no more than this is run even when no lane is active, rather than skipped.
 const COST_OF_A_BRANCH: u32 = 12;
@@ -17,10 +17,6 @@ pub(super) fn opposite(branch: Opcode) -> Option<Opcode> {
 
 pub(super) fn writes_exec(instruction: &Instruction) -> bool {
     matches!(instruction.results[0], Operand::Scalar(EXEC, _))
-}
-
-pub(super) fn falls_through(instruction: &Instruction) -> bool {
-    !matches!(instruction.opcode, s_branch | s_endpgm)
 }
 
 pub(super) fn simplify(code: &mut Code) {
@@ -58,9 +54,9 @@ fn is_needless(branch: &Step, passed: &[Item]) -> bool {
 /// `None` if the instruction must not run without an active lane.
 fn cost_without_lanes(instruction: &Instruction) -> Option<u32> {
     match instruction.opcode.format() {
-        _ if writes_exec(instruction) => None,
+        _ if writes_exec(instruction) || instruction.opcode.role() == Role::Control => None,
         Format::Sopp | Format::Smem | Format::Exp => None,
-        Format::Ds => Some(2),
+        Format::Ds | Format::Ldsdir => Some(2),
         format if format.is_vector_memory() => Some(6),
         _ => Some(1),
     }
@@ -88,7 +84,7 @@ fn remove_unreached(code: &mut Code) {
         }
         Item::Step(step) => {
             let keep = is_reached;
-            is_reached &= falls_through(&step.instruction);
+            is_reached &= step.instruction.falls_through();
             keep
         }
     });

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use nir_backend::BlockId;
 
-use super::branches::{falls_through, writes_exec};
+use super::branches::writes_exec;
 use super::lower::word;
 use super::{Code, Item};
 use crate::isa::Opcode::*;
@@ -31,7 +31,7 @@ pub(super) fn remove_exec_writes(code: &mut Code) {
             Item::Label(block) => live_at[*block] = is_live,
             Item::Step(step) if writes_exec(&step.instruction) && !is_live => return false,
             Item::Step(step) => {
-                is_live &= falls_through(&step.instruction) && !writes_exec(&step.instruction);
+                is_live &= step.instruction.falls_through() && !writes_exec(&step.instruction);
                 is_live |= reads_exec(&step.instruction) || step.target.is_some_and(|target| live_at[target]);
             }
         }

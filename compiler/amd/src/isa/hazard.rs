@@ -1,10 +1,12 @@
-//! The hazard that RDNA2 leaves to the compiler.
+//! The hazards between two neighbouring instructions.
 //!
-//! A wave may hang if the scalar ALU turns lanes on just before an image instruction whose scattered addresses make it
-//! four words long or more. Any instruction between the two prevents that.
+//! On RDNA2 a wave may hang if the scalar ALU turns lanes on just before an image instruction whose scattered addresses
+//! make it four words long or more. Any instruction between the two prevents that.
 
 use super::{EXEC, Format, Instruction, Operand, Role};
 
+/// After RDNA2, the message that frees a wave's VGPRs before its stores are done. An `s_nop` must come right before it.
+pub(crate) const DEALLOCATE_VGPRS: i32 = 3;
 /// The first address is in the instruction's own two words, and a third word holds four more.
 const ADDRESSES_IN_THREE_WORDS: usize = 5;
 

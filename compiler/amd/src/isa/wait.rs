@@ -1,7 +1,7 @@
 //! What an instruction waits for before it issues.
 
-use super::Opcode::*;
-use super::{Field, Format, Generation, Instruction};
+use super::Opcode::{self, *};
+use super::{Field, Format, Generation, Instruction, Modifiers, NULL, Operand};
 
 /// A count of operations in flight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +24,15 @@ impl Counter {
     pub(crate) const ALL: [Self; 7] =
         [Self::Vm, Self::Export, Self::Lgkm, Self::Store, Self::Sample, Self::Rays, Self::Scalar];
 
+    /// The counter that does this one's job on a generation.
+    fn on(self, generation: Generation) -> Self {
+        match self {
+            Self::Sample | Self::Rays if generation < Generation::Rdna4 => Self::Vm,
+            Self::Scalar if generation < Generation::Rdna4 => Self::Lgkm,
+            _ => self,
+        }
+    }
+
     pub(crate) fn name(self, generation: Generation) -> &'static str {
         match generation {
             Generation::Rdna4 => {
@@ -41,10 +50,59 @@ pub(crate) struct Wait(pub [u8; 7]);
 impl Wait {
     /// Each counter's largest value, which waits for nothing.
     pub(crate) const NONE: Self = Self([63, 7, 63, 63, 63, 7, 31]);
+    /// Waits for every access to memory, which leaves only exports.
+    pub(crate) const MEMORY: Self = Self([0, 7, 0, 0, 0, 0, 0]);
 
     pub(crate) fn with(mut self, counter: Counter, limit: i32) -> Self {
         self.0[counter as usize] = limit as u8 & Self::NONE.0[counter as usize];
         self
+    }
+
+    /// Waits for no more than `limit` to be left, unless it waits for fewer already.
+    pub(crate) fn require(&mut self, counter: Counter, limit: u8) {
+        self.0[counter as usize] = limit.min(self.0[counter as usize]);
+    }
+
+    /// Stops waiting for a counter, and gives the limit that it had.
+    pub(crate) fn take(&mut self, counter: Counter) -> Option<u8> {
+        let none = Self::NONE.0[counter as usize];
+        Some(std::mem::replace(&mut self.0[counter as usize], none)).filter(|&limit| limit < none)
+    }
+
+    /// The fewest instructions that wait for all of it.
+    pub(crate) fn instructions(self, generation: Generation) -> Vec<Instruction> {
+        const SINGLES: [Opcode; 7] = [
+            s_wait_loadcnt,
+            s_wait_expcnt,
+            s_wait_dscnt,
+            s_wait_storecnt,
+            s_wait_samplecnt,
+            s_wait_bvhcnt,
+            s_wait_kmcnt,
+        ];
+        let (mut rest, mut waits) = (Self::NONE, Vec::new());
+        self.limits().for_each(|(counter, limit)| rest.require(counter.on(generation), limit));
+        let mut push = |opcode, sources: &[Operand], immediate| {
+            waits.push(Instruction::new(opcode, &[], sources).with(Modifiers::immediate(immediate)).on(generation));
+        };
+        if generation < Generation::Rdna4 {
+            if let Some(stores) = rest.take(Counter::Store) {
+                push(s_waitcnt_vscnt, &[Operand::Scalar(NULL, 1)], stores.into());
+            }
+            if rest != Self::NONE {
+                push(s_waitcnt, &[], rest.immediate(generation));
+            }
+            return waits;
+        }
+        for (counter, opcode) in [(Counter::Vm, s_wait_loadcnt_dscnt), (Counter::Store, s_wait_storecnt_dscnt)] {
+            let mut without = rest;
+            if let (Some(memory), Some(data_share)) = (without.take(counter), without.take(Counter::Lgkm)) {
+                push(opcode, &[], i32::from(memory) << 8 | i32::from(data_share));
+                rest = without;
+            }
+        }
+        rest.limits().for_each(|(counter, limit)| push(SINGLES[counter as usize], &[], limit.into()));
+        waits
     }
 
     pub(crate) fn of(instruction: &Instruction) -> Self {

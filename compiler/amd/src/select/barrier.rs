@@ -28,9 +28,9 @@ impl Selector<'_> {
         let reaches_other_waves = is_beyond_workgroup(memory) || memory == Scope::Workgroup && has_other_waves;
         let orders_cached_memory = reaches_other_waves && !(Mode::SHARED | Mode::SHADER_OUT).contains(modes);
         if orders_cached_memory {
-            self.code.wait_for_all_memory();
+            self.code.wait(Wait::MEMORY);
         } else if reaches_other_waves && has_other_waves {
-            self.code.wait_for_data_share();
+            self.code.wait(Wait::NONE.with(Counter::Lgkm, 0));
         }
         if execution == Scope::Workgroup && has_other_waves {
             self.code.meet_other_waves();
@@ -44,23 +44,11 @@ impl Selector<'_> {
 }
 
 impl Builder {
-    fn wait_for_data_share(&mut self) {
-        let wait = match self.generation {
-            Generation::Rdna4 => s_wait_dscnt.into(),
-            older => s_waitcnt.immediate(Wait::NONE.with(Counter::Lgkm, 0).immediate(older)),
-        };
-        self.emit(wait, None, &[]);
-    }
-
-    fn wait_for_all_memory(&mut self) {
-        if self.generation == Generation::Rdna4 {
-            self.emit(s_wait_loadcnt_dscnt, None, &[]);
-            self.emit(s_wait_storecnt, None, &[]);
-            return;
+    /// Orders memory. Finishing drops the counters on which nothing is in flight.
+    pub(super) fn wait(&mut self, wait: Wait) {
+        for instruction in wait.instructions(self.generation) {
+            self.emit(instruction.opcode.with(instruction.modifiers), None, &[NULL][..instruction.sources.len()]);
         }
-        let loads = Wait::NONE.with(Counter::Lgkm, 0).with(Counter::Vm, 0);
-        self.emit(s_waitcnt.immediate(loads.immediate(self.generation)), None, &[]);
-        self.emit(s_waitcnt_vscnt, None, &[NULL]);
     }
 
     fn meet_other_waves(&mut self) {

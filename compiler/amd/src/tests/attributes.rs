@@ -192,7 +192,7 @@ fn the_float_modes_follow_each_release() {
     };
     // 32-bit denormals are kept.
     for flags in ["0x0002", "0x00000400\nsource_blake3: {0x0}", "0x00000002\nmin_subgroup_size: 64"] {
-        assert_eq!(modes(flags).as_deref(), Ok("s_denorm_mode 0xf\ns_endpgm\n"), "{flags}");
+        assert_eq!(modes(flags).as_deref(), Ok("s_setprio 0x3\ns_denorm_mode 0xf\ns_endpgm\n"), "{flags}");
     }
     // 16-bit denormals are kept, and 64-bit ones flushed.
     expect!["the header asks for different float modes at 16 and 64 bits, and the target has one for both"]

@@ -23,27 +23,29 @@ fn a_generic_vertex_shader() {
         "VERTEX",
         body,
         expect![[r#"
-        s_load_dword s0, s[0:1], 0x88
-        s_movk_i32 s1, 0x8000
-        s_waitcnt lgkmcnt(0)
-        s_load_dwordx4 s[4:7], s[0:1], 0x20
-        s_mov_b32 s0, s2
-        s_movk_i32 s1, 0x8000
-        s_load_dwordx4 s[8:11], s[0:1], 0x0
-        v_add_nc_u32_e32 v0, s3, v0
-        s_waitcnt lgkmcnt(0)
-        buffer_load_format_xyzw v[0:3], v0, s[4:7], 0 idxen
-        s_buffer_load_dword s0, s[8:11], 0x0
-        s_waitcnt vmcnt(0) lgkmcnt(0)
-        v_mul_f32_e32 v0, s0, v0
-        v_mul_f32_e32 v1, s0, v1
-        v_mul_f32_e32 v2, s0, v2
-        v_mul_f32_e32 v3, s0, v3
-        v_mov_b32_e32 v4, s0
-        exp pos0 v0, v1, v2, v3 done
-        exp param0 off, v4, off, off
-        s_endpgm
-    "#]],
+            s_setprio 0x3
+            s_load_dword s0, s[0:1], 0x88
+            s_movk_i32 s1, 0x8000
+            s_waitcnt lgkmcnt(0)
+            s_load_dwordx4 s[4:7], s[0:1], 0x20
+            s_mov_b32 s0, s2
+            s_movk_i32 s1, 0x8000
+            s_load_dwordx4 s[8:11], s[0:1], 0x0
+            v_add_nc_u32_e32 v0, s3, v0
+            s_waitcnt lgkmcnt(0)
+            buffer_load_format_xyzw v[0:3], v0, s[4:7], 0 idxen
+            s_buffer_load_dword s0, s[8:11], 0x0
+            s_waitcnt lgkmcnt(0)
+            v_mov_b32_e32 v4, s0
+            s_waitcnt vmcnt(0)
+            v_mul_f32_e32 v0, s0, v0
+            v_mul_f32_e32 v1, s0, v1
+            v_mul_f32_e32 v2, s0, v2
+            v_mul_f32_e32 v3, s0, v3
+            exp pos0 v0, v1, v2, v3 done
+            exp param0 off, v4, off, off
+            s_endpgm
+        "#]],
     );
 }
 
@@ -58,38 +60,39 @@ fn helpers_run_until_the_last_derivative_and_store_nothing() {
         "FRAGMENT",
         &format!("{COORDINATES}\n{body}\n{COLOUR}"),
         expect![[r#"
-        s_mov_b64 s[12:13], exec
-        s_wqm_b64 s[8:9], exec
-        s_mov_b64 exec, s[8:9]
-        s_mov_b32 m0, s3
-        v_interp_p1_f32_e32 v2, v0, attr3.z
-        v_interp_p2_f32_e32 v2, v1, attr3.z
-        v_interp_p1_f32_e32 v0, v0, attr3.w
-        v_interp_p2_f32_e32 v0, v1, attr3.w
-        v_cmp_gt_f32_e32 vcc, 0, v2
-        s_andn2_b64 s[12:13], s[12:13], vcc
-        s_movk_i32 s3, 0x8000
-        s_load_dwordx4 s[4:7], s[2:3], 0x0
-        s_and_b64 exec, s[12:13], s[8:9]
-        s_waitcnt lgkmcnt(0)
-        buffer_store_dword v2, off, s[4:7], 0
-        s_mov_b64 exec, s[8:9]
-        s_load_dword s8, s[0:1], 0x84
-        s_movk_i32 s9, 0x8000
-        s_waitcnt lgkmcnt(0)
-        s_load_dwordx8 s[0:7], s[8:9], 0x40
-        s_load_dwordx4 s[8:11], s[8:9], 0x60
-        s_waitcnt lgkmcnt(0)
-        image_sample v[0:3], [v2, v0], s[0:7], s[8:11] dmask:0xf dim:SQ_RSRC_IMG_2D
-        s_mov_b64 exec, s[12:13]
-        s_cbranch_execz BB2
-        s_waitcnt vmcnt(0)
-        exp mrt1 v0, v1, v2, v3 done vm
-        s_endpgm
-        BB2:
-        exp null off, off, off, off done vm
-        s_endpgm
-    "#]],
+            s_mov_b32 m0, s3
+            s_movk_i32 s3, 0x8000
+            s_load_dwordx4 s[4:7], s[2:3], 0x0
+            s_mov_b64 s[12:13], exec
+            s_wqm_b64 s[8:9], exec
+            s_mov_b64 exec, s[8:9]
+            v_interp_p1_f32_e32 v2, v0, attr3.z
+            v_interp_p1_f32_e32 v0, v0, attr3.w
+            v_interp_p2_f32_e32 v2, v1, attr3.z
+            v_interp_p2_f32_e32 v0, v1, attr3.w
+            v_cmp_gt_f32_e32 vcc, 0, v2
+            s_andn2_b64 s[12:13], s[12:13], vcc
+            s_and_b64 exec, s[12:13], s[8:9]
+            s_waitcnt lgkmcnt(0)
+            buffer_store_dword v2, off, s[4:7], 0
+            s_mov_b64 exec, s[8:9]
+            s_movk_i32 s9, 0x8000
+            s_load_dword s8, s[0:1], 0x84
+            s_waitcnt lgkmcnt(0)
+            s_clause 0x1
+            s_load_dwordx8 s[0:7], s[8:9], 0x40
+            s_load_dwordx4 s[8:11], s[8:9], 0x60
+            s_waitcnt lgkmcnt(0)
+            image_sample v[0:3], [v2, v0], s[0:7], s[8:11] dmask:0xf dim:SQ_RSRC_IMG_2D
+            s_mov_b64 exec, s[12:13]
+            s_cbranch_execz BB2
+            s_waitcnt vmcnt(0)
+            exp mrt1 v0, v1, v2, v3 done vm
+            s_endpgm
+            BB2:
+            exp null off, off, off, off done vm
+            s_endpgm
+        "#]],
     );
 }
 
@@ -105,29 +108,30 @@ fn a_terminated_wave_still_exports() {
         "FRAGMENT",
         &format!("{COORDINATES}\n{body}\n{COLOUR}"),
         expect![[r#"
-        s_mov_b32 m0, s2
-        v_interp_p1_f32_e32 v2, v0, attr3.z
-        v_interp_p2_f32_e32 v2, v1, attr3.z
-        v_interp_p1_f32_e32 v0, v0, attr3.w
-        v_interp_p2_f32_e32 v0, v1, attr3.w
-        v_cmpx_nlt_f32_e32 v2, v0
-        s_cbranch_execz BB2
-        s_load_dword s0, s[0:1], 0x84
-        s_movk_i32 s1, 0x8000
-        s_waitcnt lgkmcnt(0)
-        s_load_dwordx8 s[4:11], s[0:1], 0x0
-        s_load_dwordx4 s[0:3], s[0:1], 0x20
-        v_rndne_f32_e32 v1, v0
-        v_mov_b32_e32 v3, 0x3f01
-        s_waitcnt lgkmcnt(0)
-        image_sample_c_l_o v[0:3], [v3, v2, v2, v0, v1, v2], s[4:11], s[0:3] dmask:0xf dim:SQ_RSRC_IMG_2D_ARRAY
-        s_waitcnt vmcnt(0)
-        exp mrt1 v0, v1, v2, v3 done vm
-        s_endpgm
-        BB2:
-        exp null off, off, off, off done vm
-        s_endpgm
-    "#]],
+            s_mov_b32 m0, s2
+            v_interp_p1_f32_e32 v2, v0, attr3.z
+            v_interp_p1_f32_e32 v0, v0, attr3.w
+            v_interp_p2_f32_e32 v2, v1, attr3.z
+            v_interp_p2_f32_e32 v0, v1, attr3.w
+            v_cmpx_nlt_f32_e32 v2, v0
+            s_cbranch_execz BB2
+            s_load_dword s0, s[0:1], 0x84
+            s_movk_i32 s1, 0x8000
+            s_waitcnt lgkmcnt(0)
+            s_clause 0x1
+            s_load_dwordx8 s[4:11], s[0:1], 0x0
+            s_load_dwordx4 s[0:3], s[0:1], 0x20
+            v_rndne_f32_e32 v1, v0
+            v_mov_b32_e32 v3, 0x3f01
+            s_waitcnt lgkmcnt(0)
+            image_sample_c_l_o v[0:3], [v3, v2, v2, v0, v1, v2], s[4:11], s[0:3] dmask:0xf dim:SQ_RSRC_IMG_2D_ARRAY
+            s_waitcnt vmcnt(0)
+            exp mrt1 v0, v1, v2, v3 done vm
+            s_endpgm
+            BB2:
+            exp null off, off, off, off done vm
+            s_endpgm
+        "#]],
     );
 }
 
@@ -208,28 +212,30 @@ fn the_viewport_shares_a_channel_with_the_layer() {
         "VERTEX",
         &format!("{start}{viewport}"),
         expect![[r#"
-        v_mov_b32_e32 v1, 0
-        exp pos0 v1, off, off, off
-        v_lshlrev_b32_e32 v0, 16, v0
-        exp pos1 off, off, v0, off done
-        s_endpgm
-    "#]],
+            s_setprio 0x3
+            v_mov_b32_e32 v1, 0
+            v_lshlrev_b32_e32 v0, 16, v0
+            exp pos0 v1, off, off, off
+            exp pos1 off, off, v0, off done
+            s_endpgm
+        "#]],
     );
     check(
         "VERTEX",
         &format!("{start}{viewport}{}", store("%2", 2, "LAYER slots=1")),
         expect![[r#"
-        v_mov_b32_e32 v2, 0
-        v_mov_b32_e32 v3, 0
-        v_mov_b32_e32 v4, 0
-        v_mov_b32_e32 v3, v0
-        v_mov_b32_e32 v2, v1
-        exp pos0 v4, off, off, off
-        v_lshl_or_b32 v0, v3, 16, v2
-        exp pos1 off, off, v0, off done
-        exp param0 v1, off, off, off
-        s_endpgm
-    "#]],
+            s_setprio 0x3
+            v_mov_b32_e32 v2, 0
+            v_mov_b32_e32 v3, 0
+            v_mov_b32_e32 v4, 0
+            v_mov_b32_e32 v3, v0
+            v_mov_b32_e32 v2, v1
+            v_lshl_or_b32 v0, v3, 16, v2
+            exp pos0 v4, off, off, off
+            exp pos1 off, off, v0, off done
+            exp param0 v1, off, off, off
+            s_endpgm
+        "#]],
     );
 }
 

@@ -1,0 +1,40 @@
+//! How many waves of a shader a SIMD holds at once.
+
+use super::Frame;
+use crate::abi::DATA_SHARE_BYTES;
+use crate::isa::Generation;
+
+const MOST_WAVES: u32 = 16;
+/// The VGPR file is shared out in so many equal parts.
+const VGPR_GRANULES: u32 = 64;
+/// A compute unit has two SIMDs, and shares out its data share in these steps.
+const SIMDS: u32 = 2;
+const DATA_SHARE_GRANULE: u32 = 1024;
+
+impl Frame<'_> {
+    /// The VGPRs of a SIMD, at this wave size.
+    fn vgpr_file(&self) -> u32 {
+        let in_wave64 = if self.launch.generation == Generation::Rdna2 { 512 } else { 768 };
+        in_wave64 * self.launch.wave.pick(2, 1)
+    }
+
+    /// The VGPRs that the hardware sets aside for a wave.
+    pub(super) fn allocated_vgprs(&self) -> u32 {
+        self.vgprs.next_multiple_of(self.vgpr_file() / VGPR_GRANULES)
+    }
+
+    /// Whether an ended wave should hand its VGPRs on at once: they limit the waves, and no scratch memory goes with them.
+    pub(super) fn gains_from_freeing_vgprs(&self) -> bool {
+        let are_scarce = self.vgpr_file() / self.allocated_vgprs() < MOST_WAVES;
+        self.launch.generation > Generation::Rdna2 && are_scarce && self.scratch_bytes == 0
+    }
+
+    pub(super) fn waves_per_simd(&self) -> u32 {
+        // Only some headers tell how many waves share the data share.
+        let (bytes, waves) =
+            self.launch.waves_per_workgroup().map_or((0, 1), |waves| (self.launch.shared_bytes, waves));
+        let workgroups = DATA_SHARE_BYTES.checked_div(bytes.next_multiple_of(DATA_SHARE_GRANULE));
+        let by_data_share = workgroups.map_or(MOST_WAVES, |workgroups| (workgroups * waves).div_ceil(SIMDS));
+        (self.vgpr_file() / self.allocated_vgprs()).min(by_data_share).min(MOST_WAVES)
+    }
+}
