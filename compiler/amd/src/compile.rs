@@ -8,6 +8,7 @@ use crate::abi::{FloatMode, Launch, wave_size};
 use crate::combine::combine;
 use crate::finish::{Frame, finish};
 use crate::legalize::legalize;
+use crate::literals::share_literals;
 use crate::machine::{Op, Program, VGPR, VGPR_COUNT};
 use crate::schedule::schedule;
 use crate::select::{Rdna, select};
@@ -21,6 +22,7 @@ pub(crate) fn compile(chip: &Chip, shader: &Shader, stages: &mut Stages) -> Resu
     combine(&mut program, &launch, FloatMode::new(nir.float_mode)?.may_scale_outputs());
     remove_dead_code(&mut program);
     stages.record("combined", &program);
+    share_literals(&mut program);
     legalize(&mut program, launch.generation);
     schedule(&mut program);
     stages.record("legalized and scheduled", &program);

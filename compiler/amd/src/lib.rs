@@ -13,6 +13,7 @@ mod emulator;
 mod finish;
 mod isa;
 mod legalize;
+mod literals;
 mod lowered_for;
 mod machine;
 mod schedule;

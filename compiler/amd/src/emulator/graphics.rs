@@ -6,6 +6,7 @@ use super::device::Device;
 use super::wavefront::{Wavefront, lanes_of};
 use super::{Blame, Hosted};
 use crate::isa::Opcode::*;
+use crate::isa::export::DUAL_SOURCES;
 use crate::isa::{DEALLOCATE_VGPRS, Field, Generation, Instruction, M0};
 
 pub(super) const QUAD: usize = 4;
@@ -86,14 +87,16 @@ impl Wavefront {
             modifiers[Field::Channels] & bits != 0
         };
         let exec = self.exec();
+        // A pair of lanes has the two colours of one pixel, whose lane alone must be active.
+        let pixel = DUAL_SOURCES.iter().position(|&dual| dual == target);
         for lane in 0..self.size.lanes() as usize {
-            if hosted.world.is_helper(hosted.thread(lane)) {
-                continue;
-            } else if exec >> lane & 1 != 0 {
+            let owner = pixel.map_or(lane, |pixel| lane & !1 | pixel);
+            if exec >> owner & 1 != 0 && !hosted.world.is_helper(hosted.thread(owner)) {
                 for channel in (0..4).filter(is_enabled) {
                     hosted.export(lane, (target, row), channel, self.word(instruction.source(channel.into()), 0, lane));
                 }
-            } else if tells_coverage {
+            }
+            if tells_coverage && exec >> lane & 1 == 0 && !hosted.world.is_helper(hosted.thread(lane)) {
                 hosted.world.discard(hosted.thread(lane));
             }
         }

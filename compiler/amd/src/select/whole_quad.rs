@@ -2,13 +2,15 @@
 //!
 //! A fragment shader that takes derivatives runs whole quads from its start until the first point outside all control
 //! flow after the last of them. Meanwhile each side effect is masked to the real invocations, and `demote` only takes
-//! lanes out of those. Afterwards there are no helpers, and `demote` is `terminate`.
+//! lanes out of those. Afterwards there are no helpers, and `demote` is `terminate`. In a shader that only computes and
+//! exports, helpers do no harm and run to the end.
 
 use nir_backend::{Error, Operand, Source, Value};
 use nir_ir::ops::{HeaderKey, Intrinsic, Lanes};
 use nir_ir::{Body, Construct, Header, Instr, Stage};
 
 use super::Selector;
+use super::memory::loads_to_vgprs;
 use crate::abi::header_error;
 use crate::builder::Sources;
 use crate::isa::Generation;
@@ -25,6 +27,7 @@ pub(super) enum Point {
 #[derive(Default)]
 pub(super) struct Helpers {
     last_need: Option<Point>,
+    run_to_the_end: bool,
     /// The variable for the real invocations, while helpers are running.
     real: Option<Value>,
     has_discarded: bool,
@@ -38,6 +41,23 @@ fn reads_attribute(body: &Body, instr: Instr) -> bool {
         body.op(instr).intrinsic(),
         Some(load_input | load_per_primitive_input | load_interpolated_input | load_input_vertex)
     )
+}
+
+/// The hardware drops a helper's exports by itself.
+fn is_harmless_in_helpers(body: &Body, instr: Instr) -> bool {
+    use Intrinsic::*;
+    match body.op(instr) {
+        nir_ir::Op::Intrinsic(export_amd | store_output, _) => true,
+        nir_ir::Op::Intrinsic(load_helper_invocation | is_helper_invocation, _) => false,
+        nir_ir::Op::Intrinsic(intrinsic, indices) => {
+            let is_pure = intrinsic.lanes() == Lanes::Own && body.can_reorder(instr);
+            intrinsic.derivative().is_some() || is_pure && !loads_to_vgprs(*intrinsic, indices)
+        }
+        op => matches!(
+            op,
+            nir_ir::Op::Alu(..) | nir_ir::Op::Const(_) | nir_ir::Op::Undef | nir_ir::Op::Phi | nir_ir::Op::If
+        ),
+    }
 }
 
 fn is_outermost(body: &Body, instr: Instr) -> bool {
@@ -60,14 +80,15 @@ impl Helpers {
             let outermost = body.block_of(instr).and_then(|block| body.enclosing(block).last());
             outermost.map_or(Point::Instr(instr), Point::Construct)
         });
-        Ok(Self { last_need, ..Self::default() })
+        let run_to_the_end = last_need.is_some() && body.instrs().all(|instr| is_harmless_in_helpers(body, instr));
+        Ok(Self { last_need, run_to_the_end, ..Self::default() })
     }
 }
 
 impl Selector<'_> {
     pub(super) fn enter_whole_quad_mode(&mut self) {
         if self.helpers.last_need.is_some() {
-            self.helpers.real = Some(self.code.copy_to(SGPR, self.code.active.mask));
+            self.helpers.real = (!self.helpers.run_to_the_end).then(|| self.code.copy_to(SGPR, self.code.active.mask));
             let quads = self.code.fresh(self.code.wave.pick(s_wqm_b32, s_wqm_b64), &[self.code.exec()]);
             self.code.activate(quads);
         }
@@ -92,7 +113,8 @@ impl Selector<'_> {
 
     /// Whether each quad is sure to have all of its lanes active at `instr`, or none.
     pub(super) fn runs_whole_quads(&self, instr: Instr) -> bool {
-        self.helpers.real.is_some() && !self.helpers.has_discarded && is_outermost(self.body, instr)
+        let has_helpers = self.helpers.real.is_some() || self.helpers.run_to_the_end;
+        has_helpers && !self.helpers.has_discarded && is_outermost(self.body, instr)
     }
 
     pub(super) fn may_have_discarded(&self) -> bool {

@@ -8,8 +8,8 @@ use nir_ir::float::{from_f64, to_f64};
 use nir_ir::ops::AluOp::{self, *};
 use nir_ir::ops::{AluType, Kind};
 
-use super::{Kernel, STRIDE, compile, compile_source, edge_case, outputs, seeds, shader, try_parse};
-use crate::Gfx1030;
+use super::{Kernel, STRIDE, compile, compile_source, edge_case, emulated, interpreted, seeds, shader, try_parse};
+use crate::Generation;
 use crate::isa::Wave;
 use crate::select::Rdna;
 
@@ -84,7 +84,7 @@ impl Sized {
     }
 
     /// Returns whether the target supports it.
-    fn check(&self, random: &mut Rng) -> bool {
+    fn check(&self, generation: Generation, random: &mut Rng) -> bool {
         let mut row = || -> Vec<u64> {
             (0..STRIDE / 8).map(|slot| self.random_input(random, self.inputs[slot % 4 % self.inputs.len()])).collect()
         };
@@ -105,7 +105,7 @@ impl Sized {
             kernel.output(self.result.bits, &value, variant);
         }
         let text = kernel.text();
-        let compilation = match try_parse(&text).map(|source| compile_source(&source)) {
+        let compilation = match try_parse(&text).map(|source| compile_source(generation, &source)) {
             Ok(Ok(compilation)) => compilation,
             Ok(Err(error)) if !error.message.contains("not supported") || !lacks(self.op, self.bits) => {
                 panic!("{error} in\n{text}")
@@ -113,7 +113,8 @@ impl Sized {
             _ => return false,
         };
         let input = rows.iter().flatten().flat_map(|value| value.to_le_bytes()).collect();
-        let results = outputs(&text, &compilation, kernel.dispatch(input));
+        let dispatch = kernel.dispatch(input);
+        let results = [emulated(generation, &compilation, dispatch.clone()), interpreted(&text, dispatch)];
         for (thread, variant) in (0..THREADS).flat_map(|thread| (0..VARIANTS).map(move |variant| (thread, variant))) {
             let [ours, right] = results
                 .each_ref()
@@ -139,10 +140,12 @@ impl Sized {
 }
 
 fn check_size(bits: u8, least_count: usize) {
-    for seed in seeds(1) {
+    for (seed, generation) in seeds(1).flat_map(|seed| Generation::ALL.map(|generation| (seed, generation))) {
         let mut random = Rng::with_seed(seed);
-        let supported =
-            AluOp::ALL.iter().filter_map(|&op| Sized::new(op, bits)).filter(|sized| sized.check(&mut random));
+        let supported = AluOp::ALL
+            .iter()
+            .filter_map(|&op| Sized::new(op, bits))
+            .filter(|sized| sized.check(generation, &mut random));
         assert!(supported.count() >= least_count);
     }
 }
@@ -179,8 +182,7 @@ fn an_exact_fraction_is_a_subtraction() {
         32 %3 = ffloor %2 // exact\n32 %4 = fsub %2, %3 // exact\n@store_ssbo (%4, %1, %0) (wrmask=x, access=none)";
     let text = shader("COMPUTE", "workgroup_size: 1, 1, 1", body);
     let dispatch = Kernel::new(64, 1).dispatch((-1e-10f32).to_le_bytes().into());
-    let [emulated, _] = outputs(&text, &compile(&text), dispatch);
-    assert_eq!(emulated[..4], 1f32.to_le_bytes());
+    assert_eq!(emulated(Generation::Rdna2, &compile(&text), dispatch)[..4], 1f32.to_le_bytes());
 }
 
 #[test]
@@ -200,7 +202,7 @@ fn quantizing_at_each_size() {
         };
         let (inputs, expected) = cases.into_iter().unzip();
         let mut dispatch = kernel.dispatch(rows(inputs));
-        Gfx1030.emulate(&compile(&kernel.text()).binary, &mut dispatch).unwrap();
+        crate::Gfx1030.emulate(&compile(&kernel.text()).binary, &mut dispatch).unwrap();
         assert_eq!(dispatch.buffers[&1], rows(expected), "at {bits} bits");
     }
 }

@@ -5,6 +5,7 @@ mod attributes;
 mod combining;
 mod control_flow;
 mod errors;
+mod generations;
 mod graphics;
 mod limits;
 mod memory;
@@ -17,8 +18,8 @@ use nir_backend::{Binary, Compilation, Error, Stages, Target};
 use nir_eval::Dispatch;
 use nir_ir::{Severity, Shape, Source};
 
-use crate::Gfx1030;
 use crate::isa::{Wave, decode};
+use crate::{Chip, Generation};
 
 /// The bytes of each buffer that belong to one invocation.
 const STRIDE: usize = 128;
@@ -93,7 +94,7 @@ impl Kernel {
         shader("COMPUTE", &header, &[declarations, vec![&start], rest].concat().join("\n"))
     }
 
-    /// Runs it both ways on random input, and checks that the results are the same.
+    /// Runs it both ways on random input and on each generation, and checks that the results are the same.
     fn check(&self, seed: u64) -> Compilation {
         let mut random = fastrand::Rng::with_seed(seed);
         let input = (0..self.threads * STRIDE / 8).flat_map(|_| edge_case(&mut random).to_le_bytes());
@@ -102,10 +103,11 @@ impl Kernel {
 
     /// The words in each invocation's output slots, for what the interpreter cannot run.
     fn emulate(&self) -> Vec<Vec<u32>> {
-        let mut dispatch = self.dispatch(Vec::new());
-        Gfx1030.emulate(&compile(&self.text()).binary, &mut dispatch).unwrap();
+        let [output, others @ ..] = Generation::ALL
+            .map(|generation| emulated(generation, &compile_for(generation, &self.text()), self.dispatch(Vec::new())));
+        assert!(others.iter().all(|other| *other == output), "the generations disagree on\n{}", self.text());
         let word = |slot: &[u8]| u32::from_le_bytes(slot[..4].try_into().unwrap());
-        dispatch.buffers[&1].chunks(STRIDE).map(|own| own.chunks(8).map(word).collect()).collect()
+        output.chunks(STRIDE).map(|own| own.chunks(8).map(word).collect()).collect()
     }
 
     fn dispatch(&self, input: Vec<u8>) -> Dispatch {
@@ -135,11 +137,13 @@ fn try_parse(text: &str) -> Result<Source, String> {
 }
 
 /// With `AMD_LISTINGS` set to a folder, each compilation is kept there, for comparing with LLVM's assembler.
-fn compile_source(source: &Source) -> Result<Compilation, Error> {
-    let compilation = Gfx1030.compile(source.shader(), &mut Stages::default())?;
-    check_hazards(&compilation.binary);
+fn compile_source(generation: Generation, source: &Source) -> Result<Compilation, Error> {
+    let compilation = Chip::new(generation).compile(source.shader(), &mut Stages::default())?;
+    if generation == Generation::Rdna2 {
+        check_hazards(&compilation.binary);
+    }
     if let Some(folder) = std::env::var_os("AMD_LISTINGS") {
-        let name = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, source.text());
+        let name = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (generation, source.text()));
         let path = std::path::Path::new(&folder).join(format!("{name:x}"));
         std::fs::write(path.with_extension("s"), compilation.listing.to_string()).unwrap();
         std::fs::write(path.with_extension("bin"), &compilation.binary.code).unwrap();
@@ -152,23 +156,35 @@ fn check_hazards(binary: &Binary) {
     let wave = if binary.wave_size == Some(32) { Wave::W32 } else { Wave::W64 };
     let (mut rest, mut has_just_written_exec) = (&binary.code[..], false);
     while !rest.is_empty() {
-        let (instruction, length) = decode(rest, crate::Generation::Rdna2, wave).unwrap();
+        let (instruction, length) = decode(rest, Generation::Rdna2, wave).unwrap();
         assert!(!(has_just_written_exec && instruction.may_hang_after_write_of_exec()), "{instruction}");
         (rest, has_just_written_exec) = (&rest[length..], instruction.is_scalar_write_of_exec());
     }
 }
 
 fn try_compile(text: &str) -> Result<Compilation, Error> {
-    compile_source(&try_parse(text).unwrap_or_else(|why| panic!("{why}")))
+    try_compile_for(Generation::Rdna2, text)
+}
+
+fn try_compile_for(generation: Generation, text: &str) -> Result<Compilation, Error> {
+    compile_source(generation, &try_parse(text).unwrap_or_else(|why| panic!("{why}")))
 }
 
 fn compile(text: &str) -> Compilation {
-    try_compile(text).unwrap_or_else(|error| panic!("{error} at {:?} of\n{text}", error.line))
+    compile_for(Generation::Rdna2, text)
+}
+
+fn compile_for(generation: Generation, text: &str) -> Compilation {
+    try_compile_for(generation, text).unwrap_or_else(|error| panic!("{error} at {:?} of\n{text}", error.line))
 }
 
 /// The instructions and labels.
 fn listing(text: &str) -> String {
-    let lines = compile(text).listing.lines;
+    listing_for(Generation::Rdna2, text)
+}
+
+fn listing_for(generation: Generation, text: &str) -> String {
+    let lines = compile_for(generation, text).listing.lines;
     lines.iter().filter(|line| !line.text.starts_with(';')).map(|line| format!("{}\n", line.text)).collect()
 }
 
@@ -176,21 +192,30 @@ fn figure(compilation: &Compilation, name: &str) -> u32 {
     compilation.statistics.iter().find_map(|&(own, value)| (own == name).then_some(value)).unwrap()
 }
 
-/// Buffer 1 as the emulator leaves it, and as the interpreter does.
-fn outputs(text: &str, compilation: &Compilation, dispatch: Dispatch) -> [Vec<u8>; 2] {
-    let mut runs = [dispatch.clone(), dispatch];
-    let emulated = Gfx1030.emulate(&compilation.binary, &mut runs[0]);
-    emulated.unwrap_or_else(|error| panic!("{error} in\n{text}\n{}", compilation.listing));
-    nir_eval::run(Source::parse(text).unwrap().shader(), &mut runs[1])
-        .unwrap_or_else(|error| panic!("{error} in\n{text}"));
-    runs.map(|mut run| run.buffers.remove(&1).unwrap())
+/// Buffer 1 as the emulator leaves it.
+fn emulated(generation: Generation, compilation: &Compilation, mut dispatch: Dispatch) -> Vec<u8> {
+    let outcome = Chip::new(generation).emulate(&compilation.binary, &mut dispatch);
+    outcome.unwrap_or_else(|error| panic!("{error} in\n{}", compilation.listing));
+    dispatch.buffers.remove(&1).unwrap()
 }
 
+/// Buffer 1 as the interpreter leaves it.
+fn interpreted(text: &str, mut dispatch: Dispatch) -> Vec<u8> {
+    nir_eval::run(Source::parse(text).unwrap().shader(), &mut dispatch)
+        .unwrap_or_else(|error| panic!("{error} in\n{text}"));
+    dispatch.buffers.remove(&1).unwrap()
+}
+
+/// Checks the code of each generation, and returns that of the first.
 fn check(text: &str, dispatch: Dispatch) -> Compilation {
-    let compilation = compile(text);
-    let [ours, right] = outputs(text, &compilation, dispatch);
-    if let Some(byte) = (0..right.len()).find(|&byte| ours[byte] != right[byte]) {
-        panic!("byte {byte} is {}, not {}, in\n{text}\n{}", ours[byte], right[byte], compilation.listing);
-    }
-    compilation
+    let right = interpreted(text, dispatch.clone());
+    let [first, ..] = Generation::ALL.map(|generation| {
+        let compilation = compile_for(generation, text);
+        let ours = emulated(generation, &compilation, dispatch.clone());
+        if let Some(byte) = (0..right.len()).find(|&byte| ours[byte] != right[byte]) {
+            panic!("byte {byte} is {}, not {}, in\n{text}\n{}", ours[byte], right[byte], compilation.listing);
+        }
+        compilation
+    });
+    first
 }

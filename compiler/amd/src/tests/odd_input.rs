@@ -5,6 +5,7 @@ use nir_ir::Shape;
 use nir_ir::ops::{Components, Intrinsic, Vendor};
 
 use super::{Kernel, compile_source, seeds, shader, try_parse};
+use crate::Generation;
 
 const NUMBERS: &str = "0 0 0 1 2 3 4 16 255 4096 70000 -1 4294967295";
 const DIMENSIONS: &str = "1D 2D 3D Cube Rect Buf 2D-MSAA Subpass";
@@ -70,7 +71,9 @@ fn attempt(mut kernel: Kernel, random: &mut Rng, result: Option<Shape>, instruct
     let header = format!("workgroup_size: 8, 9, 1\nmax_subgroup_size: {}", kernel.wave);
     let text = shader(pick(random, "COMPUTE VERTEX FRAGMENT FRAGMENT"), &header, &format!("{start}\n{}", kernel.body));
     let Ok(source) = try_parse(&text) else { return false };
-    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| compile_source(&source))) {
+    match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+        compile_source(Generation::ALL[random.usize(..3)], &source)
+    })) {
         Ok(Ok(_)) => true,
         Ok(Err(error)) if !error.message.contains("internal") => false,
         outcome => panic!("{:?} in\n{text}", outcome.map(Result::err).ok()),
