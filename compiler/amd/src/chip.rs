@@ -60,4 +60,10 @@ impl Target for Chip {
     fn load(&self, shader: &Shader, compilation: &Compilation) -> Result<Box<dyn Code>, Error> {
         emulator::load_own(shader, compile::launch_of(self, shader)?, &compilation.binary)
     }
+
+    fn load_merged(&self, [first, second]: [(&Shader, &Compilation); 2]) -> Result<Box<dyn Code>, Error> {
+        let [first, second] = [first, second]
+            .map(|(shader, compilation)| compile::launch_of(self, shader).map(|it| (shader, it, &compilation.binary)));
+        emulator::load_merged([first?, second?])
+    }
 }

@@ -144,6 +144,7 @@ impl Operation for Op {
         let Op::Hardware(hardware) = self else { return true };
         match hardware.opcode.role() {
             Role::Store | Role::Atomic(_) | Role::Control | Role::SetsExec => true,
+            _ if hardware.modifiers.has(Field::Gds) => true,
             // Coherent and volatile loads.
             Role::Load => hardware.modifiers.has(Field::Glc) || hardware.modifiers.has(Field::Scope),
             _ => hardware.writes_exec() || hardware.opcode.has(Trait::Pushes),

@@ -20,4 +20,9 @@ pub trait Target: Sync {
     fn load(&self, _shader: &Shader, _compilation: &Compilation) -> Result<Box<dyn Code>, Error> {
         Err(Error::new(None, format!("code for {} cannot be verified", self.name())))
     }
+
+    /// The same for two stages that the hardware runs as one program, in the order in which they run.
+    fn load_merged(&self, _halves: [(&Shader, &Compilation); 2]) -> Result<Box<dyn Code>, Error> {
+        Err(Error::new(None, format!("code for {} has no merged stages", self.name())))
+    }
 }

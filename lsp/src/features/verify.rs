@@ -58,20 +58,26 @@ struct Loaded {
 
 /// Whose machine code is verified.
 pub(crate) enum Subject<'a> {
-    Own(&'a dyn Target),
+    /// With the stages that the driver has merged into one program, if it has.
+    Own(&'a dyn Target, Option<Range<usize>>),
     Driver(Option<DriverCode>),
 }
 
 impl<'a> Subject<'a> {
     /// What `target` makes of the shader at `index`, or else what the driver has.
     pub(crate) fn new(document: &Document, index: usize, target: Option<&'a dyn Target>) -> Self {
-        target.map_or_else(|| Self::Driver(driver_code::find(document, index)), Self::Own)
+        let code = driver_code::find(document, index);
+        match target {
+            Some(target) => Self::Own(target, code.map(|code| code.shaders).filter(|shaders| shaders.len() > 1)),
+            None => Self::Driver(code),
+        }
     }
 
     /// The shader at `index`, and the stage that the driver has merged it with.
     pub(crate) fn shaders(&self, index: usize) -> Range<usize> {
         match self {
             Self::Driver(Some(code)) => code.shaders.clone(),
+            Self::Own(_, Some(merged)) => merged.clone(),
             _ => index..index + 1,
         }
     }
@@ -86,7 +92,8 @@ pub(crate) fn verify(
     let indices = subject.shaders(index);
     let shaders: Vec<Shader> = indices.clone().filter_map(|index| document.shader(index)).collect();
     let loaded = shaders.iter().try_for_each(require_valid).and_then(|()| match (subject, &shaders[..]) {
-        (Subject::Own(target), [shader]) => compile(shader, *target),
+        (Subject::Own(target, _), [shader]) => compile(shader, *target),
+        (Subject::Own(target, _), [first, second]) => compile_merged([first, second], *target),
         (Subject::Driver(Some(code)), _) if code.listing.has_other_parts => Err(refuse(OTHER_PARTS, None)),
         (Subject::Driver(Some(code)), _) => load_driver_code(code, &shaders),
         _ => Err(refuse(&format!("{}, and `--target` checks our own code", driver_code::NO_CODE), None)),
@@ -143,6 +150,13 @@ fn compile(shader: &Shader, target: &dyn Target) -> Result<Loaded, Doubt> {
     let compilation = target.compile(shader.ir(), &mut Stages::default());
     let code = compilation.and_then(|compilation| target.load(shader.ir(), &compilation));
     Ok(Loaded { code: code.map_err(|error| doubt(shader, error.line, error))?, lines: BTreeMap::new() })
+}
+
+fn compile_merged(halves: [&Shader; 2], target: &dyn Target) -> Result<Loaded, Doubt> {
+    let [first, second] = halves
+        .map(|half| target.compile(half.ir(), &mut Stages::default()).map_err(|error| doubt(half, error.line, error)));
+    let code = target.load_merged([(halves[0].ir(), &first?), (halves[1].ir(), &second?)]);
+    Ok(Loaded { code: code.map_err(|error| refuse(&error.message, None))?, lines: BTreeMap::new() })
 }
 
 /// `line` is one of the document.

@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 
 use nir_backend::{Class, Constraint, Error, Kind, Source, Value};
 use nir_eval::machine::Argument;
-use nir_ir::Stage;
 
 use super::{Abi, Given, Launch, compute};
 use crate::builder::{Builder, Sources};
@@ -103,7 +102,7 @@ impl Abi {
     /// Places one file's arguments, and returns how many registers they span.
     fn place(&mut self, class: Class, first_index: u32, results: &mut Vec<nir_backend::Definition>) -> u32 {
         let generation = self.launch.generation;
-        let leaves_gaps = class == SGPR || self.stage == Stage::Compute;
+        let leaves_gaps = class == SGPR || self.launch.is_dispatched;
         let (mut next, mut next_index) = (0, first_index);
         // Scalar argument 0 is the address of the driver's table, which only after RDNA2 a shader may go without.
         let first_words = self.arguments.read.get(&(SGPR, Given::Numbered(0))).map(Vec::len);

@@ -3,12 +3,32 @@
 use nir_backend::Source;
 
 use super::{
-    ADDRESS_HIGH, Abi, BUFFER_DESCRIPTOR_BYTES, DESCRIPTOR_SET_COUNT, Given, IMAGE_BINDING_BYTES, IMAGE_SET,
+    ADDRESS_HIGH, Abi, BUFFER_DESCRIPTOR_BYTES, DESCRIPTOR_SET_COUNT, Given, IMAGE_BINDING_BYTES, IMAGE_SET, RING_SET,
     SAMPLER_OFFSET, VERTEX_BUFFER_SET, table,
 };
 use crate::builder::{Address, Builder, Sources, Space};
 use crate::isa::Generation;
-use crate::machine::{SGPR, constant};
+use crate::machine::{SGPR, VGPR, constant};
+
+/// The buffers that link the stages of generic NIR, in the order of their descriptors. Each is an array of records.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Ring {
+    VertexInputs,
+    /// A patch is a primitive too.
+    PrimitiveInputs,
+    VertexOutputs,
+    PrimitiveOutputs,
+    TaskPayload,
+    /// Of vertices and primitives, or of mesh workgroups.
+    Counts,
+}
+
+impl Ring {
+    pub(super) fn name(self) -> &'static str {
+        ["vertex inputs", "patch inputs", "vertex outputs", "primitive outputs", "task payloads", "counts"]
+            [self as usize]
+    }
+}
 
 impl Abi {
     pub(super) fn driver_table(&mut self, code: &mut Builder) -> Source {
@@ -79,6 +99,21 @@ impl Abi {
         let (descriptor, index) = (code.tuple(&words), Some(code.lane_index()));
         let scalar_offset = self.word_argument(code, SGPR, Given::AttributeOffset);
         Address::start_of(Space::Buffer { descriptor, index, scalar_offset, is_swizzled: true })
+    }
+
+    /// A record of a ring, counted from the first that is the invocation's.
+    pub(crate) fn ring_record(&mut self, code: &mut Builder, ring: Ring, record: Source) -> Address {
+        self.launch.interface.incomparable = Some("what goes through a ring between the stages");
+        let (set, first) =
+            (self.descriptor_set(code, RING_SET), self.word_argument(code, VGPR, Given::FirstRecord(ring)));
+        let descriptor = self.descriptor_at(code, set, constant(ring as u32 * BUFFER_DESCRIPTOR_BYTES), 4);
+        Address::of_element(descriptor, code.add(first, record))
+    }
+
+    /// The 64-bit address of the table of sample positions.
+    pub(crate) fn sample_positions(&mut self, code: &mut Builder) -> Source {
+        let halves = self.argument(code, SGPR, Given::SamplePositions, 2);
+        code.tuple(&halves)
     }
 
     /// A 64-bit address, and the offset of the push constants from it.

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use nir_ir::attribute::{InterpMode, Location};
 use nir_ir::ops::Intrinsic;
 
-use super::compute;
+use super::{Ring, compute};
 use crate::isa::{Generation, Operand};
 
-const AXES: [char; 3] = ['x', 'y', 'z'];
+const AXES: [char; 4] = ['x', 'y', 'z', 'w'];
 
 /// What an argument's registers are given.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +30,16 @@ pub(crate) enum Given {
     /// Where the wave's vertices start in the attribute ring.
     AttributeOffset,
     SystemValue(Intrinsic),
+    /// One with two registers for each component.
+    WideSystemValue(Intrinsic),
+    /// One of several, by the number that an index gives.
+    NumberedSystemValue(Intrinsic, u32),
+    /// A channel of an output of the first half of a merged program.
+    Passed(Location, u8),
+    FirstRecord(Ring),
+    SamplePositions,
+    /// Which earlier waves cover the same pixels.
+    Overlap,
     Barycentrics(Intrinsic, InterpMode),
     /// What interpolation needs in `m0` to find the primitive's attributes.
     PrimitiveMask,
@@ -64,7 +74,16 @@ impl Given {
             Self::Trap(compute::TRAP_Y_AND_Z) => "workgroup id y and z".into(),
             Self::Trap(number) => format!("trap register {number}"),
             Self::AttributeOffset => "attribute ring offset".into(),
-            Self::SystemValue(intrinsic) => intrinsic.name().trim_start_matches("load_").into(),
+            Self::SystemValue(intrinsic) | Self::WideSystemValue(intrinsic) => {
+                intrinsic.name().trim_start_matches("load_").into()
+            }
+            Self::NumberedSystemValue(intrinsic, number) => format!("{} {number}", Self::SystemValue(intrinsic).name()),
+            Self::Passed(location, channel) => {
+                format!("{location}.{} of the lane's vertex", AXES[usize::from(channel)])
+            }
+            Self::FirstRecord(ring) => format!("first record of the {}", ring.name()),
+            Self::Overlap => "pops_collision_wave_id".into(),
+            Self::SamplePositions => "the address of the sample positions".into(),
             Self::Barycentrics(point, mode) => {
                 let place = match point {
                     Intrinsic::load_barycentric_centroid => "centroid",
@@ -78,13 +97,31 @@ impl Given {
     }
 }
 
+/// What the NIR calls an attribute.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Input {
+    pub base: u32,
+    pub location: Option<Location>,
+}
+
+/// A component that generic NIR has stored, and its bits in the channel of an export.
+#[derive(Clone, Copy)]
+pub(crate) struct Output {
+    pub location: Location,
+    pub component: u8,
+    pub shift: u8,
+    pub bits: u8,
+}
+
 #[derive(Default)]
 pub(crate) struct Interface {
     pub arguments: Vec<(Operand, Given)>,
-    /// The location of each attribute.
-    pub inputs: BTreeMap<u32, Location>,
-    /// For each export's target and channel, the location and the component that generic NIR has stored there.
-    pub outputs: BTreeMap<(u32, u8), (Location, u8)>,
-    /// Whether the viewport's index shares a channel with the layer.
-    pub packs_viewport: bool,
+    /// By attribute.
+    pub inputs: BTreeMap<u32, Input>,
+    /// By an export's target and channel.
+    pub outputs: BTreeMap<(u32, u8), Vec<Output>>,
+    /// Where the first half of a merged program leaves each channel of its outputs.
+    pub passed: BTreeMap<(Location, u8), Operand>,
+    /// Something of the code that a verification cannot compare with the NIR's.
+    pub incomparable: Option<&'static str>,
 }

@@ -4,16 +4,19 @@ use nir_backend::{Error, Prepared};
 use nir_ir::ops::HeaderKey;
 use nir_ir::{Header, Stage};
 
-use super::{DATA_SHARE_BYTES, Interface, SCRATCH_BYTES, compute, header_error};
+use super::{DATA_SHARE_BYTES, Duties, Interface, Outlet, SCRATCH_BYTES, compute, header_error};
 use crate::isa::{Generation, Wave};
 
-const MAX_WORKGROUP_SIZE: u32 = 1024;
+pub(super) const MAX_WORKGROUP_SIZE: u32 = 1024;
 
 /// What a launch of the shader must know.
 pub(crate) struct Launch {
     pub generation: Generation,
     pub wave: Wave,
-    /// Zeros unless it is a compute shader.
+    pub duties: Duties,
+    /// Whether it starts with the ids of a compute shader.
+    pub is_dispatched: bool,
+    /// Zeros if the stage has no workgroups of its own, or their size varies.
     pub local_size: [u32; 3],
     pub shared_bytes: u32,
     pub scratch_bytes: u32,
@@ -27,12 +30,22 @@ pub(crate) struct Launch {
 impl Launch {
     pub(crate) fn new(nir: &Prepared, generation: Generation) -> Result<(Stage, Self), Error> {
         let (header, refuse) = (&nir.shader.header, |reason: String| Err(Error::new(None, reason)));
-        let (stage, local_size) = match (header.stage(), header.workgroup_size()) {
-            (None, _) => return refuse("the text has no `shader:` line to give the stage".into()),
-            (Some(stage @ (Stage::Vertex | Stage::Fragment)), _) => (stage, [0; 3]),
-            (Some(Stage::Compute), Some(size)) => (Stage::Compute, workgroup_size(size).map(|_| size)?),
-            (Some(Stage::Compute), None) => return refuse("the text gives no fixed `workgroup_size`".into()),
-            (Some(other), _) => return refuse(format!("{} shaders are not supported on this target", other.name())),
+        use Stage::*;
+        let stage = match header.stage() {
+            None => return refuse("the text has no `shader:` line to give the stage".into()),
+            Some(Compute) if !header.has(HeaderKey::workgroup_size) => {
+                return refuse("the text gives no `workgroup_size`".into());
+            }
+            Some(stage @ (Vertex | TessControl | TessEvaluation | Geometry | Fragment)) => stage,
+            Some(stage @ (Compute | Kernel | Task | Mesh)) => stage,
+            Some(other) => return refuse(format!("{} shaders are not supported on this target", other.name())),
+        };
+        let duties = Duties::of(nir, stage);
+        let is_dispatched = matches!(stage, Compute | Kernel | Task) || stage == Mesh && duties.outlet == Outlet::Rings;
+        let local_size = match header.workgroup_size().filter(|&size| size != [0; 3]) {
+            Some(size) if is_dispatched => workgroup_size(size).map(|_| size)?,
+            Some(size) if stage == Mesh => threads_of_lowered_mesh(header, size)?,
+            _ => [0; 3],
         };
         let (shared_bytes, scratch_bytes) = (nir.shared_bytes, nir.scratch_bytes);
         for (name, bytes, limit) in
@@ -43,23 +56,42 @@ impl Launch {
             }
         }
         let wave = wave_size(header)?;
-        let notes = vec![format!(
+        let mut notes = vec![format!(
             "{}, wave{}, {} shader. Compiled by nir-lsp: this is not ACO's code.",
             generation.name(),
             wave.lanes(),
             stage.name()
         )];
+        notes.extend(duties.note().map(String::from));
         let scratch_bytes = scratch_bytes.next_multiple_of(4);
         let (scratch_offset, interface) = (compute::SCRATCH_OFFSET, Interface::default());
         Ok((
             stage,
-            Self { generation, wave, local_size, shared_bytes, scratch_bytes, scratch_offset, notes, interface },
+            Self {
+                generation,
+                wave,
+                duties,
+                is_dispatched,
+                local_size,
+                shared_bytes,
+                scratch_bytes,
+                scratch_offset,
+                notes,
+                interface,
+            },
         ))
     }
 
     pub(crate) fn waves_per_workgroup(&self) -> Option<u32> {
         Some(self.local_size.iter().product::<u32>().div_ceil(self.wave.lanes())).filter(|&waves| waves > 0)
     }
+}
+
+/// A mesh shader that the driver has lowered has a thread for each vertex and primitive too.
+fn threads_of_lowered_mesh(header: &Header, size: [u32; 3]) -> Result<[u32; 3], Error> {
+    let outputs = [HeaderKey::max_vertices_out, HeaderKey::max_primitives_out].map(|key| header.count(key).known());
+    let [Some(vertices), Some(primitives)] = outputs else { return Ok([0; 3]) };
+    Ok([workgroup_size(size)?.max(vertices).max(primitives).min(MAX_WORKGROUP_SIZE), 1, 1])
 }
 
 /// Wave64, unless the header asks for 32 lanes. Older releases have the size in `subgroup_size`.

@@ -2,20 +2,28 @@
 
 mod arguments;
 mod descriptors;
+mod dispatch;
+mod duties;
 mod float_mode;
 mod interface;
 mod launch;
 mod system_values;
 
-use nir_backend::{Error, Prepared, Source};
+use std::collections::BTreeMap;
+
+use nir_backend::{Error, Prepared};
 use nir_ir::Stage;
 use nir_ir::attribute::AttributeError;
+use nir_ir::ops::Intrinsic;
 
+use crate::builder::Sources;
 use crate::isa::Generation;
 use arguments::Arguments;
 pub(crate) use arguments::Placement;
+pub(crate) use descriptors::Ring;
+pub(crate) use duties::{Duties, Half, Outlet, StartingLanes};
 pub(crate) use float_mode::FloatMode;
-pub(crate) use interface::{Given, Interface};
+pub(crate) use interface::{Given, Input, Interface, Output};
 pub(crate) use launch::{Launch, wave_size, workgroup_size};
 
 pub(crate) const DATA_SHARE_BYTES: u32 = 1 << 16;
@@ -41,6 +49,12 @@ pub(crate) const IMAGE_BINDING_BYTES: u32 = 64;
 pub(crate) const SAMPLER_OFFSET: u32 = 32;
 /// Where it finds a buffer descriptor for each vertex attribute.
 pub(crate) const VERTEX_BUFFER_SET: u32 = 2;
+/// And one for each [`Ring`].
+const RING_SET: u32 = 3;
+
+/// The table of sample positions has two floats for each.
+pub(crate) const MOST_SAMPLES: u32 = 16;
+pub(crate) const SAMPLE_POSITION_BYTES: u32 = 8;
 
 /// What each parameter takes of a vertex in the attribute ring.
 pub(crate) const PARAMETER_BYTES: u32 = 16;
@@ -51,8 +65,12 @@ pub(crate) mod table {
     /// The address of what `load_constant` reads. The text does not have those bytes.
     pub(crate) const CONSTANT_DATA: u32 = 8;
     pub(crate) const WORKGROUP_COUNT: u32 = 16;
+    /// How many axes an OpenCL dispatch has.
+    pub(crate) const DIMENSIONS: u32 = 28;
     /// The descriptor of the attribute ring.
     pub(crate) const ATTRIBUTE_RING: u32 = 32;
+    /// What OpenCL adds to each global id, as 64 bits for each axis.
+    pub(crate) const GLOBAL_OFFSET: u32 = 48;
     /// The 32-bit address of each set.
     pub(crate) const DESCRIPTOR_SETS: u32 = 128;
     pub(crate) const PUSH_CONSTANTS: u32 = 256;
@@ -63,6 +81,7 @@ pub(crate) mod compute {
     /// In `tg_size`, above the workgroup's count of waves.
     pub(crate) const WAVE_INDEX_SHIFT: u32 = 20;
     pub(crate) const WAVE_INDEX_BITS: u32 = 5;
+    pub(crate) const WAVE_COUNT_BITS: u32 = 6;
     pub(crate) const PACKED_ID_BITS: u32 = 10;
     /// The SGPR with the wave's offset into scratch memory, on RDNA2.
     pub(crate) const SCRATCH_OFFSET: u8 = 7;
@@ -84,14 +103,14 @@ pub(crate) struct Abi {
     stage: Stage,
     pub launch: Launch,
     arguments: Arguments,
-    /// The vertex and instance ids, once `overwrite_vs_arguments_amd` has replaced them.
-    overwritten_ids: Option<[Source; 2]>,
+    /// The system values that `overwrite_vs_arguments_amd` or its twin has replaced.
+    overwritten: BTreeMap<Intrinsic, Sources>,
 }
 
 impl Abi {
     pub(crate) fn new(nir: &Prepared, generation: Generation, placement: Option<Placement>) -> Result<Self, Error> {
         let (stage, launch) = Launch::new(nir, generation)?;
-        Ok(Self { stage, launch, arguments: Arguments::new(placement), overwritten_ids: None })
+        Ok(Self { stage, launch, arguments: Arguments::new(placement), overwritten: BTreeMap::new() })
     }
 
     pub(crate) fn stage(&self) -> Stage {

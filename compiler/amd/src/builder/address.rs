@@ -111,13 +111,23 @@ impl Builder {
     }
 
     /// The first channels of an element, converted from the format that the buffer's descriptor gives.
-    pub(crate) fn formatted_load(&mut self, element: Address, channels: u8, visibility: Visibility) -> Sources {
-        use Opcode::*;
-        let opcodes = [buffer_load_format_x, buffer_load_format_xy, buffer_load_format_xyz, buffer_load_format_xyzw];
+    pub(crate) fn formatted_load(
+        &mut self,
+        element: Address,
+        channels: u8,
+        bits: u8,
+        visibility: Visibility,
+    ) -> Sources {
         let (modifiers, operands) = self.vector_operands(element);
-        let load = opcodes[usize::from(channels.clamp(1, 4) - 1)].with(modifiers);
+        let load = Opcode::formatted("buffer_load", channels, bits).with(modifiers);
         let loaded = self.fresh(self.visible(load, visibility), &operands);
-        self.words(loaded)
+        self.unpack_channels(loaded, channels, bits)
+    }
+
+    /// The channels of 16 or 32 bits that a load has packed into `loaded`.
+    pub(crate) fn unpack_channels(&mut self, loaded: Source, count: u8, bits: u8) -> Sources {
+        let words = self.words(loaded);
+        self.repack(&words, 32, bits).into_iter().take(count.into()).collect()
     }
 
     /// The modifiers and the operands of a scalar load, whose address must be uniform.

@@ -7,14 +7,13 @@ use std::collections::BTreeMap;
 
 use nir_eval::Dispatch;
 use nir_eval::machine::{Address, Attribute, Memory, Texel, World};
-use nir_ir::attribute::Location;
 use nir_ir::ops::Intrinsic;
 use smallvec::SmallVec;
 
 use super::device::Place;
 use super::launch::{CONSTANT_DATA, DESCRIPTOR_SETS, DRIVER_TABLE, descriptor_set};
 use super::{Fault, follows_code};
-use crate::abi::{self, table};
+use crate::abi::{self, Output, table};
 use crate::isa::export::FIRST_PARAMETER;
 
 /// How far each of the made-up tables reaches.
@@ -23,13 +22,20 @@ const TABLE_BYTES: u64 = 1 << 24;
 const DESCRIPTOR_MARK: u32 = 0x6e69_722d;
 const ATTRIBUTE_RING: [u32; 4] = [DESCRIPTOR_MARK; 4];
 
+pub(super) const SAMPLE_POSITIONS: u64 = CONSTANT_DATA + TABLE_BYTES;
+
+/// Each sample has a row and a column of its pixel to itself.
+pub(super) fn sample_position(sample: u32) -> [f32; 2] {
+    [5, 11].map(|step| ((sample % abi::MOST_SAMPLES * step + 3) % abi::MOST_SAMPLES) as f32 / abi::MOST_SAMPLES as f32)
+}
+
 /// What our own ABI has made of the NIR's bindings and locations.
 #[derive(Default)]
 pub(super) struct Bindings {
-    /// The location of each vertex attribute, and of each of a fragment shader's if the NIR has them as variables.
-    pub inputs: BTreeMap<u32, Location>,
-    /// The location and the component that each target's channel stands for.
-    pub outputs: BTreeMap<(u32, u8), (Location, u8)>,
+    /// What the NIR calls each attribute: a vertex shader's by its location.
+    pub inputs: BTreeMap<u32, Attribute>,
+    /// What each target's channel stands for.
+    pub outputs: BTreeMap<(u32, u8), Vec<Output>>,
 }
 
 impl Bindings {
@@ -112,6 +118,9 @@ impl Hosted<'_> {
         if let Some(offset) = offset_in(DESCRIPTOR_SETS, address) {
             return Some([address as u32, 0, u32::MAX, DESCRIPTOR_MARK][offset as usize / 4 % 4]);
         }
+        if let Some(offset) = offset_in(SAMPLE_POSITIONS, address) {
+            return Some(sample_position(offset / abi::SAMPLE_POSITION_BYTES)[offset as usize / 4 % 2].to_bits());
+        }
         let offset = offset_in(table_address, address)?;
         let word_after = |start: u32| (offset - start) / 4;
         Some(match offset {
@@ -120,7 +129,9 @@ impl Hosted<'_> {
             }
             // The rest is the driver's own table, if the NIR has one at this address.
             _ if table_address != DRIVER_TABLE => return None,
-            table::ATTRIBUTE_RING..table::DESCRIPTOR_SETS => {
+            table::GLOBAL_OFFSET..table::DESCRIPTOR_SETS => 0,
+            table::DIMENSIONS => self.world.system_value(Intrinsic::load_work_dim, 0, self.first_thread) as u32,
+            table::ATTRIBUTE_RING..table::GLOBAL_OFFSET => {
                 *ATTRIBUTE_RING.get(word_after(table::ATTRIBUTE_RING) as usize)?
             }
             table::WORKGROUP_COUNT..table::ATTRIBUTE_RING => {
@@ -156,26 +167,29 @@ impl Hosted<'_> {
     /// One channel of an element of a buffer whose descriptor has the format.
     pub(super) fn read_element(&mut self, lane: usize, element: &Texel<'_>, channel: u8, bits: u8) -> u64 {
         let attribute = self.binding_in(abi::VERTEX_BUFFER_SET, abi::BUFFER_DESCRIPTOR_BYTES, element.image);
-        match attribute.and_then(|attribute| self.input_location(attribute)) {
-            Some(location) => self.world.read_input(location, channel, self.thread(lane)).into(),
-            None => self.world.read_texel(self.thread(lane), element, channel, bits),
+        match attribute.and_then(|attribute| self.input(attribute)) {
+            Some(Attribute::Location(location)) => self.world.read_input(location, channel, self.thread(lane)).into(),
+            _ => self.world.read_texel(self.thread(lane), element, channel, bits),
         }
     }
 
-    fn input_location(&self, attribute: u32) -> Option<Location> {
+    fn input(&self, attribute: u32) -> Option<Attribute> {
         self.bindings?.0.inputs.get(&attribute).copied()
     }
 
     /// `P0`, `P10` and `P20` of one channel of a fragment's attribute.
     pub(super) fn parameters(&mut self, lane: usize, attribute: u32, channel: u8) -> [u32; 3] {
-        let attribute = self.input_location(attribute).map_or(Attribute::Base(attribute), Attribute::Location);
+        let attribute = self.input(attribute).unwrap_or(Attribute::Base(attribute));
         self.world.parameters(attribute, channel, self.thread(lane))
     }
 
     pub(super) fn export(&mut self, lane: usize, (target, row): (u32, u32), channel: u8, value: u32) {
         let thread = self.thread(lane);
         match self.bindings.and_then(|(bindings, _)| bindings.outputs.get(&(target, channel))) {
-            Some(&(location, component)) => self.world.write_output(location, component, thread, 32, value.into()),
+            Some(outputs) => outputs.iter().for_each(|&Output { location, component, shift, bits }| {
+                let own = value >> shift & u32::MAX >> (32 - bits);
+                self.world.write_output(location, component, thread, bits, own.into());
+            }),
             None => self.world.export(thread, target, row, channel, value),
         }
     }

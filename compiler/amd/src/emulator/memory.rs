@@ -8,9 +8,9 @@ use super::buffers::JUNK_BYTE;
 use super::device::{Device, Place, fill, little_endian};
 use super::float::integer;
 use super::wavefront::{Wavefront, lanes_of};
-use super::{Blame, Fault, NOT_EMULATED, TypedFormat};
+use super::{Blame, Fault, NOT_EMULATED};
 use crate::isa::Opcode::*;
-use crate::isa::{Atomic, Field, Format, Generation, Instruction, M0, NULL, Operand, Role, Trait, Type};
+use crate::isa::{Atomic, Field, Format, Generation, Instruction, M0, NULL, Operand, Role, Trait, Type, TypedFormat};
 
 const SCRATCH_BYTES: usize = 1 << 18;
 

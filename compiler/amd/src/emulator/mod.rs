@@ -9,7 +9,6 @@ mod buffers;
 mod computation;
 mod device;
 mod float;
-mod format;
 mod graphics;
 mod hazards;
 mod hosted;
@@ -35,10 +34,9 @@ use nir_eval::machine::Fault as Stop;
 use crate::isa::{Format, Generation, Instruction, Opcode, Role, Undecoded, Wave, decode};
 use device::Device;
 use float::Mode;
-use format::TypedFormat;
 use hosted::{Bindings, Hosted};
-pub(crate) use load::load_own;
 pub use load::{Listing, ListingLine, emulate_listing, load_listing};
+pub(crate) use load::{load_merged, load_own};
 use wavefront::{Status, Wavefront};
 
 /// The instructions that one workgroup may run on real buffers before it is taken for an endless loop.
@@ -81,10 +79,12 @@ pub(crate) fn emulate(generation: Generation, binary: &Binary, dispatch: &mut Di
 fn run(generation: Generation, binary: &Binary, dispatch: &mut Dispatch, step_limit: u32) -> Result<(), Error> {
     let wave = if binary.wave_size == Some(32) { Wave::W32 } else { Wave::W64 };
     let program = Program::new(binary.code.clone(), generation, wave);
-    let threads = crate::abi::workgroup_size(binary.local_size)?;
+    if binary.local_size == [0; 3] {
+        return Err(Error::new(None, "the header gives no fixed workgroup size; write the one to use there"));
+    }
     let start =
         |wave: &mut Wavefront, group, first| launch::start_wave(wave, generation, group, first, binary.local_size);
-    program.run_on_buffers(dispatch, threads, step_limit, start)
+    program.run_on_buffers(dispatch, binary.local_size, step_limit, start)
 }
 
 /// Machine code, decoded as it is reached.
@@ -140,17 +140,18 @@ impl Program {
     fn run_on_buffers(
         &self,
         dispatch: &mut Dispatch,
-        threads: u32,
+        local_size: [u32; 3],
         step_limit: u32,
         start: impl Fn(&mut Wavefront, [u32; 3], u32),
     ) -> Result<(), Error> {
         let [columns, rows, layers] = dispatch.groups;
         let mut groups = (0..layers).flat_map(|z| (0..rows).flat_map(move |y| (0..columns).map(move |x| [x, y, z])));
-        let mut memory = launch::map_memory(dispatch)?;
+        let threads = crate::abi::workgroup_size(local_size)?;
+        let mut memory = launch::map_memory(dispatch, local_size)?;
         let outcome = groups.try_for_each(|group| {
             let mut waves: Vec<_> = self.waves(threads).map(|(first, wave)| (first.into(), wave)).collect();
             waves.iter_mut().for_each(|(first, wave)| start(wave, group, *first as u32));
-            self.run_workgroup(waves, &mut Device::Buffers(buffers::Buffers::new(&mut memory, step_limit)))
+            self.run_workgroup(&mut waves, &mut Device::Buffers(buffers::Buffers::new(&mut memory, step_limit)))
         });
         launch::take_buffers(memory, dispatch);
         outcome.map_err(|Stop { offset, reason, .. }| {
@@ -164,9 +165,9 @@ impl Program {
     }
 
     /// Each wave comes with its first thread.
-    fn run_workgroup(&self, mut waves: Vec<(u64, Wavefront)>, device: &mut Device<'_>) -> Result<(), Stop> {
-        while !waves.is_empty() {
-            for (first_thread, wave) in &mut waves {
+    fn run_workgroup(&self, waves: &mut [(u64, Wavefront)], device: &mut Device<'_>) -> Result<(), Stop> {
+        while waves.iter().any(|(_, wave)| wave.status != Status::Ended) {
+            for (first_thread, wave) in waves.iter_mut() {
                 device.switch_to(*first_thread);
                 for _ in 0..TIME_SLICE {
                     if wave.status != Status::Running {
@@ -175,9 +176,9 @@ impl Program {
                     self.step(wave, device)?;
                 }
             }
-            waves.retain(|(_, wave)| wave.status != Status::Ended);
-            if waves.iter().all(|(_, wave)| wave.status == Status::AtBarrier) {
-                waves.iter_mut().for_each(|(_, wave)| wave.status = Status::Running);
+            if waves.iter().all(|(_, wave)| wave.status != Status::Running) {
+                let waiting = waves.iter_mut().filter(|(_, wave)| wave.status == Status::AtBarrier);
+                waiting.for_each(|(_, wave)| wave.status = Status::Running);
             }
         }
         Ok(())

@@ -25,8 +25,9 @@ impl Frame<'_> {
 
     /// Whether an ended wave should hand its VGPRs on at once: they limit the waves, and no scratch memory goes with them.
     pub(super) fn gains_from_freeing_vgprs(&self) -> bool {
+        let goes_on = self.launch.duties.half == Some(crate::abi::Half::First);
         let are_scarce = self.vgpr_file() / self.allocated_vgprs() < MOST_WAVES;
-        self.launch.generation > Generation::Rdna2 && are_scarce && self.scratch_bytes == 0
+        self.launch.generation > Generation::Rdna2 && are_scarce && self.scratch_bytes == 0 && !goes_on
     }
 
     pub(super) fn waves_per_simd(&self) -> u32 {

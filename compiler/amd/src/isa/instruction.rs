@@ -83,7 +83,7 @@ impl Instruction {
     }
 
     /// How many registers an operand of this type covers.
-    pub(super) fn size_of(&self, operand: Type, wave: Wave) -> u8 {
+    pub(crate) fn size_of(&self, operand: Type, wave: Wave) -> u8 {
         let modifiers = &self.modifiers;
         let has_scalar_base = self.source(1).code() < NULL.into();
         // RDNA3 repeats the factors in every row of 16 lanes, and gives each sum a whole register.

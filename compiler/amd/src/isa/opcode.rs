@@ -198,6 +198,12 @@ impl Opcode {
         BY_NAME.get(name).copied()
     }
 
+    /// The access to 1 to 4 converted channels of 16 or 32 bits, among those whose mnemonics start with `prefix`.
+    pub(crate) fn formatted(prefix: &str, channels: u8, bits: u8) -> Self {
+        let (size, channels) = (if bits == 16 { "_d16" } else { "" }, &"xyzw"[..channels.clamp(1, 4).into()]);
+        Self::named(&format!("{prefix}_format{size}_{channels}")).expect("the table has each of these")
+    }
+
     /// The comparison of two values of type `compared` that accepts `outcomes`.
     pub(crate) fn comparison(format: Format, compared: Type, outcomes: u8) -> Option<Self> {
         type Key = (Format, Option<Type>, Role);

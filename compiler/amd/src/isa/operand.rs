@@ -10,6 +10,8 @@ pub(crate) const TRAP_REGISTERS: u8 = 16;
 pub(crate) const M0: u8 = 124;
 pub(crate) const NULL: u8 = 125;
 pub(crate) const EXEC: u8 = 126;
+/// The id of the next wave to leave its ordered section, on RDNA2.
+pub(crate) const EXITING_WAVE: u8 = 239;
 pub(crate) const SCC: u8 = 253;
 
 const ZERO: u8 = 128;
@@ -99,7 +101,7 @@ impl Operand {
     /// The operand with a nine-bit number. A literal's value and a register's count are still to be filled in.
     pub(super) fn with_code(code: u16) -> Option<Self> {
         Some(match code {
-            0..=127 | 251..=253 => Self::Scalar(code as u8, 1),
+            0..=127 | 239 | 251..=253 => Self::Scalar(code as u8, 1),
             128..=208 | 240..=248 => Self::Inline(code as u8),
             LITERAL => Self::Literal(0),
             256.. => Self::Vector(code as u8, 1),
@@ -134,6 +136,7 @@ impl std::fmt::Display for Operand {
             Self::Scalar(EXEC, 2) => "exec",
             Self::Scalar(EXEC, _) => "exec_lo",
             Self::Scalar(127, _) => "exec_hi",
+            Self::Scalar(EXITING_WAVE, _) => "src_pops_exiting_wave_id",
             Self::Scalar(251, _) => "src_vccz",
             Self::Scalar(252, _) => "src_execz",
             Self::Scalar(SCC, _) => "src_scc",

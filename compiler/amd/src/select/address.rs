@@ -6,8 +6,8 @@ use nir_ir::ops::{AluOp, Intrinsic, Memory, SourceRole};
 use nir_ir::{AluFlags, Index, Indices, Instr, Op, Value};
 
 use super::Selector;
-use super::handled::MAY_BE_NON_UNIFORM;
 use super::refusal::{Refusal, below};
+use crate::abi::{ADDRESS_HIGH, Ring};
 use crate::builder::{Address, Space};
 use crate::isa::Generation;
 use crate::machine::{as_constant, constant};
@@ -39,6 +39,11 @@ impl Selector<'_> {
         };
         let Some(index) = intrinsic.source_with(SourceRole::Offset) else { return Ok(start) };
         let shift = below(32, Index::offset_shift, indices.offset_shift().or_if_absent(0)?)?;
+        // OpenCL's offsets are as wide as its pointers, but none of these memories is larger than a word reaches.
+        if self.source_bits(instr, index) == 64 && intrinsic.source_with(SourceRole::Address).is_none() {
+            let low = self.code.halves(self.source(instr, index))[0];
+            return Ok(Address { offset: self.code.shift_left(low, shift), ..start });
+        }
         let offset = self.code.shift_left(self.word(instr, index)?, shift);
         if let Some(bytes) = as_constant(offset) {
             return Ok(start.plus(bytes as i64));
@@ -83,27 +88,31 @@ impl Selector<'_> {
             Some(Memory::Shared) => Space::Shared,
             Some(Memory::Scratch) => Space::Scratch,
             Some(Memory::Constant) => Space::Global { base: self.abi.constant_data(&mut self.code) },
-            Some(Memory::PushConstant) => {
+            Some(Memory::TaskPayload) => return Ok(self.ring_record(Ring::TaskPayload, constant(0))),
+            Some(Memory::PushConstant | Memory::KernelInput) => {
                 let (base, offset) = self.abi.push_constants(&mut self.code);
                 return Ok(Address::start_of(Space::Global { base }).plus(offset.into()));
             }
             Some(Memory::Global) => {
                 let index = position(intrinsic, SourceRole::Address)?;
-                match self.source_bits(instr, index) {
-                    64 => Space::Global { base: self.source(instr, index) },
-                    bits => return Err(Refusal::form(format_args!("with a {bits}-bit address"))),
-                }
+                let base = match (self.source_bits(instr, index), &self.source_components(instr, index)[..]) {
+                    (64, &[address]) => address,
+                    (32, &[low, high]) => self.code.tuple(&[low, high]),
+                    (32, &[low]) => self.code.tuple(&[low, constant(ADDRESS_HIGH)]),
+                    (bits, _) => return Err(Refusal::form(format_args!("with a {bits}-bit address"))),
+                };
+                Space::Global { base }
             }
             Some(Memory::Ubo | Memory::Ssbo) => {
-                let descriptor = self.buffer_descriptor(instr, position(intrinsic, SourceRole::Buffer)?, indices)?;
+                let descriptor = self.buffer_descriptor(instr, position(intrinsic, SourceRole::Buffer)?)?;
                 Space::Buffer { descriptor, index: None, scalar_offset: constant(0), is_swizzled: false }
             }
             Some(Memory::Buffer) => {
-                let descriptor =
-                    self.buffer_descriptor(instr, position(intrinsic, SourceRole::Descriptor)?, indices)?;
+                let descriptor = self.buffer_descriptor(instr, position(intrinsic, SourceRole::Descriptor)?)?;
                 let element = self.word(instr, position(intrinsic, SourceRole::Element)?)?;
                 let access = access_flags(indices)?;
-                let is_swizzled = access.contains(Access::IS_SWIZZLED_AMD);
+                let is_swizzled =
+                    access.contains(Access::IS_SWIZZLED_AMD) || indices.is_swizzled().or_if_absent(false)?;
                 // After RDNA2 a buffer is swizzled only for an access with an index.
                 let is_indexed = element != constant(0)
                     || access.contains(Access::USES_FORMAT_AMD)
@@ -117,22 +126,8 @@ impl Selector<'_> {
         Ok(Address::start_of(space))
     }
 
-    /// A resource is taken to be uniform, as the APIs demand, unless it is marked otherwise.
-    pub(super) fn require_uniform(&self, resource: Value, is_marked: bool) -> Result<(), Refusal> {
-        if is_marked && self.divergence.is_divergent(resource) {
-            return Err(Refusal::form("with a non-uniform resource, not yet lowered to a loop,"));
-        }
-        Ok(())
-    }
-
     /// The buffer that a source names: by its descriptor, its binding in set 0, or a set's address and an offset.
-    pub(super) fn buffer_descriptor(
-        &mut self,
-        instr: Instr,
-        index: usize,
-        indices: &Indices,
-    ) -> Result<Source, Refusal> {
-        self.require_uniform(self.body.source(instr, index), access_flags(indices)?.intersects(MAY_BE_NON_UNIFORM))?;
+    pub(super) fn buffer_descriptor(&mut self, instr: Instr, index: usize) -> Result<Source, Refusal> {
         Ok(match self.words(instr, index)?[..] {
             [binding] => self.abi.buffer_descriptor(&mut self.code, binding),
             [set, offset] | [set, offset, _] => self.abi.descriptor_at(&mut self.code, set, offset, 4),

@@ -34,7 +34,8 @@ fn mnemonics(operation: AtomicOp) -> Option<(&'static str, &'static str, char)> 
         AtomicOp::Fadd => ("fadd", "add", 'f'),
         AtomicOp::Fmin => ("fmin", "min", 'f'),
         AtomicOp::Fmax => ("fmax", "max", 'f'),
-        AtomicOp::Fcmpxchg | AtomicOp::OrderedAdd => return None,
+        AtomicOp::OrderedAdd => ("ordered_add", "ordered_add", 'b'),
+        AtomicOp::Fcmpxchg => return None,
     })
 }
 
@@ -57,6 +58,7 @@ pub(super) fn atomic_opcode(
         ("buffer", AtomicOp::Fadd, 32) => Some(buffer_atomic_add_f32),
         ("global", AtomicOp::Fadd, 32) => Some(global_atomic_add_f32),
         ("image", AtomicOp::Fadd, 32) => Some(image_atomic_add_flt),
+        ("global", AtomicOp::OrderedAdd, 64) => Some(global_atomic_ordered_add_b64),
         _ => Opcode::named(&name),
     };
     opcode.filter(|opcode| opcode.exists_on(generation)).ok_or_else(refusal)

@@ -7,6 +7,7 @@ use nir_ir::{Index, Stage};
 
 use super::Selector;
 use super::refusal::Refusal;
+use crate::abi::Outlet;
 use crate::builder::{Builder, Visibility};
 use crate::isa::Opcode::*;
 use crate::isa::{Counter, Field, Generation, Wait};
@@ -26,7 +27,9 @@ impl Selector<'_> {
             return Err(Refusal::index(Index::execution_scope(execution)));
         }
         let reaches_other_waves = is_beyond_workgroup(memory) || memory == Scope::Workgroup && has_other_waves;
-        let orders_cached_memory = reaches_other_waves && !(Mode::SHARED | Mode::SHADER_OUT).contains(modes);
+        let has_rings = self.abi.launch.duties.outlet == Outlet::Rings;
+        let uncached = if has_rings { Mode::SHARED } else { Mode::SHARED | Mode::SHADER_OUT };
+        let orders_cached_memory = reaches_other_waves && !uncached.contains(modes);
         if orders_cached_memory {
             self.code.wait(Wait::MEMORY);
         } else if reaches_other_waves && has_other_waves {
@@ -51,7 +54,7 @@ impl Builder {
         }
     }
 
-    fn meet_other_waves(&mut self) {
+    pub(super) fn meet_other_waves(&mut self) {
         if self.generation == Generation::Rdna4 {
             self.emit(s_barrier_signal, None, &[constant(WORKGROUP_BARRIER)]);
             self.emit(s_barrier_wait.immediate((WORKGROUP_BARRIER as u16).into()), None, &[]);

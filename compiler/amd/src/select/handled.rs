@@ -3,48 +3,68 @@
 use nir_ir::Handled;
 use nir_ir::attribute::{Access, IoFlags};
 use nir_ir::ops::Intrinsic::{self, *};
-use nir_ir::ops::IntrinsicIndex as Key;
+use nir_ir::ops::{Effect, IntrinsicIndex as Key, Memory};
 
 /// A load or a store bypasses the caches for the first three, and no access is merged with another.
 const ORDERED: Access =
     Access::COHERENT.union(Access::VOLATILE).union(Access::CP_GE_COHERENT_AMD).union(Access::ATOMIC);
 /// Helper invocations perform every load.
 const LOAD: Access = ORDERED.union(Access::INCLUDE_HELPERS);
+/// They perform a store too if it says so.
+const STORE: Access = LOAD;
 /// An older release's unprinted flag may be `non-uniform`, and is taken for that.
 pub(super) const MAY_BE_NON_UNIFORM: Access = Access::NON_UNIFORM.union(Access::UNPRINTED);
+
+/// It is for the driver to have the hardware keep the order of the vertices, and one value for a primitive.
+const SLOT: Handled = Handled::new(&[Key::base, Key::component, Key::wrmask, Key::io, Key::src_type, Key::dest_type])
+    .with_io(IoFlags::PER_PRIMITIVE.union(IoFlags::HIGH_16_BITS).union(IoFlags::EXPLICIT_STRICT));
 
 pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
     let access = |indices, flags| Handled::new(indices).with_access(flags);
     let resource = |indices, flags| access(indices, flags | MAY_BE_NON_UNIFORM);
     match intrinsic.on_indexed_image() {
         load_ubo | load_ssbo => resource(&[Key::offset_shift], LOAD),
-        store_ssbo => resource(&[Key::offset_shift, Key::wrmask], ORDERED),
+        store_ssbo => resource(&[Key::offset_shift, Key::wrmask], STORE),
         ssbo_atomic | ssbo_atomic_swap => resource(&[Key::offset_shift, Key::atomic_op], ORDERED),
         get_ssbo_size | get_ubo_size => resource(&[], LOAD),
 
-        load_global | load_global_constant | load_global_amd | load_smem_amd | load_push_constant | load_constant => {
-            resource(&[Key::base], LOAD)
-        }
-        store_global | store_global_amd => resource(&[Key::base, Key::wrmask], ORDERED),
+        load_global
+        | load_global_2x32
+        | load_global_constant
+        | load_global_constant_offset
+        | load_global_amd
+        | load_smem_amd
+        | load_push_constant
+        | load_kernel_input
+        | load_constant => resource(&[Key::base], LOAD),
+        store_global | store_global_2x32 | store_global_amd => resource(&[Key::base, Key::wrmask], STORE),
         global_atomic | global_atomic_swap | global_atomic_amd | global_atomic_swap_amd => {
             resource(&[Key::base, Key::atomic_op], ORDERED)
         }
 
         // Here an unprinted flag may change the address or the format.
         load_buffer_amd => access(
-            &[Key::base, Key::dest_type],
+            &[Key::base, Key::dest_type, Key::is_swizzled],
             LOAD | Access::IS_SWIZZLED_AMD | Access::NON_UNIFORM | Access::USES_FORMAT_AMD,
         ),
-        store_buffer_amd => access(&[Key::base, Key::wrmask], ORDERED | Access::IS_SWIZZLED_AMD | Access::NON_UNIFORM),
+        store_buffer_amd => access(
+            &[Key::base, Key::wrmask, Key::is_swizzled],
+            ORDERED | Access::IS_SWIZZLED_AMD | Access::NON_UNIFORM | Access::USES_FORMAT_AMD,
+        ),
+        load_typed_buffer_amd => access(&[Key::base, Key::format, Key::mem_modes], LOAD | Access::NON_UNIFORM),
 
-        load_shared | load_scratch => access(&[Key::base], LOAD),
-        store_shared => access(&[Key::base, Key::wrmask], ORDERED),
-        store_scratch => access(&[Key::base, Key::wrmask], ORDERED | Access::INCLUDE_HELPERS),
-        shared_atomic | shared_atomic_swap => access(&[Key::base, Key::atomic_op], ORDERED),
+        load_shared | load_scratch | load_task_payload => access(&[Key::base], LOAD),
+        store_shared | store_task_payload => access(&[Key::base, Key::wrmask], ORDERED),
+        store_scratch => access(&[Key::base, Key::wrmask], STORE),
+        shared_atomic | shared_atomic_swap | task_payload_atomic | task_payload_atomic_swap => {
+            access(&[Key::base, Key::atomic_op], ORDERED)
+        }
         load_shared2_amd => access(&[Key::offset0, Key::offset1, Key::st64], LOAD),
         store_shared2_amd => access(&[Key::offset0, Key::offset1, Key::st64], ORDERED),
 
-        image_size => resource(&[Key::image_dim, Key::image_array], LOAD),
+        image_size | image_samples | image_levels | image_samples_identical | image_fragment_mask_load_amd => {
+            resource(&[Key::image_dim, Key::image_array], LOAD)
+        }
         image_load | image_sparse_load => resource(&[Key::image_dim, Key::image_array, Key::dest_type], LOAD),
         image_store => resource(&[Key::image_dim, Key::image_array, Key::src_type], ORDERED),
         image_atomic | image_atomic_swap => resource(&[Key::image_dim, Key::image_array, Key::atomic_op], ORDERED),
@@ -52,14 +72,11 @@ pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
         vulkan_resource_index => Handled::new(&[Key::desc_set, Key::binding, Key::desc_type]),
         load_vulkan_descriptor => Handled::new(&[Key::desc_type]),
 
-        load_input | load_per_primitive_input => {
-            Handled::new(&[Key::base, Key::component, Key::io]).with_io(IoFlags::PER_PRIMITIVE)
+        load_input | load_per_primitive_input | load_per_vertex_input | load_interpolated_input | load_input_vertex => {
+            SLOT
         }
-        load_interpolated_input | load_input_vertex => Handled::new(&[Key::base, Key::component, Key::io]),
-        load_barycentric_pixel | load_barycentric_centroid | load_barycentric_sample | load_barycentric_at_offset => {
-            Handled::new(&[Key::interp_mode])
-        }
-        store_output => Handled::new(&[Key::base, Key::component, Key::wrmask, Key::io]),
+        load_output | load_per_vertex_output | load_per_primitive_output => SLOT,
+        store_output | store_per_vertex_output | store_per_primitive_output => SLOT,
         export_amd | export_row_amd => {
             Handled::new(&[Key::target, Key::base, Key::enabled_channels, Key::wrmask, Key::flags])
         }
@@ -80,7 +97,25 @@ pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
         | shared_consume_amd
         | is_subgroup_invocation_lt_amd
         | dpp16_shift_amd
+        | gds_atomic_add_amd
+        | launch_mesh_workgroups
+        | nop_amd
+        | sleep_amd
         | sendmsg_amd => Handled::new(&[Key::base]),
+        ordered_xfb_counter_add_gfx11_amd | xfb_counter_sub_gfx11_amd => Handled::new(&[Key::wrmask]),
+        cmat_muladd_amd => {
+            Handled::new(&[Key::saturate, Key::neg_lo_amd, Key::neg_hi_amd, Key::src_base_type, Key::src_base_type2])
+        }
+        shader_clock => Handled::new(&[Key::memory_scope]),
+        emit_vertex
+        | emit_vertex_with_counter
+        | end_primitive
+        | end_primitive_with_counter
+        | set_vertex_and_primitive_count => Handled::new(&[Key::stream_id]),
+        // These tell apart the system values of one kind. The model is the same in each mode.
+        _ if intrinsic.effect() == Effect::Load(Memory::SystemValue) => {
+            Handled::new(&[Key::base, Key::ucp_id, Key::interp_mode])
+        }
         _ => Handled::new(&[]),
     }
 }

@@ -1,107 +1,133 @@
-//! Vertex attributes, and the interpolation of a fragment's inputs.
+//! Vertex attributes, a fragment's inputs, and what the first half of a merged program has left in registers.
 
 use nir_backend::Source;
-use nir_ir::attribute::InterpMode;
 use nir_ir::ops::Intrinsic::{self, *};
-use nir_ir::ops::{Derivative, SourceRole};
-use nir_ir::{Index, Indices, Instr, Shape, Stage};
+use nir_ir::ops::SourceRole;
+use nir_ir::{Index, Indices, Instr, Stage};
 
 use super::Selector;
-use super::address::position;
 use super::refusal::{Refusal, below};
+use super::slots::{CHANNELS, Channels, Part, Slot};
+use crate::abi::{Half, Input};
 use crate::builder::{Address, Sources, Visibility};
-use crate::isa::Opcode::*;
 use crate::isa::{Field, Modifiers};
 use crate::machine::{as_constant, constant};
 
 /// How many slots a vertex shader can pass to a fragment shader.
 pub(super) const PARAMETER_COUNT: u32 = 32;
+const VERTEX_BUFFER_COUNT: u32 = 1 << 16;
+const TRIANGLE_VERTICES: u8 = 3;
 
 impl Selector<'_> {
-    /// The first channel that an input or an output of this shape takes in its slot, which `base` must give alone.
-    pub(super) fn first_channel(
-        &self,
-        instr: Instr,
-        intrinsic: Intrinsic,
-        indices: &Indices,
-        shape: Shape,
-    ) -> Result<u8, Refusal> {
-        if self.source(instr, position(intrinsic, SourceRole::Slot)?) != constant(0) {
-            return Err(Refusal::form("with an indirect offset"));
+    pub(super) fn input(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Sources, Refusal> {
+        let is_passed = self.abi.launch.duties.half == Some(Half::Second) && self.stage == Stage::TessControl;
+        match (self.stage, intrinsic) {
+            (Stage::Vertex, load_input) | (Stage::Fragment, _) => {}
+            (_, load_per_vertex_input) if is_passed => {}
+            (Stage::TessControl | Stage::TessEvaluation | Stage::Geometry, load_input | load_per_vertex_input) => {
+                return self.load_from_ring(instr, intrinsic, indices);
+            }
+            _ => return Err(Refusal::form(format_args!("in a {} shader", self.stage.name()))),
         }
-        if shape.bits != 32 || shape.components > 4 {
-            return Err(Refusal::form(format_args!("of size {shape}")));
+        let channels = Channels::of(indices, self.body.shape(instr))?;
+        let mut chosen: Option<Sources> = None;
+        for (slot, lanes) in self.candidate_slots(instr, intrinsic, indices)? {
+            let mut values = Sources::new();
+            let end = channels.first + channels.count;
+            for further in channels.first / CHANNELS..end.div_ceil(CHANNELS) {
+                let start = further * CHANNELS;
+                let within = channels.first.saturating_sub(start)..(end - start).min(CHANNELS);
+                values.extend(self.read_slot(instr, intrinsic, slot.plus(further)?, within, channels.part)?);
+            }
+            for (value, &other) in values.iter_mut().zip(chosen.iter().flatten()) {
+                *value = self.code.select(lanes, *value, other);
+            }
+            chosen = Some(values);
         }
-        Ok(below(5 - u32::from(shape.components), Index::component, indices.component().or_if_absent(0)?)? as u8)
+        Ok(self.loaded_channels(instr, chosen.unwrap_or_default()))
     }
 
-    pub(super) fn barycentrics(
+    fn read_slot(
         &mut self,
         instr: Instr,
         intrinsic: Intrinsic,
-        indices: &Indices,
+        slot: Slot,
+        channels: std::ops::Range<u8>,
+        part: Part,
     ) -> Result<Sources, Refusal> {
-        let point = match intrinsic {
-            _ if self.stage != Stage::Fragment => return Err(Refusal::form("outside a fragment shader")),
-            load_barycentric_centroid | load_barycentric_sample => intrinsic,
-            _ => load_barycentric_pixel,
-        };
-        let mode = match indices.interp_mode().or_if_absent(InterpMode::None)? {
-            InterpMode::None | InterpMode::Smooth => InterpMode::Smooth,
-            InterpMode::NoPerspective => InterpMode::NoPerspective,
-            other => return Err(Refusal::index(Index::interp_mode(other))),
-        };
-        let mut weights = self.abi.barycentrics(&mut self.code, point, mode);
-        if intrinsic == load_barycentric_at_offset {
-            let offset = self.words(instr, 0)?;
-            for weight in &mut weights {
-                let at_center = *weight;
-                for (axis, &distance) in [Derivative::X, Derivative::Y].into_iter().zip(&offset) {
-                    let slope = self.code.derivative(axis, at_center, 32).ok_or(Refusal::Opcode)?;
-                    *weight = self.code.pure(v_fma_f32, &[slope, distance, *weight]);
-                }
-            }
-        }
-        Ok(weights)
-    }
-
-    pub(super) fn input(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Sources, Refusal> {
-        let (shape, base) = (self.body.shape(instr), indices.base().required()?);
-        let first = self.first_channel(instr, intrinsic, indices, shape)?;
-        if let Some(io) = indices.io_semantics().optional()? {
-            self.note(format!("attr{base} = {}", io.location));
-            self.abi.launch.interface.inputs.insert(base.cast_unsigned(), io.location);
-        }
-        match (self.stage, intrinsic) {
-            (Stage::Vertex, load_input) => {
-                let descriptor = self.abi.vertex_buffer_descriptor(&mut self.code, below(1 << 16, Index::base, base)?);
+        match self.stage {
+            Stage::Vertex if part == Part::High => Err(Refusal::form("of a vertex attribute with `high_16bits`")),
+            Stage::Vertex => {
+                let attribute = self.attribute_of(slot, VERTEX_BUFFER_COUNT)?;
+                let descriptor = self.abi.vertex_buffer_descriptor(&mut self.code, attribute);
                 let element = Address::of_element(descriptor, self.abi.vertex_index(&mut self.code));
-                let channels = self.code.formatted_load(element, first + shape.components, Visibility::ComputeUnit);
-                Ok(Sources::from_slice(&channels[first.into()..]))
+                let loaded = self.code.formatted_load(element, channels.end, part.bits(), Visibility::ComputeUnit);
+                Ok(Sources::from_slice(&loaded[channels.start.into()..]))
             }
-            (Stage::Fragment, _) => {
-                let attribute = Modifiers::immediate(below(PARAMETER_COUNT, Index::base, base)? as i32);
-                let channels = first..first + shape.components;
-                channels
-                    .map(|channel| self.fragment_input(instr, intrinsic, attribute.with(Field::Channels, channel)))
-                    .collect()
+            Stage::Fragment => {
+                let attribute = Modifiers::immediate(self.attribute_of(slot, PARAMETER_COUNT)? as i32);
+                let read =
+                    |channel| self.fragment_input(instr, intrinsic, attribute.with(Field::Channels, channel), part);
+                channels.map(read).collect()
             }
-            _ => Err(Refusal::form(format_args!("in a {} shader", self.stage.name()))),
+            // The driver leaves only those that are of the invocation's own vertex.
+            _ => {
+                let location = slot.location.ok_or(Refusal::Missing("the location"))?;
+                let read = |channel| {
+                    let word = self.abi.passed_input(&mut self.code, location, channel);
+                    self.part_of(word, part)
+                };
+                Ok(channels.map(read).collect())
+            }
         }
     }
 
-    fn fragment_input(&mut self, instr: Instr, intrinsic: Intrinsic, attribute: Modifiers) -> Result<Source, Refusal> {
-        if intrinsic == load_interpolated_input {
-            let weights = self.words(instr, 0)?;
-            return Ok(self.interpolate(instr, attribute, [weights[0], weights[1]], 32));
+    /// The slot's `base`. Until RADV numbers the slots all have the same, and each then takes the next free number.
+    fn attribute_of(&mut self, Slot { base, location }: Slot, count: u32) -> Result<u32, Refusal> {
+        let input = Input { base: below(count, Index::base, base)?, location };
+        let inputs = &mut self.abi.launch.interface.inputs;
+        let attribute = (input.base..count).find(|&attribute| *inputs.entry(attribute).or_insert(input) == input);
+        let attribute = attribute.ok_or_else(|| Refusal::form(format_args!("of more than {count} attributes")))?;
+        if let Some(location) = location {
+            self.note(format!("attr{attribute} = {location}"));
         }
-        let vertex = match intrinsic.source_with(SourceRole::Vertex).map(|index| as_constant(self.source(instr, index)))
-        {
-            // The provoking vertex.
-            None => 0,
-            Some(Some(vertex @ 0..3)) => vertex as u8,
+        Ok(attribute)
+    }
+
+    fn part_of(&mut self, word: Source, part: Part) -> Source {
+        if part == Part::High { self.code.repack(&[word], 32, 16)[1] } else { word }
+    }
+
+    fn fragment_input(
+        &mut self,
+        instr: Instr,
+        intrinsic: Intrinsic,
+        attribute: Modifiers,
+        part: Part,
+    ) -> Result<Source, Refusal> {
+        if intrinsic == load_interpolated_input {
+            let (weights, bits) = (self.words(instr, 0)?, self.body.shape(instr).bits);
+            if bits != part.bits() {
+                return Err(Refusal::form(format_args!("at {bits} bits")));
+            }
+            let attribute = attribute.with(Field::HighAttribute, part == Part::High);
+            return Ok(self.interpolate(instr, attribute, [weights[0], weights[1]], bits));
+        }
+        // Without a vertex, it is the provoking one.
+        let vertex =
+            intrinsic.source_with(SourceRole::Vertex).map_or(Ok(constant(0)), |index| self.word(instr, index))?;
+        let word = match as_constant(vertex).map(u8::try_from) {
+            Some(Ok(vertex @ ..TRIANGLE_VERTICES)) => self.flat_input(instr, attribute, vertex),
             Some(_) => return Err(Refusal::form("of a vertex that is not 0, 1 or 2")),
+            None => {
+                let first = self.flat_input(instr, attribute, 0);
+                (1..TRIANGLE_VERTICES).fold(first, |earlier, later| {
+                    let word = self.flat_input(instr, attribute, later);
+                    let lanes = self.code.is_equal(vertex, constant(later.into()));
+                    self.code.select(lanes, word, earlier)
+                })
+            }
         };
-        Ok(self.flat_input(instr, attribute, vertex))
+        Ok(self.part_of(word, part))
     }
 }

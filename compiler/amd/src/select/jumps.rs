@@ -37,6 +37,8 @@ pub(super) struct LoopTargets {
 pub(super) struct Jumps {
     /// The variable for the lanes that have not terminated.
     pub running: Value,
+    /// Where the threads go that halt, if they have more to do at the end.
+    pub halted: Option<BlockId>,
     pub innermost_loop: Option<LoopTargets>,
     /// Whether lanes of the innermost loop's current iteration may be masked off, to come back later.
     pub has_waiting_lanes: bool,
@@ -48,6 +50,7 @@ pub(super) struct Jumps {
 fn may_terminate(op: &Op) -> bool {
     use Intrinsic::*;
     matches!(op.intrinsic(), Some(demote | demote_if | terminate | terminate_if | discard | discard_if))
+        || op.intrinsic() == Some(launch_mesh_workgroups)
         || matches!(op, Op::Jump(Jump::Halt | Jump::Return | Jump::Abort))
 }
 
@@ -68,6 +71,7 @@ impl Jumps {
         }
         Self {
             running: code.new_value(SGPR, code.wave.mask_size()),
+            halted: None,
             innermost_loop: None,
             has_waiting_lanes: false,
             divergent: DivergentJumps::default(),
@@ -116,8 +120,14 @@ impl Selector<'_> {
                 self.code.update(continued, |code, others| code.or(others, lanes));
                 self.add_edge(block, header, lanes);
             }
-            // A vertex would still have to export its outputs.
-            (Jump::Halt | Jump::Return, _) if self.stage != Stage::Vertex => self.record_termination(lanes),
+            (Jump::Halt | Jump::Return, _) => {
+                // A vertex still has to hand on its outputs.
+                if matches!(self.stage, Stage::Vertex | Stage::TessEvaluation) {
+                    let end = *self.jumps.halted.get_or_insert_with(|| self.code.program.new_block());
+                    self.code.edge(Flow::Thread, end);
+                }
+                self.record_termination(lanes);
+            }
             _ => return Err(Refusal::Opcode.at(self.body, instr)),
         }
         Ok(())

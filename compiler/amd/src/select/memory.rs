@@ -1,9 +1,10 @@
 //! Loads and stores.
 
+use nir_backend::Source;
 use nir_ir::attribute::{Access, WriteMask};
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::ops::{Effect, Memory};
-use nir_ir::{Index, Indices, Instr};
+use nir_ir::{Index, Indices, Instr, Shape};
 
 use super::Selector;
 use super::address::access_flags;
@@ -30,7 +31,8 @@ fn visibility_at(address: &Address, access: Access) -> Visibility {
 /// The scalar cache doesn't see vector stores, so it serves only memory that the shader leaves alone.
 fn may_use_scalar_cache(intrinsic: Intrinsic, access: Access) -> bool {
     let is_constant = match intrinsic {
-        load_ubo | load_push_constant | load_constant | load_smem_amd | load_global_constant => true,
+        load_ubo | load_push_constant | load_constant | load_smem_amd | load_kernel_input => true,
+        load_global_constant | load_global_constant_offset => true,
         load_ssbo | load_global | load_global_amd => {
             access.intersects(Access::SMEM_AMD | Access::REORDERABLE)
                 || access.contains(Access::READONLY | Access::RESTRICT)
@@ -75,18 +77,22 @@ fn pair_transfer(action: &str, bits: u8, indices: &Indices) -> Result<Hardware, 
 
 /// The alignment of the bytes of an access, by their offset in it.
 #[derive(Clone, Copy)]
-struct Alignment {
+pub(super) struct Alignment {
     multiple: u32,
     offset: u32,
 }
 
 impl Alignment {
+    pub(super) fn natural(bits: u8) -> Self {
+        Self { multiple: u32::from(bits / 8), offset: 0 }
+    }
+
     /// Where the text says nothing, components are aligned to their size.
-    fn of(indices: &Indices, bits: u8) -> Result<Self, Refusal> {
+    pub(super) fn of(indices: &Indices, bits: u8) -> Result<Self, Refusal> {
         let component_bytes = u32::from(bits / 8);
         let alignment = match indices.align_mul().optional()? {
             _ if bits < 8 => return Err(Refusal::form("of a boolean")),
-            None | Some(0) => Self { multiple: component_bytes, offset: 0 },
+            None | Some(0) => Self::natural(bits),
             Some(multiple) => Self { multiple, offset: indices.align_offset().or_if_absent(0)? },
         };
         if alignment.at(0) < component_bytes && access_flags(indices)?.contains(Access::ATOMIC) {
@@ -95,7 +101,7 @@ impl Alignment {
         Ok(alignment)
     }
 
-    fn at(self, offset: u32) -> u32 {
+    pub(super) fn at(self, offset: u32) -> u32 {
         1 << (self.multiple | self.offset.wrapping_add(offset) | 16).trailing_zeros()
     }
 
@@ -114,10 +120,8 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Sources, Refusal> {
         let (shape, access) = (self.body.shape(instr), access_flags(indices)?);
         let (address, alignment) = (self.address(instr, intrinsic, indices)?, Alignment::of(indices, shape.bits)?);
-        let visibility = visibility_at(&address, access);
         if intrinsic == load_buffer_amd && access.contains(Access::USES_FORMAT_AMD) {
-            let words = self.code.formatted_load(address, shape.components, visibility);
-            return self.narrowed(instr, words, indices.dest_type().optional()?.and_then(|written| written.kind));
+            return self.load_element(instr, address, false, visibility(access));
         }
         let total = u32::from(shape.components) * u32::from(shape.bits / 8);
         let is_uniform = !self.divergence.is_divergent(instr) || access.contains(Access::SMEM_AMD);
@@ -128,7 +132,18 @@ impl Selector<'_> {
             let words = self.code.scalar_load(address, total.div_ceil(4), is_constant).ok_or(Refusal::Opcode)?;
             return Ok(self.code.repack(&words, 32, shape.bits).into_iter().take(shape.components.into()).collect());
         }
+        self.vector_load(address, alignment, shape, access)
+    }
 
+    pub(super) fn vector_load(
+        &mut self,
+        address: Address,
+        alignment: Alignment,
+        shape: Shape,
+        access: Access,
+    ) -> Result<Sources, Refusal> {
+        let (total, visibility) =
+            (u32::from(shape.components) * u32::from(shape.bits / 8), visibility_at(&address, access));
         // Pieces are cut down to a common unit, from which the components are put together.
         let unit = alignment.at(0).min(4).min(shape.bits as u32 / 8) as u8 * 8;
         let (mut units, mut offset) = (Sources::new(), 0);
@@ -149,12 +164,26 @@ impl Selector<'_> {
         let (value, bits) = (self.source_components(instr, 0), self.source_bits(instr, 0));
         let (address, alignment) = (self.address(instr, intrinsic, indices)?, Alignment::of(indices, bits)?);
         let written = indices.wrmask().or_if_absent(WriteMask::all(value.len() as u8))?;
-        let visibility = visibility_at(&address, access_flags(indices)?);
+        let access = access_flags(indices)?;
+        if access.contains(Access::USES_FORMAT_AMD) {
+            return self.store_element(address, (&value, bits), visibility(access));
+        }
+        self.vector_store(address, alignment, (&value, bits), |component| written.contains(component), access)
+    }
 
+    pub(super) fn vector_store(
+        &mut self,
+        address: Address,
+        alignment: Alignment,
+        (value, bits): (&[Source], u8),
+        writes_component: impl Fn(u8) -> bool,
+        access: Access,
+    ) -> Result<(), Refusal> {
+        let visibility = visibility_at(&address, access);
         // The value is cut into units, and each run of written ones is stored in as few pieces as its alignment allows.
         let unit_bytes = alignment.at(0).min(4).min(u32::from(bits / 8));
-        let units = self.code.repack(&value, bits, 8 * unit_bytes as u8);
-        let is_written = |unit: usize| unit < units.len() && written.contains((unit * value.len() / units.len()) as u8);
+        let units = self.code.repack(value, bits, 8 * unit_bytes as u8);
+        let is_written = |unit: usize| unit < units.len() && writes_component((unit * value.len() / units.len()) as u8);
         let mut first = 0;
         while first < units.len() {
             let mut end = first;
@@ -175,10 +204,11 @@ impl Selector<'_> {
             operands.push(self.code.data(&words));
             let store = self.code.visible(transfer(&address, true, bytes)?.with(modifiers), visibility);
             // Helper invocations have scratch memory of their own, and need it.
-            match address.space {
-                Space::Scratch => self.code.emit(store, None, &operands),
-                _ => self.emit_effect(store, None, &operands),
-            };
+            if matches!(address.space, Space::Scratch) || access.contains(Access::INCLUDE_HELPERS) {
+                self.code.emit(store, None, &operands);
+            } else {
+                self.emit_effect(store, None, &operands);
+            }
         }
         Ok(())
     }

@@ -7,8 +7,11 @@ mod address;
 mod alu;
 mod atomics;
 mod barrier;
+mod barycentrics;
 mod capabilities;
 mod conditional;
+mod counters;
+mod cube;
 mod dual_source;
 mod exports;
 mod float;
@@ -17,31 +20,38 @@ mod handled;
 mod image;
 mod inputs;
 mod integer;
+mod interlock;
 mod interpolate;
 mod intrinsics;
 mod jumps;
 mod loops;
+mod matrix;
 mod memory;
+mod old_primitives;
+mod outputs;
 mod phis;
 mod rays;
 mod reduce;
 mod refusal;
+mod rings;
+mod slots;
 mod subgroup;
 mod texel;
 mod texture;
+mod typed;
 mod walk;
+mod waterfall;
 mod whole_quad;
 
 use cranelift_entity::SecondaryMap;
 use nir_backend::{Error, Prepared, Source};
 use nir_ir::analysis::Divergence;
-use nir_ir::ops::Intrinsic::{is_subgroup_invocation_lt_amd, sendmsg_amd};
 use nir_ir::{Body, Instr, Op, Shader, Shape, Stage, Value};
 
-use crate::abi::{Abi, FloatMode, Launch, Placement};
+use crate::abi::{Abi, FloatMode, Half, Launch, Outlet, Placement, StartingLanes};
 use crate::builder::{Builder, Sources};
-use crate::isa::Generation;
 use crate::isa::Opcode::{s_denorm_mode, s_endpgm, s_round_mode};
+use crate::isa::{Generation, Wait};
 use crate::machine::{Program, constant};
 pub(crate) use capabilities::Rdna;
 use refusal::Refusal;
@@ -61,7 +71,8 @@ struct Selector<'a> {
     jumps: jumps::Jumps,
     phis: phis::Phis,
     helpers: whole_quad::Helpers,
-    outputs: exports::Outputs,
+    outputs: outputs::Outputs,
+    emitter: Option<rings::Emitter>,
 }
 
 pub(crate) fn select(
@@ -91,45 +102,69 @@ pub(crate) fn select(
         code,
         values: SecondaryMap::with_capacity(body.instr_capacity()),
         outputs: Default::default(),
+        emitter: None,
     };
-    selector.prologue();
+    let starting_lanes = selector.prologue();
     selector.walk()?;
     nir.end_selection()?;
-    selector.epilogue();
+    selector.epilogue(starting_lanes);
     selector.phis.add_to(&mut selector.code.program);
     let launch = selector.abi.place_arguments(&mut selector.code)?;
     Ok((selector.code.program, launch))
 }
 
 impl Selector<'_> {
-    fn prologue(&mut self) {
+    /// Gives the lanes that run the shader.
+    fn prologue(&mut self) -> Source {
         if self.mode.denormals != FloatMode::DEFAULT.denormals {
             self.code.emit(s_denorm_mode.immediate(self.mode.denormals.into()), None, &[]);
         }
         if self.mode.rounding != FloatMode::DEFAULT.rounding {
             self.code.emit(s_round_mode.immediate(self.mode.rounding.into()), None, &[]);
         }
-        let all_lanes = self.code.boolean(true);
-        let has_full_waves = self.abi.launch.local_size.iter().product::<u32>() % self.code.wave.lanes() == 0;
-        match self.stage {
-            Stage::Compute if has_full_waves => self.code.assume_active(all_lanes),
-            Stage::Vertex if self.is_primitive_shader() => self.code.activate(all_lanes),
-            _ => self.code.read_active(),
+        let (duties, all_lanes) = (self.abi.launch.duties, self.code.boolean(true));
+        if duties.awaits_first_half {
+            self.code.meet_other_waves();
+        }
+        let threads = self.abi.launch.local_size.iter().product::<u32>();
+        match duties.lanes {
+            StartingLanes::Launched if threads > 0 && threads % self.code.wave.lanes() == 0 => {
+                self.code.assume_active(all_lanes)
+            }
+            StartingLanes::Launched => self.code.read_active(),
+            StartingLanes::All => self.code.activate(all_lanes),
+            StartingLanes::Counted(shift) => {
+                let info = self.abi.merged_wave_info(&mut self.code);
+                let lanes = self.code.first_lanes(info, shift);
+                self.code.activate(lanes);
+                self.skip_rest_if_no_lanes();
+            }
         }
         self.enter_whole_quad_mode();
         self.code.program.copy(self.jumps.running, self.code.active.mask);
+        if self.stage == Stage::Geometry && duties.outlet == Outlet::Rings {
+            self.start_emitting();
+        }
+        self.code.active.mask
     }
 
-    /// Whether this vertex shader has been lowered for NGG, and so works out itself which lanes have a vertex.
-    fn is_primitive_shader(&self) -> bool {
-        self.body
-            .instrs()
-            .any(|instr| matches!(self.body.op(instr).intrinsic(), Some(sendmsg_amd | is_subgroup_invocation_lt_amd)))
-    }
-
-    fn epilogue(&mut self) {
+    fn epilogue(&mut self, starting_lanes: Source) {
         self.code.program.line = None;
+        if let Some(halted) = self.jumps.halted {
+            self.walk.region_end.take().into_iter().chain([halted]).for_each(|block| self.code.continue_in(block));
+            self.code.activate(starting_lanes);
+        }
+        if self.abi.launch.duties.half == Some(Half::First) {
+            self.code.wait(Wait::MEMORY);
+        }
         self.export_outputs();
+        if !self.outputs.has_exported && self.may_have_discarded() {
+            self.export_nothing();
+        }
+        // Only a fragment shader has more to do if no lane is left.
+        if let Some(no_lanes_left) = self.walk.region_end.take_if(|_| self.stage != Stage::Fragment) {
+            self.code.continue_in(no_lanes_left);
+        }
         self.code.emit(s_endpgm, None, &[]);
         self.code.reached = [false; 2];
         if let Some(no_lanes_left) = self.walk.region_end.take() {
@@ -160,8 +195,10 @@ impl Selector<'_> {
                 (0..shape.components).map(|_| Source::Undefined { size: self.size_of(shape) }).collect()
             }
             Op::Alu(op, flags) => self.alu(instr, *op, *flags)?,
-            Op::Intrinsic(intrinsic, indices) => self.intrinsic(instr, *intrinsic, indices)?,
-            Op::Tex(tex) => self.texture(instr, tex)?,
+            Op::Intrinsic(intrinsic, indices) => {
+                self.with_uniform_resources(instr, |it| it.intrinsic(instr, *intrinsic, indices))?
+            }
+            Op::Tex(tex) => self.with_uniform_resources(instr, |it| it.texture(instr, tex))?,
             Op::Deref(deref) => self.deref(instr, deref)?,
             _ => return Err(Refusal::Opcode),
         };
@@ -230,6 +267,10 @@ impl Selector<'_> {
             return Ok(self.source(instr, 0));
         }
         Ok(self.code.is_not_zero(self.word(instr, 0)?))
+    }
+
+    fn is_within_construct(&self, instr: Instr) -> bool {
+        !whole_quad::is_outermost(self.body, instr)
     }
 
     /// Tells the driver something in the listing's opening comments, once.

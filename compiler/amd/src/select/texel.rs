@@ -10,8 +10,10 @@ use super::Selector;
 use super::refusal::Refusal;
 use crate::builder::Sources;
 use crate::isa::Opcode::*;
-use crate::isa::{Field, Modifiers};
+use crate::isa::{Field, Generation, Modifiers};
 use crate::machine::{Hardware, OFF, VGPR, constant};
+
+const IDENTITY_FRAGMENT_MASK: u32 = 0x7654_3210;
 
 /// In the order of the hardware's numbers, but for a buffer.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,7 +40,8 @@ impl Dimension {
             // The layer goes into the face's coordinate.
             (SamplerDim::Cube, _) => Self::Cube,
             (SamplerDim::Multisampled, false) => Self::Multisampled,
-            (SamplerDim::Multisampled, true) => Self::MultisampledArray,
+            (SamplerDim::Multisampled, true) | (SamplerDim::SubpassMultisampled, _) => Self::MultisampledArray,
+            (SamplerDim::Subpass, _) => Self::D2Array,
             (SamplerDim::Buffer, false) => Self::Buffer,
             _ => return Err(Refusal::attribute(dim)),
         })
@@ -150,7 +153,7 @@ impl Selector<'_> {
     }
 
     /// Channels of 32 bits, at the size of the instruction's result.
-    pub(super) fn narrowed(&mut self, instr: Instr, words: Sources, kind: Option<Kind>) -> Result<Sources, Refusal> {
+    fn narrowed(&mut self, instr: Instr, words: Sources, kind: Option<Kind>) -> Result<Sources, Refusal> {
         match (self.body.shape(instr).bits, kind) {
             (16, Some(Kind::Float)) => {
                 Ok(words.into_iter().map(|word| self.code.pure(v_cvt_f16_f32, &[word])).collect())
@@ -188,7 +191,10 @@ impl Selector<'_> {
             operation = operation.with(Field::Channels, channels);
         }
         let is_sparse = operation.modifiers.has(Field::Tfe);
-        let size = channels.count_ones() as u8 + u8::from(is_sparse);
+        let converts = !is_sparse && !matches!(operation.opcode, image_get_resinfo | image_get_lod);
+        let (count, has_halves) = (channels.count_ones() as u8, converts && self.body.shape(instr).bits == 16);
+        operation = operation.with(Field::D16, has_halves);
+        let size = if has_halves { count.div_ceil(2) } else { count + u8::from(is_sparse) };
         let texel = self.code.new_value(VGPR, size);
         if is_sparse {
             // What is not resident is not written.
@@ -200,7 +206,8 @@ impl Selector<'_> {
 
         let mut words = self.code.words(texel.into());
         let residency = if is_sparse { words.pop() } else { None };
-        let mut packed = self.narrowed(instr, words, kind)?.into_iter();
+        let mut packed =
+            if has_halves { self.code.repack(&words, 32, 16) } else { self.narrowed(instr, words, kind)? }.into_iter();
         let mut components = Sources::new();
         for component in 0..self.body.shape(instr).components - u8::from(is_sparse) {
             let word = if u32::from(channels) >> component & 1 != 0 { packed.next() } else { None };
@@ -208,6 +215,44 @@ impl Selector<'_> {
         }
         components.extend(residency);
         Ok(components)
+    }
+
+    /// The words of the part of an address that may have 16 bits.
+    pub(super) fn packed_address(&mut self, parts: &[Source], has_halves: bool) -> Sources {
+        self.code.repack(parts, if has_halves { 16 } else { 32 }, 32)
+    }
+
+    pub(super) fn image_levels(
+        &mut self,
+        instr: Instr,
+        dimension: Dimension,
+        image: Source,
+    ) -> Result<Sources, Refusal> {
+        if dimension == Dimension::Buffer {
+            return Err(Refusal::form("of a buffer"));
+        }
+        let operation = image_get_resinfo.with(dimension.modifiers().with(Field::Channels, 0b1000));
+        let access = ImageAccess { operation, image, sampler: OFF, address: smallvec![constant(0)] };
+        self.read_texel(instr, &access, 1, Some(Kind::Uint))
+    }
+
+    /// A multisampled image has their logarithm in place of its last level. A null descriptor has no samples.
+    pub(super) fn image_samples(&mut self, dimension: Dimension, image: Source) -> Source {
+        let (words, mut samples) = (self.code.words(image), constant(1));
+        if dimension.is_multisampled() {
+            let (offset, width) = if self.code.generation == Generation::Rdna4 { (15, 5) } else { (16, 4) };
+            let logarithm = self.code.bit_field(words[3], offset, width, false);
+            samples = self.code.int(v_lshlrev_b32, &[logarithm, samples]);
+        }
+        let exists = self.code.is_not_zero(words[1]);
+        self.code.select(exists, samples, constant(0))
+    }
+
+    /// Which fragment each sample of a texel has. Without an FMASK, that is its own.
+    pub(super) fn fragment_mask_or_identity(&mut self, fmask: Source, loaded: Source) -> Source {
+        let format = self.code.words(fmask)[1];
+        let has_mask = self.code.is_not_zero(format);
+        self.code.select(has_mask, loaded, constant(IDENTITY_FRAGMENT_MASK))
     }
 
     /// The size of an image at a level, or of a buffer in elements.

@@ -9,7 +9,6 @@ use nir_ir::{Instr, Role, Stage, Tex};
 use smallvec::smallvec;
 
 use super::Selector;
-use super::float::float_constant;
 use super::refusal::Refusal;
 use super::texel::{Descriptor, Dimension, ImageAccess};
 use crate::builder::{Address, Sources, Visibility};
@@ -17,13 +16,10 @@ use crate::isa::Field;
 use crate::isa::Opcode::{self, *};
 use crate::machine::{OFF, constant};
 
-/// What a missing FMASK stands for: each sample is its own fragment.
-const IDENTITY_FRAGMENT_MASK: u32 = 0x7654_3210;
-
 /// The sources that may name a texture or a sampler: a handle, a deref, or what to add to the index.
-const TEXTURE_SOURCES: [TexSource; 3] =
+pub(super) const TEXTURE_SOURCES: [TexSource; 3] =
     [TexSource::texture_handle, TexSource::texture_deref, TexSource::texture_offset];
-const SAMPLER_SOURCES: [TexSource; 3] =
+pub(super) const SAMPLER_SOURCES: [TexSource; 3] =
     [TexSource::sampler_handle, TexSource::sampler_deref, TexSource::sampler_offset];
 
 /// The other sources that an opcode obeys, or `None` if there is no code for it.
@@ -36,7 +32,8 @@ fn handled_sources(op: TexOp) -> Option<&'static [TexSource]> {
         TexOp::txd => &[coord, backend1, projector, comparator, offset, ddx, ddy, min_lod],
         TexOp::lod => &[coord, backend1],
         TexOp::txf | TexOp::txf_ms | TexOp::fragment_fetch_amd => &[coord, offset, lod, ms_index],
-        TexOp::fragment_mask_fetch_amd => &[coord, offset],
+        TexOp::fragment_mask_fetch_amd | TexOp::samples_identical => &[coord, offset],
+        TexOp::texture_samples => &[],
         TexOp::txs | TexOp::query_levels => &[lod],
         _ => return None,
     })
@@ -64,11 +61,10 @@ impl Selector<'_> {
                 let level = self.scalar_source(instr, TexSource::lod, Kind::Int)?.unwrap_or(constant(0));
                 self.image_size(instr, dimension, image, level)
             }
-            TexOp::query_levels if dimension != Dimension::Buffer => {
-                let operation = image_get_resinfo.with(dimension.modifiers().with(Field::Channels, 0b1000));
-                let access = ImageAccess { operation, image, sampler: OFF, address: smallvec![constant(0)] };
-                self.read_texel(instr, &access, 1, Some(Kind::Uint))
-            }
+            TexOp::query_levels => self.image_levels(instr, dimension, image),
+            TexOp::texture_samples => Ok(smallvec![self.image_samples(dimension, image)]),
+            // Only an FMASK could tell, and it is right to say that they may differ.
+            TexOp::samples_identical => Ok(smallvec![self.code.boolean(false)]),
             TexOp::txf | TexOp::txf_ms | TexOp::fragment_fetch_amd | TexOp::fragment_mask_fetch_amd => {
                 self.fetch(lookup)
             }
@@ -112,14 +108,19 @@ impl Selector<'_> {
             return Err(Refusal::attribute(attribute));
         }
         let mut handled = TexFlags::TEXTURE_NON_UNIFORM | TexFlags::SAMPLER_NON_UNIFORM;
-        handled.set(TexFlags::SPARSE, !matches!(tex.op, TexOp::txs | TexOp::query_levels | TexOp::lod));
+        handled.set(
+            TexFlags::SPARSE,
+            !matches!(tex.op, TexOp::txs | TexOp::query_levels | TexOp::texture_samples | TexOp::lod),
+        );
         handled.set(TexFlags::IMPLICIT_LOD, is_gather);
         flags.account(handled)?;
 
         let shape = ImageShape::of(self.body, instr)?;
+        if matches!(shape.dim, SamplerDim::Subpass | SamplerDim::SubpassMultisampled) {
+            return Err(Refusal::attribute(shape.dim));
+        }
         let (dimension, is_rectangle) = (Dimension::of(shape)?, shape.dim == SamplerDim::Rect);
-        let is_marked = flags.contains(TexFlags::TEXTURE_NON_UNIFORM);
-        let image = self.texture_descriptor(instr, Descriptor::Image(dimension), texture_index, is_marked)?;
+        let image = self.texture_descriptor(instr, Descriptor::Image(dimension), texture_index)?;
         let (op, result) = (tex.op, tex.result.kind);
         Ok(Lookup { instr, op, result, dimension, image, is_rectangle, gather_component, sampler_index, flags })
     }
@@ -130,7 +131,6 @@ impl Selector<'_> {
         instr: Instr,
         descriptor: Descriptor,
         index: Option<u32>,
-        is_marked_non_uniform: bool,
     ) -> Result<Source, Refusal> {
         let (roles, fact) = match descriptor {
             Descriptor::Image(_) => (TEXTURE_SOURCES, "the texture"),
@@ -140,9 +140,6 @@ impl Selector<'_> {
         if sources == [None; 3] {
             // One variable may be both a texture and its sampler.
             sources[1] = self.body.tex_source(instr, TexSource::texture_deref);
-        }
-        for source in sources.into_iter().flatten() {
-            self.require_uniform(source, is_marked_non_uniform)?;
         }
         let binding = match sources {
             [Some(handle), None, None] => return self.bindless_descriptor(handle, descriptor),
@@ -168,6 +165,28 @@ impl Selector<'_> {
         Ok(self.texture_source(instr, role, kind)?.first().copied())
     }
 
+    /// Whether the hardware can take these sources at 16 bits: it must have them all so, and as the driver has lowered them.
+    fn are_halves(&self, instr: Instr, roles: &[TexSource]) -> bool {
+        let mut sources = roles.iter().filter_map(|&role| self.body.tex_source(instr, role)).peekable();
+        self.body.tex_source(instr, TexSource::texture_handle).is_some()
+            && sources.peek().is_some()
+            && sources.all(|source| self.body.shape(source).bits == 16)
+    }
+
+    /// The components of a source, which are left at 16 bits if the instruction `takes_halves`.
+    fn address_source(
+        &mut self,
+        instr: Instr,
+        role: TexSource,
+        kind: Kind,
+        takes_halves: bool,
+    ) -> Result<Sources, Refusal> {
+        match self.body.tex_source(instr, role) {
+            Some(value) if takes_halves => Ok(self.components(value)),
+            _ => self.texture_source(instr, role, kind),
+        }
+    }
+
     fn read_texture(&mut self, lookup: Lookup, mut access: ImageAccess) -> Result<Sources, Refusal> {
         let is_sparse = lookup.flags.contains(TexFlags::SPARSE);
         access.operation = access.operation.with(Field::Tfe, is_sparse);
@@ -177,7 +196,10 @@ impl Selector<'_> {
 
     fn fetch(&mut self, lookup: Lookup) -> Result<Sources, Refusal> {
         let Lookup { instr, mut dimension, image, .. } = lookup;
-        let mut address = self.texture_source(instr, TexSource::coord, Kind::Int)?;
+        let has_halves = self.are_halves(instr, &[TexSource::coord, TexSource::lod, TexSource::ms_index])
+            && dimension != Dimension::Buffer
+            && self.body.tex_source(instr, TexSource::offset).is_none();
+        let mut address = self.address_source(instr, TexSource::coord, Kind::Int, has_halves)?;
         if address.len() != dimension.coordinates() {
             return Err(Refusal::form("with such coordinates"));
         }
@@ -188,49 +210,51 @@ impl Selector<'_> {
         if reads_mask {
             dimension = if address.len() == 3 { Dimension::D2Array } else { Dimension::D2 };
         }
-        let level = self.scalar_source(instr, TexSource::lod, Kind::Int)?.filter(|&level| level != constant(0));
-        let sample = self.scalar_source(instr, TexSource::ms_index, Kind::Int)?;
+        let mut integer = |role| self.address_source(instr, role, Kind::Int, has_halves).map(|it| it.first().copied());
+        let (level, sample) =
+            (integer(TexSource::lod)?.filter(|&level| level != constant(0)), integer(TexSource::ms_index)?);
         if sample.is_some() != dimension.is_multisampled() || level.is_some() && !dimension.has_levels() {
             return Err(Refusal::form("with a sample or a level that doesn't suit its dimension"));
         }
         if dimension == Dimension::Buffer {
-            if lookup.flags.contains(TexFlags::SPARSE) {
-                return Err(Refusal::form("of a sparse buffer"));
-            }
-            let element = Address::of_element(image, address[0]);
-            let words = self.code.formatted_load(element, self.body.shape(instr).components, Visibility::ComputeUnit);
-            return self.narrowed(instr, words, Some(lookup.result));
+            let (element, is_sparse) =
+                (Address::of_element(image, address[0]), lookup.flags.contains(TexFlags::SPARSE));
+            return self.load_element(instr, element, is_sparse, Visibility::ComputeUnit);
         }
 
         address.extend(sample.or(level));
+        let address = self.packed_address(&address, has_halves);
         let opcode = if level.is_some() { image_load_mip } else { image_load };
-        let operation = opcode.with(dimension.modifiers().with(Field::Unnormalized, 1));
+        let operation = opcode.with(dimension.modifiers().with(Field::Unnormalized, 1).with(Field::A16, has_halves));
         let mut texel = self.read_texture(lookup, ImageAccess { operation, image, sampler: OFF, address })?;
         if reads_mask {
-            let format = self.code.words(image)[1];
-            let has_mask = self.code.is_not_zero(format);
-            texel[0] = self.code.select(has_mask, texel[0], constant(IDENTITY_FRAGMENT_MASK));
+            texel[0] = self.fragment_mask_or_identity(image, texel[0]);
         }
         Ok(texel)
     }
 
     fn sample(&mut self, lookup: Lookup) -> Result<Sources, Refusal> {
         let Lookup { instr, op, dimension, image, flags, .. } = lookup;
-        let mut floats = |role| self.texture_source(instr, role, Kind::Float);
+        use TexSource::{backend1, coord, ddx, ddy, lod, min_lod};
+        let has_halves = self.are_halves(instr, &[coord, backend1, TexSource::bias, lod, min_lod]);
+        let has_half_slopes = self.are_halves(instr, &[ddx, ddy]);
+        let mut floats = |role, are_halves| self.address_source(instr, role, Kind::Float, are_halves);
         let mut coordinates: Sources =
-            floats(TexSource::coord)?.into_iter().chain(floats(TexSource::backend1)?).collect();
-        let slopes: Sources = floats(TexSource::ddx)?.into_iter().chain(floats(TexSource::ddy)?).collect();
-        let mut float = |role| self.scalar_source(instr, role, Kind::Float);
-        let (mut reference, projector) = (float(TexSource::comparator)?, float(TexSource::projector)?);
-        let (bias, level, min_level) = (float(TexSource::bias)?, float(TexSource::lod)?, float(TexSource::min_lod)?);
+            floats(coord, has_halves)?.into_iter().chain(floats(backend1, has_halves)?).collect();
+        let mut slopes: Sources =
+            floats(ddx, has_half_slopes)?.into_iter().chain(floats(ddy, has_half_slopes)?).collect();
+        let mut float = |role, is_half| floats(role, is_half).map(|it| it.first().copied());
+        let (mut reference, projector) = (float(TexSource::comparator, false)?, float(TexSource::projector, false)?);
+        let (bias, level, min_level) =
+            (float(TexSource::bias, has_halves)?, float(lod, has_halves)?, float(min_lod, has_halves)?);
         if coordinates.len() < dimension.coordinates() {
             return Err(Refusal::Missing("all the coordinates"));
         }
         if self.body.tex_source(instr, TexSource::texture_handle).is_none() {
-            if dimension == Dimension::Cube && !slopes.is_empty() {
-                return Err(Refusal::form("of a cube that has not been lowered"));
+            if dimension == Dimension::Cube && !matches!(slopes.len(), 0 | 6) {
+                return Err(Refusal::form("with such gradients"));
             }
-            self.lower_coordinates(dimension, &mut coordinates, projector, &mut reference);
+            self.lower_coordinates(dimension, (&mut coordinates, &mut slopes), projector, &mut reference);
         } else if projector.is_some() {
             return Err(Refusal::form("with both a handle and a `projector`"));
         }
@@ -251,15 +275,22 @@ impl Selector<'_> {
             (_, Some(_)) => return Err(Refusal::form("with a `bias` but no implicit level")),
         };
         let suffix = |source: Option<Source>, suffix| if source.is_some() { suffix } else { "" };
-        let suffixes =
-            [suffix(reference, "_c"), level_suffix, suffix(min_level, "_cl"), suffix(offsets, "_o")].concat();
+        let suffixes = [
+            suffix(reference, "_c"),
+            level_suffix,
+            suffix(min_level, "_cl"),
+            suffix(offsets, "_o"),
+            if has_half_slopes { "_g16" } else { "" },
+        ]
+        .concat();
         let opcode = match op {
             TexOp::lod => Some(image_get_lod),
             TexOp::tg4 => Opcode::named(&format!("image_gather4{suffixes}")),
             _ => Opcode::named(&format!("image_sample{suffixes}")),
         };
         let opcode = opcode.ok_or_else(|| Refusal::form("with this mix of sources"))?;
-        let mut operation = opcode.with(dimension.modifiers().with(Field::Unnormalized, lookup.is_rectangle));
+        let mut operation = opcode
+            .with(dimension.modifiers().with(Field::Unnormalized, lookup.is_rectangle).with(Field::A16, has_halves));
         if op == TexOp::tg4 {
             // As in the shading languages, a gather that names no component takes the first.
             let component = lookup.gather_component.unwrap_or(0);
@@ -269,10 +300,13 @@ impl Selector<'_> {
             operation = operation.with(Field::Channels, 1u8 << component);
         }
 
-        let leading = [offsets, bias, reference].into_iter().flatten();
-        let address = leading.chain(slopes).chain(coordinates).chain(level).chain(min_level).collect();
-        let is_marked = flags.intersects(TexFlags::SAMPLER_NON_UNIFORM);
-        let sampler = self.texture_descriptor(instr, Descriptor::Sampler, lookup.sampler_index, is_marked)?;
+        let mut address: Sources = [offsets, bias, reference].into_iter().flatten().collect();
+        for slope in slopes.chunks(dimension.axes()) {
+            address.extend(self.packed_address(slope, has_half_slopes));
+        }
+        coordinates.extend(level.into_iter().chain(min_level));
+        address.extend(self.packed_address(&coordinates, has_halves));
+        let sampler = self.texture_descriptor(instr, Descriptor::Sampler, lookup.sampler_index)?;
         self.read_texture(lookup, ImageAccess { operation, image, sampler, address })
     }
 
@@ -292,7 +326,7 @@ impl Selector<'_> {
     fn lower_coordinates(
         &mut self,
         dimension: Dimension,
-        coordinates: &mut Sources,
+        (coordinates, slopes): (&mut Sources, &mut Sources),
         divisor: Option<Source>,
         compared: &mut Option<Source>,
     ) {
@@ -305,18 +339,10 @@ impl Selector<'_> {
                 .chain(compared)
                 .for_each(|value| *value = self.code.pure(v_mul_f32, &[*value, scale]));
         }
-        if dimension != Dimension::Cube {
-            return coordinates.extend(layer);
+        if dimension == Dimension::Cube {
+            *coordinates = self.project_onto_cube(&coordinates[..3], layer, slopes);
+        } else {
+            coordinates.extend(layer);
         }
-        // The hardware wants each face's coordinates between 1 and 2, and eight faces to a layer.
-        let [t, s, major, mut face] = self.code.cube(&coordinates[..3]);
-        let magnitude = self.code.int(v_and_b32, &[constant(!0 >> 1), major]);
-        let scale = self.code.pure(v_rcp_f32, &[magnitude]);
-        let [s, t] = [s, t].map(|along| self.code.pure(v_fma_f32, &[along, scale, float_constant(32, 1.5)]));
-        if let Some(layer) = layer {
-            let layer = self.code.pure(v_max_f32, &[constant(0), layer]);
-            face = self.code.pure(v_fma_f32, &[layer, float_constant(32, 8.0), face]);
-        }
-        *coordinates = Sources::from_slice(&[s, t, face]);
     }
 }

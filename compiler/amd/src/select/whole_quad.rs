@@ -6,7 +6,8 @@
 //! exports, helpers do no harm and run to the end.
 
 use nir_backend::{Error, Operand, Source, Value};
-use nir_ir::ops::{HeaderKey, Intrinsic, Lanes};
+use nir_ir::attribute::Access;
+use nir_ir::ops::{Effect, HeaderKey, Intrinsic, Lanes, Memory};
 use nir_ir::{Body, Construct, Header, Instr, Stage};
 
 use super::Selector;
@@ -60,7 +61,13 @@ fn is_harmless_in_helpers(body: &Body, instr: Instr) -> bool {
     }
 }
 
-fn is_outermost(body: &Body, instr: Instr) -> bool {
+fn stores_for_helpers(body: &Body, instr: Instr) -> bool {
+    let Some((intrinsic, indices)) = body.op(instr).intrinsic().zip(body.op(instr).indices()) else { return false };
+    matches!(intrinsic.effect(), Effect::Store(Memory::Ssbo | Memory::Global))
+        && indices.promises(Access::INCLUDE_HELPERS)
+}
+
+pub(super) fn is_outermost(body: &Body, instr: Instr) -> bool {
     body.block_of(instr).is_some_and(|block| body.enclosing(block).next().is_none())
 }
 
@@ -71,7 +78,7 @@ impl Helpers {
         let needs_helpers = |&instr: &Instr| match body.op(instr).lanes() {
             // With whole quads, an attribute's terms fit in an ordinary register.
             _ if generation > Generation::Rdna2 && reads_attribute(body, instr) => is_outermost(body, instr),
-            Lanes::Own | Lanes::Position => false,
+            Lanes::Own | Lanes::Position => stores_for_helpers(body, instr),
             Lanes::Quad => true,
             Lanes::Active => has_full_quads,
         };

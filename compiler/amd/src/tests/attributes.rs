@@ -38,9 +38,8 @@ fn indices_without_code() {
         "32 %9 = @load_shared (%1) (base=1o)",
         "32 %9 = @load_shared (%1) (base=0, stride=4)",
         "32 %9 = @load_ssbo (%3, %1) (access=atomic, align_mul=2, align_offset=0)",
-        "@store_ssbo (%1, %3, %1) (wrmask=x, access=include-helpers)",
-        "@store_buffer_amd (%1, %3, %1, %0, %0) (base=0, access=uses-format-amd)",
-        "16 %9 = @load_buffer_amd (%3, %1, %0, %0) (base=0, access=uses-format-amd)",
+        "@store_shared (%1, %1) (wrmask=x, access=include-helpers)",
+        "8 %9 = @load_buffer_amd (%3, %1, %0, %0) (base=0, access=uses-format-amd)",
         "32 %9 = @load_scalar_arg_amd (arg_upper_bound_u32_amd=0)",
         "32 %9 = @masked_swizzle_amd (%1) (fetch_inactive=1)",
         "32 %9 = @load_input (%0) (base=0, component=0, io location=VARYING_SLOT_VAR0 slots=1 high_16bits)",
@@ -52,19 +51,18 @@ fn indices_without_code() {
         "FRAGMENT",
         &instructions,
         expect![[r#"
-        `load_shared` has `base=1o`, which is not understood
-        `load_shared` has `stride=4`, which is not understood
-        `load_ssbo` that is `atomic` but not aligned is not supported on this target
-        `store_ssbo` has `access=include-helpers`, which is not supported here
-        `store_buffer_amd` has `access=uses-format-amd`, which is not supported here
-        the text does not give the type of this `load_buffer_amd`
-        `load_scalar_arg_amd` has no `base`
-        `masked_swizzle_amd` has no `swizzle_mask`
-        `load_input` has `high_16bits`, which is not supported here
-        `vulkan_resource_index` has `desc_type=accel-struct`, which is not supported here
-        `export_amd` has `flags=8`, which is not supported here
-        `barrier` has `execution_scope=DEVICE`, which is not supported here
-    "#]],
+            `load_shared` has `base=1o`, which is not understood
+            `load_shared` has `stride=4`, which is not understood
+            `load_ssbo` that is `atomic` but not aligned is not supported on this target
+            `store_shared` has `access=include-helpers`, which is not supported here
+            `load_buffer_amd` with a result of size 8 is not supported on this target
+            `load_scalar_arg_amd` has no `base`
+            `masked_swizzle_amd` has no `swizzle_mask`
+            `load_input` of size 32 with `high_16bits` is not supported on this target
+            `vulkan_resource_index` has `desc_type=accel-struct`, which is not supported here
+            `export_amd` has `flags=8`, which is not supported here
+            `barrier` has `execution_scope=DEVICE`, which is not supported here
+        "#]],
     );
 }
 
@@ -75,19 +73,19 @@ fn outputs_without_code() {
         store("component=0, io location=VARYING_SLOT_VAR0 slots=1, xfb(component=0 buffer=1 offset=0)"),
         store("component=0, io location=VARYING_SLOT_POS slots=1 perview"),
         store("component=0, io location=VARYING_SLOT_CLIP_VERTEX slots=1"),
-        store("component=0, io location=VARYING_SLOT_PRIMITIVE_SHADING_RATE slots=1"),
+        store("component=0, io location=VARYING_SLOT_EDGE slots=1"),
         store("component=1, io location=VARYING_SLOT_LAYER slots=1"),
     ];
     check_refusals(
         "VERTEX",
         &instructions.each_ref().map(String::as_str),
         expect![[r#"
-        `store_output` has `xfb(component=0 buffer=1 offset=0)`, which is not supported here
-        `store_output` has `perview`, which is not supported here
-        `store_output` to `VARYING_SLOT_CLIP_VERTEX` is not supported on this target
-        `store_output` to `VARYING_SLOT_PRIMITIVE_SHADING_RATE` is not supported on this target
-        `store_output` to this part of `VARYING_SLOT_LAYER` is not supported on this target
-    "#]],
+            `store_output` has `xfb(component=0 buffer=1 offset=0)`, which is not supported here
+            `store_output` has `perview`, which is not supported here
+            `store_output` to `VARYING_SLOT_CLIP_VERTEX` is not supported on this target
+            `store_output` to `VARYING_SLOT_EDGE` is not supported on this target
+            `store_output` to this part of `VARYING_SLOT_LAYER` is not supported on this target
+        "#]],
     );
 }
 
@@ -96,22 +94,20 @@ fn texture_attributes_and_sources_without_code() {
     let instructions = [
         "32x4 %9 = (float32)tex %2 (coord), 0 (texture), 0 (sampler), backend_flags=0x1, 2D",
         "32x4 %9 = (float32)tex %2 (coord), 0 (texture), input attachment, 0 (sampler), 2D",
-        "32x4 %9 = (float32)tex %2 (coord), %1 (texture_offset), 0 (texture), 0 (sampler), texture non-uniform, 2D",
         "32x4 %9 = (float32)tg4 %2 (coord), %1 (comparator), 1 (gather_component), 0 (texture), 0 (sampler), 2D",
         "32x4 %9 = (float32)txf %2 (coord), %1 (min_lod), 0 (texture), 2D",
-        "32x2 %9 = (float32)txf %1 (coord), 0 (texture), sparse, Buf",
+        "16x2 %9 = (float16)txf %1 (coord), 0 (texture), sparse, Buf",
     ];
     check_refusals(
         "FRAGMENT",
         &instructions,
         expect![[r#"
-        `tex` has `backend_flags=0x1`, which is not supported here
-        `tex` has `input attachment`, which is not supported here
-        `tex` with a non-uniform resource, not yet lowered to a loop, is not supported on this target
-        `tg4` that compares component 1 is not supported on this target
-        `txf` with a `min_lod` source is not supported on this target
-        `txf` of a sparse buffer is not supported on this target
-    "#]],
+            `tex` has `backend_flags=0x1`, which is not supported here
+            `tex` has `input attachment`, which is not supported here
+            `tg4` that compares component 1 is not supported on this target
+            `txf` with a `min_lod` source is not supported on this target
+            `txf` of a sparse buffer, with a result of size 16x2, is not supported on this target
+        "#]],
     );
 }
 

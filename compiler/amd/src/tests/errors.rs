@@ -20,8 +20,8 @@ fn instructions_without_code() {
     check(
         "FRAGMENT",
         "",
-        &format!("32 %2 = @load_line_coord\n{OUTPUT}"),
-        expect!["`load_line_coord` is not supported on this target"],
+        &format!("32 %2 = @load_btd_stack_id_intel\n{OUTPUT}"),
+        expect!["`load_btd_stack_id_intel` is not supported on this target"],
     );
     let atomic = "32 %2 = @ssbo_atomic (%0, %0, %0) (access=none, atomic_op=fadd)";
     check("FRAGMENT", "", atomic, expect!["`ssbo_atomic` with `fadd` at 32 bits is not supported on this target"]);
@@ -42,12 +42,12 @@ fn facts_that_the_text_lacks() {
         "@store_output (%0, %0) (base=0, wrmask=x, component=0)",
         expect!["`store_output` has no `io`"],
     );
-    check("COMPUTE", "", "", expect!["the text gives no fixed `workgroup_size`"]);
+    check("COMPUTE", "", "", expect!["the text gives no `workgroup_size`"]);
 }
 
 #[test]
 fn shaders_that_the_hardware_cannot_launch() {
-    check("GEOMETRY", "", "", expect!["geometry shaders are not supported on this target"]);
+    check("RAYGEN", "", "", expect!["ray generation shaders are not supported on this target"]);
     check("COMPUTE", "workgroup_size: 64, 64, 1", "", expect!["a workgroup has 1 to 1024 invocations, not 64x64x1"]);
     check(
         "COMPUTE",

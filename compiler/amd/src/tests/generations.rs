@@ -48,7 +48,11 @@ fn ids_come_from_each_generations_registers() {
         listing.lines().filter(|line| line.starts_with("; ") && line.contains(" = ")).collect::<Vec<_>>().join(" ")
             + "\n"
     });
-    expect![[""]].assert_eq(&notes.concat());
+    expect![[r#"
+        ; s2 = argument 1 ; s3 = workgroup id x ; s4 = workgroup id y ; s5 = workgroup id z ; s6 = wave info ; v0 = local id x ; v1 = local id y ; v2 = local id z
+        ; s0 = descriptor set 0 ; s1 = workgroup id x ; s2 = workgroup id y ; s3 = workgroup id z ; s4 = wave info ; v0 = local id x, y and z
+        ; s0 = descriptor set 0 ; ttmp8 = wave info ; ttmp9 = workgroup id x ; ttmp7 = workgroup id y and z ; v0 = local id x, y and z
+    "#]].assert_eq(&notes.concat());
 }
 
 #[test]
@@ -268,6 +272,7 @@ fn rays_and_their_stack() {
         @export_amd (%9) (target=12, enabled_channels=15, flags=2)";
     let code = listing_for(Rdna4, &text("VERTEX", body));
     expect![[r#"
+        s_setprio 0x3
         s_mov_b64 s[0:1], s[2:3]
         s_mov_b64 s[2:3], s[4:5]
         v_mov_b32_e32 v9, 0
@@ -277,8 +282,9 @@ fn rays_and_their_stack() {
         image_bvh8_intersect_ray v[9:18], [v[6:7], v[8:9], v[19:21], v[3:5], v8], s[0:3]
         v_mov_b32_e32 v1, 0
         v_mov_b32_e32 v2, v8
-        s_waitcnt 0x3f7
+        s_wait_bvhcnt 0x0
         ds_bvh_stack_push8_pop1_rtn_b32 v1, v2, v1, v[9:16] offset:16
+        s_wait_dscnt 0x0
         export pos0 v19, v0, v2, v8 done
         s_endpgm
     "#]]

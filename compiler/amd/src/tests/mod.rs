@@ -7,9 +7,12 @@ mod control_flow;
 mod errors;
 mod generations;
 mod graphics;
+mod interface;
 mod limits;
 mod memory;
 mod odd_input;
+mod resources;
+mod stages;
 mod subgroups;
 
 use std::fmt::Display;

@@ -63,7 +63,7 @@ pub fn emulate_listing(
         shader.header.workgroup_size().ok_or_else(|| Error::new(None, "the text gives no fixed `workgroup_size`"))?;
     let loaded = load(&[shader], listing)?;
     let (lanes, groups) = (loaded.program.wave.lanes(), dispatch.groups);
-    loaded.program.run_on_buffers(dispatch, abi::workgroup_size(local_size)?, STEP_LIMIT, |wave, group, first| {
+    loaded.program.run_on_buffers(dispatch, local_size, STEP_LIMIT, |wave, group, first| {
         loaded.start(wave, first, local_size, |content, index, thread| match content {
             Content::Argument(read) => argument(read, index, group, thread, lanes),
             Content::SystemValue(Intrinsic::load_workgroup_id, axis) => group.get(usize::from(axis)).copied(),

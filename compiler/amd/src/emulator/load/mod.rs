@@ -3,6 +3,7 @@
 mod arguments;
 mod compute;
 mod driver;
+mod merged;
 mod own;
 mod stand_ins;
 #[cfg(test)]
@@ -22,6 +23,7 @@ use crate::abi;
 use crate::abi::compute::{TRAP_WAVE_INDEX_SHIFT, TRAP_Z_SHIFT};
 use crate::isa::{EXEC, Generation, Operand, Type};
 pub use driver::{Listing, ListingLine, emulate_listing, load_listing};
+pub(crate) use merged::load_merged;
 pub(crate) use own::load_own;
 
 /// Any word that is neither junk nor a likely result.
@@ -35,6 +37,8 @@ enum Content {
     Constant(u64),
     /// From that component on.
     SystemValue(Intrinsic, u8),
+    /// With two words for each component.
+    WideSystemValue(Intrinsic),
     Barycentrics(Intrinsic, InterpMode),
     /// `ttmp7`.
     WorkgroupYAndZ,
@@ -85,6 +89,9 @@ impl Content {
                 value(Intrinsic::load_workgroup_id, 1) | value(Intrinsic::load_workgroup_id, 2) << TRAP_Z_SHIFT
             }
             Self::SystemValue(intrinsic, first) => value(intrinsic, first + index),
+            Self::WideSystemValue(intrinsic) => {
+                (world.system_value(intrinsic, index / 2, thread) >> (32 * (index % 2))) as u32
+            }
             Self::Barycentrics(point, mode) => *world.barycentrics(point, mode, thread).get(usize::from(index))?,
             _ => return None,
         })
@@ -124,7 +131,8 @@ impl Loaded {
         scalars.map(|&(registers, _)| wave.word(registers, 0, 0)).collect()
     }
 
-    fn run_workgroup(&self, launch: Launch, start: u64, world: &mut dyn World) -> Result<(), Fault> {
+    /// The waves of the workgroup that starts with thread `start`, each with its own first thread.
+    fn start_workgroup(&self, launch: Launch, start: u64, world: &mut dyn World) -> Vec<(u64, Wavefront)> {
         let mut waves = Vec::new();
         for (first, mut wave) in self.program.waves(launch.threads()) {
             let outer = |content: Content, index, thread| content.word_in(index, start + u64::from(thread), world);
@@ -134,7 +142,11 @@ impl Loaded {
             wave.set_scalars(EXEC, 2, helpers.fold(wave.exec(), |exec, lane| exec & !(1 << lane)));
             waves.push((first_thread, wave));
         }
-        let Some((_, first)) = waves.first() else { return Ok(()) };
+        waves
+    }
+
+    fn run_workgroup(&self, waves: &mut [(u64, Wavefront)], world: &mut dyn World) -> Result<(), Fault> {
+        let Some(&(start, ref first)) = waves.first() else { return Ok(()) };
         let table = match self.program.generation {
             Generation::Rdna2 => first.read(Operand::Scalar(abi::DRIVER_TABLE, 2), Type::U64, 0),
             _ => DRIVER_TABLE,
@@ -148,7 +160,9 @@ impl Loaded {
 impl Code for Loaded {
     fn run(&self, world: &mut dyn World) -> Result<(), Fault> {
         let launch = world.launch();
-        launch.workgroups().try_for_each(|(start, _)| self.run_workgroup(launch, start, world))
+        launch
+            .workgroups()
+            .try_for_each(|(start, _)| self.run_workgroup(&mut self.start_workgroup(launch, start, world), world))
     }
 
     fn describe(&self, offset: u32) -> Option<String> {

@@ -3,30 +3,36 @@
 use std::collections::BTreeMap;
 
 use nir_backend::{Binary, Error};
-use nir_eval::machine::{Argument, Code};
-use nir_ir::ops::Intrinsic;
+use nir_eval::machine::{Argument, Attribute, Code};
+use nir_ir::ops::{Effect, Intrinsic, Memory};
 use nir_ir::{Shader, Stage};
 
 use super::arguments::{instructions, reads};
 use super::compute::TRAPS;
 use super::{Content, Loaded, PRIMITIVE_MASK};
-use crate::abi::{Given, Interface, Launch};
+use crate::abi::{Given, Input, Interface, Launch};
+use crate::emulator::hosted::SAMPLE_POSITIONS;
 use crate::emulator::{Bindings, Program};
 use crate::isa::{Generation, Operand};
 
 pub(crate) fn load_own(shader: &Shader, launch: Launch, binary: &Binary) -> Result<Box<dyn Code>, Error> {
-    let Interface { arguments, mut inputs, outputs, packs_viewport } = launch.interface;
-    if packs_viewport {
-        return Err(Error::new(
-            None,
-            "a viewport index that is packed with the layer cannot be compared with the NIR's",
-        ));
+    if launch.duties.half.is_some() {
+        return Err(Error::new(None, "half of a merged program can be verified only in a log with the other half"));
     }
-    let has_base = |intrinsic| matches!(intrinsic, Intrinsic::load_input | Intrinsic::load_interpolated_input);
+    Ok(Box::new(load(shader, launch, binary.code.clone())?))
+}
+
+pub(super) fn load(shader: &Shader, launch: Launch, code: Vec<u8>) -> Result<Loaded, Error> {
+    let Interface { arguments, inputs, outputs, passed: _, incomparable } = launch.interface;
+    if let Some(what) = incomparable {
+        return Err(Error::new(None, format!("{what} cannot be compared with the NIR's")));
+    }
+    let is_input = |intrinsic: Intrinsic| intrinsic.effect() == Effect::Load(Memory::Input);
     let mut intrinsics = instructions(&[shader]).into_iter().filter_map(|(body, instr)| body.op(instr).intrinsic());
-    if shader.header.stage() == Some(Stage::Fragment) && intrinsics.any(has_base) {
-        inputs.clear();
-    }
+    let has_bases = shader.header.stage() == Some(Stage::Fragment) && intrinsics.any(is_input);
+    let name =
+        |Input { base, location }| location.filter(|_| !has_bases).map_or(Attribute::Base(base), Attribute::Location);
+    let inputs = inputs.into_iter().map(|(attribute, input)| (attribute, name(input))).collect();
     let read = reads(&[shader]);
     let content = |registers: Operand, given| match given {
         Given::Numbered(index) if registers.is_vector() => Content::Argument(Argument::Vector(index)),
@@ -47,17 +53,21 @@ pub(crate) fn load_own(shader: &Shader, launch: Launch, binary: &Binary) -> Resu
             let usual = TRAPS.iter().find(|&&(own, _)| own == number && !read.contains_key(&numbered));
             usual.map_or(Content::Argument(numbered), |&(_, content)| content)
         }
-        Given::AttributeOffset => Content::Constant(0),
+        // A passed channel is filled in once the first half has run. The NIR has no model of the others.
+        Given::Passed(..) | Given::FirstRecord(_) | Given::NumberedSystemValue(..) => Content::Constant(0),
+        Given::AttributeOffset | Given::Overlap => Content::Constant(0),
+        Given::SamplePositions => Content::Constant(SAMPLE_POSITIONS),
+        Given::WideSystemValue(intrinsic) => Content::WideSystemValue(intrinsic),
         Given::SystemValue(intrinsic) => Content::SystemValue(intrinsic, 0),
         Given::Barycentrics(point, mode) => Content::Barycentrics(point, mode),
         Given::PrimitiveMask => Content::Constant(PRIMITIVE_MASK.into()),
     };
-    Ok(Box::new(Loaded {
-        program: Program::new(binary.code.clone(), launch.generation, launch.wave),
+    Ok(Loaded {
+        program: Program::new(code, launch.generation, launch.wave),
         registers: arguments.into_iter().map(|(registers, given)| (registers, content(registers, given))).collect(),
         bindings: Some(Bindings { inputs, outputs }),
         texts: BTreeMap::new(),
         constant_data: None,
         assumptions: Vec::new(),
-    }))
+    })
 }

@@ -7,9 +7,11 @@ use nir_eval::alu::Components;
 use nir_eval::machine::{Address, Call, Fault, World};
 use nir_ir::attribute::SamplerDim;
 use nir_ir::ops::{Intrinsic, TexOp, TexSource};
-use nir_ir::{Indices, Op, Tex};
+use nir_ir::{Indices, Op, Tex, float};
 
-use crate::emulator::TypedFormat;
+use crate::emulator::graphics::QUAD;
+use crate::emulator::hosted::sample_position;
+use crate::isa::TypedFormat;
 
 pub(super) fn stand_in(call: &Call<'_>, world: &mut dyn World) -> Result<Option<Components>, Fault> {
     let refuse = |form: &str| Err(Fault::unsupported(None, format!("`{}` {form} is not modelled", call.op().name())));
@@ -24,10 +26,34 @@ pub(super) fn stand_in(call: &Call<'_>, world: &mut dyn World) -> Result<Option<
             position[3] = f32::from_bits(position[3]).recip().to_bits();
             Ok(Some(position.into_iter().map(u64::from).collect()))
         }
+        Op::Intrinsic(Intrinsic::load_sample_pos_from_id, _) => {
+            Ok(Some(sample_position(call.scalar(0) as u32).map(|it| it.to_bits().into()).into_iter().collect()))
+        }
+        Op::Intrinsic(Intrinsic::load_barycentric_at_sample, indices) => {
+            Ok(weights_at(sample_position(call.scalar(0) as u32).map(|position| position - 0.5), call, indices, world))
+        }
+        Op::Intrinsic(Intrinsic::load_barycentric_at_offset, indices) => {
+            let bits = call.body.shape(call.body.source(call.instr, 0)).bits;
+            let offset = call.arguments.first().and_then(|offset| offset.first_chunk());
+            Ok(offset
+                .and_then(|offset| weights_at(offset.map(|it| float::to_f64(bits, it) as f32), call, indices, world)))
+        }
         Op::Intrinsic(intrinsic, _) if moves_wide_texels(call, *intrinsic) => refuse("of a 64-bit image"),
         Op::Tex(tex) if needs_lowering(call, tex) => refuse("of a cube or an array that no driver has lowered"),
         _ => Ok(None),
     }
+}
+
+/// The hardware gives the weights at the pixel's center, and those at an offset follow from their slopes across the quad.
+fn weights_at(offset: [f32; 2], call: &Call<'_>, indices: &Indices, world: &mut dyn World) -> Option<Components> {
+    let (mode, first) = (indices.interp_mode().known()?, call.thread - call.thread % QUAD as u64);
+    let [own, corner, right, below] = [call.thread, first, first + 1, first + 2]
+        .map(|thread| world.barycentrics(Intrinsic::load_barycentric_pixel, mode, thread).map(f32::from_bits));
+    let weight = |index: usize| {
+        let moved = (right[index] - corner[index]).mul_add(offset[0], own[index]);
+        (below[index] - corner[index]).mul_add(offset[1], moved)
+    };
+    Some([0, 1].into_iter().map(|index| weight(index).to_bits().into()).collect())
 }
 
 /// Its sources are the descriptor, two offsets and the index.

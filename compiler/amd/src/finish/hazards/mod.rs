@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Additions, Code, Item};
 use crate::isa::Opcode::{s_nop, s_sendmsg, v_nop};
-use crate::isa::{Access, DEALLOCATE_VGPRS, Finished, Format, Generation, Instruction, Registers, Trait, Wave};
+use crate::isa::{Access, DEALLOCATE_VGPRS, Finished, Format, Generation, Instruction, Registers, Trait, Type, Wave};
 use sgprs::Sgprs;
 use vgprs::Vgprs;
 
@@ -31,6 +31,7 @@ pub(super) fn separate(code: &mut Code, generation: Generation, wave: Wave) {
 /// Only falling through makes neighbours, since a branch is itself an instruction between the two.
 fn separate_neighbours(code: &mut Code, generation: Generation) {
     let (mut additions, mut follows_write_of_exec) = (Additions::new(), false);
+    let mut latest_sums = Registers::NONE;
     for (index, step) in code.steps() {
         let instruction = &step.instruction;
         let needs_nop = match generation {
@@ -38,6 +39,14 @@ fn separate_neighbours(code: &mut Code, generation: Generation) {
             _ => instruction.opcode == s_sendmsg && instruction.modifiers.immediate == DEALLOCATE_VGPRS,
         };
         additions.extend(needs_nop.then(|| (index, Instruction::new(s_nop, &[], &[]))));
+        // A matrix product needs another vector instruction before the next takes its sums as a factor.
+        if matches!(instruction.opcode.results(), [Type::Sums16 | Type::Sums32]) {
+            let is_too_early = latest_sums.meets(Registers::of(&instruction.sources[..2]));
+            additions.extend(is_too_early.then(|| (index, Instruction::new(v_nop, &[], &[]))));
+            latest_sums = Registers::of(&instruction.results[..1]);
+        } else if instruction.opcode.format().is_vector_alu() {
+            latest_sums = Registers::NONE;
+        }
         follows_write_of_exec = instruction.is_scalar_write_of_exec();
     }
     code.insert(additions);

@@ -3,7 +3,7 @@
 use nir_ir::attribute::{self, ChannelKind, ChannelKind::*};
 use nir_ir::float;
 
-use crate::isa::Generation;
+use super::Generation;
 
 const INTEGERS: &[ChannelKind] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint];
 const ALL: &[ChannelKind] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Float];
@@ -28,14 +28,14 @@ const LAYOUTS: [([u8; 4], &[ChannelKind], &[ChannelKind]); 14] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct TypedFormat {
+pub(crate) struct TypedFormat {
     /// Lowest first. A channel that the format lacks has none.
     bits: [u8; 4],
     kind: ChannelKind,
 }
 
 impl TypedFormat {
-    pub(super) fn numbered(number: u8, generation: Generation) -> Option<Self> {
+    pub(crate) fn numbered(number: u8, generation: Generation) -> Option<Self> {
         let mut formats = LAYOUTS.into_iter().flat_map(|(bits, old, new)| {
             let kinds = if generation == Generation::Rdna2 { old } else { new };
             kinds.iter().map(move |&kind| Self { bits, kind })
@@ -43,8 +43,14 @@ impl TypedFormat {
         formats.nth(usize::from(number).checked_sub(1)?)
     }
 
+    /// The hardware's number for it, if it has one.
+    pub(crate) fn number(self, generation: Generation) -> Option<u8> {
+        let formats = (1..=u8::MAX).map_while(|number| Some((number, Self::numbered(number, generation)?)));
+        formats.into_iter().find_map(|(number, format)| (format == self).then_some(number))
+    }
+
     /// A NIR format, with its channels in the order of memory, as `load_typed_buffer_amd` gives them.
-    pub(super) fn of(format: attribute::Format) -> Option<Self> {
+    pub(crate) fn of(format: attribute::Format) -> Option<Self> {
         let (kind, mut bits) = (format.channels().next()?.kind, [0; 4]);
         for (own, channel) in bits.iter_mut().zip(format.channels()) {
             *own = (channel.kind == kind && ALL.contains(&kind) && (2..=32).contains(&channel.bits))
@@ -54,7 +60,7 @@ impl TypedFormat {
     }
 
     /// One channel as 16 or 32 bits. `read` gives the bytes at an offset into the element.
-    pub(super) fn load<E>(
+    pub(crate) fn load<E>(
         self,
         channel: u8,
         result_bits: u8,
