@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::isa::settings::truth_table::{A, B};
 use crate::isa::settings::{IntegerCondition, SpecialRegister};
 use crate::isa::{MOST_SUM_SHIFT, Opcode, Operation, Setting};
-use crate::op::{self, Op, Program, ZERO, constant, constant_of, immediate};
+use crate::op::{self, Exit, Op, Program, ZERO, constant, constant_of, immediate};
 
 pub(crate) type Parts = SmallVec<[Source; 2]>;
 
@@ -15,6 +15,8 @@ pub(crate) struct Builder {
     pub program: Program,
     /// The equal parts that a value was collected from.
     parts: SecondaryMap<Value, Parts>,
+    /// Whether an if or a loop has started. Until then every thread runs.
+    pub has_control_flow: bool,
 }
 
 pub(crate) fn sign_extended(source: Source) -> Operand {
@@ -36,7 +38,7 @@ pub(crate) fn comparing(opcode: Opcode, condition: IntegerCondition) -> Operatio
 
 impl Builder {
     pub(crate) fn new() -> Self {
-        Builder { program: Program::new(op::classes(0)), parts: SecondaryMap::new() }
+        Builder { program: Program::new(op::classes(0)), parts: SecondaryMap::new(), has_control_flow: false }
     }
 
     pub(crate) fn halves(&self, source: Source) -> u8 {
@@ -184,6 +186,20 @@ impl Builder {
         }
     }
 
+    /// As wide as `a`.
+    pub(crate) fn add(&mut self, a: Source, b: Source) -> Source {
+        self.compute(Opcode::Add, self.halves(a), [a, b])
+    }
+
+    /// In 32 bits.
+    pub(crate) fn multiply_add(&mut self, source: Source, factor: u32, addend: u32) -> Source {
+        let (factor, addend) = (u64::from(factor), u64::from(addend));
+        match constant_of(source) {
+            Some(bits) => constant(bits.wrapping_mul(factor).wrapping_add(addend), 2),
+            None => self.compute(Opcode::MultiplyAdd, 2, [source, constant(factor, 2), constant(addend, 2)]),
+        }
+    }
+
     /// The distance counts modulo 128, as for every shift of the hardware.
     pub(crate) fn shift_left(&mut self, source: Source, distance: Source) -> Source {
         let halves = self.halves(source);
@@ -239,18 +255,53 @@ impl Builder {
     pub(crate) fn start_if(&mut self, condition: Source) {
         let test = comparing(Opcode::IfInteger, IntegerCondition::Equal).inverted().with(Setting::Levels, 1);
         self.perform(test, &[condition, ZERO]);
+        self.has_control_flow = true;
+    }
+
+    pub(crate) fn start_loop(&mut self, converged: bool) {
+        self.perform(Op::Loop { converged }, &[]);
+        self.has_control_flow = true;
+    }
+
+    /// Appends a loop that carries one value, from `first` on, and gives the last. `body` must have no control flow. It
+    /// gives the next value, and whether the thread is done.
+    pub(crate) fn repeat(
+        &mut self,
+        converged: bool,
+        first: Source,
+        body: impl FnOnce(&mut Self, Source) -> (Source, Source),
+    ) -> Source {
+        let before = self.program.current_block();
+        let [top, leave, stay, bottom, after] = [(); 5].map(|()| self.program.new_block());
+        for (from, to) in [(before, top), (top, leave), (top, stay), (leave, after), (stay, bottom), (bottom, top)] {
+            self.program.add_edge(Flow::Thread, from, to);
+        }
+        self.start_loop(converged);
+        self.program.start_block(top);
+        let carried = self.new_value(self.halves(first));
+        let (next, is_done) = body(self, carried.into());
+        self.start_if(is_done);
+        self.program.start_block(leave);
+        self.perform(Op::Leave(Exit::Break), &[]);
+        for (end, block) in [(Op::Else, stay), (Op::EndIf, bottom), (Op::EndLoop, after)] {
+            self.perform(end, &[]);
+            self.program.start_block(block);
+        }
+        self.program.add_phi(top, carried, [(before, first), (bottom, next)]);
+        next
     }
 
     /// Appends `body` for the threads where `condition` holds. What it computes is undefined in the others.
     pub(crate) fn when<T>(&mut self, condition: Source, body: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.program.current_block();
         let [then, otherwise, after] = [(); 3].map(|()| self.program.new_block());
-        for (from, to) in [(before, then), (before, otherwise), (then, after), (otherwise, after)] {
+        for (from, to) in [(before, then), (before, otherwise), (otherwise, after)] {
             self.program.add_edge(Flow::Thread, from, to);
         }
         self.start_if(condition);
         self.program.start_block(then);
         let result = body(self);
+        self.program.add_edge(Flow::Thread, self.program.current_block(), after);
         for (end, next) in [(Op::Else, otherwise), (Op::EndIf, after)] {
             self.perform(end, &[]);
             self.program.start_block(next);

@@ -7,19 +7,20 @@ use nir_ir::ops::{AluOp, Intrinsic, Vendor};
 
 use crate::abi;
 use crate::assemble::assemble;
-use crate::batch_loads::batch_loads;
+
 use crate::combine::combine;
 use crate::expand::expand;
 use crate::insert_waits::insert_waits;
 use crate::isa::{Instruction, LANES, Opcode, Operand};
 use crate::legalize::legalize;
 use crate::lower_control_flow::{OmittedPushes, lower_control_flow};
-use crate::merge_uniform_stores::merge_uniform_stores;
+
 use crate::op::{Op, Program, REGISTERS, SPILL_SLOTS};
-use crate::promote_constants::promote_constants;
-use crate::report::{FULL_OCCUPANCY_HALVES, report};
+use crate::report::report;
+use crate::schedule::schedule;
 use crate::select::{driver_uniforms, is_native, native_reduction, select, select_preamble};
 use crate::statement::{Origin, Statement, Text};
+use crate::uniforms::Uniforms;
 
 /// It needs no ABI passes, since selection lowers the ABI itself.
 struct Hardware;
@@ -52,6 +53,7 @@ pub(crate) struct Code {
     pub statements: Vec<Statement>,
     pub bytes: Vec<u8>,
     pub half_registers: u32,
+    pub falls_through: bool,
     pub stack_bytes: u32,
     pub spill_bytes: u32,
     pub omitted_pushes: OmittedPushes,
@@ -69,23 +71,24 @@ pub(crate) fn compile(shader: &nir_ir::Shader, stages: &mut Stages) -> Result<Co
     let mut selected = select(&nir, stage, &mut uniforms)?;
     let mut pipeline = Pipeline { name: "main", stages };
     pipeline.record("selected", &selected.program);
-    pipeline.optimize(&mut selected.program);
-    pipeline.run("constants promoted", &mut selected.program, |program| promote_constants(program, &mut uniforms));
-    let main = pipeline.finish(selected.program, selected.scratch_bytes, stage == Stage::Fragment)?;
+    pipeline.optimize(&mut selected.program, Some(&mut uniforms));
+    let main = pipeline.finish(selected.program, selected.scratch_bytes, selected.falls_through)?;
 
     let mut preamble = None;
-    if nir.preamble().is_some() || !uniforms.added.is_empty() {
+    if nir.preamble().is_some() || !uniforms.entries.is_empty() {
         let mut program = select_preamble(&nir, &mut uniforms)?;
         pipeline.name = "preamble";
         pipeline.record("selected", &program);
-        pipeline.run("uniform stores merged", &mut program, merge_uniform_stores);
-        pipeline.optimize(&mut program);
+        pipeline.optimize(&mut program, None);
         preamble = Some(pipeline.finish(program, 0, false)?);
     }
-    Ok(report(&nir, stage, &selected.interface, main, preamble))
+    selected.interface.extend(uniforms.directives());
+    let mut compilation = report(&nir, stage, &selected.interface, main, preamble);
+    uniforms.constant_table().append_to(&mut compilation.binary.preamble);
+    Ok(compilation)
 }
 
-/// A shader without a header counts as a compute shader.
+/// The stage that the hardware runs it as. A shader without a header counts as a compute shader.
 fn supported_stage(nir: &nir_backend::Prepared) -> Result<Stage, Error> {
     if nir.shared_bytes as usize > abi::THREADGROUP_MEMORY_BYTES {
         let (needed, most) = (nir.shared_bytes, abi::THREADGROUP_MEMORY_BYTES);
@@ -98,8 +101,9 @@ fn supported_stage(nir: &nir_backend::Prepared) -> Result<Stage, Error> {
         return Err(Error::new(None, format!("a workgroup has at most {most} threads, not {width}x{height}x{depth}")));
     }
     match nir.shader.header.stage() {
-        None | Some(Stage::Compute | Stage::Kernel) => Ok(Stage::Compute),
-        Some(stage @ (Stage::Vertex | Stage::Fragment)) => Ok(stage),
+        None | Some(Stage::Compute | Stage::Kernel | Stage::TessControl | Stage::Geometry) => Ok(Stage::Compute),
+        Some(Stage::Vertex | Stage::TessEvaluation) => Ok(Stage::Vertex),
+        Some(Stage::Fragment) => Ok(Stage::Fragment),
         Some(stage) => Err(Error::new(None, format!("cannot compile a {} shader for this target", stage.name()))),
     }
 }
@@ -120,15 +124,17 @@ impl Pipeline<'_> {
         self.record(stage, program);
     }
 
-    fn optimize(&mut self, program: &mut Program) {
+    fn optimize(&mut self, program: &mut Program, uniforms: Option<&mut Uniforms>) {
         remove_dead_code(program);
         self.run("combined", program, combine);
-        self.run("legalized", program, legalize);
+        self.run("legalized", program, |program| legalize(program, uniforms));
+        schedule(program);
+        self.record("scheduled", program);
     }
 
-    /// A fragment shader `falls_through` to the driver's epilog. Any other program stops.
+    /// A program that `falls_through` to the driver's next shader part has no `stop`.
     fn finish(&mut self, program: Program, scratch_bytes: u32, falls_through: bool) -> Result<Code, Error> {
-        let allocation = self.schedule_and_allocate(program)?;
+        let allocation = allocate(&program)?;
         self.record("allocated", &allocation);
 
         let spill_base = scratch_bytes.min(abi::MAX_STACK_BYTES + 1).next_multiple_of(4);
@@ -154,21 +160,16 @@ impl Pipeline<'_> {
         let bytes = assemble(&statements)?;
         let named = statements.iter().filter_map(Statement::instruction).flat_map(Instruction::registers);
         let half_registers = named.map(|span| span.range().end as u32).fold(half_registers(&allocation), u32::max);
-        Ok(Code { name: self.name, statements, bytes, half_registers, stack_bytes, spill_bytes, omitted_pushes })
-    }
-
-    /// Batching loads takes registers, so it is undone if that costs threads.
-    fn schedule_and_allocate(&mut self, program: Program) -> Result<Allocation<Op>, Error> {
-        let mut batched = program.clone();
-        batch_loads(&mut batched);
-        self.record("loads batched", &batched);
-        let allocation = allocate(&batched)?;
-        if half_registers(&allocation) <= FULL_OCCUPANCY_HALVES {
-            return Ok(allocation);
-        }
-        let plain = allocate(&program)?;
-        let cost = |allocation: &Allocation<Op>| allocation.registers_used.iter().sum::<u32>();
-        Ok(if cost(&plain) < cost(&allocation) { plain } else { allocation })
+        Ok(Code {
+            name: self.name,
+            statements,
+            bytes,
+            half_registers,
+            falls_through,
+            stack_bytes,
+            spill_bytes,
+            omitted_pushes,
+        })
     }
 }
 

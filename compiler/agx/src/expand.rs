@@ -8,7 +8,7 @@ use crate::op::{self, Op, SPILL_SLOTS};
 use crate::statement::Origin;
 use crate::structure::{If, Loop, Node, Region};
 
-/// `r0h`. It is zero except during a shuffle, so that masked threads do not disturb their quad's choice of lane.
+/// `r0h`. It is zero except within a block that shuffles, so that masked threads do not disturb their quad's choice of lane.
 pub(crate) const SHUFFLE_LANE: Span = Span { first: 1, halves: 1 };
 
 /// A construct whose end has yet to come, and the region that it will go in.
@@ -24,10 +24,18 @@ struct Expander {
     origin: Origin,
     /// Where in the stack the spill slots start, in bytes.
     spill_base: u32,
+    /// Whether a shuffle has left its lane in [`SHUFFLE_LANE`].
+    holds_lane: bool,
 }
 
 pub(crate) fn expand(allocation: &Allocation<Op>, spill_base: u32) -> Result<Region, Error> {
-    let mut expander = Expander { open: Vec::new(), region: Region::default(), origin: Origin::default(), spill_base };
+    let mut expander = Expander {
+        open: Vec::new(),
+        region: Region::default(),
+        origin: Origin::default(),
+        spill_base,
+        holds_lane: false,
+    };
     let instructions = || allocation.blocks.iter().flat_map(|block| &block.1);
     if instructions().any(|instruction| instruction.action == Action::Target(Op::Shuffle)) {
         expander.push(move_immediate(SHUFFLE_LANE, 0));
@@ -93,6 +101,11 @@ impl Expander {
 
     fn expand(&mut self, allocated: &Allocated<Op>) -> Option<()> {
         let register = |index: usize| allocated.operands.get(index)?.register().map(span);
+        if matches!(allocated.action, Action::Target(op) if op.is_control_flow())
+            && std::mem::take(&mut self.holds_lane)
+        {
+            self.push(move_immediate(SHUFFLE_LANE, 0));
+        }
         match allocated.action {
             Action::Move => self.expand_move(*allocated.results.first()?, allocated.operands.first()?.source)?,
             Action::Swap => self.swap(register(0)?, register(1)?),
@@ -118,7 +131,7 @@ impl Expander {
                     Operand::Register(span(*allocated.results.first()?)),
                     &sources,
                 ));
-                self.push(move_immediate(SHUFFLE_LANE, 0));
+                self.holds_lane = true;
             }
             Action::Target(Op::Gap) => {
                 let reads = (0..allocated.operands.len()).filter_map(register);

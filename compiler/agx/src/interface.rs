@@ -1,16 +1,17 @@
 //! What a shader's registers and numbered slots stand for, as its NIR tells. Code cannot be run without knowing it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use nir_backend::Error;
-use nir_ir::attribute::{FragResult, Location};
+use nir_ir::attribute::{FragResult, IoSemantics, Location};
 use nir_ir::ops::Intrinsic::{self, *};
-use nir_ir::ops::{HeaderKey, TexSource};
+use nir_ir::ops::{HeaderKey, Kind, TexSource};
 use nir_ir::{Body, Header, Indices, Instr, Op, Shape, Stage};
 
 use crate::abi;
 use crate::isa::{REGISTER_HALVES, Span};
-use crate::select::coefficients::{Coefficients, Scalar, Slot, semantics};
+use crate::select::coefficients::{Coefficients, Input, Scalar, Slot, is_varying, kind_of, semantics};
+use crate::select::samples::shades_each_sample;
 
 const COMPONENTS: u8 = 4;
 
@@ -22,6 +23,8 @@ pub(crate) enum Content {
     Exported,
     /// A component of one of generic NIR's inputs or outputs.
     Varying(Location, u8),
+    /// The bit of the sample that is being shaded.
+    ActiveSample,
 }
 
 #[derive(Default)]
@@ -32,7 +35,9 @@ pub(crate) struct Interface {
     /// By coefficient register.
     pub coefficients: Vec<Scalar>,
     /// The location of each four words that a vertex shader of generic NIR stores.
-    pub varyings: Vec<Location>,
+    pub varyings: Vec<Slot>,
+    /// The varyings that have 16 bits in the NIR, and a word between the stages.
+    pub narrow: BTreeMap<Scalar, Kind>,
     /// Whether uniforms say which words a vertex shader stores.
     pub has_linked_varyings: bool,
     /// Whether an atomic's index is to be taken without a sign.
@@ -41,6 +46,14 @@ pub(crate) struct Interface {
     pub is_in_sample_loop: bool,
     /// Whether the NIR discards whole fragments, and not samples as Asahi's does.
     pub discards: bool,
+    /// Whether generic NIR is run for one sample at a time.
+    pub shades_each_sample: bool,
+    /// Whether the NIR names its own descriptor heaps, so that there is no texture table.
+    pub has_heaps: bool,
+    /// A stand-in isn't told the projectors of its neighbours, so the made-up textures must then ignore those threads.
+    pub has_projectors: bool,
+    /// Whether the NIR reads its constant data as global memory.
+    pub has_constant_pointer: bool,
     /// The state register of the NIR's sampler 0.
     pub first_sampler: u32,
 }
@@ -51,8 +64,12 @@ impl Interface {
         let mut interface = Self {
             is_fragment: header.stage() == Some(Stage::Fragment),
             is_in_sample_loop: header.flag(HeaderKey::uses_sample_shading).known() == Some(true),
+            shades_each_sample: shades_each_sample(body),
             ..Self::default()
         };
+        if interface.shades_each_sample {
+            interface.inputs.push((Span { first: abi::SAMPLE_MASK, halves: 1 }, Content::ActiveSample));
+        }
         if interface.is_fragment {
             interface.coefficients = Coefficients::assign(body)?.scalars();
         }
@@ -61,6 +78,7 @@ impl Interface {
             match body.op(instr) {
                 Op::Tex(_) if body.tex_source(instr, TexSource::backend1).is_none() => {
                     interface.first_sampler = abi::FIRST_SAMPLER_STATE;
+                    interface.has_projectors |= body.tex_source(instr, TexSource::projector).is_some();
                 }
                 Op::Intrinsic(intrinsic, indices) => interface
                     .note(body, instr, (*intrinsic, indices), &mut slots)
@@ -68,9 +86,13 @@ impl Interface {
                 _ => {}
             }
         }
+        let is_load_constant = |&instr: &Instr| body.op(instr).intrinsic() == Some(load_constant);
+        if let Some(load) = body.instrs().find(is_load_constant).filter(|_| interface.has_constant_pointer) {
+            return Err(Error::at(body, load, "cannot be verified together with `load_constant_base_ptr`"));
+        }
         if !slots.is_empty() {
             slots.remove(&Slot::POSITION);
-            interface.varyings = [Slot::POSITION].into_iter().chain(slots).map(|slot| slot.location).collect();
+            interface.varyings = [Slot::POSITION].into_iter().chain(slots).collect();
         }
         Ok(interface)
     }
@@ -92,6 +114,10 @@ impl Interface {
         let (word, result) = (Shape::scalar(32), body.shape(instr));
         let system_value = |intrinsic| move |component| Content::SystemValue(intrinsic, component);
         match intrinsic {
+            _ if self.is_fragment && is_varying(intrinsic) => {
+                let scalars = Input::of(body, instr, indices).ok()?.scalars().into_iter();
+                self.narrow.extend(scalars.filter(|_| result.bits == 16).map(|scalar| (scalar, kind_of(indices))));
+            }
             load_vertex_id | load_primitive_id => add(&mut self.inputs, abi::VERTEX_ID, word, system_value(intrinsic))?,
             load_instance_id => add(&mut self.inputs, abi::INSTANCE_ID, word, system_value(intrinsic))?,
             load_tess_coord_xy => add(&mut self.inputs, abi::TESS_COORD, result, system_value(intrinsic))?,
@@ -101,26 +127,29 @@ impl Interface {
             }
             load_exported_agx => add(&mut self.inputs, base()?, result, |_| Content::Exported)?,
             export_agx => add(&mut self.outputs, base()?, body.shape(body.source(instr, 0)), |_| Content::Exported)?,
-            load_input if !self.is_fragment => {
-                let (location, first) = (indices.io_semantics().known()?.location, component()?);
-                let location = location.named(Stage::Vertex, false);
-                let register = base()?.checked_mul(8)?.checked_add(abi::ATTRIBUTES + 2 * u16::from(first))?;
-                add(&mut self.inputs, register, result, |position| Content::Varying(location, first + position))?;
-            }
-            store_output if !self.is_fragment => {
-                slots.insert(Slot::of(semantics(indices, Location::Var(0)).ok()?.location)?);
+            load_input => {
+                let (io, first) = (indices.io_semantics().known()?, component()?);
+                for slot in 0..reach(body, body.source(instr, 0), io) {
+                    let location = io.location.named(Stage::Vertex, false).plus(slot.into())?;
+                    let start = base()?.checked_add(slot.into())?.checked_mul(8)?;
+                    let register = start.checked_add(abi::ATTRIBUTES + 2 * u16::from(first))?;
+                    let words = Shape::new(32, result.components);
+                    add(&mut self.inputs, register, words, |position| Content::Varying(location, first + position))?;
+                }
             }
             store_output => {
-                let (location, first) = (semantics(indices, Location::RenderTarget(0)).ok()?.location, component()?);
-                let register = match location {
-                    Location::RenderTarget(target) => abi::COLOURS + 8 * u16::from(target) + 2 * u16::from(first),
-                    Location::Result(FragResult::Depth) => abi::DEPTH,
-                    // The epilog takes fewer bits of the others than the NIR stores.
-                    _ => return None,
-                };
-                let shape = body.shape(body.source(instr, 0));
-                add(&mut self.outputs, register, shape, |position| Content::Varying(location, first + position))?;
+                let numbered = if self.is_fragment { Location::RenderTarget(0) } else { Location::Var(0) };
+                let (io, shape) = (semantics(indices, numbered).ok()?, body.shape(body.source(instr, 0)));
+                let written = indices.wrmask().known();
+                for slot in 0..reach(body, body.source(instr, 1), io) {
+                    let io = IoSemantics { location: io.location.plus(slot.into())?, ..io };
+                    for position in (0..shape.components).filter(|&it| written.is_none_or(|mask| mask.contains(it))) {
+                        self.note_output(io, component()? + position, (kind_of(indices), shape.bits), slots)?;
+                    }
+                }
             }
+            bindless_image_agx => self.has_heaps = true,
+            load_constant_base_ptr => self.has_constant_pointer = true,
             store_uvs_agx => self.has_linked_varyings |= body.constant(body.source(instr, 1)).is_none(),
             global_atomic_agx | global_atomic_swap_agx => {
                 self.has_unsigned_atomics |= !indices.sign_extend().known()?
@@ -130,6 +159,33 @@ impl Interface {
         }
         Some(())
     }
+
+    fn note_output(
+        &mut self,
+        io: IoSemantics,
+        component: u8,
+        (kind, bits): (Kind, u8),
+        slots: &mut BTreeSet<Slot>,
+    ) -> Option<()> {
+        if !self.is_fragment {
+            slots.insert(Slot::of(io)?);
+            self.narrow.extend((bits == 16).then_some(((Slot::of(io)?, component), kind)));
+            return Some(());
+        }
+        let (register, bits) = match io.location {
+            Location::RenderTarget(target) => (abi::colour(target.into(), component, bits / 16), bits),
+            Location::Result(FragResult::Depth) if bits == 32 => (abi::DEPTH, bits),
+            Location::Result(FragResult::Stencil) => (abi::STENCIL, 16),
+            Location::Result(FragResult::SampleMask) => (abi::SAMPLE_MASK, 16),
+            _ => return None,
+        };
+        add(&mut self.outputs, register, Shape::scalar(bits), |_| Content::Varying(io.location, component))
+    }
+}
+
+/// How many slots an access may reach. Preparation has made a constant `offset` part of the location.
+fn reach(body: &Body, offset: nir_ir::Value, io: IoSemantics) -> u8 {
+    if body.constant(offset).is_some() { 1 } else { io.slots.max(1) }
 }
 
 /// The registers of each component of a value.

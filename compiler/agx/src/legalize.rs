@@ -1,37 +1,36 @@
 //! Leaves each instruction with operands that it can encode.
 //!
-//! An immediate has 8 bits. A constant that needs more is worked around where another form of the instruction can, and
-//! otherwise moved to a register, as is a uniform that the instruction cannot read.
-//!
-//! ```text
-//! iadd x, -4          =>    isub x, 4
-//! and x, 0xfffffff0   =>    bitop (a & ~b) x, 15
-//! and x, 0x3fff       =>    bfeil 0, x, 0, mask 0x3fff
-//! ```
+//! An immediate has 8 bits. As in Asahi, the main program reads a larger constant from a uniform, and the preamble loads
+//! it. Whatever else an instruction cannot read is moved to a register.
 
 use cranelift_entity::SecondaryMap;
-use nir_backend::{Kind, Operand, Source, Value};
+use half::f16;
+use nir_backend::{Kind, Source, Value};
 use rustc_hash::FxHashMap;
 
-use crate::isa::settings::truth_table::{self, A, B};
-use crate::isa::{Opcode, Operation, Setting};
-use crate::op::{self, Instruction, Op, Program, ZERO, constant, machine_operation, ones};
+use crate::isa::Setting;
+use crate::op::{self, Instruction, Op, Program, constant, constant_of, machine_operation};
+use crate::uniforms::Uniforms;
 
 /// A constant that was last used more instructions ago than this is loaded again, to free its register meanwhile.
 const REUSE_DISTANCE: usize = 64;
 
-pub(crate) fn legalize(program: &mut Program) {
+/// `uniforms` takes the constants, if there is one.
+pub(crate) fn legalize(program: &mut Program, mut uniforms: Option<&mut Uniforms>) {
     let uses = program.use_counts();
-
     for block in program.layout.clone() {
         let mut loaded = FxHashMap::<Source, (Value, usize)>::default();
         let mut code = Vec::new();
         for mut instruction in std::mem::take(&mut program.blocks[block].instructions) {
             drop_unused_old_value(&mut instruction, &uses);
-            shrink_constant(program, &mut instruction);
             for index in 0..instruction.operands.len() {
-                let source = instruction.operands[index].source;
-                if accepts(&instruction, index, source) {
+                let can_read = |source| accepts(&instruction, index, source);
+                if can_read(instruction.operands[index].source) {
+                    continue;
+                }
+                let source = compacted(&instruction, index).unwrap_or(instruction.operands[index].source);
+                if let Some(uniform) = uniforms.as_mut().and_then(|uniforms| uniforms.constant(source, can_read)) {
+                    instruction.operands[index].source = uniform;
                     continue;
                 }
                 let recent = loaded.get(&source).filter(|(_, used)| code.len() - used <= REUSE_DISTANCE);
@@ -40,7 +39,10 @@ pub(crate) fn legalize(program: &mut Program) {
                     code.push(Instruction::new(Kind::Copy, [value.into()], [source.into()], instruction.line));
                     value
                 });
-                loaded.insert(source, (value, code.len()));
+                // A uniform is moved anew for each use, since a move is cheaper than a register.
+                if constant_of(source).is_some() {
+                    loaded.insert(source, (value, code.len()));
+                }
                 instruction.operands[index].source = value.into();
             }
             code.push(instruction);
@@ -50,13 +52,21 @@ pub(crate) fn legalize(program: &mut Program) {
 }
 
 /// Whether `source` can be operand `index` of `instruction`.
-pub(crate) fn accepts(instruction: &Instruction, index: usize, source: Source) -> bool {
+fn accepts(instruction: &Instruction, index: usize, source: Source) -> bool {
     match instruction.operation() {
         _ if source.register().is_some() => true,
         Some(Op::Machine(operation)) => op::inline(operation, index, source).is_some(),
         Some(_) => false,
         None => true,
     }
+}
+
+/// A float constant in 16 bits, if that loses nothing. A float source widens it for free.
+fn compacted(instruction: &Instruction, index: usize) -> Option<Source> {
+    let Source::Constant { bits, size: 2 } = instruction.operands[index].source else { return None };
+    let half = f16::from_f32(f32::from_bits(bits as u32));
+    let is_exact = !half.is_nan() && u64::from(half.to_f32().to_bits()) == bits;
+    (is_exact && machine_operation(instruction)?.reads_float(index)).then(|| constant(half.to_bits().into(), 1))
 }
 
 /// An atomic is never dead, but one that returns nothing needs no register and no wait.
@@ -68,34 +78,4 @@ fn drop_unused_old_value(instruction: &mut Instruction, uses: &SecondaryMap<Valu
         *operation = operation.with(Setting::Returns, false).with(Setting::Wide, false);
         instruction.results.clear();
     }
-}
-
-fn shrink_constant(program: &Program, instruction: &mut Instruction) -> Option<()> {
-    let operation = machine_operation(instruction).filter(|operation| !operation.is(Setting::Saturate))?;
-    let halves = program.values[instruction.results.first()?.value].size;
-    let is_large = |operand: &Operand| op::constant_of(*operand).is_some_and(|bits| bits > 0xff);
-    let index = instruction.operands.iter().rposition(is_large)?;
-    let (bits, size) =
-        (op::constant_of(instruction.operands[index])?, program.size_of(instruction.operands[index].source));
-    let small = |bits: u64| (size == halves && bits & ones(halves) <= 0xff).then(|| constant(bits, halves).into());
-    let mut operands = instruction.operands.clone();
-    let operation = if let Some(opcode) = operation.opcode.opposite_sum() {
-        let last = operands.len() - 1;
-        if index != last && operation != Opcode::Add.into() {
-            return None;
-        }
-        operands[index] = small(bits.wrapping_neg())?;
-        operands.swap(index, last);
-        Operation::from(opcode).with(Setting::Shift, operation.get(Setting::Shift))
-    } else if let Some(inverse) = small(!bits).filter(|_| operation.opcode == Opcode::Bitwise) {
-        operands[index] = inverse;
-        Operation::bitwise(truth_table::with_source_inverted(operation.get(Setting::TruthTable), index))
-    } else if operation == Operation::bitwise(A & B) && bits & (bits + 1) == 0 {
-        operands = [ZERO.into(), operands[1 - index], ZERO.into()].into();
-        Operation::bit_field(Opcode::ExtractField, bits.count_ones() as u8)
-    } else {
-        return None;
-    };
-    (instruction.kind, instruction.operands) = (Kind::Target(operation.into()), operands);
-    Some(())
 }

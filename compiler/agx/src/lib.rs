@@ -2,10 +2,11 @@
 
 mod abi;
 mod assemble;
-mod batch_loads;
 mod builder;
 mod combine;
 mod compile;
+mod constant_table;
+mod descriptor;
 mod emulator;
 mod expand;
 mod gap;
@@ -14,10 +15,9 @@ mod interface;
 mod isa;
 mod legalize;
 mod lower_control_flow;
-mod merge_uniform_stores;
 mod op;
-mod promote_constants;
 mod report;
+mod schedule;
 mod select;
 mod statement;
 mod structure;

@@ -8,12 +8,9 @@ use crate::compile::Code;
 use crate::isa::{Opcode, Operand};
 use crate::statement::{Statement, StatementKind, Text};
 
-/// Up to this many half registers, a core runs as many threads as it can.
-pub(crate) const FULL_OCCUPANCY_HALVES: u32 = 104;
-
 /// The most half registers at which a core still runs so many threads.
 const OCCUPANCY: [(u32, u32); 10] = [
-    (FULL_OCCUPANCY_HALVES, 1024),
+    (104, 1024),
     (112, 896),
     (128, 832),
     (136, 768),
@@ -64,16 +61,22 @@ pub(crate) fn report(
     preamble: Option<Code>,
 ) -> Compilation {
     let mut listing = Listing { register_names: vec!["halves"], lines: Vec::new() };
-    listing.push_text(format!(
-        "; A {} shader for G13, from nir-lsp's compiler and not Asahi's. docs/agx.md has the ABI.",
-        stage.name()
-    ));
+    let runs_as = match nir.shader.header.stage().filter(|&own| own != stage && own != Stage::Kernel) {
+        Some(own) => format!("{} shader as a {} shader", own.name(), stage.name()),
+        None => format!("{} shader", stage.name()),
+    };
+    listing
+        .push_text(format!("; A {runs_as} for G13, from nir-lsp's compiler and not Asahi's. docs/agx.md has the ABI."));
     for directive in interface {
         listing.push_text(directive);
     }
     main.list(&mut listing);
-    if stage == Stage::Fragment {
-        listing.push_text("; The driver's epilog follows.");
+    if main.falls_through {
+        listing.push_text(if stage == Stage::Fragment {
+            "; The driver's epilog follows."
+        } else {
+            "; The main shader follows."
+        });
     }
     if let Some(preamble) = &preamble {
         listing.push_text("");

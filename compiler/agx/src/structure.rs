@@ -12,8 +12,9 @@ use crate::isa::{Instruction, Opcode, Setting};
 use crate::op::Exit;
 use crate::statement::Origin;
 
-/// Roughly the cycles of a trip to memory, in ALU instructions.
-const MEMORY_COST: u32 = 10;
+/// What Asahi reckons for a load and for a texture access, in ALU instructions.
+const LOAD_COST: u32 = 10;
+const TEXTURE_COST: u32 = 50;
 /// What a loop adds to the cost of its body. It is enough to make any `if` around it jump.
 const LOOP_COST: u32 = 100;
 
@@ -82,9 +83,11 @@ impl Node {
 
     pub(crate) fn summary(&self) -> Summary {
         match self {
-            Node::Code(code, _) => {
-                Summary::costing(if code.operation.opcode.is_asynchronous() { MEMORY_COST } else { 1 })
-            }
+            Node::Code(code, _) => Summary::costing(match code.operation.opcode {
+                Opcode::DeviceLoad => LOAD_COST,
+                Opcode::TextureLoad | Opcode::TextureSample => TEXTURE_COST,
+                _ => 1,
+            }),
             Node::If(node) => node.then.summary.and(node.otherwise.summary).and(Summary::costing(2)),
             Node::Loop(node) => {
                 Summary { breaks: false, continues: false, ..node.body.summary }.and(Summary::costing(LOOP_COST))

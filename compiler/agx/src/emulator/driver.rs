@@ -11,11 +11,13 @@ use crate::isa::Span;
 
 // The driver's tables lie below every buffer.
 const GROUP_COUNTS_ADDRESS: u64 = 0x1_0000;
-const DESCRIPTOR_SET_ADDRESS: u64 = 0x10_0000;
+const DESCRIPTOR_SET_ADDRESS: u64 = 0x2000_0000;
 const ROOT_TABLE_ADDRESS: u64 = 0x1000_0000;
 const PUSH_CONSTANTS_ADDRESS: u64 = ROOT_TABLE_ADDRESS + abi::ROOT_PUSH_CONSTANTS as u64;
 
-const MAX_BINDING: u32 = 0xffff;
+const MAX_BINDING: u32 = 0x7ff_ffff;
+/// Past it are the elements of arrays, which lie far apart.
+const LAST_DENSE_BINDING: u32 = 0xffff;
 /// More than Asahi's root table has.
 const ROOT_TABLE_BYTES: u64 = 0x1000;
 const MAX_PUSH_CONSTANT_BYTES: u64 = 256;
@@ -80,7 +82,7 @@ pub(crate) fn emulate(binary: &Binary, dispatch: &mut Dispatch) -> Result<(), Em
         return Err(EmulationError::Binding(binding));
     }
     let threadgroup_memory = vec![GARBAGE; abi::THREADGROUP_MEMORY_BYTES];
-    let mut host = Buffers { memory: map_memory(dispatch), threadgroup_memory, steps: 0 };
+    let mut host = Buffers { memory: map_memory(dispatch, binary.local_size), threadgroup_memory, steps: 0 };
     let programs = Programs::new(&binary.code, &binary.preamble, false);
     let outcome = programs.run(&mut Device::new(&mut host, binary.local_size), dispatch.groups);
     unmap_buffers(host.memory, dispatch);
@@ -96,16 +98,23 @@ fn bound_buffers(dispatch: &mut Dispatch) -> impl Iterator<Item = (&u32, &mut Ve
 }
 
 /// Moves the buffers out of `dispatch`, and adds the driver's tables.
-fn map_memory(dispatch: &mut Dispatch) -> Memory {
+fn map_memory(dispatch: &mut Dispatch, local_size: [u32; 3]) -> Memory {
     let mut memory = Memory::default();
     let sizes: Vec<(u32, usize)> = bound_buffers(dispatch).map(|(&binding, bytes)| (binding, bytes.len())).collect();
-    memory.map(DESCRIPTOR_SET_ADDRESS, descriptor_set(&sizes));
+    let (dense, sparse) = sizes.split_at(sizes.partition_point(|&(binding, _)| binding <= LAST_DENSE_BINDING));
+    memory.map(DESCRIPTOR_SET_ADDRESS, descriptor_set(dense));
+    for &(binding, size) in sparse {
+        let place = u64::from(binding) * u64::from(abi::BUFFER_DESCRIPTOR_BYTES);
+        memory.map(DESCRIPTOR_SET_ADDRESS + place, descriptor((binding, size as u64)));
+    }
     for (&binding, bytes) in bound_buffers(dispatch) {
         memory.map(Dispatch::address_of(binding), std::mem::take(bytes));
     }
 
-    if let Some(tables) = dispatch.buffers.get(&Dispatch::DRIVER_TABLES) {
-        memory.map(Dispatch::address_of(Dispatch::DRIVER_TABLES), tables.clone());
+    for number in [Dispatch::DRIVER_TABLES, Dispatch::CONSTANT_DATA] {
+        if let Some(bytes) = dispatch.buffers.get(&number) {
+            memory.map(Dispatch::address_of(number), bytes.clone());
+        }
     }
 
     // The root table starts with its own address and those of the sets.
@@ -114,6 +123,10 @@ fn map_memory(dispatch: &mut Dispatch) -> Memory {
     let compute_state = [GROUP_COUNTS_ADDRESS, 0, 0].map(u64::to_le_bytes).concat();
     memory.map(ROOT_TABLE_ADDRESS + u64::from(abi::ROOT_GROUP_COUNTS), compute_state);
     memory.map(GROUP_COUNTS_ADDRESS, dispatch.groups.map(u32::to_le_bytes).concat());
+    let last_axis = (0..3).rfind(|&axis| dispatch.groups[axis] > 1 || local_size[axis] > 1).unwrap_or(0) as u32;
+    memory.map(ROOT_TABLE_ADDRESS + u64::from(abi::ROOT_WORK_DIMENSIONS), (last_axis + 1).to_le_bytes().into());
+    let constant_data = Dispatch::address_of(Dispatch::CONSTANT_DATA);
+    memory.map(ROOT_TABLE_ADDRESS + u64::from(abi::ROOT_CONSTANT_DATA), constant_data.to_le_bytes().into());
     if let Some(push_constants) = dispatch.buffers.get(&Dispatch::PUSH_CONSTANTS) {
         memory.map(PUSH_CONSTANTS_ADDRESS, push_constants.clone());
     }
@@ -126,8 +139,11 @@ fn descriptor_set(sizes: &[(u32, usize)]) -> Vec<u8> {
     for &(binding, size) in sizes {
         descriptors[binding as usize] = size as u64;
     }
-    let descriptor = |(binding, size)| [Dispatch::address_of(binding), size].map(u64::to_le_bytes).concat();
     (0..).zip(descriptors).flat_map(descriptor).collect()
+}
+
+fn descriptor((binding, size): (u32, u64)) -> Vec<u8> {
+    [Dispatch::address_of(binding), size].map(u64::to_le_bytes).concat()
 }
 
 /// Gives the buffers back to `dispatch`.
@@ -152,6 +168,8 @@ pub(crate) enum MissingData {
     RootTable(u64),
     #[error("needs a buffer at binding {0}, and none was passed")]
     Buffer(u64),
+    #[error("reads the shader's constant data, which NIR's text does not hold")]
+    ConstantData,
 }
 
 /// What the driver would have put at `address`, which is not mapped. `None` if the address is simply wrong.
@@ -167,7 +185,11 @@ fn missing_at(memory: &mut Memory, address: u64) -> Option<MissingData> {
     if let Some(offset) = offset_in(DESCRIPTOR_SET_ADDRESS, descriptor_bytes * u64::from(MAX_BINDING + 1)) {
         return Some(MissingData::Buffer(offset / descriptor_bytes));
     }
-    let (binding, _) = Dispatch::locate(address).filter(|&(binding, _)| binding <= MAX_BINDING)?;
-    let is_bound = memory.bytes(Dispatch::address_of(binding), 1).is_some();
-    (!is_bound).then_some(MissingData::Buffer(binding.into()))
+    let (binding, _) = Dispatch::locate(address)?;
+    let missing = match binding {
+        Dispatch::CONSTANT_DATA => MissingData::ConstantData,
+        ..=MAX_BINDING => MissingData::Buffer(binding.into()),
+        _ => return None,
+    };
+    memory.bytes(Dispatch::address_of(binding), 1).is_none().then_some(missing)
 }

@@ -23,11 +23,12 @@ use std::ops::Range;
 
 use nir_eval::machine;
 
+use crate::constant_table::ConstantTable;
 use crate::isa::{self, Instruction, LANES, Span, UNIFORM_HALVES};
 pub(crate) use arithmetic::float_bits;
 use driver::STEP_LIMIT;
 pub(crate) use driver::{MissingData, emulate};
-pub(crate) use pipeline::{Pipeline, Pixel, State};
+pub(crate) use pipeline::{Pipeline, Pixel, State, narrowed};
 use simd_group::Pause;
 pub(crate) use simd_group::{SimdGroup, lanes};
 pub(crate) use textures::{Level, Texture, TextureAccess, unpack_offset};
@@ -156,6 +157,7 @@ type Decoded = (Instruction, usize);
 pub(crate) struct Programs {
     code: Vec<u8>,
     main_length: usize,
+    constants: ConstantTable,
     /// Whether the main program may end without a `stop`, as the driver's next shader part follows.
     falls_through: bool,
     decoded: Vec<OnceCell<Option<Box<Decoded>>>>,
@@ -163,8 +165,9 @@ pub(crate) struct Programs {
 
 impl Programs {
     pub(crate) fn new(main: &[u8], preamble: &[u8], falls_through: bool) -> Self {
+        let (preamble, constants) = ConstantTable::split_off(preamble).unwrap_or((preamble, ConstantTable::default()));
         let code = [main, preamble].concat();
-        Self { decoded: vec![OnceCell::new(); code.len()], code, main_length: main.len(), falls_through }
+        Self { decoded: vec![OnceCell::new(); code.len()], code, main_length: main.len(), constants, falls_through }
     }
 
     fn extent(&self, is_preamble: bool) -> Range<usize> {
@@ -192,6 +195,9 @@ impl Programs {
 
     /// Runs the preamble once, and then each workgroup.
     pub(crate) fn run(&self, device: &mut Device, groups: [u32; 3]) -> Result<(), Stop> {
+        for (half, bits) in self.constants.uniforms() {
+            device.uniforms[half] = Some(bits);
+        }
         if !self.extent(true).is_empty() {
             let mut threads = SimdGroup::new(0, 1);
             threads.offset = self.main_length;

@@ -1,11 +1,15 @@
 //! The fixed functions around a shader, as a verification makes them up. The code and its NIR both use them through here.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use nir_eval::machine::{Attribute, Key, Texel, World};
 use nir_ir::attribute::InterpMode;
 use nir_ir::float;
 use nir_ir::ops::Intrinsic::*;
+use nir_ir::ops::Kind;
 
 use super::{float_bits, lanes};
+use crate::descriptor::{CHANNELS, ENTRY_BYTES, RGB32};
 use crate::interface::{Content, Interface};
 use crate::isa::Span;
 use crate::isa::settings::SpecialRegister;
@@ -42,6 +46,7 @@ impl Pipeline<'_> {
     pub(crate) fn input(&mut self, span: Span, content: Content, thread: u64) -> u64 {
         match content {
             Content::SystemValue(intrinsic, component) => self.world.system_value(intrinsic, component, thread),
+            Content::ActiveSample => 1 << self.sample_id(thread),
             Content::Exported => self.world.input(exported(span), Some(thread), bits(span)),
             Content::Varying(location, component) => self.world.read_input(location, component, thread).into(),
         }
@@ -49,9 +54,24 @@ impl Pipeline<'_> {
 
     pub(crate) fn output(&mut self, span: Span, content: Content, thread: u64, value: u64) {
         match content {
-            Content::Varying(location, component) => self.world.write_output(location, component, thread, 32, value),
+            Content::Varying(location, component) => {
+                self.world.write_output(location, component, thread, bits(span), value)
+            }
             _ => self.world.output(exported(span), thread, bits(span), value),
         }
+    }
+
+    pub(crate) fn sample_id(&mut self, thread: u64) -> u64 {
+        self.world.system_value(load_sample_id, 0, thread) % u64::from(SAMPLES.count_ones())
+    }
+
+    /// Every field has all its values, and a quarter of the buffers have the format that needs a path of its own.
+    pub(crate) fn texture_table_word(&mut self, offset: u32) -> u32 {
+        let seed = self.world.input(Key("the seed of texture table word", (offset / 4).into()), None, 32);
+        let random = BuildHasherDefault::<DefaultHasher>::default().hash_one((seed, offset / 4));
+        let (word, channels) = (random as u32, ((1 << CHANNELS.bits) - 1) << CHANNELS.start);
+        let is_rgb32 = offset.is_multiple_of(ENTRY_BYTES) && random.leading_zeros() >= 2;
+        if is_rgb32 { word & !channels | u32::from(RGB32) << CHANNELS.start } else { word }
     }
 
     /// `None` for one that means the same in every stage.
@@ -82,7 +102,14 @@ impl Pipeline<'_> {
     pub(crate) fn plane(&mut self, scalar: Option<Scalar>, thread: u64) -> [u32; 3] {
         let Some((slot, component)) = scalar else { return [0; 3] };
         let [start, along_i, along_j] = self.world.parameters(Attribute::Location(slot.location), component, thread);
-        [along_i, along_j, start]
+        [along_i, along_j, start].map(|term| {
+            let half = (if slot.is_high { term >> 16 } else { term }) as u16;
+            match self.interface.narrow.get(&(slot, component)) {
+                None => term,
+                Some(Kind::Float) => (float::to_f64(16, half.into()) as f32).to_bits(),
+                Some(_) => half.into(),
+            }
+        })
     }
 
     pub(crate) fn interpolate(&mut self, scalar: Option<Scalar>, weights: [u32; 2], thread: u64, halves: u16) -> u64 {
@@ -90,10 +117,9 @@ impl Pipeline<'_> {
             let intrinsic = if position == Z { load_frag_coord_z } else { load_frag_coord_w };
             return self.world.system_value(intrinsic, 0, thread);
         }
-        let term = |term: u32| {
-            if halves == 1 { float::to_f64(16, u64::from(term as u16)) as f32 } else { f32::from_bits(term) }
-        };
-        let ([along_i, along_j, start], [i, j]) = (self.plane(scalar, thread).map(term), weights.map(f32::from_bits));
+
+        let ([along_i, along_j, start], [i, j]) =
+            (self.plane(scalar, thread).map(f32::from_bits), weights.map(f32::from_bits));
         float_bits(along_j.mul_add(j, along_i.mul_add(i, start)).into(), halves)
     }
 
@@ -103,7 +129,13 @@ impl Pipeline<'_> {
 
     pub(crate) fn store_varying(&mut self, word: u16, thread: u64, value: u64) {
         match self.interface.varyings.get(usize::from(word / 4)) {
-            Some(&location) => self.world.write_output(location, (word % 4) as u8, thread, 32, value),
+            Some(&slot) => {
+                let scalar = (slot, (word % 4) as u8);
+                match self.interface.narrow.get(&scalar) {
+                    Some(&kind) => self.write_varying(scalar, thread, 16, narrowed(value as u32, kind)),
+                    None => self.write_varying(scalar, thread, 32, value),
+                }
+            }
             None => {
                 let key = Key("varying word", word.into());
                 // A linker gives no word twice, so a compiler may store them in any order. Made-up indices do collide.
@@ -113,9 +145,21 @@ impl Pipeline<'_> {
         }
     }
 
+    /// As the NIR has it.
+    pub(crate) fn write_varying(&mut self, (slot, component): Scalar, thread: u64, bits: u8, value: u64) {
+        match self.interface.varyings.iter().position(|&it| it == slot).filter(|_| slot.is_high) {
+            Some(index) => {
+                let key = Key("the high half that goes to varying word", 4 * index as u64 + u64::from(component));
+                self.world.output(key, thread, bits, value);
+            }
+            None => self.world.write_output(slot.location, component, thread, bits, value),
+        }
+    }
+
     /// Tests the `target` samples that are `live`, and kills the others. Gives whether the thread is now a helper.
     pub(crate) fn set_coverage(&mut self, target: u32, live: u32, thread: u64) -> bool {
-        let is_all_killed = target & !live & SAMPLES == SAMPLES;
+        let own = if self.interface.shades_each_sample { 1 << self.sample_id(thread) } else { SAMPLES };
+        let is_all_killed = target & !live & SAMPLES == own;
         if self.interface.discards && is_all_killed {
             self.world.discard(thread);
             return true;
@@ -156,6 +200,11 @@ impl Pipeline<'_> {
         };
         self.world.output(key, 0, 64, u64::from(heap) << 32 | u64::from(offset));
     }
+}
+
+/// The 16 bits that a `word` of the hardware's stands for.
+pub(crate) fn narrowed(word: u32, kind: Kind) -> u64 {
+    if kind == Kind::Float { float_bits(f32::from_bits(word).into(), 1) } else { (word as u16).into() }
 }
 
 fn exported(span: Span) -> Key {

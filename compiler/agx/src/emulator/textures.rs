@@ -6,6 +6,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::simd_group::{SimdGroup, Sources, lanes};
 use super::{Device, Fault, Pipeline};
+use crate::abi;
+use crate::descriptor::ENTRY_BYTES;
 use crate::isa::settings::{Dimension, Gather, LodMode};
 use crate::isa::{Instruction, Opcode, Operand, Operation, Setting};
 
@@ -63,8 +65,11 @@ impl TextureAccess {
         Self { thread, kind, dimension, texture, sampler, coordinates, neighbours, level, comparator, offset }
     }
 
-    fn image(&self) -> Words {
+    fn image(&self, has_heaps: bool) -> Words {
         match self.texture {
+            Texture::Bindless { offset, heap } if !has_heaps && heap == abi::TEXTURE_TABLE.first => {
+                smallvec![offset / ENTRY_BYTES]
+            }
             Texture::State(number) => smallvec![number],
             Texture::Bindless { heap, offset } => smallvec![heap.into(), offset, 0],
         }
@@ -82,7 +87,7 @@ impl TextureAccess {
 impl Pipeline<'_> {
     /// One component of the result. If there is a `new` one, that is written instead.
     pub(crate) fn access_texture(&mut self, access: &TextureAccess, component: u8, bits: u8, new: Option<u64>) -> u64 {
-        let (image, level) = (access.image(), &access.level);
+        let (image, level) = (access.image(self.interface.has_heaps), &access.level);
         let Some(kind) = access.kind else {
             let mut coordinates = access.coordinates.clone();
             coordinates.iter_mut().zip(access.offset).for_each(|(it, offset)| *it = it.wrapping_add_signed(offset));
@@ -97,6 +102,7 @@ impl Pipeline<'_> {
         let has_gradients = !level.gradients.is_empty();
         // In other stages, and for a gather, the automatic level is the first.
         let is_implicit = self.interface.is_fragment
+            && !self.interface.has_projectors
             && !matches!(kind, LookupKind::Gather(_))
             && level.explicit.is_none()
             && !has_gradients;
@@ -163,13 +169,18 @@ impl SimdGroup {
         let level_bits =
             if let Operand::Register(span) = level { self.read(span, lane) } else { uniform_level.unwrap_or(0) };
         let extras = self.words(extras, lane);
+        let mut own = self.words(coordinates, lane);
+        if operation.is(Setting::NarrowCoordinates) {
+            let (Opcode::TextureLoad, &[both]) = (operation.opcode, &own[..]) else { return None };
+            own = smallvec![both & 0xffff, both >> 16];
+        }
         Some(TextureAccess {
             thread: self.thread(lane),
             kind: (operation.opcode == Opcode::TextureSample).then(|| lookup_kind(operation)),
             dimension: Dimension::from_bits(operation.get(Setting::Dimension))?,
             texture: texture(heap, sources[lane][1].bits),
             sampler: sources[lane][2].bits as u32,
-            coordinates: self.words(coordinates, lane),
+            coordinates: own,
             neighbours: [0, 1, 2].map(|neighbour| self.words(coordinates, lane & !3 | neighbour)),
             level: level_of(LodMode::from_bits(operation.get(Setting::LodMode))?, level_bits, self.words(level, lane)),
             comparator: extras.first().copied().filter(|_| operation.is(Setting::Shadow)),

@@ -195,7 +195,8 @@ fn dimension(operation: &Operation) -> Option<Dimension> {
 }
 
 pub(super) fn coordinates(operation: &Operation) -> Shape {
-    registers(2, dimension(operation).map_or(0, Dimension::coordinates))
+    let element = if operation.is(Setting::NarrowCoordinates) { 1 } else { 2 };
+    registers(element, dimension(operation).map_or(0, Dimension::coordinates))
 }
 
 pub(super) fn level_of_detail(operation: &Operation) -> Shape {

@@ -148,6 +148,7 @@ const TEXTURE: &[Field] = &[
     setting(LodMode, &[(52, 4)]),
     Source(implied(number(24, 76), level_of_detail)),
     Source(implied(number(80, 94), comparator_and_offset)),
+    setting(NarrowCoordinates, &[(47, 1)]),
     setting(Shadow, &[(23, 1)]),
     setting(Offset, &[(91, 1)]),
     setting(Gather, &[(87, 3)]),

@@ -63,6 +63,8 @@ pub(crate) enum Setting {
     Barrier,
     Dimension,
     LodMode,
+    /// Each coordinate has 16 bits.
+    NarrowCoordinates,
     Shadow,
     /// The texture access takes packed texel offsets.
     Offset,

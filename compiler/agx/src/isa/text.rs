@@ -71,7 +71,7 @@ pub(super) fn setting_text(operation: &Operation, setting: Setting) -> Option<Co
         Setting::ReadWrite => either("", "read_write"),
         // These show in the mnemonic, the condition or the operands.
         Setting::Shift | Setting::FieldWidth | Setting::TruthTable | Setting::Saturate | Setting::Invert => "",
-        Setting::Wide | Setting::Returns | Setting::Channels => "",
+        Setting::Wide | Setting::NarrowCoordinates | Setting::Returns | Setting::Channels => "",
     };
     Some(name.into())
 }
@@ -92,7 +92,7 @@ impl Operation {
 }
 
 /// Writes `span` as elements of `halves` each: `r4l_r4h`, `r4_r5`.
-fn write_span(out: &mut Formatter, file: char, span: Span, in_halves: bool) -> fmt::Result {
+fn write_span(out: &mut impl fmt::Write, file: char, span: Span, in_halves: bool) -> fmt::Result {
     for half in span.range().step_by(if in_halves { 1 } else { 2 }) {
         let separator = if half == span.range().start { "" } else { "_" };
         let part = if in_halves { ["l", "h"][half % 2] } else { "" };
@@ -107,6 +107,15 @@ impl Display for Span {
     }
 }
 
+impl Span {
+    /// As a part of the uniform file: `u4l`, `u4` or `u4_u5`.
+    pub(crate) fn uniform_name(self) -> String {
+        let mut name = String::new();
+        write_span(&mut name, 'u', self, (self.first | self.halves) % 2 != 0).expect("a string takes any text");
+        name
+    }
+}
+
 fn write_operand(out: &mut Formatter, field: &OperandField, operation: &Operation, operand: Operand) -> fmt::Result {
     match (operand, field.reading) {
         (Operand::Absent, _) => Ok(()),
@@ -114,7 +123,7 @@ fn write_operand(out: &mut Formatter, field: &OperandField, operation: &Operatio
             let narrow = matches!(field.place(operation, operand), Some((Shape::Registers { element: 1, .. }, _)));
             write_span(out, 'r', span, narrow || (span.first | span.halves) % 2 != 0)
         }
-        (Operand::Uniform(span), _) => write_span(out, 'u', span, (span.first | span.halves) % 2 != 0),
+        (Operand::Uniform(span), _) => out.write_str(&span.uniform_name()),
         (Operand::Immediate(bits), Reading::Float(_)) => write!(out, "{:?}", minifloat(bits as u8)),
         (Operand::Immediate(bits), Reading::Signed(size)) => {
             write!(out, "{}", (bits << (32 - size)) as i32 >> (32 - size))

@@ -126,7 +126,12 @@ impl Selector<'_> {
 }
 
 impl Builder {
-    fn choose_by_float(&mut self, condition: FloatCondition, [a, b]: [Source; 2], [yes, no]: [Source; 2]) -> Source {
+    pub(super) fn choose_by_float(
+        &mut self,
+        condition: FloatCondition,
+        [a, b]: [Source; 2],
+        [yes, no]: [Source; 2],
+    ) -> Source {
         self.compute(
             Operation::from(Opcode::FloatSelect).with(Setting::FloatCondition, condition),
             self.halves(yes),
@@ -156,19 +161,23 @@ impl Builder {
             flt => self.choose_by_float(FloatCondition::Less, [a, b], holds),
             fge => self.choose_by_float(FloatCondition::GreaterOrEqual, [a, b], holds),
             fmin | fmin_agx | fmax | fmax_agx => {
-                let is_min = matches!(op, fmin | fmin_agx);
-                let condition = if is_min { FloatCondition::LessOrNumber } else { FloatCondition::GreaterOrNumber };
-                let extreme = self.choose_by_float(condition, [a, b], [a, b]);
                 let orders_zeros = flags.intersects(AluFlags::PRESERVE_SIGNED_ZERO | AluFlags::NO_TRANSFORM);
-                if matches!(op, fmin_agx | fmax_agx) || !orders_zeros {
-                    return Some(extreme);
-                }
-                // The hardware takes the two zeros as equal. As integers they are in order.
-                let zero = self.choose(if is_min { SignedLess } else { SignedGreater }, [a, b], [a, b]);
-                self.choose_by_float(FloatCondition::Equal, [a, b], [zero, extreme])
+                self.float_extreme(matches!(op, fmin | fmin_agx), orders_zeros && matches!(op, fmin | fmax), [a, b])
             }
             _ => return None,
         })
+    }
+
+    pub(super) fn float_extreme(&mut self, is_min: bool, orders_zeros: bool, [a, b]: [Source; 2]) -> Source {
+        let condition = if is_min { FloatCondition::LessOrNumber } else { FloatCondition::GreaterOrNumber };
+        let extreme = self.choose_by_float(condition, [a, b], [a, b]);
+        if !orders_zeros {
+            return extreme;
+        }
+        // The hardware takes the two zeros as equal. As integers they are in order.
+        let order = if is_min { IntegerCondition::SignedLess } else { IntegerCondition::SignedGreater };
+        let zero = self.choose(order, [a, b], [a, b]);
+        self.choose_by_float(FloatCondition::Equal, [a, b], [zero, extreme])
     }
 
     fn integer_arithmetic(&mut self, op: AluOp, halves: u8, [a, b, c, d]: [Source; 4]) -> Option<Source> {

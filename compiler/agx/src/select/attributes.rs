@@ -1,6 +1,6 @@
 //! The indices and float modes that selection obeys. Any other that is not a hint is refused.
 
-use nir_ir::attribute::{Access, AttributeError, Decoded, WriteMask};
+use nir_ir::attribute::{Access, AttributeError, Decoded, IoFlags, WriteMask};
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::ops::IntrinsicIndex::*;
 use nir_ir::ops::{AluOp, Effect, Kind, Memory};
@@ -20,18 +20,23 @@ pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
         ssbo_atomic | ssbo_atomic_swap => &[atomic_op, offset_shift],
         store_global | store_global_2x32 | store_scratch => &[wrmask],
         global_atomic | global_atomic_swap | global_atomic_2x32 | global_atomic_swap_2x32 => &[atomic_op],
-        load_shared | load_push_constant => &[base],
+        load_shared | load_push_constant | load_kernel_input | load_constant => &[base],
+        load_ubo_vec4 => &[base, component],
         store_shared => &[base, wrmask],
         shared_atomic | shared_atomic_swap => &[base, atomic_op],
-        _ if intrinsic.effect().memory() == Some(Memory::Image) => &[image_dim, image_array],
+        _ if intrinsic.effect().memory() == Some(Memory::Image) => &[image_dim, image_array, atomic_op],
 
         load_preamble | export_agx | load_exported_agx | store_zs_agx => &[base],
         store_preamble => &[base, class],
         bindless_image_agx | bindless_sampler_agx => &[desc_set],
-        load_input => &[base, component, io],
+        load_input | load_per_primitive_input => &[base, component, io],
         load_interpolated_input => &[component, io],
         load_coefficients_agx => &[component, io, interp_mode],
-        load_barycentric_pixel | load_barycentric_centroid | load_barycentric_at_sample => &[interp_mode],
+        load_barycentric_pixel
+        | load_barycentric_centroid
+        | load_barycentric_sample
+        | load_barycentric_at_sample
+        | load_barycentric_at_offset => &[interp_mode],
         store_output => &[wrmask, component, io],
         load_local_pixel_agx => &[base, format],
         store_local_pixel_agx => &[base, format, wrmask],
@@ -46,7 +51,10 @@ pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
         Effect::Load(_) | Effect::Query(_) | Effect::Store(Memory::Scratch) => Access::INCLUDE_HELPERS,
         _ => Access::empty(),
     };
-    Handled::new(indices).with_access(COHERENT | Access::NON_UNIFORM | helpers)
+    // A value for the whole primitive is a flat one.
+    let is_flat = matches!(intrinsic, load_input | load_per_primitive_input);
+    let flat = if is_flat { IoFlags::PER_PRIMITIVE } else { IoFlags::empty() };
+    Handled::new(indices).with_access(COHERENT | Access::NON_UNIFORM | helpers).with_io(flat | IoFlags::HIGH_16_BITS)
 }
 
 impl Selector<'_> {

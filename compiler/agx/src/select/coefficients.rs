@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use nir_backend::{Error, Source};
-use nir_ir::attribute::{AttributeError, InterpMode, IoSemantics, Location, Varying};
-use nir_ir::ops::Intrinsic::*;
+use nir_ir::attribute::{AttributeError, InterpMode, IoFlags, IoSemantics, Location, Varying};
+use nir_ir::ops::Intrinsic::{self, *};
+use nir_ir::ops::Kind;
 use nir_ir::{Body, Indices, Instr, Op, Stage, Value};
 
 use super::Result;
@@ -16,6 +17,8 @@ use crate::op::immediate;
 /// The location of a varying, ordered as Mesa numbers them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Slot {
+    /// The high halves that NIR packs into a location get a slot of their own.
+    pub is_high: bool,
     /// The legacy texture coordinates come after the fog coordinate, and before the other built-in varyings.
     is_after_texture_coordinates: bool,
     pub location: Location,
@@ -23,21 +26,25 @@ pub(crate) struct Slot {
 
 impl Slot {
     pub(crate) const POSITION: Self =
-        Self { is_after_texture_coordinates: false, location: Location::Varying(Varying::Position) };
+        Self { is_high: false, is_after_texture_coordinates: false, location: Location::Varying(Varying::Position) };
 
     /// `None` if it is no varying between a vertex and a fragment shader.
-    pub(crate) fn of(location: Location) -> Option<Self> {
+    pub(crate) fn of(io: IoSemantics) -> Option<Self> {
+        Self::at(io.location, io.flags.contains(IoFlags::HIGH_16_BITS))
+    }
+
+    fn at(location: Location, is_high: bool) -> Option<Self> {
         let is_after_texture_coordinates = match location {
             Location::Varying(varying) => varying > Varying::Fog,
             Location::TexCoord(_) => false,
             Location::Var(_) => true,
             _ => return None,
         };
-        Some(Self { is_after_texture_coordinates, location })
+        Some(Self { is_high, is_after_texture_coordinates, location })
     }
 
-    fn plus(self, slots: u64) -> Option<Self> {
-        Self::of(self.location.plus(slots.try_into().ok()?)?)
+    pub(crate) fn plus(self, slots: u64) -> Option<Self> {
+        Self::at(self.location.plus(slots.try_into().ok()?)?, self.is_high)
     }
 
     /// An offset into these counts scalars, not slots.
@@ -54,7 +61,8 @@ impl fmt::Display for Slot {
             Location::TexCoord(number) => write!(out, "TEX{number}"),
             Location::Var(number) => write!(out, "VAR{number}"),
             other => other.fmt(out),
-        }
+        }?;
+        out.write_str(if self.is_high { "_HIGH" } else { "" })
     }
 }
 
@@ -65,6 +73,24 @@ pub(crate) fn semantics(indices: &Indices, first: Location) -> std::result::Resu
     }
     let location = first.plus(indices.base().or_if_absent(0)?.cast_unsigned());
     location.map(|location| IoSemantics::new(location, 1)).ok_or(AttributeError::Absent("io"))
+}
+
+/// That of an input or an output. Without a type it is a float.
+pub(crate) fn kind_of(indices: &Indices) -> Kind {
+    indices.dest_type().known().or(indices.src_type().known()).and_then(|ty| ty.kind).unwrap_or(Kind::Float)
+}
+
+/// Whether it reads an [`Input`], in a fragment shader.
+pub(crate) fn is_varying(intrinsic: Intrinsic) -> bool {
+    matches!(
+        intrinsic,
+        load_input
+            | load_per_primitive_input
+            | load_interpolated_input
+            | load_coefficients_agx
+            | load_primitive_id
+            | load_point_coord
+    )
 }
 
 /// How the driver must set up the coefficients of a varying.
@@ -81,10 +107,10 @@ pub(crate) type Scalar = (Slot, u8);
 pub(crate) const Z: Scalar = (Slot::POSITION, 2);
 pub(crate) const W: Scalar = (Slot::POSITION, 3);
 
-/// What a `load_input`, a `load_interpolated_input` or a `load_coefficients_agx` reads.
+/// What an instruction reads of the varyings.
 pub(crate) struct Input {
     pub first: Scalar,
-    components: u8,
+    pub components: u8,
     pub shading: Shading,
     /// The offset in slots, unless that is a constant and so is part of `first`.
     pub offset: Option<Value>,
@@ -95,15 +121,20 @@ pub(crate) struct Input {
 impl Input {
     pub(crate) fn of(body: &Body, instr: Instr, indices: &Indices) -> Result<Self> {
         let in_instruction = |error| Error::at(body, instr, error);
-        let io = semantics(indices, Location::Var(0)).map_err(in_instruction)?;
+        let io = match body.op(instr).intrinsic() {
+            Some(load_primitive_id) => IoSemantics::new(Location::Varying(Varying::PrimitiveId), 1),
+            Some(load_point_coord) => IoSemantics::new(Location::Varying(Varying::PointCoord), 1),
+            _ => semantics(indices, Location::Var(0)).map_err(in_instruction)?,
+        };
         let component = indices.component().or_if_absent(0).map_err(in_instruction)?;
         let (components, shading) = match body.op(instr).intrinsic() {
             Some(load_coefficients_agx) => (1, shading(body, instr)?),
             Some(load_interpolated_input) => (body.shape(instr).components, shading(body, body.source(instr, 0))?),
+            Some(load_point_coord) => (body.shape(instr).components, Shading::Linear),
             _ => (body.shape(instr).components, Shading::Flat),
         };
 
-        let start = Slot::of(io.location.named(Stage::Fragment, false));
+        let start = Slot::of(IoSemantics { location: io.location.named(Stage::Fragment, false), ..io });
         let offset = body.sources(instr).next_back();
         let (slot, offset) = match offset.map(|offset| body.constant(offset)) {
             None => (start, None),
@@ -128,7 +159,7 @@ impl Input {
         if self.first.0.is_compact() { 1 } else { 4 }
     }
 
-    fn scalars(&self) -> Vec<Scalar> {
+    pub(crate) fn scalars(&self) -> Vec<Scalar> {
         let (first_slot, first_component) = self.first;
         if self.offset.is_none() {
             return (first_component..first_component + self.components).map(|it| (first_slot, it)).collect();
@@ -169,7 +200,7 @@ impl Coefficients {
             let Op::Intrinsic(intrinsic, indices) = body.op(instr) else { continue };
             reads_z |= matches!(intrinsic, load_frag_coord | load_frag_coord_z);
             reads_w |= matches!(intrinsic, load_frag_coord | load_frag_coord_w);
-            if matches!(intrinsic, load_input | load_interpolated_input | load_coefficients_agx) {
+            if is_varying(*intrinsic) {
                 let input = Input::of(body, instr, indices)?;
                 reads_w |= *intrinsic == load_interpolated_input && input.shading == Shading::Perspective;
                 for scalar in input.scalars() {

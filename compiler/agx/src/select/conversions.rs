@@ -3,6 +3,8 @@
 use nir_backend::Source;
 use nir_ir::ops::AluOp::{self, *};
 
+use nir_ir::ops::Kind;
+
 use super::Selector;
 use crate::builder::sign_extended;
 use crate::isa::settings::Conversion;
@@ -36,6 +38,19 @@ impl Selector<'_> {
             f2i32 => self.code.compute(converting(Conversion::ToS32), halves, [source]),
             _ => return None,
         })
+    }
+
+    pub(super) fn float_of_size(&mut self, source: Source, halves: u8) -> Source {
+        match source {
+            _ if self.code.halves(source) == halves => source,
+            Source::Constant { bits, size } => crate::builder::float(nir_ir::float::to_f64(16 * size, bits), halves),
+            _ => self.code.float_move(source.into(), halves, false),
+        }
+    }
+
+    /// A float of `kind` keeps its value, and an integer its low bits.
+    pub(super) fn converted(&mut self, source: Source, kind: Kind, halves: u8) -> Source {
+        if kind == Kind::Float { self.float_of_size(source, halves) } else { self.code.resize(source, halves) }
     }
 
     /// A signed `source` of `bits`, cut or extended to `halves`.

@@ -1,6 +1,6 @@
 //! What only a fragment shader has: its position, derivatives, coverage, depth and stencil, and the tile buffer.
 
-use nir_backend::{Error, Source};
+use nir_backend::Source;
 use nir_ir::ops::Derivative;
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Indices, Stage};
@@ -9,11 +9,12 @@ use smallvec::smallvec;
 use super::memory::moving;
 use super::{Result, Selector};
 use crate::builder::{Parts, float};
+use crate::isa::settings::truth_table::{A, B};
 use crate::isa::settings::{Format, SpecialRegister};
 use crate::isa::{Opcode, Operation, Setting};
 use crate::op::{Exit, Op, ZERO, constant_of, immediate};
 
-const ALL_SAMPLES: Source = immediate(0xff);
+pub(super) const ALL_SAMPLES: Source = immediate(0xff);
 
 // The `base` of a `store_zs_agx`.
 const DEPTH: u8 = 1;
@@ -37,22 +38,28 @@ impl Selector<'_> {
             load_layer_id => self.specials(&[GroupZ]),
             load_back_face_agx => self.specials(&[BackFacing]),
             load_samples_log2_agx => self.specials(&[SamplesLog2]),
+            load_sample_mask_in if self.shades_each_sample => {
+                let (covered, own) = (self.specials(&[InputCoverage])[0], self.active_samples()?);
+                let own = self.code.resize(own, self.result_halves());
+                smallvec![self.code.bitwise(A & B, covered, own)]
+            }
             load_sample_mask_in => self.specials(&[InputCoverage]),
+            load_sample_id => smallvec![self.sample_id(self.result_halves())?],
+            load_sample_pos | load_sample_pos_or_center => self.sample_position()?,
             load_sample_mask => self.specials(&[Coverage]),
             load_front_face => self.special_is_zero(BackFacing)?,
             load_helper_invocation | is_helper_invocation => self.special_is_zero(IsNotHelper)?,
             load_frag_coord => {
-                let [x, y] = [GlobalX, GlobalY].map(|axis| self.pixel_center(axis));
+                let [x, y] =
+                    [GlobalX, GlobalY].map(|axis| self.code.special(axis, 1)).map(|pixel| self.pixel_center(pixel));
                 smallvec![x, y, self.depth_coordinate(false), self.depth_coordinate(true)]
             }
             sample_mask_agx => {
                 let (target, live) = (self.sized(0, 1), self.sized(1, 1));
                 self.set_coverage(target, live)
             }
-            demote | discard => self.discard(immediate(1), false),
-            demote_if | discard_if => self.discard(self.scalar(0), false),
-            terminate => self.discard(immediate(1), true),
-            terminate_if => self.discard(self.scalar(0), true),
+            demote | discard | terminate => self.discard(immediate(1), intrinsic == terminate)?,
+            demote_if | discard_if | terminate_if => self.discard(self.scalar(0), intrinsic == terminate_if)?,
             store_zs_agx => self.store_depth_stencil(self.byte("base", indices.base())?)?,
             begin_invocation_interlock => self.wait_for_pixel(TILE_WRITES),
             end_invocation_interlock => Parts::new(),
@@ -76,8 +83,7 @@ impl Selector<'_> {
         Ok(smallvec![self.code.equals(value, ZERO)])
     }
 
-    fn pixel_center(&mut self, axis: SpecialRegister) -> Source {
-        let pixel = self.code.special(axis, 1);
+    pub(super) fn pixel_center(&mut self, pixel: Source) -> Source {
         let corner = self.integer_to_float(pixel, 16, false, 2);
         self.code.compute(Opcode::FloatAdd, 2, [corner, float(0.5, 2)])
     }
@@ -99,27 +105,22 @@ impl Selector<'_> {
         self.perform(Opcode::SampleMask, &[target, live])
     }
 
-    fn discard(&mut self, condition: Source, halts: bool) -> Parts {
+    fn discard(&mut self, condition: Source, halts: bool) -> Result<Parts> {
         self.discards = true;
-        let killed =
-            if condition == immediate(1) { ALL_SAMPLES } else { self.code.select(condition, ALL_SAMPLES, ZERO) };
+        let samples = self.active_samples()?;
+        let killed = if condition == immediate(1) { samples } else { self.code.select(condition, samples, ZERO) };
         self.set_coverage(killed, ZERO);
         if halts {
             self.code.when(condition, |code| code.perform(Op::Leave(Exit::Halt), &[]));
         }
-        Parts::new()
+        Ok(Parts::new())
     }
 
-    /// A shader that kills samples must itself start the depth and stencil tests of the others.
+    /// A shader that kills samples must itself start the tests of the others, unless the epilog has yet to change them.
     pub(super) fn finish_fragment(&mut self) -> Result {
-        if self.discards && self.outputs.has_depth_or_stencil() {
-            return Err(Error::new(
-                self.code.program.line,
-                "a shader that discards cannot write depth or stencil on this target",
-            ));
-        }
-        if self.discards {
-            self.set_coverage(ALL_SAMPLES, ALL_SAMPLES);
+        if self.discards && !self.outputs.affects_tests() {
+            let samples = self.active_samples()?;
+            self.set_coverage(samples, ALL_SAMPLES);
         }
         Ok(())
     }
@@ -170,6 +171,7 @@ impl Selector<'_> {
             return Ok(written);
         }
         let (data, samples) = (self.code.collect(&written), self.sized(1, 1));
+        self.stores_pixels = true;
         self.wait_for_pixel(TILE_WRITES);
         Ok(self.perform(
             moving(Opcode::TileStore, format, 0, shape.bits / 16).with(Setting::Mask, mask),

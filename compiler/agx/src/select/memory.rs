@@ -1,26 +1,27 @@
-//! Loads, stores and atomics on device memory, threadgroup memory and the stack.
+//! Loads and stores on device memory, threadgroup memory and the stack.
 //!
 //! One access moves up to four aligned elements of 8, 16 or 32 bits. Anything larger takes several.
 
 use nir_backend::Source;
-use nir_ir::attribute::{self, AtomicOp, ChannelKind};
+use nir_ir::Indices;
+use nir_ir::attribute::{self, ChannelKind};
 use nir_ir::ops::{Effect, Intrinsic, Memory, SourceRole, Vendor};
-use nir_ir::{Indices, Stage};
 use smallvec::{SmallVec, smallvec};
 
 use super::attributes::COHERENT;
-use super::{Result, Selector, halves_for};
+use super::{Result, Selector};
 use crate::abi;
 use crate::builder::Parts;
-use crate::isa::settings::{Atomic, Caching, Format, SpecialRegister};
+use crate::isa::settings::{Caching, Format};
 use crate::isa::{Opcode, Operation, Setting};
 use crate::op::{self, ZERO, constant, constant_of, immediate};
 
 /// The hardware can scale an index by up to four elements.
 const MOST_INDEX_SHIFT: u8 = 2;
+const VEC4_BYTES: u32 = 16;
 
 #[derive(Clone, Copy)]
-enum Address {
+pub(super) enum Address {
     /// An offset in bytes from a 64-bit base.
     Device {
         base: Source,
@@ -39,7 +40,7 @@ enum Address {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Access {
+pub(super) enum Access {
     Load,
     Store,
     Atomic,
@@ -74,27 +75,11 @@ pub(super) fn moving(operation: impl Into<Operation>, format: Format, count: usi
         .with(Setting::Wide, halves == 2)
 }
 
-fn native_atomic(op: AtomicOp) -> Option<Atomic> {
-    Some(match op {
-        AtomicOp::Iadd => Atomic::Add,
-        AtomicOp::Isub => Atomic::Subtract,
-        AtomicOp::Imin => Atomic::SignedMin,
-        AtomicOp::Umin => Atomic::UnsignedMin,
-        AtomicOp::Imax => Atomic::SignedMax,
-        AtomicOp::Umax => Atomic::UnsignedMax,
-        AtomicOp::Iand => Atomic::And,
-        AtomicOp::Ior => Atomic::Or,
-        AtomicOp::Ixor => Atomic::Xor,
-        AtomicOp::Xchg => Atomic::Exchange,
-        AtomicOp::Cmpxchg => Atomic::CompareExchange,
-        _ => return None,
-    })
-}
-
 impl Selector<'_> {
     pub(super) fn memory_intrinsic(&mut self, intrinsic: Intrinsic, indices: &Indices) -> Result<Option<Parts>> {
         if intrinsic == Intrinsic::get_ssbo_size {
-            return self.buffer_size().map(Some);
+            let size = self.buffer_descriptor(0, abi::BUFFER_SIZE_OFFSET, 1)?;
+            return Ok(Some(smallvec![self.code.resize(size, self.result_halves())]));
         }
         let Some(address) = self.address(intrinsic, indices)? else { return Ok(None) };
         Ok(match intrinsic.effect() {
@@ -107,7 +92,7 @@ impl Selector<'_> {
 
     /// `None` if the hardware has no such memory, or not that way to address it.
     fn address(&mut self, intrinsic: Intrinsic, indices: &Indices) -> Result<Option<Address>> {
-        use SourceRole::{Buffer, Data, Element, Expected, Offset};
+        use SourceRole::{Buffer, Data, Element, Expected, Offset, Vec4Offset};
         let (Some(memory), None | Some(Vendor::Agx)) = (intrinsic.effect().memory(), intrinsic.vendor()) else {
             return Ok(None);
         };
@@ -131,6 +116,23 @@ impl Selector<'_> {
             (Memory::Global, &[(base, SourceRole::Address)]) => {
                 Address::Device { base: self.pointer(base), offset: constant(0, 2) }
             }
+            (Memory::Global, &[(base, SourceRole::Address), (offset, Offset)]) => {
+                let (base, offset) = (self.pointer(base), self.sized(offset, 2));
+                Address::Device { base: self.code.add(base, offset), offset: constant(0, 2) }
+            }
+            (Memory::Ubo, &[(buffer, Buffer), (offset, Vec4Offset)]) => {
+                let skipped =
+                    u32::from(self.byte("component", indices.component())?) * u32::from(self.result().bits / 8);
+                let vectors = self.offset_from_base(offset, 2, indices)?;
+                Address::Device {
+                    offset: self.code.multiply_add(vectors, VEC4_BYTES, skipped),
+                    base: self.buffer_descriptor(buffer, 0, 2)?,
+                }
+            }
+            (Memory::Constant, &[(offset, Offset)]) => {
+                let offset = self.offset_from_base(offset, 2, indices)?;
+                Address::Device { base: self.root_entry(abi::ROOT_CONSTANT_DATA, 2), offset }
+            }
             (Memory::Ssbo | Memory::Ubo, &[(buffer, Buffer), (offset, Offset)]) => {
                 let shift = self.checked(indices.offset_shift().or_if_absent(0))?;
                 if shift >= u32::BITS {
@@ -138,9 +140,9 @@ impl Selector<'_> {
                 }
                 let offset = self.sized(offset, 2);
                 let offset = self.code.shift_left(offset, immediate(shift as u16));
-                Address::Device { base: self.buffer_address(buffer)?, offset }
+                Address::Device { base: self.buffer_descriptor(buffer, 0, 2)?, offset }
             }
-            (Memory::PushConstant, &[(offset, Offset)]) => {
+            (Memory::PushConstant | Memory::KernelInput, &[(offset, Offset)]) => {
                 let offset = self.offset_from_base(offset, 2, indices)?;
                 let offset = self.code.add_constant(offset, abi::ROOT_PUSH_CONSTANTS.into());
                 Address::Device { base: op::uniform(abi::ROOT_TABLE), offset }
@@ -170,7 +172,7 @@ impl Selector<'_> {
     }
 
     /// The operation and the address operands for `access` to elements of `bytes`, from element `skipped` on.
-    fn locate(
+    pub(super) fn locate(
         &mut self,
         access: Access,
         address: Address,
@@ -219,18 +221,20 @@ impl Selector<'_> {
         native_format(format).ok_or_else(|| self.error(format_args!("cannot use the format {format}")))
     }
 
-    /// The format for components of `bits`, and the bytes of an element. A 64-bit component is two elements.
+    /// The format for components of `bits`, and the bytes of an element. A component that is wider than a word, or than its alignment, is several elements.
     fn element(&self, bits: u8, indices: &Indices) -> Result<(Format, u8)> {
         self.require_bits(bits, &[8, 16, 32, 64])?;
         if bits == 64 && self.access(indices)?.contains(attribute::Access::ATOMIC) {
             return Err(self.error("cannot be atomic on 64-bit values"));
         }
-        let bytes = (bits / 8).min(4);
+        let mut bytes = (bits / 8).min(4);
         // Without these, a component is aligned to its size.
         for alignment in [indices.align_mul(), indices.align_offset()] {
-            if self.checked(alignment.optional())?.is_some_and(|alignment| alignment % u32::from(bytes) != 0) {
-                return Err(self.error(format_args!("must be aligned to {bytes} bytes")));
-            }
+            let alignment = self.checked(alignment.optional())?.unwrap_or(0);
+            bytes = 1 << alignment.trailing_zeros().min(bytes.ilog2());
+        }
+        if bytes < bits / 8 && self.access(indices)?.contains(attribute::Access::ATOMIC) {
+            return Err(self.error("cannot be atomic without being aligned"));
         }
         match self.checked(indices.format().optional())? {
             Some(_) => Ok((self.format(indices)?, bytes)),
@@ -244,9 +248,9 @@ impl Selector<'_> {
     }
 
     fn load(&mut self, address: Address, indices: &Indices) -> Result<Parts> {
-        let (halves, access) = (self.result_halves(), self.access(indices)?);
+        let access = self.access(indices)?;
         let (format, bytes) = self.element(self.result().bits, indices)?;
-        let (element_halves, per_component) = (halves.min(2), usize::from(halves.div_ceil(2)));
+        let (element_halves, per_component) = (bytes.div_ceil(2), usize::from(self.result().bits / 8 / bytes));
         // A packed format writes all its components, whatever the mask.
         let is_whole = access.contains(attribute::Access::VOLATILE)
             || matches!(format, Format::Rgb10A2 | Format::Rg11B10 | Format::Rgb9E5);
@@ -263,100 +267,45 @@ impl Selector<'_> {
             let loaded = self.code.compute(operation, element_halves * count as u8, operands);
             elements.extend(self.code.split(loaded, element_halves));
         }
-        Ok(elements.chunks(per_component).map(|component| self.code.collect(component)).collect())
+        Ok(elements.chunks(per_component).map(|component| self.join(component, bytes)).collect())
+    }
+
+    /// The component that `elements` of so many bytes make up.
+    fn join(&mut self, elements: &[Source], bytes: u8) -> Source {
+        let half = |pair: &[Source]| match *pair {
+            [low, high] => {
+                self.code.compute(Operation::bit_field(Opcode::InsertField, 8), 1, [low, high, immediate(8)])
+            }
+            _ => pair[0],
+        };
+        let parts: Parts = elements.chunks(if bytes == 1 { 2 } else { 1 }).map(half).collect();
+        self.code.collect(&parts)
+    }
+
+    /// The inverse, for a component of `bits`. Only the low byte of a half is stored as one.
+    fn take_apart(&mut self, component: Source, bits: u8, bytes: u8) -> Parts {
+        let parts = self.code.split(component, bytes.div_ceil(2));
+        if bytes > 1 || bits == 8 {
+            return parts;
+        }
+        parts.into_iter().flat_map(|half| [half, self.code.shift_right(half, immediate(8))]).collect()
     }
 
     fn store(&mut self, address: Address, indices: &Indices) -> Result<Parts> {
         let (format, bytes) = self.element(self.source_bits(0), indices)?;
-        let (halves, access, components) = (halves_for(self.source_bits(0)), self.access(indices)?, self.vector(0));
+        let (halves, access, components) = (bytes.div_ceil(2), self.access(indices)?, self.vector(0));
         let written = self.write_mask(indices)?;
         let mut elements = Vec::new();
         for (component, source) in components.into_iter().enumerate().filter(|&(it, _)| written.contains(it as u8)) {
-            let parts = self.code.split(source, halves.min(2));
+            let parts = self.take_apart(source, self.source_bits(0), bytes);
             elements.extend(((component * parts.len()) as u64..).zip(parts));
         }
         for run in elements.chunk_by(|a, b| a.0 + 1 == b.0).flat_map(|run| run.chunks(4)) {
             let (operation, mut operands) = self.locate(Access::Store, address, bytes, run[0].0);
             operands.insert(0, self.code.collect(&run.iter().map(|element| element.1).collect::<Parts>()));
-            self.code.perform(moving(with_caching(operation, access), format, run.len(), halves.min(2)), &operands);
+            self.code.perform(moving(with_caching(operation, access), format, run.len(), halves), &operands);
         }
         Ok(Parts::new())
-    }
-
-    fn atomic(&mut self, address: Address, intrinsic: Intrinsic, indices: &Indices) -> Result<Source> {
-        self.require_bits(self.result().bits, &[32])?;
-        let op = self.required(indices.atomic_op())?;
-        let atomic = native_atomic(op).ok_or_else(|| self.error(format_args!("is not supported with `{op}`")))?;
-        if self.result().components != 1 {
-            return Err(self.error("is not supported on vectors"));
-        }
-        let (operation, mut operands) = self.locate(Access::Atomic, address, 4, 0);
-        let source =
-            |role| intrinsic.source_with(role).map(|index| self.scalar(index)).ok_or_else(|| self.unsupported());
-        let data = match atomic {
-            Atomic::CompareExchange => {
-                let both = [source(SourceRole::Data)?, source(SourceRole::Expected)?];
-                self.code.collect(&both)
-            }
-            _ => source(SourceRole::Data)?,
-        };
-        operands.insert(0, data);
-        let operation = operation.with(Setting::Atomic, atomic).with(Setting::Returns, true).with(Setting::Wide, true);
-        if self.stage != Stage::Fragment || !matches!(address, Address::Device { .. }) {
-            return Ok(self.code.compute(operation, 2, operands));
-        }
-        // The hardware drops a helper's stores, but not its atomics. Asahi's own NIR has this test already.
-        let is_not_helper = self.code.special(SpecialRegister::IsNotHelper, 2);
-        Ok(self.code.when(is_not_helper, |code| code.compute(operation, 2, operands)))
-    }
-
-    /// `count` words from `offset` bytes after `base`, as one vector.
-    fn load_words(&mut self, base: Source, offset: Source, count: u8) -> Source {
-        let (operation, operands) = self.locate(Access::Load, Address::Device { base, offset }, 4, 0);
-        self.code.compute(moving(operation, Format::I32, count.into(), 2), 2 * count, operands)
-    }
-
-    fn load_descriptor(&mut self, binding: Source, offset: u32, words: u8) -> Source {
-        let start = self.code.shift_left(binding, immediate(abi::BUFFER_DESCRIPTOR_BYTES.ilog2() as u16));
-        let offset = self.code.add_constant(start, offset.into());
-        self.load_words(op::uniform(abi::DESCRIPTOR_SET), offset, words)
-    }
-
-    pub(super) fn load_buffer_address(&mut self, binding: Source) -> Source {
-        self.load_descriptor(binding, 0, 2)
-    }
-
-    fn binding(&mut self, source: usize) -> Result<Source> {
-        if self.vector(source).len() == 1 {
-            Ok(self.sized(source, 2))
-        } else {
-            Err(self.error("needs a binding number, not a descriptor"))
-        }
-    }
-
-    /// The preamble loads it if the binding is a constant and there is a uniform to spare.
-    fn buffer_address(&mut self, source: usize) -> Result<Source> {
-        let binding = self.binding(source)?;
-        let uniform = constant_of(binding)
-            .filter(|_| !self.is_preamble)
-            .and_then(|binding| self.uniforms.buffer_address(binding as u32));
-        Ok(uniform.map_or_else(|| self.load_buffer_address(binding), op::uniform))
-    }
-
-    fn buffer_size(&mut self) -> Result<Parts> {
-        let binding = self.binding(0)?;
-        let size = self.load_descriptor(binding, abi::BUFFER_SIZE_OFFSET, 1);
-        Ok(smallvec![self.code.resize(size, self.result_halves())])
-    }
-
-    pub(super) fn load_from_root(&mut self, offset: u32, words: u8) -> Source {
-        self.load_words(op::uniform(abi::ROOT_TABLE), constant(offset.into(), 2), words)
-    }
-
-    pub(super) fn group_counts(&mut self) -> Parts {
-        let address = self.load_from_root(abi::ROOT_GROUP_COUNTS, 2);
-        let counts = self.load_words(address, constant(0, 2), 3);
-        self.code.split(counts, 2)
     }
 }
 

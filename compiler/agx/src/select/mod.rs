@@ -4,17 +4,24 @@
 //! an instruction needs them in registers. Generic NIR is lowered to the ABI on the way.
 
 mod alu;
+mod atomics;
 mod attributes;
 mod barriers;
 pub(crate) mod coefficients;
 mod conversions;
+mod coordinates;
+mod descriptors;
 mod fragment;
 mod images;
 mod intrinsics;
 mod memory;
 mod outputs;
 mod preamble;
+pub(crate) mod samples;
 mod subgroups;
+mod system_values;
+mod tables;
+mod texel_buffers;
 mod textures;
 mod varyings;
 
@@ -45,6 +52,8 @@ pub(crate) struct Selected {
     pub scratch_bytes: u32,
     /// Where the inputs and outputs are, as directives for the listing.
     pub interface: Vec<String>,
+    /// Another of the driver's shader parts follows, so there is no `stop`.
+    pub falls_through: bool,
 }
 
 struct Selector<'a> {
@@ -68,7 +77,9 @@ struct Selector<'a> {
     /// The halves that `store_preamble` has written.
     stored_uniforms: FixedBitSet,
     is_preamble: bool,
+    shades_each_sample: bool,
     discards: bool,
+    stores_pixels: bool,
     uses_scratch: bool,
 }
 
@@ -76,10 +87,11 @@ pub(crate) fn select(nir: &Prepared, stage: Stage, uniforms: &mut Uniforms) -> R
     let mut selector = Selector::new(nir, nir.main(), stage, uniforms)?;
     selector.function()?;
     selector.finish_fragment()?;
+    let falls_through = selector.outputs.has_registers() || stage == Stage::Fragment && !selector.stores_pixels;
     let mut interface = selector.coefficients.directives();
     interface.extend(selector.write_outputs());
     let scratch_bytes = if selector.uses_scratch { nir.scratch_bytes } else { 0 };
-    Ok(Selected { program: selector.finish(), scratch_bytes, interface })
+    Ok(Selected { program: selector.finish(), scratch_bytes, interface, falls_through })
 }
 
 /// The half registers that a component of so many bits takes.
@@ -105,7 +117,9 @@ impl<'a> Selector<'a> {
             pixel_fences: 0,
             stored_uniforms: FixedBitSet::with_capacity(crate::isa::UNIFORM_HALVES),
             is_preamble: false,
+            shades_each_sample: samples::shades_each_sample(body),
             discards: false,
+            stores_pixels: false,
             uses_scratch: false,
         })
     }
@@ -180,7 +194,7 @@ impl<'a> Selector<'a> {
 
                 let divergence = || self.divergence.get_or_init(|| Divergence::new(&self.nir.shader, body));
                 let converged = body.region_of(block) == body.root() || !divergence().is_divergent_block(block);
-                self.code.perform(Op::Loop { converged }, &[]);
+                self.code.start_loop(converged);
             }
         } else if let Some(construct) = body.owner(body.region_of(block)) {
             let is_first_arm = body[construct].first_arm() == body.region_of(block);

@@ -5,16 +5,17 @@
 use std::collections::BTreeMap;
 
 use nir_backend::{Kind, Source, Value};
-use nir_ir::attribute::{FragResult, Location};
+use nir_ir::attribute::{FragResult, IoFlags, IoSemantics, Location};
 use nir_ir::ops::Intrinsic::{self, *};
-use nir_ir::{Body, Indices, Stage};
+use nir_ir::{Body, Indices, Stage, ops};
 
-use super::coefficients::{Slot, semantics};
+use super::coefficients::{Slot, kind_of, semantics};
 use super::{Result, Selector};
 use crate::abi;
 use crate::builder::Parts;
 use crate::isa::Opcode;
-use crate::op::{self, Instruction, Op, immediate};
+use crate::isa::settings::IntegerCondition;
+use crate::op::{self, Instruction, Op, constant, constant_of, immediate};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Output {
@@ -37,8 +38,14 @@ impl Outputs {
         Outputs { values: BTreeMap::new(), are_variables }
     }
 
-    pub(super) fn has_depth_or_stencil(&self) -> bool {
-        [abi::DEPTH, abi::STENCIL].iter().any(|&first| self.values.contains_key(&Output::Register(first)))
+    pub(super) fn has_registers(&self) -> bool {
+        self.values.keys().any(|output| matches!(output, Output::Register(_)))
+    }
+
+    pub(super) fn affects_tests(&self) -> bool {
+        [abi::DEPTH, abi::STENCIL, abi::SAMPLE_MASK]
+            .iter()
+            .any(|&first| self.values.contains_key(&Output::Register(first)))
     }
 }
 
@@ -54,7 +61,9 @@ impl Selector<'_> {
             export_agx => {
                 let base = self.byte("base", indices.base())?;
                 for (position, source) in (0..).zip(self.vector(0)) {
-                    self.export(u16::from(base) + position * u16::from(self.code.halves(source)), source)?;
+                    let output =
+                        self.register_output(u16::from(base) + position * u16::from(self.code.halves(source)), source)?;
+                    self.set_output(output, source);
                 }
             }
             load_exported_agx => {
@@ -69,45 +78,64 @@ impl Selector<'_> {
     }
 
     fn store_output(&mut self, indices: &Indices) -> Result {
-        self.require_bits(self.source_bits(0), &[32])?;
-        // Preparation has made a constant offset part of the location.
-        self.constant(1)?;
+        self.require_bits(self.source_bits(0), &[16, 32])?;
+        if self.stage == Stage::Compute {
+            return Err(self
+                .error("needs a stage that ends in varyings or colours. Asahi stores any other's outputs to memory"));
+        }
         let numbered = if self.stage == Stage::Fragment { Location::RenderTarget(0) } else { Location::Var(0) };
         let (io, written) = (self.checked(semantics(indices, numbered))?, self.write_mask(indices)?);
         if io.streams.is_some_and(|streams| streams != [0; 4]) {
             return Err(self.error("is not supported with `gs_streams`"));
         }
-        let first = self.byte("component", indices.component())?;
-        for (position, source) in (0..).zip(self.vector(0)) {
-            if written.contains(position) {
-                self.store_component(io.location, first.saturating_add(position), source)?;
+        let (first, offset) = (self.byte("component", indices.component())?, self.scalar(1));
+        // Preparation has made a constant offset part of the location.
+        let is_indirect = constant_of(offset).is_none() && io.slots > 1;
+        for slot in 0..if is_indirect { io.slots } else { 1 } {
+            let location = io.location.plus(slot.into()).ok_or_else(|| self.error("reaches past the last location"))?;
+            for (position, source) in (0..).zip(self.vector(0)).filter(|&(position, _)| written.contains(position)) {
+                let place = (IoSemantics { location, ..io }, first.saturating_add(position));
+                let (output, mut value) = self.as_output(place, source, kind_of(indices))?;
+                if is_indirect {
+                    let old = self.stored_so_far(output, self.code.halves(value));
+                    value = self.code.choose(IntegerCondition::Equal, [offset, constant(slot.into(), 2)], [value, old]);
+                }
+                self.set_output(output, value);
             }
         }
         Ok(())
     }
 
-    fn store_component(&mut self, location: Location, component: u8, source: Source) -> Result {
-        if self.stage != Stage::Fragment {
-            self.require_stage(Stage::Vertex)?;
-        }
-        match (self.stage, location, component, Slot::of(location)) {
+    /// Where a component goes, and its value in the size that it has there.
+    fn as_output(
+        &mut self,
+        (io, component): (IoSemantics, u8),
+        source: Source,
+        kind: ops::Kind,
+    ) -> Result<(Output, Source)> {
+        let (first, value) = match (self.stage, io.location, component, Slot::of(io)) {
             (Stage::Vertex, _, ..4, Some(slot)) => {
-                self.set_output(Output::Varying(slot, component), source);
-                Ok(())
+                return Ok((Output::Varying(slot, component), self.converted(source, kind, 2)));
+            }
+            (Stage::Fragment, ..) if io.flags.contains(IoFlags::HIGH_16_BITS) => {
+                return Err(self.error("is not supported with `high_16bits` in a fragment shader"));
             }
             (Stage::Fragment, Location::RenderTarget(target), ..4, _) => {
-                self.export(abi::COLOURS + 8 * u16::from(target) + 2 * u16::from(component), source)
+                (abi::colour(target.into(), component, self.code.halves(source)), source)
             }
-            (Stage::Fragment, Location::Result(FragResult::Depth), 0, _) => self.export(abi::DEPTH, source),
-            (Stage::Fragment, Location::Result(result @ (FragResult::Stencil | FragResult::SampleMask)), 0, _) => {
-                let narrow = self.code.resize(source, 1);
-                self.export(if result == FragResult::Stencil { abi::STENCIL } else { abi::SAMPLE_MASK }, narrow)
+            (Stage::Fragment, Location::Result(FragResult::Depth), 0, _) => (abi::DEPTH, self.float_of_size(source, 2)),
+            (Stage::Fragment, Location::Result(FragResult::Stencil), 0, _) => {
+                (abi::STENCIL, self.code.resize(source, 1))
             }
-            _ => Err(self.error(format_args!("cannot write component {component} of `{location}`"))),
-        }
+            (Stage::Fragment, Location::Result(FragResult::SampleMask), 0, _) => {
+                (abi::SAMPLE_MASK, self.code.resize(source, 1))
+            }
+            _ => return Err(self.error(format_args!("cannot write component {component} of `{}`", io.location))),
+        };
+        Ok((self.register_output(first, value)?, value))
     }
 
-    fn export(&mut self, first: u16, source: Source) -> Result {
+    fn register_output(&self, first: u16, source: Source) -> Result<Output> {
         let halves = self.code.halves(source);
         let clashes = |(&output, &(other, _)): (&Output, &(Source, _))| {
             let (Output::Register(start), size) = (output, self.code.halves(other)) else { return false };
@@ -116,22 +144,34 @@ impl Selector<'_> {
         if !op::can_be_pinned(first, halves) || self.outputs.values.iter().any(clashes) {
             return Err(self.error(format_args!("cannot leave its value in the registers from r{}", first / 2)));
         }
-        self.set_output(Output::Register(first), source);
-        Ok(())
+        Ok(Output::Register(first))
+    }
+
+    fn stored_so_far(&mut self, output: Output, size: u8) -> Source {
+        if !self.outputs.are_variables {
+            return self.outputs.values.get(&output).map_or(Source::Undefined { size }, |known| known.0);
+        }
+        // The combiner takes an operand to be the same everywhere, so it must not be a variable.
+        let (variable, value) = (self.variable(output, size), self.code.new_value(size));
+        self.code.program.copy(value, variable);
+        value.into()
     }
 
     fn set_output(&mut self, output: Output, mut source: Source) {
         if self.outputs.are_variables {
-            let known = self.outputs.values.get(&output).and_then(|known| known.0.register());
-            let variable = known.unwrap_or_else(|| self.new_variable(self.code.halves(source)));
+            let variable = self.variable(output, self.code.halves(source));
             self.code.program.copy(variable, source);
             source = variable.into();
         }
         self.outputs.values.insert(output, (source, self.code.program.line));
     }
 
-    fn new_variable(&mut self, size: u8) -> Value {
+    fn variable(&mut self, output: Output, size: u8) -> Value {
+        if let Some(known) = self.outputs.values.get(&output).and_then(|known| known.0.register()) {
+            return known;
+        }
         let variable = self.code.new_value(size);
+        self.outputs.values.insert(output, (variable.into(), self.code.program.line));
         let undefined = Instruction::new(Kind::Copy, [variable.into()], [Source::Undefined { size }.into()], None);
         let program = &mut self.code.program;
         program.blocks[program.layout[0]].instructions.insert(0, undefined);
@@ -140,6 +180,7 @@ impl Selector<'_> {
 
     /// Gives the directives that say where the varyings went: the position first, then four words for each location.
     pub(super) fn write_outputs(&mut self) -> Vec<String> {
+        let is_prolog = self.outputs.has_registers();
         let (mut exports, mut locations) = (Vec::new(), vec![Slot::POSITION]);
         for (output, (source, line)) in std::mem::take(&mut self.outputs.values) {
             self.code.program.line = line;
@@ -158,7 +199,7 @@ impl Selector<'_> {
         if !exports.is_empty() {
             self.code.program.emit(Op::Exports, [], exports);
         }
-        if self.stage == Stage::Vertex {
+        if self.stage == Stage::Vertex && !is_prolog {
             self.mark_last_varying();
         }
         locations

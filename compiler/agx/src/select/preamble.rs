@@ -10,8 +10,8 @@ use super::{Result, Selector, halves_for};
 use crate::abi;
 use crate::builder::Parts;
 use crate::isa::{Opcode, UNIFORM_HALVES};
-use crate::op::{Op, Program, immediate};
-use crate::uniforms::{Content, Uniforms};
+use crate::op::{Op, Program, constant, immediate};
+use crate::uniforms::Uniforms;
 
 /// The halves of the uniform file that `instr` reads or writes. Preparation has refused what is not understood.
 pub(crate) fn uniform_range(body: &Body, instr: Instr) -> Option<std::ops::Range<i64>> {
@@ -48,11 +48,8 @@ pub(crate) fn select_preamble(nir: &Prepared, uniforms: &mut Uniforms) -> Result
     selector.function()?;
 
     selector.code.program.line = None;
-    for (span, content) in selector.uniforms.added.clone() {
-        let value = match content {
-            Content::Constant(constant) => constant,
-            Content::Buffer(binding) => selector.load_buffer_address(crate::op::constant(binding.into(), 2)),
-        };
+    for (span, entry) in selector.uniforms.entries.clone() {
+        let value = selector.table_entry(entry.table, constant(entry.offset.into(), 2), entry.words);
         selector.code.perform(Op::StoreUniform(span.first), &[value]);
     }
     Ok(selector.finish())

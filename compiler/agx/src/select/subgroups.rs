@@ -38,8 +38,8 @@ pub(crate) fn native_reduction(op: ReductionOp, bits: u8) -> Option<Reduction> {
 impl Builder {
     /// `value` in the thread `lane`, whose low two bits are the same for all threads.
     fn read_lane(&mut self, value: Source, lane: Source) -> Source {
-        let op =
-            if constant_of(lane).is_some_and(|lane| lane < SIMD_GROUP) { Opcode::Shuffle.into() } else { Op::Shuffle };
+        let is_plain = constant_of(lane).map_or(!self.has_control_flow, |lane| lane < SIMD_GROUP);
+        let op = if is_plain { Opcode::Shuffle.into() } else { Op::Shuffle };
         self.by_words([value], |code, [word]| code.compute(op, code.halves(word), [word, lane]))
     }
 

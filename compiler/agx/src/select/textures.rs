@@ -7,13 +7,14 @@ use nir_ir::attribute::{SamplerDim, TexAttributes, TexFlags};
 use nir_ir::ops::{TexOp, TexSource};
 use nir_ir::{DerefKind, Instr, Tex};
 
-use super::conversions::converting;
+use super::descriptors::{Query, Texture};
 use super::{Result, Selector};
 use crate::abi;
 use crate::builder::Parts;
-use crate::isa::settings::{Conversion, Dimension, Gather, LodMode};
+use crate::descriptor::BUFFER_START;
+use crate::isa::settings::{Dimension, Gather, LodMode};
 use crate::isa::{Opcode, Operation, Setting};
-use crate::op::{ABSENT, ZERO, constant, constant_of, immediate};
+use crate::op::{ABSENT, ZERO, constant_of};
 
 /// The operands of `texture_sample` and `texture_load`.
 pub(super) struct Access {
@@ -28,30 +29,23 @@ pub(super) struct Access {
 
 pub(super) const AUTOMATIC_LEVEL: (LodMode, Source) = (LodMode::Automatic, ABSENT);
 
-/// Asahi's only `backend_flags`: the layer is not to be clamped. Selection never clamps it.
+/// Asahi's only `backend_flags`: it has not clamped the layer, and nor does selection.
 const NO_CLAMP: u32 = 1;
 
 impl Selector<'_> {
-    fn role(&self, role: TexSource) -> Option<Parts> {
+    pub(super) fn role(&self, role: TexSource) -> Option<Parts> {
         Some(self.vector_of(self.body.tex_source(self.instr?, role)?))
     }
 
-    fn scalar_role(&self, role: TexSource) -> Option<Source> {
+    pub(super) fn scalar_role(&self, role: TexSource) -> Option<Source> {
         self.role(role)?.first().copied()
-    }
-
-    fn float_of_size(&mut self, source: Source, halves: u8) -> Source {
-        match source {
-            _ if self.code.halves(source) == halves => source,
-            Source::Constant { bits, size } => crate::builder::float(nir_ir::float::to_f64(16 * size, bits), halves),
-            _ => self.code.float_move(source.into(), halves, false),
-        }
     }
 
     pub(super) fn texture(&mut self, instr: Instr, tex: &Tex) -> Result<Parts> {
         let is_fetch = match tex.op {
             TexOp::txf | TexOp::txf_ms => true,
             TexOp::tex | TexOp::txb | TexOp::txl | TexOp::txd | TexOp::tg4 | TexOp::lod => false,
+            TexOp::txs | TexOp::query_levels | TexOp::texture_samples => false,
             _ => return Err(self.unsupported()),
         };
         self.require_known_sources(instr)?;
@@ -85,13 +79,30 @@ impl Selector<'_> {
             None if tex.op == TexOp::tg4 => Gather::Red,
             None => Gather::None,
         };
+        let mut texture = self.texture_of(instr, texture_index)?;
+        match tex.op {
+            TexOp::txs => {
+                return self.query(Query::Size(self.scalar_role(TexSource::lod).unwrap_or(ZERO)), &mut texture, false);
+            }
+            TexOp::query_levels => return self.query(Query::Levels, &mut texture, false),
+            TexOp::texture_samples => return self.query(Query::Samples, &mut texture, false),
+            _ => {}
+        }
         let shape = ImageShape::of(self.body, instr)?;
-        let dimension = self.dimension(shape.dim, self.has_layer(shape))?;
-        let comparator = self.scalar_role(TexSource::comparator).map(|comparator| self.float_of_size(comparator, 2));
+        let element = self.scalar_role(TexSource::coord).filter(|_| is_fetch && shape.dim == SamplerDim::Buffer);
+        let (dimension, coordinates) = match element {
+            Some(element) => (Dimension::Plane, self.buffer_coordinates(&mut texture, BUFFER_START, element)?),
+            None => {
+                let dimension = self.dimension(shape.dim, self.has_layer(shape))?;
+                (dimension, self.texture_coordinates(&mut texture, dimension, is_fetch)?)
+            }
+        };
+        let comparator = self.scalar_role(TexSource::comparator).map(|comparator| self.projected(comparator));
         let offset = self.texel_offset()?;
         let extras: Parts = comparator.into_iter().chain(offset).collect();
         let operation = Operation::from(if is_fetch { Opcode::TextureLoad } else { Opcode::TextureSample })
             .with(Setting::Dimension, dimension)
+            .with(Setting::NarrowCoordinates, self.has_narrow_coordinates(dimension, is_fetch))
             .with(Setting::Shadow, comparator.is_some())
             .with(Setting::Offset, offset.is_some())
             .with(Setting::Gather, gather)
@@ -99,13 +110,18 @@ impl Selector<'_> {
             .with(Setting::Sparse, flags.contains(TexFlags::SPARSE));
         let access = Access {
             operation,
-            texture: self.texture_operands(instr, texture_index)?,
+            texture: self.texture_operands(&texture, 0),
             sampler: if is_fetch { ZERO } else { self.sampler(instr, sampler_index)? },
-            coordinates: self.texture_coordinates(dimension, is_fetch)?,
+            coordinates,
             level: self.level_of_detail(dimension, is_fetch)?,
             comparator_and_offset: if extras.is_empty() { ABSENT } else { self.code.collect(&extras) },
         };
-        self.read_texels(access)
+        let mut texel = self.read_texels(access)?;
+        if let Some(element) = element {
+            let components = texel.len() - usize::from(flags.contains(TexFlags::SPARSE));
+            self.mend_rgb32(&mut texture, element, tex.result.kind, &mut texel[..components])?;
+        }
+        Ok(texel)
     }
 
     pub(super) fn dimension(&self, dim: SamplerDim, is_array: bool) -> Result<Dimension> {
@@ -126,6 +142,7 @@ impl Selector<'_> {
             backend1,
             backend2,
             coord,
+            projector,
             comparator,
             offset,
             bias,
@@ -150,13 +167,13 @@ impl Selector<'_> {
         }
     }
 
-    /// The state register: the binding of the variable or else the instruction's index, plus any element or offset.
-    fn state(
+    /// The binding of the variable or else the instruction's index, plus any element or offset.
+    fn number(
         &mut self,
         instr: Instr,
         index: Option<u32>,
         [deref, added]: [TexSource; 2],
-        first: u32,
+        halves: u8,
     ) -> Result<Source> {
         let kind = |value| self.body.op(value).deref().map(|step| &step.kind);
         let (mut path, mut offset) = (self.body.tex_source(instr, deref), self.scalar_role(added).unwrap_or(ZERO));
@@ -170,101 +187,31 @@ impl Selector<'_> {
             Some(_) => None,
             None => index,
         };
-        let index = index
-            .filter(|&index| index < 0xff)
-            .ok_or_else(|| self.error("needs a texture and a sampler with a small index or binding"))?;
-        let offset = self.code.resize(offset, 1);
-        Ok(self.code.add_constant(offset, (first + index).into()))
+        let index = index.ok_or_else(|| self.error("needs a texture and a sampler with an index or a binding"))?;
+        let offset = self.code.resize(offset, halves);
+        Ok(self.code.add_constant(offset, index.into()))
     }
 
-    fn texture_operands(&mut self, instr: Instr, index: Option<u32>) -> Result<(Source, Source)> {
+    fn texture_of(&mut self, instr: Instr, index: Option<u32>) -> Result<Texture> {
+        let roles = [TexSource::texture_deref, TexSource::texture_offset];
         match self.body.tex_source(instr, TexSource::texture_handle) {
-            None => Ok((ABSENT, self.state(instr, index, [TexSource::texture_deref, TexSource::texture_offset], 0)?)),
-            handle => self.bindless(handle),
+            Some(handle) => self.texture_of_handle(handle),
+            None if self.role(TexSource::backend1).is_some() => {
+                Ok(Texture::Placed(ABSENT, self.number(instr, index, roles, 1)?))
+            }
+            None => self.number(instr, index, roles, 2).map(|number| self.numbered_texture(number)),
         }
-    }
-
-    pub(super) fn bindless(&mut self, handle: Option<nir_ir::Value>) -> Result<(Source, Source)> {
-        let (heap, offset) = self.descriptor(handle)?;
-        // An immediate would name a state register.
-        Ok((heap, self.code.in_register(offset).into()))
     }
 
     fn sampler(&mut self, instr: Instr, index: Option<u32>) -> Result<Source> {
-        if let Some(handle) = self.scalar_role(TexSource::sampler_handle) {
-            return Ok(self.code.resize(handle, 1));
+        match self.role(TexSource::sampler_handle).as_deref() {
+            None => {}
+            Some(&[handle]) => return Ok(self.code.resize(handle, 1)),
+            Some(_) => return Err(self.error("needs a handle, not another GPU's descriptor")),
         }
         let first = if self.role(TexSource::backend1).is_some() { 0 } else { abi::FIRST_SAMPLER_STATE };
-        self.state(instr, index, [TexSource::sampler_deref, TexSource::sampler_offset], first)
-    }
-
-    fn texture_coordinates(&mut self, dimension: Dimension, is_fetch: bool) -> Result<Source> {
-        if let Some(packed) = self.role(TexSource::backend1) {
-            return self.fit_coordinates(dimension, packed);
-        }
-        let mut coordinates = self.role(TexSource::coord).unwrap_or_default();
-        for coordinate in &mut coordinates {
-            *coordinate = if is_fetch {
-                self.sign_extend(*coordinate, 16 * self.code.halves(*coordinate), 2)
-            } else {
-                self.float_of_size(*coordinate, 2)
-            };
-        }
-        let mut layer = coordinates.get(usize::from(dimension.axes())).copied();
-        if let Some(layer) = layer.as_mut().filter(|_| !is_fetch) {
-            let rounded = self.code.compute(Opcode::RoundToEven, 2, [*layer]);
-            *layer = self.code.compute(converting(Conversion::ToU16), 1, [rounded]);
-        }
-        self.pack_coordinates(dimension, coordinates, self.scalar_role(TexSource::ms_index), layer)
-    }
-
-    /// The sample and the layer share a register after the axes, in that order.
-    pub(super) fn pack_coordinates(
-        &mut self,
-        dimension: Dimension,
-        mut axes: Parts,
-        sample: Option<Source>,
-        layer: Option<Source>,
-    ) -> Result<Source> {
-        axes.truncate(dimension.axes().into());
-        axes.extend(match (sample, layer) {
-            (Some(sample), Some(layer)) => {
-                let both = [sample, layer].map(|index| self.code.resize(index, 1));
-                Some(self.code.collect(&both))
-            }
-            _ => sample.or(layer).map(|index| self.code.resize(index, 2)),
-        });
-        self.fit_coordinates(dimension, axes)
-    }
-
-    fn fit_coordinates(&mut self, dimension: Dimension, mut words: Parts) -> Result<Source> {
-        let count = usize::from(dimension.coordinates());
-        if words.len() < count || words.iter().any(|&word| self.code.halves(word) != 2) {
-            return Err(self.error(format_args!("needs {count} coordinates of 32 bits")));
-        }
-        words.truncate(count);
-        Ok(self.code.collect(&words))
-    }
-
-    /// Four bits for each axis.
-    fn texel_offset(&mut self) -> Result<Option<Source>> {
-        if let Some(packed) = self.scalar_role(TexSource::backend2) {
-            return Ok(Some(self.code.resize(packed, 2)));
-        }
-        let Some(offsets) = self.role(TexSource::offset) else { return Ok(None) };
-        let mut packed = constant(0, 2);
-        for (position, offset) in (0..).step_by(4).zip(offsets) {
-            let shape = nir_ir::Shape::scalar(16 * self.code.halves(offset));
-            if constant_of(offset).is_some_and(|texels| !(-8..8).contains(&shape.signed(texels))) {
-                return Err(self.error("has an offset outside the hardware's -8 to 7"));
-            }
-            let insert = Operation::bit_field(Opcode::InsertField, 4);
-            packed = match (constant_of(packed), constant_of(offset)) {
-                (Some(packed), Some(offset)) => constant(packed | (offset & 15) << position, 2),
-                _ => self.code.compute(insert, 2, [packed, offset, immediate(position)]),
-            };
-        }
-        Ok(Some(packed))
+        let number = self.number(instr, index, [TexSource::sampler_deref, TexSource::sampler_offset], 1)?;
+        Ok(self.code.add_constant(number, first.into()))
     }
 
     fn level_of_detail(&mut self, dimension: Dimension, is_fetch: bool) -> Result<(LodMode, Source)> {

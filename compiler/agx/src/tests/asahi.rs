@@ -91,3 +91,21 @@ fn kernels_run_right_unless_they_read_unlisted_constants() {
     println!("{right} kernels right, {incomplete} read unlisted constants");
     assert!(right > 0);
 }
+
+/// As Asahi 26.2 encodes them to load a tile and to blend. No listing of the corpus has them.
+#[test]
+fn the_instructions_of_the_tile_buffer() {
+    let text = |hex| {
+        let (theirs, mut ours) = (from_hex(hex), Vec::new());
+        let (instruction, _) = decode(&theirs).unwrap();
+        encode(&instruction, &mut ours).unwrap();
+        assert_eq!(ours, theirs);
+        format!("{instruction}\n")
+    };
+    expect_test::expect![[r#"
+        texture_load 0, xyzw, r0_r1_r2_r3, ts0, ss0, tex_2d, r0l_r0h, auto_lod
+        ld_tile u8norm, xyzw, r0_r1_r2_r3, 0, 255
+        st_tile u8norm, xyzw, r12_r13_r14_r15, 0, 255
+    "#]]
+    .assert_eq(&["7101400000e20f00", "49010004f8fc0003", "09310004f0fc0003"].map(text).concat());
+}

@@ -137,23 +137,25 @@ fn a_shift_is_masked_once() {
 }
 
 #[test]
-fn large_constants_are_worked_around() {
+fn large_constants_are_uploaded_as_uniforms() {
     let body = "32 %4 = load_const (0xfffffff0)\n32 %5 = iadd %4, %1\n32 %6 = iand %5, %4
                 32 %7 = load_const (0x3fff)\n32 %8 = iand %2, %7\n32 %9 = ixor %6, %8";
     check(
         body,
         expect![[r#"
-        main:
-        isub r0, r1, 16
-        bitop 0100, r0, r0, 15
-        bfeil r1, 0, r2, 0, mask 0x3FFF
-        xor r4, r0, r1
-    "#]],
+            .uniform u8, 0xfffffff0
+            .uniform u9, 0x3fff
+            main:
+            iadd r0, u8, r1
+            and r0, r0, u8
+            and r1, r2, u9
+            xor r4, r0, r1
+        "#]],
     );
 }
 
 #[test]
-fn loads_start_together_and_share_a_wait() {
+fn a_load_is_not_hoisted_past_the_wait_for_another() {
     let load = |index| format!("@load_agx (%4, {index}) (access=none, base=0, format=r32_uint, sign_extend=0)");
     let body = format!(
         "64 %4 = @load_preamble (base=4)\n32 %5 = {}\n32 %6 = fmul %5, %5\n32 %7 = inot %2\n32 %8 = {}\n32 %9 = fmul %6, %8",
@@ -163,13 +165,14 @@ fn loads_start_together_and_share_a_wait() {
     check(
         &body,
         expect![[r#"
-        main:
-        device_load 0, i32, x, r0, u2_u3, r1, unsigned
-        not r1, r2
-        device_load 0, i32, x, r1, u2_u3, r1, unsigned
-        wait 0
-        fmul32 r0, r0, r0
-        fmul32 r4, r0, r1
-    "#]],
+            main:
+            device_load 0, i32, x, r0, u2_u3, r1, unsigned
+            wait 0
+            fmul32 r0, r0, r0
+            not r1, r2
+            device_load 0, i32, x, r1, u2_u3, r1, unsigned
+            wait 0
+            fmul32 r4, r0, r1
+        "#]],
     );
 }

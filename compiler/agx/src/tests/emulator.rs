@@ -113,3 +113,16 @@ fn data_that_the_text_lacks_is_named() {
     "#]]
     .assert_eq(&loads.map(refusal).concat());
 }
+
+#[test]
+fn the_constants_travel_with_the_preamble() {
+    let body = "32 %10 = load_const (0x12345678)\n32 %11 = ixor %2, %10
+                @store_ssbo (%11, %1, %3) (wrmask=x, access=none, align_mul=4, align_offset=0)";
+    let mut binary = super::check(&super::kernel(body), super::random_dispatch(1)).binary;
+    let (code, table) = crate::constant_table::ConstantTable::split_off(&binary.preamble).unwrap();
+    assert_eq!(table.uniforms().map(|(_, bits)| bits).collect::<Vec<_>>(), [0x5678, 0x1234]);
+
+    binary.preamble = code.to_vec();
+    let error = nir_backend::Target::emulate(&crate::G13, &binary, &mut super::random_dispatch(1)).unwrap_err();
+    assert!(error.message.contains("which no preamble wrote"), "{error}");
+}

@@ -12,8 +12,8 @@ fn refusals() {
         ("COMPUTE", "32 %1 = @load_subgroup_invocation\n64 %9 = u2f64 %1"),
         ("COMPUTE", "32 %9 = @load_vertex_id"),
         ("COMPUTE", "32 %9 = @load_preamble (base=511)"),
-        ("COMPUTE", "32 %9 = @load_ssbo (%0, %0) (access=none, align_mul=2, align_offset=0)"),
-        ("COMPUTE", "32 %9 = @ssbo_atomic (%0, %0, %0) (access=none, atomic_op=fadd)"),
+        ("COMPUTE", "32 %9 = @load_ssbo (%0, %0) (access=atomic, align_mul=2, align_offset=0)"),
+        ("COMPUTE", "64 %1 = undefined\n64 %9 = @ssbo_atomic (%0, %0, %1) (access=none, atomic_op=iadd)"),
         ("COMPUTE", "32 %9 = @load_shared (%0) (bas=4, align_mul=4, align_offset=0)"),
         ("COMPUTE", "32 %9 = @load_shared (%0) (base=0, offset_shift=2, align_mul=4, align_offset=0)"),
         ("COMPUTE", "32 %9 = @load_ssbo (%0, %0) (access=is-swizzled-amd, align_mul=4, align_offset=0)"),
@@ -25,10 +25,7 @@ fn refusals() {
             "VERTEX",
             "32 %9 = mov %0\n@store_output (%0, %0) (base=0, wrmask=x, component=0, io location=VARYING_SLOT_VAR0 slots=1, xfb(component=0 buffer=0 offset=0))",
         ),
-        (
-            "FRAGMENT",
-            "32 %9 = @load_input (%0) (base=0, component=0, io location=VARYING_SLOT_VAR0 slots=1 high_16bits)",
-        ),
+        ("FRAGMENT", "32 %9 = @load_input (%0) (base=0, component=0, io location=VARYING_SLOT_VAR0 slots=1 perview)"),
         ("FRAGMENT", "32 %9 = (float32)tex %0 (coord), 0 (texture), 0 (sampler), backend_flags=0x2, 1D"),
         (
             "FRAGMENT",
@@ -37,9 +34,12 @@ fn refusals() {
         ("COMPUTE", "32 %9 = @load_scratch (%0) (align_mul=4, align_offset=0)"),
         ("FRAGMENT", "32x2 %1 = @load_barycentric_pixel (interp_mode=INTERP_MODE_SMOOTH)\n32 %9 = fneg %1.x"),
         ("FRAGMENT", "32x4 %1 = (float32)tex %0 (coord), 0 (texture), 0 (sampler)\n32 %9 = mov %1.x"),
-        ("FRAGMENT", "32 %9 = (int32)txs %0 (lod), 0 (texture), 1D"),
+        (
+            "FRAGMENT",
+            "32 %1 = @bindless_image_agx (%0) (desc_set=16)\n32 %9 = (int32)txs %0 (lod), %1 (texture_handle), 1D",
+        ),
         ("FRAGMENT", "32 %9 = @load_exported_agx (base=0)"),
-        ("GEOMETRY", "32 %9 = inot %0"),
+        ("MESH", "32 %9 = inot %0"),
     ];
     let refusal = |(stage, body)| {
         let error = try_compile(&shader(stage, "", &format!("32 %0 = load_const (0x0)\n{body}{store}"))).unwrap_err();
@@ -50,22 +50,22 @@ fn refusals() {
         Some(7): `u2f64` on 32-bit values is not supported on this target
         Some(6): `load_vertex_id` needs a vertex shader
         Some(6): `load_preamble` has a base that is misaligned or past the last uniform
-        Some(6): `load_ssbo` must be aligned to 4 bytes
-        Some(6): `ssbo_atomic` is not supported with `fadd`
+        Some(6): `load_ssbo` cannot be atomic without being aligned
+        Some(7): `ssbo_atomic` is not supported on 64-bit values
         Some(6): `load_shared` has `bas=4`, which is not understood
         Some(6): `load_shared` has `offset_shift=2`, which is not supported here
         Some(6): `load_ssbo` has `access=is-swizzled-amd`, which is not supported here
         Some(7): `load_agx` has its `base` out of range
         Some(7): `store_output` has `xfb(component=0 buffer=0 offset=0)`, which is not supported here
-        Some(6): `load_input` has `high_16bits`, which is not supported here
+        Some(6): `load_input` has `perview`, which is not supported here
         Some(6): `tex` is not supported with `backend_flags`
         Some(7): `tex` has an offset outside the hardware's -8 to 7
         Some(6): `load_scratch` needs a `scratch:` size in the header, and cannot be in a preamble
         Some(6): `load_barycentric_pixel` cannot be used as a number
         Some(6): `tex` needs the dimension of its texture, such as `2D`
-        Some(6): `txs` is not supported on this target
+        Some(7): `txs` needs a descriptor, which is out of reach once Asahi has placed the texture
         Some(6): `load_exported_agx` cannot arrive in the registers from r0
-        None: cannot compile a geometry shader for this target
+        None: cannot compile a mesh shader for this target
     "#]]
     .assert_eq(&cases.map(refusal).concat());
 }

@@ -73,19 +73,25 @@ fn a_generic_fragment_shader() {
         .varying VAR0.x, cf1, flat
         .varying VAR2.yzw, cf2
         main:
-        iterproj r0_r1_r2, cf2, cf0, centroid
-        ldcf r4_r5_r6, cf1
-        rint r2, r2
-        convert f_to_u16, r2l, r2, rtz
-        mov r2, r2l
-        fadd32 r3l, r6, -0.0
-        mov_imm r4, 241
-        texture_sample 0, yw, r8_r9, ts2, ss4, tex_2d_array, r0_r1_r2, lod_min, r3l, r4, offset
+        ldcf r0_r1_r2, cf1
+        iterproj r4_r5_r6, cf2, cf0, centroid
+        rint r0, r6
+        convert f_to_u32, r0, r0, rtz
+        bfeil r1, 0, u8, 14, mask 0x3FFF
+        icmpsel ult, r6, r0, r1, r0, r1
+        fadd32 r0l, r2, -0.0
+        mov_imm r1, 241
+        texture_sample 0, yw, r8_r9, ts2, ss4, tex_2d_array, r4_r5_r6, lod_min, r0l, r1, offset
         wait 0
-        fcmpsel lt, r0l, r9, r6, 255, 0
+        fcmpsel lt, r0l, r9, r2, 255, 0
         sample_mask r0l, 0
         wait_pix 1
         sample_mask 255, 255
+        preamble:
+        device_load 0, i32, x, r0, u4_u5, 27, signed
+        wait 0
+        uniform_store xy, u8, r0l_r0h
+        stop
     "#]]
     .assert_eq(&code(&shader("FRAGMENT", "", body)));
 }
@@ -156,10 +162,11 @@ fn images_and_a_preamble_as_asahi_has_them() {
         wait 0
         image_write r0_r1_r2_r3, r4_r5, 0, u8_u9, r6, tex_2d
         preamble:
-        tex_state_store 1, ts0, u8_u9, 280
+        tex_state_store 0, ts0, u8_u9, 280
         not r0, u0
-        isub r1, 0, u0
-        uniform_store xyzw, u10_u11, r0l_r0h_r1l_r1h
+        uniform_store xy, u10, r0l_r0h
+        isub r0, 0, u0
+        uniform_store xy, u11, r0l_r0h
         stop
     "#]]
     .assert_eq(&code(&text));
@@ -198,12 +205,13 @@ fn a_gather_with_four_offsets_is_four_gathers() {
         mov_imm r0, 5
         texture_sample 0, xyzw, r8_r9_r10_r11, ts0, ss1, tex_2d, r4_r5, auto_lod, r0, offset, gather_g
         mov_imm r0, 128
-        texture_sample 0, xyzw, r12_r13_r14_r15, ts0, ss1, tex_2d, r4_r5, auto_lod, r0, offset, gather_g
+        texture_sample 1, xyzw, r12_r13_r14_r15, ts0, ss1, tex_2d, r4_r5, auto_lod, r0, offset, gather_g
         mov_imm r0, 23
         texture_sample 0, xyzw, r4_r5_r6_r7, ts0, ss1, tex_2d, r4_r5, auto_lod, r0, offset, gather_g
         wait 0
         mov r4, r3
         mov r5, r11
+        wait 1
         mov r6, r15
     "#]]
     .assert_eq(&code(&shader("FRAGMENT", "", body)));
@@ -224,6 +232,10 @@ fn a_coherent_image_bypasses_the_caches() {
         texture_load 0, xyzw, r0_r1_r2_r3, ts0, ss0, tex_2d, r4_r5, auto_lod, read_write, coherent
         wait 0
         image_write r0_r1_r2_r3, r4_r5, 0, ts0, tex_2d, coherent
+        memory_barrier image_1
+        memory_barrier image_2
+        memory_barrier image_3
+        memory_barrier image_4
         stop
     "#]]
     .assert_eq(&code(&shader("COMPUTE", "", &body)));

@@ -57,7 +57,7 @@ fn an_atomic_stays_when_its_result_dies_late() {
                 32x2 %12 = vec2 %2, %11
                 @store_ssbo (%12, %0, %3) (wrmask=x, access=none, align_mul=8, align_offset=0)";
     let listing = check(&kernel(body), random_dispatch(3)).listing.to_string();
-    assert!(listing.contains("atomic 1, add, r") && !listing.contains("imadd r0, r0, r0"), "{listing}");
+    assert!(listing.contains("atomic 0, add, r") && !listing.contains("imadd r0, r0, r0"), "{listing}");
 }
 
 #[test]
@@ -146,4 +146,41 @@ fn an_index_with_one_plain_meaning_may_be_left_out() {
     let body = "32x2 %10 = @load_ssbo (%0, %3)\n@store_shared (%10, %3)\n@barrier (execution_scope=WORKGROUP)
                 32x2 %11 = @load_shared (%3)\n@store_ssbo (%11, %1, %3)";
     check(&kernel(body), random_dispatch(8));
+}
+
+#[test]
+fn atomics_that_the_hardware_lacks_are_a_loop() {
+    for op in ["fadd", "fmin", "fmax", "inc_wrap", "dec_wrap"] {
+        let data = if op.starts_with('f') { "u2f32 %2" } else { "iadd %2, %1" };
+        let body = format!(
+            "32 %10 = {data}\n32 %11 = @ssbo_atomic (%1, %4, %10) (access=none, atomic_op={op})
+             32 %12 = @ssbo_atomic (%1, %0, %10) (access=none, atomic_op={op})
+             @store_ssbo (%12, %0, %3) (wrmask=x, access=none, align_mul=4, align_offset=0)"
+        );
+        let listing = check(&kernel(&body), random_dispatch(5)).listing.to_string();
+        assert!(listing.matches("cmpxchg").count() == 2 && !listing.contains("push_exec"), "{listing}");
+    }
+}
+
+#[test]
+fn an_access_that_is_aligned_to_less_than_its_components() {
+    for (bits, offset) in [(16, 1), (32, 1), (32, 2), (64, 6)] {
+        let place = format!("access=none, align_mul=8, align_offset={offset}");
+        let body = format!(
+            "32 %10 = load_const ({offset:#x})\n32 %11 = iadd %3, %10\n{bits}x3 %12 = @load_ssbo (%0, %11) ({place})
+             @store_ssbo (%12, %1, %11) (wrmask=xz, {place})"
+        );
+        check(&kernel(&body), random_dispatch(6));
+    }
+}
+
+#[test]
+fn constant_data_and_a_buffer_in_an_array() {
+    let (element, mut dispatch) = (3 * Dispatch::BUFFERS_PER_ELEMENT, random_dispatch(7));
+    dispatch.buffers.extend([(Dispatch::CONSTANT_DATA, dispatch.buffers[&0].clone()), (element, vec![0; 4096])]);
+    let body = format!(
+        "32x2 %10 = @load_constant (%3) (base=8, range=4088, access=none, align_mul=8, align_offset=0)
+         32 %11 = load_const ({element:#x})\n@store_ssbo (%10, %11, %3) (wrmask=xy, access=none, align_mul=8, align_offset=0)"
+    );
+    check(&kernel(&body), dispatch);
 }

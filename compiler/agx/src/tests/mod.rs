@@ -9,6 +9,8 @@ mod errors;
 mod graphics;
 mod memory;
 mod random;
+mod resources;
+mod stages;
 mod subgroups;
 mod verification;
 

@@ -90,13 +90,23 @@ impl Recovery<'_> {
             _ => Some(statement),
         };
         let found = statement.and_then(|it| self.line_up(&it.sources, &self.expected(it, instr)?));
-        for (span, bits) in found.into_iter().flatten() {
+        for (span, bits) in
+            found.into_iter().chain(statement.and_then(|it| self.comparator_and_offset(it, instr))).flatten()
+        {
             for (index, half) in (span.first..span.first + span.halves).enumerate() {
                 let bits = Some((bits >> (16 * index)) as u16);
                 let known = self.halves.entry(half).or_insert(bits);
                 *known = bits.filter(|_| *known == bits);
             }
         }
+    }
+
+    /// A texture access that has both takes them as one vector, which the NIR doesn't have.
+    fn comparator_and_offset(&self, statement: &Statement, instr: Instr) -> Option<Vec<(Span, u64)>> {
+        let (Kind::Texture, &Source::Value(pair)) = (statement.kind, statement.sources.get(5)?) else { return None };
+        let role = |role| self.body.tex_source(instr, role).map(|value| Some(self.body.whole(value)));
+        let collect = self.definitions.get(&pair).filter(|it| it.kind == Kind::Collect)?;
+        self.line_up(&collect.sources, &[role(TexSource::comparator)?, role(TexSource::backend2)?])
     }
 
     /// The constant that each unnamed uniform among `sources` stands for. `None` if they do not fit the NIR.
@@ -164,7 +174,8 @@ impl Recovery<'_> {
             (Op::If, _) => self.comparison(body.source(instr, 0)).map(|(operands, _)| operands),
             (Op::Tex(_), Kind::Texture) => {
                 let level = role(TexSource::lod).or(role(TexSource::bias)).or(role(TexSource::lod_bias_min_agx));
-                Some(vec![None, level])
+                let extras = role(TexSource::comparator).xor(role(TexSource::backend2));
+                Some(vec![role(TexSource::backend1), level, None, None, None, extras])
             }
             (_, Kind::ImageLoad) => pick(&[1, 3]),
             (_, Kind::ImageWrite) => pick(&[3, 1]),

@@ -4,14 +4,14 @@
 //! buffers through the driver's tables. Those give addresses of a form that no made-up pointer has, which lead back to
 //! the memory that the NIR names.
 
-use nir_eval::machine::{self, Address, Memory, World};
-use nir_ir::ops::Intrinsic::{load_base_instance, load_draw_id, load_first_vertex};
+use nir_eval::machine::{self, Address, Key, Memory, World};
+use nir_ir::ops::Intrinsic::load_constant_base_ptr;
 
 use super::Loaded;
 use crate::abi;
 use crate::emulator::{Fault, Host, MissingData, Pipeline, Place, Space};
 
-/// The top byte of such an address. A table's or a binding's number follows, and then room for offsets of either sign.
+/// The top byte of such an address. The number of a table or a buffer follows, and then room for offsets of either sign.
 const TAG: u64 = 0xa5;
 const TAG_SHIFT: u32 = 56;
 const NUMBER_SHIFT: u32 = 38;
@@ -21,6 +21,8 @@ const MIDDLE: u64 = 1 << (NUMBER_SHIFT - 1);
 const ROOT_TABLE: u64 = NUMBERS - 1;
 const DESCRIPTOR_SET: u64 = NUMBERS - 2;
 const GROUP_COUNTS: u64 = NUMBERS - 3;
+const TEXTURE_TABLE: u64 = NUMBERS - 4;
+const CONSTANT_DATA: u64 = NUMBERS - 5;
 
 fn address_of(number: u64) -> u64 {
     TAG << TAG_SHIFT | (number % NUMBERS) << NUMBER_SHIFT | MIDDLE
@@ -29,6 +31,12 @@ fn address_of(number: u64) -> u64 {
 pub(super) struct Verification<'a> {
     pub world: &'a mut dyn World,
     pub code: &'a Loaded,
+    /// The binding of each buffer whose address has been read, by its number.
+    pub buffers: Vec<u64>,
+}
+
+pub(super) fn buffer_size(world: &mut dyn World, binding: u64) -> u64 {
+    world.input(Key("the size of buffer", binding), None, 32)
 }
 
 impl Verification<'_> {
@@ -38,18 +46,33 @@ impl Verification<'_> {
         self.code.constants.is_none() && !self.code.named_uniforms.contains_any_in_range(halves)
     }
 
-    fn read_table(&mut self, table: u64, offset: u32, thread: u64) -> Option<u64> {
-        let word_of = |address: u64| address >> (8 * (offset % 8));
-        Some(match (table, offset) {
-            (GROUP_COUNTS, _) => (*self.world.launch().groups.get(offset as usize / 4)?).into(),
-            (DESCRIPTOR_SET, _) if offset % abi::BUFFER_DESCRIPTOR_BYTES < abi::BUFFER_SIZE_OFFSET => {
-                word_of(address_of((offset / abi::BUFFER_DESCRIPTOR_BYTES).into()))
+    fn buffer_address(&mut self, binding: u64) -> u64 {
+        let number = self.buffers.iter().position(|&known| known == binding).unwrap_or_else(|| {
+            self.buffers.push(binding);
+            self.buffers.len() - 1
+        });
+        address_of(number as u64)
+    }
+
+    fn read_table(&mut self, table: u64, address: u64, thread: u64) -> Option<u64> {
+        let word_of = |pointer: u64| pointer >> (8 * (address % 8));
+        let (offset, descriptor_bytes) = (address as u32, u64::from(abi::BUFFER_DESCRIPTOR_BYTES));
+        let binding = address % MIDDLE / descriptor_bytes;
+        Some(match table {
+            GROUP_COUNTS => (*self.world.launch().groups.get(offset as usize / 4)?).into(),
+            TEXTURE_TABLE => self.pipeline()?.texture_table_word(offset).into(),
+            DESCRIPTOR_SET if address % descriptor_bytes < abi::BUFFER_SIZE_OFFSET.into() => {
+                word_of(self.buffer_address(binding))
             }
-            (ROOT_TABLE, _) if offset & !7 == abi::ROOT_GROUP_COUNTS => word_of(address_of(GROUP_COUNTS)),
-            (ROOT_TABLE, abi::ROOT_FIRST_VERTEX) => self.world.system_value(load_first_vertex, 0, thread),
-            (ROOT_TABLE, abi::ROOT_BASE_INSTANCE) => self.world.system_value(load_base_instance, 0, thread),
-            (ROOT_TABLE, abi::ROOT_DRAW_ID) => self.world.system_value(load_draw_id, 0, thread),
-            _ => return None,
+            DESCRIPTOR_SET => buffer_size(self.world, binding),
+            _ => match offset & !7 {
+                abi::ROOT_GROUP_COUNTS => word_of(address_of(GROUP_COUNTS)),
+                abi::ROOT_CONSTANT_DATA if self.code.interface.has_constant_pointer => {
+                    word_of(self.world.system_value(load_constant_base_ptr, 0, thread))
+                }
+                abi::ROOT_CONSTANT_DATA => word_of(address_of(CONSTANT_DATA)),
+                _ => self.world.system_value(abi::ROOT_VALUES.iter().find(|value| value.1 == offset)?.0, 0, 0),
+            },
         })
     }
 }
@@ -66,7 +89,8 @@ impl Host for Verification<'_> {
         if let Some(constants) = &self.code.constants {
             return constants.get(&(half as u16)).copied().ok_or(Fault::Missing(MissingData::Constant(half / 2)));
         }
-        let tables = [(abi::ROOT_TABLE, ROOT_TABLE), (abi::DESCRIPTOR_SET, DESCRIPTOR_SET)];
+        let tables =
+            [(abi::ROOT_TABLE, ROOT_TABLE), (abi::DESCRIPTOR_SET, DESCRIPTOR_SET), (abi::TEXTURE_TABLE, TEXTURE_TABLE)];
         match tables.into_iter().find(|(span, _)| span.range().contains(&half)) {
             Some((span, table)) if self.has_tables() => {
                 Ok((address_of(table) >> (16 * (half - span.range().start))) as u16)
@@ -85,14 +109,18 @@ impl Host for Verification<'_> {
             ROOT_TABLE if !(..abi::ROOT_PUSH_CONSTANTS).contains(&offset) => {
                 (Memory::PushConstants, (offset - abi::ROOT_PUSH_CONSTANTS).into())
             }
-            ROOT_TABLE | DESCRIPTOR_SET | GROUP_COUNTS => {
+            CONSTANT_DATA => (Memory::ConstantData, offset.into()),
+            ROOT_TABLE | DESCRIPTOR_SET | GROUP_COUNTS | TEXTURE_TABLE => {
                 let reason = || machine::Fault::unsupported(None, "the code reads driver state that is not made up");
                 return self
-                    .read_table(number, offset, thread)
+                    .read_table(number, address, thread)
                     .map(|it| it as u32)
                     .ok_or_else(|| Fault::World(reason()));
             }
-            binding => (Memory::Storage(binding), offset.into()),
+            _ => match self.buffers.get(number as usize) {
+                Some(&binding) => (Memory::Storage(binding), offset.into()),
+                None => (Memory::Global, address),
+            },
         };
         let address = Address { memory, offset };
         let Some(value) = new else { return Ok(self.world.read(thread, address, size) as u32) };

@@ -2,9 +2,12 @@
 
 mod backend_ir;
 mod constants;
+mod descriptors;
 mod host;
+mod images;
 mod stand_ins;
 mod textures;
+mod varyings;
 
 use std::collections::BTreeMap;
 
@@ -12,7 +15,7 @@ use fixedbitset::FixedBitSet;
 use nir_backend::{Binary, Error, Stages};
 use nir_eval::alu::Components;
 use nir_eval::machine::{self, Call, Code, World};
-use nir_ir::{Body, Shader, Var};
+use nir_ir::{Body, Op, Shader, Var};
 use rustc_hash::FxHashMap;
 
 use crate::emulator::{Device, Fault, Pipeline, Programs, Stop};
@@ -93,7 +96,7 @@ impl Loaded {
 impl Code for Loaded {
     fn run(&self, world: &mut dyn World) -> Result<(), machine::Fault> {
         let launch = world.launch();
-        let mut host = Verification { world, code: self };
+        let mut host = Verification { world, code: self, buffers: Vec::new() };
         let outcome = self.programs.run(&mut Device::new(&mut host, launch.workgroup_size), launch.groups);
         outcome.map_err(|Stop { offset, fault, .. }| {
             let (at, reason) = (offset as u32, self.programs.explain(offset, &fault));
@@ -131,11 +134,14 @@ impl Code for Loaded {
 
     fn stand_in(&self, call: &Call<'_>, world: &mut dyn World) -> Result<Option<Components>, machine::Fault> {
         let mut pipeline = Pipeline { world, interface: &self.interface };
-        if textures::is_access(call.op()) {
-            let reason = || format!("this form of `{}` is not modelled on this hardware", call.op().name());
-            let result = textures::stand_in(call, &self.bindings, &mut pipeline);
-            return result.map(Some).ok_or_else(|| machine::Fault::unsupported(None, reason()));
-        }
-        Ok(stand_ins::stand_in(call, &mut pipeline))
+        let result = match call.op() {
+            Op::Tex(tex) => textures::stand_in(call, tex, &self.bindings, &mut pipeline),
+            Op::Intrinsic(intrinsic, indices) if images::is_access(*intrinsic) => {
+                images::stand_in(call, *intrinsic, indices, &mut pipeline)
+            }
+            _ => return Ok(stand_ins::stand_in(call, &mut pipeline)),
+        };
+        let reason = || format!("this form of `{}` is not modelled on this hardware", call.op().name());
+        result.map(Some).ok_or_else(|| machine::Fault::unsupported(None, reason()))
     }
 }

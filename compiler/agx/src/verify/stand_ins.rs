@@ -4,14 +4,17 @@ use nir_eval::alu::Components;
 use nir_eval::machine::Call;
 use nir_ir::attribute::PreambleClass;
 use nir_ir::ops::Intrinsic::{self, *};
-use nir_ir::{Indices, Op};
+use nir_ir::{Indices, Op, float};
 use smallvec::smallvec;
 
+use super::host::buffer_size;
+use super::varyings;
+use crate::abi;
 use crate::emulator::{Pipeline, Pixel, State};
 use crate::interface::{Content, spans};
 use crate::isa::settings::SpecialRegister;
-use crate::select::coefficients::{Input, Scalar, Shading};
 use crate::select::native_format;
+use crate::select::samples::POSITION_BITS;
 
 /// `None` leaves the instruction to the stand-ins that all hardware shares.
 pub(super) fn stand_in(call: &Call<'_>, pipeline: &mut Pipeline) -> Option<Components> {
@@ -27,16 +30,18 @@ pub(super) fn stand_in(call: &Call<'_>, pipeline: &mut Pipeline) -> Option<Compo
         load_back_face_agx => return Some(smallvec![pipeline.special_register(SpecialRegister::BackFacing, thread)?]),
         load_sample_mask => return Some(smallvec![pipeline.special_register(SpecialRegister::Coverage, thread)?]),
         load_sample_mask_in => {
-            return Some(smallvec![pipeline.special_register(SpecialRegister::InputCoverage, thread)?]);
+            let own = if pipeline.interface.shades_each_sample { 1 << pipeline.sample_id(thread) } else { u64::MAX };
+            return Some(smallvec![pipeline.special_register(SpecialRegister::InputCoverage, thread)? & own]);
         }
-        load_barycentric_at_sample => {
-            let mode = indices.interp_mode().known()?;
-            let weights = pipeline.world.sample_barycentrics((call.scalar(0) as u16).into(), mode, thread);
-            return Some(weights.into_iter().map(u64::from).collect());
+        // The root table has one value for a whole draw.
+        _ if abi::root_offset_of(*intrinsic).is_some() => {
+            return Some(smallvec![pipeline.world.system_value(*intrinsic, 0, 0) & body.shape(instr).mask()]);
         }
-        load_input | load_interpolated_input | load_coefficients_agx if pipeline.interface.is_fragment => {
-            return read_varying(call, *intrinsic, indices, pipeline);
-        }
+        load_sample_id => return Some(smallvec![pipeline.sample_id(thread)]),
+        load_sample_pos | load_sample_pos_or_center => return Some(sample_position(call, pipeline)),
+        get_ssbo_size => return Some(smallvec![buffer_size(pipeline.world, call.scalar(0))]),
+        is_sparse_texels_resident => return Some(smallvec![!call.scalar(0) & 1]),
+        sparse_residency_code_and => return Some(smallvec![call.scalar(0) | call.scalar(1)]),
         load_local_pixel_agx | store_local_pixel_agx => return access_tile(call, *intrinsic, indices, pipeline),
         bindless_image_agx | bindless_sampler_agx => {
             set_states(call, indices, pipeline)?;
@@ -57,41 +62,20 @@ pub(super) fn stand_in(call: &Call<'_>, pipeline: &mut Pipeline) -> Option<Compo
         // The emulator has no caches, and a pixel has one fragment.
         fence_mem_to_tex_agx | fence_pbe_to_tex_agx | fence_pbe_to_tex_pixel_agx => {}
         begin_invocation_interlock | end_invocation_interlock => {}
-        _ => return None,
+        _ => return varyings::stand_in(call, *intrinsic, indices, pipeline),
     }
     Some(Components::new())
 }
 
-fn read_varying(
-    call: &Call<'_>,
-    intrinsic: Intrinsic,
-    indices: &Indices,
-    pipeline: &mut Pipeline,
-) -> Option<Components> {
-    let (input, shape) = (Input::of(call.body, call.instr, indices).ok()?, call.body.shape(call.instr));
-    let (slot, first) = input.first;
-    let mut scalars = Vec::<Option<Scalar>>::new();
-    for component in first..first + if intrinsic == load_coefficients_agx { 1 } else { shape.components } {
-        scalars.push(match input.offset {
-            None => Some((slot, component)),
-            Some(_) => {
-                let register = pipeline.interface.coefficients.iter().position(|&it| it == (slot, component))?;
-                let distance = call.scalar(call.arguments.len() - 1).wrapping_mul(input.stride().into());
-                pipeline.coefficient_register(distance.wrapping_add(register as u64))
-            }
-        });
+fn sample_position(call: &Call<'_>, pipeline: &mut Pipeline) -> Components {
+    let steps = 1 << POSITION_BITS;
+    let mut position = [steps / 2; 2];
+    if pipeline.interface.shades_each_sample {
+        let all = pipeline.world.system_value(load_sample_positions_agx, 0, call.thread);
+        let own = all >> (2 * u64::from(POSITION_BITS) * pipeline.sample_id(call.thread));
+        position = [own % steps, own / steps % steps];
     }
-    if intrinsic == load_coefficients_agx {
-        return Some(pipeline.plane(scalars[0], call.thread).into_iter().map(u64::from).collect());
-    }
-    let mut read = |scalar| match input.shading {
-        Shading::Flat => u64::from(pipeline.plane(scalar, call.thread)[2]) & shape.mask(),
-        _ => {
-            let weights = [0, 1].map(|axis| call.arguments[0].get(axis).map_or(0, |&weight| weight as u32));
-            pipeline.interpolate(scalar, weights, call.thread, shape.bits.div_ceil(16).into())
-        }
-    };
-    Some(scalars.into_iter().map(&mut read).collect())
+    position.into_iter().map(|it| float::from_f64(call.body.shape(call.instr).bits, it as f64 / steps as f64)).collect()
 }
 
 fn access_tile(
