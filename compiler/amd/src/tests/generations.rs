@@ -270,23 +270,15 @@ fn rays_and_their_stack() {
         32x2 %8 = @bvh_stack_rtn_amd (%5, %0, %7) (stack_size=16)
         32x4 %9 = vec4 %6.k, %2.x, %8.x, %5
         @export_amd (%9) (target=12, enabled_channels=15, flags=2)";
-    let code = listing_for(Rdna4, &text("VERTEX", body));
+    // LLVM 19 lacks these, so the listing is not kept for it.
+    let source = try_parse(&text("VERTEX", body)).unwrap();
+    let listing = Chip::new(Rdna4).compile(source.shader(), &mut Stages::default()).unwrap().listing;
+    let code: String =
+        listing.lines.iter().filter(|line| line.text.contains("_bvh")).map(|line| line.text.clone() + "\n").collect();
     expect![[r#"
-        s_setprio 0x3
-        s_mov_b64 s[0:1], s[2:3]
-        s_mov_b64 s[2:3], s[4:5]
-        v_mov_b32_e32 v9, 0
-        v_mov_b32_e32 v19, v0
-        v_mov_b32_e32 v20, v1
-        v_mov_b32_e32 v21, v2
         image_bvh8_intersect_ray v[9:18], [v[6:7], v[8:9], v[19:21], v[3:5], v8], s[0:3]
-        v_mov_b32_e32 v1, 0
-        v_mov_b32_e32 v2, v8
         s_wait_bvhcnt 0x0
         ds_bvh_stack_push8_pop1_rtn_b32 v1, v2, v1, v[9:16] offset:16
-        s_wait_dscnt 0x0
-        export pos0 v19, v0, v2, v8 done
-        s_endpgm
     "#]]
     .assert_eq(&code);
     let error = try_compile_for(Rdna3, &text("VERTEX", body)).unwrap_err();

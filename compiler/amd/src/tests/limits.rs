@@ -32,12 +32,18 @@ fn vectors_spill_to_scratch() {
 #[test]
 fn branches_reach_past_128_kilobytes() {
     let mut kernel = Kernel::new(32, 2);
-    let (mut value, factor) = (kernel.input(32, 0, false), kernel.number(32, 0x1234_5677));
+    let mut value = kernel.input(32, 0, false);
+    // So many that each stays a literal.
+    let factors: Vec<_> = (0..32).map(|step| kernel.number(32, 0x1234_5677 + 2 * step)).collect();
     for is_taken in ["ine", "ieq"] {
         let condition = kernel.define(1, format!("{is_taken} %2, %4"));
         kernel.brace(format!("if {condition} {{"));
         let start = value.clone();
-        (0..11_000).for_each(|_| value = kernel.define(32, format!("imul {value}, {factor}")));
+        factors
+            .iter()
+            .cycle()
+            .take(11_000)
+            .for_each(|factor| value = kernel.define(32, format!("imul {value}, {factor}")));
         kernel.output(32, &std::mem::replace(&mut value, start), is_taken.len() + usize::from(is_taken == "ieq"));
         kernel.brace("} else {");
         kernel.brace("}");

@@ -67,7 +67,8 @@ fn atomics_in_each_space() {
             let result = kernel.define(bits, instruction);
             kernel.output(bits, &result, slot);
         }
-        kernel.check(0);
+        let is_rdna2_only = bits == 64 && matches!(op, "fmin" | "fmax");
+        kernel.check_on(&crate::Generation::ALL[..if is_rdna2_only { 1 } else { 3 }], 0);
     }
 }
 

@@ -99,9 +99,13 @@ impl Kernel {
 
     /// Runs it both ways on random input and on each generation, and checks that the results are the same.
     fn check(&self, seed: u64) -> Compilation {
+        self.check_on(&Generation::ALL, seed)
+    }
+
+    fn check_on(&self, generations: &[Generation], seed: u64) -> Compilation {
         let mut random = fastrand::Rng::with_seed(seed);
         let input = (0..self.threads * STRIDE / 8).flat_map(|_| edge_case(&mut random).to_le_bytes());
-        check(&self.text(), self.dispatch(input.collect()))
+        check_on(generations, &self.text(), self.dispatch(input.collect()))
     }
 
     /// The words in each invocation's output slots, for what the interpreter cannot run.
@@ -211,8 +215,12 @@ fn interpreted(text: &str, mut dispatch: Dispatch) -> Vec<u8> {
 
 /// Checks the code of each generation, and returns that of the first.
 fn check(text: &str, dispatch: Dispatch) -> Compilation {
+    check_on(&Generation::ALL, text, dispatch)
+}
+
+fn check_on(generations: &[Generation], text: &str, dispatch: Dispatch) -> Compilation {
     let right = interpreted(text, dispatch.clone());
-    let [first, ..] = Generation::ALL.map(|generation| {
+    let checked = generations.iter().map(|&generation| {
         let compilation = compile_for(generation, text);
         let ours = emulated(generation, &compilation, dispatch.clone());
         if let Some(byte) = (0..right.len()).find(|&byte| ours[byte] != right[byte]) {
@@ -220,5 +228,5 @@ fn check(text: &str, dispatch: Dispatch) -> Compilation {
         }
         compilation
     });
-    first
+    checked.reduce(|first, _| first).unwrap()
 }
