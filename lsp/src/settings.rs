@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use nir_amd::Generation;
 use serde::Deserialize;
 use serde_json::Value;
+
+use crate::targets::{self, ANY_AMD};
 
 pub(crate) const SECTION: &str = "nir";
 
@@ -14,6 +17,7 @@ pub(crate) struct Settings {
     pub(crate) inlay_hints: InlayHints,
     /// The targets whose code a hover on an instruction shows.
     pub(crate) hover_targets: Vec<&'static str>,
+    amd_target: Option<Generation>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
@@ -30,6 +34,7 @@ struct Written {
     pass_options: BTreeMap<String, Value>,
     inlay_hints: InlayHints,
     hover: WrittenHover,
+    amd_target: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -42,6 +47,12 @@ impl Settings {
     /// Whether `json` says anything of our settings. A client may send none, or only those of other servers.
     pub(crate) fn are_in(json: &Value) -> bool {
         [SECTION, "passOptions", "inlayHints", "hover"].iter().any(|&key| json[key].is_object())
+            || json["amdTarget"].is_string()
+    }
+
+    /// What "AMD code" is for when the dump does not tell.
+    pub(crate) fn amd_target(&self) -> Generation {
+        self.amd_target.unwrap_or(Generation::Rdna2)
     }
 
     /// Reads the `nir` section, or an object that holds it. What is missing has its default.
@@ -54,9 +65,13 @@ impl Settings {
             settings.pass_options.set(&name, &value).map_err(|error| error.to_string())?;
         }
         for name in written.hover.machine_code {
-            let target =
-                crate::targets::find(&name).map_err(|known| format!("there is no target `{name}`: {known}"))?;
-            settings.hover_targets.push(target.name());
+            let found = if name == ANY_AMD { Ok(ANY_AMD) } else { targets::find(&name).map(|target| target.name()) };
+            settings.hover_targets.push(found.map_err(|known| format!("there is no target `{name}`: {known}"))?);
+        }
+        if let Some(name) = written.amd_target {
+            let known = Generation::ALL.map(Generation::name).join(", ");
+            let mistake = || format!("`amdTarget` is `{name}`, and not one of {known}");
+            settings.amd_target = Some(Generation::named(&name).ok_or_else(mistake)?);
         }
         Ok(settings)
     }

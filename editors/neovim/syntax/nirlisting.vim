@@ -10,6 +10,7 @@ syntax match nirlistingNumber /-\=\<\%(0x\x\+\|\d\+\%(\.\d\+\)\=\)\>/
 syntax match nirlistingLabel /^\S\+:/
 syntax match nirlistingDirective /^\s*\.\w\+\>:\@!/
 syntax match nirlistingComment /;.*/
+syntax match nirlistingGap /^\%(\.gap\|; INCOMPLETE\)\>.*/
 
 highlight default link nirlistingMnemonic Function
 highlight default link nirlistingRegister Identifier
@@ -17,3 +18,4 @@ highlight default link nirlistingNumber Number
 highlight default link nirlistingLabel Label
 highlight default link nirlistingDirective PreProc
 highlight default link nirlistingComment Comment
+highlight default link nirlistingGap WarningMsg

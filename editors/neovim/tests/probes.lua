@@ -47,7 +47,7 @@ end
 
 --- Those that the AMD preview marks.
 function Linked(buffer)
-  return Marked('links.gfx1030', buffer)
+  return Marked('links.amd', buffer)
 end
 
 --- The inlay hint that is drawn on the first line that matches, which it scrolls to.

@@ -28,7 +28,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const [faults, slices, traces] = [new Faults(server, excerpts), new Slices(server), new Traces(server)];
   const [picker, log] = [new PassPicker(server, excerpts), new PassLog(server, excerpts, faults)];
 
-  const show = ({ view, target = "gfx1030", ...at }: Show): Promise<void> =>
+  const show = ({ view, target = "amd", ...at }: Show): Promise<void> =>
     ({
       preview: () => previews.show(at, target),
       verify: () => verify(server, excerpts, at),
@@ -79,7 +79,8 @@ export function activate(context: vscode.ExtensionContext): void {
       }
     }),
     command("nir.show", show),
-    command("nir-lsp.previewAmd", () => previews.show(atCursor(), "gfx1030")),
+    command("nir-lsp.previewAmd", () => previews.show(atCursor(), "amd")),
+    command("nir-lsp.previewTarget", () => previews.pickTarget(atCursor())),
     command("nir-lsp.previewAgx", () => previews.show(atCursor(), "g13")),
     command("nir-lsp.previewDriver", () => previews.show(atCursor(), "driver")),
     command("nir-lsp.verify", () => verify(server, excerpts, copyInFront())),

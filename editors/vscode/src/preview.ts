@@ -33,6 +33,8 @@ export class LivePreview implements vscode.Disposable {
   private readonly registers = vscode.window.createTextEditorDecorationType({
     before: { color: new vscode.ThemeColor("editorLineNumber.foreground") },
   });
+  /** The chief figures, which stay in view when the listing scrolls. */
+  private readonly headline = vscode.window.createStatusBarItem();
   private readonly subscriptions: vscode.Disposable;
 
   constructor(
@@ -57,6 +59,12 @@ export class LivePreview implements vscode.Disposable {
       this.watch,
       this.linked,
       this.registers,
+      this.headline,
+      vscode.workspace.onDidChangeConfiguration((event) => {
+        if (event.affectsConfiguration("nir.amdTarget")) {
+          this.watch.outdate();
+        }
+      }),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
         if (document.uri.toString() === listing.toString()) {
           this.decorate();
@@ -127,6 +135,12 @@ export class LivePreview implements vscode.Disposable {
   }
 
   private decorate(): void {
+    if (this.answer && !this.answer.error && this.editors().length > 0) {
+      [this.headline.text, this.headline.tooltip] = [this.answer.headline, this.answer.name];
+      this.headline.show();
+    } else {
+      this.headline.hide();
+    }
     if (this.isShown()) {
       this.marks.set(this.listing, this.complaint);
       for (const editor of this.editors()) {
@@ -169,9 +183,10 @@ function plainRow(text: string): ListingLine {
   return { text, line: null, live: [] };
 }
 
-function rowsOf({ name, statistics, lines }: Preview): ListingLine[] {
+function rowsOf({ name, target, gaps, statistics, lines }: Preview): ListingLine[] {
+  const heading = `${gaps.length > 0 ? "INCOMPLETE " : ""}${target === "driver" ? "The driver's" : target} code of ${name}`;
   const figures = wrap(statistics.map((statistic) => `${statistic.name}: ${statistic.value}`));
-  return [...[name, ...figures].map((comment) => plainRow(`; ${comment}`)), plainRow(""), ...lines];
+  return [...[heading, ...figures].map((comment) => plainRow(`; ${comment}`)), plainRow(""), ...lines];
 }
 
 /** Joins the parts into lines that fit half a window. */

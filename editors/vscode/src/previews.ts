@@ -8,6 +8,13 @@ import { LivePreview, type Subject } from "./preview";
 import type { At } from "./protocol";
 import type { Server } from "./server";
 
+const TARGETS = [
+  { label: "gfx1030", description: "AMD RDNA2" },
+  { label: "gfx1100", description: "AMD RDNA3" },
+  { label: "gfx1201", description: "AMD RDNA4" },
+  { label: "g13", description: "Apple AGX" },
+];
+
 export class Previews implements vscode.Disposable {
   private readonly listings = new Listings();
   private readonly open = new Map<string, LivePreview>();
@@ -36,6 +43,13 @@ export class Previews implements vscode.Disposable {
     await this.previewIn(listing).turnTo(shader);
     const viewColumn = editorsOf(listing.toString())[0]?.viewColumn ?? columnBeside(source);
     await vscode.window.showTextDocument(listing, { viewColumn, preserveFocus: true, preview: false });
+  }
+
+  async pickTarget(at: At): Promise<void> {
+    const picked = await vscode.window.showQuickPick(TARGETS, { title: "Compile for", matchOnDescription: true });
+    if (picked) {
+      await this.show(at, picked.label);
+    }
   }
 
   private restore({ uri }: vscode.TextDocument): void {

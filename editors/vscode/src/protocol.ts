@@ -41,6 +41,9 @@ export interface ListingLine {
 }
 
 export interface Preview extends ShaderResult {
+  target: string;
+  gaps: Problem[];
+  headline: string;
   lines: ListingLine[];
   registers: string[];
   statistics: { name: string; value: number }[];

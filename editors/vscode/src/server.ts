@@ -28,9 +28,10 @@ export class Server implements vscode.Disposable {
     await this.start().catch(() => undefined);
   }
 
-  /** Has a running server ask for the settings again. */
+  /** Sends a running server the settings, so that they hold for the very next request. */
   async reconfigure(): Promise<void> {
-    await (await this.started)?.sendNotification(DidChangeConfigurationNotification.type, { settings: null });
+    const settings = { nir: vscode.workspace.getConfiguration().get("nir") };
+    await (await this.started)?.sendNotification(DidChangeConfigurationNotification.type, { settings });
   }
 
   async stop(): Promise<void> {

@@ -29,14 +29,17 @@ export class Watch<Answer> implements vscode.Disposable {
     readonly uri: string,
     private readonly view: View<Answer>,
   ) {
-    this.subscriptions = onChangeOf(uri, () => {
-      this.changes++;
-      view.onOutdated?.();
-      if (!view.isSlow) {
-        this.cancel();
-      }
-      this.refreshSoon();
-    });
+    this.subscriptions = onChangeOf(uri, this.outdate.bind(this));
+  }
+
+  /** For when the file has changed, or something else that the answer depends on. */
+  outdate(): void {
+    this.changes++;
+    this.view.onOutdated?.();
+    if (!this.view.isSlow) {
+      this.cancel();
+    }
+    this.refreshSoon();
   }
 
   /** Whether the view shows the file as it is. Only then do its lines mean anything there. */

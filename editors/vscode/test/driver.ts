@@ -17,5 +17,8 @@ scenario("verifying goes to the machine instruction that differs from the NIR", 
   await code.openNir("wrong.log");
   await code.lens(/Verify/).click();
   await code.status(`Ln ${placeOf("v_rcp_f32_e32", WRONG)[0]},`).waitFor();
+  await code.waitForWholeMessage("`v_rcp_f32_e32");
   await code.photograph("verified");
+  await code.message("`v_rcp_f32_e32").getByRole("button", { name: "Go to the NIR" }).click();
+  await code.status(`Ln ${placeOf("= fsqrt", WRONG)[0]},`).waitFor();
 });

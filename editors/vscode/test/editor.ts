@@ -2,5 +2,6 @@
 import "./basics";
 import "./driver";
 import "./faults";
+import "./figures";
 import "./logs";
 import "./views";

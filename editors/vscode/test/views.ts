@@ -23,7 +23,7 @@ scenario(
     await code.status(`Ln ${placeOf("block b4", REDUMPED)[0]},`).waitFor();
 
     await code.run("View: Move Editor into Right Group");
-    await code.tab("gfx1030").click();
+    await code.tab("· amd").click();
     await code.line("xor", listing).click();
     await code.waitForMark("ixor", code.group(1));
     await code.photograph("redumped");
@@ -33,7 +33,7 @@ scenario(
 const LONG = chain(200).replace("%191 = iadd", "%191 = ixor");
 
 scenario(
-  "a refusal is in view in a long listing, which is stale and has no links",
+  "an error is in view in a long listing, which is stale and has no links",
   { "long.nir": LONG },
   async (code) => {
     const [source, listing] = [code.group(0), code.group(1)];
@@ -44,14 +44,14 @@ scenario(
     await code.goTo(line, column);
     await code.waitForMark("xor", listing);
     await code.page.keyboard.press("Control+Delete");
-    await code.page.keyboard.type("inew");
-    await code.waitInView(`; error on line ${line}: \`inew\``, listing);
-    await code.waitForStale(code.tab("gfx1030"));
+    await code.page.keyboard.type("ineg");
+    await code.waitInView(`; error on line ${line}: the shader has 1 error`, listing);
+    await code.waitForStale(code.tab("· amd"));
     await code.waitForNoMarks();
     await code.photograph("refused");
 
     await code.run("File: Revert File");
-    await code.waitForStale(code.tab("gfx1030"), false);
+    await code.waitForStale(code.tab("· amd"), false);
     await code.goTo(line - 3, 1);
     await code.page.keyboard.press("Control+Shift+K");
     await code.waitInView("1 error to mend", listing);
@@ -110,7 +110,7 @@ scenario("a reload restores the preview, and the graph with its zoom", { "kept.n
   await code.write("kept.nir", REDUMPED);
   await code.block("ixor %7").waitFor();
   await code.photograph("reloaded");
-  await code.tab("gfx1030").click();
+  await code.tab("· amd").click();
   await code.line("xor", code.listing()).waitFor();
   await code.remove("kept.nir");
   await code.line("kept.nir does not exist any more", code.listing()).waitFor();

@@ -189,6 +189,14 @@ export class Workbench {
     return this.page.locator(".notification-toast", { hasText: text });
   }
 
+  /** Waits for a notification with that text, of which nothing is cut off. */
+  async waitForWholeMessage(text: string): Promise<void> {
+    const message = this.message(text).locator(".notification-list-item-message");
+    await this.until(`all of the message with ${text} is shown`, () =>
+      message.evaluate((shown) => shown.scrollWidth <= shown.clientWidth && shown.scrollHeight <= shown.clientHeight),
+    );
+  }
+
   listing(): Locator {
     return this.page.locator('.monaco-editor[data-uri^="nir-preview"]');
   }

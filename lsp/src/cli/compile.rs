@@ -9,6 +9,7 @@ use nir_ir::{Shader, count};
 use super::input::{Input, Pick};
 use super::output::{inert, protect};
 use super::{Failure, Outcome, choices, is_standard_stream, write_file};
+use crate::features::choice::Choice;
 use crate::features::driver_code;
 
 /// Compile a shader to machine code
@@ -51,6 +52,8 @@ impl Compile {
         let input = Input::read(&self.file)?;
         let Some(target) = self.target else { return self.show_drivers_code(&input) };
         let shader = input.valid_shader(self.pick)?;
+        let choice = Choice::new(&input.document, shader.index, target);
+        let target = choice.target();
         let mut stages = if self.emit == Emit::Ir { Stages::recording() } else { Stages::default() };
         let compiled = if self.partial {
             compile_partially(target, shader.ir(), &mut stages)

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::equiv::{coverage_json, inputs_json, outcome, write_inputs};
 use super::input::{Input, Pick};
 use super::{Failure, Format, Outcome, Status, choices, print};
+use crate::features::choice::Choice;
 use crate::features::verify::{self, Instruction, Subject, Verification};
 
 /// Run the driver's machine code and the NIR on generated inputs, and compare their effects
@@ -64,7 +65,8 @@ impl Verify {
         })?;
         let verifications = input.for_each_shader(self.pick, |index| {
             // Merged stages are verified once.
-            let subject = Subject::new(&input.document, index, self.target);
+            let choice = self.target.map(|target| Choice::new(&input.document, index, target));
+            let subject = Subject::new(&input.document, index, choice.as_ref().map(Choice::target));
             let is_due = index == subject.shaders(index).start.max(picked.start);
             Ok(is_due.then(|| verify::verify(&input.document, index, &subject, &|| false)))
         })?;

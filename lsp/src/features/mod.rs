@@ -3,6 +3,7 @@
 //! Each is a function from a [`Document`](crate::document::Document) to plain data. Ranges are bytes of the document.
 
 mod brief;
+pub(crate) mod choice;
 pub(crate) mod code_actions;
 pub(crate) mod completion;
 pub(crate) mod diagnostics;
@@ -20,6 +21,7 @@ mod markdown;
 pub(crate) mod navigation;
 pub(crate) mod offers;
 pub(crate) mod origin;
+pub(crate) mod originals;
 pub(crate) mod passes;
 pub(crate) mod preview;
 pub(crate) mod problem;

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::driver_code;
 use super::log::ShaderCopy;
 use crate::document::Document;
-use crate::targets::TARGETS;
+use crate::targets::OFFERED;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "view", rename_all = "camelCase")]
@@ -106,9 +106,7 @@ pub(crate) fn actions(document: &Document, index: usize) -> Vec<Offer> {
 }
 
 fn previews(title: fn(&str) -> String) -> impl Iterator<Item = Offer> {
-    TARGETS
-        .iter()
-        .map(move |(family, target)| Offer::new(title(family), View::Preview { target: target.name().into() }))
+    OFFERED.iter().map(move |&(family, target)| Offer::new(title(family), View::Preview { target: target.into() }))
 }
 
 #[cfg(test)]
@@ -125,7 +123,7 @@ mod tests {
         assert_eq!(size_lens(&log, 1), Offer::new("0 instructions (-1): show the diff", View::LogDiff));
 
         let views = |document: &Document, index| -> Vec<_> {
-            actions(document, index).into_iter().skip(TARGETS.len()).filter_map(|offer| offer.view).collect()
+            actions(document, index).into_iter().skip(OFFERED.len()).filter_map(|offer| offer.view).collect()
         };
         assert_eq!(views(&Document::new(SHADER), 0), [View::Graph]);
         assert_eq!(views(&log, 0), [View::Graph, View::FirstInvalid, View::FirstBehaviourChange]);

@@ -4,13 +4,19 @@ use lsp_types::{DocumentHighlight, DocumentHighlightKind, GotoDefinitionResponse
 
 use super::markup;
 use super::session::Snapshot;
+use crate::document::Shader;
+use crate::features::choice::Choice;
 use crate::features::navigation::{self, Access};
 use crate::features::{driver_code, hover, preview, trace};
 
 pub(super) fn hover(snapshot: &Snapshot, offset: usize) -> Option<Hover> {
     let hover = hover::hover(&snapshot.document, offset).or_else(|| driver_code::hover(&snapshot.document, offset));
-    let targets: Vec<_> = snapshot.settings.hover_targets.iter().flat_map(|name| crate::targets::find(name)).collect();
-    let hover = preview::add_to_hover(hover, &snapshot.document, offset, &targets)?;
+    let (document, settings) = (&snapshot.document, &snapshot.settings);
+    let chosen = (!settings.hover_targets.is_empty()).then_some(|shader: &Shader| {
+        let choose = |name: &&str| Choice::named(document, shader, name, settings.amd_target());
+        settings.hover_targets.iter().flat_map(choose).collect()
+    });
+    let hover = preview::add_to_hover(hover, document, offset, chosen)?;
     let hover = trace::add_to_hover(hover, &snapshot.document, offset, &snapshot.traces);
     let contents = HoverContents::Markup(markup::content(hover.markdown, snapshot.abilities.markdown_in_hover));
     Some(Hover { contents, range: Some(snapshot.range(hover.range)) })

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::time::SystemTime;
 
 use lsp_types::{MessageType, TextDocumentContentChangeEvent, TextDocumentPositionParams, Url};
 use tower_lsp::Client;
@@ -14,6 +15,7 @@ use super::publish::Publishing;
 use super::work::{Lane, Latest};
 use crate::cancel::{Cancel, Cancelled};
 use crate::document::Document;
+use crate::features::originals::{self, Dump, EarlierDumps, Originals};
 use crate::features::trace::Marks;
 use crate::lock;
 use crate::settings::Settings;
@@ -29,12 +31,15 @@ pub(super) struct Session {
     pub(super) indicators: Arc<Indicators>,
     settings: Mutex<Arc<Settings>>,
     documents: Mutex<HashMap<Url, OpenDocument>>,
+    earlier_dumps: Mutex<EarlierDumps>,
 }
 
 pub(super) struct OpenDocument {
     pub(super) document: Arc<Document>,
     pub(super) traces: Marks,
     version: i32,
+    dump: Dump,
+    opened: SystemTime,
     /// Where the user last edited or asked something.
     pub(super) focus: usize,
     pub(super) publishing: Publishing,
@@ -62,6 +67,7 @@ impl Session {
             indicators: Arc::default(),
             settings: Mutex::default(),
             documents: Mutex::default(),
+            earlier_dumps: Mutex::default(),
         }
     }
 
@@ -84,15 +90,20 @@ impl Session {
 
     pub(super) fn open(self: &Arc<Self>, uri: Url, version: i32, text: &str) {
         let document = Arc::new(Document::new(text));
-        let publishing = self.documents().remove(&uri).map(|reopened| reopened.publishing).unwrap_or_default();
-        self.documents()
-            .insert(uri.clone(), OpenDocument { document, traces: Marks::default(), version, focus: 0, publishing });
+        let reopened = self.documents().remove(&uri);
+        let publishing = reopened.map_or_else(Publishing::default, |reopened| {
+            self.retire(&uri, reopened.dump);
+            reopened.publishing
+        });
+        let (dump, opened) = (Dump { document: document.clone(), was_edited: false }, SystemTime::now());
+        let open = OpenDocument { document, traces: Marks::default(), version, dump, opened, focus: 0, publishing };
+        self.documents().insert(uri.clone(), open);
         self.publish_soon(&uri);
     }
 
     pub(super) fn change(self: &Arc<Self>, uri: &Url, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {
         let Ok(mut snapshot) = self.snapshot(uri) else { return };
-        let mut focus = None;
+        let (mut focus, mut is_dumped) = (None, false);
         for change in changes {
             let range = change.range.map(|range| snapshot.byte_range(range));
             focus = range.as_ref().map(|range| range.start).or(focus);
@@ -101,10 +112,17 @@ impl Session {
                 None => Document::new(&change.text),
             };
             let range = range.unwrap_or(0..snapshot.document.text().len_bytes());
+            is_dumped |= originals::is_new_dump(&snapshot.document, range.clone(), &change.text);
             snapshot.traces.follow(&snapshot.document, &edited, range);
             snapshot.document = Arc::new(edited);
         }
         if let Some(open) = self.documents().get_mut(uri) {
+            if is_dumped {
+                let dump = Dump { document: snapshot.document.clone(), was_edited: false };
+                self.retire(uri, std::mem::replace(&mut open.dump, dump));
+            } else {
+                open.dump.was_edited = true;
+            }
             (open.document, open.version, open.focus) = (snapshot.document, version, focus.unwrap_or(open.focus));
             open.traces = snapshot.traces;
         }
@@ -113,7 +131,8 @@ impl Session {
 
     pub(super) fn close(self: &Arc<Self>, uri: &Url) {
         let (closed, files, uri) = (self.documents().remove(uri), self.files.clone(), uri.clone());
-        if closed.is_some() {
+        if let Some(closed) = &closed {
+            self.retire(&uri, closed.dump.clone());
             self.clear_diagnostics(uri.clone());
         }
         // Freeing a large log takes long enough to be felt.
@@ -121,6 +140,17 @@ impl Session {
             drop(closed);
             files.forget(&uri);
         });
+    }
+
+    fn retire(&self, uri: &Url, dump: Dump) {
+        let dropped = lock(&self.earlier_dumps).keep(uri.as_str(), dump);
+        tokio::task::spawn_blocking(move || drop(dropped));
+    }
+
+    /// What the shaders of a file may stem from, and when it was opened if it is open.
+    pub(super) fn originals(&self, uri: &Url) -> (Originals, Option<SystemTime>) {
+        let (latest, opened) = self.documents().get(uri).map(|open| (open.dump.document.clone(), open.opened)).unzip();
+        (Originals { earlier: lock(&self.earlier_dumps).of(uri.as_str()), latest }, opened)
     }
 
     pub(super) fn snapshot(&self, uri: &Url) -> Result<Snapshot> {

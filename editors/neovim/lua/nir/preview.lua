@@ -5,7 +5,9 @@ local view = require('nir.view')
 
 local M = {}
 
-local TARGETS = { amd = 'gfx1030', agx = 'g13', driver = 'driver' }
+--- The server takes `amd` for the dump's own generation.
+local NAMES = { 'amd', 'agx', 'driver', 'gfx1030', 'gfx1100', 'gfx1201' }
+local ALIASES = { agx = 'g13', g13 = 'g13' }
 
 local registers = vim.api.nvim_create_namespace('nir.registers')
 vim.api.nvim_set_hl(0, 'NirLinked', { link = 'Visual', default = true })
@@ -93,20 +95,6 @@ local function render(preview, result)
   vim.api.nvim_buf_set_extmark(preview.listing, registers, math.max(#result.lines - 1, 0), 0, { virt_lines = vim.list_extend({ {} }, statistics) })
 end
 
---- "52 Instructions, 8 VGPRs"
----@param statistics { name: string, value: integer }[]
----@return string
-local function headline(statistics)
-  local parts = {}
-  for _, statistic in ipairs(statistics) do
-    local name = statistic.name:lower()
-    if name == 'instructions' or name:find('^.gprs$') or name == 'half registers' or name:find(' per ') then
-      table.insert(parts, ('%s %s'):format(statistic.value, statistic.name))
-    end
-  end
-  return table.concat(parts, ', ')
-end
-
 ---@param preview nir.Preview
 ---@param result table?
 ---@param failure string?
@@ -130,7 +118,8 @@ local function show(preview, result, failure)
   if failure then
     view.title(preview.listing, (preview.code and '[stale] ' or '') .. subject, 'WarningMsg')
   else
-    view.title(preview.listing, ('%s%s: %s'):format(preview.watch:note(), subject, headline(preview.code.statistics)))
+    local heading = ('%s%s · %s'):format(preview.watch:note(), result.headline, subject)
+    view.title(preview.listing, heading, result.gaps[1] and 'WarningMsg')
   end
   view.mark_stale(preview.listing, failure)
   link(preview, cursor_line(preview))
@@ -198,19 +187,19 @@ end
 ---@param name string "amd", or "gfx1030"
 ---@return string?
 function M.find_target(name)
-  return TARGETS[name] or vim.list_contains(vim.tbl_values(TARGETS), name) and name or nil
+  return ALIASES[name] or vim.list_contains(NAMES, name) and name or nil
 end
 
 ---@return string[]
 function M.complete()
-  return { 'amd', 'agx', 'driver' }
+  return NAMES
 end
 
 ---@param name string?
 function M.run(name)
   local target = M.find_target(name or 'amd')
   if not target then
-    return view.tell('Use :NirPreview with amd, agx or driver', vim.log.levels.ERROR)
+    return view.tell('Use :NirPreview with one of ' .. table.concat(NAMES, ', '), vim.log.levels.ERROR)
   end
   M.open(source.at_cursor(), target)
 end

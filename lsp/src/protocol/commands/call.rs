@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use lsp_types::Url;
 use nir_ir::count;
@@ -13,7 +14,9 @@ use tower_lsp::jsonrpc::{Error, Result};
 use super::{Files, merged, parse};
 use crate::cancel::Cancel;
 use crate::document::{Document, Shader};
+use crate::features::choice::Choice;
 use crate::features::fingerprint::Fingerprint;
+use crate::features::originals::Originals;
 use crate::features::{diagnostics, log};
 use crate::protocol::progress::Progress;
 use crate::protocol::session::{Session, Snapshot, request_failed};
@@ -29,6 +32,9 @@ pub(super) struct Call {
     pub(super) progress: Progress,
     pub(super) subject: Subject,
     argument: Value,
+    originals: Originals,
+    /// When the editor opened the document.
+    opened: Option<SystemTime>,
 }
 
 #[derive(Deserialize)]
@@ -50,13 +56,15 @@ impl Call {
         let subject: Subject = parse(&argument)?;
         let snapshot = session.snapshot(&subject.uri).ok();
         let (settings, files) = (session.settings().clone(), session.files.clone());
+        let (originals, opened) = session.originals(&subject.uri);
         if snapshot.is_none() {
             files.postpone_expiry();
         }
         Ok(move |cancel: &Cancel| {
             let document =
                 snapshot.as_ref().map_or_else(|| files.read(&subject.uri), |open| Ok(open.document.clone()))?;
-            Ok(Self { document, snapshot, settings, files, cancel: cancel.clone(), progress, subject, argument })
+            let cancel = cancel.clone();
+            Ok(Self { document, snapshot, settings, files, cancel, progress, subject, argument, originals, opened })
         })
     }
 
@@ -110,6 +118,20 @@ impl Call {
 
     pub(super) fn shader(&self) -> Result<Shader> {
         self.document.shader(self.index()?).ok_or_else(Error::internal_error)
+    }
+
+    pub(super) fn choose_target(&self, shader: &Shader, name: &str) -> Result<Choice> {
+        Choice::named(&self.document, shader, name, self.settings.amd_target()).map_err(Error::invalid_params)
+    }
+
+    /// A document may have been opened with unsaved edits, as after a restart. Then the file is older.
+    pub(super) fn originals(&self) -> Originals {
+        let mut originals = self.originals.clone();
+        let file = self.opened.and_then(|opened| self.files.read_if_older(&self.subject.uri, opened));
+        originals
+            .earlier
+            .extend(file.filter(|file| originals.latest.as_ref().is_some_and(|it| it.text() != file.text())));
+        originals
     }
 
     pub(super) fn result(&self, fields: impl Serialize) -> Value {

@@ -61,6 +61,16 @@ impl Files {
         Ok(document)
     }
 
+    /// A small file that has not been written since `time`.
+    pub(super) fn read_if_older(&self, uri: &Url, time: SystemTime) -> Option<Arc<Document>> {
+        let is_older = || {
+            let metadata = fs::metadata(uri.to_file_path().ok()?).ok()?;
+            Some(metadata.len() < SMALL_BYTES && metadata.modified().ok()? < time)
+        };
+        // It may be written while it is read.
+        is_older()?.then(|| self.read(uri).ok())?.filter(|_| is_older() == Some(true))
+    }
+
     /// Keeps the file that was read for a while longer. No client says when it is done with a file that it never opened.
     pub(super) fn postpone_expiry(self: &Arc<Self>) {
         const KEPT: Duration = Duration::from_secs(60);

@@ -1,7 +1,6 @@
 //! Each command's arguments and result, around its feature.
 
 use lsp_types::WorkspaceEdit;
-use nir_backend::Target;
 use nir_passes::Pass;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -9,13 +8,13 @@ use tower_lsp::jsonrpc::{Error, Result};
 
 use super::call::Call;
 use crate::document::Shader;
+use crate::features::choice::Choice;
 use crate::features::edits::{self, Diff};
 use crate::features::log::Order;
 use crate::features::log::search::{self, Counterexample, Fault, Lines, Search};
 use crate::features::problem::Problem;
 use crate::features::{code_actions, driver_code, graph, log, passes, preview, slice, verify};
 use crate::protocol::session::request_failed;
-use crate::targets;
 
 pub(super) fn passes(call: &Call) -> Result<Value> {
     let shader = call.shader()?;
@@ -71,7 +70,9 @@ pub(super) fn preview(call: &Call) -> Result<Value> {
         call.cancel.check()?;
         return call.shader_result(preview);
     }
-    call.shader_result(preview::preview(&call.shader()?, find_target(&target)?, stages.unwrap_or(false)))
+    let shader = call.shader()?;
+    let (choice, with_stages) = (call.choose_target(&shader, &target)?, stages.unwrap_or(false));
+    call.shader_result(preview::preview(&call.document, &call.originals(), &shader, &choice, with_stages))
 }
 
 pub(super) fn verify(call: &Call) -> Result<Value> {
@@ -84,17 +85,13 @@ pub(super) fn run_verify(call: &Call) -> Result<verify::Summary> {
         target: Option<String>,
     }
     let target = call.arguments::<Arguments>()?.target.filter(|name| name != driver_code::TARGET);
-    let target = target.as_deref().map(find_target).transpose()?;
+    let choice = target.map(|name| call.choose_target(&call.shader()?, &name)).transpose()?;
     let index = call.index()?;
-    let subject = verify::Subject::new(&call.document, index, target);
+    let subject = verify::Subject::new(&call.document, index, choice.as_ref().map(Choice::target));
     let verification = verify::verify(&call.document, index, &subject, &|| call.cancel.check().is_err());
     call.cancel.check()?;
     let summary = verification.summary();
     Ok(verify::Summary { message: call.about_file(&summary.message), ..summary })
-}
-
-pub(super) fn find_target(name: &str) -> Result<&'static dyn Target> {
-    targets::find(name).map_err(Error::invalid_params)
 }
 
 pub(super) fn graph(call: &Call) -> Result<Value> {

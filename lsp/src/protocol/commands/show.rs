@@ -88,8 +88,10 @@ fn prepare(call: &Call) -> Result<Showing> {
             return Ok(Showing { place, message: Some(summary.message), buttons: Vec::new() });
         }
         View::Preview { target } => {
-            let text = preview::text(&call.shader()?, queries::find_target(&target)?);
-            (format!("{target}.s"), text.map_err(|problem| request_failed(problem.to_string()))?)
+            let shader = call.shader()?;
+            let choice = call.choose_target(&shader, &target)?;
+            let text = preview::text(&call.document, &call.originals(), &shader, &choice);
+            (format!("{}.s", choice.target().name()), text.map_err(|problem| request_failed(problem.to_string()))?)
         }
         View::Graph => {
             let graphs: Vec<_> = graph::graphs(&call.shader()?).iter().map(ToString::to_string).collect();
