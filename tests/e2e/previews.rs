@@ -6,7 +6,7 @@ use lsp_types::Url;
 use serde_json::{Value, json};
 
 use crate::SUM;
-use crate::client::{Client, Places, URI};
+use crate::client::{Client, Positions, URI};
 use crate::command_line::run;
 
 const DUMP: &str = include_str!("../../examples/driver.log");
@@ -88,7 +88,7 @@ fn the_drivers_figures_are_only_beside_the_text_and_the_gpu_that_they_are_of() {
         assert_eq!(compared(&preview(&mut client, other)), (None, None), "{other}");
     }
 
-    client.edit(Places::utf16(DUMP).of("frcp"), "mov");
+    client.edit(Positions::utf16(DUMP).of("frcp"), "mov");
     assert_eq!(compared(&preview(&mut client, "amd")), (None, ours));
     assert_eq!(compared(&preview_of(&mut client, URI, "amd", 2)), (Some(68), None));
     // Undone, and then done again by a client that sends everything.
@@ -111,7 +111,7 @@ fn a_listing_is_not_taken_for_that_of_an_earlier_copy() {
     let log = format!("nir_opt_dce\n{}\nnir_opt_cse\n{DUMP}", edited().split_inclusive("\n}\n").next().unwrap());
     let mut client = Client::opening(&log);
     let start = log.find("nir_opt_cse").unwrap();
-    client.edit(Places::utf16(&log).range(start..start + log[start..].find("\n}\n").unwrap() + 3), "");
+    client.edit(Positions::utf16(&log).range(start..start + log[start..].find("\n}\n").unwrap() + 3), "");
     assert_eq!(compared(&preview(&mut client, "amd")), (None, None));
 }
 
@@ -133,7 +133,7 @@ fn a_shader_without_a_listing_is_compared_with_what_was_opened() {
     let mut client = Client::opening(SUM);
     let first = preview(&mut client, "g13");
     assert_eq!(compared(&first), (None, None));
-    client.edit(Places::utf16(SUM).of("imul"), "udiv");
+    client.edit(Positions::utf16(SUM).of("imul"), "udiv");
     assert_eq!(compared(&preview(&mut client, "g13")), (None, figure(&first["statistics"], "instructions")));
     reopen(&mut client, &SUM.replacen("imul", "udiv", 1));
     assert_eq!(compared(&preview(&mut client, "g13")), (None, None));

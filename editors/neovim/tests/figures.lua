@@ -3,6 +3,7 @@ local editor = ...
 local expect, open, press, test, write = editor.expect, editor.open, editor.press, editor.test, editor.write
 
 local LOG = table.concat(vim.fn.readfile('tests/e2e/aco/gfx1100.log'), '\n') .. '\n'
+local DUMP = table.concat(vim.fn.readfile('examples/driver.log'), '\n') .. '\n'
 local DRIVERS = "The driver's figures, from the dump"
 local CHANGED = 'Changed since it was dumped or opened'
 
@@ -16,13 +17,13 @@ test("AMD code is for the dump's generation, unless another is named", function(
 end)
 
 test("the driver's figures go with an edit, even a saved and reloaded one, and come back with the dump", function()
-  local path = write('figures.log', table.concat(vim.fn.readfile('examples/driver.log'), '\n') .. '\n')
+  local path = write('figures.log', DUMP)
   open(path)
   press(':NirPreview<CR>')
   expect('View("amd")', DRIVERS)
   expect('Heading("amd")', '(driver: 57)')
   press('/= \\zsfrcp<CR>cwmov<Esc>')
-  expect('View("amd")', '(-1)')
+  expect('View("amd")', CHANGED .. '. Ours, before and after')
   expect('View("amd")', DRIVERS, true)
   press('u')
   expect('View("amd")', DRIVERS)
@@ -33,8 +34,7 @@ test("the driver's figures go with an edit, even a saved and reloaded one, and c
   open(path)
   press(':NirPreview<CR>')
   expect('View("amd")', CHANGED)
-  press('/= \\zsmov<CR>')
-  write('figures.log', table.concat(vim.fn.readfile('examples/driver.log'), '\n') .. '\n')
+  write('figures.log', DUMP)
   expect('View("amd")', DRIVERS)
 end)
 

@@ -13,12 +13,16 @@ scenario("the driver's code is linked to the NIR", { "driver.log": DRIVER_LOG },
 
 const WRONG = DRIVER_LOG.replace("= frcp", "= fsqrt");
 
-scenario("verifying goes to the machine instruction that differs from the NIR", { "wrong.log": WRONG }, async (code) => {
-  await code.openNir("wrong.log");
-  await code.lens(/Verify/).click();
-  await code.status(`Ln ${placeOf("v_rcp_f32_e32", WRONG)[0]},`).waitFor();
-  await code.waitForWholeMessage("`v_rcp_f32_e32");
-  await code.photograph("verified");
-  await code.message("`v_rcp_f32_e32").getByRole("button", { name: "Go to the NIR" }).click();
-  await code.status(`Ln ${placeOf("= fsqrt", WRONG)[0]},`).waitFor();
-});
+scenario(
+  "verifying goes to the machine instruction that differs from the NIR",
+  { "wrong.log": WRONG },
+  async (code) => {
+    await code.openNir("wrong.log");
+    await code.lens(/Verify/).click();
+    await code.status(`Ln ${placeOf("v_rcp_f32_e32", WRONG)[0]},`).waitFor();
+    await code.waitForWholeMessage("`v_rcp_f32_e32");
+    await code.photograph("verified");
+    await code.message("`v_rcp_f32_e32").getByRole("button", { name: "Go to the NIR" }).click();
+    await code.status(`Ln ${placeOf("= fsqrt", WRONG)[0]},`).waitFor();
+  },
+);

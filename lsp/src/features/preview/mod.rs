@@ -254,7 +254,7 @@ mod tests {
 
     #[test]
     fn lines_are_those_of_the_document() {
-        expect![[r#"{"target":"toy","lines":[{"text":"main:","line":null,"live":[]},{"text":"    fneg","line":3,"live":[2]}],"registers":["gpr"],"statistics":[{"name":"instructions","value":1}],"stages":null,"error":null}"#]].assert_eq(&json_of(SNIPPET, false));
+        expect![[r#"{"target":"toy","lines":[{"text":"main:","line":null,"live":[]},{"text":"    fneg","line":3,"live":[2]}],"registers":["gpr"],"statistics":[{"name":"instructions","value":1}],"stages":null,"error":null,"gaps":[],"headline":"toy: 1 instructions","driverStatistics":null,"statisticsBefore":null}"#]].assert_eq(&json_of(SNIPPET, false));
         let document = Document::new(SNIPPET);
         let (shader, choice) = (document.shader(0).unwrap(), Choice::new(&document, 0, &Toy));
         expect![[r#"
@@ -268,8 +268,8 @@ mod tests {
 
     #[test]
     fn a_failure_has_its_line_and_the_stages_before_it() {
-        expect![[r#"{"target":"toy","lines":[],"registers":[],"statistics":[],"stages":"; ==== selected ====\nnothing yet\n","error":{"message":"`fsin` is not supported on this target","line":3}}"#]].assert_eq(&json_of(&SNIPPET.replace("fneg", "fsin"), true));
-        expect![[r#"{"target":"toy","lines":[],"registers":[],"statistics":[],"stages":null,"error":{"message":"the shader has 1 error to mend first: `fneg` of these sources gives 32 bits, but %1 is 16-bit","line":3}}"#]].assert_eq(&json_of(&SNIPPET.replace("32 %1", "16 %1"), false));
+        expect![[r#"{"target":"toy","lines":[],"registers":[],"statistics":[],"stages":"; ==== selected ====\nnothing yet\n","error":{"message":"`fsin` is not supported on this target","line":3},"gaps":[],"headline":"","driverStatistics":null,"statisticsBefore":null}"#]].assert_eq(&json_of(&SNIPPET.replace("fneg", "fsin"), true));
+        expect![[r#"{"target":"toy","lines":[],"registers":[],"statistics":[],"stages":null,"error":{"message":"the shader has 1 error to mend first: `fneg` of these sources gives 32 bits, but %1 is 16-bit","line":3},"gaps":[],"headline":"","driverStatistics":null,"statisticsBefore":null}"#]].assert_eq(&json_of(&SNIPPET.replace("32 %1", "16 %1"), false));
     }
 
     #[test]
