@@ -64,7 +64,7 @@ fn amd_code_is_for_the_listing_then_the_nir_then_the_setting() {
         let shown = preview(&mut client, "amd");
         assert_eq!(
             shown["lines"][0]["text"],
-            format!("; For {target}: the driver's listing of this shader is for it.")
+            format!("; The GPU is {target}, as in the driver's listing of this shader.")
         );
         // An earlier copy of a pass log has no listing of its own.
         reopen(&mut client, &format!("{SUM}\n{log}"));

@@ -10,7 +10,7 @@ syntax match nirlistingNumber /-\=\<\%(0x\x\+\|\d\+\%(\.\d\+\)\=\)\>/
 syntax match nirlistingLabel /^\S\+:/
 syntax match nirlistingDirective /^\s*\.\w\+\>:\@!/
 syntax match nirlistingComment /;.*/
-syntax match nirlistingGap /^\%(\.gap\|; INCOMPLETE\)\>.*/
+syntax match nirlistingGap /^\%(\s*\.gap\|; INCOMPLETE\)\>.*/
 
 highlight default link nirlistingMnemonic Function
 highlight default link nirlistingRegister Identifier

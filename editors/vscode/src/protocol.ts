@@ -141,17 +141,7 @@ export interface Trace extends ShaderResult {
 
 /** What a code lens or a code action asks to open. */
 export interface Show extends Pair, TraceChange {
-  view:
-    | "preview"
-    | "verify"
-    | "graph"
-    | "slice"
-    | "trace"
-    | "stopTrace"
-    | "logDiff"
-    | "logValues"
-    | "logReduce"
-    | SearchName;
+  view: "preview" | "verify" | "graph" | "slice" | "trace" | "stopTrace" | "logDiff" | "logValues" | "logReduce" | SearchName;
   target?: string;
 }
 

@@ -65,7 +65,7 @@ for (const [name, store] of [
 
 scenario("a lens opens the graph, and a block of it goes to its line", {}, async (code) => {
   await code.openNir("sum.nir");
-  await code.lens(/graph/i).click();
+  await code.press(/graph/i, code.tab("Graph of"));
   const drawing = code.graph();
   await drawing.locator(".edge.back").waitFor({ state: "attached" });
   await drawing.locator(".block", { hasText: /^b4/ }).click();
@@ -79,8 +79,7 @@ scenario("the passes of an open log are listed, and stay while a shader is previ
   await code.showPasses("passes.log");
   await code.openNir("sum.nir");
   await code.run("View: Show NIR Passes");
-  await code.lens(/AMD code/).click();
-  await code.line("instructions:", code.group(1)).waitFor();
+  await code.press(/AMD code/, code.line("instructions:", code.group(1)));
   await code.goTo(...placeOf("@load_ssbo"));
   await code.waitForMark("buffer_load_dword", code.group(1));
   await code.passes("passes.log").getByRole("treeitem", { name: "nir_opt_cse" }).waitFor();

@@ -4,8 +4,7 @@ import { scenario } from "./scenario";
 
 scenario("the driver's code is linked to the NIR", { "driver.log": DRIVER_LOG }, async (code) => {
   await code.openNir("driver.log");
-  await code.lens(/Driver's code/).click();
-  await code.line("The driver's code", code.listing()).waitFor();
+  await code.press(/Driver's code/, code.line("The driver's code", code.listing()));
   await code.goTo(...placeOf("frcp", DRIVER_LOG));
   await code.waitForMark("v_rcp_f32", code.group(1));
   await code.photograph("driver");
@@ -18,8 +17,7 @@ scenario(
   { "wrong.log": WRONG },
   async (code) => {
     await code.openNir("wrong.log");
-    await code.lens(/Verify/).click();
-    await code.status(`Ln ${placeOf("v_rcp_f32_e32", WRONG)[0]},`).waitFor();
+    await code.press(/Verify/, code.status(`Ln ${placeOf("v_rcp_f32_e32", WRONG)[0]},`));
     await code.waitForWholeMessage("`v_rcp_f32_e32");
     await code.photograph("verified");
     await code.message("`v_rcp_f32_e32").getByRole("button", { name: "Go to the NIR" }).click();

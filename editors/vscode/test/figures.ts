@@ -12,8 +12,7 @@ scenario(
   { "rdna3.log": RDNA3_LOG },
   async (code) => {
     await code.openNir("rdna3.log");
-    await code.lens(/AMD code/).click();
-    await code.line("gfx1100 code of", code.listing()).waitFor();
+    await code.press(/AMD code/, code.line("gfx1100 code of", code.listing()));
     await code.status("gfx1100: ").waitFor();
     await code.photograph("generation");
     await code.run("NIR: Preview Code for a GPU");
@@ -29,8 +28,7 @@ scenario(
   { "figures.log": DRIVER_LOG },
   async (code) => {
     await code.openNir("figures.log");
-    await code.lens(/AMD code/).click();
-    await code.line(DRIVERS, code.listing()).waitFor();
+    await code.press(/AMD code/, code.line(DRIVERS, code.listing()));
     await code.photograph("figures");
     await code.goTo(...placeOf("frcp", DRIVER_LOG));
     await code.page.keyboard.press("Control+d");
@@ -47,8 +45,7 @@ const UNKNOWN = chain(2, "inew");
 
 scenario("an unknown instruction leaves a gap that is linked to its line", { "gap.nir": UNKNOWN }, async (code) => {
   await code.openNir("gap.nir");
-  await code.lens(/AMD code/).click();
-  await code.line("INCOMPLETE gfx1030 code of gap.nir", code.listing()).waitFor();
+  await code.press(/AMD code/, code.line("INCOMPLETE gfx1030 code of gap.nir", code.listing()));
   await code.goTo(...placeOf("inew", UNKNOWN));
   await code.waitForMark(".gap `inew` is not supported", code.group(1));
   await code.photograph("gap");

@@ -12,9 +12,8 @@ scenario(
   async (code) => {
     const listing = code.listing();
     await code.openNir("dump.nir");
-    await code.lens(/AMD code/).click();
-    await code.line("instructions:", listing).waitFor();
-    await code.lens(/graph/i).click();
+    await code.press(/AMD code/, code.line("instructions:", listing));
+    await code.press(/graph/i, code.tab("Graph of"));
     await code.block("iadd %7").waitFor();
     await code.tab(/^dump\.nir$/).click({ button: "middle" });
     await code.tab(/^dump\.nir$/).waitFor({ state: "detached" });

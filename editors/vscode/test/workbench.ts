@@ -8,7 +8,10 @@ import type { FrameLocator, Locator, Page } from "playwright-core";
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
 const LOADING_MS = 4 * PATIENCE_MS;
 const POLL_MS = 200;
+const RETRY_MS = 15_000;
 const MARK = "[class*=TextEditorDecorationType]";
+
+const ignore = (): void => undefined;
 
 export class Workbench {
   constructor(
@@ -138,6 +141,17 @@ export class Workbench {
 
   lens(title: RegExp): Locator {
     return this.page.locator(".codelens-decoration a:visible", { hasText: title }).first();
+  }
+
+  /** Clicks a lens until `effect` shows. A click is lost if VS Code draws the lenses anew just then. */
+  async press(title: RegExp, effect: Locator): Promise<void> {
+    await this.until(`the lens ${String(title)} has had its effect`, async () => {
+      if (!(await effect.isVisible())) {
+        await this.lens(title).click({ timeout: RETRY_MS }).catch(ignore);
+        await effect.waitFor({ timeout: RETRY_MS }).catch(ignore);
+      }
+      return effect.isVisible();
+    });
   }
 
   hover(text: string): Locator {

@@ -43,10 +43,10 @@ impl Choice {
         }
         let code = driver_code::find(document, shader.index);
         let (generation, reason) = match code.as_ref().and_then(|code| generation_of(&code.listing)) {
-            Some(generation) => (generation, "the driver's listing of this shader is for it".into()),
+            Some(generation) => (generation, "as in the driver's listing of this shader".into()),
             None => infer_generation(document, shader, fallback),
         };
-        let reason = Some(format!("For {}: {reason}.", generation.name()));
+        let reason = Some(format!("The GPU is {}, {reason}.", generation.name()));
         Ok(Self { reason, ..Self::beside(code, targets::find(generation.name())?) })
     }
 
@@ -94,11 +94,11 @@ fn infer_generation(document: &Document, shader: &Shader, fallback: Generation) 
     let listed = nearby.find(|&index| driver_code::is_listed(document, index));
     let logged = listed.and_then(|index| generation_of(&driver_code::find(document, index)?.listing));
     match logged.filter(|logged| possible.contains(logged)) {
-        Some(logged) => (logged, "the nearest listing in this log is for it".into()),
-        None if oldest == newest => (oldest, "the NIR was lowered for it".into()),
-        None if possible.contains(&fallback) => (fallback, "the dump does not tell, so nir.amdTarget decides".into()),
+        Some(logged) => (logged, "as in the nearest listing of this log".into()),
+        None if oldest == newest => (oldest, "which the NIR was lowered for".into()),
+        None if possible.contains(&fallback) => (fallback, "by the setting nir.amdTarget".into()),
         None => {
-            let reason = format!("the NIR was lowered for {} or {}", oldest.name(), newest.name());
+            let reason = format!("since the NIR was lowered for {} or {}", oldest.name(), newest.name());
             (fallback.clamp(oldest, newest), reason)
         }
     }

@@ -106,7 +106,7 @@ impl Preview {
     /// The lines of `listing` are those of the document.
     fn showing(self, listing: &Listing, statistics: &[(impl Display, u32)]) -> Self {
         let lines = listing.lines.iter().map(|entry| Line {
-            text: format!("{}{}", if entry.is_instruction() { "    " } else { "" }, entry.text),
+            text: format!("{}{}", if entry.is_instruction() || entry.is_gap() { "    " } else { "" }, entry.text),
             line: entry.line.map(|line| line as usize),
             live: entry.live.iter().take(listing.register_names.len()).copied().collect(),
         });
