@@ -34,7 +34,8 @@ fn a_gap_waits_for_its_sources_and_what_follows_reads_its_result() {
         let registers = gap.strip_prefix("`ipa_nv` is not supported on this target (reads ").unwrap();
         let (read, written) = registers.trim_end_matches(')').split_once(", writes ").unwrap();
         let (before, after) = listing.split_once("\n.gap").unwrap();
-        let load = before.lines().rev().skip_while(|line| !line.contains("wait")).find(|line| line.contains("_load"));
+        let load =
+            before.lines().rev().skip_while(|line| !line.contains("wait")).skip(1).find(|line| line.contains("_load"));
         assert!(load.is_some_and(|load| load.contains(read)), "{listing}");
         assert!(after.lines().any(|line| line.contains("rcp") && line.contains(&format!(", {written} "))), "{listing}");
     }

@@ -9,6 +9,7 @@ mod commands;
 mod editing;
 mod equiv;
 mod gaps;
+mod gotos;
 mod lifecycle;
 mod load;
 mod previews;

@@ -145,6 +145,14 @@ impl<'a> Builder<'a> {
         self.push(Op::Jump(jump), None, [])
     }
 
+    /// Builds a loop and leaves the cursor after it. Returns its one block, for the caller to fill.
+    pub fn empty_loop(&mut self) -> Block {
+        let construct = self.body.insert_loop(self.cursor);
+        self.body[construct].lines[0] = self.line;
+        self.cursor = Cursor::Start(self.body[construct].after());
+        self.body.first_block(self.body[construct].first_arm())
+    }
+
     /// Builds an `if` with `arm(builder, true)` and `arm(builder, false)`, and leaves the cursor after it. Returns each
     /// arm's last block and result, which for values is what [`Builder::phi`] takes.
     pub fn if_else<T>(&mut self, condition: Value, mut arm: impl FnMut(&mut Self, bool) -> T) -> [(Block, T); 2] {

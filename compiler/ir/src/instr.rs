@@ -326,3 +326,13 @@ pub struct Opaque {
     /// The text before each source and after the last, so that it can be printed with other sources.
     pub(crate) text_around_sources: Vec<SmolStr>,
 }
+
+impl Opaque {
+    /// One that prints as an intrinsic with that many sources.
+    pub fn new(name: &str, sources: usize) -> Self {
+        let mut text_around_sources = vec![SmolStr::from(", "); sources + 1];
+        text_around_sources[sources] = ")".into();
+        text_around_sources[0] = format!("@{name}{}", if sources == 0 { "" } else { " (" }).into();
+        Self { name: name.into(), text_around_sources }
+    }
+}

@@ -91,7 +91,7 @@ scenario("a trace shows the chosen thread and iteration, follows an edit, and st
     await code.page.keyboard.type(`${number}\n`);
   };
   await code.openNir("sum.nir");
-  await code.lens(/Trace this shader/).click();
+  await code.press(/Trace this shader/, code.status("thread"));
   await choose("thread", "5");
   await code.line("%4 (0x2) = 20").waitFor();
   await choose("iteration", "3");

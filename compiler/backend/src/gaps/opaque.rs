@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use nir_ir::attribute::Mode;
-use nir_ir::{Body, DerefKind, Instr, Op, Shader, Shape, Source, SrcData, Value, Var};
+use nir_ir::{Body, DerefKind, Func, Instr, Op, Opaque, Shader, Shape, SrcData, Value, Var};
 use nir_passes::{Options, Pass};
 use rustc_hash::FxHashMap;
 
@@ -28,33 +28,29 @@ pub(super) fn hide(shader: &mut Shader, refusal: Error, record: &Record) -> Resu
     });
     let Some(refused) = refused else { return Err(refusal) };
 
-    let names: Vec<_> = shader.functions.values().map(|function| function.name.clone()).collect();
     let mut hidden = Vec::new();
     for (func, body) in shader.bodies() {
         let reason = |instr| match body.op(instr) {
             Op::Call { indirect: true, .. } => Some("`call` is indirect, so it cannot be inlined".into()),
             Op::Call { callee, .. } if shader.functions[*callee].body.is_none() => {
-                Some(format!("`call` needs the `impl` of `{}`", names[callee.as_u32() as usize]))
+                Some(format!("`call` needs the `impl` of `{}`", shader.functions[*callee].name))
             }
-            op if *op == refused[0].0 && form(body, instr) == refused => Some(refusal.message.clone()),
             Op::Opaque(_) => Some(Error::unsupported(None, body.op(instr).name()).message),
+            op if *op == refused[0].0 && form(body, instr) == refused => Some(refusal.message.clone()),
             op => check_attributes(op).err().map(|error| Error::at(body, instr, error).message),
         };
         hidden.extend(body.instrs().filter_map(|instr| Some((func, instr, reason(instr)?))));
     }
     add_sharers(shader, &mut hidden);
 
-    let (mut opaque_ops, mut progress) = (FxHashMap::default(), false);
+    let mut progress = false;
     for (func, instr, reason) in hidden {
         let Some(body) = &mut shader.functions[func].body else { continue };
         let sources = Prepared::gap_sources(body, instr);
         if matches!(body.op(instr), Op::Opaque(_)) && body.sources(instr).eq(sources.iter().copied()) {
             continue;
         }
-        let op = opaque_ops.entry(sources.len()).or_insert_with(|| opaque_op(sources.len())).clone();
-        let Some(Op::Opaque(mut opaque)) = op else { return Err(refusal) };
-        opaque.name = body.op(instr).name().into();
-        body[instr].op = Op::Opaque(opaque);
+        body[instr].op = Op::Opaque(Opaque::new(body.op(instr).name(), sources.len()).into());
         body.set_srcs(instr, sources.into_iter().map(SrcData::from));
         record.note_hidden(body[instr].line, reason);
         progress = true;
@@ -84,11 +80,10 @@ fn form(body: &Body, instr: Instr) -> Vec<(Op, Shape)> {
 
 /// A variable that only this shader sees would lose what a gap stores, or the stores that only a gap reads.
 /// So if one of its accesses is a gap, all are.
-fn add_sharers(shader: &Shader, hidden: &mut Vec<(nir_ir::Func, Instr, String)>) {
+fn add_sharers(shader: &Shader, hidden: &mut Vec<(Func, Instr, String)>) {
     let is_ours = |var: &Var| {
         [Mode::FUNCTION_TEMP, Mode::SHADER_TEMP, Mode::SHARED].iter().any(|&mode| shader.variables[*var].mode.is(mode))
     };
-    let mut causes = FxHashMap::default();
     let mut done: BTreeSet<_> = hidden.iter().map(|&(func, instr, _)| (func, instr)).collect();
     let mut users = FxHashMap::<Var, Vec<_>>::default();
     for (func, body) in shader.bodies() {
@@ -103,7 +98,7 @@ fn add_sharers(shader: &Shader, hidden: &mut Vec<(nir_ir::Func, Instr, String)>)
         next += 1;
         let Some(body) = &shader.functions[func].body else { continue };
         for var in body.sources(instr).filter_map(|source| variable_of(body, source)) {
-            let cause = causes.entry(var).or_insert(body.op(instr).name());
+            let cause = body.op(instr).name();
             for (func, instr, name) in users.remove(&var).into_iter().flatten() {
                 if done.insert((func, instr)) {
                     let variable = &shader.variables[var].name;
@@ -121,11 +116,4 @@ fn variable_of(body: &Body, mut pointer: Value) -> Option<Var> {
         }
         pointer = body.sources(pointer).next()?;
     }
-}
-
-/// Only reading makes an opaque instruction, with the text to print it by.
-fn opaque_op(sources: usize) -> Option<Op> {
-    let source = Source::parse(&format!("32 %1 = @gap ({})\n", vec!["%0"; sources].join(", ")))?;
-    let (_, body) = source.shader().bodies().next()?;
-    body.instrs().map(|instr| body.op(instr)).find(|op| matches!(op, Op::Opaque(_))).cloned()
 }

@@ -5,6 +5,7 @@
 mod alu;
 mod arrays;
 mod capabilities;
+mod gotos;
 mod interface;
 mod intrinsics;
 mod needs;
@@ -72,8 +73,8 @@ impl Prepared {
         for function in shader.functions.values_mut() {
             function.body.take_if(|body| body.is_fragment());
         }
-        if shader.bodies().any(|(_, body)| !body.is_structured()) {
-            return refuse("a shader with `goto`, only one with ifs and loops");
+        for body in shader.bodies_mut().filter(|body| !body.is_structured()) {
+            *body = gotos::structured(body)?;
         }
         if shader.header.has(HeaderKey::shader) && shader.header.stage().is_none() {
             return refuse("a shader whose stage is not understood");

@@ -48,7 +48,7 @@ impl Cfg {
     }
 
     /// The reachable blocks, each before its successors except along a back edge.
-    pub(crate) fn reverse_postorder(&self) -> Vec<Block> {
+    pub fn reverse_postorder(&self) -> Vec<Block> {
         let mut order = Vec::new();
         let mut seen = SecondaryMap::<Block, bool>::new();
         for &root in self.roots.iter().rev() {

@@ -20,6 +20,13 @@ impl Body {
         self.put_if_between(before, after)
     }
 
+    /// Likewise, for an empty loop.
+    pub(crate) fn insert_loop(&mut self, cursor: Cursor) -> Construct {
+        let (before, next) = self.resolve(cursor);
+        let after = self.split(before, next);
+        self.put_loop_between(before, after)
+    }
+
     /// Swaps the arms of an `if`. The caller inverts the condition.
     pub fn swap_arms(&mut self, construct: Construct) {
         if let ConstructKind::If { then, otherwise } = &mut self.constructs[construct].kind {

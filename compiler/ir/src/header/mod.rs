@@ -41,6 +41,14 @@ impl Header {
         malformed.map_or(Ok(()), |key| Err(value::noun(key.form())))
     }
 
+    /// Makes it the header of a compute shader with workgroups of that size. All else stays.
+    pub fn make_compute(&mut self, [x, y, z]: [u32; 3]) {
+        self.entries.retain(|entry| !matches!(entry.key, Some(HeaderKey::shader | HeaderKey::workgroup_size)));
+        _ = self.push("shader", "MESA_SHADER_COMPUTE");
+        _ = self.push("workgroup_size", &format!("{x}, {y}, {z}"));
+        self.entries.rotate_right(2);
+    }
+
     /// Each line's key and value, as written.
     pub(crate) fn lines(&self) -> impl Iterator<Item = (&str, &str)> {
         self.entries.iter().map(|entry| (entry.written_key.as_str(), entry.written_value.as_str()))
