@@ -1,6 +1,6 @@
 //! The pipeline.
 
-use nir_backend::{Allocation, Compilation, Error, Prepared, Stages, allocate, prepare_for, remove_dead_code};
+use nir_backend::{Allocation, Compilation, Error, Prepared, Stages, allocate_loosely, prepare_for, remove_dead_code};
 use nir_ir::Shader;
 
 use crate::Chip;
@@ -43,8 +43,8 @@ fn prepare(shader: &Shader, stages: &mut Stages) -> Result<Prepared, Error> {
 /// Several classes share the VGPR file. If they overflow it together, the ordinary values make room.
 fn allocate_within_file(program: &mut Program, launch: &Launch) -> Result<Allocation<Op>, Error> {
     loop {
-        let allocation = allocate(program)?;
-        match Frame::new(&allocation, launch).vgprs.checked_sub(VGPR_COUNT.into()) {
+        let allocation = allocate_loosely(program, &|class, used| Frame::new(used, launch).room_for(class, used))?;
+        match Frame::new(&allocation.registers_used, launch).vgprs.checked_sub(VGPR_COUNT.into()) {
             Some(excess @ 1..) => {
                 let used = allocation.registers_used[usize::from(VGPR.0)];
                 program.classes[usize::from(VGPR.0)].general.end = (used - excess) as u16;

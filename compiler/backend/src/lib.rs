@@ -20,7 +20,7 @@ mod tests;
 
 use part::Part;
 
-pub use allocate::allocate;
+pub use allocate::{allocate, allocate_loosely};
 pub use allocation::{Action, Allocated, Allocation};
 pub use compilation::{Binary, Compilation, Listing, ListingLine, Stages};
 pub use dead_code::{is_dead, remove_dead_code};

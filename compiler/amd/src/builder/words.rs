@@ -172,9 +172,19 @@ impl Builder {
         }
     }
 
+    /// The word whose high half `half` is, if it was taken from there.
+    pub(crate) fn shifted_down(&self, half: Source) -> Option<Source> {
+        let (shift, operands) = self.definition(half)?;
+        match (shift.opcode, &operands[..]) {
+            (v_lshrrev_b32, &[count, word]) | (s_lshr_b32, &[word, count]) if count == constant(16) => Some(word),
+            _ => None,
+        }
+    }
+
     fn concatenate(&mut self, parts: &[Source], bits: u8) -> Source {
         match (parts, bits) {
             (&[low] | &[low, Source::Undefined { .. }], _) => low,
+            (&[low, high], 16) if self.shifted_down(high) == Some(low) => low,
             (&[low, high], 16) if self.are_scalar(parts) && as_constant(low).and(as_constant(high)).is_none() => {
                 self.pure(s_pack_ll_b32_b16, parts)
             }

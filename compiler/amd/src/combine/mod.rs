@@ -5,6 +5,7 @@
 mod fuse;
 mod mixed;
 mod modifiers;
+mod packed;
 mod scalar;
 mod unused;
 
@@ -13,7 +14,7 @@ use nir_backend::{BlockId, Definition, Kind, Operand, Source, Value, is_dead};
 use smallvec::SmallVec;
 
 use crate::abi::Launch;
-use crate::isa::{Form, Format, Generation, Modifiers, Wave};
+use crate::isa::{Form, Format, Generation, Modifiers, Role, Wave};
 use crate::legalize::is_legal;
 use crate::machine::{Hardware, Instruction, Op, Program, WHOLE_WAVE, definitions, hardware};
 
@@ -53,6 +54,8 @@ const ROUNDS: [&[Rule]; 3] = [
         fuse::inverted_operand,
         modifiers::scale_of_output,
         modifiers::clamp_of_output,
+        packed::multiply_add,
+        packed::clamp_of_output,
         scalar::negated_result,
         scalar::negated_operand,
         scalar::shift_add,
@@ -200,5 +203,6 @@ impl<'a> Combiner<'a> {
 /// Whether it takes the usual modifiers.
 fn is_native_vector_alu(operation: Hardware) -> bool {
     let format = operation.opcode.format();
-    format.is_vector_alu() && format != Format::Vinterp && operation.modifiers.form == Form::Native
+    let is_packed = matches!(operation.opcode.role(), Role::Packed(_));
+    format.is_vector_alu() && format != Format::Vinterp && !is_packed && operation.modifiers.form == Form::Native
 }

@@ -37,6 +37,8 @@ use float::Mode;
 use hosted::{Bindings, Hosted};
 pub use load::{Listing, ListingLine, emulate_listing, load_listing};
 pub(crate) use load::{load_merged, load_own};
+#[cfg(test)]
+pub(crate) use wavefront::tests::check_paths;
 use wavefront::{Status, Wavefront};
 
 /// The instructions that one workgroup may run on real buffers before it is taken for an endless loop.

@@ -1,7 +1,7 @@
 //! The state of one wave, and checked access to its registers.
 
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use super::Fault;
 use super::float::Mode;

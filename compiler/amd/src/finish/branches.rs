@@ -7,8 +7,8 @@ use super::{Code, Item, Step};
 use crate::isa::Opcode::{self, *};
 use crate::isa::{EXEC, Format, Instruction, Operand, Role};
 
-/// Code that costs no more than this is run even when no lane is active, rather than skipped.
-const COST_OF_A_BRANCH: u32 = 12;
+/// Code that takes no more cycles than this is run even when no lane is active, rather than skipped.
+const COST_OF_A_BRANCH: u32 = 16;
 
 pub(super) fn opposite(branch: Opcode) -> Option<Opcode> {
     let pairs = [(s_cbranch_scc0, s_cbranch_scc1), (s_cbranch_execz, s_cbranch_execnz)];
@@ -51,14 +51,17 @@ fn is_needless(branch: &Step, passed: &[Item]) -> bool {
     left.is_some()
 }
 
-/// `None` if the instruction must not run without an active lane.
+/// `None` if the instruction must not run without an active lane, or goes to memory even then.
 fn cost_without_lanes(instruction: &Instruction) -> Option<u32> {
-    match instruction.opcode.format() {
-        _ if writes_exec(instruction) || instruction.opcode.role() == Role::Control => None,
-        Format::Sopp | Format::Smem | Format::Exp => None,
-        Format::Ds | Format::Ldsdir => Some(2),
-        format if format.is_vector_memory() => Some(6),
-        _ => Some(1),
+    const SCALAR: u32 = 2;
+    let (opcode, format) = (instruction.opcode, instruction.opcode.format());
+    match format {
+        _ if writes_exec(instruction) || opcode.role() == Role::Control => None,
+        _ if format.is_scalar_alu() => Some(SCALAR),
+        _ if format.is_vector_alu() || format == Format::Vintrp => {
+            Some(1 + SCALAR * instruction.results.iter().filter(|it| matches!(it, Operand::Scalar(..))).count() as u32)
+        }
+        _ => None,
     }
 }
 

@@ -25,8 +25,8 @@ pub(crate) struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    pub(crate) fn new(allocation: &Allocation<Op>, launch: &'a Launch) -> Self {
-        let used = |class: Class| allocation.registers_used[usize::from(class.0)];
+    pub(crate) fn new(registers_used: &[u32], launch: &'a Launch) -> Self {
+        let used = |class: Class| registers_used[usize::from(class.0)];
         let first_for_sgprs = used(VGPR) + used(WHOLE_WAVE);
         let vgprs = (first_for_sgprs + used(SGPR_SLOT).div_ceil(launch.wave.lanes())).max(1);
         let scratch_bytes = launch.scratch_bytes + 4 * used(VGPR_SLOT);

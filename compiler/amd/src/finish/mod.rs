@@ -13,6 +13,8 @@ mod redundant;
 mod reorder;
 mod shorten;
 mod statistics;
+#[cfg(test)]
+mod tests;
 mod waits;
 
 use std::fmt;
@@ -137,7 +139,7 @@ pub(crate) fn finish(
     stage: Option<Stage>,
     stages: &mut Stages,
 ) -> Compilation {
-    let (frame, &Launch { generation, wave, .. }) = (Frame::new(allocation, launch), launch);
+    let (frame, &Launch { generation, wave, .. }) = (Frame::new(&allocation.registers_used, launch), launch);
     let mut code = lower::lower(allocation, &frame);
     stages.record("lowered", &code);
     // Each of these makes room for the other.

@@ -1,8 +1,11 @@
 //! How many waves of a shader a SIMD holds at once.
 
+use nir_backend::Class;
+
 use super::Frame;
 use crate::abi::DATA_SHARE_BYTES;
 use crate::isa::Generation;
+use crate::machine::{SGPR, SPARE_SGPRS, VGPR, VGPR_COUNT};
 
 const MOST_WAVES: u32 = 16;
 /// The VGPR file is shared out in so many equal parts.
@@ -21,6 +24,17 @@ impl Frame<'_> {
     /// The VGPRs that the hardware sets aside for a wave.
     pub(super) fn allocated_vgprs(&self) -> u32 {
         self.vgprs.next_multiple_of(self.vgpr_file() / VGPR_GRANULES)
+    }
+
+    /// How many registers of a class can be used without costing a wave, when these are needed.
+    pub(crate) fn room_for(&self, class: Class, needed: &[u32]) -> Option<u16> {
+        let granule = self.vgpr_file() / VGPR_GRANULES;
+        let affordable = (self.vgpr_file() / self.waves_per_simd().max(1) / granule * granule).min(VGPR_COUNT.into());
+        match class {
+            SGPR => Some(SPARE_SGPRS.into()),
+            VGPR => (affordable.checked_sub(self.vgprs)? + needed[usize::from(VGPR.0)]).try_into().ok(),
+            _ => None,
+        }
     }
 
     /// Whether an ended wave should hand its VGPRs on at once: they limit the waves, and no scratch memory goes with them.

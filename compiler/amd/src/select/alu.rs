@@ -30,7 +30,10 @@ pub(super) struct Scalar {
 
 impl Builder {
     pub(super) fn alu(&mut self, scalar: Scalar) -> Option<Source> {
-        self.float_alu(scalar).or_else(|| self.boolean_alu(scalar)).or_else(|| self.integer_alu(scalar))
+        self.float_alu(scalar)
+            .or_else(|| self.boolean_alu(scalar))
+            .or_else(|| self.integer_alu(scalar))
+            .or_else(|| self.in_both_halves(scalar))
     }
 
     /// Two halves that are each converted toward zero can be converted together.
@@ -93,6 +96,9 @@ impl Selector<'_> {
             || self.mode.preserves_signed_zero.has(shape.bits);
         if op == mov || op.is_vec() {
             return Ok(all_inputs(self));
+        }
+        if let Some(component) = self.packed_component(instr, op) {
+            return Ok([component].into_iter().collect());
         }
         if op == cube_amd {
             return Ok(self.code.cube(&all_inputs(self)).into_iter().collect());

@@ -29,6 +29,7 @@ mod matrix;
 mod memory;
 mod old_primitives;
 mod outputs;
+mod packed;
 mod phis;
 mod rays;
 mod reduce;

@@ -31,13 +31,13 @@ fn halves_are_interpolated_and_exported_as_such() {
         &fragment(&body, "%8"),
         &["v_interp", "exp "],
         expect![[r#"
-        v_interp_p1ll_f16 attr1.y
-        v_interp_p1ll_f16 attr1.y high
-        v_interp_p2_f16 attr1.y,
-        v_interp_p2_f16 attr1.y, high
-        v_interp_mov_f32_e32 p0, attr1.z
-        exp mrt0 done compr vm
-    "#]],
+            v_interp_p1ll_f16 attr1.y
+            v_interp_p1ll_f16 attr1.y high
+            v_interp_mov_f32_e32 p0, attr1.z
+            v_interp_p2_f16 attr1.y,
+            v_interp_p2_f16 attr1.y, high
+            exp mrt0 done compr vm
+        "#]],
     );
 }
 

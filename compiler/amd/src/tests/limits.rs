@@ -1,6 +1,7 @@
 //! Shaders that go past the register files, the reach of a branch, and the usual nesting.
 
-use super::{Kernel, figure};
+use super::{Kernel, compile_for, figure};
+use crate::Generation;
 
 /// Loads `count` values, and only then starts to use them, last first.
 fn crowded(count: u64, is_uniform: bool) -> Kernel {
@@ -27,6 +28,16 @@ fn vectors_spill_to_scratch() {
     let compilation = crowded(800, false).check(0);
     assert!(figure(&compilation, "spilled VGPRs") >= 800 - 256 && figure(&compilation, "VGPRs") <= 256);
     assert_eq!(figure(&compilation, "waves per SIMD"), 2);
+}
+
+#[test]
+fn registers_are_spread_only_as_far_as_costs_no_wave() {
+    // The live values, then the VGPRs that are set aside and the waves, on each generation.
+    for (count, expected) in [(20, [(32, 16), (48, 16), (48, 16)]), (100, [(128, 4), (108, 7), (108, 7)])] {
+        let text = crowded(count, false).text().replace("shared_size: 16384", "");
+        let compilations = Generation::ALL.map(|generation| compile_for(generation, &text));
+        assert_eq!(compilations.map(|it| (figure(&it, "allocated VGPRs"), figure(&it, "waves per SIMD"))), expected);
+    }
 }
 
 #[test]

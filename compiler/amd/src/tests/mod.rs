@@ -11,17 +11,19 @@ mod interface;
 mod limits;
 mod memory;
 mod odd_input;
+mod packed;
 mod resources;
 mod stages;
 mod subgroups;
 
 use std::fmt::Display;
 
-use nir_backend::{Binary, Compilation, Error, Stages, Target};
+use nir_backend::{Compilation, Error, Stages, Target};
 use nir_eval::Dispatch;
 use nir_ir::{Severity, Shape, Source};
 
-use crate::isa::{Wave, decode};
+use crate::emulator::check_paths;
+use crate::isa::Wave;
 use crate::{Chip, Generation};
 
 /// The bytes of each buffer that belong to one invocation.
@@ -146,9 +148,9 @@ fn try_parse(text: &str) -> Result<Source, String> {
 /// With `AMD_LISTINGS` set to a folder, each compilation is kept there, for comparing with LLVM's assembler.
 fn compile_source(generation: Generation, source: &Source) -> Result<Compilation, Error> {
     let compilation = Chip::new(generation).compile(source.shader(), &mut Stages::default())?;
-    if generation == Generation::Rdna2 {
-        check_hazards(&compilation.binary);
-    }
+    let wave = if compilation.binary.wave_size == Some(32) { Wave::W32 } else { Wave::W64 };
+    let paths = check_paths(&compilation.binary.code, generation, wave);
+    paths.unwrap_or_else(|fault| panic!("{fault} in\n{}", compilation.listing));
     if let Some(folder) = std::env::var_os("AMD_LISTINGS") {
         let name = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (generation, source.text()));
         let path = std::path::Path::new(&folder).join(format!("{name:x}"));
@@ -156,17 +158,6 @@ fn compile_source(generation: Generation, source: &Source) -> Result<Compilation
         std::fs::write(path.with_extension("bin"), &compilation.binary.code).unwrap();
     }
     Ok(compilation)
-}
-
-/// The emulator checks this too, but only on the paths that it takes.
-fn check_hazards(binary: &Binary) {
-    let wave = if binary.wave_size == Some(32) { Wave::W32 } else { Wave::W64 };
-    let (mut rest, mut has_just_written_exec) = (&binary.code[..], false);
-    while !rest.is_empty() {
-        let (instruction, length) = decode(rest, Generation::Rdna2, wave).unwrap();
-        assert!(!(has_just_written_exec && instruction.may_hang_after_write_of_exec()), "{instruction}");
-        (rest, has_just_written_exec) = (&rest[length..], instruction.is_scalar_write_of_exec());
-    }
 }
 
 fn try_compile(text: &str) -> Result<Compilation, Error> {

@@ -1,11 +1,13 @@
-//! Gives each web the lowest registers that are free whenever it is live.
+//! Gives each web the lowest registers that are free whenever it is live, and then spreads them out if there is room.
 
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 
 use cranelift_entity::SecondaryMap;
 use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
+use super::Room;
 use super::coalesce::{Web, Webs};
 use super::live_range::{Position, Segment};
 use super::pressure::Pressure;
@@ -27,15 +29,29 @@ impl Assignment {
 }
 
 /// Fails with the class that has no room.
-pub(super) fn assign<O>(program: &Program<O>, webs: &Webs, pressure: &Pressure) -> Result<Assignment, Class> {
+pub(super) fn assign<O>(
+    program: &Program<O>,
+    webs: &Webs,
+    pressure: &Pressure,
+    room: Room,
+) -> Result<Assignment, Class> {
     let hints = Hints::new(program);
-    let assign_class = |(index, description)| {
-        let class = Class(index as u8);
-        let positions = pressure.of_class(class).len();
-        let assigner = Assigner { description, webs, hints: &hints, positions };
-        assigner.best_file(webs.of_class(class).collect(), pressure.peak(class)).ok_or(class)
+    let assigner = |class: Class| {
+        let (description, positions) = (&program.classes[class.index()], pressure.of_class(class).len());
+        Assigner { description, webs, hints: &hints, positions }
     };
-    program.classes.iter().enumerate().map(assign_class).collect::<Result<_, _>>().map(Assignment)
+    let classes = (0..program.classes.len()).map(|index| Class(index as u8));
+    let tight = |class| assigner(class).best_file(webs.of_class(class).collect(), pressure.peak(class)).ok_or(class);
+    let mut files: Vec<_> = classes.clone().map(tight).collect::<Result<_, _>>()?;
+    let heights: Vec<_> = files.iter().map(|file| file.height as u32).collect();
+    for class in classes {
+        let loose =
+            room(class, &heights).and_then(|end| assigner(class).loose_file(webs.of_class(class).collect(), end));
+        if let Some(loose) = loose {
+            files[class.index()] = loose;
+        }
+    }
+    Ok(Assignment(files))
 }
 
 struct Hints {
@@ -76,19 +92,23 @@ struct Assigner<'a> {
 impl Assigner<'_> {
     /// Going by start is perfect for single registers in straight code, and going by width suits tuples. Try both.
     fn best_file(&self, mut webs: Vec<&Web>, peak: u32) -> Option<File> {
-        let start =
-            |web: &Web| web.columns.iter().filter_map(|column| column.segments().next()).map(|first| first.start).min();
         webs.sort_by_cached_key(|web| start(web));
-        let by_start = self.fill(&webs);
+        let by_start = self.fill(&webs, None);
         let least = usize::from(self.description.general.start) + peak as usize;
         if by_start.as_ref().is_some_and(|file| file.height <= least) {
             return by_start;
         }
         webs.sort_by_key(|web| Reverse(web.columns.len()));
-        [by_start, self.fill(&webs)].into_iter().flatten().min_by_key(|file| file.height)
+        [by_start, self.fill(&webs, None)].into_iter().flatten().min_by_key(|file| file.height)
     }
 
-    fn fill(&self, webs: &[&Web]) -> Option<File> {
+    /// Takes the registers below `end` in turn. The tuples go first, while there are gaps for them.
+    fn loose_file(&self, mut webs: Vec<&Web>, end: u16) -> Option<File> {
+        webs.sort_by_cached_key(|web| (web.columns.len() == 1, start(web)));
+        self.fill(&webs, Some(end.min(self.description.general.end)))
+    }
+
+    fn fill(&self, webs: &[&Web], in_turn_below: Option<u16>) -> Option<File> {
         let general_end = self.description.general.end.into();
         let mut file = File {
             positions: self.positions,
@@ -101,10 +121,23 @@ impl Assigner<'_> {
             file.place(web, 0);
         }
         self.place_preferred(&mut file, webs.first().map(|web| web.class));
+        let general = &self.description.general;
+        let (registers, mut turn) = (i32::from(general.start)..in_turn_below.unwrap_or(general.end).into(), 0);
         for web in webs {
-            if !file.has(web) {
-                file.place(web, self.find_room(&file, web)?);
+            if file.has(web) {
+                continue;
             }
+            // An aligned tuple would leave gaps that are of no use to the next.
+            let takes_turns = in_turn_below.is_some() && web.alignment == 1;
+            let starts = registers.start..=registers.end - web.columns.len() as i32;
+            let first = self.beside_partner(&file, web, &starts).or_else(|| {
+                let from = if takes_turns { turn.max(registers.start) } else { registers.start };
+                let mut in_order = (from..=*starts.end()).chain(starts.clone().take_while(|&first| first < from));
+                let first = in_order.find(|&first| file.fits(web, first))?;
+                turn = if takes_turns { first + web.columns.len() as i32 } else { turn };
+                Some(first)
+            })?;
+            file.place(web, first);
         }
         Some(file)
     }
@@ -127,16 +160,17 @@ impl Assigner<'_> {
         }
     }
 
-    fn find_room(&self, file: &File, web: &Web) -> Option<i32> {
-        let general = &self.description.general;
-        let starts = i32::from(general.start)..=i32::from(general.end) - web.columns.len() as i32;
+    fn beside_partner(&self, file: &File, web: &Web, starts: &RangeInclusive<i32>) -> Option<i32> {
         let beside_partners = web.members.iter().flat_map(|&(member, column)| {
             let partners = self.hints.partners[member].iter().filter_map(|&partner| file.registers[partner]);
             partners.map(move |register| i32::from(register) - column)
         });
-        let hinted = beside_partners.filter(|first| starts.contains(first)).take(4);
-        hinted.chain(starts.clone()).find(|&first| file.fits(web, first))
+        beside_partners.filter(|first| starts.contains(first)).take(4).find(|&first| file.fits(web, first))
     }
+}
+
+fn start(web: &Web) -> Option<Position> {
+    web.columns.iter().filter_map(|column| column.segments().next()).map(|first| first.start).min()
 }
 
 /// The registers of one class, as they fill up.

@@ -18,10 +18,24 @@ impl<const LIMIT: usize> Ages<LIMIT> {
         self.0.iter_mut().zip(&other.0).for_each(|(own, &other)| *own |= other);
     }
 
+    /// Merges, and keeps only each register's youngest age. That settles much sooner in a loop.
+    pub(super) fn merge_youngest(&mut self, other: &Self) {
+        self.merge(other);
+        let mut younger = Registers::NONE;
+        for own in &mut self.0 {
+            (*own, younger) = (*own & !younger, younger | *own);
+        }
+        self.trim();
+    }
+
     /// Makes everything one instruction older.
     pub(super) fn push(&mut self, newest: Registers) {
         self.0.truncate(LIMIT - 1);
         self.0.push_front(newest);
+        self.trim();
+    }
+
+    fn trim(&mut self) {
         while self.0.back() == Some(&Registers::NONE) {
             self.0.pop_back();
         }

@@ -10,7 +10,7 @@ use std::ops::Range;
 use nir_backend::BlockId;
 use rustc_hash::FxHashMap;
 
-use super::{Additions, Code, Item};
+use super::{Additions, Code, Item, Loop};
 use crate::isa::Opcode::{s_nop, s_sendmsg, v_nop};
 use crate::isa::{Access, DEALLOCATE_VGPRS, Finished, Format, Generation, Instruction, Registers, Trait, Type, Wave};
 use sgprs::Sgprs;
@@ -18,7 +18,7 @@ use vgprs::Vgprs;
 
 /// A nest of loops is walked again while its back edges bring something new. After so many walks they are taken to
 /// bring anything, which keeps the time linear.
-const PATIENCE: usize = 5;
+const PATIENCE: usize = 8;
 
 pub(super) fn separate(code: &mut Code, generation: Generation, wave: Wave) {
     if generation > Generation::Rdna2 {
@@ -31,7 +31,6 @@ pub(super) fn separate(code: &mut Code, generation: Generation, wave: Wave) {
 /// Only falling through makes neighbours, since a branch is itself an instruction between the two.
 fn separate_neighbours(code: &mut Code, generation: Generation) {
     let (mut additions, mut follows_write_of_exec) = (Additions::new(), false);
-    let mut latest_sums = Registers::NONE;
     for (index, step) in code.steps() {
         let instruction = &step.instruction;
         let needs_nop = match generation {
@@ -39,14 +38,6 @@ fn separate_neighbours(code: &mut Code, generation: Generation) {
             _ => instruction.opcode == s_sendmsg && instruction.modifiers.immediate == DEALLOCATE_VGPRS,
         };
         additions.extend(needs_nop.then(|| (index, Instruction::new(s_nop, &[], &[]))));
-        // A matrix product needs another vector instruction before the next takes its sums as a factor.
-        if matches!(instruction.opcode.results(), [Type::Sums16 | Type::Sums32]) {
-            let is_too_early = latest_sums.meets(Registers::of(&instruction.sources[..2]));
-            additions.extend(is_too_early.then(|| (index, Instruction::new(v_nop, &[], &[]))));
-            latest_sums = Registers::of(&instruction.results[..1]);
-        } else if instruction.opcode.format().is_vector_alu() {
-            latest_sums = Registers::NONE;
-        }
         follows_write_of_exec = instruction.is_scalar_write_of_exec();
     }
     code.insert(additions);
@@ -59,17 +50,20 @@ struct Pipeline {
     sgprs: Sgprs,
     /// The last vector ALU instruction was a comparison that wrote exec.
     follows_cmpx: bool,
+    /// Its result, if it was a matrix product. The next cannot take that as a factor.
+    latest_sums: Registers,
 }
 
 impl Pipeline {
     fn anything() -> Self {
-        Self { vgprs: Vgprs::anything(), sgprs: Sgprs::anything(), follows_cmpx: true }
+        Self { vgprs: Vgprs::anything(), sgprs: Sgprs::anything(), follows_cmpx: true, latest_sums: Registers::VECTORS }
     }
 
     fn merge(&mut self, other: &Self) {
         self.vgprs.merge(&other.vgprs);
         self.sgprs.merge(&other.sgprs);
         self.follows_cmpx |= other.follows_cmpx;
+        self.latest_sums |= other.latest_sums;
     }
 
     fn finish(&mut self, access: &Access) {
@@ -81,7 +75,9 @@ impl Pipeline {
     /// Issues an instruction, after what it passes to `before`.
     fn admit(&mut self, instruction: &mut Instruction, wave: Wave, before: &mut impl FnMut(Instruction)) {
         let (opcode, generation) = (instruction.opcode, instruction.generation);
-        if self.follows_cmpx && opcode.has(Trait::PermutesLanes) {
+        let is_product = matches!(opcode.results(), [Type::Sums16 | Type::Sums32]);
+        let takes_sums = is_product && self.latest_sums.meets(Registers::of(&instruction.sources[..2]));
+        if takes_sums || self.follows_cmpx && opcode.has(Trait::PermutesLanes) {
             let mut nop = Instruction::new(v_nop, &[], &[]).on(generation);
             self.admit(&mut nop, wave, before);
             before(nop);
@@ -101,6 +97,7 @@ impl Pipeline {
         self.sgprs.issue(&access, wave);
         if opcode.format().is_vector_alu() {
             self.follows_cmpx = opcode.format() == Format::Vopc && access.writes.meets(Registers::EXEC);
+            self.latest_sums = if is_product { access.writes } else { Registers::NONE };
         }
     }
 }
@@ -118,7 +115,7 @@ fn wait_for_alus(code: &mut Code, wave: Wave) -> Additions {
     let (mut done, mut rest) = (0, &loops[..]);
     while let Some(outermost) = rest.first() {
         let mut nest = outermost.items.clone();
-        let is_inside = |inner: &&super::Loop| {
+        let is_inside = |inner: &&Loop| {
             let is_inside = inner.items.start < nest.end;
             nest.end = if is_inside { nest.end.max(inner.items.end) } else { nest.end };
             is_inside

@@ -24,7 +24,7 @@ impl Sgprs {
 
     pub(super) fn merge(&mut self, other: &Self) {
         self.watched |= other.watched;
-        self.scalar_rewrites.merge(&other.scalar_rewrites);
+        self.scalar_rewrites.merge_youngest(&other.scalar_rewrites);
         self.vector_rewrites |= other.vector_rewrites;
     }
 

@@ -21,10 +21,10 @@ pub(super) struct Vgprs {
     transcendental_results: Ages<TRANSCENDENTAL_LATENCY>,
     /// The same, but aged by transcendentals alone.
     last_transcendental_results: Ages<2>,
-    /// A bit for each age: that instruction is a transcendental.
+    /// A bit for each age: that instruction or a younger one is a transcendental.
     transcendentals: u16,
     /// A bit for each age: the scalar ALU wrote exec right after that instruction.
-    exec_writes: u16,
+    exec_writes: u8,
     /// By [`Counter`]: what memory instructions may still be reading or writing.
     used_by_memory: [Registers; Counter::ALL.len()],
 }
@@ -37,16 +37,16 @@ impl Vgprs {
             transcendental_results: Ages::anything(),
             last_transcendental_results: Ages::anything(),
             transcendentals: u16::MAX,
-            exec_writes: u16::MAX,
+            exec_writes: u8::MAX,
             used_by_memory: [!Registers::NONE; Counter::ALL.len()],
         }
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
-        self.used.merge(&other.used);
+        self.used.merge_youngest(&other.used);
         self.written.merge(&other.written);
-        self.transcendental_results.merge(&other.transcendental_results);
-        self.last_transcendental_results.merge(&other.last_transcendental_results);
+        self.transcendental_results.merge_youngest(&other.transcendental_results);
+        self.last_transcendental_results.merge_youngest(&other.last_transcendental_results);
         self.transcendentals |= other.transcendentals;
         self.exec_writes |= other.exec_writes;
         self.used_by_memory.iter_mut().zip(other.used_by_memory).for_each(|(own, other)| *own |= other);
@@ -70,7 +70,7 @@ impl Vgprs {
         load.modifiers[Field::WaitResults] = match self.used.of(register).next() {
             None => PIPELINE as u8,
             // Transcendentals finish out of turn, so that a count says nothing.
-            Some(age) if self.transcendentals & ages(0, age + 1) != 0 => 0,
+            Some(age) if self.transcendentals >> age & 1 != 0 => 0,
             Some(age) => age as u8,
         };
         let may_go_ahead = load.generation == Generation::Rdna4 && !self.is_used_by_memory(register);
@@ -97,7 +97,7 @@ impl Vgprs {
     fn is_forwarded_across_exec_write(&self, reads: Registers) -> bool {
         let is_split = |newer: usize, older: usize| {
             (newer + 1..=newer + FORWARDED_SPREAD).contains(&older)
-                && self.exec_writes & ages(newer + 1, older + 1) != 0
+                && (newer + 1..=older).any(|age| self.exec_writes >> age & 1 != 0)
         };
         let mut fresh = self.written.of(reads).take_while(|&age| age < FORWARDED_AGE);
         self.exec_writes != 0 && fresh.any(|newer| self.written.of(reads).any(|older| is_split(newer, older)))
@@ -109,13 +109,13 @@ impl Vgprs {
         if format.is_vector_memory() || format == Format::Ds {
             self.used_by_memory[instruction.counter() as usize] |= used;
         }
-        self.exec_writes |= u16::from(instruction.is_scalar_write_of_exec());
+        self.exec_writes |= u8::from(instruction.is_scalar_write_of_exec());
         if !format.is_vector_alu() {
             return;
         }
         let is_transcendental = opcode.has(Trait::Transcendental);
         self.used.push(used);
-        self.transcendentals = self.transcendentals << 1 | u16::from(is_transcendental);
+        self.transcendentals = if is_transcendental { u16::MAX } else { self.transcendentals << 1 };
         self.exec_writes <<= 1;
         if instruction.generation == Generation::Rdna3 {
             self.written.forget(written);
@@ -126,9 +126,4 @@ impl Vgprs {
             }
         }
     }
-}
-
-/// The bits for the ages from `first` up to `end`.
-fn ages(first: usize, end: usize) -> u16 {
-    (1 << end) - (1 << first)
 }

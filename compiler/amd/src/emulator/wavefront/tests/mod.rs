@@ -6,6 +6,7 @@ mod strictness;
 use super::Wavefront;
 use crate::emulator::Fault;
 use crate::isa::{EXEC, Field, Format, Generation, Instruction, Modifiers, Opcode, Operand, Wave};
+pub(crate) use strictness::check_paths;
 
 fn v(register: u8) -> Operand {
     Operand::Vector(register, 1)

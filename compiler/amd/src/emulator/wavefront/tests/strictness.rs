@@ -98,6 +98,24 @@ fn hazards_of_rdna4_and_rdna2() {
     check(Rdna2, &[atomic], &[control(s_nop, 2)], &control(s_denorm_mode, 0), "float atomic");
 }
 
+/// Each instruction with its offset.
+fn decoded(bytes: &[u8], generation: Generation, size: Wave) -> Vec<(i64, Instruction)> {
+    let (mut code, mut offset) = (Vec::new(), 0);
+    while offset < bytes.len() {
+        let (instruction, length) = decode(&bytes[offset..], generation, size).unwrap();
+        code.push((offset as i64, instruction));
+        offset += length;
+    }
+    code
+}
+
+/// Looks for a missing wait or a hazard on a few random paths, which a real run may not take.
+pub(crate) fn check_paths(bytes: &[u8], generation: Generation, size: Wave) -> Result<(), String> {
+    let (code, mut random) = (decoded(bytes, generation, size), fastrand::Rng::with_seed(1));
+    let branches = code.iter().filter(|(_, it)| it.opcode.role() == Role::Branch).count();
+    (0..=branches.min(3)).try_for_each(|_| walk(&code, size, &mut random))
+}
+
 /// Follows a random path through `code` without running it. Each write of exec moves on to another lane.
 fn walk(code: &[(i64, Instruction)], size: Wave, random: &mut fastrand::Rng) -> Result<(), String> {
     let (mut wave, mut index) = (start(code[0].1.generation, size), 0);
@@ -128,11 +146,8 @@ fn no_path_through_the_drivers_code_is_refused_until_a_wait_is_missing() {
         for (name, lines) in corpus::driver_listings(generation) {
             let views: Vec<_> = lines.iter().map(|(bytes, text)| (&bytes[..], &text[..])).collect();
             let size = Wave::of(&views, generation).unwrap_or(Wave::W64);
-            let (mut code, mut offset) = (Vec::new(), 0);
-            for (bytes, _) in &lines {
-                code.push((offset, decode(bytes, generation, size).unwrap().0));
-                offset += bytes.len() as i64;
-            }
+            let mut code =
+                decoded(&views.iter().flat_map(|line| line.0).copied().collect::<Vec<_>>(), generation, size);
             let refusal = |code: &[_], random: &mut _| (0..4).find_map(|_| walk(code, size, random).err());
             refusals.extend(refusal(&code, &mut random).map(|fault| format!("{name}: {fault}")));
 
