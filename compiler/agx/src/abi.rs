@@ -17,6 +17,7 @@ pub(crate) const TEXTURE_STATES: u64 = 32;
 pub(crate) const ROOT_GROUP_COUNTS: u32 = 72;
 pub(crate) const ROOT_FIRST_VERTEX: u32 = 96;
 pub(crate) const ROOT_WORK_DIMENSIONS: u32 = 120;
+pub(crate) const ROOT_PATCH_VERTICES: u32 = 124;
 /// A byte for each sample, with x in the low half.
 pub(crate) const ROOT_SAMPLE_POSITIONS: u32 = 128;
 /// The system values that are a word of the root table.
@@ -28,11 +29,13 @@ pub(crate) const ROOT_VALUES: [(Intrinsic, u32); 9] = [
     (load_is_indexed_draw, 112),
     (load_view_index, 116),
     (load_work_dim, ROOT_WORK_DIMENSIONS),
-    (load_patch_vertices_in, 124),
+    (load_patch_vertices_in, ROOT_PATCH_VERTICES),
     (load_sample_positions_agx, ROOT_SAMPLE_POSITIONS),
 ];
 /// In the root table: the address of the shader's constant data.
 pub(crate) const ROOT_CONSTANT_DATA: u32 = 136;
+/// In the root table: the addresses of the three buffers of [records](crate::records).
+pub(crate) const ROOT_RECORDS: u32 = 144;
 /// In the root table: the push constants, or a kernel's arguments.
 pub(crate) const ROOT_PUSH_CONSTANTS: u32 = 488;
 

@@ -1,7 +1,7 @@
 //! Appends instructions to a program. Any source goes for any operand: `legalize` mends what cannot be encoded.
 
 use cranelift_entity::SecondaryMap;
-use nir_backend::{Flow, Modifiers, Operand, Source, Value};
+use nir_backend::{Flow, Kind, Modifiers, Operand, Source, Value};
 use smallvec::{SmallVec, smallvec};
 
 use crate::isa::settings::truth_table::{A, B};
@@ -71,6 +71,21 @@ impl Builder {
             self.program.copy(value, source);
             value
         })
+    }
+
+    /// A value that may be written again. It holds `first` from the start of the program.
+    pub(crate) fn new_variable(&mut self, first: Source) -> Value {
+        let variable = self.new_value(self.halves(first));
+        let start = op::Instruction::new(Kind::Copy, [variable.into()], [first.into()], None);
+        self.program.blocks[self.program.layout[0]].instructions.insert(0, start);
+        variable
+    }
+
+    /// The combiner takes an operand to be the same everywhere, so no variable may be one.
+    pub(crate) fn read_variable(&mut self, variable: Value) -> Source {
+        let value = self.new_value(self.halves(variable.into()));
+        self.program.copy(value, variable);
+        value.into()
     }
 
     /// `parts` laid end to end.

@@ -10,6 +10,7 @@ use nir_ir::{Body, Header, Indices, Instr, Op, Shape, Stage};
 
 use crate::abi;
 use crate::isa::{REGISTER_HALVES, Span};
+use crate::records::{Access, Records};
 use crate::select::coefficients::{Coefficients, Input, Scalar, Slot, is_varying, kind_of, semantics};
 use crate::select::samples::shades_each_sample;
 
@@ -54,6 +55,8 @@ pub(crate) struct Interface {
     pub has_projectors: bool,
     /// Whether the NIR reads its constant data as global memory.
     pub has_constant_pointer: bool,
+    pub records: Option<Records>,
+    pub has_triangle_domain: bool,
     /// The state register of the NIR's sampler 0.
     pub first_sampler: u32,
 }
@@ -65,6 +68,8 @@ impl Interface {
             is_fragment: header.stage() == Some(Stage::Fragment),
             is_in_sample_loop: header.flag(HeaderKey::uses_sample_shading).known() == Some(true),
             shades_each_sample: shades_each_sample(body),
+            records: Records::of(body, header)?,
+            has_triangle_domain: has_triangle_domain(header) == Some(true),
             ..Self::default()
         };
         if interface.shades_each_sample {
@@ -113,6 +118,14 @@ impl Interface {
         let component = || u8::try_from(indices.component().or_if_absent(0).ok()?).ok().filter(|&it| it < COMPONENTS);
         let (word, result) = (Shape::scalar(32), body.shape(instr));
         let system_value = |intrinsic| move |component| Content::SystemValue(intrinsic, component);
+        if let Some(stage) = self.records.as_ref().map(|records| records.stage) {
+            if stage == Stage::TessEvaluation {
+                add(&mut self.inputs, abi::VERTEX_ID, word, system_value(load_primitive_id))?;
+            }
+            if Access::of(stage, body, instr).ok()?.is_some() || intrinsic == load_primitive_id {
+                return Some(());
+            }
+        }
         match intrinsic {
             _ if self.is_fragment && is_varying(intrinsic) => {
                 let scalars = Input::of(body, instr, indices).ok()?.scalars().into_iter();
@@ -120,7 +133,9 @@ impl Interface {
             }
             load_vertex_id | load_primitive_id => add(&mut self.inputs, abi::VERTEX_ID, word, system_value(intrinsic))?,
             load_instance_id => add(&mut self.inputs, abi::INSTANCE_ID, word, system_value(intrinsic))?,
-            load_tess_coord_xy => add(&mut self.inputs, abi::TESS_COORD, result, system_value(intrinsic))?,
+            load_tess_coord | load_tess_coord_xy => {
+                add(&mut self.inputs, abi::TESS_COORD, Shape::new(32, 2), system_value(load_tess_coord_xy))?
+            }
             load_vertex_id_zero_base => {
                 add(&mut self.inputs, abi::VERTEX_ID_ZERO_BASE, word, system_value(intrinsic))?;
                 add(&mut self.inputs, abi::VERTEX_ID, word, system_value(load_vertex_id))?;
@@ -181,6 +196,13 @@ impl Interface {
         };
         add(&mut self.outputs, register, Shape::scalar(bits), |_| Content::Varying(io.location, component))
     }
+}
+
+/// Whether a patch is tessellated as a triangle. `None` if only the control shader says.
+pub(crate) fn has_triangle_domain(header: &Header) -> Option<bool> {
+    const UNSPECIFIED: u32 = 0;
+    const TRIANGLES: u32 = 1;
+    header.count(HeaderKey::primitive_mode).known().filter(|&mode| mode != UNSPECIFIED).map(|mode| mode == TRIANGLES)
 }
 
 /// How many slots an access may reach. Preparation has made a constant `offset` part of the location.

@@ -16,6 +16,7 @@ mod isa;
 mod legalize;
 mod lower_control_flow;
 mod op;
+mod records;
 mod report;
 mod schedule;
 mod select;

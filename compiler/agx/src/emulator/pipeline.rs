@@ -76,6 +76,15 @@ impl Pipeline<'_> {
 
     /// `None` for one that means the same in every stage.
     pub(crate) fn special_register(&mut self, register: SpecialRegister, thread: u64) -> Option<u64> {
+        // A verification has all threads in one row, where the driver would launch them by primitive.
+        if let Some(records) = &self.interface.records {
+            let invocations = u64::from(records.invocations.max(1));
+            return match register {
+                SpecialRegister::GroupX | SpecialRegister::GlobalX => Some(thread / invocations),
+                SpecialRegister::LocalX | SpecialRegister::GlobalY => Some(thread % invocations),
+                _ => None,
+            };
+        }
         let (intrinsic, component) = match register {
             _ if !self.interface.is_fragment => return None,
             SpecialRegister::BackFacing => return Some(!self.world.system_value(load_front_face, 0, thread) & 1),

@@ -29,7 +29,9 @@ pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
         load_preamble | export_agx | load_exported_agx | store_zs_agx => &[base],
         store_preamble => &[base, class],
         bindless_image_agx | bindless_sampler_agx => &[desc_set],
-        load_input | load_per_primitive_input => &[base, component, io],
+        load_input | load_per_primitive_input | load_per_vertex_input | load_output | load_per_vertex_output => {
+            &[base, component, io]
+        }
         load_interpolated_input => &[component, io],
         load_coefficients_agx => &[component, io, interp_mode],
         load_barycentric_pixel
@@ -37,7 +39,9 @@ pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
         | load_barycentric_sample
         | load_barycentric_at_sample
         | load_barycentric_at_offset => &[interp_mode],
-        store_output => &[wrmask, component, io],
+        emit_vertex | emit_vertex_with_counter | end_primitive | end_primitive_with_counter => &[stream_id],
+        set_vertex_and_primitive_count => &[stream_id],
+        store_output | store_per_vertex_output => &[wrmask, component, io],
         load_local_pixel_agx => &[base, format],
         store_local_pixel_agx => &[base, format, wrmask],
 

@@ -29,7 +29,8 @@ impl Selector<'_> {
 
     /// Each fence both acquires and releases, so it serves any semantics.
     fn barrier(&mut self, wanted: nir_backend::Barrier) {
-        if wanted.modes.intersects(Mode::GLOBAL | Mode::SSBO | Mode::IMAGE) {
+        let has_outputs_in_memory = self.records.is_some() && wanted.modes.contains(Mode::SHADER_OUT);
+        if has_outputs_in_memory || wanted.modes.intersects(Mode::GLOBAL | Mode::SSBO | Mode::IMAGE) {
             self.fences(&[Memory1]);
             if wanted.memory > Scope::Workgroup {
                 self.fences(&[Unknown1, Memory2, Device2, Unknown2, Memory3, Device1]);

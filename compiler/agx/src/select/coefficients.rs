@@ -46,12 +46,17 @@ impl Slot {
     pub(crate) fn plus(self, slots: u64) -> Option<Self> {
         Self::at(self.location.plus(slots.try_into().ok()?)?, self.is_high)
     }
+}
 
-    /// An offset into these counts scalars, not slots.
-    fn is_compact(self) -> bool {
-        use Varying::{ClipDistance0, ClipDistance1, CullDistance0, CullDistance1};
-        matches!(self.location, Location::Varying(ClipDistance0 | ClipDistance1 | CullDistance0 | CullDistance1))
-    }
+/// An offset into these that is not constant counts scalars, not slots.
+pub(crate) fn is_compact(location: Location) -> bool {
+    use Varying::*;
+    matches!(
+        location,
+        Location::Varying(
+            ClipDistance0 | ClipDistance1 | CullDistance0 | CullDistance1 | TessLevelOuter | TessLevelInner
+        )
+    )
 }
 
 impl fmt::Display for Slot {
@@ -156,7 +161,14 @@ impl Input {
 
     /// How many coefficient registers each step of the offset passes.
     pub(crate) fn stride(&self) -> u8 {
-        if self.first.0.is_compact() { 1 } else { 4 }
+        if is_compact(self.first.0.location) { 1 } else { 4 }
+    }
+
+    /// What `offset` leads to from `component` of the first slot, if it is in bounds.
+    pub(crate) fn reached(&self, component: u8, offset: u64) -> Option<Scalar> {
+        let scalar =
+            u64::from(component) + u64::from(self.stride()) * Some(offset).filter(|&it| it < self.slots.into())?;
+        Some((self.first.0.plus(scalar / 4)?, (scalar % 4) as u8))
     }
 
     pub(crate) fn scalars(&self) -> Vec<Scalar> {
@@ -164,7 +176,7 @@ impl Input {
         if self.offset.is_none() {
             return (first_component..first_component + self.components).map(|it| (first_slot, it)).collect();
         }
-        let first = if first_slot.is_compact() { u64::from(first_component) } else { 0 };
+        let first = if is_compact(first_slot.location) { u64::from(first_component) } else { 0 };
         let reached = first..first + u64::from(self.slots.max(1)) * u64::from(self.stride());
         reached.filter_map(|scalar| Some((first_slot.plus(scalar / 4)?, (scalar % 4) as u8))).collect()
     }

@@ -12,6 +12,7 @@ impl Selector<'_> {
         // Each gives `None` for an intrinsic of another kind.
         let kinds = [
             Self::preamble_intrinsic,
+            Self::primitive_intrinsic,
             Self::memory_intrinsic,
             Self::output_intrinsic,
             Self::varying_intrinsic,

@@ -17,6 +17,7 @@ mod intrinsics;
 mod memory;
 mod outputs;
 mod preamble;
+mod primitives;
 pub(crate) mod samples;
 mod subgroups;
 mod system_values;
@@ -36,6 +37,7 @@ use nir_ir::{Block, Body, Instr, Jump, Op as NirOp, Stage, Value};
 
 use crate::builder::{Builder, Parts};
 use crate::op::{self, Exit, Op, Program, constant, constant_of};
+use crate::records::Records;
 use crate::uniforms::Uniforms;
 pub(crate) use alu::is_native;
 use coefficients::Coefficients;
@@ -72,6 +74,9 @@ struct Selector<'a> {
     arguments: Vec<(u16, nir_backend::Value)>,
     coefficients: Coefficients,
     outputs: Outputs,
+    records: Option<&'a Records>,
+    /// A geometry shader's count, as a variable.
+    emitted_vertices: Option<nir_backend::Value>,
     /// The `wait_pix` fences that every thread has passed.
     pixel_fences: u16,
     /// The halves that `store_preamble` has written.
@@ -84,11 +89,14 @@ struct Selector<'a> {
 }
 
 pub(crate) fn select(nir: &Prepared, stage: Stage, uniforms: &mut Uniforms) -> Result<Selected> {
+    let records = Records::of(nir.main(), &nir.shader.header)?;
     let mut selector = Selector::new(nir, nir.main(), stage, uniforms)?;
+    selector.records = records.as_ref();
     selector.function()?;
     selector.finish_fragment()?;
     let falls_through = selector.outputs.has_registers() || stage == Stage::Fragment && !selector.stores_pixels;
     let mut interface = selector.coefficients.directives();
+    interface.extend(records.iter().flat_map(Records::directives));
     interface.extend(selector.write_outputs());
     let scratch_bytes = if selector.uses_scratch { nir.scratch_bytes } else { 0 };
     Ok(Selected { program: selector.finish(), scratch_bytes, interface, falls_through })
@@ -114,6 +122,8 @@ impl<'a> Selector<'a> {
             arguments: Vec::new(),
             coefficients: if stage == Stage::Fragment { Coefficients::assign(body)? } else { Coefficients::default() },
             outputs: Outputs::new(body),
+            records: None,
+            emitted_vertices: None,
             pixel_fences: 0,
             stored_uniforms: FixedBitSet::with_capacity(crate::isa::UNIFORM_HALVES),
             is_preamble: false,

@@ -9,13 +9,13 @@ use nir_ir::attribute::{FragResult, IoFlags, IoSemantics, Location};
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::{Body, Indices, Stage, ops};
 
-use super::coefficients::{Slot, kind_of, semantics};
+use super::coefficients::{Slot, is_compact, kind_of, semantics};
 use super::{Result, Selector};
 use crate::abi;
 use crate::builder::Parts;
 use crate::isa::Opcode;
 use crate::isa::settings::IntegerCondition;
-use crate::op::{self, Instruction, Op, constant, constant_of, immediate};
+use crate::op::{self, Op, constant, constant_of, immediate};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Output {
@@ -79,9 +79,8 @@ impl Selector<'_> {
 
     fn store_output(&mut self, indices: &Indices) -> Result {
         self.require_bits(self.source_bits(0), &[16, 32])?;
-        if self.stage == Stage::Compute {
-            return Err(self
-                .error("needs a stage that ends in varyings or colours. Asahi stores any other's outputs to memory"));
+        if self.stage != Stage::Fragment {
+            self.require_stage(Stage::Vertex)?;
         }
         let numbered = if self.stage == Stage::Fragment { Location::RenderTarget(0) } else { Location::Var(0) };
         let (io, written) = (self.checked(semantics(indices, numbered))?, self.write_mask(indices)?);
@@ -90,6 +89,9 @@ impl Selector<'_> {
         }
         let (first, offset) = (self.byte("component", indices.component())?, self.scalar(1));
         // Preparation has made a constant offset part of the location.
+        if constant_of(offset).is_none() && is_compact(io.location) {
+            return Err(self.error(format_args!("needs a constant offset into `{}`", io.location)));
+        }
         let is_indirect = constant_of(offset).is_none() && io.slots > 1;
         for slot in 0..if is_indirect { io.slots } else { 1 } {
             let location = io.location.plus(slot.into()).ok_or_else(|| self.error("reaches past the last location"))?;
@@ -151,10 +153,8 @@ impl Selector<'_> {
         if !self.outputs.are_variables {
             return self.outputs.values.get(&output).map_or(Source::Undefined { size }, |known| known.0);
         }
-        // The combiner takes an operand to be the same everywhere, so it must not be a variable.
-        let (variable, value) = (self.variable(output, size), self.code.new_value(size));
-        self.code.program.copy(value, variable);
-        value.into()
+        let variable = self.variable(output, size);
+        self.code.read_variable(variable)
     }
 
     fn set_output(&mut self, output: Output, mut source: Source) {
@@ -170,11 +170,8 @@ impl Selector<'_> {
         if let Some(known) = self.outputs.values.get(&output).and_then(|known| known.0.register()) {
             return known;
         }
-        let variable = self.code.new_value(size);
+        let variable = self.code.new_variable(Source::Undefined { size });
         self.outputs.values.insert(output, (variable.into(), self.code.program.line));
-        let undefined = Instruction::new(Kind::Copy, [variable.into()], [Source::Undefined { size }.into()], None);
-        let program = &mut self.code.program;
-        program.blocks[program.layout[0]].instructions.insert(0, undefined);
         variable
     }
 

@@ -7,7 +7,8 @@ use smallvec::smallvec;
 
 use super::{Result, Selector};
 use crate::abi;
-use crate::builder::Parts;
+use crate::builder::{Parts, float, negated};
+use crate::interface::has_triangle_domain;
 use crate::isa::settings::SpecialRegister::{self, *};
 use crate::isa::{LANES, Opcode};
 use crate::op::{ZERO, constant, immediate};
@@ -52,7 +53,7 @@ impl Selector<'_> {
             load_active_subgroup_count_agx => self.specials(&[ActiveLanes]),
             load_num_subgroups => smallvec![self.simd_group_count()],
             load_constant_base_ptr => smallvec![self.root_entry(abi::ROOT_CONSTANT_DATA, 2)],
-            load_tess_coord_xy | load_primitive_id => self.evaluation_value(intrinsic)?,
+            load_tess_coord | load_tess_coord_xy => self.tess_coord()?,
             load_vertex_id | load_instance_id | load_vertex_id_zero_base => smallvec![self.vertex_value(intrinsic)?],
             _ => match abi::root_offset_of(intrinsic) {
                 Some(offset) => smallvec![self.root_entry(offset, 1)],
@@ -81,16 +82,22 @@ impl Selector<'_> {
         self.code.compute(Opcode::MultiplyAdd, self.result_halves(), [row, size[0], x])
     }
 
-    fn evaluation_value(&mut self, intrinsic: Intrinsic) -> Result<Parts> {
+    fn tess_coord(&mut self) -> Result<Parts> {
         if self.is_preamble || self.nir.shader.header.stage() != Some(Stage::TessEvaluation) {
             return Err(self.error("needs a tessellation evaluation shader"));
         }
-        let registers: &[u16] = match intrinsic {
-            load_primitive_id => &[abi::VERTEX_ID],
-            _ => &[abi::TESS_COORD, abi::TESS_COORD + 2],
-        };
         self.require_bits(self.result().bits, &[32])?;
-        registers.iter().map(|&first| self.argument(first, 2)).collect()
+        let [u, v] = [self.argument(abi::TESS_COORD, 2)?, self.argument(abi::TESS_COORD + 2, 2)?];
+        let w = match has_triangle_domain(&self.nir.shader.header) {
+            _ if self.components_read() < 0b100 => ZERO,
+            None => return Err(self.error("needs `primitive_mode` in the header for its third component")),
+            Some(false) => ZERO,
+            Some(true) => {
+                let rest = self.code.compute(Opcode::FloatAdd, 2, [float(1.0, 2).into(), negated(v)]);
+                self.code.compute(Opcode::FloatAdd, 2, [rest.into(), negated(u)])
+            }
+        };
+        Ok(smallvec![u, v, w])
     }
 
     fn vertex_value(&mut self, intrinsic: Intrinsic) -> Result<Source> {

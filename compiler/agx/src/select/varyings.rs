@@ -42,8 +42,8 @@ impl Selector<'_> {
     fn attribute(&mut self, indices: &Indices) -> Result<Parts> {
         self.require_bits(self.result().bits, &[16, 32])?;
         let io = self.checked(semantics(indices, Location::Var(0)))?;
-        if self.nir.shader.header.stage() != Some(Stage::Vertex) || io.flags.contains(IoFlags::HIGH_16_BITS) {
-            return Err(self.error("reads something that is not an attribute of a vertex"));
+        if io.flags.contains(IoFlags::HIGH_16_BITS) {
+            return Err(self.error("is not supported with `high_16bits` in a vertex shader"));
         }
         let (base, component) = (self.byte("base", indices.base())?, self.byte("component", indices.component())?);
         let (offset, slots) = (self.scalar(0), if constant_of(self.scalar(0)).is_some() { 1 } else { io.slots });

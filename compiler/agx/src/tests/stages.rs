@@ -4,7 +4,11 @@ use super::verification::verify_ours;
 use super::{check, code, compile, random_dispatch, shader};
 
 fn verified(stage: &str, body: &str) -> String {
-    let text = shader(stage, "", &format!("32 %0 = load_const (0x0)\n32 %1 = load_const (0x1)\n{body}"));
+    verified_with(stage, "", body)
+}
+
+fn verified_with(stage: &str, header: &str, body: &str) -> String {
+    let text = shader(stage, header, &format!("32 %0 = load_const (0x0)\n32 %1 = load_const (0x1)\n{body}"));
     assert_eq!(verify_ours(&text), "the same", "{text}\n{}", code(&text));
     code(&text)
 }
@@ -157,4 +161,50 @@ fn a_prolog_runs_into_the_shader_and_an_epilog_stops() {
         32x4 %6 = @load_local_pixel_agx (%2) (base=4, format=r8_unorm)\n32x4 %7 = fmul %5, %6
         @store_local_pixel_agx (%7, %2, %4) (base=4, wrmask=xyw, format=r8_unorm, explicit_coord=0)";
     assert!(verified("FRAGMENT", body).ends_with("stop\n"));
+}
+
+fn place(location: &str) -> String {
+    format!("base=0, component=0, io location=VARYING_SLOT_{location}")
+}
+
+#[test]
+fn a_generic_control_shader_passes_its_patch_through_memory() {
+    let (vertex, level) = (place("VAR0 slots=2"), place("TESS_LEVEL_OUTER slots=1"));
+    let body = format!(
+        "32 %2 = @load_invocation_id\n32 %3 = iand %2, %1\n32x3 %4 = @load_per_vertex_input (%2, %3) ({vertex})
+         @store_per_vertex_output (%4, %2, %1) (wrmask=xz, {vertex})
+         @barrier (execution_scope=WORKGROUP, memory_scope=WORKGROUP, mem_semantics=ACQ|REL, mem_modes=shader_out)
+         32 %5 = @load_per_vertex_output (%0, %1) ({vertex})\n32 %6 = @load_primitive_id\n32x2 %7 = vec2 %5, %6
+         @store_output (%7, %0) (wrmask=xy, {level})"
+    );
+    let listing = verified_with("TESS_CTRL", "tcs_vertices_out: 4", &body);
+    assert!(listing.contains("memory_barrier") && listing.contains(".output VARYING_SLOT_VAR1, 0"), "{listing}");
+}
+
+#[test]
+fn a_generic_evaluation_shader_reads_its_patch() {
+    let body = format!(
+        "32 %2 = @load_per_vertex_input (%1, %0) ({})\n32 %3 = @load_input (%0) ({})\n32x2 %4 = @load_tess_level_inner
+         32x3 %5 = @load_tess_coord\n32x4 %6 = vec4 %2, %3, %4.y, %5.z\n@store_output (%6, %0) (wrmask=xyzw, {})",
+        place("VAR0 slots=1"),
+        place("PATCH0 slots=1"),
+        place("POS slots=1")
+    );
+    for domain in ["primitive_mode: 1", "primitive_mode: 2"] {
+        verified_with("TESS_EVAL", domain, &body);
+    }
+}
+
+#[test]
+fn a_generic_geometry_shader_emits_records() {
+    let position = place("POS slots=1");
+    let body = format!(
+        "32 %2 = @load_invocation_id\n32 %3 = load_const (0x3)\n32 %9 = @load_primitive_id\n32 %10 = iand %9, %3
+         loop {{\nblock b1:\n32 %4 = phi b0: %0, b4: %5\n1 %6 = ult %10, %4
+         if %6 {{\nblock b2:\nbreak\n}} else {{\nblock b3:\n}}\nblock b4:
+         32x4 %7 = @load_per_vertex_input (%2, %0) ({position})\n@store_output (%7, %0) (wrmask=xyzw, {position})
+         @emit_vertex (stream_id=0)\n32 %5 = iadd %4, %1\n}}\nblock b5:\n@end_primitive (stream_id=0)"
+    );
+    let listing = verified_with("GEOMETRY", "vertices_out: 3\ninvocations: 2\nvertices_in: 3", &body);
+    assert!(listing.contains("jmp_exec_any") && !listing.contains("push_exec"), "{listing}");
 }

@@ -7,9 +7,10 @@
 use nir_eval::machine::{self, Address, Key, Memory, World};
 use nir_ir::ops::Intrinsic::load_constant_base_ptr;
 
-use super::Loaded;
+use super::{Loaded, primitives};
 use crate::abi;
 use crate::emulator::{Fault, Host, MissingData, Pipeline, Place, Space};
+use crate::records::Buffer;
 
 /// The top byte of such an address. The number of a table or a buffer follows, and then room for offsets of either sign.
 const TAG: u64 = 0xa5;
@@ -65,6 +66,9 @@ impl Verification<'_> {
                 word_of(self.buffer_address(binding))
             }
             DESCRIPTOR_SET => buffer_size(self.world, binding),
+            _ if offset >= abi::ROOT_RECORDS => {
+                word_of(primitives::address_of(Buffer::ALL.into_iter().find(|it| it.root_offset() == offset & !7)?))
+            }
             _ => match offset & !7 {
                 abi::ROOT_GROUP_COUNTS => word_of(address_of(GROUP_COUNTS)),
                 abi::ROOT_CONSTANT_DATA if self.code.interface.has_constant_pointer => {
@@ -101,6 +105,12 @@ impl Host for Verification<'_> {
     }
 
     fn exchange(&mut self, thread: u64, Place { space, address, size }: Place, new: Option<u32>) -> Result<u32, Fault> {
+        let emitted =
+            self.code.interface.records.as_ref().and_then(|records| primitives::emitted_word(records, address));
+        if let (Some(key), Some(value)) = (emitted, new) {
+            self.world.output(key, thread, 32, value.into());
+            return Ok(value);
+        }
         let (number, offset) = ((address >> NUMBER_SHIFT) % NUMBERS, address as u32);
         let (memory, offset) = match number {
             // An address in threadgroup memory has 16 bits.

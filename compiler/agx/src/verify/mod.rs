@@ -5,6 +5,7 @@ mod constants;
 mod descriptors;
 mod host;
 mod images;
+mod primitives;
 mod stand_ins;
 mod textures;
 mod varyings;

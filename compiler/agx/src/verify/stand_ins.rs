@@ -8,7 +8,7 @@ use nir_ir::{Indices, Op, float};
 use smallvec::smallvec;
 
 use super::host::buffer_size;
-use super::varyings;
+use super::{primitives, varyings};
 use crate::abi;
 use crate::emulator::{Pipeline, Pixel, State};
 use crate::interface::{Content, spans};
@@ -21,6 +21,12 @@ pub(super) fn stand_in(call: &Call<'_>, pipeline: &mut Pipeline) -> Option<Compo
     let Op::Intrinsic(intrinsic, indices) = call.op() else { return None };
     indices.check_understood().ok()?;
     let Call { body, instr, thread, .. } = *call;
+    if let Some(records) = &pipeline.interface.records
+        && let Some(result) =
+            (primitives::Thread { call, records, world: pipeline.world }).stand_in(*intrinsic, indices)
+    {
+        return Some(result);
+    }
     let base = || u16::try_from(indices.base().known()?).ok();
     match intrinsic {
         load_exported_agx => {

@@ -29,10 +29,17 @@ pub(super) fn stand_in(
         _ if pipeline.interface.is_fragment && is_varying(intrinsic) => {
             read_varying(call, intrinsic, indices, pipeline)
         }
+        load_tess_coord => Some(tess_coord(call, pipeline)),
         load_input => read_attribute(call, indices, pipeline),
         store_output => store(call, indices, pipeline),
         _ => None,
     }
+}
+
+fn tess_coord(call: &Call<'_>, pipeline: &mut Pipeline) -> Components {
+    let [u, v] = [0, 1].map(|axis| pipeline.world.system_value(load_tess_coord_xy, axis, call.thread) as u32);
+    let w = if pipeline.interface.has_triangle_domain { 1.0 - f32::from_bits(v) - f32::from_bits(u) } else { 0.0 };
+    [u, v, w.to_bits()].into_iter().map(u64::from).collect()
 }
 
 /// The location that the slot offset in `source` leads to. `None` out of bounds, where the NIR may do anything.
@@ -97,9 +104,10 @@ fn read_varying(
         scalars.push(match input.offset {
             None => Some((slot, component)),
             Some(_) => {
+                let offset = call.scalar(call.arguments.len() - 1);
                 let register = pipeline.interface.coefficients.iter().position(|&it| it == (slot, component));
-                let distance = call.scalar(call.arguments.len() - 1).wrapping_mul(input.stride().into());
-                register.and_then(|register| pipeline.coefficient_register(distance.wrapping_add(register as u64)))
+                let beyond = |register| offset.wrapping_mul(input.stride().into()).wrapping_add(register as u64);
+                input.reached(component, offset).or_else(|| pipeline.coefficient_register(beyond(register?)))
             }
         });
     }
