@@ -213,7 +213,9 @@ impl Lowering {
 
     fn start_loop(&mut self, Loop { converged, origin, body }: Loop, summary: Summary, place: Place) {
         let levels = 1 + u8::from(body.summary.continues);
-        if self.any_halts || place.may_be_idle || !converged {
+        // A pop without its push brings the threads that have halted closer to running, so it must not be repeated.
+        let is_rare = place.total_nesting == 0 && self.omitted.top_level < u32::from(HALTED / 4);
+        if self.any_halts && !is_rare || place.may_be_idle || !converged {
             self.push(counter_change(Opcode::PushExec, levels, &[]), origin);
         } else if place.total_nesting == 0 {
             self.omitted.top_level += 1;

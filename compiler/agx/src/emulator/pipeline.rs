@@ -45,6 +45,7 @@ pub(crate) struct Pixel {
 impl Pipeline<'_> {
     pub(crate) fn input(&mut self, span: Span, content: Content, thread: u64) -> u64 {
         match content {
+            Content::SystemValue(load_tess_coord_xy, axis) => self.tess_coord(axis, thread).to_bits().into(),
             Content::SystemValue(intrinsic, component) => self.world.system_value(intrinsic, component, thread),
             Content::ActiveSample => 1 << self.sample_id(thread),
             Content::Exported => self.world.input(exported(span), Some(thread), bits(span)),
@@ -59,6 +60,12 @@ impl Pipeline<'_> {
             }
             _ => self.world.output(exported(span), thread, bits(span), value),
         }
+    }
+
+    /// The tessellator gives fractions of 16 bits.
+    pub(crate) fn tess_coord(&mut self, axis: u8, thread: u64) -> f32 {
+        let bits = self.world.system_value(load_tess_coord_xy, axis, thread) as u32;
+        f32::from((bits ^ bits >> 16) as u16) / 65536.0
     }
 
     pub(crate) fn sample_id(&mut self, thread: u64) -> u64 {

@@ -41,7 +41,8 @@ pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
         | load_barycentric_at_offset => &[interp_mode],
         emit_vertex | emit_vertex_with_counter | end_primitive | end_primitive_with_counter => &[stream_id],
         set_vertex_and_primitive_count => &[stream_id],
-        store_output | store_per_vertex_output => &[wrmask, component, io],
+        store_output => &[wrmask, component, io],
+        store_per_vertex_output => &[base, wrmask, component, io],
         load_local_pixel_agx => &[base, format],
         store_local_pixel_agx => &[base, format, wrmask],
 

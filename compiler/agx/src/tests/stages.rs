@@ -208,3 +208,12 @@ fn a_generic_geometry_shader_emits_records() {
     let listing = verified_with("GEOMETRY", "vertices_out: 3\ninvocations: 2\nvertices_in: 3", &body);
     assert!(listing.contains("jmp_exec_any") && !listing.contains("push_exec"), "{listing}");
 }
+
+#[test]
+fn a_loop_after_a_terminate_needs_no_push() {
+    let body = "1 %2 = @load_front_face\n@terminate_if (%2)\n32 %3 = @load_sample_mask_in\n32 %4 = iand %3, %1
+        loop {\nblock b1:\n32 %9 = phi b0: %0, b4: %5\n1 %6 = ult %4, %9
+        if %6 {\nblock b2:\nbreak\n} else {\nblock b3:\n}\nblock b4:\n32 %5 = iadd %9, %1\n}\nblock b5:";
+    let listing = fragment("uint32", body);
+    assert!(listing.contains("jmp_exec_any") && !listing.contains("push_exec"), "{listing}");
+}

@@ -29,7 +29,7 @@ pub(super) fn stand_in(
         _ if pipeline.interface.is_fragment && is_varying(intrinsic) => {
             read_varying(call, intrinsic, indices, pipeline)
         }
-        load_tess_coord => Some(tess_coord(call, pipeline)),
+        load_tess_coord | load_tess_coord_xy => Some(tess_coord(call, pipeline)),
         load_input => read_attribute(call, indices, pipeline),
         store_output => store(call, indices, pipeline),
         _ => None,
@@ -37,9 +37,9 @@ pub(super) fn stand_in(
 }
 
 fn tess_coord(call: &Call<'_>, pipeline: &mut Pipeline) -> Components {
-    let [u, v] = [0, 1].map(|axis| pipeline.world.system_value(load_tess_coord_xy, axis, call.thread) as u32);
-    let w = if pipeline.interface.has_triangle_domain { 1.0 - f32::from_bits(v) - f32::from_bits(u) } else { 0.0 };
-    [u, v, w.to_bits()].into_iter().map(u64::from).collect()
+    let [u, v] = [0, 1].map(|axis| pipeline.tess_coord(axis, call.thread));
+    let w = if pipeline.interface.has_triangle_domain { 1.0 - v - u } else { 0.0 };
+    [u, v, w].into_iter().take(call.body.shape(call.instr).components.into()).map(|it| it.to_bits().into()).collect()
 }
 
 /// The location that the slot offset in `source` leads to. `None` out of bounds, where the NIR may do anything.
