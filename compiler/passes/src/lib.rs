@@ -3,6 +3,7 @@
 //! Each pass is one file with a function `run`, and one entry of [`PASSES`]. See `docs/passes.md`.
 
 mod control_flow;
+mod derefs;
 mod locals;
 mod marks;
 mod motion;
@@ -14,6 +15,7 @@ mod registry;
 mod rewrite;
 mod set_aside;
 mod ssa;
+mod structs;
 
 mod convert_from_ssa;
 mod convert_to_lcssa;
@@ -21,10 +23,15 @@ mod copy_prop;
 mod inline_functions;
 mod lower_alu_to_scalar;
 mod lower_continue_constructs;
+mod lower_explicit_io;
+mod lower_io;
 mod lower_locals_to_regs;
 mod lower_phis_to_scalar;
 mod lower_reg_intrinsics_to_ssa;
 mod lower_returns;
+mod lower_system_values;
+mod lower_var_copies;
+mod lower_variable_initializers;
 mod lower_vars_to_ssa;
 mod opt_algebraic;
 mod opt_constant_folding;
@@ -42,6 +49,7 @@ mod opt_sink;
 mod opt_undef;
 mod optimize;
 mod radv_lower_abi;
+mod recompute_io_bases;
 mod remove_dead_variables;
 mod renumber;
 mod trivialize_registers;
@@ -50,6 +58,12 @@ pub use options::{OptionError, OptionInfo, Options};
 pub use pass::{Pass, Refusal};
 pub use registry::PASSES;
 pub use trivialize_registers::{NontrivialAccess, nontrivial_accesses};
+
+/// Parts of the lowering passes, for a compiler that chooses when to run each.
+pub mod lowering {
+    pub use crate::lower_explicit_io::{lay_out_blocks, lay_out_workgroup_memory};
+    pub use crate::recompute_io_bases::has_clashing_io_bases;
+}
 
 /// The passes' own edits, for other crates that rewrite shaders.
 pub mod surgery {

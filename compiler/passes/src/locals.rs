@@ -4,16 +4,17 @@
 //! cast to another type or used by any other intrinsic, is left alone.
 
 use cranelift_entity::{EntitySet, PrimaryMap};
-use nir_ir::attribute::{Access, WriteMask};
 use nir_ir::ops::{AluOp, Intrinsic};
 use nir_ir::{
-    AluFlags, Body, Builder, Cursor, Deref, DerefKind, Index, Indices, Instr, Modes, Op, Operand, Shape, Swizzle,
-    Value, Var, Variable,
+    AluFlags, Body, Builder, Cursor, Deref, DerefKind, Indices, Instr, Modes, Op, Operand, Shape, Swizzle, Value, Var,
+    Variable,
 };
 use rustc_hash::FxHashMap;
 
+use crate::lower_var_copies;
 use crate::places::written_components;
 use crate::rewrite::redefine;
+use crate::structs::Structs;
 
 /// No real type nests deeper, and the limit keeps paths cheap to copy.
 const MAX_PATH: usize = 32;
@@ -162,20 +163,9 @@ pub(crate) fn constant_index(body: &Body, index: Value) -> Option<u64> {
 pub(crate) fn split_copies(body: &mut Body) -> bool {
     let mut progress = false;
     for copy in body.instrs().filter(|&instr| can_split(body, instr)).collect::<Vec<_>>() {
-        let Some(access) = body.op(copy).indices().and_then(access_of_copy) else { continue };
-        let pointers = [body.source(copy, 0), body.source(copy, 1)];
-        copy_elements(&mut Builder::at(Cursor::Before(copy), body), pointers, access);
-        body.remove(copy);
-        progress = true;
+        progress |= lower_var_copies::split(body, copy, &Structs::default()).is_ok();
     }
     progress
-}
-
-/// The flags of the destination and of the source. `None` if any index is not understood.
-fn access_of_copy(indices: &Indices) -> Option<[Access; 2]> {
-    indices.check_understood().ok()?;
-    let none = Access::empty();
-    Some([indices.dst_access().or_if_absent(none).ok()?, indices.src_access().or_if_absent(none).ok()?])
 }
 
 fn can_split(body: &Body, instr: Instr) -> bool {
@@ -198,26 +188,4 @@ fn can_split(body: &Body, instr: Instr) -> bool {
     body.op(instr).intrinsic() == Some(Intrinsic::copy_deref)
         && body.sources(instr).all(|pointer| is_small(pointer).is_some() && !has_wildcard(pointer))
         && body.sources(instr).filter_map(deref).any(|pointer| pointer.modes == Modes::FUNCTION_TEMP)
-}
-
-fn copy_elements(builder: &mut Builder, [to, from]: [Value; 2], access: [Access; 2]) -> Option<()> {
-    let ty = &builder.body.op(from).deref()?.ty;
-    if let Some(shape) = ty.shape() {
-        let [store_access, load_access] = access.map(Index::access);
-        let value = builder.push_intrinsic(Intrinsic::load_deref, Some(shape), &[from], [load_access]);
-        let mask = Index::wrmask(WriteMask::all(shape.components));
-        builder.push_intrinsic(Intrinsic::store_deref, None, &[to, value], [mask, store_access]);
-        return Some(());
-    }
-    for position in 0..ty.element()?.1 {
-        let mut element_of = |array: Value| {
-            let (parent, shape) = (builder.body.op(array).deref()?, builder.body.shape(array));
-            let deref = Deref { kind: DerefKind::Array, modes: parent.modes.clone(), ty: parent.ty.element()?.0 };
-            let index = builder.int(shape.bits, position.into());
-            Some(builder.push(Op::Deref(deref.into()), Some(shape), [array.into(), index.into()]))
-        };
-        let elements = [element_of(to)?, element_of(from)?];
-        copy_elements(builder, elements, access)?;
-    }
-    Some(())
 }

@@ -1,5 +1,6 @@
 //! What a pass is, and running one.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use nir_eval::alu::FloatControls;
@@ -60,9 +61,33 @@ pub(crate) struct Context<'a> {
     pub(crate) options: &'a Options,
     pub(crate) header: Header,
     selection: Option<Range<u32>>,
+    assumptions: RefCell<Vec<String>>,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    /// Lets `job` work on `shader`, and adds what it assumed to `assumptions`.
+    pub(crate) fn lend<T>(
+        shader: &mut Shader,
+        options: &'a Options,
+        selection: Option<Range<u32>>,
+        assumptions: &mut Vec<String>,
+        job: impl FnOnce(&mut Shader, &Self) -> T,
+    ) -> T {
+        let header = shader.header.clone();
+        let context = Self { options, header, selection, assumptions: std::mem::take(assumptions).into() };
+        let outcome = job(shader, &context);
+        *assumptions = context.assumptions.into_inner();
+        outcome
+    }
+
+    /// Notes something that the result rests on and the text doesn't give. It completes "assuming that …".
+    pub(crate) fn assume(&self, assumption: String) {
+        let mut assumptions = self.assumptions.borrow_mut();
+        if !assumptions.contains(&assumption) {
+            assumptions.push(assumption);
+        }
+    }
+
     pub(crate) fn float_controls(&self) -> Result<FloatControls, Refusal> {
         FloatControls::decode(&self.header).map_err(|error| Refusal::new(format!("the header {error}")))
     }
@@ -89,12 +114,23 @@ impl Pass {
         options: &Options,
         selection: Option<Range<u32>>,
     ) -> Result<Option<Shader>, Refusal> {
+        self.apply_noting(shader, options, selection, &mut Vec::new())
+    }
+
+    /// As [`Self::apply`], and adds to `assumptions` what the result rests on. Each completes "assuming that …".
+    pub fn apply_noting(
+        &self,
+        shader: &Shader,
+        options: &Options,
+        selection: Option<Range<u32>>,
+        assumptions: &mut Vec<String>,
+    ) -> Result<Option<Shader>, Refusal> {
         if selection.is_some() && !self.is_local {
             return Err(Refusal::new("the pass cannot be limited to a selection"));
         }
         let (mut changed, faults) = (shader.clone(), faults_of_fragments(shader));
         let aside = SetAside::take(&mut changed, |func, _| faults.get(&func).cloned())?;
-        if !self.run(&mut changed, &Context { options, header: shader.header.clone(), selection })? {
+        if !Context::lend(&mut changed, options, selection, assumptions, |shader, context| self.run(shader, context))? {
             return Ok(None);
         }
         if let Some(problem) = nir_ir::validate(&changed).first() {
@@ -111,7 +147,17 @@ impl Pass {
     /// Changes a valid shader in place, as a step of a compiler: the result is not validated, and new values get no `con` or
     /// `div` mark. Returns whether anything changed. After a refusal the shader may be half changed.
     pub fn run_unchecked(&self, shader: &mut Shader, options: &Options) -> Result<bool, Refusal> {
-        self.run(shader, &Context { options, header: shader.header.clone(), selection: None })
+        self.run_noting(shader, options, &mut Vec::new())
+    }
+
+    /// As [`Self::run_unchecked`], and adds to `assumptions` what the result rests on.
+    pub fn run_noting(
+        &self,
+        shader: &mut Shader,
+        options: &Options,
+        assumptions: &mut Vec<String>,
+    ) -> Result<bool, Refusal> {
+        Context::lend(shader, options, None, assumptions, |shader, context| self.run(shader, context))
     }
 
     pub(crate) fn run(&self, shader: &mut Shader, context: &Context) -> Outcome {

@@ -45,6 +45,12 @@ registry! {
 
     // Lowering
     LOWER_VARS_TO_SSA = Pass::on_shader("lower_vars_to_ssa", lower_vars_to_ssa::run, "Turns local variables into SSA values").complete();
+    LOWER_VARIABLE_INITIALIZERS = Pass::on_shader("lower_variable_initializers", lower_variable_initializers::run, "Turns the initializers of temporaries and outputs into stores").complete();
+    LOWER_VAR_COPIES = Pass::on_shader("lower_var_copies", lower_var_copies::run, "Turns `copy_deref` into loads and stores").complete();
+    LOWER_SYSTEM_VALUES = Pass::on_shader("lower_system_values", lower_system_values::run, "Turns loads of system variables into their intrinsics").complete();
+    LOWER_IO = Pass::on_shader("lower_io", lower_io::run, "Turns accesses to input and output variables into those to slots").complete().structured();
+    RECOMPUTE_IO_BASES = Pass::on_shader("recompute_io_bases", recompute_io_bases::run, "Numbers lowered inputs and outputs in the order of their locations").complete();
+    LOWER_EXPLICIT_IO = Pass::on_shader("lower_explicit_io", lower_explicit_io::run, "Turns derefs into buffers, push constants and other memory into offsets").complete().structured();
     LOWER_RETURNS = Pass::on_functions("lower_returns", lower_returns::run, "Replaces `return` by ifs").complete().structured();
     INLINE_FUNCTIONS = Pass::on_shader("inline_functions", inline_functions::run, "Replaces calls by the code of their functions").complete().structured();
     LOWER_CONTINUE_CONSTRUCTS = Pass::on_functions("lower_continue_constructs", lower_continue_constructs::run, "Moves continue constructs into their loops").complete().structured();

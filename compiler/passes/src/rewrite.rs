@@ -87,7 +87,9 @@ pub(crate) fn take_over(body: &mut Body, instr: Instr, last: Instr) {
 /// Removes `value` if it is a deref that nothing uses, and so on up its path.
 pub(crate) fn remove_unused_path(body: &mut Body, value: Value) {
     let mut next = Some(value);
-    while let Some(deref) = next.filter(|&value| body.op(value).deref().is_some() && body.is_dead(value)) {
+    while let Some(deref) =
+        next.filter(|&value| body.op(value).deref().is_some() && body.block_of(value).is_some() && body.is_dead(value))
+    {
         next = body.sources(deref).next();
         body.remove(deref);
     }

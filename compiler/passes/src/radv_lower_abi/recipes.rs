@@ -68,13 +68,15 @@ pub(super) fn find(intrinsic: Intrinsic, use_llvm: bool) -> Option<(&'static [St
         load_cull_front_face_enabled_amd => (NGG, |emit| emit.flag("culling_settings", FRONT_FACES)),
         load_cull_back_face_enabled_amd => (NGG, |emit| emit.flag("culling_settings", BACK_FACES)),
         load_cull_ccw_amd => (NGG, |emit| emit.flag("culling_settings", COUNTERCLOCKWISE)),
-        load_cull_small_primitives_enabled_amd => (NGG, |emit| emit.flag("culling_settings", SMALL_PRIMITIVES)),
-        load_cull_small_prim_precision_amd => (NGG, small_primitive_precision),
+        load_cull_small_primitives_enabled_amd | load_cull_small_triangles_enabled_amd => {
+            (NGG, |emit| emit.flag("culling_settings", SMALL_PRIMITIVES))
+        }
+        load_cull_small_prim_precision_amd | load_cull_small_triangle_precision_amd => (NGG, small_primitive_precision),
         load_viewport_x_scale => (NGG, |emit| emit.argument("viewport_x_scale")),
         load_viewport_y_scale => (NGG, |emit| emit.argument("viewport_y_scale")),
         load_viewport_x_offset => (NGG, |emit| emit.argument("viewport_x_offset")),
         load_viewport_y_offset => (NGG, |emit| emit.argument("viewport_y_offset")),
-        load_viewport_xy_scale_and_offset => (NGG, viewport),
+        load_viewport_xy_scale_and_offset | load_cull_triangle_viewport_xy_scale_and_offset_amd => (NGG, viewport),
 
         load_ring_task_draw_amd => (&[Task, Mesh], |emit| emit.ring(Ring::TaskDraw)),
         load_ring_task_payload_amd => (&[Task, Mesh], |emit| emit.ring(Ring::TaskPayload)),

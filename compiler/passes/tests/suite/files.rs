@@ -53,12 +53,14 @@ fn result(pass: &Pass, input: &str) -> Result<String, String> {
         code = rest;
     }
     let source = read(code).map_err(|fault| format!("the input is invalid: {fault}"))?;
-    Ok(match pass.apply(source.shader(), &options, selection) {
+    let mut assumptions = Vec::new();
+    Ok(match pass.apply_noting(source.shader(), &options, selection, &mut assumptions) {
         Ok(None) => UNCHANGED.into(),
         Ok(Some(changed)) => {
             let output = source.print(&changed);
             read(&output).and_then(|after| confirm(pass, &source, &after)).map_err(|why| format!("{why}\n{output}"))?;
-            format!("{BECOMES}{}\n", output.trim_end())
+            let notes = assumptions.iter().fold(String::new(), |notes, it| notes + "// assuming that " + it + "\n");
+            format!("{BECOMES}{notes}{}\n", output.trim_end())
         }
         Err(refusal) if is_bug(&refusal) => return Err(refusal.reason),
         Err(refusal) => {
