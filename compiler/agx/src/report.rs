@@ -67,6 +67,7 @@ pub(crate) fn report(
     };
     listing
         .push_text(format!("; A {runs_as} for G13, from nir-lsp's compiler and not Asahi's. docs/agx.md has the ABI."));
+    nir.assumption_comments().for_each(|comment| listing.push_text(format!("; {comment}")));
     for directive in interface {
         listing.push_text(directive);
     }

@@ -28,7 +28,9 @@ pub use error::{Error, Line};
 pub use gaps::{Incomplete, Partial, compile_partially, gap_text};
 pub use instruction::{Constraint, Definition, Instruction, Kind, Modifiers, Operand, Operation, Source};
 pub use memory::Memory;
-pub use prepare::{Barrier, Capabilities, ImageShape, Needs, Prepared, prepare, prepare_for};
+pub use prepare::{
+    Barrier, BufferArray, Capabilities, ImageShape, Needs, Prepared, Settled, prepare, prepare_for, settle,
+};
 pub use program::{Block, BlockId, Program, Shape, Value};
 pub use registers::{Class, Flow, RegisterClass, RegisterCounts, Registers};
 pub use target::Target;

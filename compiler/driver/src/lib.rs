@@ -11,6 +11,7 @@
 
 mod asahi;
 mod constants;
+mod early;
 mod foreign;
 mod listing;
 mod log;
@@ -64,6 +65,7 @@ pub fn run(
         }
         Some(_) => {}
     }
+    early::bind(&mut shader, options.target.is_some(), &mut tables)?;
     constants::supply(&shader, options.log, &mut tables)?;
     tables.lend(|dispatch| match options.target {
         Some(target) => target.emulate(&target.compile(&shader, &mut Stages::default())?.binary, dispatch),

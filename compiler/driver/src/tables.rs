@@ -56,6 +56,10 @@ impl<'a> Tables<'a> {
         self.dispatch.buffers.contains_key(&number) || self.added.contains_key(&number)
     }
 
+    pub(crate) fn renumber(&mut self, number: u32, number_in_run: u32) {
+        self.moved.insert(number, number_in_run);
+    }
+
     pub(crate) fn add_buffer(&mut self, number: u32, bytes: Vec<u8>) {
         self.added.insert(number, bytes);
     }

@@ -1,5 +1,6 @@
 //! `nir-lsp opt`
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::path::PathBuf;
 
@@ -8,6 +9,7 @@ use nir_passes::{Options, PASSES, Pass};
 use super::choices::PassName;
 use super::input::{Input, Pick};
 use super::output::print_source;
+use super::run::note_assumptions;
 use super::{Failure, Outcome, print};
 use crate::features::edits::{Diff, Edit};
 use crate::features::passes;
@@ -38,12 +40,17 @@ impl Opt {
     pub(super) fn run(self) -> Outcome {
         let Some(path) = &self.file else { return print(list()) };
         let (options, input) = (self.options()?, Input::read(path)?);
-        let edits = input.for_each_shader(self.pick, |index| {
+        let results = input.for_each_shader(self.pick, |index| {
             let shader = input.document.shader(index).expect("a picked shader exists");
-            let text = passes::apply(&shader, &self.passes, &options, None);
+            let mut assumptions = Vec::new();
+            let text = passes::apply(&shader, &self.passes, &options, None, &mut assumptions);
             let text = text.map_err(|refusal| input.refuse(&shader, refusal.line, refusal.reason))?;
-            Ok(Edit { range: shader.in_document(0..shader.source.text().len()), text })
+            Ok((Edit { range: shader.in_document(0..shader.source.text().len()), text }, assumptions))
         })?;
+        let (edits, assumptions): (Vec<Edit>, Vec<_>) = results.into_iter().unzip();
+        let mut seen = HashSet::new();
+        let assumptions: Vec<String> = assumptions.into_iter().flatten().filter(|it| seen.insert(it.clone())).collect();
+        note_assumptions(&input, &assumptions)?;
         if !self.diff {
             return print_source(&input.edited(self.pick, &edits)?);
         }

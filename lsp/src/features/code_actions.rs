@@ -81,15 +81,20 @@ pub(crate) fn edits_of_pass(
     options: &Options,
     selection: Option<Range<u32>>,
 ) -> Result<Vec<Edit>, Refusal> {
-    Ok(edits::between(shader.source.text(), &passes::apply(shader, &[pass], options, selection)?, shader.start))
+    Ok(edits::between(
+        shader.source.text(),
+        &passes::apply(shader, &[pass], options, selection, &mut Vec::new())?,
+        shader.start,
+    ))
 }
 
 fn effect_of(shader: &Shader, pass: &Pass, options: &Options, selection: Option<Range<u32>>) -> Effect {
-    let Some(changed) = pass.apply(shader.ir(), options, selection)? else { return Ok(None) };
+    let mut assumptions = Vec::new();
+    let Some(changed) = pass.apply_noting(shader.ir(), options, selection, &mut assumptions)? else { return Ok(None) };
     // A pass can change what the text doesn't show, such as which constant a literal index stands for.
     let is_visible = changed.instruction_count() != shader.ir().instruction_count()
         || shader.source.print(&changed) != shader.source.text();
-    Ok(is_visible.then(|| passes::describe_effect(shader.ir(), &changed)))
+    Ok(is_visible.then(|| passes::describe_effect(shader.ir(), &changed) + &passes::describe_assumptions(&assumptions)))
 }
 
 /// What each of [`PASSES`] does to a whole shader, as far as that has been tried with the latest options.

@@ -7,17 +7,20 @@ use nir_passes::{Options, Pass, Refusal};
 
 use crate::document::Analysis;
 
-/// The text of the shader after each of `passes` in turn. `selection` is in lines of the shader.
+/// The text of the shader after each of `passes` in turn. `selection` is in lines of the shader. What the result rests on
+/// is added to `assumptions`.
 pub(crate) fn apply(
     shader: &Analysis,
     passes: &[&Pass],
     options: &Options,
     selection: Option<Range<u32>>,
+    assumptions: &mut Vec<String>,
 ) -> Result<String, Refusal> {
     require_valid(shader)?;
     let mut changed = None;
     for pass in passes {
-        let outcome = pass.apply(changed.as_ref().unwrap_or(shader.ir()), options, selection.clone());
+        let outcome =
+            pass.apply_noting(changed.as_ref().unwrap_or(shader.ir()), options, selection.clone(), assumptions);
         let named = |refusal: Refusal| Refusal { reason: format!("{}: {}", pass.name, refusal.reason), ..refusal };
         changed = outcome.map_err(named)?.or(changed);
     }
@@ -42,6 +45,17 @@ pub(crate) fn require_valid(shader: &Analysis) -> Result<(), Refusal> {
         return Err(Refusal { reason, line: shader.source.line_at(first.range.start).map(|line| line.index) });
     }
     Ok(())
+}
+
+/// What ends the title of a pass's action. It has room for only the start of the first assumption.
+pub(crate) fn describe_assumptions(assumptions: &[String]) -> String {
+    const MOST_CHARACTERS: usize = 100;
+    let Some((first, others)) = assumptions.split_first() else { return String::new() };
+    let (start, is_cut) =
+        first.char_indices().nth(MOST_CHARACTERS).map_or((&**first, false), |(end, _)| (&first[..end], true));
+    let more =
+        if others.is_empty() { String::new() } else { format!(" (and {})", count(others.len(), "more assumption")) };
+    format!(", assuming that {start}{}{more}", if is_cut { "…" } else { "" })
 }
 
 /// "12 fewer instructions"

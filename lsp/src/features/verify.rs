@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
-use nir_backend::{Error, Stages, Target};
+use nir_backend::{Error, Settled, Stages, Target};
 use nir_driver::Listing;
 use nir_eval::equiv::{Coverage, Doubt, Side, Verdict};
 use nir_eval::machine::{self, Code, Culprit, Part};
@@ -91,8 +91,9 @@ pub(crate) fn verify(
 ) -> Verification {
     let indices = subject.shaders(index);
     let shaders: Vec<Shader> = indices.clone().filter_map(|index| document.shader(index)).collect();
+    let settled = settled(subject, &shaders);
     let loaded = shaders.iter().try_for_each(require_valid).and_then(|()| match (subject, &shaders[..]) {
-        (Subject::Own(target, _), [shader]) => compile(shader, *target),
+        (Subject::Own(target, _), [shader]) => compile(shader, settled.as_ref(), *target),
         (Subject::Own(target, _), [first, second]) => compile_merged([first, second], *target),
         (Subject::Driver(Some(code)), _) if code.listing.has_other_parts => Err(refuse(OTHER_PARTS, None)),
         (Subject::Driver(Some(code)), _) => load_driver_code(code, &shaders),
@@ -106,8 +107,11 @@ pub(crate) fn verify(
             return Verification { shaders: indices, verdict, culprit, assumptions, coverage, instructions };
         }
     };
-    let machine::Report { verdict, culprit, assumptions, coverage, .. } =
-        machine::verify(&parts(&shaders), &*code, is_cancelled);
+    let mut parts = parts(&shaders);
+    settled.iter().for_each(|settled| parts[0].shader = &settled.shader);
+    let machine::Report { verdict, culprit, mut assumptions, coverage, .. } =
+        machine::verify(&parts, &*code, is_cancelled);
+    assumptions.extend(settled.into_iter().flat_map(|settled| settled.assumptions));
     let named = match &verdict {
         Verdict::Different(example) => example.observations[Side::Second as usize].line,
         Verdict::Undecided(Doubt { line: Some((Side::Second, offset)), .. }) => Some(*offset),
@@ -146,9 +150,16 @@ fn require_valid(shader: &Shader) -> Result<(), Doubt> {
     passes::require_valid(shader).map_err(|refusal| doubt(shader, refusal.line, refusal.reason))
 }
 
-fn compile(shader: &Shader, target: &dyn Target) -> Result<Loaded, Doubt> {
-    let compilation = target.compile(shader.ir(), &mut Stages::default());
-    let code = compilation.and_then(|compilation| target.load(shader.ir(), &compilation));
+/// Our own code for early NIR rests on assumptions, such as a block's layout, so the NIR must run under them too.
+fn settled(subject: &Subject<'_>, shaders: &[Shader]) -> Option<Settled> {
+    let (Subject::Own(..), [shader]) = (subject, shaders) else { return None };
+    require_valid(shader).ok()?;
+    nir_backend::settle(shader.ir()).ok().filter(|settled| settled.was_needed)
+}
+
+fn compile(shader: &Shader, settled: Option<&Settled>, target: &dyn Target) -> Result<Loaded, Doubt> {
+    let nir = settled.map_or(shader.ir(), |settled| &settled.shader);
+    let code = target.compile(nir, &mut Stages::default()).and_then(|compilation| target.load(nir, &compilation));
     Ok(Loaded { code: code.map_err(|error| doubt(shader, error.line, error))?, lines: BTreeMap::new() })
 }
 

@@ -253,9 +253,9 @@ fn variables_are_inputs_and_outputs() {
         iter r12_r13, cf0, centroid
     "#]]
     .assert_eq(&code(&shader("FRAGMENT", declarations, body)));
-    let per_primitive = shader("FRAGMENT", &declarations.replace("centroid", "per_primitive"), body);
+    let bindless = shader("FRAGMENT", &declarations.replace("centroid", "bindless"), body);
     assert_eq!(
-        try_compile(&per_primitive).unwrap_err().message,
-        "`load_deref` is not supported on a variable that is `per_primitive`"
+        try_compile(&bindless).unwrap_err().message,
+        "lower_io: `@load_deref` is not supported on a variable that is `bindless`"
     );
 }

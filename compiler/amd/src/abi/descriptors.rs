@@ -3,10 +3,10 @@
 use nir_backend::Source;
 
 use super::{
-    ADDRESS_HIGH, Abi, BUFFER_DESCRIPTOR_BYTES, DESCRIPTOR_SET_COUNT, Given, IMAGE_BINDING_BYTES, IMAGE_SET, RING_SET,
-    SAMPLER_OFFSET, VERTEX_BUFFER_SET, table,
+    ADDRESS_HIGH, Abi, BUFFER_DESCRIPTOR_BYTES, Given, IMAGE_BINDING_BYTES, IMAGE_SET, RING_SET, SAMPLER_OFFSET,
+    VERTEX_BUFFER_SET, table,
 };
-use crate::builder::{Address, Builder, Sources, Space};
+use crate::builder::{Address, Builder, Space};
 use crate::isa::Generation;
 use crate::machine::{SGPR, VGPR, constant};
 
@@ -52,16 +52,6 @@ impl Abi {
         let base = code.tuple(&[set, constant(ADDRESS_HIGH)]);
         let words = code.scalar_words(base, offset, words);
         code.tuple(&words)
-    }
-
-    /// What `vulkan_resource_index` gives: the set's address, the binding's offset in it, and the stride of an array.
-    /// `None` if there is no such set.
-    pub(crate) fn resource_index(&mut self, code: &mut Builder, set: u32, binding: Source) -> Option<Sources> {
-        if set >= DESCRIPTOR_SET_COUNT {
-            return None;
-        }
-        let (set, stride) = (self.descriptor_set(code, set), constant(BUFFER_DESCRIPTOR_BYTES));
-        Some(Sources::from_slice(&[set, code.multiply(binding, stride), stride]))
     }
 
     /// The descriptor of a UBO or an SSBO.

@@ -63,6 +63,7 @@ impl Launch {
             stage.name()
         )];
         notes.extend(duties.note().map(String::from));
+        notes.extend(nir.assumption_comments());
         let scratch_bytes = scratch_bytes.next_multiple_of(4);
         let (scratch_offset, interface) = (compute::SCRATCH_OFFSET, Interface::default());
         Ok((

@@ -69,9 +69,6 @@ pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
         image_store => resource(&[Key::image_dim, Key::image_array, Key::src_type], ORDERED),
         image_atomic | image_atomic_swap => resource(&[Key::image_dim, Key::image_array, Key::atomic_op], ORDERED),
 
-        vulkan_resource_index => Handled::new(&[Key::desc_set, Key::binding, Key::desc_type]),
-        load_vulkan_descriptor => Handled::new(&[Key::desc_type]),
-
         load_input | load_per_primitive_input | load_per_vertex_input | load_interpolated_input | load_input_vertex => {
             SLOT
         }

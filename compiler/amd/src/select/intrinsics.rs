@@ -1,7 +1,6 @@
 //! Hands each intrinsic to the file that selects it.
 
 use nir_backend::{Barrier, Class, Source};
-use nir_ir::attribute::DescriptorType;
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::ops::{Effect, Lanes, Memory, SourceRole, Vendor};
 use nir_ir::{Index, Indices, Instr, Stage};
@@ -21,14 +20,6 @@ fn gives_boolean(intrinsic: Intrinsic) -> bool {
     matches!(intrinsic, elect | inverse_ballot | vote_any | vote_all | quad_vote_any | quad_vote_all)
         || matches!(intrinsic, load_front_face | load_helper_invocation | is_helper_invocation)
         || matches!(intrinsic, is_subgroup_invocation_lt_amd | is_sparse_texels_resident)
-}
-
-/// The ABI places the descriptors of buffers only.
-fn require_buffer_descriptor(indices: &Indices) -> Result<(), Refusal> {
-    match indices.desc_type().optional()? {
-        None | Some(DescriptorType::Ubo | DescriptorType::Ssbo) => Ok(()),
-        Some(other) => Err(Refusal::index(Index::desc_type(other))),
-    }
 }
 
 impl Selector<'_> {
@@ -99,11 +90,6 @@ impl Selector<'_> {
             get_ssbo_size | get_ubo_size => {
                 let descriptor = self.buffer_descriptor(instr, 0)?;
                 smallvec![self.code.words(descriptor)[2]]
-            }
-            vulkan_resource_index => self.resource_index(instr, indices)?,
-            load_vulkan_descriptor => {
-                require_buffer_descriptor(indices)?;
-                self.source_components(instr, 0)
             }
             optimization_barrier_vgpr_amd | optimization_barrier_sgpr_amd => self.source_components(instr, 0),
             load_input
@@ -199,21 +185,6 @@ impl Selector<'_> {
             _ => return Err(Refusal::Opcode),
         }
         Ok(())
-    }
-
-    fn resource_index(&mut self, instr: Instr, indices: &Indices) -> Result<Sources, Refusal> {
-        require_buffer_descriptor(indices)?;
-        let (set, first) = (indices.desc_set().required()?, indices.binding().required()?);
-        let binding = self.code.add(self.word(instr, 0)?, constant(first));
-        let components = self.body.shape(instr).components;
-        let index = match components {
-            3.. => self.abi.resource_index(&mut self.code, set, binding),
-            // With no room for a set's address, it is the binding that a buffer access takes, and an offset.
-            _ => (set == 0).then(|| smallvec![binding, constant(0)]),
-        };
-        let mut index = index.ok_or_else(|| Refusal::index(Index::desc_set(set)))?;
-        index.truncate(components.into());
-        Ok(index)
     }
 
     fn numbered_argument(&mut self, instr: Instr, indices: &Indices, class: Class) -> Result<Sources, Refusal> {

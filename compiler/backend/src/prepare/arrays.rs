@@ -3,13 +3,13 @@
 //! The text doesn't give the fields of a struct, and none are needed: each path of field names is an array of its own.
 //! So `lights[i].colour[j]` is element `i * 3 + j` of `lights.colour`.
 
-use nir_ir::attribute::{self, AtomicOp, AttributeError, WriteMask};
+use nir_ir::attribute::{self, AttributeError, WriteMask};
 use nir_ir::ops::{Effect, Intrinsic, IntrinsicIndex, Memory, SourceRole};
 use nir_ir::{Body, DerefKind, Handled, Indices, Instr, Shape, Value, Var};
 
 use crate::Error;
 
-/// Shared and private memory are coherent and are not reached through a descriptor, and a helper has its own.
+/// Private memory is coherent and is not reached through a descriptor, and a helper has its own.
 const FLAGS: attribute::Access = attribute::Access::COHERENT
     .union(attribute::Access::VOLATILE)
     .union(attribute::Access::ATOMIC)
@@ -26,7 +26,6 @@ pub(super) enum Array {
 pub(super) enum Action {
     Load,
     Store(Value, WriteMask),
-    Atomic(AtomicOp),
 }
 
 pub(super) struct Access {
@@ -53,7 +52,7 @@ pub(super) struct Index {
 impl Action {
     /// Accounts for the indices of `instr`. `None` if it is no access to a variable or a register.
     fn of(body: &Body, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Option<Self>, AttributeError> {
-        use IntrinsicIndex::{atomic_op, base, wrmask};
+        use IntrinsicIndex::{base, wrmask};
         let data = intrinsic.source_with(SourceRole::Data).map(|index| body.source(instr, index));
         let store = |data| {
             let written = indices.wrmask().or_if_absent(WriteMask::all(body.shape(data).components));
@@ -64,7 +63,6 @@ impl Action {
             (Effect::Load(Memory::Register), _) => (Self::Load, &[base]),
             (Effect::Store(Memory::Deref), Some(data)) => (store(data)?, &[wrmask]),
             (Effect::Store(Memory::Register), Some(data)) => (store(data)?, &[base, wrmask]),
-            (Effect::Atomic(Memory::Deref), _) => (Self::Atomic(indices.atomic_op().required()?), &[atomic_op]),
             _ => return Ok(None),
         };
         indices.account(intrinsic, &Handled::new(handled).with_access(FLAGS))?;

@@ -6,10 +6,10 @@ mod alu;
 mod arrays;
 mod capabilities;
 mod gotos;
-mod interface;
 mod intrinsics;
 mod needs;
 mod rewriter;
+mod settle;
 mod storage;
 #[cfg(test)]
 mod tests;
@@ -17,14 +17,15 @@ mod tests;
 use nir_ir::analysis::{Cfg, Dominance};
 use nir_ir::attribute::{AttributeError, FloatMode};
 use nir_ir::ops::{AluOp, HeaderKey};
-use nir_ir::{Body, DerefKind, Func, Jump, Op, Shader};
-use nir_passes::{Options, Pass};
+use nir_ir::{Body, DerefKind, Func, Op, Shader};
+use nir_passes::{Options, Pass, Refusal, lowering};
 
 use crate::gaps::Record;
 use crate::{Error, Stages};
 pub use capabilities::Capabilities;
 pub use intrinsics::{Barrier, ImageShape};
 pub use needs::{Needs, prepare};
+pub use settle::{BufferArray, Settled, settle};
 
 /// A shader with no calls, returns, registers, or temporary or shared variables, in scalar, loop-closed SSA form.
 pub struct Prepared {
@@ -37,6 +38,8 @@ pub struct Prepared {
     pub scratch_bytes: u32,
     /// What the header demands of float arithmetic.
     pub float_mode: FloatMode,
+    /// What the code rests on and the text doesn't give. Each completes "assuming that …".
+    pub assumptions: Vec<String>,
     /// The target's driver has optimized it. Our optimizer would only undo the driver's late lowering.
     is_from_driver: bool,
     /// `None` unless an instruction that has no code may be left as a gap.
@@ -62,6 +65,15 @@ impl Prepared {
         self.shader.functions[self.main().preamble?].body.as_ref()
     }
 
+    /// The comments that a listing opens with, to say what was assumed.
+    pub fn assumption_comments(&self) -> impl Iterator<Item = String> {
+        self.assumptions.iter().map(|assumption| format!("Assuming that {assumption}."))
+    }
+
+    fn assume(&mut self, assumption: impl Into<String>) {
+        self.assumptions.push(assumption.into());
+    }
+
     /// A copy of `shader` to work on, if it is one that can be compiled.
     fn accept(shader: &Shader) -> Result<Self, Error> {
         let refuse = |reason: &str| Err(Error::new(None, format!("cannot compile {reason}")));
@@ -83,43 +95,41 @@ impl Prepared {
         // Mesa leaves out a size that is 0.
         let bytes = |key| shader.header.count(key).or_if_absent(0).map_err(in_header);
         let (shared_bytes, scratch_bytes) = (bytes(HeaderKey::shared_size)?, bytes(HeaderKey::scratch)?);
-        Ok(Self { shader, entry, shared_bytes, scratch_bytes, float_mode, is_from_driver: false, gaps: None })
+        Ok(Self {
+            shader,
+            entry,
+            shared_bytes,
+            scratch_bytes,
+            float_mode,
+            assumptions: Vec::new(),
+            is_from_driver: false,
+            gaps: None,
+        })
     }
 
     /// Leaves one function in scalar SSA form, on the driver's ABI, and optimized.
     fn simplify(&mut self, is_driver_op: impl Fn(&Op) -> bool, abi_passes: &[&Pass]) -> Result<(), Error> {
-        self.run(&[Pass::LOWER_CONTINUE_CONSTRUCTS])?;
-        let has_calls = self.has(|op| matches!(op, Op::Call { .. }));
-        if has_calls || self.has(|op| matches!(op, Op::Jump(Jump::Return))) {
-            self.run(&[Pass::LOWER_RETURNS, Pass::INLINE_FUNCTIONS])?;
-        }
-        self.keep_only_entry_point();
-        if self.shader.bodies().any(|(_, body)| has_unreachable_code(body)) {
-            self.run(&[Pass::OPT_DEAD_CF, Pass::OPT_REMOVE_PHIS])?;
-        }
-        self.run(&[Pass::OPT_DCE])?;
-        self.check_understood()?;
-        // A driver leaves no calls and no variables, and an opcode that nothing needs shows nothing.
-        let has_variables = self.has(|op| op.deref().is_some() && storage::is_storage(op));
-        self.is_from_driver = self.has(is_driver_op) && !has_calls && !has_variables;
-
-        intrinsics::modernize(&mut self.shader)?;
+        self.settle()?;
+        // An opcode that nothing needs shows nothing.
+        self.is_from_driver &= self.has(is_driver_op);
         if self.has(storage::is_storage) {
             self.run(&[Pass::COPY_PROP, Pass::LOWER_REG_INTRINSICS_TO_SSA, Pass::LOWER_VARS_TO_SSA, Pass::OPT_DCE])?;
         }
         if self.has(storage::is_storage) {
             // Folding may make an index constant, and so may unrolling where that leaves the loop no larger.
             self.run(&[Pass::OPTIMIZE])?;
+            let shared_bytes = lowering::lay_out_workgroup_memory(&mut self.shader, &mut self.assumptions)?;
+            self.shared_bytes = self.shared_bytes.max(shared_bytes);
             storage::lower(self)?;
             self.run(&[Pass::OPT_DCE, Pass::LOWER_REG_INTRINSICS_TO_SSA])?;
         }
-        interface::lower(&mut self.shader)?;
         self.run(abi_passes.iter().copied())?;
         if self.is_from_driver {
-            self.run(&[Pass::LOWER_ALU_TO_SCALAR, Pass::LOWER_PHIS_TO_SCALAR])
+            self.run(&[Pass::LOWER_ALU_TO_SCALAR, Pass::LOWER_PHIS_TO_SCALAR])?;
         } else {
-            self.run(&[Pass::OPTIMIZE])
+            self.run(&[Pass::OPTIMIZE])?;
         }
+        Ok(())
     }
 
     /// Lowers the ALU opcodes that the target `lacks`, and closes the loops.
@@ -138,12 +148,14 @@ impl Prepared {
         Ok(self)
     }
 
-    fn run<'a>(&mut self, passes: impl IntoIterator<Item = &'a Pass>) -> Result<(), Error> {
+    /// Tells whether any of them changed anything.
+    fn run<'a>(&mut self, passes: impl IntoIterator<Item = &'a Pass>) -> Result<bool, Error> {
+        let (mut progress, options) = (false, Options::default());
         for pass in passes {
-            let outcome = pass.run_unchecked(&mut self.shader, &Options::default());
-            outcome.map_err(|refusal| Error::new(refusal.line, format!("{}: {refusal}", pass.name)))?;
+            let outcome = pass.run_noting(&mut self.shader, &options, &mut self.assumptions);
+            progress |= outcome.map_err(|refusal| Error::new(refusal.line, format!("{}: {refusal}", pass.name)))?;
         }
-        Ok(())
+        Ok(progress)
     }
 
     fn has(&self, is_wanted: impl Fn(&Op) -> bool) -> bool {
@@ -175,6 +187,12 @@ impl Prepared {
             progress |= alu::lower(body, self.float_mode.into(), &lacks);
         }
         progress
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        Self::new(refusal.line, refusal.reason)
     }
 }
 

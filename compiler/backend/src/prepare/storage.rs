@@ -1,17 +1,17 @@
 //! Finds a home for the variables and registers that could not become SSA values.
 //!
-//! A small private array becomes one register a scalar, and an index picks among them with `bcsel`. A larger one goes
-//! to scratch memory, and a shared one to shared memory. Only this shader sees either, so any layout will do.
+//! A small array becomes one register a scalar, and an index picks among them with `bcsel`. A larger one goes
+//! to scratch memory. Only this invocation sees that, so any layout will do.
 
 use std::collections::BTreeMap;
 
 use nir_ir::attribute::{self, Mode, WriteMask};
 use nir_ir::ops::AluOp::{b2i32, bcsel, iadd, ieq, imul, ine, mov, u2u32};
-use nir_ir::ops::{HeaderKey, Intrinsic, Memory};
+use nir_ir::ops::Intrinsic;
 use nir_ir::{Body, Builder, Cursor, Index, Op, Operand, Shape, Value, Var, Variable};
 
+use super::Prepared;
 use super::arrays::{Access, Action, Array};
-use super::{Prepared, in_header};
 use crate::Error;
 
 /// The most scalars that one access may choose among by selects.
@@ -20,34 +20,23 @@ const MOST_SELECTS: u32 = 32;
 const MOST_REGISTERS: u32 = 256;
 
 pub(super) fn is_storage(op: &Op) -> bool {
-    let is_ours = |modes: Mode| [Mode::FUNCTION_TEMP, Mode::SHADER_TEMP, Mode::SHARED].contains(&modes);
+    let is_ours =
+        |modes: Mode| [Mode::FUNCTION_TEMP, Mode::SHADER_TEMP, Mode::SHARED, Mode::TASK_PAYLOAD].contains(&modes);
     op.intrinsic() == Some(Intrinsic::decl_reg) || op.deref().and_then(|deref| deref.modes.known()).is_some_and(is_ours)
 }
 
 pub(super) fn lower(nir: &mut Prepared) -> Result<(), Error> {
-    let explicit_layout = nir.shader.header.flag(HeaderKey::shared_memory_explicit_layout);
-    let may_alias = explicit_layout.or_if_absent(false).map_err(in_header)?;
-    let uses_offsets = nir.has(|op| op.intrinsic().and_then(|it| it.effect().memory()) == Some(Memory::Shared));
     for body in nir.shader.functions.values_mut().filter_map(|function| function.body.as_mut()) {
-        // Unless offsets are in use already, the header's size is that of these very variables.
-        let mut shared_end = if uses_offsets { nir.shared_bytes } else { 0 };
-        for (array, accesses) in arrays(body, |variable| &nir.shader.variables[variable])? {
-            let is_shared = matches!(array, Array::Variable(var, _) if nir.shader.variables[var].mode.is(Mode::SHARED));
+        for accesses in arrays(body, |variable| &nir.shader.variables[variable])?.into_values() {
             let suits_registers = |access: &Access| {
                 access.length <= MOST_REGISTERS && access.reach() <= MOST_SELECTS && !access.is_volatile_load(body)
             };
-            if is_shared && may_alias {
-                let line = body[accesses[0].instr].line;
-                return Err(Error::new(line, "the text doesn't give this shared block's layout"));
-            } else if is_shared {
-                to_memory(body, &accesses, &mut shared_end, Memory::Shared)?;
-            } else if accesses.iter().all(suits_registers) {
+            if accesses.iter().all(suits_registers) {
                 to_registers(body, &accesses);
             } else {
-                to_memory(body, &accesses, &mut nir.scratch_bytes, Memory::Scratch)?;
+                to_scratch(body, &accesses, &mut nir.scratch_bytes)?;
             }
         }
-        nir.shared_bytes = nir.shared_bytes.max(shared_end);
     }
     Ok(())
 }
@@ -56,7 +45,10 @@ pub(super) fn lower(nir: &mut Prepared) -> Result<(), Error> {
 fn arrays<'a>(body: &Body, declaration: impl Fn(Var) -> &'a Variable) -> Result<BTreeMap<Array, Vec<Access>>, Error> {
     let mut arrays = BTreeMap::<_, Vec<_>>::new();
     for instr in body.instrs() {
-        if body.op(instr).deref().is_some() || !body.sources(instr).any(|source| is_storage(body.op(source))) {
+        // An opaque instruction is the target's to refuse.
+        if matches!(body.op(instr), Op::Deref(_) | Op::Opaque(_))
+            || !body.sources(instr).any(|source| is_storage(body.op(source)))
+        {
             continue;
         }
         let refuse = |reason| Error::at(body, instr, format_args!("is not supported {reason}"));
@@ -64,9 +56,6 @@ fn arrays<'a>(body: &Body, declaration: impl Fn(Var) -> &'a Variable) -> Result<
         let variable = if let Array::Variable(variable, _) = access.array { Some(declaration(variable)) } else { None };
         if variable.is_some_and(Variable::has_initializer) {
             return Err(refuse("on a variable with an initializer"));
-        }
-        if matches!(access.action, Action::Atomic(_)) && variable.is_none_or(|it| !it.mode.is(Mode::SHARED)) {
-            return Err(refuse("on private memory"));
         }
         let accesses = arrays.entry(access.array.clone()).or_default();
         if accesses
@@ -152,11 +141,7 @@ fn choose(builder: &mut Builder, condition: Option<Value>, chosen: Operand, othe
 }
 
 /// Places an array at `end`, and moves that past it. A boolean takes 32 bits.
-fn to_memory(body: &mut Body, accesses: &[Access], end: &mut u32, memory: Memory) -> Result<(), Error> {
-    let (load, store, base) = match memory {
-        Memory::Shared => (Intrinsic::load_shared, Intrinsic::store_shared, Some(Index::base(0))),
-        _ => (Intrinsic::load_scratch, Intrinsic::store_scratch, None),
-    };
+fn to_scratch(body: &mut Body, accesses: &[Access], end: &mut u32) -> Result<(), Error> {
     let is_boolean = accesses[0].shape.bits == 1;
     let bits = if is_boolean { 32 } else { accesses[0].shape.bits };
     let size = u32::from(bits / 8);
@@ -168,27 +153,26 @@ fn to_memory(body: &mut Body, accesses: &[Access], end: &mut u32, memory: Memory
         let builder = &mut Builder::at(Cursor::Before(access.instr), body);
         let first = builder.int(32, i64::from(start) + i64::from(access.first) * i64::from(size));
         let address = variable_offset(builder, access, size).map_or(first, |offset| builder.alu(iadd, [offset, first]));
-        let base = base.clone().into_iter();
         let alignment = 1 << (size * u32::from(access.shape.components)).trailing_zeros().min(4);
         let alignment = [Index::align_mul(alignment), Index::align_offset(0)];
         let value = match access.action {
             Action::Load => {
                 let flags = access.is_volatile_load(builder.body).then_some(Index::access(attribute::Access::VOLATILE));
                 let shape = Shape { bits, ..access.shape };
-                let value = builder.push_intrinsic(load, Some(shape), &[address], base.chain(flags).chain(alignment));
+                let value = builder.push_intrinsic(
+                    Intrinsic::load_scratch,
+                    Some(shape),
+                    &[address],
+                    flags.into_iter().chain(alignment),
+                );
                 let zero = is_boolean.then(|| builder.int(32, 0));
                 Some(zero.map_or(value, |zero| builder.alu(ine, [value, zero])))
             }
             Action::Store(value, written) => {
                 let value = if is_boolean { builder.alu(b2i32, [value]) } else { value };
-                let indices = base.chain([Index::wrmask(written)]).chain(alignment);
-                builder.push_intrinsic(store, None, &[value, address], indices);
+                let indices = [Index::wrmask(written)].into_iter().chain(alignment);
+                builder.push_intrinsic(Intrinsic::store_scratch, None, &[value, address], indices);
                 None
-            }
-            Action::Atomic(op) => {
-                let atomic = if op.compares() { Intrinsic::shared_atomic_swap } else { Intrinsic::shared_atomic };
-                let sources: Vec<_> = [address].into_iter().chain(builder.body.sources(access.instr).skip(1)).collect();
-                Some(builder.push_intrinsic(atomic, Some(access.shape), &sources, base.chain([Index::atomic_op(op)])))
             }
         };
         finish(body, access, value);

@@ -197,7 +197,7 @@ fn an_access_to_a_variable_accounts_for_its_flags() {
     assert!(with_flags("(%10) (access=volatile)").unwrap().has(is_volatile));
     assert_eq!(
         with_flags("(%10) (access=is-swizzled-amd)").err().unwrap().message,
-        "`load_deref` has `access=is-swizzled-amd`, which is not supported here"
+        "`@load_deref` has `access=is-swizzled-amd`, which is not supported here"
     );
 }
 

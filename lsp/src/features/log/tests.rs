@@ -110,7 +110,7 @@ fn respelled_constants_and_renumbered_variables_do_not_show() {
 
 fn after_pass(text: &str, pass: &str) -> String {
     let shader = Document::new(text).shader(0).unwrap();
-    passes::apply(&shader, &[Pass::find(pass).unwrap()], &Options::default(), None).unwrap()
+    passes::apply(&shader, &[Pass::find(pass).unwrap()], &Options::default(), None, &mut Vec::new()).unwrap()
 }
 
 /// Puts a 1 before the number of every value and block.

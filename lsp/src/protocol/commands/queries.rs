@@ -32,19 +32,22 @@ struct PassArguments {
     version: Option<i32>,
 }
 
-/// The shader, the pass, and the shader's text after it.
-fn run_pass(call: &Call) -> Result<(Shader, &'static Pass, String)> {
+/// The shader, the pass, the shader's text after it, and what that rests on.
+fn run_pass(call: &Call) -> Result<(Shader, &'static Pass, String, Vec<String>)> {
     let (shader, name) = (call.shader()?, call.arguments::<PassArguments>()?.pass);
     let pass = Pass::find(&name).ok_or_else(|| Error::invalid_params(format!("there is no pass `{name}`")))?;
-    let after = passes::apply(&shader, &[pass], &call.settings.pass_options, None);
+    let mut assumptions = Vec::new();
+    let after = passes::apply(&shader, &[pass], &call.settings.pass_options, None, &mut assumptions);
     let after = after.map_err(|refusal| request_failed(Problem::refused(&shader, &refusal).to_string()))?;
-    Ok((shader, pass, after))
+    Ok((shader, pass, after, assumptions))
 }
 
 pub(super) fn pass_diff(call: &Call) -> Result<Value> {
-    let (shader, pass, after) = run_pass(call)?;
+    let (shader, pass, after, assumptions) = run_pass(call)?;
     let labels = ["before", "after"].map(|side| format!("{side} {}", pass.name));
-    call.shader_result(Diff::new(shader.source.text().into(), after, labels))
+    let mut result = call.shader_result(Diff::new(shader.source.text().into(), after, labels))?;
+    result["assumptions"] = json!(assumptions);
+    Ok(result)
 }
 
 /// The label, the edit unless nothing changes, and the fields of the result.
@@ -53,9 +56,13 @@ pub(super) fn pass_edit(call: &Call) -> Result<(String, Option<WorkspaceEdit>, V
     if call.arguments::<PassArguments>()?.version.is_some_and(|version| version != open.version) {
         return Err(Error { message: "the document has changed since that diff".into(), ..Error::content_modified() });
     }
-    let (shader, pass, after) = run_pass(call)?;
+    let (shader, pass, after, assumptions) = run_pass(call)?;
     let edits = edits::between(shader.source.text(), &after, shader.start);
-    Ok((pass.name.into(), (!edits.is_empty()).then(|| open.workspace_edit(edits)), call.shader_result(json!({}))?))
+    Ok((
+        pass.name.into(),
+        (!edits.is_empty()).then(|| open.workspace_edit(edits)),
+        call.shader_result(json!({ "assumptions": assumptions }))?,
+    ))
 }
 
 pub(super) fn preview(call: &Call) -> Result<Value> {

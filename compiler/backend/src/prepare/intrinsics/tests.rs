@@ -142,8 +142,8 @@ fn locations() {
     let vertex = store(2, "33 slots=4 no_varying") + &store(1, "VARYING_SLOT_CLIP_DIST0 slots=2");
     let fragment = store(0, "FRAG_RESULT_DATA0 slots=1 dualsrc") + &store(1, "5 slots=2");
     expect![[r#"
-        store_output (base=6, wrmask=x, component=1, src_type=float32, io location=VARYING_SLOT_VAR3 slots=1 no_varying)
-        store_output (base=5, wrmask=x, component=1, src_type=float32, io location=VARYING_SLOT_CLIP_DIST1 slots=1)
+        store_output (base=4, wrmask=x, component=1, src_type=float32, io location=VARYING_SLOT_VAR3 slots=1 no_varying)
+        store_output (base=1, wrmask=x, component=1, src_type=float32, io location=VARYING_SLOT_CLIP_DIST1 slots=1)
         store_output (base=4, wrmask=x, component=1, src_type=float32, io location=FRAG_RESULT_DATA1 slots=1)
         store_output (base=5, wrmask=x, component=1, src_type=float32, io location=FRAG_RESULT_DATA2 slots=1)
     "#]]

@@ -1,0 +1,82 @@
+//! Settles what a shader from early in the pipeline leaves open: layouts, locations and the places of descriptors.
+//!
+//! Afterwards there are no calls, and only temporary, shared and payload variables still have derefs.
+
+mod buffers;
+mod built_in_inputs;
+mod output_reads;
+mod textures;
+
+use nir_ir::attribute::Mode;
+use nir_ir::{Jump, Modes, Op, Shader};
+use nir_passes::{Pass, lowering};
+
+use super::{Prepared, has_unreachable_code, intrinsics, storage};
+use crate::Error;
+pub use buffers::BufferArray;
+
+/// A shader that means one thing, where the text allowed several. It compiles to the same code.
+#[non_exhaustive]
+pub struct Settled {
+    pub shader: Shader,
+    /// Each completes "assuming that …".
+    pub assumptions: Vec<String>,
+    pub buffer_arrays: Vec<BufferArray>,
+    /// Whether it reaches the outside in other terms than the original. If not, the code can be checked against that.
+    pub was_needed: bool,
+}
+
+/// The first steps of every compilation. Its code is checked against the result, and launched as that says.
+pub fn settle(shader: &Shader) -> Result<Settled, Error> {
+    let mut nir = Prepared::accept(shader)?;
+    let is_private = |modes: &Modes| modes.is(Mode::TEMPORARY | Mode::SHARED);
+    let has_interface_derefs = nir.has(|op| op.deref().is_some_and(|deref| !is_private(&deref.modes)));
+    let buffer_arrays = nir.settle()?;
+    let was_needed = has_interface_derefs || !nir.assumptions.is_empty();
+    Ok(Settled { shader: nir.shader, assumptions: nir.assumptions, buffer_arrays, was_needed })
+}
+
+impl Prepared {
+    pub(super) fn settle(&mut self) -> Result<Vec<BufferArray>, Error> {
+        // A layout goes by every member that the text names, so it comes before any code goes.
+        lowering::lay_out_blocks(&mut self.shader, &mut self.assumptions)?;
+        self.run(&[Pass::LOWER_VARIABLE_INITIALIZERS, Pass::LOWER_CONTINUE_CONSTRUCTS])?;
+        let has_calls = self.has(|op| matches!(op, Op::Call { .. }));
+        if has_calls || self.has(|op| matches!(op, Op::Jump(Jump::Return))) {
+            self.run(&[Pass::LOWER_RETURNS, Pass::INLINE_FUNCTIONS])?;
+        }
+        self.keep_only_entry_point();
+        if self.shader.bodies().any(|(_, body)| has_unreachable_code(body)) {
+            self.run(&[Pass::OPT_DEAD_CF, Pass::OPT_REMOVE_PHIS])?;
+        }
+        self.run(&[Pass::OPT_DCE])?;
+        self.check_understood()?;
+        // A driver leaves no calls and no variables.
+        self.is_from_driver = !has_calls && !self.has(|op| op.deref().is_some() && storage::is_storage(op));
+        intrinsics::modernize(&mut self.shader)?;
+
+        if lowering::has_clashing_io_bases(&self.shader) {
+            self.run(&[Pass::RECOMPUTE_IO_BASES])?;
+            self.assume("the inputs and the outputs get their `base` in the order of their locations");
+        }
+        if self.has(|op| op.deref().is_some()) {
+            self.lower_derefs()?;
+        }
+        buffers::number(self)
+    }
+
+    fn lower_derefs(&mut self) -> Result<(), Error> {
+        // A pointer to a texture may have gone through a vector or a variable.
+        self.run(&[Pass::COPY_PROP, Pass::LOWER_VAR_COPIES, Pass::LOWER_VARS_TO_SSA, Pass::COPY_PROP, Pass::OPT_DCE])?;
+        self.run(&[Pass::LOWER_SYSTEM_VALUES])?;
+        if self.run(&[Pass::LOWER_IO])? {
+            built_in_inputs::lower(&mut self.shader)?;
+            output_reads::lower(&mut self.shader);
+            if lowering::has_clashing_io_bases(&self.shader) {
+                self.run(&[Pass::RECOMPUTE_IO_BASES])?;
+            }
+        }
+        textures::number(self)?;
+        self.run(&[Pass::OPT_DCE]).map(drop)
+    }
+}
