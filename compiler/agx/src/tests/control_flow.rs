@@ -179,16 +179,15 @@ fn a_thread_that_halts_stays_off() {
     check_outline(
         "if halt end loop work end work",
         expect![[r#"
-        mov_imm r0l, 0
-        if_icmp r0l, nueq, r1, 0, 1
-        mov_imm r0l, 16384
-        pop_exec r0l, 1
-        push_exec r0l, 1
-        main_0:
-        while_icmp r0l, ult, r3, 9, 1
-        jmp_exec_any main_0
-        pop_exec r0l, 1
-    "#]],
+            mov_imm r0l, 0
+            if_icmp r0l, nueq, r1, 0, 1
+            mov_imm r0l, 16384
+            pop_exec r0l, 1
+            main_0:
+            while_icmp r0l, ult, r3, 9, 1
+            jmp_exec_any main_0
+            pop_exec r0l, 1
+        "#]],
     );
 }
 
