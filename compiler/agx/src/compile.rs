@@ -64,7 +64,7 @@ pub(crate) fn prepare(shader: &nir_ir::Shader, stages: &mut Stages) -> Result<ni
 }
 
 pub(crate) fn compile(shader: &nir_ir::Shader, stages: &mut Stages) -> Result<Compilation, Error> {
-    let nir = prepare(shader, stages)?;
+    let mut nir = prepare(shader, stages)?;
     let stage = supported_stage(&nir)?;
     let mut uniforms = driver_uniforms(&nir.shader);
 
@@ -72,11 +72,14 @@ pub(crate) fn compile(shader: &nir_ir::Shader, stages: &mut Stages) -> Result<Co
     let mut pipeline = Pipeline { name: "main", stages };
     pipeline.record("selected", &selected.program);
     pipeline.optimize(&mut selected.program, Some(&mut uniforms));
+    let has_preamble = nir.preamble().is_some() || !uniforms.entries.is_empty();
+    let selected_preamble = has_preamble.then(|| select_preamble(&nir, &mut uniforms)).transpose()?;
+    // Those of a huge shader would take a quarter of the peak memory.
+    nir.shader.functions.clear();
     let main = pipeline.finish(selected.program, selected.scratch_bytes, selected.falls_through)?;
 
     let mut preamble = None;
-    if nir.preamble().is_some() || !uniforms.entries.is_empty() {
-        let mut program = select_preamble(&nir, &mut uniforms)?;
+    if let Some(mut program) = selected_preamble {
         pipeline.name = "preamble";
         pipeline.record("selected", &program);
         pipeline.optimize(&mut program, None);

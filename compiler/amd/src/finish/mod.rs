@@ -134,13 +134,15 @@ fn label(block: BlockId) -> String {
 }
 
 pub(crate) fn finish(
-    allocation: &Allocation<Op>,
+    allocation: Allocation<Op>,
     launch: &Launch,
     stage: Option<Stage>,
     stages: &mut Stages,
 ) -> Compilation {
     let (frame, &Launch { generation, wave, .. }) = (Frame::new(&allocation.registers_used, launch), launch);
-    let mut code = lower::lower(allocation, &frame);
+    let mut code = lower::lower(&allocation, &frame);
+    let resources = statistics::resources(&allocation, &frame);
+    drop(allocation);
     stages.record("lowered", &code);
     // Each of these makes room for the other.
     for _ in 0..2 {
@@ -163,6 +165,6 @@ pub(crate) fn finish(
         hints::keep_small_loops_fetched(&mut code);
     }
     let mut compilation = assemble::assemble(code, launch);
-    compilation.statistics.extend(statistics::resources(allocation, &frame));
+    compilation.statistics.extend(resources);
     compilation
 }

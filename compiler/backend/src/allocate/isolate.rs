@@ -51,6 +51,7 @@ pub(super) fn isolate<O: Operation>(program: &Program<O>) -> Program<&O> {
             append_isolated(&mut isolated, Instruction { kind, results, operands, line: instruction.line });
         }
         isolated.extend(leaving[block].iter_mut().filter_map(Copies::take));
+        isolated.blocks[block].instructions.shrink_to_fit();
     }
     isolated
 }

@@ -35,6 +35,10 @@ impl Liveness {
         std::mem::take(&mut self.ranges[index]).into_iter().filter(|segment| segment.content != UNDEFINED).collect()
     }
 
+    pub(super) fn into_copies(self) -> Vec<PartCopy> {
+        self.copies
+    }
+
     fn index(&self, part: Part) -> usize {
         self.first_part[part.value] + usize::from(part.offset)
     }

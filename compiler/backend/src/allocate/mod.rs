@@ -85,7 +85,11 @@ fn attempt<O: Operation>(
     let webs = coalesce::coalesce(program, &mut liveness, coalescing)?;
     let pressure = Pressure::new(&program.classes, &webs, liveness.end);
     Ok(match assign::assign(program, &webs, &pressure, room) {
-        Ok(assignment) => Ok(rewrite::rewrite(program, &liveness, &assignment, &pressure, spiller)),
+        Ok(assignment) => {
+            // This is the peak of a compilation's memory.
+            drop(webs);
+            Ok(rewrite::rewrite(program, &liveness.into_copies(), &assignment, &pressure, spiller))
+        }
         Err(class) => Err(Overflow { class, webs, pressure }),
     })
 }

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use super::assign::Assignment;
 use super::live_range::{Position, block_spans, positioned};
-use super::liveness::{Liveness, PartCopy};
+use super::liveness::PartCopy;
 use super::parallel_copy::{Transfer, sequence};
 use super::pressure::Pressure;
 use super::spill::Spiller;
@@ -15,13 +15,13 @@ use crate::{
 
 pub(super) fn rewrite<O: Clone>(
     program: &Program<&O>,
-    liveness: &Liveness,
+    copies: &[PartCopy],
     assignment: &Assignment,
     pressure: &Pressure,
     spiller: &Spiller,
 ) -> Allocation<O> {
     let rewriter = Rewriter { program, assignment, pressure, spiller };
-    let mut copies = liveness.copies.chunk_by(|a, b| a.position == b.position).peekable();
+    let mut copies = copies.chunk_by(|a, b| a.position == b.position).peekable();
     let mut blocks = Vec::new();
     for (block, span) in block_spans(program) {
         let mut code = Vec::with_capacity(program.blocks[block].instructions.len());
@@ -33,6 +33,7 @@ pub(super) fn rewrite<O: Clone>(
                 code.extend(transfers.map(|transfer| rewriter.transfer(transfer, instruction.line, position)));
             }
         }
+        code.shrink_to_fit();
         blocks.push((block, code));
     }
     let pressure = (0..program.classes.len()).map(|class| pressure.peak(Class(class as u8))).collect();
