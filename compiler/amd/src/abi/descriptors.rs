@@ -21,12 +21,21 @@ pub(crate) enum Ring {
     TaskPayload,
     /// Of vertices and primitives, or of mesh workgroups.
     Counts,
+    /// What the queries of a draw add up.
+    Statistics,
 }
 
 impl Ring {
     pub(super) fn name(self) -> &'static str {
-        ["vertex inputs", "patch inputs", "vertex outputs", "primitive outputs", "task payloads", "counts"]
-            [self as usize]
+        [
+            "vertex inputs",
+            "patch inputs",
+            "vertex outputs",
+            "primitive outputs",
+            "task payloads",
+            "counts",
+            "statistics",
+        ][self as usize]
     }
 }
 
@@ -39,6 +48,7 @@ impl Abi {
 
     /// The low half of a descriptor set's address.
     fn descriptor_set(&mut self, code: &mut Builder, set: u32) -> Source {
+        self.launch.interface.reads_sets = true;
         if set == 0 {
             let first = if code.generation == Generation::Rdna2 { Given::Numbered(1) } else { Given::DescriptorSet };
             return self.word_argument(code, SGPR, first);

@@ -122,6 +122,8 @@ pub(crate) struct Interface {
     pub outputs: BTreeMap<(u32, u8), Vec<Output>>,
     /// Where the first half of a merged program leaves each channel of its outputs.
     pub passed: BTreeMap<(Location, u8), Operand>,
+    /// Whether it finds descriptors in the sets of our own ABI.
+    pub reads_sets: bool,
     /// Something of the code that a verification cannot compare with the NIR's.
     pub incomparable: Option<&'static str>,
 }

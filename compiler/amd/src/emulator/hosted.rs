@@ -11,7 +11,7 @@ use nir_ir::ops::Intrinsic;
 use smallvec::SmallVec;
 
 use super::device::Place;
-use super::launch::{CONSTANT_DATA, DESCRIPTOR_SETS, DRIVER_TABLE, descriptor_set};
+use super::launch::{DESCRIPTOR_SETS, descriptor_set};
 use super::{Fault, follows_code};
 use crate::abi::{self, Output, table};
 use crate::isa::export::FIRST_PARAMETER;
@@ -22,6 +22,9 @@ const TABLE_BYTES: u64 = 1 << 24;
 const DESCRIPTOR_MARK: u32 = 0x6e69_722d;
 const ATTRIBUTE_RING: [u32; 4] = [DESCRIPTOR_MARK; 4];
 
+// No pointer that is made up for the NIR is likely to lead here, as it may well among the 32-bit addresses.
+pub(super) const DRIVER_TABLE: u64 = 0x7c0d_7ab1_0000_0000;
+const CONSTANT_DATA: u64 = DRIVER_TABLE + 2 * TABLE_BYTES;
 pub(super) const SAMPLE_POSITIONS: u64 = CONSTANT_DATA + TABLE_BYTES;
 
 /// Each sample has a row and a column of its pixel to itself.
@@ -36,6 +39,8 @@ pub(super) struct Bindings {
     pub inputs: BTreeMap<u32, Attribute>,
     /// What each target's channel stands for.
     pub outputs: BTreeMap<(u32, u8), Vec<Output>>,
+    /// Otherwise their addresses are ordinary memory.
+    pub has_sets: bool,
 }
 
 impl Bindings {
@@ -114,8 +119,8 @@ impl Hosted<'_> {
 
     /// The word at `address`, if that is in the driver's table or a descriptor set of our ABI.
     fn table_word(&mut self, address: u64) -> Option<u32> {
-        let (_, table_address) = self.bindings?;
-        if let Some(offset) = offset_in(DESCRIPTOR_SETS, address) {
+        let (bindings, table_address) = self.bindings?;
+        if let Some(offset) = offset_in(DESCRIPTOR_SETS, address).filter(|_| bindings.has_sets) {
             return Some([address as u32, 0, u32::MAX, DESCRIPTOR_MARK][offset as usize / 4 % 4]);
         }
         if let Some(offset) = offset_in(SAMPLE_POSITIONS, address) {

@@ -8,7 +8,7 @@ use crate::abi::{self, Given, compute};
 use crate::isa::{Generation, Operand, TTMP, Wave};
 
 // These lie above the buffer with a driver's own tables, which starts where 32-bit addresses do.
-pub(super) const DRIVER_TABLE: u64 = (abi::ADDRESS_HIGH as u64) << 32 | 0x7000_0000;
+const DRIVER_TABLE: u64 = (abi::ADDRESS_HIGH as u64) << 32 | 0x7000_0000;
 const PUSH_CONSTANTS: u64 = DRIVER_TABLE + abi::table::PUSH_CONSTANTS as u64;
 pub(super) const DESCRIPTOR_SETS: u64 = (abi::ADDRESS_HIGH as u64) << 32 | 0x7100_0000;
 pub(super) const CONSTANT_DATA: u64 = (abi::ADDRESS_HIGH as u64) << 32 | 0x7200_0000;

@@ -5,6 +5,8 @@ use nir_ir::attribute::{Access, IoFlags};
 use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::ops::{Effect, IntrinsicIndex as Key, Memory};
 
+use crate::abi::Outlet;
+
 /// A load or a store bypasses the caches for the first three, and no access is merged with another.
 const ORDERED: Access =
     Access::COHERENT.union(Access::VOLATILE).union(Access::CP_GE_COHERENT_AMD).union(Access::ATOMIC);
@@ -19,7 +21,7 @@ pub(super) const MAY_BE_NON_UNIFORM: Access = Access::NON_UNIFORM.union(Access::
 const SLOT: Handled = Handled::new(&[Key::base, Key::component, Key::wrmask, Key::io, Key::src_type, Key::dest_type])
     .with_io(IoFlags::PER_PRIMITIVE.union(IoFlags::HIGH_16_BITS).union(IoFlags::EXPLICIT_STRICT));
 
-pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
+pub(super) fn handled(intrinsic: Intrinsic, outlet: Outlet) -> Handled {
     let access = |indices, flags| Handled::new(indices).with_access(flags);
     let resource = |indices, flags| access(indices, flags | MAY_BE_NON_UNIFORM);
     match intrinsic.on_indexed_image() {
@@ -73,6 +75,11 @@ pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
             SLOT
         }
         load_output | load_per_vertex_output | load_per_primitive_output => SLOT,
+        // A ring has every output, so transform feedback is for whoever reads it.
+        store_output if outlet == Outlet::Rings => {
+            Handled::new(&[Key::base, Key::component, Key::wrmask, Key::io, Key::xfb, Key::xfb2])
+                .with_io(IoFlags::HIGH_16_BITS)
+        }
         store_output | store_per_vertex_output | store_per_primitive_output => SLOT,
         export_amd | export_row_amd => {
             Handled::new(&[Key::target, Key::base, Key::enabled_channels, Key::wrmask, Key::flags])
@@ -108,6 +115,8 @@ pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
         | emit_vertex_with_counter
         | end_primitive
         | end_primitive_with_counter
+        | atomic_add_gen_prim_count_amd
+        | atomic_add_xfb_prim_count_amd
         | set_vertex_and_primitive_count => Handled::new(&[Key::stream_id]),
         // These tell apart the system values of one kind. The model is the same in each mode.
         _ if intrinsic.effect() == Effect::Load(Memory::SystemValue) => {

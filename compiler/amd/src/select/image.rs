@@ -76,7 +76,8 @@ impl Selector<'_> {
 
     /// The dimension and the descriptor of the image that the first source names.
     fn storage_image(&mut self, instr: Instr, intrinsic: Intrinsic) -> Result<(Dimension, Source), Refusal> {
-        let (dimension, handle) = (Dimension::of(ImageShape::of(self.body, instr)?)?, self.body.source(instr, 0));
+        let dimension = self.attachment(instr).map_or_else(|| Dimension::of(ImageShape::of(self.body, instr)?), Ok)?;
+        let handle = self.body.source(instr, 0);
         let descriptor = Descriptor::Image(dimension);
         let image = match intrinsic.source_roles().first() {
             Some(SourceRole::Handle) => self.bindless_descriptor(handle, descriptor)?,
@@ -88,14 +89,22 @@ impl Selector<'_> {
         Ok((dimension, image))
     }
 
+    /// The dimension of the input attachment that `instr` reads, if it reads one.
+    fn attachment(&self, instr: Instr) -> Option<Dimension> {
+        match self.body.op(instr).indices()?.image_dim().known()? {
+            SamplerDim::Subpass => Some(Dimension::D2Array),
+            SamplerDim::SubpassMultisampled => Some(Dimension::MultisampledArray),
+            _ => None,
+        }
+    }
+
     fn integers(&mut self, instr: Instr, intrinsic: Intrinsic, role: SourceRole) -> Result<Sources, Refusal> {
         self.widened(self.body.source(instr, position(intrinsic, role)?), Some(Kind::Int))
     }
 
     fn texel(&mut self, instr: Instr, intrinsic: Intrinsic) -> Result<Texel, Refusal> {
         let (dimension, image) = self.storage_image(instr, intrinsic)?;
-        let is_attachment =
-            matches!(ImageShape::of(self.body, instr)?.dim, SamplerDim::Subpass | SamplerDim::SubpassMultisampled);
+        let is_attachment = self.attachment(instr).is_some();
         let last = match intrinsic.source_with(SourceRole::Lod) {
             _ if dimension.is_multisampled() => intrinsic.source_with(SourceRole::Sample),
             level => level.filter(|&index| dimension.has_levels() && self.source(instr, index) != constant(0)),

@@ -42,7 +42,7 @@ impl Selector<'_> {
             }
         };
         // Last, so that an opcode with no code at all is refused as such.
-        indices.account(intrinsic, &handled(intrinsic))?;
+        indices.account(intrinsic, &handled(intrinsic, self.abi.launch.duties.outlet))?;
         Ok(components)
     }
 
@@ -156,6 +156,13 @@ impl Selector<'_> {
                 self.emit_or_end(intrinsic, indices)?
             }
             (set_vertex_and_primitive_count, Stage::Geometry | Stage::Mesh) => self.set_counts(instr, indices)?,
+            (
+                atomic_add_gs_emit_prim_count_amd
+                | atomic_add_shader_invocation_count_amd
+                | atomic_add_gen_prim_count_amd
+                | atomic_add_xfb_prim_count_amd,
+                _,
+            ) => self.add_to_statistic(instr, intrinsic, indices)?,
             (launch_mesh_workgroups, _) => self.launch_meshes(instr, indices)?,
             (alloc_vertices_and_primitives_amd, _) => self.allocate_exports(instr)?,
             (export_primitive_amd, _) => self.export_primitive(instr)?,

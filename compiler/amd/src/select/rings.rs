@@ -14,8 +14,8 @@ use super::memory::Alignment;
 use super::refusal::{Refusal, below};
 use super::slots::{Channels, Part};
 use crate::abi::{PARAMETER_BYTES, Ring};
-use crate::builder::{Address, Sources};
-use crate::isa::Opcode::{v_and_b32, v_or_b32};
+use crate::builder::{Address, Sources, Visibility};
+use crate::isa::Opcode::{buffer_atomic_add, v_and_b32, v_or_b32};
 use crate::machine::{VGPR, constant};
 
 const SLOT_COUNT: u32 = 112;
@@ -45,7 +45,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn ring_record(&mut self, ring: Ring, record: Source) -> Address {
-        self.note("The stages are linked by the rings of docs/amd.md, and not as the driver will link them.".into());
+        self.note("What the driver has yet to lower goes through the rings of docs/amd.md, and not the way that it will choose.".into());
         self.abi.ring_record(&mut self.code, ring, record)
     }
 
@@ -150,6 +150,26 @@ impl Selector<'_> {
         let counts =
             self.ring_record(Ring::Counts, constant(0)).plus((STREAM_COUNTS_BYTES * stream_of(indices)?).into());
         self.store_words(counts, &[self.word(instr, 0)?, self.word(instr, 1)?])
+    }
+
+    /// The statistics are the emitted primitives, the invocations, and for each stream the generated and the captured ones.
+    pub(super) fn add_to_statistic(
+        &mut self,
+        instr: Instr,
+        intrinsic: Intrinsic,
+        indices: &Indices,
+    ) -> Result<(), Refusal> {
+        let word = match intrinsic {
+            atomic_add_gs_emit_prim_count_amd => 0,
+            atomic_add_shader_invocation_count_amd => 1,
+            atomic_add_gen_prim_count_amd => 2 + stream_of(indices)?,
+            _ => 2 + STREAM_COUNT + stream_of(indices)?,
+        };
+        let counter = self.ring_record(Ring::Statistics, constant(0)).plus((4 * word).into());
+        let (modifiers, mut operands) = self.code.vector_operands(counter);
+        operands.push(self.word(instr, 0)?);
+        self.emit_effect(self.code.visible(buffer_atomic_add.with(modifiers), Visibility::Device), None, &operands);
+        Ok(())
     }
 
     /// The payload is in its ring already, and the mesh shader reads it from `base` on.

@@ -40,8 +40,7 @@ impl Dimension {
             // The layer goes into the face's coordinate.
             (SamplerDim::Cube, _) => Self::Cube,
             (SamplerDim::Multisampled, false) => Self::Multisampled,
-            (SamplerDim::Multisampled, true) | (SamplerDim::SubpassMultisampled, _) => Self::MultisampledArray,
-            (SamplerDim::Subpass, _) => Self::D2Array,
+            (SamplerDim::Multisampled, true) => Self::MultisampledArray,
             (SamplerDim::Buffer, false) => Self::Buffer,
             _ => return Err(Refusal::attribute(dim)),
         })

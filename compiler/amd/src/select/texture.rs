@@ -1,6 +1,6 @@
 //! Texture instructions.
 //!
-//! With a descriptor for a handle, RADV has projected cube coordinates and rounded layers already. Without, we do.
+//! We project cube coordinates and round layers, unless RADV has done so already.
 
 use nir_backend::{ImageShape, Source};
 use nir_ir::attribute::{SamplerDim, TexAttributes, TexFlags};
@@ -116,9 +116,6 @@ impl Selector<'_> {
         flags.account(handled)?;
 
         let shape = ImageShape::of(self.body, instr)?;
-        if matches!(shape.dim, SamplerDim::Subpass | SamplerDim::SubpassMultisampled) {
-            return Err(Refusal::attribute(shape.dim));
-        }
         let (dimension, is_rectangle) = (Dimension::of(shape)?, shape.dim == SamplerDim::Rect);
         let image = self.texture_descriptor(instr, Descriptor::Image(dimension), texture_index)?;
         let (op, result) = (tex.op, tex.result.kind);
@@ -168,7 +165,7 @@ impl Selector<'_> {
     /// Whether the hardware can take these sources at 16 bits: it must have them all so, and as the driver has lowered them.
     fn are_halves(&self, instr: Instr, roles: &[TexSource]) -> bool {
         let mut sources = roles.iter().filter_map(|&role| self.body.tex_source(instr, role)).peekable();
-        self.body.tex_source(instr, TexSource::texture_handle).is_some()
+        self.nir.has_lowered_coordinates(instr)
             && sources.peek().is_some()
             && sources.all(|source| self.body.shape(source).bits == 16)
     }
@@ -250,13 +247,13 @@ impl Selector<'_> {
         if coordinates.len() < dimension.coordinates() {
             return Err(Refusal::Missing("all the coordinates"));
         }
-        if self.body.tex_source(instr, TexSource::texture_handle).is_none() {
+        if !self.nir.has_lowered_coordinates(instr) {
             if dimension == Dimension::Cube && !matches!(slopes.len(), 0 | 6) {
                 return Err(Refusal::form("with such gradients"));
             }
             self.lower_coordinates(dimension, (&mut coordinates, &mut slopes), projector, &mut reference);
         } else if projector.is_some() {
-            return Err(Refusal::form("with both a handle and a `projector`"));
+            return Err(Refusal::form("with a `projector` on coordinates that the driver has lowered"));
         }
         if coordinates.len() != dimension.coordinates() || !slopes.is_empty() && slopes.len() != 2 * dimension.axes() {
             return Err(Refusal::form("with such coordinates"));

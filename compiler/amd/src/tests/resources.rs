@@ -149,6 +149,65 @@ fn typed_loads_are_split_where_the_hardware_needs_it() {
 }
 
 #[test]
+fn a_cube_is_projected_once_in_every_release() {
+    let sample = "32x3 %6 = mov %2.xyz\n32x4 %20 = (float32)txl %3 (texture_handle), %4 (sampler_handle), %6 (coord), %0 (lod), 0 (texture), 0 (sampler)";
+    let old = "source_sha1: {0x0, 0x0, 0x0, 0x0, 0x0}\ndecl_var uniform INTERP_MODE_NONE restrict samplerCube sky (~0, 0, 1)\n";
+    let by_index = "32x3 %6 = mov %2.xyz\n32x4 %7 = cube_amd %6\n32x3 %8 = vec3 %7.y, %7.x, %7.w
+        32x4 %20 = (float32)txl %8 (coord), %0 (lod), 0 (texture), 0 (sampler), Cube";
+    let texts = [
+        fragment(sample).replacen("\n\n", &format!("\n{old}"), 1),
+        fragment(by_index),
+        fragment(&format!("{sample}, Cube")),
+    ];
+    assert_eq!(texts.map(|text| super::listing(&text).matches("v_cubeid").count()), [1, 1, 0]);
+}
+
+#[test]
+fn an_input_attachment_is_read_at_the_fragment() {
+    let load = "32x4 %6 = load_const (0x0, 0x0, 0x0, 0x0)
+        32x4 %20 = @bindless_image_load (%3, %6, %0, %0) (image_dim=Subpass, image_array=false, access=none, dest_type=float32)";
+    check_mnemonics(
+        Generation::Rdna2,
+        &fragment(load),
+        &["0xffff", "16,", "image_"],
+        expect![[r#"
+        v_lshrrev_b32_e32 16,
+        v_and_b32_e32 0xffff,
+        image_load dmask:0xf dim:SQ_RSRC_IMG_2D_ARRAY unorm
+    "#]],
+    );
+}
+
+#[test]
+fn a_pointer_of_the_driver_may_lead_anywhere() {
+    for low in [0x7000_0100u32, 0x7100_0000, 0x7200_0000] {
+        let address = u64::from(crate::abi::ADDRESS_HIGH) << 32 | u64::from(low);
+        verified(&fragment(&format!(
+            "64 %6 = load_const ({address:#x})\n32 %20 = @load_global_amd (%6, %0) (base=0, access=none, align_mul=4, align_offset=0)"
+        )));
+    }
+}
+
+#[test]
+fn matrices_are_multiplied_in_place() {
+    let product = |sums: &str, factor: &str| {
+        format!(
+            "@cmat_muladd_amd ({factor}, {factor}, {sums}) (saturate=0, neg_lo_amd=1, neg_hi_amd=0, src_base_type=3, src_base_type2=3)"
+        )
+    };
+    let body = format!("16x4 %6 = f2f16 %2\n16x4 %7 = {}\n32x4 %20 = {}", product("%6", "%6"), product("%2", "%7"));
+    check_mnemonics(
+        Generation::Rdna4,
+        &fragment(&body),
+        &["wmma"],
+        expect![[r#"
+        v_wmma_f16_16x16x16_f16 neg_lo:[1,0,0]
+        v_wmma_f32_16x16x16_f16 neg_lo:[1,0,0]
+    "#]],
+    );
+}
+
+#[test]
 fn queries_and_rarer_accesses() {
     let samples = fragment("32 %20 = (uint32)texture_samples %3 (texture_handle), 0 (texture), 2D-MSAA");
     check_mnemonics(

@@ -27,7 +27,9 @@ pub(super) fn verified(text: &str) {
 /// The lines of the listing that have any of `words`, without their registers.
 pub(super) fn check_mnemonics(generation: Generation, text: &str, words: &[&str], expected: Expect) {
     let is_register = |word: &&str| {
-        word.trim_start_matches(['v', 's', '[']).starts_with(char::is_numeric) && word.starts_with(['v', 's'])
+        word.trim_start_matches('[')
+            .strip_prefix(['v', 's'])
+            .is_some_and(|rest| rest.starts_with(|it: char| it == '[' || it.is_numeric()))
     };
     let listing = listing_for(generation, text);
     let lines = listing.lines().filter(|line| words.iter().any(|word| line.contains(word)));
@@ -108,6 +110,15 @@ fn an_atomic_with_an_unused_result_stays_in_every_stage() {
         &["atomic"],
         expect![[r#"
         buffer_atomic_umax 0 idxen offset:12
+    "#]],
+    );
+    let count = "32 %0 = load_const (0x4)\n@atomic_add_xfb_prim_count_amd (%0) (stream_id=1)";
+    check_mnemonics(
+        Generation::Rdna4,
+        &shader("GEOMETRY", "", count),
+        &["atomic"],
+        expect![[r#"
+        buffer_atomic_add_u32 null idxen offset:28 scope:SCOPE_DEV
     "#]],
     );
     let query =

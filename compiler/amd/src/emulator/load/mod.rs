@@ -16,7 +16,8 @@ use nir_eval::machine::{Argument, Call, Code, Fault, Launch, World};
 use nir_ir::attribute::InterpMode;
 use nir_ir::ops::Intrinsic;
 
-use super::launch::{DRIVER_TABLE, Position};
+use super::hosted::DRIVER_TABLE;
+use super::launch::Position;
 use super::wavefront::lanes_of;
 use super::{Bindings, Device, Hosted, Program, Wavefront};
 use crate::abi;

@@ -23,7 +23,7 @@ pub(crate) fn load_own(shader: &Shader, launch: Launch, binary: &Binary) -> Resu
 }
 
 pub(super) fn load(shader: &Shader, launch: Launch, code: Vec<u8>) -> Result<Loaded, Error> {
-    let Interface { arguments, inputs, outputs, passed: _, incomparable } = launch.interface;
+    let Interface { arguments, inputs, outputs, passed: _, reads_sets, incomparable } = launch.interface;
     if let Some(what) = incomparable {
         return Err(Error::new(None, format!("{what} cannot be compared with the NIR's")));
     }
@@ -65,7 +65,7 @@ pub(super) fn load(shader: &Shader, launch: Launch, code: Vec<u8>) -> Result<Loa
     Ok(Loaded {
         program: Program::new(code, launch.generation, launch.wave),
         registers: arguments.into_iter().map(|(registers, given)| (registers, content(registers, given))).collect(),
-        bindings: Some(Bindings { inputs, outputs }),
+        bindings: Some(Bindings { inputs, outputs, has_sets: reads_sets }),
         texts: BTreeMap::new(),
         constant_data: None,
         assumptions: Vec::new(),

@@ -3,11 +3,11 @@
 //! Older releases print none. It is then that of the texture's type, or else of all the declarations that could be meant.
 
 use nir_ir::attribute::{SamplerDim, TexAttributes};
-use nir_ir::ops::{AluOp, TexOp, TexSource};
-use nir_ir::{Body, Instr, Op, Resource, ResourceKind, Shader, Tex, Value};
+use nir_ir::ops::{AluOp, HeaderKey, TexOp, TexSource};
+use nir_ir::{Body, Header, Instr, Op, Resource, ResourceKind, Shader, Tex, Value};
 
-use crate::Error;
 use crate::prepare::rewriter::{Rewrite, rewrite};
+use crate::{Error, Prepared};
 
 /// How the texels of a texture or an image are addressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +55,21 @@ impl ImageShape {
     }
 }
 
+impl Prepared {
+    /// Whether RADV has projected a texture instruction's direction on to a cube's face, and rounded its layer.
+    pub fn has_lowered_coordinates(&self, tex: Instr) -> bool {
+        ends_with_cube_face(self.main(), tex) || is_after_projection(&self.shader.header, self.main(), tex)
+    }
+}
+
+/// RADV has done that by the time that it gives a descriptor for a handle. Mesa 22.3, which has no `stage` line
+/// beside its hash, leaves it to the back end.
+fn is_after_projection(header: &Header, body: &Body, tex: Instr) -> bool {
+    let is_descriptor = |handle| body.shape(handle).components >= 4;
+    body.tex_source(tex, TexSource::texture_handle).is_some_and(is_descriptor)
+        && (header.has(HeaderKey::stage) || !header.has(HeaderKey::source_sha1))
+}
+
 fn is_subpass(dim: SamplerDim) -> bool {
     matches!(dim, SamplerDim::Subpass | SamplerDim::SubpassMultisampled)
 }
@@ -88,6 +103,7 @@ pub(super) fn lower(shader: &mut Shader) -> Result<bool, Error> {
             declared.push(resource);
         }
     }
+    let header = shader.header.clone();
     let is_texture = |op: &Op| matches!(op, Op::Tex(_));
     rewrite(shader, is_texture, |rewriter| {
         let Op::Tex(tex) = rewriter.op() else { return Ok(Rewrite::Keep) };
@@ -95,22 +111,24 @@ pub(super) fn lower(shader: &mut Shader) -> Result<bool, Error> {
         if attributes.dim.is_some() {
             return Ok(Rewrite::Keep);
         }
-        let dim = infer(rewriter.body(), rewriter.instr, tex.op, &declared);
+        let is_projected = is_after_projection(&header, rewriter.body(), rewriter.instr);
+        let dim = infer(rewriter.body(), rewriter.instr, tex.op, &declared, is_projected);
         Ok(Rewrite::Change(Op::Tex(Tex::new(tex.op, tex.result, &TexAttributes { dim, ..attributes }).into())))
     })
 }
 
-fn infer(body: &Body, tex: Instr, op: TexOp, declared: &[Resource]) -> Option<SamplerDim> {
+fn infer(body: &Body, tex: Instr, op: TexOp, declared: &[Resource], is_projected: bool) -> Option<SamplerDim> {
     if let Some(pointer) = body.tex_source(tex, TexSource::texture_deref) {
         return body.op(pointer).deref()?.ty.without_arrays().resource()?.dim;
     }
-    let mut fitting = declared.iter().filter(|resource| fits(body, tex, op, resource)).map(|resource| resource.dim);
+    let mut fitting =
+        declared.iter().filter(|resource| fits(body, tex, op, resource, is_projected)).map(|resource| resource.dim);
     let first = fitting.next()?;
     first.filter(|_| fitting.all(|other| other == first))
 }
 
 /// Whether `tex` could be on a texture that is declared so.
-fn fits(body: &Body, tex: Instr, op: TexOp, resource: &Resource) -> bool {
+fn fits(body: &Body, tex: Instr, op: TexOp, resource: &Resource, is_projected: bool) -> bool {
     let (Some(dim), Some(count)) = (resource.dim, axes(body, tex, op)) else { return true };
     if op != TexOp::txs {
         let takes_sample = body.tex_source(tex, TexSource::ms_index).is_some()
@@ -118,11 +136,8 @@ fn fits(body: &Body, tex: Instr, op: TexOp, resource: &Resource) -> bool {
         if dim.is_multisampled() != takes_sample {
             return false;
         }
-        // RADV gives a descriptor for a handle, and by then has projected every cube's direction on to a face.
-        let has_descriptor =
-            body.tex_source(tex, TexSource::texture_handle).is_some_and(|handle| body.shape(handle).components >= 4);
         let is_on_face = ends_with_cube_face(body, tex);
-        if is_on_face || has_descriptor && dim == SamplerDim::Cube {
+        if is_on_face || is_projected && dim == SamplerDim::Cube {
             return is_on_face && dim == SamplerDim::Cube;
         }
     }
