@@ -6,6 +6,7 @@ mod capabilities;
 mod client;
 mod command_line;
 mod commands;
+mod early;
 mod editing;
 mod equiv;
 mod gaps;

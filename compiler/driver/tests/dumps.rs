@@ -194,3 +194,17 @@ fn what_is_missing_or_open_is_refused() {
         this is an OpenGL driver's NIR, and only the ABI of Asahi's Vulkan driver is known
     "#]].assert_eq(&cases.map(|case| case.refusal()).concat());
 }
+
+/// It is the first copy of a pass log, from Mesa 26.0.
+#[test]
+fn a_shader_straight_from_spirv_runs_by_the_assumed_layout() {
+    let mut case = case("blocks.early", [2, 1, 1], &[PUSH, 0, 1000, 1_001_000]);
+    let expected = |id: u32| {
+        let sum = word(PUSH, 0) + 3 * word(PUSH, 1) + word(1_001_000, 0) + word(0, 4 * (id & 3));
+        let pair = |offset| word(1000 + id / 8 * 1_000_000, 2 + 4 * id + offset);
+        sum + 5 * pair(0) + 7 * pair(3) + (1024 - 8) / 16
+    };
+    expect!["`Push` has std430 layout, with just `first` at 0, `second` at 4; `Pair` has std430 layout, with just `low` at 0, `high` at 8; `In` has std430 layout, with just `count` at 0, `pairs` at 8; `Table` has std140 layout, with just `rows` at 0; `Out` has std430 layout, with just `dst` at 0"].assert_eq(&case.gives(16, expected));
+    case.target = &nir_agx::G13;
+    case.gives(16, expected);
+}

@@ -10,7 +10,9 @@
 
 use nir_ir::attribute::{Access, Decoded, Mode, WriteMask};
 use nir_ir::ops::Intrinsic;
-use nir_ir::{Builder, Cursor, Deref, DerefKind, Func, Index, Initializer, Literal, Op, Shader, Shape, Var, Variable};
+use nir_ir::{
+    Builder, Cursor, Deref, DerefKind, Func, Index, Initializer, Instr, Literal, Op, Shader, Shape, Var, Variable,
+};
 
 use crate::derefs::{Splitter, pointee};
 use crate::pass::{Context, Outcome, Refusal};
@@ -32,6 +34,12 @@ pub(crate) fn run(shader: &mut Shader, context: &Context) -> Outcome {
             context.assume(format!("the floats that `{name}` starts with are just as printed, to six decimals"));
         }
     }
+    // A kernel's pointers may have 64 bits.
+    let pointer = shader.bodies().find_map(|(_, body)| {
+        let is_temporary = |&instr: &Instr| body.op(instr).deref().is_some_and(|deref| deref.modes.is(Mode::TEMPORARY));
+        body.instrs().find(is_temporary).map(|deref| body.shape(deref))
+    });
+    let pointer = pointer.unwrap_or(Shape::scalar(32));
     // Each goes before those that are there already.
     for (func, var, scalars) in initialized.into_iter().rev() {
         let (variable, Some(body)) = (&mut shader.variables[var], &mut shader.functions[func].body) else { continue };
@@ -39,7 +47,7 @@ pub(crate) fn run(shader: &mut Shader, context: &Context) -> Outcome {
         builder.line = variable.line;
         let refuse =
             |why| Refusal { reason: format!("the initializer of `{}` {why}", variable.name), line: variable.line };
-        store(builder, var, variable, &scalars, &structs).map_err(refuse)?;
+        store(builder, var, (variable, pointer), &scalars, &structs).map_err(refuse)?;
         #[allow(clippy::disallowed_fields)]
         variable.initializer.take();
     }
@@ -64,15 +72,12 @@ fn scalars(variable: &Variable) -> Option<Vec<Literal>> {
 fn store(
     builder: &mut Builder,
     var: Var,
-    variable: &Variable,
+    (variable, pointer): (&Variable, Shape),
     scalars: &[Literal],
     structs: &Structs,
 ) -> Result<(), String> {
     let deref = Deref { kind: DerefKind::Var(var), modes: variable.mode.clone(), ty: variable.ty.clone() };
-    let body = &*builder.body;
-    let root = body.instrs().find(|&it| body.op(it).deref().is_some_and(|other| other.kind == deref.kind));
-    let shape = root.map_or(Shape::scalar(32), |root| body.shape(root));
-    let root = builder.push(Op::Deref(deref.into()), Some(shape), []);
+    let root = builder.push(Op::Deref(deref.into()), Some(pointer), []);
     let mut scalars = scalars.iter();
     Splitter::new(structs).each_vector(builder, [root], 0, &mut |builder, [pointer]| {
         let numeric = pointee(builder.body, pointer).and_then(|ty| ty.numeric()).ok_or("is not numeric")?;

@@ -4,11 +4,14 @@
 
 mod buffers;
 mod built_in_inputs;
+mod input_attachments;
 mod output_reads;
+#[cfg(test)]
+mod tests;
 mod textures;
 
 use nir_ir::attribute::Mode;
-use nir_ir::{Jump, Modes, Op, Shader};
+use nir_ir::{Jump, Op, Shader};
 use nir_passes::{Pass, lowering};
 
 use super::{Prepared, has_unreachable_code, intrinsics, storage};
@@ -29,11 +32,15 @@ pub struct Settled {
 /// The first steps of every compilation. Its code is checked against the result, and launched as that says.
 pub fn settle(shader: &Shader) -> Result<Settled, Error> {
     let mut nir = Prepared::accept(shader)?;
-    let is_private = |modes: &Modes| modes.is(Mode::TEMPORARY | Mode::SHARED);
-    let has_interface_derefs = nir.has(|op| op.deref().is_some_and(|deref| !is_private(&deref.modes)));
+    let has_interface_derefs = nir.has(is_interface_deref);
     let buffer_arrays = nir.settle()?;
     let was_needed = has_interface_derefs || !nir.assumptions.is_empty();
     Ok(Settled { shader: nir.shader, assumptions: nir.assumptions, buffer_arrays, was_needed })
+}
+
+/// Whether it points to something that others see too.
+fn is_interface_deref(op: &Op) -> bool {
+    op.deref().is_some_and(|deref| !deref.modes.is(Mode::TEMPORARY | Mode::SHARED))
 }
 
 impl Prepared {
@@ -59,15 +66,17 @@ impl Prepared {
             self.run(&[Pass::RECOMPUTE_IO_BASES])?;
             self.assume("the inputs and the outputs get their `base` in the order of their locations");
         }
-        if self.has(|op| op.deref().is_some()) {
-            self.lower_derefs()?;
+        self.run(&[Pass::LOWER_VAR_COPIES])?;
+        if self.has(is_interface_deref) {
+            self.lower_interface_derefs()?;
         }
+        input_attachments::lower(self)?;
         buffers::number(self)
     }
 
-    fn lower_derefs(&mut self) -> Result<(), Error> {
+    fn lower_interface_derefs(&mut self) -> Result<(), Error> {
         // A pointer to a texture may have gone through a vector or a variable.
-        self.run(&[Pass::COPY_PROP, Pass::LOWER_VAR_COPIES, Pass::LOWER_VARS_TO_SSA, Pass::COPY_PROP, Pass::OPT_DCE])?;
+        self.run(&[Pass::COPY_PROP, Pass::LOWER_VARS_TO_SSA, Pass::COPY_PROP, Pass::OPT_DCE])?;
         self.run(&[Pass::LOWER_SYSTEM_VALUES])?;
         if self.run(&[Pass::LOWER_IO])? {
             built_in_inputs::lower(&mut self.shader)?;
