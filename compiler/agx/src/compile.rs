@@ -107,7 +107,7 @@ fn supported_stage(nir: &nir_backend::Prepared) -> Result<Stage, Error> {
         None | Some(Stage::Compute | Stage::Kernel | Stage::TessControl | Stage::Geometry) => Ok(Stage::Compute),
         Some(Stage::Vertex | Stage::TessEvaluation) => Ok(Stage::Vertex),
         Some(Stage::Fragment) => Ok(Stage::Fragment),
-        Some(stage) => Err(Error::new(None, format!("cannot compile a {} shader for this target", stage.name()))),
+        Some(stage) => Err(Error::new(None, format!("{} shaders are not supported on this target", stage.name()))),
     }
 }
 

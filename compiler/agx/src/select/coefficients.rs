@@ -213,7 +213,8 @@ impl Coefficients {
             reads_z |= matches!(intrinsic, load_frag_coord | load_frag_coord_z);
             reads_w |= matches!(intrinsic, load_frag_coord | load_frag_coord_w);
             if is_varying(*intrinsic) {
-                let input = Input::of(body, instr, indices)?;
+                // Selection refuses it.
+                let Ok(input) = Input::of(body, instr, indices) else { continue };
                 reads_w |= *intrinsic == load_interpolated_input && input.shading == Shading::Perspective;
                 for scalar in input.scalars() {
                     if *read.entry(scalar).or_insert(input.shading) != input.shading {

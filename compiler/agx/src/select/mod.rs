@@ -185,8 +185,11 @@ impl<'a> Selector<'a> {
     /// Stands for an instruction that has no code, in a listing that may be incomplete.
     fn gap(&mut self, instr: Instr) {
         self.code.program.line = self.body[instr].line;
-        let sources = Prepared::gap_sources(self.body, instr).into_iter().flat_map(|value| self.vector_of(value));
-        let reads: Vec<_> = sources.filter(|source| source.register().is_some()).collect();
+        let mut reads = Vec::new();
+        for source in Prepared::gap_sources(self.body, instr) {
+            let components = source.swizzle.iter().map(|component| self.component(source.value, component));
+            reads.extend(components.filter(|component| component.register().is_some()));
+        }
         let shape = self.body.shape(instr);
         if !shape.is_known() {
             return self.code.perform(Op::Gap, &reads);

@@ -65,7 +65,7 @@ fn refusals() {
         Some(6): `tex` needs the dimension of its texture, such as `2D`
         Some(7): `txs` needs a descriptor, which is out of reach once Asahi has placed the texture
         Some(6): `load_exported_agx` cannot arrive in the registers from r0
-        None: cannot compile a mesh shader for this target
+        None: mesh shaders are not supported on this target
     "#]]
     .assert_eq(&cases.map(refusal).concat());
 }

@@ -9,8 +9,11 @@ use crate::machine::{Op, SGPR, VGPR};
 impl Selector<'_> {
     pub(super) fn gap(&mut self, instr: Instr) {
         self.code.program.line = self.body[instr].line;
-        let sources = Prepared::gap_sources(self.body, instr).into_iter().flat_map(|value| self.components(value));
-        let reads: Vec<_> = sources.filter_map(Source::register).map(Operand::from).collect();
+        let mut reads = Vec::new();
+        for source in Prepared::gap_sources(self.body, instr) {
+            let components = source.swizzle.iter().filter_map(|it| self.values[source.value].get(usize::from(it)));
+            reads.extend(components.filter_map(|component| component.register()).map(Operand::from));
+        }
         let shape = self.body.shape(instr);
         let class = if shape.bits != 1 && self.divergence.is_divergent(instr) { VGPR } else { SGPR };
         let size = self.size_of(shape);

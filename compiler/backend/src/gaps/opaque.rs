@@ -46,7 +46,7 @@ pub(super) fn hide(shader: &mut Shader, refusal: Error, record: &Record) -> Resu
     let mut progress = false;
     for (func, instr, reason) in hidden {
         let Some(body) = &mut shader.functions[func].body else { continue };
-        let sources = Prepared::gap_sources(body, instr);
+        let sources: Vec<_> = Prepared::gap_sources(body, instr).iter().map(|source| source.value).collect();
         if matches!(body.op(instr), Op::Opaque(_)) && body.sources(instr).eq(sources.iter().copied()) {
             continue;
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use nir_ir::{Body, Instr, Op, Value};
+use nir_ir::{Body, Instr, Op, Operand};
 use rustc_hash::FxHashMap;
 
 use crate::{Error, Line, Prepared};
@@ -82,7 +82,10 @@ impl Prepared {
         let Err(error) = select() else { return Ok(true) };
         let mut state = record.state();
         let hidden = state.hidden.get(&line).filter(|_| matches!(body.op(instr), Op::Opaque(_)));
-        let reason = hidden.cloned().unwrap_or(error.message);
+        let (name, mut reason) = (body.op(instr).name(), hidden.cloned().unwrap_or(error.message));
+        if !reason.contains(name) {
+            reason = format!("`{name}`: {reason}");
+        }
         state.refused.insert(key, Error::new(line, reason));
         state.has_new_gaps = true;
         Ok(false)
@@ -98,17 +101,17 @@ impl Prepared {
         Ok(())
     }
 
-    /// The values that a gap keeps live. A deref is not in a register, so it stands for its indices and its pointer.
-    pub fn gap_sources(body: &Body, instr: Instr) -> Vec<Value> {
-        let (mut values, mut pending): (_, Vec<_>) = (Vec::new(), body.sources(instr).rev().collect());
-        while let Some(value) = pending.pop() {
-            if body.op(value).deref().is_some() {
-                pending.extend(body.sources(value).rev());
+    /// What a gap keeps live. A deref is not in a register, so it stands for its indices and its pointer.
+    pub fn gap_sources(body: &Body, instr: Instr) -> Vec<Operand> {
+        let (mut sources, mut pending): (_, Vec<_>) = (Vec::new(), body.operands(instr).rev().collect());
+        while let Some(source) = pending.pop() {
+            if body.op(source.value).deref().is_some() {
+                pending.extend(body.operands(source.value).rev());
             } else {
-                values.push(value);
+                sources.push(source);
             }
         }
-        values
+        sources
     }
 }
 
