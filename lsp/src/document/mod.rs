@@ -79,6 +79,13 @@ impl Document {
         Self { text: edited, basis: basis.into(), index, lineage, variants, footprint }
     }
 
+    /// A copy that shares the text, and keeps nothing in memory that was worked out about it.
+    pub(crate) fn unread_copy(&self) -> Self {
+        let (basis, index, lineage, variants, footprint): (_, _, _, _, Arc<Footprint>) = Default::default();
+        footprint.grow_to(self.text.len_bytes());
+        Self { text: self.text.clone(), basis, index, lineage, variants, footprint }
+    }
+
     pub(crate) fn text(&self) -> &Rope {
         &self.text
     }

@@ -115,6 +115,12 @@ pub(crate) struct Dump {
     pub(crate) was_edited: bool,
 }
 
+impl Dump {
+    pub(crate) fn new(document: &Document) -> Self {
+        Self { document: document.unread_copy().into(), was_edited: false }
+    }
+}
+
 /// The dumps that have been replaced or closed, oldest first, each with the name of its file.
 #[derive(Default)]
 pub(crate) struct EarlierDumps(VecDeque<(String, Dump)>);

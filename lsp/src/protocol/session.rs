@@ -95,7 +95,7 @@ impl Session {
             self.retire(&uri, reopened.dump);
             reopened.publishing
         });
-        let (dump, opened) = (Dump { document: document.clone(), was_edited: false }, SystemTime::now());
+        let (dump, opened) = (Dump::new(&document), SystemTime::now());
         let open = OpenDocument { document, traces: Marks::default(), version, dump, opened, focus: 0, publishing };
         self.documents().insert(uri.clone(), open);
         self.publish_soon(&uri);
@@ -118,8 +118,7 @@ impl Session {
         }
         if let Some(open) = self.documents().get_mut(uri) {
             if is_dumped {
-                let dump = Dump { document: snapshot.document.clone(), was_edited: false };
-                self.retire(uri, std::mem::replace(&mut open.dump, dump));
+                self.retire(uri, std::mem::replace(&mut open.dump, Dump::new(&snapshot.document)));
             } else {
                 open.dump.was_edited = true;
             }
@@ -149,7 +148,8 @@ impl Session {
 
     /// What the shaders of a file may stem from, and when it was opened if it is open.
     pub(super) fn originals(&self, uri: &Url) -> (Originals, Option<SystemTime>) {
-        let (latest, opened) = self.documents().get(uri).map(|open| (open.dump.document.clone(), open.opened)).unzip();
+        let (dump, opened) = self.documents().get(uri).map(|open| (open.dump.clone(), open.opened)).unzip();
+        let latest = dump.filter(|dump| dump.was_edited).map(|dump| dump.document);
         (Originals { earlier: lock(&self.earlier_dumps).of(uri.as_str()), latest }, opened)
     }
 

@@ -128,6 +128,8 @@ impl Call {
     pub(super) fn originals(&self) -> Originals {
         let mut originals = self.originals.clone();
         let file = self.opened.and_then(|opened| self.files.read_if_older(&self.subject.uri, opened));
+        let latest = self.originals.latest.as_ref().unwrap_or(&self.document);
+        originals.earlier.extend(file.filter(|file| file.text() != latest.text()));
         originals
             .earlier
             .extend(file.filter(|file| originals.latest.as_ref().is_some_and(|it| it.text() != file.text())));
