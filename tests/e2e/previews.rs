@@ -102,6 +102,11 @@ fn the_drivers_figures_are_only_beside_the_text_and_the_gpu_that_they_are_of() {
     client.edit(Value::Null, &format!("{}\n{SUM}", edited()));
     assert_eq!(compared(&preview(&mut client, "amd")), (None, ours));
 
+    // Saved under another name.
+    let document = json!({ "uri": "untitled:copy", "languageId": "nir", "version": 1, "text": edited() });
+    client.notify("textDocument/didOpen", json!({ "textDocument": document }));
+    assert_eq!(compared(&preview_of(&mut client, "untitled:copy", "amd", 1)), (None, ours));
+
     client.edit(Value::Null, &dumped_again());
     assert_eq!(compared(&preview(&mut client, "amd")), (Some(56), None));
 }

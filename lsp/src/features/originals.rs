@@ -23,8 +23,8 @@ const MOST_PREFIX: usize = 200;
 /// How many earlier dumps are kept of all files, and how much text.
 const MOST_KEPT: usize = 16;
 const MOST_KEPT_BYTES: usize = 64 << 20;
-/// One that was never edited here is worth keeping only against changes by other programs.
-const MOST_UNEDITED_BYTES: usize = 2 << 20;
+/// A larger one is kept only if it was edited here, and not merely in case another program changes it.
+const SMALL_BYTES: usize = 2 << 20;
 
 /// The dumps that a file's shaders may stem from.
 #[derive(Clone, Default)]
@@ -126,14 +126,17 @@ impl Dump {
 pub(crate) struct EarlierDumps(VecDeque<(String, Dump)>);
 
 impl EarlierDumps {
+    /// Its own, and the small ones of other files that may have been saved as this one with their edits.
     pub(crate) fn of(&self, file: &str) -> Vec<Arc<Document>> {
-        self.0.iter().filter(|(name, _)| name == file).map(|(_, dump)| dump.document.clone()).collect()
+        let may_be_source = |dump: &Dump| dump.was_edited && dump.document.text().len_bytes() <= SMALL_BYTES;
+        let related = self.0.iter().filter(|(name, dump)| name == file || may_be_source(dump));
+        related.map(|(_, dump)| dump.document.clone()).collect()
     }
 
     /// Gives back those that there is no room for, which take a while to free.
     pub(crate) fn keep(&mut self, file: &str, dump: Dump) -> Vec<Dump> {
         let bytes = |dump: &Dump| dump.document.text().len_bytes();
-        if bytes(&dump) > if dump.was_edited { MOST_KEPT_BYTES } else { MOST_UNEDITED_BYTES } {
+        if bytes(&dump) > if dump.was_edited { MOST_KEPT_BYTES } else { SMALL_BYTES } {
             return vec![dump];
         }
         self.0.push_back((file.into(), dump));

@@ -131,9 +131,6 @@ impl Call {
         let latest = self.originals.latest.as_ref().unwrap_or(&self.document);
         originals.earlier.extend(file.filter(|file| file.text() != latest.text()));
         originals
-            .earlier
-            .extend(file.filter(|file| originals.latest.as_ref().is_some_and(|it| it.text() != file.text())));
-        originals
     }
 
     pub(super) fn result(&self, fields: impl Serialize) -> Value {
