@@ -30,7 +30,7 @@ pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
         store_preamble => &[base, class],
         bindless_image_agx | bindless_sampler_agx => &[desc_set],
         load_input | load_per_primitive_input | load_per_vertex_input | load_output | load_per_vertex_output => {
-            &[base, component, io]
+            &[base, component, dest_type, io]
         }
         load_interpolated_input => &[component, io],
         load_coefficients_agx => &[component, io, interp_mode],
@@ -42,7 +42,7 @@ pub(super) fn handled(intrinsic: Intrinsic) -> Handled {
         emit_vertex | emit_vertex_with_counter | end_primitive | end_primitive_with_counter => &[stream_id],
         set_vertex_and_primitive_count => &[stream_id],
         store_output => &[wrmask, component, io],
-        store_per_vertex_output => &[base, wrmask, component, io],
+        store_per_vertex_output => &[base, wrmask, component, src_type, io],
         load_local_pixel_agx => &[base, format],
         store_local_pixel_agx => &[base, format, wrmask],
 

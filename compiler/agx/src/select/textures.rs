@@ -5,7 +5,7 @@
 use nir_backend::{ImageShape, Source};
 use nir_ir::attribute::{SamplerDim, TexAttributes, TexFlags};
 use nir_ir::ops::{TexOp, TexSource};
-use nir_ir::{DerefKind, Instr, Tex};
+use nir_ir::{Instr, Tex};
 
 use super::descriptors::{Query, Texture};
 use super::{Result, Selector};
@@ -111,7 +111,7 @@ impl Selector<'_> {
         let access = Access {
             operation,
             texture: self.texture_operands(&texture, 0),
-            sampler: if is_fetch { ZERO } else { self.sampler(instr, sampler_index)? },
+            sampler: if is_fetch { ZERO } else { self.sampler(sampler_index)? },
             coordinates,
             level: self.level_of_detail(dimension, is_fetch)?,
             comparator_and_offset: if extras.is_empty() { ABSENT } else { self.code.collect(&extras) },
@@ -152,8 +152,6 @@ impl Selector<'_> {
             ms_index,
             ddx,
             ddy,
-            texture_deref,
-            sampler_deref,
             texture_offset,
             sampler_offset,
             texture_handle,
@@ -167,50 +165,32 @@ impl Selector<'_> {
         }
     }
 
-    /// The binding of the variable or else the instruction's index, plus any element or offset.
-    fn number(
-        &mut self,
-        instr: Instr,
-        index: Option<u32>,
-        [deref, added]: [TexSource; 2],
-        halves: u8,
-    ) -> Result<Source> {
-        let kind = |value| self.body.op(value).deref().map(|step| &step.kind);
-        let (mut path, mut offset) = (self.body.tex_source(instr, deref), self.scalar_role(added).unwrap_or(ZERO));
-        if let Some(element) = path.filter(|&value| kind(value) == Some(&DerefKind::Array)) {
-            (path, offset) = (Some(self.body.source(element, 0)), self.component(self.body.source(element, 1), 0));
-        }
-        let index = match path.map(kind) {
-            Some(Some(DerefKind::Var(variable))) => {
-                self.checked(self.nir.shader.variables[*variable].declaration())?.binding
-            }
-            Some(_) => None,
-            None => index,
-        };
-        let index = index.ok_or_else(|| self.error("needs a texture and a sampler with an index or a binding"))?;
+    /// The instruction's index, plus the offset that has that role.
+    fn number(&mut self, index: Option<u32>, role: TexSource, halves: u8) -> Result<Source> {
+        let index = index.ok_or_else(|| self.error("needs a texture and a sampler with an index"))?;
+        let offset = self.scalar_role(role).unwrap_or(ZERO);
         let offset = self.code.resize(offset, halves);
         Ok(self.code.add_constant(offset, index.into()))
     }
 
     fn texture_of(&mut self, instr: Instr, index: Option<u32>) -> Result<Texture> {
-        let roles = [TexSource::texture_deref, TexSource::texture_offset];
         match self.body.tex_source(instr, TexSource::texture_handle) {
             Some(handle) => self.texture_of_handle(handle),
             None if self.role(TexSource::backend1).is_some() => {
-                Ok(Texture::Placed(ABSENT, self.number(instr, index, roles, 1)?))
+                Ok(Texture::Placed(ABSENT, self.number(index, TexSource::texture_offset, 1)?))
             }
-            None => self.number(instr, index, roles, 2).map(|number| self.numbered_texture(number)),
+            None => self.number(index, TexSource::texture_offset, 2).map(|number| self.numbered_texture(number)),
         }
     }
 
-    fn sampler(&mut self, instr: Instr, index: Option<u32>) -> Result<Source> {
+    fn sampler(&mut self, index: Option<u32>) -> Result<Source> {
         match self.role(TexSource::sampler_handle).as_deref() {
             None => {}
             Some(&[handle]) => return Ok(self.code.resize(handle, 1)),
             Some(_) => return Err(self.error("needs a handle, not another GPU's descriptor")),
         }
         let first = if self.role(TexSource::backend1).is_some() { 0 } else { abi::FIRST_SAMPLER_STATE };
-        let number = self.number(instr, index, [TexSource::sampler_deref, TexSource::sampler_offset], 1)?;
+        let number = self.number(index, TexSource::sampler_offset, 1)?;
         Ok(self.code.add_constant(number, first.into()))
     }
 

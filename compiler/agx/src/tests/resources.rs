@@ -1,7 +1,10 @@
 //! Queries, texel buffers, image atomics, and textures that each thread picks for itself.
 
-use super::verification::verify_ours;
-use super::{code, kernel};
+use nir_backend::Target;
+
+use super::verification::{verdict, verify_ours};
+use super::{code, compile, kernel, read};
+use crate::G13;
 
 /// `%10` is four words that differ from thread to thread, and `%11` the first of them. `%20` is stored.
 fn with_inputs(body: &str) -> String {
@@ -103,4 +106,19 @@ fn residency() {
 fn constant_data_and_vectors_of_a_uniform_buffer() {
     verified("32x2 %20 = @load_constant (%3) (base=8, range=4096, access=none, align_mul=8, align_offset=0)");
     verified("32x2 %20 = @load_ubo_vec4 (%0, %2) (access=none, base=3, component=1)");
+}
+
+#[test]
+fn made_up_descriptors_tell_wrong_code_from_right() {
+    let image = "image_dim=2D, image_array=true, format=r32_uint, access=none, range_base=0, atomic_op=iadd";
+    let faults = [
+        ("32x3 %20 = (int32)txs %1 (lod), 0 (texture), 3D".to_owned(), "3D", "2D"),
+        ("32x4 %20 = (uint32)txf %2 (coord), 4 (texture), Buf".to_owned(), "4 (texture)", "5 (texture)"),
+        (format!("32 %20 = @image_atomic (%0, %10, %0, %3) ({image})"), "true", "false"),
+    ];
+    for (body, right, wrong) in faults {
+        let source = read(&with_inputs(&body));
+        let code = G13.load(source.shader(), &compile(&with_inputs(&body.replace(right, wrong)))).unwrap();
+        assert!(verdict(source.shader(), &*code).starts_with("different"), "{body}");
+    }
 }

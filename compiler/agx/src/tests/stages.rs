@@ -171,8 +171,8 @@ fn place(location: &str) -> String {
 fn a_generic_control_shader_passes_its_patch_through_memory() {
     let (vertex, level) = (place("VAR0 slots=2"), place("TESS_LEVEL_OUTER slots=1"));
     let body = format!(
-        "32 %2 = @load_invocation_id\n32 %3 = iand %2, %1\n32x3 %4 = @load_per_vertex_input (%2, %3) ({vertex})
-         @store_per_vertex_output (%4, %2, %1) (wrmask=xz, {vertex})
+        "32 %2 = @load_invocation_id\n32 %3 = iand %2, %1\n32x3 %4 = @load_per_vertex_input (%2, %3) (range=2, dest_type=float32, {vertex})
+         @store_per_vertex_output (%4, %2, %1) (range=2, wrmask=xz, src_type=float32, {vertex})
          @barrier (execution_scope=WORKGROUP, memory_scope=WORKGROUP, mem_semantics=ACQ|REL, mem_modes=shader_out)
          32 %5 = @load_per_vertex_output (%0, %1) ({vertex})\n32 %6 = @load_primitive_id\n32x2 %7 = vec2 %5, %6
          @store_output (%7, %0) (wrmask=xy, {level})"

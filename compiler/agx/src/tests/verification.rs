@@ -18,7 +18,7 @@ fn report(shader: &Shader, code: &dyn Code) -> Verdict {
     machine::verify(&[Part { shader, first_line: 0 }], code, &|| false).verdict
 }
 
-fn verdict(shader: &Shader, code: &dyn Code) -> String {
+pub(super) fn verdict(shader: &Shader, code: &dyn Code) -> String {
     match report(shader, code) {
         Verdict::NoDifference { .. } => "the same".into(),
         Verdict::Different(example) => format!("different: {}", example.place),

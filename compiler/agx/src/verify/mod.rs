@@ -16,8 +16,7 @@ use fixedbitset::FixedBitSet;
 use nir_backend::{Binary, Error, Stages};
 use nir_eval::alu::Components;
 use nir_eval::machine::{self, Call, Code, World};
-use nir_ir::{Body, Op, Shader, Var};
-use rustc_hash::FxHashMap;
+use nir_ir::{Body, Op, Shader};
 
 use crate::emulator::{Device, Fault, Pipeline, Programs, Stop};
 use crate::interface::Interface;
@@ -42,8 +41,6 @@ struct Loaded {
     named_uniforms: FixedBitSet,
     /// By half, the constants that Asahi uploads. `None` for our own code, which needs none.
     constants: Option<BTreeMap<u16, u16>>,
-    /// Of the NIR's textures, samplers and images.
-    bindings: FxHashMap<Var, u32>,
 }
 
 /// Asahi's code for `shader`. A preamble's offsets follow those of the main program.
@@ -87,10 +84,9 @@ impl Loaded {
             named_uniforms
                 .extend(halves.filter_map(|half| usize::try_from(half).ok().filter(|&it| it < UNIFORM_HALVES)));
         }
-        let bindings =
-            shader.variables.iter().filter_map(|(var, it)| Some((var, it.declaration().ok()?.binding?))).collect();
+
         let programs = Programs::new(main, preamble, interface.falls_through());
-        Ok(Self { programs, interface, named_uniforms, constants: None, bindings })
+        Ok(Self { programs, interface, named_uniforms, constants: None })
     }
 }
 
@@ -136,7 +132,7 @@ impl Code for Loaded {
     fn stand_in(&self, call: &Call<'_>, world: &mut dyn World) -> Result<Option<Components>, machine::Fault> {
         let mut pipeline = Pipeline { world, interface: &self.interface };
         let result = match call.op() {
-            Op::Tex(tex) => textures::stand_in(call, tex, &self.bindings, &mut pipeline),
+            Op::Tex(tex) => textures::stand_in(call, tex, &mut pipeline),
             Op::Intrinsic(intrinsic, indices) if images::is_access(*intrinsic) => {
                 images::stand_in(call, *intrinsic, indices, &mut pipeline)
             }

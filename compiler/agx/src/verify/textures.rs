@@ -8,8 +8,8 @@ use nir_eval::machine::{Address, Call, LookupKind};
 use nir_ir::attribute::{SamplerDim, TexFlags};
 use nir_ir::ops::Intrinsic::bindless_image_agx;
 use nir_ir::ops::{Kind, TexOp, TexSource};
-use nir_ir::{DerefKind, Op, Role, Shape, Tex, Value, Var, float};
-use rustc_hash::FxHashMap;
+use nir_ir::{Op, Role, Shape, Tex, Value, float};
+
 use smallvec::SmallVec;
 
 use super::descriptors::{Descriptor, in_rows};
@@ -22,7 +22,6 @@ const RESIDENCY: u8 = 4;
 /// The result of a gather that is the very texel which its offset names.
 const GATHERED_AT_OFFSET: u8 = 3;
 
-type Bindings = FxHashMap<Var, u32>;
 type Words = SmallVec<[u32; 8]>;
 
 /// How the NIR names a texture or an image.
@@ -61,8 +60,8 @@ impl Named {
 }
 
 /// `None` if the hardware has no such access.
-pub(super) fn stand_in(call: &Call<'_>, tex: &Tex, bindings: &Bindings, pipeline: &mut Pipeline) -> Option<Components> {
-    let (sources, attributes) = (Sources { call, bindings }, tex.decode().ok()?);
+pub(super) fn stand_in(call: &Call<'_>, tex: &Tex, pipeline: &mut Pipeline) -> Option<Components> {
+    let (sources, attributes) = (Sources { call }, tex.decode().ok()?);
     let (texture, is_sparse) =
         (sources.texture(attributes.texture_index)?, attributes.flags.contains(TexFlags::SPARSE));
     match tex.op {
@@ -114,7 +113,6 @@ pub(super) fn last_coordinate(sample: Option<u32>, layer: Option<u32>) -> Option
 /// Those of one thread's texture instruction.
 struct Sources<'a> {
     call: &'a Call<'a>,
-    bindings: &'a Bindings,
 }
 
 impl Sources<'_> {
@@ -137,16 +135,9 @@ impl Sources<'_> {
         self.floats(role, 1).first().map(|&bits| bits as u16)
     }
 
-    /// The number of a texture or a sampler. `None` for an element of an array of variables.
-    fn number(&self, [deref, added]: [TexSource; 2], index: Option<u32>) -> Option<u32> {
-        let index = match self.call.body.tex_source(self.call.instr, deref) {
-            Some(deref) => match &self.call.body.op(deref).deref()?.kind {
-                DerefKind::Var(var) => *self.bindings.get(var)?,
-                _ => return None,
-            },
-            None => index.unwrap_or(0),
-        };
-        Some(index.wrapping_add(self.integer(added).unwrap_or(0)))
+    /// That of a texture or a sampler: its index, plus the offset that has that role.
+    fn number(&self, role: TexSource, index: Option<u32>) -> u32 {
+        index.unwrap_or(0).wrapping_add(self.integer(role).unwrap_or(0))
     }
 
     fn texture(&self, index: Option<u32>) -> Option<Named> {
@@ -154,7 +145,8 @@ impl Sources<'_> {
         if let Some(handle) = self.call.body.tex_source(self.call.instr, texture_handle) {
             return Named::by_handle(self.call, handle, self.integer(texture_handle)?.into());
         }
-        let number = self.number([texture_deref, texture_offset], index)?;
+        // A variable has no number until it is lowered.
+        let number = self.get(texture_deref).is_none().then(|| self.number(texture_offset, index))?;
         Some(if self.get(backend1).is_some() {
             Named::Placed(Texture::State(number & 0xffff))
         } else {
@@ -252,10 +244,7 @@ impl Sources<'_> {
         let sampler = match self.integer(sampler_handle) {
             _ if kind.is_none() => 0,
             Some(handle) => handle & 0xffff,
-            None => {
-                first_sampler.wrapping_add(self.number([sampler_deref, sampler_offset], attributes.sampler_index)?)
-                    & 0xffff
-            }
+            None => first_sampler.wrapping_add(self.number(sampler_offset, attributes.sampler_index)) & 0xffff,
         };
         let last_layer =
             shape.is_array.then(|| texture.descriptor(pipeline)).flatten().map_or(0, |it| it.get(LAST_LAYER));
