@@ -111,7 +111,8 @@ impl Span {
     /// As a part of the uniform file: `u4l`, `u4` or `u4_u5`.
     pub(crate) fn uniform_name(self) -> String {
         let mut name = String::new();
-        write_span(&mut name, 'u', self, (self.first | self.halves) % 2 != 0).expect("a string takes any text");
+        write_span(&mut name, 'u', self, !(self.first | self.halves).is_multiple_of(2))
+            .expect("a string takes any text");
         name
     }
 }
