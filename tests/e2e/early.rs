@@ -43,6 +43,29 @@ fn every_target_lists_runs_and_verifies_it_by_one_layout() {
     }
 }
 
+/// Made-up indices lie far outside the arrays, and the second array starts past a thousand descriptors.
+#[test]
+fn an_index_into_descriptors_is_no_reason_to_accuse_the_code() {
+    let shader = "shader: MESA_SHADER_COMPUTE\nworkgroup_size: 4, 1, 1
+        decl_var image INTERP_MODE_NONE none r32_uint uimage2D[1000] a (~0, 0, 0)
+        decl_var image INTERP_MODE_NONE none r32_uint uimage2D[] b (~0, 0, 1)
+        impl main {
+        32 %0 = load_const (0x00000000)\n32x4 %1 = load_const (0x1, 0x2, 0x0, 0x0)
+        32 %2 = @load_push_constant (%0) (base=0, range=4, align_mul=4, align_offset=0)
+        32 %3 = deref_var &a (image uimage2D[1000])\n32 %4 = deref_array &(*%3)[%2] (image uimage2D)
+        32 %5 = deref_var &b (image uimage2D[])\n32 %6 = deref_array &(*%5)[%2] (image uimage2D)
+        32x4 %7 = @image_deref_load (%4, %1, %0, %0) (image_dim=2D, image_array=false, access=none, dest_type=uint32)
+        32x4 %8 = @image_deref_load (%6, %1, %0, %0) (image_dim=2D, image_array=false, access=none, dest_type=uint32)
+        32 %9 = isub %7.x, %8.x
+        32x3 %10 = @vulkan_resource_index (%2) (desc_set=0, binding=2, desc_type=SSBO)
+        32x3 %11 = @load_vulkan_descriptor (%10) (desc_type=SSBO)\n32x2 %12 = mov %11.xy
+        @store_ssbo (%9, %12, %0) (wrmask=x, access=none, align_mul=4, align_offset=0)\n}\n";
+    for target in ["gfx1100", "g13"] {
+        let verified = run(&["verify", "--target", target, "-"], shader);
+        assert!(verified.status == 0 && verified.stdout.contains("stays within it"), "{target}: {}", verified.stdout);
+    }
+}
+
 #[test]
 fn a_pass_tells_what_it_assumed() {
     let lowered = run(&["opt", "-p", "lower_explicit_io", "-"], SHADER);

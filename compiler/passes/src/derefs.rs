@@ -5,8 +5,8 @@ use nir_ir::{Body, Builder, Deref, DerefKind, Index, Instr, Op, Operand, Type, V
 
 use crate::structs::{MAX_DEPTH, Structs};
 
-/// The most scalars and vectors that a copy or an initializer is split into.
-const MAX_VECTORS: u32 = 1 << 16;
+/// How many more parts all copies or initializers may have than the shader has instructions.
+const SPARE_PARTS: usize = 1 << 16;
 
 /// The variable that `pointer` is in, and the derefs from there to `pointer`. Casts that change nothing are left out.
 pub(crate) fn path(body: &Body, mut pointer: Value) -> Option<(Var, Vec<Value>)> {
@@ -44,18 +44,18 @@ pub(crate) fn child(builder: &mut Builder, parent: Value, kind: DerefKind, ty: T
 /// Splits aggregates into their scalars and vectors, up to a limit.
 pub(crate) struct Splitter<'a> {
     structs: &'a Structs,
-    steps_left: u32,
+    steps_left: usize,
 }
 
 impl<'a> Splitter<'a> {
-    pub(crate) fn new(structs: &'a Structs) -> Self {
-        Self { structs, steps_left: MAX_VECTORS }
+    pub(crate) fn new(structs: &'a Structs, instruction_count: usize) -> Self {
+        Self { structs, steps_left: SPARE_PARTS + instruction_count }
     }
 
     /// Counts one more part. The error goes on from an instruction's name.
     pub(crate) fn spend(&mut self, depth: usize) -> Result<(), String> {
         let left = self.steps_left.checked_sub(1).filter(|_| depth < MAX_DEPTH);
-        self.steps_left = left.ok_or_else(|| format!("has more than {MAX_VECTORS} parts, or nests too deeply"))?;
+        self.steps_left = left.ok_or("nests too deeply, or would make the shader too large")?;
         Ok(())
     }
 
@@ -102,7 +102,8 @@ impl<'a> Splitter<'a> {
 }
 
 fn has_same_members(structs: &Structs, a: &Type, b: &Type) -> bool {
-    structs.key(a) == structs.key(b) || a.members().zip(b.members()).is_some_and(|(a, b)| a.len() == b.len())
+    let are_declared = a.members().is_some() && b.members().is_some();
+    (are_declared || structs.key(a) == structs.key(b)) && structs.members(a).len() == structs.members(b).len()
 }
 
 /// Whether `index` is `position`.

@@ -11,6 +11,7 @@ use nir_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use crate::derefs::Splitter;
 use crate::lower_var_copies;
 use crate::places::written_components;
 use crate::rewrite::redefine;
@@ -163,7 +164,7 @@ pub(crate) fn constant_index(body: &Body, index: Value) -> Option<u64> {
 pub(crate) fn split_copies(body: &mut Body) -> bool {
     let mut progress = false;
     for copy in body.instrs().filter(|&instr| can_split(body, instr)).collect::<Vec<_>>() {
-        progress |= lower_var_copies::split(body, copy, &Structs::default()).is_ok();
+        progress |= lower_var_copies::split(body, copy, &mut Splitter::new(&Structs::default(), 0)).is_ok();
     }
     progress
 }

@@ -31,6 +31,7 @@ pub(crate) fn lower(shader: &mut Shader, context: &Context, is_wanted: impl Fn(&
         return Ok(false);
     }
     let (structs, mut progress) = (Structs::of(shader), false);
+    let mut splitter = Splitter::new(&structs, shader.instruction_count());
     let is_external = |body: &Body, copy, side| {
         let pointer = body.op(body.source(copy, side)).deref();
         pointer.is_some_and(|it| !it.modes.is(PRIVATE) && undeclared(&it.ty).is_some())
@@ -47,7 +48,7 @@ pub(crate) fn lower(shader: &mut Shader, context: &Context, is_wanted: impl Fn(&
                 }
                 context.assume(format!("`{ty}` has only the members that the shader names"));
             }
-            split(body, copy, &structs)?;
+            split(body, copy, &mut splitter)?;
             remove_unused_path(body, pointers[0]);
             remove_unused_path(body, pointers[1]);
             progress = true;
@@ -66,11 +67,11 @@ fn undeclared(ty: &Type) -> Option<&Type> {
 }
 
 /// Replaces one copy. Its derefs stay.
-pub(crate) fn split(body: &mut Body, copy: Instr, structs: &Structs) -> Result<(), Refusal> {
+pub(crate) fn split(body: &mut Body, copy: Instr, splitter: &mut Splitter) -> Result<(), Refusal> {
     let access = body.op(copy).indices().map_or(Ok([Access::empty(); 2]), access_of);
     let access = access.map_err(|error| Refusal::at(body, copy, error))?;
     let [to, from] = [0, 1].map(|side| from_first_wildcard(body, body.source(copy, side)));
-    let mut copier = Copier { splitter: Splitter::new(structs), access };
+    let mut copier = Copier { splitter, access };
     let outcome = copier.copy(&mut Builder::at(Cursor::Before(copy), body), [(to.0, &to.1), (from.0, &from.1)]);
     outcome.map_err(|why| Refusal::at(body, copy, why))?;
     body.remove(copy);
@@ -100,12 +101,12 @@ fn from_first_wildcard(body: &Body, pointer: Value) -> (Value, Vec<Value>) {
 /// A pointer, and the steps that are still to be taken from it. The first is a wildcard.
 type Way<'a> = (Value, &'a [Value]);
 
-struct Copier<'a> {
-    splitter: Splitter<'a>,
+struct Copier<'a, 'b> {
+    splitter: &'a mut Splitter<'b>,
     access: [Access; 2],
 }
 
-impl Copier<'_> {
+impl Copier<'_, '_> {
     fn copy(&mut self, builder: &mut Builder, [to, from]: [Way; 2]) -> Result<(), String> {
         let length = |(array, steps): Way| steps.first().and(pointee(builder.body, array)?.element()).map(|it| it.1);
         let length = match [length(to), length(from)] {

@@ -28,6 +28,7 @@ pub(crate) fn run(shader: &mut Shader, context: &Context) -> Outcome {
         return Ok(false);
     }
     let structs = Structs::of(shader);
+    let mut splitter = Splitter::new(&structs, shader.instruction_count());
     for (_, var, scalars) in &initialized {
         if scalars.iter().any(|scalar| matches!(scalar, Literal::Float(_))) {
             let name = &shader.variables[*var].name;
@@ -47,7 +48,7 @@ pub(crate) fn run(shader: &mut Shader, context: &Context) -> Outcome {
         builder.line = variable.line;
         let refuse =
             |why| Refusal { reason: format!("the initializer of `{}` {why}", variable.name), line: variable.line };
-        store(builder, var, (variable, pointer), &scalars, &structs).map_err(refuse)?;
+        store(builder, var, (variable, pointer), &scalars, &mut splitter).map_err(refuse)?;
         #[allow(clippy::disallowed_fields)]
         variable.initializer.take();
     }
@@ -74,12 +75,12 @@ fn store(
     var: Var,
     (variable, pointer): (&Variable, Shape),
     scalars: &[Literal],
-    structs: &Structs,
+    splitter: &mut Splitter,
 ) -> Result<(), String> {
     let deref = Deref { kind: DerefKind::Var(var), modes: variable.mode.clone(), ty: variable.ty.clone() };
     let root = builder.push(Op::Deref(deref.into()), Some(pointer), []);
     let mut scalars = scalars.iter();
-    Splitter::new(structs).each_vector(builder, [root], 0, &mut |builder, [pointer]| {
+    splitter.each_vector(builder, [root], 0, &mut |builder, [pointer]| {
         let numeric = pointee(builder.body, pointer).and_then(|ty| ty.numeric()).ok_or("is not numeric")?;
         let ty = numeric.base.alu_type();
         let bits: Option<Vec<u64>> =

@@ -18,6 +18,8 @@ use crate::isa::export::FIRST_PARAMETER;
 
 /// How far each of the made-up tables reaches.
 const TABLE_BYTES: u64 = 1 << 24;
+/// Where the images are among the sets. They come last, since an array of them may be long.
+const IMAGES: u32 = 1 << 22;
 /// The last word of a made-up descriptor, by which it is known. The first is its own address.
 const DESCRIPTOR_MARK: u32 = 0x6e69_722d;
 const ATTRIBUTE_RING: [u32; 4] = [DESCRIPTOR_MARK; 4];
@@ -143,7 +145,10 @@ impl Hosted<'_> {
                 let axis = word_after(table::WORKGROUP_COUNT) as u8;
                 self.world.system_value(Intrinsic::load_num_workgroups, axis, self.first_thread) as u32
             }
-            table::DESCRIPTOR_SETS..table::PUSH_CONSTANTS => descriptor_set(word_after(table::DESCRIPTOR_SETS)),
+            table::DESCRIPTOR_SETS..table::PUSH_CONSTANTS => match word_after(table::DESCRIPTOR_SETS) {
+                abi::IMAGE_SET => descriptor_set(0) + IMAGES,
+                set => descriptor_set(set),
+            },
             _ => return None,
         })
     }
@@ -163,8 +168,8 @@ impl Hosted<'_> {
 
     /// An image or a sampler, as the world names it.
     pub(super) fn resource(&self, descriptor: &[u32]) -> Words {
-        match self.binding_in(abi::IMAGE_SET, abi::IMAGE_BINDING_BYTES, descriptor) {
-            Some(binding) => Words::from_slice(&[binding]),
+        match self.offset_in_sets(descriptor).and_then(|offset| offset.checked_sub(IMAGES)) {
+            Some(offset) => Words::from_slice(&[offset / abi::IMAGE_BINDING_BYTES]),
             None => Words::from_slice(descriptor),
         }
     }

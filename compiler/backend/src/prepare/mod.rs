@@ -109,7 +109,7 @@ impl Prepared {
 
     /// Leaves one function in scalar SSA form, on the driver's ABI, and optimized.
     fn simplify(&mut self, is_driver_op: impl Fn(&Op) -> bool, abi_passes: &[&Pass]) -> Result<(), Error> {
-        self.settle()?;
+        self.settle(settle::Indexing::AsWritten)?;
         // An opcode that nothing needs shows nothing.
         self.is_from_driver &= self.has(is_driver_op);
         if self.has(storage::is_storage) {

@@ -154,6 +154,9 @@ impl Lowering<'_> {
         let deref = builder.body.op(instr).deref().cloned().ok_or("is no deref")?;
         let mode = self.chosen.mode_of(&deref).ok_or("is into other memory")?;
         let parent = builder.body.sources(instr).next();
+        if parent.is_some_and(|parent| builder.body.shape(parent) != builder.body.shape(instr)) {
+            return Err("changes the size of a pointer".into());
+        }
         match (&deref.kind, parent, parent.and_then(|parent| known.get(&parent))) {
             (DerefKind::Var(var), ..) => {
                 Ok(Address::of_variable(mode, builder.body.shape(instr), self.placement.offset(*var)?))

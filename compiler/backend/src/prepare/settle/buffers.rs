@@ -17,6 +17,7 @@ use nir_ir::ops::{AluOp, IntrinsicIndex, SourceRole};
 use nir_ir::{Handled, Index, Indices, Op, Operand, Shader, Value};
 use nir_passes::Pass;
 
+use super::Indexing;
 use crate::Error;
 use crate::prepare::Prepared;
 use crate::prepare::rewriter::{Outcome, Rewrite, Rewriter, refuse, rewrite_intrinsics};
@@ -47,7 +48,7 @@ fn require_buffer(indices: &Indices) -> Result<(), AttributeError> {
     }
 }
 
-pub(super) fn number(nir: &mut Prepared) -> Result<Vec<BufferArray>, Error> {
+pub(super) fn number(nir: &mut Prepared, indexing: Indexing) -> Result<Vec<BufferArray>, Error> {
     if !nir.has(|op| op.intrinsic() == Some(vulkan_resource_index)) {
         return Ok(Vec::new());
     }
@@ -63,16 +64,20 @@ pub(super) fn number(nir: &mut Prepared) -> Result<Vec<BufferArray>, Error> {
             next = next.saturating_add(length);
             place += &format!(" (up to {length} of them)");
         }
-        numbers.insert((set, binding), first);
+        numbers.insert((set, binding), (first, length));
         places.push(format!("{place} at {first}"));
     }
     if !places.is_empty() {
         nir.assume(format!("one table has the descriptors of buffers, with {}", places.join(", ")));
     }
+    if !arrays.is_empty() {
+        indexing.note(nir);
+    }
     rewrite_intrinsics(&mut nir.shader, |rewriter, intrinsic, indices| match intrinsic {
         vulkan_resource_index => {
-            let first = numbers[&(indices.desc_set().required()?, indices.binding().required()?)];
+            let (first, length) = numbers[&(indices.desc_set().required()?, indices.binding().required()?)];
             let element = rewriter.resize(rewriter.source(0), 32);
+            let element = indexing.apply(rewriter, element, length);
             let number = rewriter.alu_immediate(AluOp::iadd, element, first.into());
             describe(rewriter, number)
         }

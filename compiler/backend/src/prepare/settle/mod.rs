@@ -11,14 +11,17 @@ mod tests;
 mod textures;
 
 use nir_ir::attribute::Mode;
-use nir_ir::{Jump, Op, Shader};
+use nir_ir::ops::AluOp;
+use nir_ir::{Jump, Op, Shader, Value};
 use nir_passes::{Pass, lowering};
 
+use super::rewriter::Rewriter;
 use super::{Prepared, has_unreachable_code, intrinsics, storage};
 use crate::Error;
 pub use buffers::BufferArray;
 
-/// A shader that means one thing, where the text allowed several. It compiles to the same code.
+/// A shader that means one thing, where the text allowed several. It compiles to the same code, except that an index into
+/// an array of descriptors is clamped.
 #[non_exhaustive]
 pub struct Settled {
     pub shader: Shader,
@@ -33,9 +36,34 @@ pub struct Settled {
 pub fn settle(shader: &Shader) -> Result<Settled, Error> {
     let mut nir = Prepared::accept(shader)?;
     let has_interface_derefs = nir.has(is_interface_deref);
-    let buffer_arrays = nir.settle()?;
+    let buffer_arrays = nir.settle(Indexing::Bounded)?;
     let was_needed = has_interface_derefs || !nir.assumptions.is_empty();
     Ok(Settled { shader: nir.shader, assumptions: nir.assumptions, buffer_arrays, was_needed })
+}
+
+/// What becomes of an index into an array of descriptors that is not constant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Indexing {
+    AsWritten,
+    /// It is clamped. Made-up inputs would take it past the array, where NIR defines nothing and code may do anything.
+    Bounded,
+}
+
+impl Indexing {
+    fn apply(self, rewriter: &mut Rewriter, index: Value, length: u32) -> Value {
+        if self == Self::AsWritten || rewriter.body().constant(index).is_some() {
+            return index;
+        }
+        rewriter.alu_immediate(AluOp::umin, index, length.saturating_sub(1).into())
+    }
+
+    fn note(self, nir: &mut Prepared) {
+        const NOTE: &str =
+            "an index into an array of descriptors stays within it: the checked code clamps any that is not constant";
+        if self == Self::Bounded && !nir.assumptions.iter().any(|assumption| assumption == NOTE) {
+            nir.assume(NOTE);
+        }
+    }
 }
 
 /// Whether it points to something that others see too.
@@ -44,7 +72,7 @@ fn is_interface_deref(op: &Op) -> bool {
 }
 
 impl Prepared {
-    pub(super) fn settle(&mut self) -> Result<Vec<BufferArray>, Error> {
+    pub(super) fn settle(&mut self, indexing: Indexing) -> Result<Vec<BufferArray>, Error> {
         // A layout goes by every member that the text names, so it comes before any code goes.
         lowering::lay_out_blocks(&mut self.shader, &mut self.assumptions)?;
         self.run(&[Pass::LOWER_VARIABLE_INITIALIZERS, Pass::LOWER_CONTINUE_CONSTRUCTS])?;
@@ -68,13 +96,13 @@ impl Prepared {
         }
         self.run(&[Pass::LOWER_VAR_COPIES])?;
         if self.has(is_interface_deref) {
-            self.lower_interface_derefs()?;
+            self.lower_interface_derefs(indexing)?;
         }
         input_attachments::lower(self)?;
-        buffers::number(self)
+        buffers::number(self, indexing)
     }
 
-    fn lower_interface_derefs(&mut self) -> Result<(), Error> {
+    fn lower_interface_derefs(&mut self, indexing: Indexing) -> Result<(), Error> {
         // A pointer to a texture may have gone through a vector or a variable.
         self.run(&[Pass::COPY_PROP, Pass::LOWER_VARS_TO_SSA, Pass::COPY_PROP, Pass::OPT_DCE])?;
         self.run(&[Pass::LOWER_SYSTEM_VALUES])?;
@@ -85,7 +113,7 @@ impl Prepared {
                 self.run(&[Pass::RECOMPUTE_IO_BASES])?;
             }
         }
-        textures::number(self)?;
+        textures::number(self, indexing)?;
         self.run(&[Pass::OPT_DCE]).map(drop)
     }
 }

@@ -14,6 +14,7 @@ use nir_ir::attribute::{Access, TexAttributes};
 use nir_ir::ops::{AluOp, Intrinsic, Memory, SourceRole, TexSource};
 use nir_ir::{Body, DerefKind, Index, Indices, Op, Role, Shader, SrcData, Tex, Type, TypeKind, Value, Var};
 
+use super::Indexing;
 use super::buffers::UNSIZED_LENGTH;
 use crate::Error;
 use crate::prepare::Prepared;
@@ -31,6 +32,14 @@ struct Entry {
     access: Access,
 }
 
+/// An index into an array of `length` elements, each of `stride` descriptors.
+#[derive(Clone, Copy)]
+struct Step {
+    index: Value,
+    stride: u32,
+    length: u32,
+}
+
 type Table = BTreeMap<Var, Entry>;
 
 pub(super) fn descriptor_count(ty: &Type) -> u32 {
@@ -41,7 +50,7 @@ pub(super) fn descriptor_count(ty: &Type) -> u32 {
     }
 }
 
-pub(super) fn number(nir: &mut Prepared) -> Result<(), Error> {
+pub(super) fn number(nir: &mut Prepared, indexing: Indexing) -> Result<(), Error> {
     let table = table(&nir.shader);
     if table.is_empty() {
         return Ok(());
@@ -55,13 +64,16 @@ pub(super) fn number(nir: &mut Prepared) -> Result<(), Error> {
     };
     let places: Vec<String> = table.iter().map(place).collect();
     nir.assume(format!("one table has the descriptors of textures and images, with {}", places.join(", ")));
+    if table.keys().any(|&var| nir.shader.variables[var].ty.is_array()) {
+        indexing.note(nir);
+    }
     let takes_image = |op: &Op| op.intrinsic().is_some_and(|it| it.effect().memory() == Some(Memory::Image));
     rewrite(
         &mut nir.shader,
         |op| matches!(op, Op::Tex(_)) || takes_image(op),
         |rewriter| match rewriter.op().clone() {
-            Op::Tex(tex) => lower_texture(rewriter, &tex, &table),
-            Op::Intrinsic(intrinsic, indices) => lower_image(rewriter, intrinsic, indices, &table),
+            Op::Tex(tex) => lower_texture(rewriter, &tex, &table, indexing),
+            Op::Intrinsic(intrinsic, indices) => lower_image(rewriter, intrinsic, indices, &table, indexing),
             _ => Ok(Rewrite::Keep),
         },
     )?;
@@ -100,8 +112,8 @@ fn table(shader: &Shader) -> Table {
     table
 }
 
-/// The entry that a deref leads to, and each index on the way that is not constant, with its stride.
-fn follow(body: &Body, mut pointer: Value, table: &Table) -> Option<(Entry, Vec<(Value, u32)>)> {
+/// The entry that a deref leads to, and each index on the way that is not constant.
+fn follow(body: &Body, mut pointer: Value, table: &Table) -> Option<(Entry, Vec<Step>)> {
     let (mut skipped, mut indices) = (0u32, Vec::new());
     for _ in 0..MAX_STEPS {
         let deref = body.op(pointer).deref()?;
@@ -115,7 +127,10 @@ fn follow(body: &Body, mut pointer: Value, table: &Table) -> Option<(Entry, Vec<
                 let (index, stride) = (body.source(pointer, 1), descriptor_count(&deref.ty));
                 match body.constant(index) {
                     Some(&[position]) => skipped = skipped.wrapping_add((position as u32).wrapping_mul(stride)),
-                    _ => indices.push((index, stride)),
+                    _ => {
+                        let length = descriptor_count(&body.op(body.source(pointer, 0)).deref()?.ty) / stride;
+                        indices.push(Step { index, stride, length });
+                    }
                 }
             }
             _ => return None,
@@ -125,17 +140,18 @@ fn follow(body: &Body, mut pointer: Value, table: &Table) -> Option<(Entry, Vec<
     None
 }
 
-fn sum(rewriter: &mut Rewriter, indices: &[(Value, u32)]) -> Option<Value> {
+fn sum(rewriter: &mut Rewriter, steps: &[Step], indexing: Indexing) -> Option<Value> {
     let mut sum = None;
-    for &(index, stride) in indices {
+    for &Step { index, stride, length } in steps {
         let index = rewriter.resize(index, 32);
+        let index = indexing.apply(rewriter, index, length);
         let term = rewriter.alu_immediate(AluOp::imul, index, stride.into());
         sum = Some(sum.map_or(term, |sum| rewriter.alu(AluOp::iadd, [sum, term])));
     }
     sum
 }
 
-fn lower_texture(rewriter: &mut Rewriter, tex: &Tex, table: &Table) -> Outcome {
+fn lower_texture(rewriter: &mut Rewriter, tex: &Tex, table: &Table, indexing: Indexing) -> Outcome {
     use TexSource::*;
     let (instr, mut attributes) = (rewriter.instr, tex.decode()?);
     let source = |role| rewriter.body().tex_source(instr, role);
@@ -153,10 +169,10 @@ fn lower_texture(rewriter: &mut Rewriter, tex: &Tex, table: &Table) -> Outcome {
     }
     let declared = rewriter.body().op(texture).deref().and_then(|deref| deref.ty.resource()?.dim);
     attributes = TexAttributes { dim: attributes.dim.or(declared), texture_index: Some(image.0.number), ..attributes };
-    let mut offsets = vec![(texture_offset, sum(rewriter, &image.1))];
+    let mut offsets = vec![(texture_offset, sum(rewriter, &image.1, indexing))];
     if let Some((entry, indices)) = sampling {
         attributes.sampler_index = Some(entry.number);
-        offsets.push((sampler_offset, sum(rewriter, &indices)));
+        offsets.push((sampler_offset, sum(rewriter, &indices, indexing)));
     }
     rewriter.builder.body.edit_srcs(instr, |srcs| {
         srcs.retain(|src| !matches!(src.role, Role::Tex(texture_deref | sampler_deref)));
@@ -167,14 +183,20 @@ fn lower_texture(rewriter: &mut Rewriter, tex: &Tex, table: &Table) -> Outcome {
     Ok(Rewrite::Change(Op::Tex(Tex::new(tex.op, tex.result, &attributes).into())))
 }
 
-fn lower_image(rewriter: &mut Rewriter, intrinsic: Intrinsic, mut indices: Indices, table: &Table) -> Outcome {
+fn lower_image(
+    rewriter: &mut Rewriter,
+    intrinsic: Intrinsic,
+    mut indices: Indices,
+    table: &Table,
+    indexing: Indexing,
+) -> Outcome {
     let indexed = intrinsic.on_indexed_image();
     let is_lowerable = indexed != intrinsic && intrinsic.source_with(SourceRole::Deref) == Some(0);
     let Some((entry, steps)) = is_lowerable.then(|| follow(rewriter.body(), rewriter.source(0), table)).flatten()
     else {
         return Ok(Rewrite::Keep);
     };
-    let number = match sum(rewriter, &steps) {
+    let number = match sum(rewriter, &steps, indexing) {
         Some(offset) => rewriter.alu_immediate(AluOp::iadd, offset, entry.number.into()),
         None => rewriter.builder.int(32, entry.number.into()),
     };
