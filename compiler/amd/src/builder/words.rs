@@ -174,9 +174,13 @@ impl Builder {
 
     /// The word whose high half `half` is, if it was taken from there.
     pub(crate) fn shifted_down(&self, half: Source) -> Option<Source> {
-        let (shift, operands) = self.definition(half)?;
+        self.shifted_down_by(half, 16)
+    }
+
+    fn shifted_down_by(&self, part: Source, bits: u32) -> Option<Source> {
+        let (shift, operands) = self.definition(part)?;
         match (shift.opcode, &operands[..]) {
-            (v_lshrrev_b32, &[count, word]) | (s_lshr_b32, &[word, count]) if count == constant(16) => Some(word),
+            (v_lshrrev_b32, &[count, word]) | (s_lshr_b32, &[word, count]) if count == constant(bits) => Some(word),
             _ => None,
         }
     }
@@ -184,7 +188,13 @@ impl Builder {
     fn concatenate(&mut self, parts: &[Source], bits: u8) -> Source {
         match (parts, bits) {
             (&[low] | &[low, Source::Undefined { .. }], _) => low,
-            (&[low, high], 16) if self.shifted_down(high) == Some(low) => low,
+            (&[low, ref rest @ ..], _)
+                if (1..)
+                    .zip(rest)
+                    .all(|(index, &part)| self.shifted_down_by(part, index * u32::from(bits)) == Some(low)) =>
+            {
+                low
+            }
             (&[low, high], 16) if self.are_scalar(parts) && as_constant(low).and(as_constant(high)).is_none() => {
                 self.pure(s_pack_ll_b32_b16, parts)
             }

@@ -28,7 +28,7 @@ pub(super) fn handled(intrinsic: Intrinsic, outlet: Outlet) -> Handled {
         load_ubo | load_ssbo => resource(&[Key::offset_shift], LOAD),
         store_ssbo => resource(&[Key::offset_shift, Key::wrmask], STORE),
         ssbo_atomic | ssbo_atomic_swap => resource(&[Key::offset_shift, Key::atomic_op], ORDERED),
-        get_ssbo_size | get_ubo_size => resource(&[], LOAD),
+        get_ssbo_size | get_ubo_size | ssbo_descriptor_amd => resource(&[], LOAD),
 
         load_global
         | load_global_2x32
@@ -64,23 +64,22 @@ pub(super) fn handled(intrinsic: Intrinsic, outlet: Outlet) -> Handled {
         load_shared2_amd => access(&[Key::offset0, Key::offset1, Key::st64], LOAD),
         store_shared2_amd => access(&[Key::offset0, Key::offset1, Key::st64], ORDERED),
 
-        image_size | image_samples | image_levels | image_samples_identical | image_fragment_mask_load_amd => {
-            resource(&[Key::image_dim, Key::image_array], LOAD)
-        }
+        image_descriptor_amd
+        | image_size
+        | image_samples
+        | image_levels
+        | image_samples_identical
+        | image_fragment_mask_load_amd => resource(&[Key::image_dim, Key::image_array], LOAD),
         image_load | image_sparse_load => resource(&[Key::image_dim, Key::image_array, Key::dest_type], LOAD),
         image_store => resource(&[Key::image_dim, Key::image_array, Key::src_type], ORDERED),
         image_atomic | image_atomic_swap => resource(&[Key::image_dim, Key::image_array, Key::atomic_op], ORDERED),
 
-        load_input | load_per_primitive_input | load_per_vertex_input | load_interpolated_input | load_input_vertex => {
-            SLOT
-        }
-        load_output | load_per_vertex_output | load_per_primitive_output => SLOT,
         // A ring has every output, so transform feedback is for whoever reads it.
         store_output if outlet == Outlet::Rings => {
             Handled::new(&[Key::base, Key::component, Key::wrmask, Key::io, Key::xfb, Key::xfb2])
                 .with_io(IoFlags::HIGH_16_BITS)
         }
-        store_output | store_per_vertex_output | store_per_primitive_output => SLOT,
+        _ if matches!(intrinsic.effect().memory(), Some(Memory::Input | Memory::Output)) => SLOT,
         export_amd | export_row_amd => {
             Handled::new(&[Key::target, Key::base, Key::enabled_channels, Key::wrmask, Key::flags])
         }
@@ -118,7 +117,7 @@ pub(super) fn handled(intrinsic: Intrinsic, outlet: Outlet) -> Handled {
         | atomic_add_gen_prim_count_amd
         | atomic_add_xfb_prim_count_amd
         | set_vertex_and_primitive_count => Handled::new(&[Key::stream_id]),
-        // These tell apart the system values of one kind. The model is the same in each mode.
+        // These tell apart the system values of one kind.
         _ if intrinsic.effect() == Effect::Load(Memory::SystemValue) => {
             Handled::new(&[Key::base, Key::ucp_id, Key::interp_mode])
         }

@@ -60,6 +60,9 @@ impl Selector<'_> {
                 let (dimension, image) = self.storage_image(instr, intrinsic)?;
                 self.image_levels(instr, dimension, image)
             }
+            Intrinsic::image_descriptor_amd => {
+                self.storage_image(instr, intrinsic).map(|(_, image)| self.code.words(image))
+            }
             Intrinsic::image_samples => {
                 let (dimension, image) = self.storage_image(instr, intrinsic)?;
                 Ok(smallvec![self.image_samples(dimension, image)])

@@ -65,23 +65,33 @@ impl Selector<'_> {
             load_scalar_arg_amd | load_scalar_arg_wg_div_amd => self.numbered_argument(instr, indices, SGPR)?,
             load_vector_arg_amd => self.numbered_argument(instr, indices, VGPR)?,
             load_ttmp_register_amd | load_ttmp_register_wg_div_amd => self.trap_register(indices)?,
-            load_ubo | load_ssbo | load_push_constant | load_constant | load_global | load_global_constant
-            | load_global_amd | load_smem_amd | load_buffer_amd | load_shared | load_scratch => {
-                self.load(instr, intrinsic, indices)?
-            }
-            load_global_2x32 | load_global_constant_offset | load_kernel_input | load_task_payload => {
-                self.load(instr, intrinsic, indices)?
-            }
+            load_ubo
+            | load_ssbo
+            | load_push_constant
+            | load_kernel_input
+            | load_constant
+            | load_global
+            | load_global_2x32
+            | load_global_constant
+            | load_global_constant_offset
+            | load_global_amd
+            | load_smem_amd
+            | load_buffer_amd
+            | load_shared
+            | load_scratch
+            | load_task_payload => self.load(instr, intrinsic, indices)?,
             load_typed_buffer_amd => self.load_typed(instr, indices)?,
-            task_payload_atomic | task_payload_atomic_swap => self.atomic(instr, intrinsic, indices)?,
             gds_atomic_add_amd => self.add_in_global_data_share(instr, indices)?,
             ordered_xfb_counter_add_gfx11_amd => self.add_to_stream_offsets(instr, indices)?,
             cmat_muladd_amd => self.multiply_matrices(instr, indices)?,
             shader_clock => self.clock(shape, indices)?,
             load_shared2_amd => self.load_shared_pair(instr, indices)?,
-            ssbo_atomic | ssbo_atomic_swap | shared_atomic | shared_atomic_swap => {
-                self.atomic(instr, intrinsic, indices)?
-            }
+            ssbo_atomic
+            | ssbo_atomic_swap
+            | shared_atomic
+            | shared_atomic_swap
+            | task_payload_atomic
+            | task_payload_atomic_swap => self.atomic(instr, intrinsic, indices)?,
             global_atomic | global_atomic_swap | global_atomic_amd | global_atomic_swap_amd => {
                 self.atomic(instr, intrinsic, indices)?
             }
@@ -91,6 +101,7 @@ impl Selector<'_> {
                 let descriptor = self.buffer_descriptor(instr, 0)?;
                 smallvec![self.code.words(descriptor)[2]]
             }
+            ssbo_descriptor_amd => self.buffer_descriptor(instr, 0).map(|descriptor| self.code.words(descriptor))?,
             optimization_barrier_vgpr_amd | optimization_barrier_sgpr_amd => self.source_components(instr, 0),
             load_input
             | load_per_primitive_input
@@ -140,10 +151,13 @@ impl Selector<'_> {
     fn without_result(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<(), Refusal> {
         let always = self.code.boolean(true);
         match (intrinsic, self.stage) {
-            (store_ssbo | store_global | store_global_amd | store_buffer_amd | store_shared | store_scratch, _) => {
+            (
+                store_ssbo | store_global | store_global_2x32 | store_global_amd | store_buffer_amd | store_shared
+                | store_scratch | store_task_payload,
+                _,
+            ) => {
                 self.store(instr, intrinsic, indices)?;
             }
-            (store_global_2x32 | store_task_payload, _) => self.store(instr, intrinsic, indices)?,
             (store_shared2_amd, _) => self.store_shared_pair(instr, indices)?,
             (barrier, _) => self.barrier(Barrier::of(indices)?)?,
             (store_output | store_per_vertex_output | store_per_primitive_output, _)

@@ -35,6 +35,7 @@ mod rays;
 mod reduce;
 mod refusal;
 mod rings;
+mod sampling;
 mod slots;
 mod subgroup;
 mod texel;

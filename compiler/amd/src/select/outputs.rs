@@ -54,6 +54,7 @@ struct Stored {
 pub(super) struct Outputs {
     stored: BTreeMap<Target, BTreeMap<(u8, Part), Stored>>,
     parameters_exported: u32,
+    clip_distances: Option<u32>,
     pub has_exported: bool,
 }
 
@@ -150,8 +151,7 @@ impl Selector<'_> {
                 ClipDistance0 => (Target::Distances(0), 0..CHANNELS),
                 ClipDistance1 => (Target::Distances(1), 0..CHANNELS),
                 CullDistance0 | CullDistance1 if part == Part::Whole => {
-                    let clip_distances =
-                        self.shader.header.count(HeaderKey::clip_distance_array_size).or_if_absent(0)?;
+                    let clip_distances = self.clip_distances()?;
                     let own = u32::from(u8::from(varying == CullDistance1) * CHANNELS + component);
                     let index = Some(clip_distances.saturating_add(own)).filter(|&index| index < MOST_DISTANCES);
                     let index = index.ok_or_else(refusal)? as u8;
@@ -166,6 +166,22 @@ impl Selector<'_> {
         let channel = Some(channels.start + component).filter(|it| channels.contains(it) && part == Part::Whole);
         let channel = channel.ok_or_else(|| Refusal::form(format_args!("to this part of `{location}`")))?;
         Ok(Some((target, (channel, part))))
+    }
+
+    /// The earliest copies of a shader have no count in their header, but they store each distance.
+    fn clip_distances(&mut self) -> Result<u32, Refusal> {
+        let given = self.shader.header.count(HeaderKey::clip_distance_array_size).optional()?;
+        let body = self.body;
+        let end_of = |instr| {
+            let indices =
+                body.op(instr).indices().filter(|_| body.op(instr).intrinsic() == Some(Intrinsic::store_output))?;
+            let (family, slot) = indices.io_semantics().known()?.location.in_family();
+            let Channels { first, count, .. } = Channels::of(indices, body.shape(body.source(instr, 0))).ok()?;
+            (family == Location::Varying(Varying::ClipDistance0))
+                .then(|| slot * u32::from(CHANNELS) + u32::from(first + count))
+        };
+        let stored = || body.instrs().filter_map(end_of).max().unwrap_or(0);
+        Ok(*self.outputs.clip_distances.get_or_insert_with(|| given.unwrap_or_else(stored)))
     }
 
     fn output_variable(

@@ -1,11 +1,9 @@
-//! Texture instructions.
-//!
-//! We project cube coordinates and round layers, unless RADV has done so already.
+//! Texture instructions: their attributes and descriptors, queries and fetches.
 
 use nir_backend::{ImageShape, Source};
 use nir_ir::attribute::{SamplerDim, TexAttributes, TexFlags};
-use nir_ir::ops::{HeaderKey, Kind, TexOp, TexSource};
-use nir_ir::{Instr, Role, Stage, Tex};
+use nir_ir::ops::{Kind, TexOp, TexSource};
+use nir_ir::{Instr, Role, Tex};
 use smallvec::smallvec;
 
 use super::Selector;
@@ -13,7 +11,7 @@ use super::refusal::Refusal;
 use super::texel::{Descriptor, Dimension, ImageAccess};
 use crate::builder::{Address, Sources, Visibility};
 use crate::isa::Field;
-use crate::isa::Opcode::{self, *};
+use crate::isa::Opcode::{image_load, image_load_mip};
 use crate::machine::{OFF, constant};
 
 /// The sources that may name a texture or a sampler: a handle, a deref, or what to add to the index.
@@ -33,7 +31,7 @@ fn handled_sources(op: TexOp) -> Option<&'static [TexSource]> {
         TexOp::lod => &[coord, backend1],
         TexOp::txf | TexOp::txf_ms | TexOp::fragment_fetch_amd => &[coord, offset, lod, ms_index],
         TexOp::fragment_mask_fetch_amd | TexOp::samples_identical => &[coord, offset],
-        TexOp::texture_samples => &[],
+        TexOp::texture_samples | TexOp::descriptor_amd => &[],
         TexOp::txs | TexOp::query_levels => &[lod],
         _ => return None,
     })
@@ -41,16 +39,16 @@ fn handled_sources(op: TexOp) -> Option<&'static [TexSource]> {
 
 /// A texture instruction with its attributes, and the descriptor of its texture.
 #[derive(Clone, Copy)]
-struct Lookup {
-    instr: Instr,
-    op: TexOp,
-    result: Kind,
-    dimension: Dimension,
-    image: Source,
-    is_rectangle: bool,
-    gather_component: Option<u8>,
-    sampler_index: Option<u32>,
-    flags: TexFlags,
+pub(super) struct Lookup {
+    pub instr: Instr,
+    pub op: TexOp,
+    pub result: Kind,
+    pub dimension: Dimension,
+    pub image: Source,
+    pub is_rectangle: bool,
+    pub gather_component: Option<u8>,
+    pub sampler_index: Option<u32>,
+    pub flags: TexFlags,
 }
 
 impl Selector<'_> {
@@ -63,6 +61,7 @@ impl Selector<'_> {
             }
             TexOp::query_levels => self.image_levels(instr, dimension, image),
             TexOp::texture_samples => Ok(smallvec![self.image_samples(dimension, image)]),
+            TexOp::descriptor_amd => Ok(self.code.words(image)),
             // Only an FMASK could tell, and it is right to say that they may differ.
             TexOp::samples_identical => Ok(smallvec![self.code.boolean(false)]),
             TexOp::txf | TexOp::txf_ms | TexOp::fragment_fetch_amd | TexOp::fragment_mask_fetch_amd => {
@@ -123,7 +122,7 @@ impl Selector<'_> {
     }
 
     /// The descriptor that a source names, or else that of the binding `index`.
-    fn texture_descriptor(
+    pub(super) fn texture_descriptor(
         &mut self,
         instr: Instr,
         descriptor: Descriptor,
@@ -154,7 +153,7 @@ impl Selector<'_> {
     }
 
     /// The components of a source at 32 bits, and none if there is no such source.
-    fn texture_source(&mut self, instr: Instr, role: TexSource, kind: Kind) -> Result<Sources, Refusal> {
+    pub(super) fn texture_source(&mut self, instr: Instr, role: TexSource, kind: Kind) -> Result<Sources, Refusal> {
         self.body.tex_source(instr, role).map_or(Ok(Sources::new()), |value| self.widened(value, Some(kind)))
     }
 
@@ -163,7 +162,7 @@ impl Selector<'_> {
     }
 
     /// Whether the hardware can take these sources at 16 bits: it must have them all so, and as the driver has lowered them.
-    fn are_halves(&self, instr: Instr, roles: &[TexSource]) -> bool {
+    pub(super) fn are_halves(&self, instr: Instr, roles: &[TexSource]) -> bool {
         let mut sources = roles.iter().filter_map(|&role| self.body.tex_source(instr, role)).peekable();
         self.nir.has_lowered_coordinates(instr)
             && sources.peek().is_some()
@@ -171,7 +170,7 @@ impl Selector<'_> {
     }
 
     /// The components of a source, which are left at 16 bits if the instruction `takes_halves`.
-    fn address_source(
+    pub(super) fn address_source(
         &mut self,
         instr: Instr,
         role: TexSource,
@@ -184,7 +183,7 @@ impl Selector<'_> {
         }
     }
 
-    fn read_texture(&mut self, lookup: Lookup, mut access: ImageAccess) -> Result<Sources, Refusal> {
+    pub(super) fn read_texture(&mut self, lookup: Lookup, mut access: ImageAccess) -> Result<Sources, Refusal> {
         let is_sparse = lookup.flags.contains(TexFlags::SPARSE);
         access.operation = access.operation.with(Field::Tfe, is_sparse);
         let channels = if lookup.op == TexOp::tg4 { 0xf } else { self.channels_read(lookup.instr, is_sparse) };
@@ -228,118 +227,5 @@ impl Selector<'_> {
             texel[0] = self.fragment_mask_or_identity(image, texel[0]);
         }
         Ok(texel)
-    }
-
-    fn sample(&mut self, lookup: Lookup) -> Result<Sources, Refusal> {
-        let Lookup { instr, op, dimension, image, flags, .. } = lookup;
-        use TexSource::{backend1, coord, ddx, ddy, lod, min_lod};
-        let has_halves = self.are_halves(instr, &[coord, backend1, TexSource::bias, lod, min_lod]);
-        let has_half_slopes = self.are_halves(instr, &[ddx, ddy]);
-        let mut floats = |role, are_halves| self.address_source(instr, role, Kind::Float, are_halves);
-        let mut coordinates: Sources =
-            floats(coord, has_halves)?.into_iter().chain(floats(backend1, has_halves)?).collect();
-        let mut slopes: Sources =
-            floats(ddx, has_half_slopes)?.into_iter().chain(floats(ddy, has_half_slopes)?).collect();
-        let mut float = |role, is_half| floats(role, is_half).map(|it| it.first().copied());
-        let (mut reference, projector) = (float(TexSource::comparator, false)?, float(TexSource::projector, false)?);
-        let (bias, level, min_level) =
-            (float(TexSource::bias, has_halves)?, float(lod, has_halves)?, float(min_lod, has_halves)?);
-        if coordinates.len() < dimension.coordinates() {
-            return Err(Refusal::Missing("all the coordinates"));
-        }
-        if !self.nir.has_lowered_coordinates(instr) {
-            if dimension == Dimension::Cube && !matches!(slopes.len(), 0 | 6) {
-                return Err(Refusal::form("with such gradients"));
-            }
-            self.lower_coordinates(dimension, (&mut coordinates, &mut slopes), projector, &mut reference);
-        } else if projector.is_some() {
-            return Err(Refusal::form("with a `projector` on coordinates that the driver has lowered"));
-        }
-        if coordinates.len() != dimension.coordinates() || !slopes.is_empty() && slopes.len() != 2 * dimension.axes() {
-            return Err(Refusal::form("with such coordinates"));
-        }
-        let offsets = self.texture_source(instr, TexSource::offset, Kind::Int)?;
-        let offsets = (!offsets.is_empty()).then(|| self.pack_offsets(&offsets));
-
-        let takes_derivatives =
-            self.has_quads()? && (op != TexOp::tg4 || flags.contains(TexFlags::IMPLICIT_LOD) || bias.is_some());
-        let (level_suffix, level) = match (level, bias) {
-            _ if !slopes.is_empty() => ("_d", None),
-            (Some(level), None) if level == constant(0) => ("_lz", None),
-            (Some(level), None) => ("_l", Some(level)),
-            (None, None) => (if takes_derivatives { "" } else { "_lz" }, None),
-            (None, Some(_)) if takes_derivatives => ("_b", None),
-            (_, Some(_)) => return Err(Refusal::form("with a `bias` but no implicit level")),
-        };
-        let suffix = |source: Option<Source>, suffix| if source.is_some() { suffix } else { "" };
-        let suffixes = [
-            suffix(reference, "_c"),
-            level_suffix,
-            suffix(min_level, "_cl"),
-            suffix(offsets, "_o"),
-            if has_half_slopes { "_g16" } else { "" },
-        ]
-        .concat();
-        let opcode = match op {
-            TexOp::lod => Some(image_get_lod),
-            TexOp::tg4 => Opcode::named(&format!("image_gather4{suffixes}")),
-            _ => Opcode::named(&format!("image_sample{suffixes}")),
-        };
-        let opcode = opcode.ok_or_else(|| Refusal::form("with this mix of sources"))?;
-        let mut operation = opcode
-            .with(dimension.modifiers().with(Field::Unnormalized, lookup.is_rectangle).with(Field::A16, has_halves));
-        if op == TexOp::tg4 {
-            // As in the shading languages, a gather that names no component takes the first.
-            let component = lookup.gather_component.unwrap_or(0);
-            if reference.is_some() && component != 0 {
-                return Err(Refusal::form(format_args!("that compares component {component}")));
-            }
-            operation = operation.with(Field::Channels, 1u8 << component);
-        }
-
-        let mut address: Sources = [offsets, bias, reference].into_iter().flatten().collect();
-        for slope in slopes.chunks(dimension.axes()) {
-            address.extend(self.packed_address(slope, has_half_slopes));
-        }
-        coordinates.extend(level.into_iter().chain(min_level));
-        address.extend(self.packed_address(&coordinates, has_halves));
-        let sampler = self.texture_descriptor(instr, Descriptor::Sampler, lookup.sampler_index)?;
-        self.read_texture(lookup, ImageAccess { operation, image, sampler, address })
-    }
-
-    /// Whether the lanes come in quads, across which a level of detail can be worked out.
-    fn has_quads(&self) -> Result<bool, Refusal> {
-        Ok(self.stage == Stage::Fragment || self.shader.header.count(HeaderKey::derivative_group).or_if_absent(0)? != 0)
-    }
-
-    /// Six bits of each offset, a byte apart.
-    fn pack_offsets(&mut self, offsets: &[Source]) -> Source {
-        offsets.iter().rev().fold(constant(0), |packed, &offset| {
-            let parts = [self.code.shift_left(packed, 8), self.code.bit_field(offset, 0, 6, false)];
-            self.code.int(v_or_b32, &parts)
-        })
-    }
-
-    fn lower_coordinates(
-        &mut self,
-        dimension: Dimension,
-        (coordinates, slopes): (&mut Sources, &mut Sources),
-        divisor: Option<Source>,
-        compared: &mut Option<Source>,
-    ) {
-        let has_layer = matches!(dimension, Dimension::D1Array | Dimension::D2Array) || coordinates.len() == 4;
-        let layer = has_layer.then(|| coordinates.pop()).flatten().map(|layer| self.code.pure(v_rndne_f32, &[layer]));
-        if let Some(divisor) = divisor {
-            let scale = self.code.pure(v_rcp_f32, &[divisor]);
-            coordinates
-                .iter_mut()
-                .chain(compared)
-                .for_each(|value| *value = self.code.pure(v_mul_f32, &[*value, scale]));
-        }
-        if dimension == Dimension::Cube {
-            *coordinates = self.project_onto_cube(&coordinates[..3], layer, slopes);
-        } else {
-            coordinates.extend(layer);
-        }
     }
 }

@@ -124,6 +124,7 @@ fn the_shading_rate_and_cull_distances_go_with_the_position() {
         exp pos2 off, off done
     "#]],
     );
+    verified(&vertex("", &body.join("\n")));
     assert!(compile_for(Generation::Rdna2, &text).listing.to_string().contains("the hardware's encoding"));
 }
 

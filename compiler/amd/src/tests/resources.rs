@@ -228,6 +228,8 @@ fn queries_and_rarer_accesses() {
         s_bfe_u32 0x5000f
     "#]],
     );
+    let descriptor = fragment("32x8 %6 = (int32)descriptor_amd 2 (texture), 2D\n32 %20 = mov %6.d");
+    assert!(super::listing(&descriptor).lines().any(|line| line.contains("s_load_dwordx8") && line.ends_with("0x80")));
     let sparse =
         "32x5 %6 = (float32)txf %4 (texture_handle), %5 (coord), 0 (texture), sparse, Buf\n32x2 %20 = mov %6.ae";
     check_mnemonics(
