@@ -69,11 +69,11 @@ impl Duties {
                 alone(StartingLanes::All, Outlet::Exports)
             }
             Stage::Vertex | Stage::TessEvaluation => {
-                let is_merged = match nir.shader.header.get("next_stage") {
+                let is_merged = match nir.shader.header.next_stage() {
                     _ if has(&[store_shared, store_shared2_amd]) => true,
                     // A control shader with as many outputs as inputs takes its own vertex from registers.
-                    Some("MESA_SHADER_TESS_CTRL") => is_from_driver || !has(&[store_output]),
-                    Some("MESA_SHADER_GEOMETRY") => !has(&[store_output]),
+                    Some(Stage::TessControl) => is_from_driver || !has(&[store_output]),
+                    Some(Stage::Geometry) => !has(&[store_output]),
                     _ => false,
                 };
                 if !is_merged {

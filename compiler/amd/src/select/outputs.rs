@@ -42,6 +42,9 @@ enum Target {
     Passed(Location),
 }
 
+/// A channel's number, and what is meant of it.
+type Channel = (u8, Part);
+
 /// A channel or a half of one, with the location and the component that it has.
 #[derive(Clone, Copy)]
 struct Stored {
@@ -52,7 +55,7 @@ struct Stored {
 
 #[derive(Default)]
 pub(super) struct Outputs {
-    stored: BTreeMap<Target, BTreeMap<(u8, Part), Stored>>,
+    stored: BTreeMap<Target, BTreeMap<Channel, Stored>>,
     parameters_exported: u32,
     clip_distances: Option<u32>,
     pub has_exported: bool,
@@ -100,8 +103,8 @@ impl Selector<'_> {
         slot: Slot,
         location: Location,
         flags: IoFlags,
-        component: (u8, Part),
-    ) -> Result<SmallVec<[(Target, (u8, Part)); 2]>, Refusal> {
+        component: Channel,
+    ) -> Result<SmallVec<[(Target, Channel); 2]>, Refusal> {
         let mut places = SmallVec::new();
         if self.abi.launch.duties.outlet == Outlet::Registers {
             places.push((Target::Passed(location), component));
@@ -124,8 +127,8 @@ impl Selector<'_> {
     fn fixed_function_place(
         &mut self,
         location: Location,
-        (component, part): (u8, Part),
-    ) -> Result<Option<(Target, (u8, Part))>, Refusal> {
+        (component, part): Channel,
+    ) -> Result<Option<(Target, Channel)>, Refusal> {
         use Varying::*;
         let refusal = || Refusal::form(format_args!("to `{location}`"));
         let (target, channels) = match (self.stage == Stage::Fragment, location) {
@@ -187,12 +190,12 @@ impl Selector<'_> {
     fn output_variable(
         &mut self,
         target: Target,
-        place: (u8, Part),
+        place: Channel,
         location: Location,
         component: u8,
     ) -> Result<Value, Refusal> {
         let stored = self.outputs.stored.entry(target).or_default();
-        let overlaps = |&(channel, part): &(u8, Part)| {
+        let overlaps = |&(channel, part): &Channel| {
             part.bits() != place.1.bits() && (channel == place.0 || matches!(target, Target::Color(_)))
         };
         if stored.keys().any(overlaps) {
@@ -289,7 +292,7 @@ impl Selector<'_> {
     }
 
     /// Defines the variables of a target at the shader's start, and reads them here.
-    fn final_values(&mut self, target: Target, parts: &BTreeMap<(u8, Part), Stored>) -> [Source; 4] {
+    fn final_values(&mut self, target: Target, parts: &BTreeMap<Channel, Stored>) -> [Source; 4] {
         let has = |channel| target == Target::Miscellaneous && parts.contains_key(&(channel, Part::Whole));
         // Where only one of the layer and the viewport is stored, the other must not spoil their channel.
         let shares_channel = has(VIEWPORT_CHANNEL) && has(LAYER_CHANNEL);

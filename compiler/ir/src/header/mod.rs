@@ -95,6 +95,11 @@ impl Header {
         self.read(HeaderKey::shader, Value::stage).known()
     }
 
+    /// The stage that reads this one's outputs, if the header names it.
+    pub fn next_stage(&self) -> Option<Stage> {
+        self.read(HeaderKey::next_stage, Value::stage).known()
+    }
+
     /// `None` if the header doesn't give it, or says that it varies.
     pub fn workgroup_size(&self) -> Option<[u32; 3]> {
         self.read(HeaderKey::workgroup_size, Value::fixed_size).known()
