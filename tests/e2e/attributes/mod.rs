@@ -113,7 +113,7 @@ fn the_amd_target_notices_every_attribute() {
 
 #[test]
 fn the_agx_target_notices_every_attribute() {
-    expect!["36 cases: 261 changes gave another result, and 417 were refused"]
+    expect!["36 cases: 263 changes gave another result, and 415 were refused"]
         .assert_eq(&check("g13", |shader| compile(&nir_agx::G13, shader)));
 }
 
