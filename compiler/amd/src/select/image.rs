@@ -1,9 +1,8 @@
 //! Storage images, and the ray intersection that the same unit does.
 
 use nir_backend::{ImageShape, Source};
-use nir_ir::attribute::SamplerDim;
 use nir_ir::ops::{Intrinsic, Kind, SourceRole};
-use nir_ir::{Indices, Instr, Shape};
+use nir_ir::{Indices, Instr};
 use smallvec::smallvec;
 
 use super::Selector;
@@ -79,8 +78,7 @@ impl Selector<'_> {
 
     /// The dimension and the descriptor of the image that the first source names.
     fn storage_image(&mut self, instr: Instr, intrinsic: Intrinsic) -> Result<(Dimension, Source), Refusal> {
-        let dimension = self.attachment(instr).map_or_else(|| Dimension::of(ImageShape::of(self.body, instr)?), Ok)?;
-        let handle = self.body.source(instr, 0);
+        let (dimension, handle) = (Dimension::of(ImageShape::of(self.body, instr)?)?, self.body.source(instr, 0));
         let descriptor = Descriptor::Image(dimension);
         let image = match intrinsic.source_roles().first() {
             Some(SourceRole::Handle) => self.bindless_descriptor(handle, descriptor)?,
@@ -92,57 +90,27 @@ impl Selector<'_> {
         Ok((dimension, image))
     }
 
-    /// The dimension of the input attachment that `instr` reads, if it reads one.
-    fn attachment(&self, instr: Instr) -> Option<Dimension> {
-        match self.body.op(instr).indices()?.image_dim().known()? {
-            SamplerDim::Subpass => Some(Dimension::D2Array),
-            SamplerDim::SubpassMultisampled => Some(Dimension::MultisampledArray),
-            _ => None,
-        }
-    }
-
     fn integers(&mut self, instr: Instr, intrinsic: Intrinsic, role: SourceRole) -> Result<Sources, Refusal> {
         self.widened(self.body.source(instr, position(intrinsic, role)?), Some(Kind::Int))
     }
 
     fn texel(&mut self, instr: Instr, intrinsic: Intrinsic) -> Result<Texel, Refusal> {
         let (dimension, image) = self.storage_image(instr, intrinsic)?;
-        let is_attachment = self.attachment(instr).is_some();
         let last = match intrinsic.source_with(SourceRole::Lod) {
             _ if dimension.is_multisampled() => intrinsic.source_with(SourceRole::Sample),
             level => level.filter(|&index| dimension.has_levels() && self.source(instr, index) != constant(0)),
         };
         let sources = [Some(position(intrinsic, SourceRole::Coord)?), last].into_iter().flatten();
-        let has_halves = sources.clone().all(|index| self.source_bits(instr, index) == 16)
-            && dimension != Dimension::Buffer
-            && !is_attachment;
+        let has_halves =
+            sources.clone().all(|index| self.source_bits(instr, index) == 16) && dimension != Dimension::Buffer;
         let mut address = Sources::new();
         for (index, count) in sources.zip([dimension.coordinates(), 1]) {
             let value = self.body.source(instr, index);
             let parts = if has_halves { self.components(value) } else { self.widened(value, Some(Kind::Int))? };
             address.extend(parts.into_iter().take(count));
         }
-        if is_attachment {
-            self.move_to_fragment(&mut address)?;
-        }
         let address = self.packed_address(&address, has_halves);
         Ok(Texel { dimension, image, address, has_level: last.is_some() && dimension.has_levels(), has_halves })
-    }
-
-    /// The coordinates of an input attachment are an offset from the fragment, in its own layer.
-    fn move_to_fragment(&mut self, address: &mut [Source]) -> Result<(), Refusal> {
-        let pixel =
-            self.abi.system_value(&mut self.code, Intrinsic::load_pixel_coord, Shape { bits: 16, components: 2 });
-        let (Some(pixel), [x, y, layer, ..]) = (pixel, address) else {
-            return Err(Refusal::form("of an input attachment, outside a fragment shader,"));
-        };
-        for (coordinate, start) in [x, y].into_iter().zip(pixel) {
-            let start = self.code.extend(start, 16, false);
-            *coordinate = self.code.add(*coordinate, start);
-        }
-        *layer = self.abi.named_argument(&mut self.code, VGPR, (Intrinsic::load_layer_id, None), Shape::scalar(32))[0];
-        self.abi.launch.interface.incomparable = Some("the texel of an input attachment");
-        Ok(())
     }
 
     fn load_texel(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<Sources, Refusal> {

@@ -30,10 +30,13 @@ impl Selector<'_> {
         let (shape, format) = (self.body.shape(instr), indices.format().required()?);
         let refusal = || Refusal::index(Index::format(format));
         let (first, channels) = (format.channels().next().ok_or_else(refusal)?, format.channels().count() as u8);
-        let wanted = self.formatted_shape(instr)?.min(channels);
         let address = self.address(instr, Intrinsic::load_typed_buffer_amd, indices)?;
         let (alignment, visibility) = (Alignment::of(indices, first.bits.max(8))?, visibility(access_flags(indices)?));
-        let generation = self.code.generation;
+        // Nothing converts 64-bit channels.
+        if format.channels().all(|channel| channel.bits == 64) && shape.bits == 64 && shape.components <= channels {
+            return self.vector_load(address, alignment, shape, access_flags(indices)?);
+        }
+        let (wanted, generation) = (self.formatted_shape(instr)?.min(channels), self.code.generation);
         let number = |format| TypedFormat::of(format)?.number(generation);
         let can_be_split = first.bits % 8 == 0 && format.channels().all(|channel| channel.bits == first.bits);
 

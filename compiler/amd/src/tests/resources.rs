@@ -128,6 +128,7 @@ fn typed_loads_are_split_where_the_hardware_needs_it() {
     };
     let texts = [load("32x4", "r8g8b8_snorm", 4), load("16x2", "r16g16_float", 2), load("32x3", "r10g10b10a2_uint", 4)];
     texts.iter().for_each(|text| verified(text));
+    assert!(super::listing(&load("64x2", "r64g64_float", 8)).contains("buffer_load_dwordx4"));
     check_mnemonics(
         Generation::Rdna2,
         &texts[0],
@@ -160,22 +161,6 @@ fn a_cube_is_projected_once_in_every_release() {
         fragment(&format!("{sample}, Cube")),
     ];
     assert_eq!(texts.map(|text| super::listing(&text).matches("v_cubeid").count()), [1, 1, 0]);
-}
-
-#[test]
-fn an_input_attachment_is_read_at_the_fragment() {
-    let load = "32x4 %6 = load_const (0x0, 0x0, 0x0, 0x0)
-        32x4 %20 = @bindless_image_load (%3, %6, %0, %0) (image_dim=Subpass, image_array=false, access=none, dest_type=float32)";
-    check_mnemonics(
-        Generation::Rdna2,
-        &fragment(load),
-        &["0xffff", "16,", "image_"],
-        expect![[r#"
-        v_lshrrev_b32_e32 16,
-        v_and_b32_e32 0xffff,
-        image_load dmask:0xf dim:SQ_RSRC_IMG_2D_ARRAY unorm
-    "#]],
-    );
 }
 
 #[test]
