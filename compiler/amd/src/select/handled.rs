@@ -17,13 +17,12 @@ const STORE: Access = LOAD;
 /// An older release's unprinted flag may be `non-uniform`, and is taken for that.
 pub(super) const MAY_BE_NON_UNIFORM: Access = Access::NON_UNIFORM.union(Access::UNPRINTED);
 
-/// It is for the driver to have the hardware keep the order of the vertices, and one value for a primitive.
-const SLOT: Handled = Handled::new(&[Key::base, Key::component, Key::wrmask, Key::io, Key::src_type, Key::dest_type])
-    .with_io(IoFlags::PER_PRIMITIVE.union(IoFlags::HIGH_16_BITS).union(IoFlags::EXPLICIT_STRICT));
+const SLOT: &[Key] = &[Key::base, Key::component, Key::wrmask, Key::io, Key::src_type, Key::dest_type];
 
 pub(super) fn handled(intrinsic: Intrinsic, outlet: Outlet) -> Handled {
     let access = |indices, flags| Handled::new(indices).with_access(flags);
     let resource = |indices, flags| access(indices, flags | MAY_BE_NON_UNIFORM);
+    let slot = |flags| Handled::new(SLOT).with_io(flags | IoFlags::HIGH_16_BITS);
     match intrinsic.on_indexed_image() {
         load_ubo | load_ssbo => resource(&[Key::offset_shift], LOAD),
         store_ssbo => resource(&[Key::offset_shift, Key::wrmask], STORE),
@@ -79,7 +78,12 @@ pub(super) fn handled(intrinsic: Intrinsic, outlet: Outlet) -> Handled {
             Handled::new(&[Key::base, Key::component, Key::wrmask, Key::io, Key::xfb, Key::xfb2])
                 .with_io(IoFlags::HIGH_16_BITS)
         }
-        _ if matches!(intrinsic.effect().memory(), Some(Memory::Input | Memory::Output)) => SLOT,
+        // It is for the driver to have the hardware keep one value for a primitive, or the order of the vertices.
+        load_input | load_per_primitive_input | load_per_primitive_output | store_per_primitive_output => {
+            slot(IoFlags::PER_PRIMITIVE)
+        }
+        load_input_vertex => slot(IoFlags::EXPLICIT_STRICT),
+        _ if matches!(intrinsic.effect().memory(), Some(Memory::Input | Memory::Output)) => slot(IoFlags::empty()),
         export_amd | export_row_amd => {
             Handled::new(&[Key::target, Key::base, Key::enabled_channels, Key::wrmask, Key::flags])
         }

@@ -140,6 +140,16 @@ fn a_vertex_that_halts_still_exports() {
 }
 
 #[test]
+fn helpers_perform_a_store_that_includes_them() {
+    let runs_in_whole_quads = |access: &str| {
+        let listing = super::listing(&fragment(&format!("@store_ssbo (%2, %0, %0) (access={access})"), "%2"));
+        let before_store = listing.lines().take_while(|line| !line.contains("buffer_store"));
+        before_store.filter(|line| line.contains(" exec,")).last().is_some_and(|line| line.contains("s_wqm"))
+    };
+    assert_eq!(["include-helpers", "none"].map(runs_in_whole_quads), [true, false]);
+}
+
+#[test]
 fn overlapping_fragments_take_turns() {
     let body = "@begin_invocation_interlock\n@store_ssbo (%2, %0, %0) (access=coherent)\n@end_invocation_interlock";
     let (text, words) =
