@@ -107,7 +107,7 @@ fn check(name: &str, consume: Consumer) -> String {
 
 #[test]
 fn the_amd_target_notices_every_attribute() {
-    expect!["41 cases: 317 changes gave another result, and 473 were refused"]
+    expect!["41 cases: 343 changes gave another result, and 445 were refused"]
         .assert_eq(&check("gfx1030", |shader| compile(&nir_amd::Gfx1030, shader)));
 }
 

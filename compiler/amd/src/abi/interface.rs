@@ -97,13 +97,6 @@ impl Given {
     }
 }
 
-/// What the NIR calls an attribute.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Input {
-    pub base: u32,
-    pub location: Option<Location>,
-}
-
 /// A component that generic NIR has stored, and its bits in the channel of an export.
 #[derive(Clone, Copy)]
 pub(crate) struct Output {
@@ -116,8 +109,8 @@ pub(crate) struct Output {
 #[derive(Default)]
 pub(crate) struct Interface {
     pub arguments: Vec<(Operand, Given)>,
-    /// By attribute.
-    pub inputs: BTreeMap<u32, Input>,
+    /// The location of each attribute.
+    pub inputs: BTreeMap<u32, Location>,
     /// By an export's target and channel.
     pub outputs: BTreeMap<(u32, u8), Vec<Output>>,
     /// Where the first half of a merged program leaves each channel of its outputs.

@@ -23,7 +23,7 @@ pub(crate) use arguments::Placement;
 pub(crate) use descriptors::Ring;
 pub(crate) use duties::{Duties, Half, Outlet, StartingLanes};
 pub(crate) use float_mode::FloatMode;
-pub(crate) use interface::{Given, Input, Interface, Output};
+pub(crate) use interface::{Given, Interface, Output};
 pub(crate) use launch::{Launch, wave_size, workgroup_size};
 
 pub(crate) const DATA_SHARE_BYTES: u32 = 1 << 16;

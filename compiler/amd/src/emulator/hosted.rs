@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use nir_eval::Dispatch;
 use nir_eval::machine::{Address, Attribute, Memory, Texel, World};
+use nir_ir::attribute::Location;
 use nir_ir::ops::Intrinsic;
 use smallvec::SmallVec;
 
@@ -37,8 +38,8 @@ pub(super) fn sample_position(sample: u32) -> [f32; 2] {
 /// What our own ABI has made of the NIR's bindings and locations.
 #[derive(Default)]
 pub(super) struct Bindings {
-    /// What the NIR calls each attribute: a vertex shader's by its location.
-    pub inputs: BTreeMap<u32, Attribute>,
+    /// The location of each vertex attribute, and of each of a fragment shader's if the NIR has them as variables.
+    pub inputs: BTreeMap<u32, Location>,
     /// What each target's channel stands for.
     pub outputs: BTreeMap<(u32, u8), Vec<Output>>,
     /// Otherwise their addresses are ordinary memory.
@@ -177,19 +178,19 @@ impl Hosted<'_> {
     /// One channel of an element of a buffer whose descriptor has the format.
     pub(super) fn read_element(&mut self, lane: usize, element: &Texel<'_>, channel: u8, bits: u8) -> u64 {
         let attribute = self.binding_in(abi::VERTEX_BUFFER_SET, abi::BUFFER_DESCRIPTOR_BYTES, element.image);
-        match attribute.and_then(|attribute| self.input(attribute)) {
-            Some(Attribute::Location(location)) => self.world.read_input(location, channel, self.thread(lane)).into(),
-            _ => self.world.read_texel(self.thread(lane), element, channel, bits),
+        match attribute.and_then(|attribute| self.input_location(attribute)) {
+            Some(location) => self.world.read_input(location, channel, self.thread(lane)).into(),
+            None => self.world.read_texel(self.thread(lane), element, channel, bits),
         }
     }
 
-    fn input(&self, attribute: u32) -> Option<Attribute> {
+    fn input_location(&self, attribute: u32) -> Option<Location> {
         self.bindings?.0.inputs.get(&attribute).copied()
     }
 
     /// `P0`, `P10` and `P20` of one channel of a fragment's attribute.
     pub(super) fn parameters(&mut self, lane: usize, attribute: u32, channel: u8) -> [u32; 3] {
-        let attribute = self.input(attribute).unwrap_or(Attribute::Base(attribute));
+        let attribute = self.input_location(attribute).map_or(Attribute::Base(attribute), Attribute::Location);
         self.world.parameters(attribute, channel, self.thread(lane))
     }
 

@@ -8,7 +8,7 @@ use nir_ir::{Index, Indices, Instr, Stage};
 use super::Selector;
 use super::refusal::{Refusal, below};
 use super::slots::{CHANNELS, Channels, Part, Slot};
-use crate::abi::{Half, Input};
+use crate::abi::Half;
 use crate::builder::{Address, Sources, Visibility};
 use crate::isa::{Field, Modifiers};
 use crate::machine::{as_constant, constant};
@@ -82,14 +82,11 @@ impl Selector<'_> {
         }
     }
 
-    /// The slot's `base`. Until RADV numbers the slots all have the same, and each then takes the next free number.
     fn attribute_of(&mut self, Slot { base, location }: Slot, count: u32) -> Result<u32, Refusal> {
-        let input = Input { base: below(count, Index::base, base)?, location };
-        let inputs = &mut self.abi.launch.interface.inputs;
-        let attribute = (input.base..count).find(|&attribute| *inputs.entry(attribute).or_insert(input) == input);
-        let attribute = attribute.ok_or_else(|| Refusal::form(format_args!("of more than {count} attributes")))?;
+        let attribute = below(count, Index::base, base)?;
         if let Some(location) = location {
             self.note(format!("attr{attribute} = {location}"));
+            self.abi.launch.interface.inputs.insert(attribute, location);
         }
         Ok(attribute)
     }

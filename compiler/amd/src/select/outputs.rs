@@ -114,7 +114,7 @@ impl Selector<'_> {
             places.extend(self.fixed_function_place(location, component)?);
         }
         if !flags.contains(IoFlags::NO_VARYING) && self.stage != Stage::Fragment && is_parameter(location) {
-            // Until the driver numbers the slots, an element of an array may be stored under two different bases.
+            // Where `base` is left out, an element of an array may be stored under two different ones.
             let is_same =
                 |&target: &Target| matches!(target, Target::Parameter(other) if other.location == slot.location);
             let earlier = self.outputs.stored.keys().copied().find(is_same);

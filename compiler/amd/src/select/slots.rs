@@ -91,7 +91,13 @@ impl Selector<'_> {
         indices: &Indices,
     ) -> Result<SmallVec<[(Slot, Source); 1]>, Refusal> {
         let location = indices.io_semantics().optional()?.map(|io| io.location);
-        let first = Slot { base: indices.base().required()?, location };
+        // An output's `base` only orders the parameters.
+        let base = if intrinsic == Intrinsic::store_output {
+            indices.base().or_if_absent(0)?
+        } else {
+            indices.base().required()?
+        };
+        let first = Slot { base, location };
         let offset = self.word(instr, position(intrinsic, SourceRole::Slot)?)?;
         if offset == constant(0) {
             return Ok(smallvec![(first, self.code.boolean(true))]);

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use nir_backend::{Binary, Error};
-use nir_eval::machine::{Argument, Attribute, Code};
+use nir_eval::machine::{Argument, Code};
 use nir_ir::ops::{Effect, Intrinsic, Memory};
 use nir_ir::{Shader, Stage};
 
 use super::arguments::{instructions, reads};
 use super::compute::TRAPS;
 use super::{Content, Loaded, PRIMITIVE_MASK};
-use crate::abi::{Given, Input, Interface, Launch};
+use crate::abi::{Given, Interface, Launch};
 use crate::emulator::hosted::SAMPLE_POSITIONS;
 use crate::emulator::{Bindings, Program};
 use crate::isa::{Generation, Operand};
@@ -23,16 +23,16 @@ pub(crate) fn load_own(shader: &Shader, launch: Launch, binary: &Binary) -> Resu
 }
 
 pub(super) fn load(shader: &Shader, launch: Launch, code: Vec<u8>) -> Result<Loaded, Error> {
-    let Interface { arguments, inputs, outputs, passed: _, reads_sets, incomparable } = launch.interface;
+    let Interface { arguments, mut inputs, outputs, passed: _, reads_sets, incomparable } = launch.interface;
     if let Some(what) = incomparable {
         return Err(Error::new(None, format!("{what} cannot be compared with the NIR's")));
     }
     let is_input = |intrinsic: Intrinsic| intrinsic.effect() == Effect::Load(Memory::Input);
     let mut intrinsics = instructions(&[shader]).into_iter().filter_map(|(body, instr)| body.op(instr).intrinsic());
     let has_bases = shader.header.stage() == Some(Stage::Fragment) && intrinsics.any(is_input);
-    let name =
-        |Input { base, location }| location.filter(|_| !has_bases).map_or(Attribute::Base(base), Attribute::Location);
-    let inputs = inputs.into_iter().map(|(attribute, input)| (attribute, name(input))).collect();
+    if has_bases {
+        inputs.clear();
+    }
     let read = reads(&[shader]);
     let content = |registers: Operand, given| match given {
         Given::Numbered(index) if registers.is_vector() => Content::Argument(Argument::Vector(index)),
