@@ -244,6 +244,10 @@ fn flag_if(flag: AluFlags, condition: bool) -> AluFlags {
     if condition { flag } else { AluFlags::empty() }
 }
 
+pub(super) fn packs_halves(op: AluOp) -> bool {
+    matches!(op, pack_half_2x16 | pack_half_2x16_split | pack_half_2x16_rtz_split)
+}
+
 /// Whether no API says how it rounds, so that drivers lower it even where it is exact.
 fn is_approximated(op: AluOp) -> bool {
     matches!(op, fdiv | frcp | fsqrt | frsq | fpow | fexp2 | flog2)

@@ -4,7 +4,7 @@ use nir_ir::ops::AluOp;
 use nir_ir::{AluFlags, float};
 
 use super::Side;
-use super::computation::{Computation, Precision};
+use super::computation::{Computation, Precision, packs_halves};
 use crate::alu::{self, FloatControls, Source};
 use crate::fingerprint;
 use crate::interpreter::{Launch, Site};
@@ -209,10 +209,21 @@ impl Choice {
             } else if self.may_flush && computation.has_open_denormal(results, index) {
                 let anything = alu::truncate(self.undefined(), bits);
                 results[index] = computation.flushed(index).unwrap_or(anything);
-            } else if computation.gives_float() && float::to_f64(bits, results[index]).is_nan() {
-                // One NaN is as good as another.
-                results[index] ^= (self.undefined() & 1) * (1 << (bits - 1) | 1);
+            } else if computation.gives_float() {
+                results[index] = self.any_nan(results[index], bits);
+            } else if packs_halves(computation.op) {
+                let [low, high] = [0, 16].map(|shift| self.any_nan(results[index] >> shift & 0xffff, 16) << shift);
+                results[index] = low | high;
             }
+        }
+    }
+
+    /// One NaN is as good as another. Any other float stays.
+    fn any_nan(&mut self, value: u64, bits: u8) -> u64 {
+        if float::to_f64(bits, value).is_nan() {
+            value ^ ((self.undefined() & 1) * (1 << (bits - 1) | 1))
+        } else {
+            value
         }
     }
 }

@@ -9,11 +9,11 @@ use rustc_hash::FxHashSet;
 
 use super::arguments::{Arguments, MERGED_WAVE_INFO, SECOND_STAGE_SHIFT};
 use super::pointers::Pointers;
-use super::stability::is_packing;
 use super::uniformity::Uniformity;
 use super::{Code, Part};
 use crate::alu::FloatControls;
 use crate::equiv::Doubt;
+use crate::equiv::computation::packs_halves;
 use crate::equiv::inputs::Inputs;
 use crate::fingerprint;
 use crate::interpreter::{self, Launch};
@@ -87,7 +87,7 @@ fn packed_exports(shader: &Shader) -> FxHashSet<(u32, u8)> {
             let Op::Intrinsic(export_amd, indices) = body.op(instr) else { continue };
             let Some((target, data)) = indices.target().known().zip(body.sources(instr).next()) else { continue };
             let packs =
-                |value| body.op(value).alu().is_some_and(|op| is_packing(op) || op == AluOp::pack_32_2x16_split);
+                |value| body.op(value).alu().is_some_and(|op| packs_halves(op) || op == AluOp::pack_32_2x16_split);
             if body.op(data).alu().is_some_and(AluOp::is_vec) {
                 let channels = (0..).zip(body.sources(data)).filter(|&(_, value)| packs(value));
                 packed.extend(channels.map(|(channel, _)| (target, channel)));

@@ -9,9 +9,9 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::recording::{Recording, Written};
-use super::stability::is_packing;
 use crate::alu;
 use crate::equiv::comparison::{Comparison, usual};
+use crate::equiv::computation::packs_halves;
 use crate::equiv::effects::{Effects, Location, show};
 use crate::equiv::origin::{History, Recorder, Row};
 use crate::equiv::subject::Run;
@@ -95,7 +95,7 @@ impl Search<'_> {
     }
 
     fn are_same(&self, node: usize, value: usize) -> bool {
-        let is_packed = || self.history.op(node).alu().is_some_and(is_packing);
+        let is_packed = || self.history.op(node).alu().is_some_and(packs_halves);
         let (row, written) = (&self.history[node].row, &self.recording.written[value]);
         self.lane(value).is_some() && holds(written, row, self.history.thread, is_packed)
     }

@@ -4,12 +4,12 @@
 //! or because the code has met a rare outcome of a chaotic step, such as the fraction of a large product.
 
 use nir_ir::float;
-use nir_ir::ops::AluOp::{self, *};
+use nir_ir::ops::AluOp::*;
 use nir_ir::ops::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::equiv::comparison::{Comparison, MAX_STEPS};
-use crate::equiv::computation::is_periodic;
+use crate::equiv::computation::{is_periodic, packs_halves};
 use crate::equiv::effects::Suspect;
 use crate::equiv::freedom::{Choice, Freedom};
 use crate::equiv::inputs::Inputs;
@@ -48,17 +48,13 @@ impl Observer for Steps {
         let wraps =
             matches!(op, ffract | ffloor | fceil | ftrunc | fround_even | fmod | frem | fsign) || is_periodic(op);
         let reads_float = signature.inputs.first().is_some_and(|input| input.ty.kind == Kind::Float);
-        let decides = reads_float && signature.output.ty.kind != Kind::Float && !is_packing(op);
+        let decides = reads_float && signature.output.ty.kind != Kind::Float && !packs_halves(op);
         for thread in at.threads().filter(|_| wraps || decides) {
             let Some(results) = self.0.get_mut(&thread).filter(|it| it.len() < MAX_STEPS_NOTED) else { continue };
             let values = (0..shape.components).map(|component| at.get(at.instr, component, thread));
             results.extend(values.map(|value| if wraps { float::to_f64(shape.bits, value) } else { value as f64 }));
         }
     }
-}
-
-pub(super) fn is_packing(op: AluOp) -> bool {
-    matches!(op, pack_half_2x16 | pack_half_2x16_split | pack_half_2x16_rtz_split)
 }
 
 /// Removes the `suspects` that further choices excuse, and rare ones whose thread has a step that rounding tips. `values` is

@@ -69,6 +69,15 @@ fn code_may_fuse_unless_the_nir_is_exact() {
 }
 
 #[test]
+fn code_may_pack_any_nan_for_a_nan() {
+    let code = "32 %0 = load_const (0xffffffff)\n32 %1 = load_const (0x00000000)\n\
+                32 %9 = pack_half_2x16_rtz_split %0, %1 // preserve:sz,inf,nan";
+    let shader = source("VERTEX", &format!("{code}\n{EXPORT}"));
+    assert!(agree(&[&shader], exporting(|_, _| f32::from_bits(0xffff))));
+    assert!(!agree(&[&shader], exporting(|_, _| f32::from_bits(0x3c00))));
+}
+
+#[test]
 fn code_may_flush_denormals() {
     // The product is a denormal for most inputs.
     let code = "32 %0 = @load_vector_arg_amd (base=0)\n32 %1 = load_const (0x00800000)\n32 %9 = fmul! %0, %1";
