@@ -201,7 +201,7 @@ impl Selector<'_> {
                 self.with_uniform_resources(instr, |it| it.intrinsic(instr, *intrinsic, indices))?
             }
             Op::Tex(tex) => self.with_uniform_resources(instr, |it| it.texture(instr, tex))?,
-            Op::Deref(deref) => self.deref(instr, deref)?,
+            Op::Deref(_) => self.deref(instr),
             _ => return Err(Refusal::Opcode),
         };
         self.code.exact = false;

@@ -3,7 +3,7 @@
 use nir_backend::{Constraint, ImageShape, Source};
 use nir_ir::attribute::SamplerDim;
 use nir_ir::ops::Kind;
-use nir_ir::{Deref, DerefKind, Instr, Role, Value};
+use nir_ir::{Instr, Role, Value};
 use smallvec::smallvec;
 
 use super::Selector;
@@ -100,19 +100,10 @@ impl ImageAccess {
 }
 
 impl Selector<'_> {
-    /// The binding of an image or a sampler. Any other pointer has no value: what uses it is not supported.
-    pub(super) fn deref(&mut self, instr: Instr, deref: &Deref) -> Result<Sources, Refusal> {
+    /// Preparation has lowered the derefs that have a place. Any other has no value: what uses it is not supported.
+    pub(super) fn deref(&self, instr: Instr) -> Sources {
         let shape = self.body.shape(instr);
-        let binding = match deref.kind {
-            DerefKind::Var(variable) => self.shader.variables[variable].declaration()?.binding.map(constant),
-            DerefKind::Array if !deref.ty.is_array() && self.body.sources(instr).len() == 2 => {
-                let parts = [0, 1].map(|index| self.code.words(self.source(instr, index))[0]);
-                (!matches!(parts[0], Source::Undefined { .. })).then(|| self.code.add(parts[0], parts[1]))
-            }
-            _ => None,
-        };
-        let pointer = binding.map(|binding| self.code.resize(binding, 32, shape.bits, false));
-        Ok(smallvec![pointer.unwrap_or(Source::Undefined { size: self.size_of(shape) }); shape.components.into()])
+        smallvec![Source::Undefined { size: self.size_of(shape) }; shape.components.into()]
     }
 
     /// The descriptor that a bindless handle is.
