@@ -143,12 +143,12 @@ export class Workbench {
     return this.page.locator(".codelens-decoration a:visible", { hasText: title }).first();
   }
 
-  /** Clicks a lens until `effect` shows. A click is lost if VS Code draws the lenses anew just then. */
+  /** Clicks a lens until `effect` shows. Between tries, a change of focus has VS Code ask for the lenses again. */
   async press(title: RegExp, effect: Locator): Promise<void> {
     await this.until(`the lens ${String(title)} has had its effect`, async () => {
       if (!(await effect.isVisible())) {
         await this.lens(title).click({ timeout: RETRY_MS }).catch(ignore);
-        await effect.waitFor({ timeout: RETRY_MS }).catch(ignore);
+        await effect.waitFor({ timeout: RETRY_MS }).catch(() => this.run("View: Focus Active Editor Group"));
       }
       return effect.isVisible();
     });
