@@ -15,7 +15,7 @@ use super::device::Place;
 use super::launch::{DESCRIPTOR_SETS, descriptor_set};
 use super::{Fault, follows_code};
 use crate::abi::{self, Output, table};
-use crate::isa::export::FIRST_PARAMETER;
+use crate::isa::export::{DUAL_SOURCES, FIRST_PARAMETER};
 
 /// How far each of the made-up tables reaches.
 const TABLE_BYTES: u64 = 1 << 24;
@@ -196,11 +196,19 @@ impl Hosted<'_> {
 
     pub(super) fn export(&mut self, lane: usize, (target, row): (u32, u32), channel: u8, value: u32) {
         let thread = self.thread(lane);
-        match self.bindings.and_then(|(bindings, _)| bindings.outputs.get(&(target, channel))) {
+        // In a dual-source export, the lane tells the colour and the target the pixel.
+        let (owner, own_target) = match DUAL_SOURCES.iter().position(|&dual| dual == target) {
+            Some(pixel) => (self.thread(lane & !1 | pixel), lane as u32 & 1),
+            None => (thread, target),
+        };
+        match self.bindings.and_then(|(bindings, _)| bindings.outputs.get(&(own_target, channel))) {
             Some(outputs) => outputs.iter().for_each(|&Output { location, component, shift, bits }| {
                 let own = value >> shift & u32::MAX >> (32 - bits);
-                self.world.write_output(location, component, thread, bits, own.into());
+                self.world.write_output(location, component, owner, bits, own.into());
             }),
+            // A channel that only the other colour has.
+            None if own_target != target && self.bindings.is_some_and(|(bindings, _)| !bindings.outputs.is_empty()) => {
+            }
             None => self.world.export(thread, target, row, channel, value),
         }
     }

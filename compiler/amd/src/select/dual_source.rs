@@ -21,20 +21,24 @@ impl Selector<'_> {
         if self.code.generation == Generation::Rdna2 {
             return Err(Refusal::lowered_for("gfx1100 or gfx1201"));
         }
-        let (written, colours) = (indices.wrmask().required()?, [self.words(instr, 0)?, self.words(instr, 1)?]);
-        let channel = |index: u8| Some([*colours[0].get(usize::from(index))?, *colours[1].get(usize::from(index))?]);
-        self.export_both_colours([0, 1, 2, 3].map(|index| channel(index).filter(|_| written.contains(index))));
+        let (written, colors) = (indices.wrmask().required()?, [self.words(instr, 0)?, self.words(instr, 1)?]);
+        let channel =
+            |color: &Sources, index: u8| color.get(usize::from(index)).copied().filter(|_| written.contains(index));
+        self.export_both_colors(colors.map(|color| [0, 1, 2, 3].map(|index| channel(&color, index).unwrap_or(OFF))));
         Ok(())
     }
 
-    /// The shader's last exports. `channels` has the two colours' values for each that is written.
-    pub(super) fn export_both_colours(&mut self, channels: [Option<[Source; 2]>; 4]) {
-        let words: Sources = channels.iter().flatten().flatten().copied().collect();
+    /// The shader's last exports. A channel that only one colour has is undefined in the other.
+    pub(super) fn export_both_colors(&mut self, colors: [[Source; 4]; 2]) {
+        let or_undefined = |value| if value == OFF { Source::Undefined { size: 1 } } else { value };
+        let channels =
+            [0, 1, 2, 3].map(|index| Some(colors.map(|color| color[index])).filter(|&both| both != [OFF; 2]));
+        let words: Sources = channels.into_iter().flatten().flatten().map(or_undefined).collect();
         let interleaved: Vec<_> = self.code.in_all_lanes(&words, |code, words| {
             let even = code.mask_constant(EVEN_LANES);
-            let interleave = |colours: &[Source]| {
-                let [first, second] = [0, 1].map(|colour| code.permute_quads(colours[colour], NEIGHBOURS));
-                [[second, colours[0], even], [colours[1], first, even]].map(|choice| code.fresh(v_cndmask_b32, &choice))
+            let interleave = |colors: &[Source]| {
+                let [first, second] = [0, 1].map(|color| code.permute_quads(colors[color], NEIGHBOURS));
+                [[second, colors[0], even], [colors[1], first, even]].map(|choice| code.fresh(v_cndmask_b32, &choice))
             };
             words.chunks(2).map(interleave).collect()
         });

@@ -103,7 +103,7 @@ pub(crate) fn select(
         divergence,
         code,
         values: SecondaryMap::with_capacity(body.instr_capacity()),
-        outputs: Default::default(),
+        outputs: outputs::Outputs::new(nir.has_second_source && generation > Generation::Rdna2),
         emitter: None,
     };
     let starting_lanes = selector.prologue();

@@ -58,7 +58,15 @@ pub(super) struct Outputs {
     stored: BTreeMap<Target, BTreeMap<Channel, Stored>>,
     parameters_exported: u32,
     clip_distances: Option<u32>,
+    /// Whether the first two colours are the sources of a dual-source blend, and are exported together.
+    interleaves_colors: bool,
     pub has_exported: bool,
+}
+
+impl Outputs {
+    pub(super) fn new(interleaves_colors: bool) -> Self {
+        Self { interleaves_colors, ..Self::default() }
+    }
 }
 
 /// Whether a fragment shader may read this output of an earlier stage as an input.
@@ -132,6 +140,9 @@ impl Selector<'_> {
         use Varying::*;
         let refusal = || Refusal::form(format_args!("to `{location}`"));
         let (target, channels) = match (self.stage == Stage::Fragment, location) {
+            (true, Location::RenderTarget(2..)) if self.outputs.interleaves_colors => {
+                return Err(Refusal::form(format_args!("to `{location}` beside a dual-source blend")));
+            }
             // Halves are exported two to a register.
             (true, Location::RenderTarget(number)) if part == Part::Low => {
                 let half = [Part::Low, Part::High][usize::from(component % 2)];
@@ -221,6 +232,7 @@ impl Selector<'_> {
         let stored = std::mem::take(&mut self.outputs.stored);
         let last = stored.keys().copied().rfind(|target| !matches!(target, Target::Parameter(_)));
         let (mut positions, mut passed) = (0, Vec::new());
+        let mut sources = [[OFF; 4]; 2];
         for (target, parts) in stored {
             let values = self.final_values(target, &parts);
             let number = match target {
@@ -251,6 +263,10 @@ impl Selector<'_> {
                 self.store_parameter(number - FIRST_PARAMETER, values);
                 continue;
             }
+            if let (Target::Color(source @ (0 | 1)), true) = (target, self.outputs.interleaves_colors) {
+                sources[usize::from(source)] = values;
+                continue;
+            }
             let is_compressed =
                 matches!(target, Target::Color(_)) && parts.keys().any(|&(_, part)| part != Part::Whole);
             let (width, ones) = if is_compressed { (2, 0b11) } else { (1, 1) };
@@ -263,6 +279,9 @@ impl Selector<'_> {
                 .with(Field::Done, is_last)
                 .with(Field::ValidMask, is_last && self.stage == Stage::Fragment);
             self.emit_export(modifiers, &values);
+        }
+        if sources != [[OFF; 4]; 2] {
+            self.export_both_colors(sources);
         }
         self.pass_on(&passed);
     }

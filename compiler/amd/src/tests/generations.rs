@@ -185,6 +185,24 @@ fn two_colours_are_interleaved() {
     LATER.into_iter().for_each(|generation| check_verified(generation, &text("FRAGMENT", &body)));
 }
 
+#[test]
+fn a_second_source_is_verified_however_it_is_named() {
+    for (first, second) in [("DATA0", "DATA0 slots=1 dualsrc"), ("COLOR", "DUAL_SRC_BLEND slots=1")] {
+        let body = format!(
+            "{INPUTS}
+            1 %4 = flt %3, %2.y
+            @demote_if (%4)
+            @store_output (%2, %0) (base=0, wrmask=xy, component=0, io location=FRAG_RESULT_{first} slots=1)
+            @store_output (%2, %0) (base=1, wrmask=xy, component=1, io location=FRAG_RESULT_{second})"
+        );
+        let text = text("FRAGMENT", &body);
+        for generation in Generation::ALL {
+            check_verified(generation, &text);
+            assert_eq!(listing_for(generation, &text).contains("dual_src_blend1"), generation > Rdna2);
+        }
+    }
+}
+
 const COMPRESSED: &str = "32x4 %9 = vec4 %3, %3, %0, %0\n@export_amd (%9) (target=0, enabled_channels=15, flags=7)";
 const PARAMETER: &str = "32x4 %9 = vec4 %0, %0, %0, %0\n@export_amd (%9) (target=32, enabled_channels=15, flags=0)";
 const TRAP: &str = "32 %1 = @load_ttmp_register_amd (base=9)

@@ -40,6 +40,8 @@ pub struct Prepared {
     pub float_mode: FloatMode,
     /// What the code rests on and the text doesn't give. Each completes "assuming that …".
     pub assumptions: Vec<String>,
+    /// Whether render target 1 stands for the second colour of a dual-source blend.
+    pub has_second_source: bool,
     /// The target's driver has optimized it. Our optimizer would only undo the driver's late lowering.
     is_from_driver: bool,
     /// `None` unless an instruction that has no code may be left as a gap.
@@ -50,6 +52,7 @@ pub struct Prepared {
 pub fn prepare_for(shader: &Shader, target: &impl Capabilities, stages: &mut Stages) -> Result<Prepared, Error> {
     let mut nir = Prepared::accept(shader)?;
     nir.simplify(|op| target.is_driver_op(op), target.abi_passes())?;
+    nir.has_second_source = intrinsics::has_second_source(&nir.shader);
     if intrinsics::lower(&mut nir.shader, target)? {
         nir.run(&[Pass::COPY_PROP, Pass::OPT_CONSTANT_FOLDING, Pass::OPT_CSE])?;
     }
@@ -102,6 +105,7 @@ impl Prepared {
             scratch_bytes,
             float_mode,
             assumptions: Vec::new(),
+            has_second_source: false,
             is_from_driver: false,
             gaps: None,
         })

@@ -47,11 +47,14 @@ impl Trial<'_, '_> {
     pub(super) fn write_varying(
         &mut self,
         site: Site<'_>,
-        varying: Varying,
+        mut varying: Varying,
         text: &dyn Fn() -> String,
         bits: u8,
         value: u64,
     ) {
+        if self.subject.hardware.is_some() {
+            varying.slot = varying.slot.on_hardware();
+        }
         let (value, bits) = if bits == 1 { (value * u64::from(u32::MAX), WORD_BITS) } else { (value, bits) };
         self.remember(Name(fingerprint::of(varying.slot), text));
         if let Some(outputs) = &mut self.effects.outputs {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use nir_ir::attribute::{InterpMode, IoFlags, Location, Mode, Varying as BuiltIn};
+use nir_ir::attribute::{FragResult, InterpMode, IoFlags, Location, Mode, Varying as BuiltIn};
 use nir_ir::ops::{Effect, Intrinsic, Kind, Memory};
 use nir_ir::{Indices, Shader, Stage, Type, Var, VariableFlags};
 
@@ -71,6 +71,17 @@ impl Slot {
     pub(super) fn place(self) -> (Option<Location>, u8) {
         let slots = u32::try_from(self.component / COMPONENTS_PER_SLOT).ok();
         (slots.and_then(|slots| self.family.plus(slots)), (self.component % COMPONENTS_PER_SLOT) as u8)
+    }
+
+    /// As machine code has it: a colour for all render targets goes to the first, and a second source counts as the second.
+    pub(super) fn on_hardware(self) -> Self {
+        let (location, component) = self.place();
+        let target = match (location, self.variant.contains(IoFlags::DUAL_SOURCE)) {
+            (Some(Location::Result(FragResult::DualSourceBlend)), _) | (_, true) => 1,
+            (Some(Location::Result(FragResult::Color)), _) => 0,
+            _ => return self,
+        };
+        Self::new(Location::RenderTarget(target), component.into(), self.variant - IoFlags::DUAL_SOURCE, self.is_output)
     }
 
     /// Whether it goes from one stage to `consumer` and nowhere else. Fixed functions see or make the others.

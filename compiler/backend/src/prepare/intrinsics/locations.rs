@@ -22,6 +22,16 @@ pub(super) fn lower(shader: &mut Shader) -> Result<bool, Error> {
     rewrite_intrinsics(shader, |rewriter, intrinsic, indices| resolve(rewriter, intrinsic, indices, stage))
 }
 
+/// Whether the shader stores the second colour of a dual-source blend. [`lower`] makes that a plain render target.
+pub(in crate::prepare) fn has_second_source(shader: &Shader) -> bool {
+    let is_second = |io: IoSemantics| {
+        io.flags.contains(IoFlags::DUAL_SOURCE) || io.location == Location::Result(FragResult::DualSourceBlend)
+    };
+    let mut ops = shader.bodies().flat_map(|(_, body)| body.instrs().map(|instr| body.op(instr)));
+    shader.header.stage() == Some(Stage::Fragment)
+        && ops.any(|op| op.indices().and_then(|indices| indices.io_semantics().known()).is_some_and(is_second))
+}
+
 fn resolve(rewriter: &mut Rewriter, intrinsic: Intrinsic, old: &Indices, stage: Stage) -> Outcome {
     let Some(memory @ (Memory::Input | Memory::Output)) = intrinsic.effect().memory() else { return Ok(Rewrite::Keep) };
     let mut indices = old.clone();

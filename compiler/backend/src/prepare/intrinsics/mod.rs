@@ -19,6 +19,7 @@ use super::rewriter::rewrite_intrinsics;
 use crate::Error;
 pub use barriers::Barrier;
 pub use dimensions::ImageShape;
+pub(super) use locations::has_second_source;
 
 /// Replaces the opcodes of older releases, so that nothing after it need know them.
 pub(super) fn modernize(shader: &mut Shader) -> Result<(), Error> {
