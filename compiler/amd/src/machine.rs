@@ -129,7 +129,7 @@ pub(crate) fn definitions(
         (_, Format::Vopc, _) => in_vcc,
         (Opcode::v_fma_f32 | Opcode::v_fma_f16, ..) => Constraint::PreferOperand(2),
         (Opcode::s_fmac_f32 | Opcode::s_fmac_f16, ..) => Constraint::Tied(2),
-        (_, Format::Mubuf, Role::Atomic(_)) => Constraint::Tied(3),
+        (Opcode::v_fma_mixhi_f16, ..) | (_, Format::Mubuf, Role::Atomic(_)) => Constraint::Tied(3),
         (_, Format::Mimg, Role::Atomic(_)) => Constraint::Tied(2),
         _ => Constraint::Any,
     };

@@ -3,6 +3,9 @@
 use nir_backend::Error;
 use nir_ir::attribute::{self, BitSizes};
 
+use crate::isa::{Field, Opcode, Trait, Type};
+use crate::machine::{Hardware, Program, hardware};
+
 /// The bits of a mode that are for 32-bit floats, and those that 16-bit and 64-bit floats share.
 const SINGLE: u8 = 0b0011;
 const HALF_AND_DOUBLE: u8 = 0b1100;
@@ -66,4 +69,17 @@ impl FloatMode {
     pub(crate) fn may_scale_outputs(self) -> bool {
         self == Self::DEFAULT
     }
+}
+
+/// Whether `program` packs halves toward zero, and has nothing else that their rounding mode could change.
+pub(crate) fn only_truncates_halves(program: &Program) -> bool {
+    let operations = || program.blocks.values().flat_map(|block| &block.instructions).filter_map(hardware);
+    let may_round = |Hardware { opcode, modifiers, .. }| {
+        let has_other_floats = opcode.results().iter().any(|result| matches!(result, Type::F16 | Type::F64));
+        has_other_floats
+            || opcode.sources().contains(&Type::F64)
+            || opcode.has(Trait::Half)
+            || modifiers.has(Field::D16)
+    };
+    operations().any(|it| it.opcode == Opcode::v_cvt_pkrtz_f16_f32) && !operations().any(may_round)
 }

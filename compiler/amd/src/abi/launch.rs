@@ -13,6 +13,8 @@ pub(super) const MAX_WORKGROUP_SIZE: u32 = 1024;
 pub(crate) struct Launch {
     pub generation: Generation,
     pub wave: Wave,
+    /// Whether a wave starts with 16-bit floats rounding toward zero, although the header doesn't ask for that.
+    pub truncates_halves: bool,
     pub duties: Duties,
     /// Whether it starts with the ids of a compute shader.
     pub is_dispatched: bool,
@@ -77,6 +79,7 @@ impl Launch {
                 shared_bytes,
                 scratch_bytes,
                 scratch_offset,
+                truncates_halves: false,
                 notes,
                 interface,
             },

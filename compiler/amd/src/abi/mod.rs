@@ -22,7 +22,7 @@ use arguments::Arguments;
 pub(crate) use arguments::Placement;
 pub(crate) use descriptors::Ring;
 pub(crate) use duties::{Duties, Half, Outlet, StartingLanes};
-pub(crate) use float_mode::FloatMode;
+pub(crate) use float_mode::{FloatMode, only_truncates_halves};
 pub(crate) use interface::{Given, Interface, Output};
 pub(crate) use launch::{Launch, wave_size, workgroup_size};
 

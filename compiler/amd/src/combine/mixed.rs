@@ -55,3 +55,23 @@ pub(super) fn narrow_result(combiner: &Combiner, conversion: &Expression) -> Opt
     let mixed = if inner.operation.opcode == v_fma_mix_f32 { inner } else { as_mixed(&inner)? };
     combiner.if_legal(Expression { operation: Hardware { opcode: v_fma_mixlo_f16, ..mixed.operation }, ..mixed })
 }
+
+/// Where halves round toward zero, two results that are only packed can each go straight to their half.
+pub(super) fn pack_in_place(combiner: &mut Combiner, pack: &Expression) -> Option<()> {
+    if pack.operation.opcode != v_cvt_pkrtz_f16_f32 || !pack.is_plain() {
+        return None;
+    }
+    let half = |index: usize, opcode| {
+        let inner = combiner.absorbable(pack.operands[index].source).filter(|inner| !inner.operation.exact)?;
+        let mixed = as_mixed(&inner)?;
+        combiner.if_legal(Expression { operation: Hardware { opcode, ..mixed.operation }, ..mixed })
+    };
+    let (low, mut high) = (half(0, v_fma_mixlo_f16)?, half(1, v_fma_mixhi_f16)?);
+    high.operands.push(pack.operands[0]);
+    let own_place = combiner.place;
+    combiner.place = combiner.definitions[pack.operands[0].register()?]?;
+    combiner.replace(&low);
+    combiner.place = own_place;
+    combiner.replace(&high);
+    Some(())
+}

@@ -1,4 +1,4 @@
-//! Folds instructions into their users. A rule rewrites only the user, and leaves the rest to dead-code elimination.
+//! Folds instructions into their users. A rule rewrites the user, and leaves the rest to dead-code elimination.
 //!
 //! No rule makes an instruction that would need a further copy to be legal.
 
@@ -90,6 +90,7 @@ struct Combiner<'a> {
     generation: Generation,
     wave: Wave,
     may_scale: bool,
+    truncates_halves: bool,
     uses: SecondaryMap<Value, u32>,
     /// How many of the uses are by an addition that may take in a multiplication.
     additions: SecondaryMap<Value, u32>,
@@ -102,7 +103,11 @@ struct Combiner<'a> {
 }
 
 impl<'a> Combiner<'a> {
-    fn new(program: &'a mut Program, &Launch { generation, wave, .. }: &Launch, may_scale: bool) -> Self {
+    fn new(
+        program: &'a mut Program,
+        &Launch { generation, wave, truncates_halves, .. }: &Launch,
+        may_scale: bool,
+    ) -> Self {
         let (mut definitions, mut additions) = (SecondaryMap::new(), SecondaryMap::new());
         for (block, contents) in &program.blocks {
             for (index, instruction) in contents.instructions.iter().enumerate() {
@@ -112,7 +117,18 @@ impl<'a> Combiner<'a> {
             }
         }
         let (uses, place) = (program.use_counts(), (program.layout[0], 0));
-        Self { program, generation, wave, may_scale, uses, additions, definitions, place, same_exec_from: 0 }
+        Self {
+            program,
+            generation,
+            wave,
+            may_scale,
+            truncates_halves,
+            uses,
+            additions,
+            definitions,
+            place,
+            same_exec_from: 0,
+        }
     }
 
     fn at(&self, (block, index): (BlockId, usize)) -> &Instruction {
@@ -132,6 +148,9 @@ impl<'a> Combiner<'a> {
                 self.replace(&better);
                 current = better;
             }
+        }
+        if self.truncates_halves {
+            mixed::pack_in_place(self, &current);
         }
         if operation.writes_exec() {
             self.same_exec_from = self.place.1 + 1;

@@ -210,7 +210,9 @@ impl Builder {
             Derivative::Y | Derivative::YCoarse => [[2; 4], [0; 4]],
         };
         let subtract = direct(fsub, bits)?;
-        let ends = ends.map(|lanes| self.fresh(v_mov_b32.with(Modifiers::dpp(dpp::quad(lanes))), &[value]));
+        let [far, near] = ends.map(|lanes| v_mov_b32.with(Modifiers::dpp(dpp::quad(lanes))));
+        // The coarse derivatives share their first lane. It is read even if inactive, so exec doesn't matter.
+        let ends = [self.fresh(far, &[value]), self.pure(near, &[value])];
         Some(self.pure(subtract, &ends))
     }
 

@@ -50,7 +50,7 @@ use nir_backend::{Error, Prepared, Source};
 use nir_ir::analysis::Divergence;
 use nir_ir::{Body, Instr, Op, Shader, Shape, Stage, Value};
 
-use crate::abi::{Abi, FloatMode, Half, Launch, Outlet, Placement, StartingLanes};
+use crate::abi::{Abi, FloatMode, Half, Launch, Outlet, Placement, StartingLanes, only_truncates_halves};
 use crate::builder::{Builder, Sources};
 use crate::isa::Opcode::{s_denorm_mode, s_endpgm, s_round_mode};
 use crate::isa::{Generation, Wait};
@@ -111,6 +111,12 @@ pub(crate) fn select(
     nir.end_selection()?;
     selector.epilogue(starting_lanes);
     selector.phis.add_to(&mut selector.code.program);
+    // As under ACO. A compute shader's bare code runs in the usual mode.
+    if stage == Stage::Fragment && selector.mode == FloatMode::DEFAULT && only_truncates_halves(&selector.code.program)
+    {
+        selector.abi.launch.truncates_halves = true;
+        selector.note("A wave starts with 16-bit floats rounding toward zero.".into());
+    }
     let launch = selector.abi.place_arguments(&mut selector.code)?;
     Ok((selector.code.program, launch))
 }

@@ -203,6 +203,27 @@ fn a_second_source_is_verified_however_it_is_named() {
     }
 }
 
+#[test]
+fn colours_are_computed_into_their_halves_unless_a_half_is_rounded() {
+    for (alpha, is_mixed) in [("32 %8 = mov %3", true), ("16 %7 = f2f16 %3\n32 %8 = u2u32 %7", false)] {
+        let body = format!(
+            "{INPUTS}
+            32 %4 = fmul %2.x, %2.y
+            32 %5 = ffma %2.x, %3, %2.y
+            32 %6 = pack_half_2x16_rtz_split %4, %5
+            {alpha}
+            32x4 %9 = vec4 %6, %8, %0, %0
+            @export_amd (%9) (target=0, enabled_channels=3, flags=6)"
+        );
+        let text =
+            text("FRAGMENT", &body).replace("@load_barycentric_pixel (interp_mode=0)", "@load_vector_arg_amd (base=4)");
+        for generation in Generation::ALL {
+            check_verified(generation, &text);
+            assert_eq!(listing_for(generation, &text).contains("v_fma_mixhi_f16"), is_mixed);
+        }
+    }
+}
+
 const COMPRESSED: &str = "32x4 %9 = vec4 %3, %3, %0, %0\n@export_amd (%9) (target=0, enabled_channels=15, flags=7)";
 const PARAMETER: &str = "32x4 %9 = vec4 %0, %0, %0, %0\n@export_amd (%9) (target=32, enabled_channels=15, flags=0)";
 const TRAP: &str = "32 %1 = @load_ttmp_register_amd (base=9)

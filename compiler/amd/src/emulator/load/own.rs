@@ -10,7 +10,7 @@ use nir_ir::{Shader, Stage};
 use super::arguments::{instructions, reads};
 use super::compute::TRAPS;
 use super::{Content, Loaded, PRIMITIVE_MASK};
-use crate::abi::{Given, Interface, Launch};
+use crate::abi::{FloatMode, Given, Interface, Launch};
 use crate::emulator::hosted::SAMPLE_POSITIONS;
 use crate::emulator::{Bindings, Program};
 use crate::isa::{Generation, Operand};
@@ -62,8 +62,12 @@ pub(super) fn load(shader: &Shader, launch: Launch, code: Vec<u8>) -> Result<Loa
         Given::Barycentrics(point, mode) => Content::Barycentrics(point, mode),
         Given::PrimitiveMask => Content::Constant(PRIMITIVE_MASK.into()),
     };
+    let mut program = Program::new(code, launch.generation, launch.wave);
+    if launch.truncates_halves {
+        program.mode.rounding = FloatMode::DEFAULT.truncating_halves().rounding;
+    }
     Ok(Loaded {
-        program: Program::new(code, launch.generation, launch.wave),
+        program,
         registers: arguments.into_iter().map(|(registers, given)| (registers, content(registers, given))).collect(),
         bindings: Some(Bindings { inputs, outputs, has_sets: reads_sets }),
         texts: BTreeMap::new(),
