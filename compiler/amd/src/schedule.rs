@@ -21,7 +21,7 @@ impl Load {
         let opcode = hardware(instruction).filter(|operation| operation.opcode.role() == Role::Load)?.opcode;
         Some(match opcode.format() {
             Format::Smem => Self::Scalar,
-            Format::Ds => Self::DataShare,
+            Format::Ds | Format::Ldsdir => Self::DataShare,
             _ => Self::Vector,
         })
     }
