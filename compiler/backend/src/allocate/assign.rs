@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::Room;
 use super::coalesce::{Web, Webs};
-use super::live_range::{Position, Segment};
+use super::live_range::{Position, Segment, block_spans};
 use super::pressure::Pressure;
 use crate::{Class, Constraint, Program, RegisterClass, Shape, Value};
 
@@ -58,11 +58,13 @@ struct Hints {
     /// Each value that has a preferred register, with its shape.
     preferred: Vec<(Value, Shape, u16)>,
     partners: SecondaryMap<Value, SmallVec<[Value; 2]>>,
+    block_starts: Vec<Position>,
 }
 
 impl Hints {
     fn new<O>(program: &Program<O>) -> Self {
-        let mut hints = Self { preferred: Vec::new(), partners: SecondaryMap::new() };
+        let block_starts = block_spans(program).map(|(_, span)| span.start).collect();
+        let mut hints = Self { preferred: Vec::new(), partners: SecondaryMap::new(), block_starts };
         for instruction in program.instructions() {
             for result in &instruction.results {
                 match result.constraint {
@@ -122,21 +124,19 @@ impl Assigner<'_> {
         }
         self.place_preferred(&mut file, webs.first().map(|web| web.class));
         let general = &self.description.general;
-        let (registers, mut turn) = (i32::from(general.start)..in_turn_below.unwrap_or(general.end).into(), 0);
+        let mut turn = Turn::default();
         for web in webs {
             if file.has(web) {
                 continue;
             }
-            // An aligned tuple would leave gaps that are of no use to the next.
-            let takes_turns = in_turn_below.is_some() && web.alignment == 1;
-            let starts = registers.start..=registers.end - web.columns.len() as i32;
-            let first = self.beside_partner(&file, web, &starts).or_else(|| {
-                let from = if takes_turns { turn.max(registers.start) } else { registers.start };
-                let mut in_order = (from..=*starts.end()).chain(starts.clone().take_while(|&first| first < from));
-                let first = in_order.find(|&first| file.fits(web, first))?;
-                turn = if takes_turns { first + web.columns.len() as i32 } else { turn };
-                Some(first)
-            })?;
+            let starts =
+                general.start.into()..=i32::from(in_turn_below.unwrap_or(general.end)) - web.columns.len() as i32;
+            let first = match self.beside_partner(&file, web, &starts) {
+                Some(first) => first,
+                // An aligned tuple would leave gaps that are of no use to the next.
+                None if in_turn_below.is_some() && web.alignment == 1 => self.in_turn(&file, web, starts, &mut turn)?,
+                None => starts.into_iter().find(|&first| file.fits(web, first))?,
+            };
             file.place(web, first);
         }
         Some(file)
@@ -160,6 +160,22 @@ impl Assigner<'_> {
         }
     }
 
+    /// The register of an operand that dies for it, which adds no dependency. Or else the next that is free.
+    fn in_turn(&self, file: &File, web: &Web, starts: RangeInclusive<i32>, turn: &mut Turn) -> Option<i32> {
+        let start = start(web).unwrap_or_default();
+        let just_before = Segment { start: start.saturating_sub(1), end: start, content: 0 };
+        let is_handed_on = |&first: &i32| !file.is_free(first as usize, &just_before) && file.fits(web, first);
+        if let Some(first) = starts.clone().take(file.height).find(is_handed_on) {
+            return Some(first);
+        }
+        let block = self.hints.block_starts.partition_point(|&block_start| block_start <= start);
+        let from = if block == turn.block { turn.register } else { *starts.start() };
+        let mut in_order = (from..=*starts.end()).chain(starts.take_while(|&first| first < from));
+        let first = in_order.find(|&first| file.fits(web, first))?;
+        *turn = Turn { block, register: first + web.columns.len() as i32 };
+        Some(first)
+    }
+
     fn beside_partner(&self, file: &File, web: &Web, starts: &RangeInclusive<i32>) -> Option<i32> {
         let beside_partners = web.members.iter().flat_map(|&(member, column)| {
             let partners = self.hints.partners[member].iter().filter_map(|&partner| file.registers[partner]);
@@ -167,6 +183,13 @@ impl Assigner<'_> {
         });
         beside_partners.filter(|first| starts.contains(first)).take(4).find(|&first| file.fits(web, first))
     }
+}
+
+/// Whose turn it is. Each block starts from the lowest register again.
+#[derive(Default)]
+struct Turn {
+    block: usize,
+    register: i32,
 }
 
 fn start(web: &Web) -> Option<Position> {
