@@ -154,7 +154,7 @@ fn a_residency_code_is_not_converted_with_its_texel() {
         &["image", "cvt"],
         expect![[r#"
             image_sample_lz v[1:2], [v0, v0], s[4:11], s[0:3] dmask:0x1 dim:SQ_RSRC_IMG_2D tfe
-            v_cvt_f16_f32_e32 v4, v1
+            v_cvt_f16_f32_e32 v1, v1
         "#]],
     );
 }
@@ -167,15 +167,15 @@ fn each_texel_of_a_gather_has_its_own_offset() {
         gather,
         &["v_mov", "image", "exp"],
         expect![[r#"
-            v_mov_b32_e32 v29, 63
-            v_mov_b32_e32 v30, 5
-            v_mov_b32_e32 v31, 0x3800
-            image_gather4_lz_o v[1:4], [v29, v0, v0], s[4:11], s[0:3] dmask:0x4 dim:SQ_RSRC_IMG_2D
-            image_gather4_lz_o v[5:8], [v30, v0, v0], s[4:11], s[0:3] dmask:0x4 dim:SQ_RSRC_IMG_2D
-            image_gather4_lz_o v[9:12], [v31, v0, v0], s[4:11], s[0:3] dmask:0x4 dim:SQ_RSRC_IMG_2D
-            v_mov_b32_e32 v1, 0x107
-            image_gather4_lz_o v[13:16], [v1, v0, v0], s[4:11], s[0:3] dmask:0x4 dim:SQ_RSRC_IMG_2D
-            exp mrt0 v4, v8, v12, v16 done vm
+            v_mov_b32_e32 v1, 63
+            image_gather4_lz_o v[1:4], [v1, v0, v0], s[4:11], s[0:3] dmask:0x4 dim:SQ_RSRC_IMG_2D
+            v_mov_b32_e32 v2, 5
+            v_mov_b32_e32 v3, 0x3800
+            image_gather4_lz_o v[5:8], [v2, v0, v0], s[4:11], s[0:3] dmask:0x4 dim:SQ_RSRC_IMG_2D
+            image_gather4_lz_o v[9:12], [v3, v0, v0], s[4:11], s[0:3] dmask:0x4 dim:SQ_RSRC_IMG_2D
+            v_mov_b32_e32 v5, 0x107
+            image_gather4_lz_o v[0:3], [v5, v0, v0], s[4:11], s[0:3] dmask:0x4 dim:SQ_RSRC_IMG_2D
+            exp mrt0 v4, v8, v12, v3 done vm
         "#]],
     );
 }

@@ -26,20 +26,20 @@ fn check_with_header(header: &str, body: &str, expected: Expect) {
 fn float_modifiers() {
     check(
         "32 %7 = fabs %1; 32 %8 = fneg %7; 32 %10 = fmul %8, %2; 32 %9 = fsat %10",
-        expect!["v_mul_f32_e64 v3, -|v0|, v1 clamp"],
+        expect!["v_mul_f32_e64 v0, -|v0|, v1 clamp"],
     );
     check(
         "32 %7 = load_const (0x40000000); 32 %8 = fadd %1, %2; 32 %9 = fmul %8, %7",
-        expect!["v_add_f32_e64 v1, v0, v1 mul:2"],
+        expect!["v_add_f32_e64 v0, v0, v1 mul:2"],
     );
     check(
         "32 %7 = load_const (0x40000000); 32 %8 = fadd %1, %2; 32 %9 = fmul %8, %7 // preserve:sz",
-        expect!["v_add_f32_e32 v0, v0, v1; v_mul_f32_e32 v1, 2.0, v0"],
+        expect!["v_add_f32_e32 v0, v0, v1; v_mul_f32_e32 v0, 2.0, v0"],
     );
     check_with_header(
         "float_controls_execution_mode: 0x00000080",
         "32 %7 = load_const (0x40000000); 32 %8 = fadd %1, %2; 32 %9 = fmul %8, %7",
-        expect!["v_add_f32_e32 v0, v0, v1; v_mul_f32_e32 v1, 2.0, v0"],
+        expect!["v_add_f32_e32 v0, v0, v1; v_mul_f32_e32 v0, 2.0, v0"],
     );
 }
 
@@ -48,11 +48,11 @@ fn fusing_spares_what_is_exact() {
     check("32 %8 = fmul %1, %2; 32 %9 = fsub %3, %8", expect!["v_fma_f32 v2, -v0, v1, v2"]);
     check(
         "32 %8 = fmul %1, %2 // exact; 32 %9 = fadd %3, %8",
-        expect!["v_mul_f32_e32 v0, v0, v1; v_add_f32_e32 v1, v2, v0"],
+        expect!["v_mul_f32_e32 v0, v0, v1; v_add_f32_e32 v0, v2, v0"],
     );
     check(
         "32 %8 = fmul %1, %2; 32 %9 = fadd %3, %8 // exact",
-        expect!["v_mul_f32_e32 v0, v0, v1; v_add_f32_e32 v1, v2, v0"],
+        expect!["v_mul_f32_e32 v0, v0, v1; v_add_f32_e32 v0, v2, v0"],
     );
 }
 
@@ -61,14 +61,14 @@ fn the_header_can_preserve_the_sign_of_zero_for_every_instruction() {
     check_with_header(
         "float_controls_execution_mode: 0x00000002\nsource_blake3: {0x0}",
         "32 %8 = fmul %1, %2; 32 %9 = fadd %3, %8",
-        expect!["v_mul_f32_e32 v0, v0, v1; v_add_f32_e32 v1, v2, v0"],
+        expect!["v_mul_f32_e32 v0, v0, v1; v_add_f32_e32 v0, v2, v0"],
     );
 }
 
 #[test]
 fn the_constant_bus_carries_two_values() {
     check("32 %9 = ffma %4, %5, %4", expect!["v_fma_f32 v0, s5, s6, s5"]);
-    check("32 %9 = ffma %4, %5, %6", expect!["v_mov_b32_e32 v0, s5; v_fma_f32 v1, v0, s6, s7"]);
+    check("32 %9 = ffma %4, %5, %6", expect!["v_mov_b32_e32 v0, s5; v_fma_f32 v0, v0, s6, s7"]);
     check(
         "32 %7 = load_const (0x41000000); 32 %8 = load_const (0x41100000); 32 %9 = ffma %7, %1, %8",
         expect!["s_mov_b32 s0, 0x41000000; v_fmaak_f32 v0, s0, v0, 0x41100000"],
@@ -80,11 +80,11 @@ fn integer_forms() {
     check("32 %8 = ishl %4, %5; 32 %9 = iadd %8, %1", expect!["v_lshl_add_u32 v0, s5, s6, v0"]);
     check(
         "32 %7 = load_const (0x1); 32 %8 = extract_u8 %1, %7; 32 %9 = isub %2, %8",
-        expect!["v_sub_nc_u32_sdwa v1, v1, v0 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:DWORD src1_sel:BYTE_1"],
+        expect!["v_sub_nc_u32_sdwa v0, v1, v0 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:DWORD src1_sel:BYTE_1"],
     );
     check(
         "1 %7 = ult %1, %2; 32 %8 = b2i32 %7; 32 %9 = iadd %3, %8",
-        expect!["v_cmp_lt_u32_e32 vcc, v0, v1; v_add_co_ci_u32_e32 v1, vcc, 0, v2, vcc"],
+        expect!["v_cmp_lt_u32_e32 vcc, v0, v1; v_add_co_ci_u32_e32 v2, vcc, 0, v2, vcc"],
     );
 }
 
@@ -93,7 +93,7 @@ fn a_scalar_merged_with_undefined_stays_in_its_sgpr() {
     let arms = "block b1:; 32 %8 = iadd %4, %5; } else {; block b2:; 32 %10 = undefined; }; block b3:";
     check(
         &format!("1 %7 = ult %1, %2; if %7 {{; {arms}; 32 %11 = phi b1: %8, b2: %10; 32 %9 = iadd %11, %3"),
-        expect!["s_mov_b64 s[0:1], exec; s_add_u32 s2, s5, s6; s_mov_b64 exec, s[0:1]; v_add_nc_u32_e32 v1, s2, v2"],
+        expect!["s_mov_b64 s[0:1], exec; s_add_u32 s5, s5, s6; s_mov_b64 exec, s[0:1]; v_add_nc_u32_e32 v2, s5, v2"],
     );
 }
 

@@ -65,9 +65,9 @@ fn an_atomic_with_an_unused_result_stays() {
         &text("COMPUTE", body),
         "atomic",
         expect![[r#"
-            buffer_atomic_add v5, off, s[0:3], 0; global_atomic_umax v6, v5, s[0:1]
-            buffer_atomic_add_u32 v8, off, s[0:3], 0; global_atomic_max_u32 v9, v8, s[0:1]
-            buffer_atomic_add_u32 v8, off, s[0:3], null scope:SCOPE_DEV; global_atomic_max_u32 v9, v8, s[0:1] scope:SCOPE_DEV
+            buffer_atomic_add v0, off, s[0:3], 0; global_atomic_umax v1, v0, s[0:1]
+            buffer_atomic_add_u32 v0, off, s[0:3], 0; global_atomic_max_u32 v3, v0, s[0:1]
+            buffer_atomic_add_u32 v0, off, s[0:3], null scope:SCOPE_DEV; global_atomic_max_u32 v3, v0, s[0:1] scope:SCOPE_DEV
         "#]],
     );
 }
@@ -122,9 +122,9 @@ fn uniform_floats_are_scalar_on_rdna4() {
         &text("COMPUTE", body),
         "_f32",
         expect![[r#"
-            v_mul_f32_e64 v0, s4, s5; v_add_f32_e32 v1, s6, v0; v_rcp_f32_e32 v2, v1
-            v_mul_f32_e64 v0, s4, s5; v_add_f32_e32 v1, s6, v0; v_rcp_f32_e32 v2, v1
-            s_fmac_f32 s6, s4, s5; v_s_rcp_f32 s9, s6
+            v_mul_f32_e64 v0, s4, s5; v_add_f32_e32 v0, s6, v0; v_rcp_f32_e32 v0, v0
+            v_mul_f32_e64 v0, s4, s5; v_add_f32_e32 v0, s6, v0; v_rcp_f32_e32 v0, v0
+            s_fmac_f32 s6, s4, s5; v_s_rcp_f32 s6, s6
         "#]],
     );
 }
@@ -317,7 +317,7 @@ fn rays_and_their_stack() {
     expect![[r#"
         image_bvh8_intersect_ray v[13:22], [v[6:7], v[8:9], v[10:12], v[3:5], v8], s[0:3]
         s_wait_bvhcnt 0x0
-        ds_bvh_stack_push8_pop1_rtn_b32 v32, v31, v30, v[13:20] offset:16
+        ds_bvh_stack_push8_pop1_rtn_b32 v1, v2, v1, v[13:20] offset:16
     "#]]
     .assert_eq(&code);
     let error = try_compile_for(Rdna3, &text("VERTEX", body)).unwrap_err();

@@ -31,19 +31,19 @@ fn a_generic_vertex_shader() {
             s_mov_b32 s0, s2
             s_movk_i32 s1, 0x8000
             s_load_dwordx4 s[8:11], s[0:1], 0x0
-            v_add_nc_u32_e32 v9, s3, v0
+            v_add_nc_u32_e32 v0, s3, v0
             s_waitcnt lgkmcnt(0)
-            buffer_load_format_xyzw v[0:3], v9, s[4:7], 0 idxen
+            buffer_load_format_xyzw v[0:3], v0, s[4:7], 0 idxen
             s_buffer_load_dword s8, s[8:11], 0x0
             s_waitcnt lgkmcnt(0)
-            v_mov_b32_e32 v14, s8
+            v_mov_b32_e32 v4, s8
             s_waitcnt vmcnt(0)
-            v_mul_f32_e32 v10, s8, v0
-            v_mul_f32_e32 v11, s8, v1
-            v_mul_f32_e32 v12, s8, v2
-            v_mul_f32_e32 v13, s8, v3
-            exp pos0 v10, v11, v12, v13 done
-            exp param0 off, v14, off, off
+            v_mul_f32_e32 v0, s8, v0
+            v_mul_f32_e32 v1, s8, v1
+            v_mul_f32_e32 v2, s8, v2
+            v_mul_f32_e32 v3, s8, v3
+            exp pos0 v0, v1, v2, v3 done
+            exp param0 off, v4, off, off
             s_endpgm
         "#]],
     );
@@ -66,15 +66,15 @@ fn helpers_run_until_the_last_derivative_and_store_nothing() {
             s_mov_b64 s[4:5], exec
             s_wqm_b64 s[6:7], exec
             s_mov_b64 exec, s[6:7]
-            v_interp_p1_f32_e32 v8, v0, attr3.z
-            v_interp_p1_f32_e32 v9, v0, attr3.w
-            v_interp_p2_f32_e32 v8, v1, attr3.z
-            v_interp_p2_f32_e32 v9, v1, attr3.w
-            v_cmp_gt_f32_e32 vcc, 0, v8
+            v_interp_p1_f32_e32 v2, v0, attr3.z
+            v_interp_p1_f32_e32 v0, v0, attr3.w
+            v_interp_p2_f32_e32 v2, v1, attr3.z
+            v_interp_p2_f32_e32 v0, v1, attr3.w
+            v_cmp_gt_f32_e32 vcc, 0, v2
             s_andn2_b64 s[4:5], s[4:5], vcc
             s_and_b64 exec, s[4:5], s[6:7]
             s_waitcnt lgkmcnt(0)
-            buffer_store_dword v8, off, s[8:11], 0
+            buffer_store_dword v2, off, s[8:11], 0
             s_load_dword s0, s[0:1], 0x84
             s_movk_i32 s1, 0x8000
             s_waitcnt lgkmcnt(0)
@@ -83,7 +83,7 @@ fn helpers_run_until_the_last_derivative_and_store_nothing() {
             s_load_dwordx4 s[0:3], s[0:1], 0x60
             s_mov_b64 exec, s[6:7]
             s_waitcnt lgkmcnt(0)
-            image_sample v[0:3], v[8:9], s[8:15], s[0:3] dmask:0xf dim:SQ_RSRC_IMG_2D
+            image_sample v[0:3], [v2, v0], s[8:15], s[0:3] dmask:0xf dim:SQ_RSRC_IMG_2D
             s_mov_b64 exec, s[4:5]
             s_cbranch_execz BB2
             s_waitcnt vmcnt(0)
@@ -109,11 +109,11 @@ fn a_terminated_wave_still_exports() {
         &format!("{COORDINATES}\n{body}\n{COLOUR}"),
         expect![[r#"
             s_mov_b32 m0, s2
-            v_interp_p1_f32_e32 v8, v0, attr3.z
-            v_interp_p1_f32_e32 v9, v0, attr3.w
-            v_interp_p2_f32_e32 v8, v1, attr3.z
-            v_interp_p2_f32_e32 v9, v1, attr3.w
-            v_cmpx_nlt_f32_e32 v8, v9
+            v_interp_p1_f32_e32 v2, v0, attr3.z
+            v_interp_p1_f32_e32 v0, v0, attr3.w
+            v_interp_p2_f32_e32 v2, v1, attr3.z
+            v_interp_p2_f32_e32 v0, v1, attr3.w
+            v_cmpx_nlt_f32_e32 v2, v0
             s_cbranch_execz BB2
             s_load_dword s0, s[0:1], 0x84
             s_movk_i32 s1, 0x8000
@@ -121,10 +121,10 @@ fn a_terminated_wave_still_exports() {
             s_clause 0x1
             s_load_dwordx8 s[4:11], s[0:1], 0x0
             s_load_dwordx4 s[0:3], s[0:1], 0x20
-            v_rndne_f32_e32 v10, v9
-            v_mov_b32_e32 v11, 0x3f01
+            v_rndne_f32_e32 v1, v0
+            v_mov_b32_e32 v3, 0x3f01
             s_waitcnt lgkmcnt(0)
-            image_sample_c_l_o v[0:3], [v11, v8, v8, v9, v10, v8], s[4:11], s[0:3] dmask:0xf dim:SQ_RSRC_IMG_2D_ARRAY
+            image_sample_c_l_o v[0:3], [v3, v2, v2, v0, v1, v2], s[4:11], s[0:3] dmask:0xf dim:SQ_RSRC_IMG_2D_ARRAY
             s_waitcnt vmcnt(0)
             exp mrt1 v0, v1, v2, v3 done vm
             s_endpgm
@@ -152,7 +152,7 @@ fn an_atomic_outlives_the_null_export_of_its_result() {
             s_mov_b64 s[0:1], s[2:3]
             s_mov_b64 s[2:3], s[4:5]
             buffer_atomic_add v0, off, s[0:3], 0
-            ds_wrxchg_rtn_b32 v3, v0, v0
+            ds_wrxchg_rtn_b32 v0, v0, v0
             exp null off, off, off, off done vm
             s_endpgm
         "#]],
@@ -171,10 +171,10 @@ fn input_and_output_variables() {
     expect![[r#"
         s_mov_b32 m0, s2
         v_interp_mov_f32_e32 v2, p0, attr0.y
-        v_interp_p1_f32_e32 v3, v0, attr1.z
-        v_interp_p2_f32_e32 v3, v1, attr1.z
-        v_sub_f32_e32 v4, v2, v3
-        exp mrt2 v4, off, off, off done vm
+        v_interp_p1_f32_e32 v0, v0, attr1.z
+        v_interp_p2_f32_e32 v0, v1, attr1.z
+        v_sub_f32_e32 v0, v2, v0
+        exp mrt2 v0, off, off, off done vm
         s_endpgm
     "#]]
     .assert_eq(&listing(&shader("FRAGMENT", variables, body)));
@@ -190,9 +190,9 @@ fn constant_data_indexed_by_a_per_primitive_input() {
         expect![[r#"
             s_load_dwordx2 s[0:1], s[0:1], 0x8
             s_mov_b32 m0, s2
-            v_interp_mov_f32_e32 v8, p0, attr2.y
+            v_interp_mov_f32_e32 v0, p0, attr2.y
             s_waitcnt lgkmcnt(0)
-            global_load_dwordx4 v[0:3], v8, s[0:1] offset:32
+            global_load_dwordx4 v[0:3], v0, s[0:1] offset:32
             s_waitcnt vmcnt(0)
             exp mrt1 v0, v1, v2, v3 done vm
             s_endpgm
@@ -213,10 +213,10 @@ fn the_viewport_shares_a_channel_with_the_layer() {
         &format!("{start}{viewport}"),
         expect![[r#"
             s_setprio 0x3
-            v_mov_b32_e32 v2, 0
-            v_lshlrev_b32_e32 v3, 16, v0
-            exp pos0 v2, off, off, off
-            exp pos1 off, off, v3, off done
+            v_mov_b32_e32 v1, 0
+            v_lshlrev_b32_e32 v0, 16, v0
+            exp pos0 v1, off, off, off
+            exp pos1 off, off, v0, off done
             s_endpgm
         "#]],
     );
@@ -227,12 +227,12 @@ fn the_viewport_shares_a_channel_with_the_layer() {
             s_setprio 0x3
             v_mov_b32_e32 v5, 0
             v_mov_b32_e32 v6, 0
-            v_mov_b32_e32 v7, 0
+            v_mov_b32_e32 v2, 0
             v_mov_b32_e32 v6, v0
             v_mov_b32_e32 v5, v1
-            v_lshl_or_b32 v8, v6, 16, v5
-            exp pos0 v7, off, off, off
-            exp pos1 off, off, v8, off done
+            v_lshl_or_b32 v5, v6, 16, v5
+            exp pos0 v2, off, off, off
+            exp pos1 off, off, v5, off done
             exp param0 v1, off, off, off
             s_endpgm
         "#]],
