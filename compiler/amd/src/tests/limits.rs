@@ -32,12 +32,14 @@ fn vectors_spill_to_scratch() {
 
 #[test]
 fn registers_are_spread_only_as_far_as_costs_no_wave() {
-    // The live values, then the VGPRs that are set aside and the waves, on each generation.
-    for (count, expected) in [(20, [(32, 16), (48, 16), (48, 16)]), (100, [(128, 4), (108, 7), (108, 7)])] {
-        let text = crowded(count, false).text().replace("shared_size: 16384", "");
+    // The VGPRs that are set aside, and the waves, on each generation.
+    let figures = |live| {
+        let text = crowded(live, false).text().replace("shared_size: 16384", "");
         let compilations = Generation::ALL.map(|generation| compile_for(generation, &text));
-        assert_eq!(compilations.map(|it| (figure(&it, "allocated VGPRs"), figure(&it, "waves per SIMD"))), expected);
-    }
+        compilations.map(|it| (figure(&it, "allocated VGPRs"), figure(&it, "waves per SIMD")))
+    };
+    assert_eq!(figures(20), [(24, 16); 3]);
+    assert_eq!(figures(100), [(104, 4), (108, 7), (108, 7)]);
 }
 
 #[test]
