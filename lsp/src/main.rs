@@ -8,6 +8,7 @@ mod cli;
 mod document;
 mod features;
 mod file;
+mod mesa;
 mod protocol;
 mod settings;
 mod targets;

@@ -1,6 +1,7 @@
 //! What a user can set in an editor, under the key `nir`.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use nir_amd::Generation;
 use serde::Deserialize;
@@ -18,6 +19,8 @@ pub(crate) struct Settings {
     /// The targets whose code a hover on an instruction shows.
     pub(crate) hover_targets: Vec<&'static str>,
     amd_target: Option<Generation>,
+    /// A checkout or its build folder.
+    pub(crate) mesa: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
@@ -35,6 +38,7 @@ struct Written {
     inlay_hints: InlayHints,
     hover: WrittenHover,
     amd_target: Option<String>,
+    mesa: Option<PathBuf>,
 }
 
 #[derive(Default, Deserialize)]
@@ -47,7 +51,7 @@ impl Settings {
     /// Whether `json` says anything of our settings. A client may send none, or only those of other servers.
     pub(crate) fn are_in(json: &Value) -> bool {
         [SECTION, "passOptions", "inlayHints", "hover"].iter().any(|&key| json[key].is_object())
-            || json["amdTarget"].is_string()
+            || ["amdTarget", "mesa"].iter().any(|&key| json[key].is_string())
     }
 
     /// What "AMD code" is for when the dump does not tell.
@@ -60,6 +64,7 @@ impl Settings {
         let section = json.get(SECTION).unwrap_or(json);
         let written = Option::<Written>::deserialize(section).map_err(|error| error.to_string())?.unwrap_or_default();
         let mut settings = Self { inlay_hints: written.inlay_hints, ..Self::default() };
+        settings.mesa = written.mesa.filter(|folder| !folder.as_os_str().is_empty());
         for (name, value) in written.pass_options {
             let value = value.as_str().map_or_else(|| value.to_string(), String::from);
             settings.pass_options.set(&name, &value).map_err(|error| error.to_string())?;

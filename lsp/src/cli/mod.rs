@@ -20,16 +20,17 @@ mod trace;
 mod verify;
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::output::{inert, print, write_file};
+use crate::mesa::Checkout;
 
 /// A language server and command line for Mesa's NIR. With no command, it serves LSP.
 #[derive(Parser)]
-#[command(name = "nir-lsp", version, args_conflicts_with_subcommands = true)]
+#[command(name = "nir-lsp", version)]
 #[command(after_help = "Exit status: 0 fine; 1 errors, a difference, or cannot be done for this shader; \
                         2 bad call or unreadable file; 3 `equiv`, `verify`, `rule` or a search cannot decide.")]
 struct Arguments {
@@ -39,6 +40,9 @@ struct Arguments {
     /// The editor's process, which some clients pass. The server ends when its input does
     #[arg(long = "clientProcessId", hide = true)]
     client_process_id: Option<u32>,
+    /// A Mesa checkout or its build folder, whose code is then run [default: $NIR_LSP_MESA]
+    #[arg(long, global = true, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    mesa: Option<PathBuf>,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -103,12 +107,23 @@ impl Failure {
 }
 
 pub(crate) fn main() -> ExitCode {
-    let Some(command) = Arguments::parse().command else { return crate::protocol::serve() };
-    ExitCode::from(progress::during(|| command.run().unwrap_or_else(Failure::report)) as u8)
+    let Arguments { stdio, client_process_id, mesa, command } = Arguments::parse();
+    let Some(command) = command else { return crate::protocol::serve(mesa) };
+    if stdio || client_process_id.is_some() {
+        let conflict = clap::error::ErrorKind::ArgumentConflict;
+        Arguments::command().error(conflict, "the server's flags cannot be used with a command").exit();
+    }
+    let run = || command.run(open_checkout(mesa)?.as_ref());
+    ExitCode::from(progress::during(|| run().unwrap_or_else(Failure::report)) as u8)
+}
+
+fn open_checkout(flag: Option<PathBuf>) -> Result<Option<Checkout>, Failure> {
+    let Some(folder) = flag.or_else(Checkout::named_by_environment) else { return Ok(None) };
+    Checkout::open(&folder).map(Some).map_err(Failure::BadCall)
 }
 
 impl Command {
-    fn run(self) -> Outcome {
+    fn run(self, mesa: Option<&Checkout>) -> Outcome {
         match self {
             Command::Check(command) => command.run(),
             Command::Fmt(command) => command.run(),

@@ -41,6 +41,9 @@ impl Session {
         match Settings::from_json(json) {
             Ok(settings) => {
                 let earlier = std::mem::replace(&mut *self.settings(), settings.clone().into());
+                if earlier.mesa != settings.mesa {
+                    self.open_checkout();
+                }
                 if *earlier != settings {
                     self.refresh_decorations();
                 }

@@ -16,6 +16,7 @@ mod framing;
 mod lenient;
 mod lenses;
 mod markup;
+mod mesa;
 mod navigation;
 mod progress;
 mod publish;

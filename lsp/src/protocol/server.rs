@@ -2,6 +2,7 @@
 //!
 //! Handlers start in the order of arrival. Each changes the session, or takes its snapshot, before its first `await`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use lsp_types::*;
@@ -16,8 +17,8 @@ use super::{actions, commands, completion, decorations, editing, lenient, lenses
 pub(super) struct Server(Arc<Session>);
 
 impl Server {
-    pub(super) fn builder() -> LspServiceBuilder<Self> {
-        LspService::build(|client| Self(Arc::new(Session::new(client))))
+    pub(super) fn builder(mesa_flag: Option<PathBuf>) -> LspServiceBuilder<Self> {
+        LspService::build(|client| Self(Arc::new(Session::new(client, mesa_flag))))
             .custom_method("window/workDoneProgress/cancel", Self::cancel_progress)
     }
 
@@ -38,6 +39,7 @@ impl LanguageServer for Server {
         let params = lenient::as_sent(params);
         let abilities = *self.0.abilities.get_or_init(|| Abilities::of(&params));
         self.0.configure(self.0.initial_settings.get_or_init(|| params["initializationOptions"].clone()));
+        self.0.open_checkout();
         let server_info = Some(ServerInfo { name: "nir-lsp".into(), version: Some(env!("CARGO_PKG_VERSION").into()) });
         Ok(InitializeResult { capabilities: capabilities::of_server(abilities), server_info })
     }

@@ -1,6 +1,7 @@
 //! The open documents and the settings, and running a feature on a snapshot of them.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::SystemTime;
 
@@ -18,6 +19,7 @@ use crate::document::Document;
 use crate::features::originals::{self, Dump, EarlierDumps, Originals};
 use crate::features::trace::Marks;
 use crate::lock;
+use crate::mesa::Checkout;
 use crate::settings::Settings;
 
 pub(super) struct Session {
@@ -29,6 +31,9 @@ pub(super) struct Session {
     pub(super) previews: Latest<[String; 3]>,
     pub(super) files: Arc<Files>,
     pub(super) indicators: Arc<Indicators>,
+    /// What `--mesa` names.
+    pub(super) mesa_flag: Option<PathBuf>,
+    pub(super) checkout: Mutex<Option<Arc<Checkout>>>,
     settings: Mutex<Arc<Settings>>,
     documents: Mutex<HashMap<Url, OpenDocument>>,
     earlier_dumps: Mutex<EarlierDumps>,
@@ -53,11 +58,12 @@ pub(super) struct Snapshot {
     pub(super) document: Arc<Document>,
     pub(super) traces: Marks,
     pub(super) settings: Arc<Settings>,
+    pub(super) checkout: Option<Arc<Checkout>>,
     pub(super) abilities: Abilities,
 }
 
 impl Session {
-    pub(super) fn new(client: Client) -> Self {
+    pub(super) fn new(client: Client, mesa_flag: Option<PathBuf>) -> Self {
         Self {
             client,
             abilities: OnceLock::new(),
@@ -65,6 +71,8 @@ impl Session {
             previews: Latest::default(),
             files: Arc::default(),
             indicators: Arc::default(),
+            mesa_flag,
+            checkout: Mutex::default(),
             settings: Mutex::default(),
             documents: Mutex::default(),
             earlier_dumps: Mutex::default(),
@@ -163,6 +171,7 @@ impl Session {
             document,
             traces,
             settings,
+            checkout: lock(&self.checkout).clone(),
             abilities: self.abilities(),
         })
     }

@@ -6,6 +6,7 @@
 
 use std::io::{self, BufRead, Read};
 use std::panic::AssertUnwindSafe;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -29,8 +30,8 @@ const MOST_PENDING: usize = 512;
 /// It does not stop, since those requests may all be waiting for a reply that is yet to be read.
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
-pub(crate) fn serve() -> ExitCode {
-    run(Server::builder(), io::stdin().lock(), Output(Arc::new(Mutex::new(io::stdout()))))
+pub(crate) fn serve(mesa_flag: Option<PathBuf>) -> ExitCode {
+    run(Server::builder(mesa_flag), io::stdin().lock(), Output(Arc::new(Mutex::new(io::stdout()))))
 }
 
 /// Serves until `exit` or the end of the input.
@@ -116,8 +117,9 @@ mod tests {
     #[test]
     fn a_panic_costs_one_request() {
         let ((input, requests), (responses, output)) = (io::pipe().unwrap(), io::pipe().unwrap());
-        let server =
-            Server::builder().custom_method("fail", fail_at_once).custom_method("failLater", fail_in_the_background);
+        let server = Server::builder(None)
+            .custom_method("fail", fail_at_once)
+            .custom_method("failLater", fail_in_the_background);
         std::thread::spawn(move || run(server, BufReader::new(input), Output(Arc::new(Mutex::new(output)))));
         let (requests, mut responses) = (Output(Arc::new(Mutex::new(requests))), BufReader::new(responses));
         let mut ids = 1..;

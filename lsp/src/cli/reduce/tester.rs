@@ -1,13 +1,14 @@
 //! The user's test as a predicate: how long each run may take, and what to say if the first one fails.
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use nir_reduce::Candidate;
 
-use super::program::{Ending, Program};
+use super::program::{Program, explain};
+use crate::mesa::process::{Ending, Finished};
 
 /// Without `--timeout`, the original shader gets this long,
 const FIRST_LIMIT: Duration = Duration::from_secs(60);
@@ -16,7 +17,7 @@ const SLOWDOWN: u32 = 10;
 /// but at least this.
 const LEAST_LIMIT: Duration = Duration::from_secs(3);
 /// How much of the end of a failing test's output is shown.
-const SHOWN_BYTES: u64 = 2_000;
+const SHOWN_BYTES: usize = 2_000;
 
 pub(super) struct Tester {
     pub(super) program: Program,
@@ -45,20 +46,19 @@ impl Tester {
             None => self.run_original(candidate),
             Some(original) => {
                 let limit = self.timeout.unwrap_or((SLOWDOWN * original.time).max(LEAST_LIMIT));
-                self.program.run(candidate.source.text(), None, limit, candidate.is_needless)
+                self.program.run(candidate.source.text(), limit, candidate.is_needless).map(|finished| finished.ending)
             }
         };
         self.timeouts.fetch_add(matches!(ending, Ok(Ending::TimedOut(_))).into(), Ordering::Relaxed);
-        ending.map_err(|error| self.breakdown.set(error)).is_ok_and(Ending::is_pass)
+        ending.map_err(|error| self.breakdown.set(error)).is_ok_and(Ending::is_success)
     }
 
     fn run_original(&self, candidate: &Candidate<'_>) -> io::Result<Ending> {
-        let (mut file, limit, start) = (tempfile::tempfile()?, self.timeout.unwrap_or(FIRST_LIMIT), Instant::now());
-        let ending = self.program.run(candidate.source.text(), Some(&file), limit, candidate.is_needless)?;
-        let (time, mut output) = (start.elapsed(), Vec::new());
-        file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(SHOWN_BYTES)))?;
-        file.take(SHOWN_BYTES).read_to_end(&mut output)?;
-        _ = self.original.set(Original { ending, time, output: String::from_utf8_lossy(&output).trim().into() });
+        let (limit, start) = (self.timeout.unwrap_or(FIRST_LIMIT), Instant::now());
+        let Finished { ending, stdout, stderr } =
+            self.program.run(candidate.source.text(), limit, candidate.is_needless)?;
+        let output = format!("{}\n{}", stdout.tail(SHOWN_BYTES), stderr.tail(SHOWN_BYTES));
+        _ = self.original.set(Original { ending, time: start.elapsed(), output: output.trim().into() });
         Ok(ending)
     }
 
@@ -69,8 +69,8 @@ impl Tester {
     /// How the test ended on the original shader, with the last that it printed.
     pub(super) fn first_ending(&self) -> String {
         match self.original.get() {
-            Some(Original { ending, output, .. }) if output.is_empty() => ending.to_string(),
-            Some(Original { ending, output, .. }) => format!("{ending}. Its output ends:\n{output}"),
+            Some(Original { ending, output, .. }) if output.is_empty() => explain(*ending),
+            Some(Original { ending, output, .. }) => format!("{}. Its output ends:\n{output}", explain(*ending)),
             None => String::new(),
         }
     }

@@ -1,0 +1,10 @@
+//! The user's own Mesa: a checkout, and the build made of it.
+//!
+//! This runs the checkout's code. So only a flag, the environment or a setting may name one, never a dump's text.
+//! Nothing here writes into the checkout or its build folder.
+
+pub(crate) mod cache;
+mod checkout;
+pub(crate) mod process;
+
+pub(crate) use checkout::Checkout;
