@@ -31,12 +31,11 @@ pub(crate) struct Client {
 impl Client {
     /// A server that has not been initialized.
     pub(crate) fn spawn() -> Self {
-        let mut process = Command::new(env!("CARGO_BIN_EXE_nir-lsp"))
-            .arg("--stdio")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
+        Self::spawn_command(&mut Command::new(env!("CARGO_BIN_EXE_nir-lsp")))
+    }
+
+    pub(crate) fn spawn_command(command: &mut Command) -> Self {
+        let mut process = command.arg("--stdio").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (input, mut output) = (process.stdin.take(), BufReader::new(process.stdout.take().unwrap()));
         let (sender, messages) = channel();
         std::thread::spawn(

@@ -16,9 +16,11 @@ pub(crate) struct Ended {
 }
 
 pub(crate) fn run(arguments: &[&str], input: impl AsRef<[u8]>) -> Ended {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_nir-lsp"));
-    let mut process =
-        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    run_command(Command::new(env!("CARGO_BIN_EXE_nir-lsp")).args(arguments), input)
+}
+
+pub(crate) fn run_command(command: &mut Command, input: impl AsRef<[u8]>) -> Ended {
+    let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     // A command that refuses its arguments reads nothing.
     _ = process.stdin.take().unwrap().write_all(input.as_ref());
     let ended = process.wait_with_output().unwrap();

@@ -13,6 +13,7 @@ mod gaps;
 mod gotos;
 mod lifecycle;
 mod load;
+mod mesa_tables;
 mod previews;
 mod properties;
 mod reduce;

@@ -3,6 +3,7 @@
 //! Each has a getter of its own name, such as [`Indices::base`].
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use smol_str::{SmolStr, format_smolstr};
@@ -10,11 +11,15 @@ use smol_str::{SmolStr, format_smolstr};
 use crate::Index;
 use crate::attribute::{Access, AtomicOp, Attribute, AttributeError, Decoded, IoFlags, WriteMask};
 use crate::index::{Notation, split};
-use crate::ops::{Intrinsic, IntrinsicIndex};
+use crate::ops::{IndexInfo, Intrinsic, IntrinsicIndex, IntrinsicInfo, Tables};
 
 /// Each index is decoded once. It keeps its spelling, so that those of a Mesa newer than our tables survive every pass.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Indices(Arc<[Entry]>);
+#[derive(Clone, Debug, Default)]
+pub struct Indices {
+    entries: Arc<[Entry]>,
+    /// What a checkout says of the intrinsic that these were read on. [`Op::Intrinsic`](crate::Op) has no place for it.
+    owner: Option<&'static IntrinsicInfo>,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Entry {
@@ -23,17 +28,29 @@ struct Entry {
     key: Option<IntrinsicIndex>,
     /// `None` if it is not understood.
     value: Option<(Index, Notation)>,
+    /// For a key that only a checkout has: its entry there, and its number, unless it is printed as a word.
+    imported: Option<(&'static IndexInfo, Option<i64>)>,
 }
 
 impl Entry {
     fn read(spelling: SmolStr) -> Self {
         let value = Index::decode(&spelling);
         let key = value.as_ref().map(|(index, _)| index.key());
-        Self { key: key.or_else(|| IntrinsicIndex::from_name(split(&spelling).0)), value, spelling }
+        Self { key: key.or_else(|| IntrinsicIndex::from_name(split(&spelling).0)), value, spelling, imported: None }
     }
 
     fn new(index: Index, notation: Notation) -> Self {
-        Self { spelling: index.spell(notation), key: Some(index.key()), value: Some((index, notation)) }
+        Self { spelling: index.spell(notation), key: Some(index.key()), value: Some((index, notation)), imported: None }
+    }
+
+    fn import(&mut self, tables: Tables) {
+        let (key, value) = split(&self.spelling);
+        let number = match value {
+            "true" | "false" => Some((value == "true").into()),
+            _ => crate::attribute::parse_number(value),
+        };
+        let info = tables.index(key).filter(|info| self.key.is_none() && (number.is_some() || !info.is_numeric));
+        self.imported = info.map(|info| (info, number));
     }
 
     fn index(&self) -> Option<&Index> {
@@ -71,12 +88,38 @@ impl Indices {
             let notation = index.usual_notation();
             Entry::new(index, notation)
         };
-        Self(indices.into_iter().map(entry).collect())
+        Self { entries: indices.into_iter().map(entry).collect(), owner: None }
+    }
+
+    /// From their text, on the intrinsic `owner` of a checkout.
+    pub(crate) fn read(
+        spellings: impl Iterator<Item = SmolStr>,
+        tables: Tables,
+        owner: Option<&'static IntrinsicInfo>,
+    ) -> Self {
+        let mut entries = read_entries(spellings);
+        entries.iter_mut().filter(|entry| entry.key.is_none()).for_each(|entry| entry.import(tables));
+        Self { entries: entries.into(), owner }
+    }
+
+    /// Each index that only a checkout has, with its number. That is `None` if the checkout prints it as a word.
+    pub fn imported(&self) -> impl Iterator<Item = (&'static IndexInfo, Option<i64>)> {
+        self.entries.iter().filter_map(|entry| entry.imported)
+    }
+
+    /// The others. Whatever runs or compiles an instruction must not drop the imported ones like this.
+    pub fn without_imported(&self) -> Self {
+        Self { entries: self.entries.iter().filter(|entry| entry.imported.is_none()).cloned().collect(), ..*self }
+    }
+
+    /// What a checkout says of `intrinsic`. A pass may have moved these indices to another one.
+    pub(crate) fn info_of(&self, intrinsic: Intrinsic) -> Option<&'static IntrinsicInfo> {
+        self.owner.filter(|info| info.built_in == Some(intrinsic))
     }
 
     /// These indices with one set, in its old place and notation if it has one.
     pub fn replacing(&self, index: Index) -> Self {
-        let mut entries = self.0.to_vec();
+        let mut entries = self.entries.to_vec();
         let old = entries.iter_mut().find(|entry| entry.key == Some(index.key()));
         let was_number = matches!(old, Some(Entry { value: Some((_, Notation::Number)), .. }));
         let notation = if was_number { Notation::Number } else { index.usual_notation() };
@@ -84,11 +127,11 @@ impl Indices {
             Some(old) => *old = Entry::new(index, notation),
             None => entries.push(Entry::new(index, notation)),
         }
-        Self(entries.into())
+        Self { entries: entries.into(), ..*self }
     }
 
     pub fn without(&self, key: IntrinsicIndex) -> Self {
-        Self(self.0.iter().filter(|entry| entry.key != Some(key)).cloned().collect())
+        Self { entries: self.entries.iter().filter(|entry| entry.key != Some(key)).cloned().collect(), ..*self }
     }
 
     /// These indices with `wrmask` set, for a value with that many components.
@@ -98,18 +141,19 @@ impl Indices {
 
     /// Each index, or its text if it is not understood.
     pub fn decoded(&self) -> impl Iterator<Item = Result<&Index, &str>> {
-        self.0.iter().map(|entry| entry.index().ok_or(entry.spelling.as_str()))
+        self.entries.iter().map(|entry| entry.index().ok_or(entry.spelling.as_str()))
     }
 
     /// These indices printed from their values, in place of the text that they were read from.
     pub fn respelled(&self) -> Result<Self, AttributeError> {
         self.check_understood()?;
-        let values = self.0.iter().filter_map(|entry| entry.value.clone());
-        Ok(Self(values.map(|(index, notation)| Entry::new(index, notation)).collect()))
+        let values = self.entries.iter().filter_map(|entry| entry.value.clone());
+        Ok(Self { entries: values.map(|(index, notation)| Entry::new(index, notation)).collect(), ..*self })
     }
 
     pub fn check_understood(&self) -> Result<(), AttributeError> {
-        match self.0.iter().find(|entry| entry.value.is_none()) {
+        match self.entries.iter().find(|entry| entry.value.is_none()) {
+            Some(entry) if entry.imported.is_some() => Err(AttributeError::Unsupported(entry.spelling.clone())),
             Some(entry) => Err(AttributeError::NotUnderstood(entry.spelling.clone())),
             None => Ok(()),
         }
@@ -119,7 +163,7 @@ impl Indices {
     /// `handled`. Whatever runs or compiles an instruction calls this, so that no attribute is dropped unseen.
     pub fn account(&self, intrinsic: Intrinsic, handled: &Handled) -> Result<(), AttributeError> {
         self.check_understood()?;
-        for index in self.0.iter().filter_map(Entry::index) {
+        for index in self.entries.iter().filter_map(Entry::index) {
             let key = index.key();
             let unhandled = match index {
                 _ if intrinsic.is_hint(key) => continue,
@@ -143,11 +187,11 @@ impl Indices {
 
     /// Whether a pass must leave the instruction as it is: it is volatile, or has an index that might say so.
     pub fn may_be_volatile(&self) -> bool {
-        self.0.iter().any(|entry| match entry.index() {
+        self.entries.iter().any(|entry| match entry.index() {
             Some(Index::access(flags) | Index::src_access(flags) | Index::dst_access(flags)) => {
                 flags.contains(Access::VOLATILE)
             }
-            index => index.is_none(),
+            index => index.is_none() && entry.imported.is_none(),
         })
     }
 
@@ -162,16 +206,16 @@ impl Indices {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.entries.is_empty()
     }
 
     pub(crate) fn find(&self, key: IntrinsicIndex) -> Option<&Index> {
-        self.0.iter().find(|entry| entry.key == Some(key))?.index()
+        self.entries.iter().find(|entry| entry.key == Some(key))?.index()
     }
 
     /// Why `key` has no value. An unknown key may be that one, misspelt or renamed.
     pub(crate) fn lacking<T>(&self, key: IntrinsicIndex) -> Decoded<T> {
-        let with_key = |key| self.0.iter().find(|entry| entry.key == key);
+        let with_key = |key| self.entries.iter().find(|entry| entry.key == key && entry.imported.is_none());
         match with_key(Some(key)).or_else(|| with_key(None)) {
             Some(entry) => Decoded::NotUnderstood(entry.spelling.clone()),
             None => Decoded::Absent(key.name()),
@@ -181,30 +225,48 @@ impl Indices {
 
 impl FromIterator<SmolStr> for Indices {
     fn from_iter<I: IntoIterator<Item = SmolStr>>(spellings: I) -> Self {
-        let mut entries: Vec<Entry> = Vec::new();
-        for spelling in spellings {
-            let mut entry = Entry::read(spelling);
-            let earlier = entries.iter_mut().find(|earlier| earlier.key == entry.key);
-            match (entry.key, earlier) {
-                // `exact, preserve:nan` is one index.
-                (Some(IntrinsicIndex::fp_math_ctrl), Some(earlier)) => {
-                    *earlier = Entry::read(format_smolstr!("{}, {}", earlier.spelling, entry.spelling));
-                    continue;
-                }
-                // A conversion has two matrix types, and neither has a key.
-                (None | Some(IntrinsicIndex::cmat_desc), _) | (_, None) => {}
-                // Nothing says which of the two counts.
-                (_, Some(earlier)) => (earlier.value, entry.value) = (None, None),
+        Self { entries: read_entries(spellings).into(), owner: None }
+    }
+}
+
+fn read_entries(spellings: impl IntoIterator<Item = SmolStr>) -> Vec<Entry> {
+    let mut entries: Vec<Entry> = Vec::new();
+    for spelling in spellings {
+        let mut entry = Entry::read(spelling);
+        let earlier = entries.iter_mut().find(|earlier| earlier.key == entry.key);
+        match (entry.key, earlier) {
+            // `exact, preserve:nan` is one index.
+            (Some(IntrinsicIndex::fp_math_ctrl), Some(earlier)) => {
+                *earlier = Entry::read(format_smolstr!("{}, {}", earlier.spelling, entry.spelling));
+                continue;
             }
-            entries.push(entry);
+            // A conversion has two matrix types, and neither has a key.
+            (None | Some(IntrinsicIndex::cmat_desc), _) | (_, None) => {}
+            // Nothing says which of the two counts.
+            (_, Some(earlier)) => (earlier.value, entry.value) = (None, None),
         }
-        Self(entries.into())
+        entries.push(entry);
+    }
+    entries
+}
+
+impl PartialEq for Indices {
+    fn eq(&self, other: &Self) -> bool {
+        self.entries == other.entries
+    }
+}
+
+impl Eq for Indices {}
+
+impl Hash for Indices {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.entries.hash(state);
     }
 }
 
 impl fmt::Display for Indices {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (position, entry) in self.0.iter().enumerate() {
+        for (position, entry) in self.entries.iter().enumerate() {
             write!(f, "{}{}", if position == 0 { "" } else { ", " }, entry.spelling)?;
         }
         Ok(())
@@ -221,7 +283,7 @@ impl Indices {
 
     /// Keys and values. `io location=POS slots=1` has the key `io`, and a bare word has an empty value.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|entry| split(&entry.spelling))
+        self.entries.iter().map(|entry| split(&entry.spelling))
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
@@ -258,7 +320,7 @@ impl Indices {
 
     /// These indices with `key` set, in its old place if it has one.
     pub fn with(&self, key: &str, value: impl fmt::Display) -> Self {
-        let mut spellings: Vec<SmolStr> = self.0.iter().map(|entry| entry.spelling.clone()).collect();
+        let mut spellings: Vec<SmolStr> = self.entries.iter().map(|entry| entry.spelling.clone()).collect();
         let spelling = format_smolstr!("{key}={value}");
         match self.iter().position(|(written, _)| written == key) {
             Some(position) => spellings[position] = spelling,

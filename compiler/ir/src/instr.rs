@@ -6,8 +6,8 @@ use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use crate::attribute::{AttributeError, TexAttributes, TexFlags};
-use crate::ops::{AluOp, AluType, Derivative, Intrinsic, Lanes, TexOp, Vendor};
+use crate::attribute::{Access, AttributeError, TexAttributes, TexFlags};
+use crate::ops::{AluInfo, AluOp, AluSignature, AluType, Derivative, Intrinsic, IntrinsicInfo, Lanes, TexOp, Vendor};
 use crate::{AluFlags, Block, Func, Indices, Modes, Type, Var};
 
 /// An instruction of a [`Body`](crate::Body). It keeps this id through every edit, and ids are never reused.
@@ -111,7 +111,8 @@ pub enum Op {
     Jump(Jump),
     /// Holds the condition of the `if` that follows its block, and is the block's last instruction.
     If,
-    /// An opcode that the tables lack, or a line that couldn't be read. It may do anything.
+    /// An opcode that the tables lack, or a line that couldn't be read. It may do anything, unless it is
+    /// [imported](Op::imported).
     Opaque(Box<Opaque>),
     /// Where a fragment leaves text out: `...`, or a brace whose partner was cut off. It may do anything, control
     /// flow included, so it ends its block and no edge leads on from it.
@@ -142,7 +143,8 @@ impl Op {
 
     /// The opcode as a line has it, with an intrinsic's `@`.
     pub fn written_name(&self) -> String {
-        format!("{}{}", if self.intrinsic().is_some() { "@" } else { "" }, self.name())
+        let is_intrinsic = self.intrinsic().is_some() || matches!(self.imported(), Some(Imported::Intrinsic(..)));
+        format!("{}{}", if is_intrinsic { "@" } else { "" }, self.name())
     }
 
     pub fn alu(&self) -> Option<AluOp> {
@@ -155,6 +157,44 @@ impl Op {
 
     pub fn indices(&self) -> Option<&Indices> {
         if let Op::Intrinsic(_, indices) = self { Some(indices) } else { None }
+    }
+
+    /// What a checkout says of an opaque instruction.
+    pub fn imported(&self) -> Option<&Imported> {
+        if let Op::Opaque(opaque) = self { opaque.imported.as_ref() } else { None }
+    }
+
+    /// Empty unless it is an ALU opcode, built in or imported.
+    pub fn alu_signatures(&self) -> &'static [AluSignature] {
+        match (self, self.imported()) {
+            (Op::Alu(op, _), _) => op.signatures(),
+            (_, Some(Imported::Alu(info, _))) => info.signatures,
+            _ => &[],
+        }
+    }
+
+    /// The flags of an ALU instruction, built in or imported.
+    pub fn alu_flags(&self) -> Option<AluFlags> {
+        match (self, self.imported()) {
+            (Op::Alu(_, flags), _) | (_, Some(Imported::Alu(_, flags))) => Some(*flags),
+            _ => None,
+        }
+    }
+
+    pub fn alu_flags_mut(&mut self) -> Option<&mut AluFlags> {
+        match self {
+            Op::Alu(_, flags) => Some(flags),
+            Op::Opaque(opaque) => match &mut opaque.imported {
+                Some(Imported::Alu(_, flags)) => Some(flags),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The indices of an intrinsic, built in or imported.
+    pub fn any_indices(&self) -> Option<&Indices> {
+        if let Some(Imported::Intrinsic(_, indices)) = self.imported() { Some(indices) } else { self.indices() }
     }
 
     pub fn deref(&self) -> Option<&Deref> {
@@ -189,6 +229,7 @@ impl Op {
                 Ok(attributes) if !attributes.flags.contains(TexFlags::IMPLICIT_LOD) => tex.op.lanes(),
                 _ => Lanes::Quad,
             },
+            _ if self.imported().is_some_and(Imported::is_function_of_sources) => Lanes::Own,
             Op::Call { .. } | Op::Opaque(_) | Op::Gap => Lanes::Active,
             _ => Lanes::Own,
         }
@@ -218,8 +259,13 @@ impl Op {
     pub fn can_eliminate(&self) -> bool {
         match self {
             Op::Alu(..) | Op::Const(_) | Op::Undef | Op::Tex(_) | Op::Deref(_) | Op::Phi => true,
-            Op::Intrinsic(intrinsic, indices) => intrinsic.can_eliminate() && !indices.may_be_volatile(),
-            Op::Call { .. } | Op::Jump(_) | Op::If | Op::Opaque(_) | Op::Gap | Op::Input => false,
+            Op::Intrinsic(intrinsic, indices) => {
+                let info = indices.info_of(*intrinsic);
+                info.map_or_else(|| intrinsic.can_eliminate(), IntrinsicInfo::can_eliminate)
+                    && !indices.may_be_volatile()
+            }
+            Op::Opaque(_) => self.imported().is_some_and(Imported::can_eliminate),
+            Op::Call { .. } | Op::Jump(_) | Op::If | Op::Gap | Op::Input => false,
         }
     }
 }
@@ -325,6 +371,53 @@ pub struct Opaque {
     pub name: SmolStr,
     /// The text before each source and after the last, so that it can be printed with other sources.
     pub(crate) text_around_sources: Vec<SmolStr>,
+    /// Then it is printed from this, and has no text.
+    pub(crate) imported: Option<Imported>,
+}
+
+/// An opcode that only a checkout has, or has given other operands. Its signature and flags are known, but not its
+/// meaning. See [`Tables`](crate::ops::Tables).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Imported {
+    /// Each source has a swizzle.
+    Alu(&'static AluInfo, AluFlags),
+    Intrinsic(&'static IntrinsicInfo, Indices),
+}
+
+impl Imported {
+    /// Whether its first two sources may be swapped.
+    pub fn is_commutative(&self) -> bool {
+        matches!(self, Self::Alu(info, _) if info.signature().commutative)
+    }
+
+    fn can_eliminate(&self) -> bool {
+        match self {
+            Self::Alu(..) => true,
+            Self::Intrinsic(info, indices) => info.can_eliminate() && !indices.may_be_volatile(),
+        }
+    }
+
+    pub(crate) fn can_reorder(&self) -> bool {
+        match self {
+            Self::Alu(..) => true,
+            Self::Intrinsic(info, indices) => {
+                self.can_eliminate() && (info.can_reorder() || indices.promises(Access::REORDERABLE))
+            }
+        }
+    }
+
+    /// Whether neither memory nor other lanes bear on its result.
+    pub fn is_function_of_sources(&self) -> bool {
+        self.can_reorder() && !matches!(self, Self::Intrinsic(info, _) if info.is_subgroup_operation)
+    }
+}
+
+impl From<Imported> for Op {
+    fn from(imported: Imported) -> Self {
+        let (Imported::Alu(&AluInfo { name, .. }, _) | Imported::Intrinsic(&IntrinsicInfo { name, .. }, _)) = imported;
+        let name = SmolStr::new_static(name);
+        Op::Opaque(Box::new(Opaque { name, text_around_sources: Vec::new(), imported: Some(imported) }))
+    }
 }
 
 impl Opaque {
@@ -333,6 +426,6 @@ impl Opaque {
         let mut text_around_sources = vec![SmolStr::from(", "); sources + 1];
         text_around_sources[sources] = ")".into();
         text_around_sources[0] = format!("@{name}{}", if sources == 0 { "" } else { " (" }).into();
-        Self { name: name.into(), text_around_sources }
+        Self { name: name.into(), text_around_sources, imported: None }
     }
 }

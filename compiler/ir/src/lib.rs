@@ -35,7 +35,7 @@ pub use function::{Function, FunctionFlag};
 pub use header::Header;
 pub use index::Index;
 pub use indices::{Handled, Indices};
-pub use instr::{Constant, Deref, DerefKind, Instr, InstrData, Jump, Op, Opaque, Shape, Tex, Value};
+pub use instr::{Constant, Deref, DerefKind, Imported, Instr, InstrData, Jump, Op, Opaque, Shape, Tex, Value};
 pub use modes::Modes;
 pub use read::MAX_NESTING;
 pub use shader::{Func, Shader, Var};

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::ops::{Release, Releases};
+use crate::ops::{Release, Releases, Tables};
 use crate::{Body, Function, FunctionFlag, Header, Variable};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,6 +22,7 @@ pub struct Shader {
     pub functions: PrimaryMap<Func, Function>,
     /// Settled on reading, since after inlining the calls no longer tell.
     pub(crate) entry_point: Option<Func>,
+    pub(crate) tables: Tables,
 }
 
 impl Shader {
@@ -31,6 +32,11 @@ impl Shader {
 
     pub fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Body> {
         self.functions.values_mut().filter_map(|function| function.body.as_mut())
+    }
+
+    /// Those that it was read with. Its text must be read again with the same.
+    pub fn tables(&self) -> Tables {
+        self.tables
     }
 
     /// The function that runs first.

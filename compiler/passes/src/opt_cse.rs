@@ -10,7 +10,7 @@ use std::hash::BuildHasher;
 
 use nir_ir::analysis::{Cfg, Dominance};
 use nir_ir::ops::AluOp;
-use nir_ir::{AluFlags, Block, Body, Instr, Op, Role, Shape, SrcData};
+use nir_ir::{AluFlags, Block, Body, Imported, Instr, Op, Role, Shape, SrcData};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
@@ -58,15 +58,16 @@ fn expression(body: &Body, instr: Instr) -> Option<Expression> {
         return None;
     }
     let mut srcs: SmallVec<_> = body.srcs(instr).map(|src| body[src]).collect();
-    match &mut op {
-        Op::Alu(alu, flags) => {
-            *flags = AluFlags::empty();
-            if let Some(pair) = srcs.get_mut(..2).filter(|_| alu.is_commutative()) {
-                pair.sort_by_key(|src: &SrcData| (src.value, swizzle_order(src.role)));
-            }
-        }
-        Op::Phi => srcs.sort_by_key(|src| src.predecessor()),
-        _ => {}
+    let is_commutative =
+        op.alu().is_some_and(AluOp::is_commutative) || op.imported().is_some_and(Imported::is_commutative);
+    if let Some(pair) = srcs.get_mut(..2).filter(|_| is_commutative) {
+        pair.sort_by_key(|src: &SrcData| (src.value, swizzle_order(src.role)));
+    }
+    if let Some(flags) = op.alu_flags_mut() {
+        *flags = AluFlags::empty();
+    }
+    if op.is_phi() {
+        srcs.sort_by_key(|src| src.predecessor());
     }
     Some(Expression { block: body.block_of(instr).filter(|_| op.is_phi()), op, shape: body[instr].def?, srcs })
 }
@@ -78,8 +79,8 @@ fn swizzle_order(role: Role) -> u64 {
 
 /// The survivor has the demands of either instruction, and the promises of both.
 fn merge_flags(body: &mut Body, removed: Instr, survivor: Instr) {
-    if let &Op::Alu(_, theirs) = body.op(removed)
-        && let Op::Alu(_, ours) = &mut body[survivor].op
+    if let Some(theirs) = body.op(removed).alu_flags()
+        && let Some(ours) = body[survivor].op.alu_flags_mut()
     {
         *ours = ((*ours | theirs) - AluFlags::NO_WRAP) | (*ours & theirs);
     }

@@ -108,7 +108,10 @@ impl Traces {
 }
 
 fn watches_memory(body: &Body, instr: Instr) -> bool {
-    let Some(intrinsic) = body.op(instr).intrinsic().filter(|_| !body.can_reorder(instr)) else { return false };
+    if body.can_reorder(instr) {
+        return false;
+    }
+    let Some(intrinsic) = body.op(instr).intrinsic() else { return body.op(instr).imported().is_some() };
     match intrinsic.effect() {
         Effect::Load(Memory::Register | Memory::Scratch | Memory::Parameter | Memory::SystemValue) => false,
         Effect::Load(Memory::Deref) => {

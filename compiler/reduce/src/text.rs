@@ -14,7 +14,7 @@ pub(crate) fn start_from(source: &Source) -> Result<Source, Error> {
     }
     let is_old = source.shader().bodies().any(|(_, body)| body.is_old_syntax());
     let text = if is_old { source.print_afresh(source.shader()) } else { source.text().into() };
-    Source::parse(&text).filter(|copy| !has_errors(copy)).ok_or(Error::InvalidResult)
+    Source::parse_with(&text, source.shader().tables()).filter(|copy| !has_errors(copy)).ok_or(Error::InvalidResult)
 }
 
 pub(crate) fn has_errors(source: &Source) -> bool {
@@ -30,10 +30,10 @@ pub(crate) fn reprint(source: &Source, mut edited: Shader) -> Option<Source> {
         return None;
     }
     fill_in_marks(original, &mut edited);
-    let mut printed = Source::parse(&source.print(&edited))?;
+    let mut printed = Source::parse_with(&source.print(&edited), original.tables())?;
     let leftovers = leftovers(&printed, original, &edited);
     if !leftovers.is_empty() {
-        printed = Source::parse(&without_lines(&printed, leftovers))?;
+        printed = Source::parse_with(&without_lines(&printed, leftovers), original.tables())?;
     }
     let is_whole = original.is_fragment() || !printed.shader().is_fragment();
     (is_whole && !has_errors(&printed)).then_some(printed)

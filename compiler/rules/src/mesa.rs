@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use nir_ir::ops::{AluType, Kind};
+use nir_ir::ops::{AluType, Kind, Tables};
 use nir_ir::{AluFlags, Swizzle, count};
 use smol_str::SmolStr;
 
@@ -21,6 +21,11 @@ const SHAPE: &str = "a rule is `(pattern, replacement)` or `(pattern, replacemen
 impl Rule {
     /// Reads one rule as it stands in Mesa's `nir_opt_algebraic.py`, or in a patch to it.
     pub fn parse(text: &str) -> Result<Self, Error> {
+        Self::parse_with(text, Tables::default())
+    }
+
+    /// Likewise, but an opcode that a checkout has added or redefined is an error, since its meaning is not known.
+    pub fn parse_with(text: &str, tables: Tables) -> Result<Self, Error> {
         let mut values = python::parse(&without_prefixes(text))?;
         if let [Value { data: Data::Tuple(inner), .. }] = &mut values[..] {
             values = std::mem::take(inner);
@@ -30,7 +35,7 @@ impl Rule {
             [pattern, replacement] | [pattern, replacement, _] => (pattern, replacement),
             _ => return Err(Error::new(&values.get(3).map_or(0..text.trim_end().len(), |it| it.span.clone()), SHAPE)),
         };
-        let mut reader = Reader { variables: Vec::new(), precision: Precision::Exact, is_pattern: true };
+        let mut reader = Reader { variables: Vec::new(), precision: Precision::Exact, is_pattern: true, tables };
         let mut pattern = reader.expr(pattern, true)?;
         if pattern.arguments().is_empty() {
             return Err(Error::new(&pattern.span, format!("{SHAPE}, and a pattern is a tuple like `('iadd', a, 0)`")));
@@ -81,6 +86,7 @@ struct Reader {
     variables: Vec<SmolStr>,
     precision: Precision,
     is_pattern: bool,
+    tables: Tables,
 }
 
 /// The parts of `name@size(conditions).swizzle`.
@@ -121,6 +127,9 @@ impl Reader {
             return Err(Error::new(first, "an operation starts with its opcode in quotes, as in `('iadd', a, b)`"));
         };
         let word = Word::parse(text.strip_prefix(['~', '!']).unwrap_or(text), head)?;
+        if self.tables.alu(word.name).is_some_and(|info| info.built_in.is_none()) {
+            return Err(Error::new(head, format!("the meaning of the checkout's `{}` is not known", word.name)));
+        }
         let opcode = Opcode::from_name(word.name).ok_or_else(|| Error::new(head, unknown_opcode(word.name)))?;
         let sources = opcode.signature().inputs.len();
         if arguments.len() != sources {

@@ -3,9 +3,11 @@
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use encoding_rs::{Encoding, UTF_8};
 use nir_ir::count;
+use nir_ir::ops::Tables;
 use rayon::prelude::*;
 
 use super::{Failure, is_standard_stream, progress};
@@ -13,6 +15,17 @@ use crate::document::{Document, Shader};
 use crate::features::edits::{self, Edit};
 use crate::features::{diagnostics, passes};
 use crate::file;
+
+/// Those of `--mesa`, which holds for every file of the call.
+static TABLES: OnceLock<Tables> = OnceLock::new();
+
+pub(super) fn read_with(tables: Tables) {
+    _ = TABLES.set(tables);
+}
+
+pub(super) fn tables() -> Tables {
+    TABLES.get().copied().unwrap_or_default()
+}
 
 pub(super) struct Input {
     /// How messages name the file.
@@ -54,7 +67,12 @@ impl Input {
     pub(super) fn decode(path: &Path, bytes: &[u8]) -> Self {
         let (text, _, is_lossy) = UTF_8.decode(bytes);
         let marked_as = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
-        Self { name: path.display().to_string(), document: Document::new(&text), marked_as, is_lossy }
+        Self {
+            name: path.display().to_string(),
+            document: Document::new(&text).with_tables(tables()),
+            marked_as,
+            is_lossy,
+        }
     }
 
     /// The places among the document's entries of the picked shader, or else of all. There is at least one.

@@ -1,5 +1,6 @@
 //! The command line, one file a command.
 
+mod all_rules;
 mod check;
 mod choices;
 mod compile;
@@ -113,13 +114,19 @@ pub(crate) fn main() -> ExitCode {
         let conflict = clap::error::ErrorKind::ArgumentConflict;
         Arguments::command().error(conflict, "the server's flags cannot be used with a command").exit();
     }
-    let run = || command.run(open_checkout(mesa)?.as_ref());
+    let run = || match command {
+        // A shell runs this as it starts, whatever state the checkout is in.
+        Command::Completions { .. } => command.run(None),
+        _ => command.run(open_checkout(mesa)?.as_ref()),
+    };
     ExitCode::from(progress::during(|| run().unwrap_or_else(Failure::report)) as u8)
 }
 
 fn open_checkout(flag: Option<PathBuf>) -> Result<Option<Checkout>, Failure> {
     let Some(folder) = flag.or_else(Checkout::named_by_environment) else { return Ok(None) };
-    Checkout::open(&folder).map(Some).map_err(Failure::BadCall)
+    let checkout = Checkout::open(&folder).map_err(Failure::BadCall)?;
+    input::read_with(checkout.tables().map_err(Failure::BadCall)?);
+    Ok(Some(checkout))
 }
 
 impl Command {
@@ -135,7 +142,7 @@ impl Command {
             Command::Verify(command) => command.run(),
             Command::Log(command) => command.run(),
             Command::Reduce(command) => command.run(),
-            Command::Rule(command) => command.run(),
+            Command::Rule(command) => command.run(mesa),
             Command::Completions { shell } => print(completions(shell)),
         }
     }

@@ -8,16 +8,21 @@ use nir_eval::alu::FloatControls;
 use nir_ir::{Body, Operand, count};
 use nir_rules::{Effort, Occurrence, Verdict};
 
-use super::input::{Input, Pick, read_bytes};
+use super::input::{self, Input, Pick, read_bytes};
 use super::output::{inert, print_to};
 use super::{Failure, Outcome, Status, is_standard_stream, print, worst_of};
 use crate::document::Shader;
+use crate::mesa::Checkout;
 
 /// Check a rule of nir_opt_algebraic.py, and find where it matches
 #[derive(clap::Args)]
 pub(super) struct Rule {
     /// Such as "(('iadd', a, 0), a)"; `-` is standard input
-    rule: String,
+    #[arg(required_unless_present = "all")]
+    rule: Option<String>,
+    /// Check every rule of the nir_opt_algebraic.py of --mesa
+    #[arg(long, conflicts_with_all = ["rule", "find", "shader"])]
+    all: bool,
     /// Also list where the pattern matches in these dumps or logs
     #[arg(long, value_name = "FILE", num_args = 1..)]
     find: Vec<PathBuf>,
@@ -26,12 +31,17 @@ pub(super) struct Rule {
 }
 
 impl Rule {
-    pub(super) fn run(self) -> Outcome {
+    pub(super) fn run(self, mesa: Option<&Checkout>) -> Outcome {
+        let Some(rule) = &self.rule else {
+            let no_checkout =
+                || Failure::BadCall("--all needs a checkout: give --mesa DIR, or set NIR_LSP_MESA".into());
+            return super::all_rules::run(mesa.ok_or_else(no_checkout)?, input::tables());
+        };
         if self.pick.shader.is_some() && self.find.is_empty() {
             return Err(Failure::BadCall("--shader picks from the files of --find".into()));
         }
-        let text = self.text()?;
-        let rule = match nir_rules::Rule::parse(&text) {
+        let text = self.text(rule)?;
+        let rule = match nir_rules::Rule::parse_with(&text, input::tables()) {
             Ok(rule) => rule,
             Err(error) => {
                 return print_to(anstream::stderr(), annotate(&text, &error).as_bytes()).and(Ok(Status::BadCall));
@@ -48,10 +58,10 @@ impl Rule {
         worst_of(searches.chain([Ok(status)]))
     }
 
-    fn text(&self) -> Result<String, Failure> {
-        let path = Path::new(&self.rule);
+    fn text(&self, rule: &str) -> Result<String, Failure> {
+        let path = Path::new(rule);
         if !is_standard_stream(path) {
-            return Ok(self.rule.clone());
+            return Ok(rule.into());
         }
         if self.find.iter().any(|path| is_standard_stream(path)) {
             return Err(Failure::BadCall("standard input cannot be both the rule and a dump".into()));

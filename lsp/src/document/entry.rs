@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::likeness::Likeness;
 use super::recent::Slot;
-use super::{Analysis, Summary};
+use super::{Analysis, Document, Summary};
 use crate::lock;
 
 /// The parsed shapes of lines, which all documents share.
@@ -90,25 +90,25 @@ impl Entry {
     }
 
     /// Reads the shader without keeping it.
-    pub(crate) fn read(&self, text: &Rope) -> Analysis {
-        let (text, prefix) = (String::from(text.byte_slice(self.range.clone())), &self.found().prefix);
+    pub(crate) fn read(&self, document: &Document) -> Analysis {
+        let (text, prefix) = (String::from(document.text.byte_slice(self.range.clone())), &self.found().prefix);
         let unedited = lock(&self.content.unedited).take();
         // It is dropped here, so that reading can reuse its memory.
         let syntax = match unedited {
             Some(old) => old.source.syntax().edited(old.source.text(), &text, prefix, &SHAPES),
             None => nir_syntax::parse(&text, prefix, &SHAPES),
         };
-        Analysis::new(Source::from_syntax(text, syntax, self.found()))
+        Analysis::new(Source::from_syntax_with(text, syntax, self.found(), document.tables))
     }
 
-    pub(super) fn analysis(&self, text: &Rope) -> Arc<Analysis> {
-        self.content.analysis.get_or_read(|| self.read(text))
+    pub(super) fn analysis(&self, document: &Document) -> Arc<Analysis> {
+        self.content.analysis.get_or_read(|| self.read(document))
     }
 
-    pub(super) fn summary(&self, text: &Rope) -> &Summary {
+    pub(super) fn summary(&self, document: &Document) -> &Summary {
         // A walk over a whole log must not push out the shaders that the user is working on.
         let summarize =
-            || self.content.analysis.get().map_or_else(|| self.read(text).summary(), |analysis| analysis.summary());
+            || self.content.analysis.get().map_or_else(|| self.read(document).summary(), |analysis| analysis.summary());
         self.summary.get_or_init(summarize)
     }
 

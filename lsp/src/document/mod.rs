@@ -16,6 +16,7 @@ mod variants;
 use std::ops::{Deref, Range};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use nir_ir::ops::Tables;
 use ropey::Rope;
 
 pub(crate) use analysis::{Analysis, Function, Summary};
@@ -34,6 +35,7 @@ pub(crate) const MAX_BYTES: usize = 512 << 20;
 
 pub(crate) struct Document {
     text: Rope,
+    tables: Tables,
     /// What this version's index is made from, and after that the next one's.
     basis: Mutex<Basis>,
     index: OnceLock<Arc<Index>>,
@@ -63,7 +65,16 @@ impl Document {
         let footprint = Arc::<Footprint>::default();
         footprint.grow_to(text.len_bytes());
         let (basis, lineage, variants) = (Basis::new(index.clone()).into(), OnceLock::new(), OnceLock::new());
-        Self { text, basis, index: index.into(), lineage, variants, footprint }
+        Self { text, tables: Tables::default(), basis, index: index.into(), lineage, variants, footprint }
+    }
+
+    /// The same text, to be read with a checkout's opcodes. It must not have been read yet.
+    pub(crate) fn with_tables(self, tables: Tables) -> Self {
+        Self { tables, ..self }
+    }
+
+    pub(crate) fn tables(&self) -> Tables {
+        self.tables
     }
 
     /// The version with `text` in place of the bytes of `range`.
@@ -76,14 +87,14 @@ impl Document {
         let footprint = self.footprint.clone();
         footprint.grow_to(edited.len_bytes());
         let (index, lineage, variants) = Default::default();
-        Self { text: edited, basis: basis.into(), index, lineage, variants, footprint }
+        Self { text: edited, tables: self.tables, basis: basis.into(), index, lineage, variants, footprint }
     }
 
     /// A copy that shares the text, and keeps nothing in memory that was worked out about it.
     pub(crate) fn unread_copy(&self) -> Self {
         let (basis, index, lineage, variants, footprint): (_, _, _, _, Arc<Footprint>) = Default::default();
         footprint.grow_to(self.text.len_bytes());
-        Self { text: self.text.clone(), basis, index, lineage, variants, footprint }
+        Self { text: self.text.clone(), tables: self.tables, basis, index, lineage, variants, footprint }
     }
 
     pub(crate) fn text(&self) -> &Rope {
@@ -104,7 +115,7 @@ impl Document {
     /// The shader at that place among [`Document::entries`].
     pub(crate) fn shader(&self, index: usize) -> Option<Shader> {
         let entry = self.entries().get(index)?;
-        let analysis = entry.analysis(&self.text);
+        let analysis = entry.analysis(self);
         Some(Shader {
             index,
             start: entry.range.start,
@@ -135,7 +146,7 @@ impl Document {
 
     /// What stays known of a shader after the memory of its [`Analysis`] is given back.
     pub(crate) fn summary<'a>(&self, entry: &'a Entry) -> &'a Summary {
-        entry.summary(&self.text)
+        entry.summary(self)
     }
 
     /// A hash of a shader's text.

@@ -3,7 +3,7 @@
 use nir_ir::{Block, Body, Line, Op};
 
 /// `text`, or its first so many characters and `…`.
-pub(super) fn shortened(text: &str, longest: usize) -> String {
+pub(crate) fn shortened(text: &str, longest: usize) -> String {
     text.char_indices().nth(longest).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
 }
 

@@ -24,7 +24,7 @@ pub(crate) fn all(
 ) -> Vec<Diagnostic> {
     let of_shaders = document.entries()[shaders].par_iter().flat_map_iter(|entry| {
         let found: Vec<_> =
-            entry.read(document.text()).diagnostics().iter().map(|found| shifted(found, entry.range.start)).collect();
+            entry.read(document).diagnostics().iter().map(|found| shifted(found, entry.range.start)).collect();
         on_shader();
         found
     });

@@ -1,7 +1,7 @@
 //! Putting a user's text into Markdown so that it stays text.
 
 /// `text` as inline code.
-pub(super) fn code(text: &str) -> String {
+pub(crate) fn code(text: &str) -> String {
     let fence = fence(text, 1);
     let padding = if text.starts_with('`') || text.ends_with('`') || text.is_empty() { " " } else { "" };
     format!("{fence}{padding}{text}{padding}{fence}")

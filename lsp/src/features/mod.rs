@@ -2,7 +2,7 @@
 //!
 //! Each is a function from a [`Document`](crate::document::Document) to plain data. Ranges are bytes of the document.
 
-mod brief;
+pub(crate) mod brief;
 pub(crate) mod choice;
 pub(crate) mod code_actions;
 pub(crate) mod completion;
@@ -17,7 +17,8 @@ pub(crate) mod graph;
 pub(crate) mod hover;
 pub(crate) mod inlay_hints;
 pub(crate) mod log;
-mod markdown;
+pub(crate) mod markdown;
+pub(crate) mod mesa_names;
 pub(crate) mod navigation;
 pub(crate) mod offers;
 pub(crate) mod origin;

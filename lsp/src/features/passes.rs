@@ -27,8 +27,8 @@ pub(crate) fn apply(
     let text = shader.source.print(changed.as_ref().unwrap_or(shader.ir()));
     // What the user gets is the text, so that must be valid too, and not just the IR.
     if changed.is_some()
-        && let Some(error) =
-            Source::parse(&text).and_then(|again| again.diagnostics().into_iter().find(|found| found.is_error()))
+        && let Some(error) = Source::parse_with(&text, shader.ir().tables())
+            .and_then(|again| again.diagnostics().into_iter().find(|found| found.is_error()))
     {
         return Err(Refusal {
             reason: format!("the result doesn't read back, which is a bug in nir-lsp: {}", error.message),

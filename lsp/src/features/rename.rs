@@ -116,7 +116,7 @@ fn root(body: &Body, deref: Instr) -> Option<Var> {
 
 /// Whether the text has the new name wherever it had the old one, and no more errors.
 fn reads_back(shader: &Shader, symbol: Symbol, new: &str, renamed: &str) -> bool {
-    let Some(again) = Source::parse(renamed) else { return false };
+    let Some(again) = Source::parse_with(renamed, shader.ir().tables()) else { return false };
     let has_new_name = |range: Range<usize>| {
         let line = shader.source.line_at(range.start).and_then(|line| again.line(line.index));
         line.is_some_and(|line| again.mentions_on(line).any(|mention| again.text()[mention.range] == *new))

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use nir_ir::Shape;
-use nir_ir::ops::{AluOp, AluSignature, Components, Intrinsic, IntrinsicSignature, ResultBits, TexOp, TexSource};
+use nir_ir::ops::{AluInfo, AluSignature, Components, IntrinsicInfo, IntrinsicSignature, ResultBits, TexOp, TexSource};
 
 use super::typed::{Caret, Form, items, open_lists};
 use crate::document::Document;
@@ -34,11 +34,11 @@ pub(crate) fn help(document: &Document, offset: usize) -> Option<Help> {
     let mut position = items(typed.arguments).len() - 1;
     let (mut signatures, description): (Vec<_>, _) = match typed.form {
         Form::Intrinsic => {
-            let intrinsic = Intrinsic::from_name(typed.opcode)?;
+            let intrinsic = document.tables().intrinsic(typed.opcode)?;
             let [sources] = open_lists(typed.arguments)?[..] else { return None };
             position = items(sources).len() - 1;
-            let signatures = intrinsic.signatures().iter().map(|known| Signature::of_intrinsic(intrinsic, known));
-            (signatures.collect(), intrinsic.description())
+            let signatures = intrinsic.signatures.iter().map(|known| Signature::of_intrinsic(intrinsic, known));
+            (signatures.collect(), intrinsic.description)
         }
         Form::Texture => {
             let op = TexOp::from_name(typed.opcode)?;
@@ -50,11 +50,12 @@ pub(crate) fn help(document: &Document, offset: usize) -> Option<Help> {
             (vec![Signature::of_function(name, callee.params.as_ref()?)], None)
         }
         Form::Plain => {
-            let op = AluOp::from_name(typed.opcode)?;
-            (op.signatures().iter().map(|known| Signature::of_alu(op, known)).collect(), op.description())
+            let op = document.tables().alu(typed.opcode)?;
+            (op.signatures.iter().map(|known| Signature::of_alu(op, known)).collect(), op.description)
         }
     };
-    signatures.dedup();
+    let mut seen = std::collections::HashSet::new();
+    signatures.retain(|signature| seen.insert(signature.label.clone()));
     Some(Help { signatures, description, position })
 }
 
@@ -71,13 +72,13 @@ impl Signature {
         Self { label, parameters }
     }
 
-    pub(super) fn of_alu(op: AluOp, signature: &AluSignature) -> Self {
+    pub(super) fn of_alu(op: AluInfo, signature: &AluSignature) -> Self {
         // The descriptions call the sources by these letters.
         let sources = ('a'..).zip(signature.inputs).map(|(name, input)| format!("{name}: {input}"));
-        Self::new(op.name(), sources, Some(signature.output.to_string()))
+        Self::new(op.name, sources, Some(signature.output.to_string()))
     }
 
-    pub(super) fn of_intrinsic(intrinsic: Intrinsic, signature: &IntrinsicSignature) -> Self {
+    pub(super) fn of_intrinsic(intrinsic: IntrinsicInfo, signature: &IntrinsicSignature) -> Self {
         let components = |components: &Components| match components {
             Components::Fixed(1) => "scalar".into(),
             Components::Fixed(count) => format!("vec{count}"),
@@ -96,7 +97,7 @@ impl Signature {
         for (source, name) in sources.iter_mut().zip(source_names(intrinsic, signature)) {
             *source = format!("{name}: {source}");
         }
-        Self::new(&format!("@{intrinsic}"), sources, result)
+        Self::new(&format!("@{}", intrinsic.name), sources, result)
     }
 
     pub(super) fn of_texture(op: TexOp) -> Self {
@@ -123,7 +124,13 @@ impl Signature {
 }
 
 /// As the description lists them, in the form `(value, lane)`, or else by their roles. Empty if the table has neither.
-fn source_names(intrinsic: Intrinsic, signature: &IntrinsicSignature) -> Vec<&'static str> {
+/// A checkout's comment lists them as `src[] = { value, lane }`.
+fn source_names(info: IntrinsicInfo, signature: &IntrinsicSignature) -> Vec<&'static str> {
+    let Some(intrinsic) = info.built_in else {
+        let list = info.description.and_then(|text| Some(text.split_once("src[] = {")?.1.split_once('}')?.0));
+        let names = list.map(|list| list.split(',').map(str::trim).collect::<Vec<_>>());
+        return names.filter(|names| names.len() == signature.sources.len()).unwrap_or_default();
+    };
     let lists = intrinsic.description().unwrap_or_default().split(" (").skip(1);
     let mut lists = lists.filter_map(|rest| Some(rest.split_once(").")?.0.split(", ").collect::<Vec<_>>()));
     let described = lists.find(|names| names.len() == signature.sources.len());

@@ -5,6 +5,12 @@
 
 pub(crate) mod cache;
 mod checkout;
+mod definitions;
 pub(crate) mod process;
+mod python;
+mod rules;
+mod tables;
 
 pub(crate) use checkout::Checkout;
+pub(crate) use rules::ImportedRule;
+pub(crate) use tables::Stamp;

@@ -1,5 +1,7 @@
 //! Getting the settings from the client, which may send them, or only say that they changed.
 
+use std::sync::Arc;
+
 use lsp_types::notification::{DidChangeConfiguration, Notification};
 use lsp_types::{ConfigurationItem, MessageType, Registration};
 use serde_json::{Value, json};
@@ -18,11 +20,11 @@ impl Session {
         }
     }
 
-    pub(super) async fn settings_changed(&self, sent: &Value) {
+    pub(super) async fn settings_changed(self: &Arc<Self>, sent: &Value) {
         if Settings::are_in(sent) { self.configure(sent) } else { self.pull_settings().await }
     }
 
-    pub(super) async fn pull_settings(&self) {
+    pub(super) async fn pull_settings(self: &Arc<Self>) {
         if !self.abilities().configuration {
             return;
         }
@@ -37,12 +39,12 @@ impl Session {
     }
 
     /// Takes new settings, unless they have a mistake, which the user is told.
-    pub(super) fn configure(&self, json: &Value) {
+    pub(super) fn configure(self: &Arc<Self>, json: &Value) {
         match Settings::from_json(json) {
             Ok(settings) => {
                 let earlier = std::mem::replace(&mut *self.settings(), settings.clone().into());
                 if earlier.mesa != settings.mesa {
-                    self.open_checkout();
+                    drop(self.follow_checkout());
                 }
                 if *earlier != settings {
                     self.refresh_decorations();

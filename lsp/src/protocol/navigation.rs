@@ -1,13 +1,20 @@
 //! Hover, definition, references and highlights.
 
-use lsp_types::{DocumentHighlight, DocumentHighlightKind, GotoDefinitionResponse, Hover, HoverContents, Location};
+use std::sync::Arc;
+
+use lsp_types::{
+    DocumentHighlight, DocumentHighlightKind, GotoDefinitionResponse, Hover, HoverContents, Location, Position, Range,
+    TextDocumentPositionParams, Url,
+};
+use tower_lsp::jsonrpc::Result;
 
 use super::markup;
-use super::session::Snapshot;
+use super::session::{Session, Snapshot};
+use super::work::Lane;
 use crate::document::Shader;
 use crate::features::choice::Choice;
 use crate::features::navigation::{self, Access};
-use crate::features::{driver_code, hover, preview, trace};
+use crate::features::{driver_code, hover, mesa_names, preview, trace};
 
 pub(super) fn hover(snapshot: &Snapshot, offset: usize) -> Option<Hover> {
     let hover = hover::hover(&snapshot.document, offset).or_else(|| driver_code::hover(&snapshot.document, offset));
@@ -22,7 +29,28 @@ pub(super) fn hover(snapshot: &Snapshot, offset: usize) -> Option<Hover> {
     Some(Hover { contents, range: Some(snapshot.range(hover.range)) })
 }
 
-pub(super) fn definition(snapshot: &Snapshot, offset: usize) -> Option<GotoDefinitionResponse> {
+pub(super) async fn definition(
+    session: &Arc<Session>,
+    at: TextDocumentPositionParams,
+) -> Result<Option<GotoDefinitionResponse>> {
+    let find = |snapshot: &Snapshot, offset| {
+        let named = |checkout| Some((checkout, mesa_names::named_at(&snapshot.document, offset)?));
+        definition_in_document(snapshot, offset).ok_or_else(|| snapshot.checkout.clone().and_then(named))
+    };
+    let (checkout, named) = match session.compute_at(at, find).await? {
+        Ok(found) => return Ok(Some(found)),
+        Err(None) => return Ok(None),
+        Err(Some(in_checkout)) => in_checkout,
+    };
+    let found = Lane::Long.run(move |cancel| Ok(checkout.definitions(&named, cancel)?)).await?;
+    let locations = found.into_iter().filter_map(|found| {
+        let start = Position::new(found.line, 0);
+        Some(Location::new(Url::from_file_path(found.path).ok()?, Range::new(start, start)))
+    });
+    Ok(Some(locations.collect::<Vec<_>>()).filter(|locations| !locations.is_empty()).map(Into::into))
+}
+
+fn definition_in_document(snapshot: &Snapshot, offset: usize) -> Option<GotoDefinitionResponse> {
     if let Some(definition) = navigation::definition(&snapshot.document, offset) {
         return Some(snapshot.location(definition).into());
     }

@@ -38,8 +38,9 @@ impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         let params = lenient::as_sent(params);
         let abilities = *self.0.abilities.get_or_init(|| Abilities::of(&params));
+        self.0.mesa.note_workspace(&params);
         self.0.configure(self.0.initial_settings.get_or_init(|| params["initializationOptions"].clone()));
-        self.0.open_checkout();
+        self.0.follow_checkout().await;
         let server_info = Some(ServerInfo { name: "nir-lsp".into(), version: Some(env!("CARGO_PKG_VERSION").into()) });
         Ok(InitializeResult { capabilities: capabilities::of_server(abilities), server_info })
     }
@@ -79,7 +80,7 @@ impl LanguageServer for Server {
     }
 
     async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
-        self.0.compute_at(params.text_document_position_params, navigation::definition).await
+        navigation::definition(&self.0, params.text_document_position_params).await
     }
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {

@@ -11,6 +11,7 @@ use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 
 use super::capabilities::Abilities;
 use super::commands::Files;
+use super::mesa::Mesa;
 use super::progress::Indicators;
 use super::publish::Publishing;
 use super::work::{Lane, Latest};
@@ -31,9 +32,7 @@ pub(super) struct Session {
     pub(super) previews: Latest<[String; 3]>,
     pub(super) files: Arc<Files>,
     pub(super) indicators: Arc<Indicators>,
-    /// What `--mesa` names.
-    pub(super) mesa_flag: Option<PathBuf>,
-    pub(super) checkout: Mutex<Option<Arc<Checkout>>>,
+    pub(super) mesa: Mesa,
     settings: Mutex<Arc<Settings>>,
     documents: Mutex<HashMap<Url, OpenDocument>>,
     earlier_dumps: Mutex<EarlierDumps>,
@@ -71,8 +70,7 @@ impl Session {
             previews: Latest::default(),
             files: Arc::default(),
             indicators: Arc::default(),
-            mesa_flag,
-            checkout: Mutex::default(),
+            mesa: Mesa::new(mesa_flag),
             settings: Mutex::default(),
             documents: Mutex::default(),
             earlier_dumps: Mutex::default(),
@@ -97,7 +95,7 @@ impl Session {
     }
 
     pub(super) fn open(self: &Arc<Self>, uri: Url, version: i32, text: &str) {
-        let document = Arc::new(Document::new(text));
+        let document = Arc::new(Document::new(text).with_tables(self.mesa.tables()));
         let reopened = self.documents().remove(&uri);
         let publishing = reopened.map_or_else(Publishing::default, |reopened| {
             self.retire(&uri, reopened.dump);
@@ -106,6 +104,7 @@ impl Session {
         let (dump, opened) = (Dump::new(&document), SystemTime::now());
         let open = OpenDocument { document, traces: Marks::default(), version, dump, opened, focus: 0, publishing };
         self.documents().insert(uri.clone(), open);
+        self.catch_up_with_tables(&uri);
         self.publish_soon(&uri);
     }
 
@@ -117,7 +116,7 @@ impl Session {
             focus = range.as_ref().map(|range| range.start).or(focus);
             let edited = match range.clone() {
                 Some(range) => snapshot.document.edited(range, &change.text),
-                None => Document::new(&change.text),
+                None => Document::new(&change.text).with_tables(snapshot.document.tables()),
             };
             let range = range.unwrap_or(0..snapshot.document.text().len_bytes());
             is_dumped |= originals::is_new_dump(&snapshot.document, range.clone(), &change.text);
@@ -133,7 +132,28 @@ impl Session {
             (open.document, open.version, open.focus) = (snapshot.document, version, focus.unwrap_or(open.focus));
             open.traces = snapshot.traces;
         }
+        self.catch_up_with_tables(uri);
         self.publish_soon(uri);
+    }
+
+    /// For when the checkout's tables have changed.
+    pub(super) fn read_documents_again(self: &Arc<Self>) {
+        let uris: Vec<Url> = self.documents().keys().cloned().collect();
+        for uri in &uris {
+            self.catch_up_with_tables(uri);
+            self.publish_soon(uri);
+        }
+        self.refresh_diagnostics();
+        self.refresh_decorations();
+    }
+
+    /// They change on another thread, and may do so while a document is opened or edited.
+    fn catch_up_with_tables(&self, uri: &Url) {
+        let mut documents = self.documents();
+        let tables = self.mesa.tables();
+        if let Some(open) = documents.get_mut(uri).filter(|open| open.document.tables() != tables) {
+            open.document = Arc::new(open.document.unread_copy().with_tables(tables));
+        }
     }
 
     pub(super) fn close(self: &Arc<Self>, uri: &Url) {
@@ -171,7 +191,7 @@ impl Session {
             document,
             traces,
             settings,
-            checkout: lock(&self.checkout).clone(),
+            checkout: self.mesa.checkout(),
             abilities: self.abilities(),
         })
     }

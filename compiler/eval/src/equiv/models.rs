@@ -4,8 +4,8 @@
 
 use nir_ir::analysis::Divergence;
 use nir_ir::attribute::{InterpMode, SamplerDim};
-use nir_ir::ops::{AluType, Effect, Intrinsic, IntrinsicIndex, Kind, Memory, SourceRole};
-use nir_ir::{Indices, Op, Stage};
+use nir_ir::ops::{AluSignature, AluType, Effect, Intrinsic, IntrinsicIndex, Kind, Memory, SourceRole};
+use nir_ir::{Imported, Indices, Op, Stage};
 
 use super::interface::Marker;
 use super::textures::Texture;
@@ -14,6 +14,9 @@ use super::varyings::{self, Slot, Varying};
 use crate::alu::Components;
 use crate::fingerprint;
 use crate::interpreter::{Atomic, Site};
+
+/// The identity under which a thread's calls of a checkout's intrinsics with effects are counted.
+const IMPORTED_EFFECTS: u64 = 0;
 
 /// One thread's execution of an instruction.
 #[derive(Clone, Copy)]
@@ -38,7 +41,7 @@ impl<'a> Call<'a> {
 
     /// The components of an argument, with their numbers. Those of the first are under the write mask.
     fn stored(self, index: usize) -> impl Iterator<Item = (u64, u64)> {
-        let mask = self.op().indices().filter(|_| index == 0).and_then(|indices| indices.wrmask().known());
+        let mask = self.op().any_indices().filter(|_| index == 0).and_then(|indices| indices.wrmask().known());
         let is_written = move |component| mask.is_none_or(|mask| mask.contains(component as u8));
         (0..16).zip(self.argument(index).iter().copied()).filter(move |&(component, _)| is_written(component))
     }
@@ -59,7 +62,20 @@ pub(super) enum Model {
     Barycentrics(Intrinsic, InterpMode),
     SystemValue(Intrinsic),
     Marker(Marker),
-    Other { identity: u64, has_effects: bool, is_uniform: bool },
+    /// An ALU opcode of a checkout.
+    Formula {
+        identity: u64,
+        signature: &'static AluSignature,
+    },
+    /// A checkout's intrinsic that reads what its unknown intrinsics with effects may write.
+    Load {
+        identity: u64,
+    },
+    Other {
+        identity: u64,
+        has_effects: bool,
+        is_uniform: bool,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -71,6 +87,9 @@ pub(super) struct Image {
 
 impl Model {
     fn of(op: &Op, stage: Option<Stage>) -> Self {
+        if let Some(imported) = op.imported() {
+            return Self::of_imported(imported, op);
+        }
         let (intrinsic, indices) = match op {
             Op::Intrinsic(intrinsic, indices) => (intrinsic, indices),
             Op::Tex(tex) => return Self::Texture(Texture::of(tex)),
@@ -92,10 +111,7 @@ impl Model {
         if is_bare && intrinsic.effect() == Effect::Load(Memory::SystemValue) {
             return Self::SystemValue(*intrinsic);
         }
-        // Passes may change the hints and the access flags, and the write mask is applied to the arguments.
-        let counts = |key| !intrinsic.is_hint(key) && !matches!(key, IntrinsicIndex::access | IntrinsicIndex::wrmask);
-        let indices: Vec<_> =
-            indices.decoded().filter(|index| index.map_or(true, |index| counts(index.key()))).collect();
+        let indices = telling(indices, |key| intrinsic.is_hint(key));
         // The text may be from any release, so one that may remove it is enough.
         let is_pure =
             intrinsic.signatures().iter().any(|signature| signature.can_eliminate && signature.result.is_some());
@@ -105,6 +121,30 @@ impl Model {
             is_uniform: !Divergence::is_divergent_by_nature(op, stage),
         }
     }
+
+    fn of_imported(imported: &Imported, op: &Op) -> Self {
+        match imported {
+            Imported::Alu(info, _) => {
+                Self::Formula { identity: fingerprint::of(info.name), signature: info.signature() }
+            }
+            Imported::Intrinsic(info, indices) => {
+                let identity = fingerprint::of((info.name, telling(indices, IntrinsicIndex::is_hint)));
+                if op.can_eliminate() && !imported.is_function_of_sources() {
+                    return Self::Load { identity };
+                }
+                // With no sources it is a system value, which each thread may have its own of.
+                let is_uniform = imported.is_function_of_sources() && !info.signature().sources.is_empty();
+                Self::Other { identity, has_effects: !op.can_eliminate(), is_uniform }
+            }
+        }
+    }
+}
+
+/// The indices that tell one call from another. Passes may change the hints and the access flags, and the write mask is
+/// applied to the arguments.
+fn telling(indices: &Indices, is_hint: impl Fn(IntrinsicIndex) -> bool) -> Vec<Result<&nir_ir::Index, &str>> {
+    let counts = |key| !is_hint(key) && !matches!(key, IntrinsicIndex::access | IntrinsicIndex::wrmask);
+    indices.decoded().filter(|index| index.map_or(true, |index| counts(index.key()))).collect()
 }
 
 impl Image {
@@ -148,7 +188,15 @@ impl Trial<'_, '_> {
                 call.result(|site, component| self.system_value(site, intrinsic, component, self.usage.result(site)))
             }
             (Model::Marker(marker), _) => self.pass_marker(site, marker, call.argument(0), is_helper),
-            (Model::Other { identity, has_effects, is_uniform }, _) => {
+            (Model::Formula { identity, signature }, _) => self.formula(call, identity, signature),
+            (Model::Load { identity }, _) => {
+                let writes = self.calls.get(&(site.thread, IMPORTED_EFFECTS)).copied();
+                self.unknown_result(call, fingerprint::of((identity, writes)), false)
+            }
+            (Model::Other { identity, has_effects, is_uniform }, op) => {
+                if has_effects && op.imported().is_some() {
+                    self.count_call(site, IMPORTED_EFFECTS);
+                }
                 let identity = if has_effects { self.note_call(call, identity) } else { identity };
                 self.unknown_result(call, identity, is_uniform)
             }
@@ -201,6 +249,24 @@ impl Trial<'_, '_> {
             let ty = self.usage.result(site);
             let input = varying(component, ty.bits);
             self.read_varying(site, input, &|| input.to_string(), ty)
+        })
+    }
+
+    /// The same function however it is split into scalars, and in either order of commutative sources.
+    fn formula(&mut self, call: Call<'_>, identity: u64, signature: &AluSignature) -> Components {
+        let is_per_component = signature.is_per_component();
+        call.result(|site, component| {
+            let read = |index| match call.argument(index).get(component as usize) {
+                Some(scalar) if is_per_component => std::slice::from_ref(scalar),
+                _ => call.argument(index),
+            };
+            let mut sources: Vec<_> = (0..call.arguments.len()).map(|it| (call.argument_bits(it), read(it))).collect();
+            if let Some(pair) = sources.get_mut(..2).filter(|_| signature.commutative) {
+                pair.sort_unstable();
+            }
+            let ty = AluType { bits: site.body.shape(site.instr).bits, ..signature.output.ty };
+            let name = fingerprint::of((identity, sources, ty.bits, (!is_per_component).then_some(component)));
+            self.input(site, Name(name, &|| format!("a result of `{}`", call.op().name())), ty, true)
         })
     }
 

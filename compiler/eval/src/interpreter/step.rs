@@ -100,7 +100,12 @@ impl<'a> Step<'_, 'a> {
         for lane in self.lanes {
             let argument = |(index, source)| match self.body.op(source).deref().and(self.pointer(index, lane)) {
                 Some(path) => Components::from_slice(&[self.machine.paths[path].fingerprint]),
-                None => self.vector(index, lane),
+                None => match self.body[self.body.src(self.instr, index)].role {
+                    Role::Alu(swizzle) => {
+                        swizzle.iter().map(|component| self.get(index, component.into(), lane)).collect()
+                    }
+                    _ => self.vector(index, lane),
+                },
             };
             let mut arguments: Vec<_> = self.sources.iter().copied().enumerate().map(argument).collect();
             if let Some(coordinates) = coordinates {

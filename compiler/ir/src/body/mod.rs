@@ -197,9 +197,11 @@ impl Body {
                     let pointer = self.sources(instr).next().and_then(|pointer| self.op(pointer).deref());
                     *intrinsic == Intrinsic::load_deref && pointer.is_some_and(|deref| deref.modes.is_read_only())
                 };
-                intrinsic.can_reorder() || indices.promises(Access::REORDERABLE) || reads_constant_memory()
+                let by_flags =
+                    indices.info_of(*intrinsic).map_or_else(|| intrinsic.can_reorder(), |it| it.can_reorder());
+                by_flags || indices.promises(Access::REORDERABLE) || reads_constant_memory()
             }
-            _ => false,
+            op => op.imported().is_some_and(crate::Imported::can_reorder),
         }
     }
 }

@@ -56,6 +56,7 @@ mod header;
 mod index;
 mod intrinsic;
 mod release;
+mod tables;
 mod texture;
 
 pub use alu::{AluOp, AluOperand, AluSignature, AluType, Kind};
@@ -67,4 +68,5 @@ pub(crate) use index::Syntax;
 pub use index::{IndexValue, IntrinsicIndex};
 pub use intrinsic::{Components, Intrinsic, IntrinsicSignature, ResultBits};
 pub use release::{Release, Releases};
+pub use tables::{AluInfo, IndexInfo, IntrinsicInfo, OpcodeInfo, Tables};
 pub use texture::{TexOp, TexSource};

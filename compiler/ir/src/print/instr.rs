@@ -14,7 +14,8 @@ use crate::ops::{AluOp, Intrinsic, Kind, TexOp, TexSource};
 use crate::source::{Line, stale_constants};
 use crate::variable::COMPACT;
 use crate::{
-    AluFlags, Block, Body, Deref, DerefKind, Instr, Jump, Op, Role, Shader, Shape, Source, Src, Value, Var, Variable,
+    AluFlags, Block, Body, Deref, DerefKind, Imported, Indices, Instr, Jump, Op, Role, Shader, Shape, Source, Src,
+    Value, Var, Variable,
 };
 
 pub(super) struct Speller<'a> {
@@ -51,17 +52,23 @@ impl<'a> Speller<'a> {
         let (body, data) = (self.body, &self.body[instr]);
         let sources: Vec<String> = body.srcs(instr).map(|src| self.src(src, replaces)).collect();
         let mut comment = replaces.and_then(|line| line.comment()).map(|text| format!("  // {text}"));
+        let name = data.op.name();
+        let mut alu = |flags: AluFlags| {
+            let bang = self.style.exact_is_a_bang && flags.contains(AluFlags::EXACT);
+            let others =
+                replaces.and_then(|line| line.comment()).map_or(Vec::new(), |text| AluFlags::from_comment(text).1);
+            let words = (flags - if bang { AluFlags::EXACT } else { AluFlags::empty() }).to_comment(&others);
+            comment = (!words.is_empty()).then(|| format!(" // {words}"));
+            let suffix = |flag, text| if flags.contains(flag) { text } else { "" };
+            let (nsw, nuw) = (suffix(AluFlags::NO_SIGNED_WRAP, ".nsw"), suffix(AluFlags::NO_UNSIGNED_WRAP, ".nuw"));
+            format!("{name}{}{nsw}{nuw} {}", if bang { "!" } else { "" }, sources.join(", "))
+        };
+        let intrinsic = |indices: &Indices| {
+            let list = |text: String| if text.is_empty() && !self.style.is_23_3 { text } else { format!(" ({text})") };
+            format!("@{name}{}{}", list(sources.join(", ")), list(indices.to_string()))
+        };
         let operation = match &data.op {
-            Op::Alu(op, flags) => {
-                let bang = self.style.exact_is_a_bang && flags.contains(AluFlags::EXACT);
-                let others =
-                    replaces.and_then(|line| line.comment()).map_or(Vec::new(), |text| AluFlags::from_comment(text).1);
-                let words = (*flags - if bang { AluFlags::EXACT } else { AluFlags::empty() }).to_comment(&others);
-                comment = (!words.is_empty()).then(|| format!(" // {words}"));
-                let suffix = |flag, text| if flags.contains(flag) { text } else { "" };
-                let (nsw, nuw) = (suffix(AluFlags::NO_SIGNED_WRAP, ".nsw"), suffix(AluFlags::NO_UNSIGNED_WRAP, ".nuw"));
-                format!("{op}{}{nsw}{nuw} {}", if bang { "!" } else { "" }, sources.join(", "))
-            }
+            Op::Alu(_, flags) => alu(*flags),
             Op::Const(components) => match replaces.and_then(|line| self.written_constant(instr, line)) {
                 Some(written) => format!("load_const {written}"),
                 None => format!("load_const {}", self.definition_of_constant(instr, components)),
@@ -76,11 +83,7 @@ impl<'a> Speller<'a> {
                     self.positional(instr).unwrap_or_default()
                 )
             }
-            Op::Intrinsic(intrinsic, indices) => {
-                let list =
-                    |text: String| if text.is_empty() && !self.style.is_23_3 { text } else { format!(" ({text})") };
-                format!("@{intrinsic}{}{}", list(sources.join(", ")), list(indices.to_string()))
-            }
+            Op::Intrinsic(_, indices) => intrinsic(indices),
             // As written, so that those of a newer Mesa stay.
             #[allow(clippy::disallowed_fields)]
             Op::Tex(tex) => {
@@ -107,21 +110,21 @@ impl<'a> Speller<'a> {
                 format!("goto {} if {} else {}", self.block(*then), sources.concat(), self.block(*otherwise))
             }
             Op::If => format!("if {}", sources.concat()),
-            Op::Opaque(opaque) => {
-                let sources = sources.iter().map(String::as_str).chain([""]);
-                opaque
-                    .text_around_sources
-                    .iter()
-                    .zip(sources)
-                    .flat_map(|(text, source)| [text.as_str(), source])
-                    .collect()
-            }
+            Op::Opaque(opaque) => match &opaque.imported {
+                Some(Imported::Alu(_, flags)) => alu(*flags),
+                Some(Imported::Intrinsic(_, indices)) => intrinsic(indices),
+                None => {
+                    let sources = sources.iter().map(String::as_str).chain([""]);
+                    let pieces = opaque.text_around_sources.iter().zip(sources);
+                    pieces.flat_map(|(text, source)| [text.as_str(), source]).collect()
+                }
+            },
             op @ (Op::Undef | Op::Jump(_) | Op::Gap | Op::Input) => op.name().into(),
         };
         // A comment on the flags of an ALU instruction means nothing on what replaces it.
         let was_flags =
             replaces.and_then(|line| line.comment()).is_some_and(|text| AluFlags::from_comment(text).1.is_empty());
-        let comment = comment.filter(|_| !matches!(data.op, Op::If) && (data.op.alu().is_some() || !was_flags));
+        let comment = comment.filter(|_| !matches!(data.op, Op::If) && (data.op.alu_flags().is_some() || !was_flags));
         let size = |shape: Shape| if shape.is_known() { format!("{shape} ") } else { String::new() };
         let def = data.def.map(|shape| format!("{}{}{} = ", mark(data.divergent), size(shape), self.value(instr)));
         let line = format!("{}{}{}", def.unwrap_or_default(), operation.trim_end(), comment.unwrap_or_default());
@@ -268,7 +271,7 @@ impl<'a> Speller<'a> {
     fn declared_kind(&self, src: Src) -> Option<Kind> {
         let position = self.body.src_index(src);
         match (self.body.op(self.body.user(src)), self.body[src].role) {
-            (Op::Alu(op, _), _) => Some(op.signature().inputs.get(position)?.ty.kind),
+            (op, Role::Alu(_)) => Some(op.alu_signatures().first()?.inputs.get(position)?.ty.kind),
             // Mesa's printer heeds the `src_type` of no other intrinsic.
             (Op::Intrinsic(Intrinsic::store_output, indices), _) if position == 0 => indices.src_type().known()?.kind,
             (_, Role::Tex(TexSource::backend1 | TexSource::backend2)) => None,

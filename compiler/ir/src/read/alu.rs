@@ -4,10 +4,10 @@ use nir_syntax::{Alu, Def, Span};
 
 use super::body::BodyReader;
 use super::informal::IS_UNKNOWN;
-use super::instruction::opaque;
-use crate::ops::{AluOp, Intrinsic};
+use super::instruction::{is_of_other_release, opaque};
+use crate::ops::AluOp;
 use crate::source::{Item, Line};
-use crate::{AluFlags, Code, Diagnostic, Op, Operand};
+use crate::{AluFlags, Code, Diagnostic, Imported, Op, Operand, Shape};
 
 /// What all ALU lines of one shape have in common.
 #[derive(Clone, Copy)]
@@ -48,24 +48,20 @@ impl<'a> BodyReader<'a, '_> {
         let line_shape = self.reader.text.syntax.lines[line.index as usize].shape as usize;
         let form = *self.reader.alu_forms[line_shape].get_or_insert_with(|| AluForm::of(line, opcode, def, alu));
         let shape = self.shape_of(line, def);
-        let (Some(op), Some(flags)) = (form.op.or_else(|| AluOp::from_name(line.text(opcode))), form.flags) else {
-            let op = match (AluOp::from_name(line.text(opcode)), &*alu.suffixes) {
-                (Some(_), [first, .., last] | [first @ last]) => self.unknown(line, first.to(*last), "modifier", []),
-                _ if !self.reader.is_strict && Intrinsic::from_name(line.text(opcode)).is_some() => {
-                    let message = format!("an intrinsic starts with `@`; {IS_UNKNOWN}");
-                    self.report(Diagnostic::new(Code::Informal, line.range(opcode), message));
-                    opaque(line, line.text(opcode))
-                }
-                _ => self.unknown(line, opcode, "opcode", AluOp::ALL.iter().map(|op| op.name())),
-            };
-            let srcs = self.use_operands(line, &op);
-            self.finish_instruction(line, Some((def, shape)), op, srcs);
-            return;
+        let (name, tables) = (|| line.text(opcode), self.reader.shader.tables);
+        let known = form.op.or_else(|| AluOp::from_name(name()));
+        let may_be_imported = known.is_none_or(|op| tables.redefines(op)) && !form.is_folded;
+        let imported = may_be_imported.then(|| tables.checkout_alu(name())).flatten().filter(|info| {
+            !is_of_other_release(info.signatures.iter().map(|signature| signature.inputs.len()), alu.sources.len())
+        });
+        let instr = match (known, form.flags, imported) {
+            (_, Some(flags), Some(info)) => self.define(line, def, Imported::Alu(info, flags).into(), shape, []),
+            (Some(op), Some(flags), _) if form.is_folded => {
+                return self.read_folded_alu(line, def, (op, flags), shape, &alu.sources, form.saturates);
+            }
+            (Some(op), Some(flags), _) => self.define(line, def, Op::Alu(op, flags), shape, []),
+            _ => return self.read_unknown_alu(line, opcode, (def, shape), alu),
         };
-        if form.is_folded {
-            return self.read_folded_alu(line, def, (op, flags), shape, &alu.sources, form.saturates);
-        }
-        let instr = self.define(line, def, Op::Alu(op, flags), shape, []);
         let mut reads_ahead = false;
         for source in &alu.sources {
             let value = self.use_name(line, source.value.name);
@@ -77,5 +73,23 @@ impl<'a> BodyReader<'a, '_> {
         if reads_ahead {
             self.forward.swizzles.push((line, instr));
         }
+    }
+
+    #[inline(never)]
+    fn read_unknown_alu(&mut self, line: Line<'a>, opcode: Span, def: (&Def, Shape), alu: &Alu) {
+        let (name, tables) = (line.text(opcode), self.reader.shader.tables);
+        let op = match (tables.alu(name), &*alu.suffixes) {
+            (Some(_), [first, .., last] | [first @ last]) => self.unknown(line, first.to(*last), "modifier", []),
+            // It has a register or a modifier of the `ssa_5` syntax.
+            (Some(_), []) => opaque(line, name),
+            _ if !self.reader.is_strict && tables.intrinsic(name).is_some() => {
+                let message = format!("an intrinsic starts with `@`; {IS_UNKNOWN}");
+                self.report(Diagnostic::new(Code::Informal, line.range(opcode), message));
+                opaque(line, name)
+            }
+            _ => self.unknown(line, opcode, "opcode", tables.all_alu().map(|known| known.name)),
+        };
+        let srcs = self.use_operands(line, &op);
+        self.finish_instruction(line, Some(def), op, srcs);
     }
 }

@@ -5,12 +5,20 @@ use smol_str::SmolStr;
 
 use super::Reader;
 use crate::attribute::TexAttributes;
-use crate::ops::{Intrinsic, IntrinsicIndex, Syntax};
+use crate::ops::{Intrinsic, IntrinsicIndex, IntrinsicInfo, IntrinsicSignature, Syntax};
 use crate::source::Line;
 use crate::{Code, Diagnostic, Index, Indices};
 
 /// What stands for left-out text in a paste. It is not understood, but it is no mistake.
 pub(super) const ELISION: &str = "...";
+
+/// The instruction that a list of indices is on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Owner {
+    Cast,
+    BuiltIn(Intrinsic),
+    Imported(&'static IntrinsicInfo),
+}
 
 impl<'a> Reader<'a> {
     pub(super) fn read_header(&mut self, line: Line, key: Span, value: Span) {
@@ -22,24 +30,19 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// `intrinsic` is `None` for a cast.
-    pub(super) fn read_indices(
-        &mut self,
-        line: Line<'a>,
-        intrinsic: Option<Intrinsic>,
-        syntax: &[IndexSyntax],
-    ) -> Indices {
-        let (Some(first), Some(last)) = (syntax.first(), syntax.last()) else { return Indices::default() };
+    pub(super) fn read_indices(&mut self, line: Line<'a>, owner: Owner, syntax: &[IndexSyntax]) -> Indices {
+        let text = syntax.first().zip(syntax.last()).map_or("", |(first, last)| line.text(first.span.to(last.span)));
         // A shader has few distinct lists, so most are neither decoded nor allocated again.
-        let list = (intrinsic, line.text(first.span.to(last.span)));
+        let list = (owner, text);
         if let Some(indices) = self.clean_indices.get(&list) {
             return indices.clone();
         }
-        let indices: Indices = syntax.iter().map(|index| SmolStr::new(line.text(index.span))).collect();
+        let spellings = syntax.iter().map(|index| SmolStr::new(line.text(index.span)));
+        let indices = Indices::read(spellings, self.shader.tables, self.in_checkout(owner));
         let findings = self.findings.len();
         for (position, index) in syntax.iter().enumerate() {
             let is_repeated = syntax[..position].iter().any(|earlier| line.text(earlier.key) == line.text(index.key));
-            let finding = self.check_index(line, intrinsic, index, is_repeated);
+            let finding = self.check_index(line, owner, &indices, index, is_repeated);
             self.findings.extend(finding);
         }
         if self.findings.len() == findings {
@@ -48,10 +51,28 @@ impl<'a> Reader<'a> {
         indices
     }
 
+    fn in_checkout(&self, owner: Owner) -> Option<&'static IntrinsicInfo> {
+        match owner {
+            Owner::Cast => None,
+            Owner::BuiltIn(intrinsic) => self.shader.tables.namesake_of(intrinsic),
+            Owner::Imported(info) => Some(info),
+        }
+    }
+
+    /// Its name and all of its signatures.
+    fn signatures_of(&self, owner: Owner) -> (&'static str, &'static [IntrinsicSignature]) {
+        match (self.in_checkout(owner), owner) {
+            (Some(info), _) => (info.name, info.signatures),
+            (None, Owner::BuiltIn(intrinsic)) => (intrinsic.name(), intrinsic.signatures()),
+            (None, _) => ("", &[]),
+        }
+    }
+
     fn check_index(
         &self,
         line: Line,
-        intrinsic: Option<Intrinsic>,
+        owner: Owner,
+        indices: &Indices,
         syntax: &IndexSyntax,
         is_repeated: bool,
     ) -> Option<Diagnostic> {
@@ -60,24 +81,38 @@ impl<'a> Reader<'a> {
         if text.contains(ELISION) || name.is_empty() {
             return None;
         }
-        let Some((index, _)) = Index::decode(text) else {
-            return Some(match IntrinsicIndex::from_name(name) {
-                Some(key) => self.malformed_value(line, key, syntax),
-                None => self.unknown_key(line, intrinsic, syntax.key, format!("unknown index `{name}`")),
-            });
-        };
-        match intrinsic {
-            _ if index.key().syntax() == Syntax::Bare => None,
-            _ if is_repeated => Some(warning(line, syntax.span, format!("`{name}` is given twice"))),
-            Some(owner) if !may_have(owner, index.key()) => {
-                Some(self.unknown_key(line, intrinsic, syntax.key, format!("`@{owner}` has no index `{name}`")))
+        let key = match (Index::decode(text), IntrinsicIndex::from_name(name), self.shader.tables.index(name)) {
+            (Some((index, _)), ..) if index.key().syntax() == Syntax::Bare => return None,
+            (Some((index, _)), ..) => Some(index.key()),
+            (None, Some(key), _) => return Some(self.malformed_value(line, key, syntax)),
+            (None, None, Some(info)) if indices.imported().any(|(read, _)| read == info) => None,
+            (None, None, Some(_)) => {
+                let message = format!("`{name}` takes a number, not `{}`", line.text(syntax.value));
+                return Some(warning(line, syntax.span, message));
             }
-            _ => None,
+            (None, None, None) => {
+                return Some(self.unknown_key(line, owner, syntax.key, format!("unknown index `{name}`")));
+            }
+        };
+        if is_repeated {
+            return Some(warning(line, syntax.span, format!("`{name}` is given twice")));
         }
+        let (opcode, signatures) = self.signatures_of(owner);
+        let is_allowed = index_names(signatures).any(|known| known == name)
+            || match (owner, key) {
+                (Owner::Cast, key) => key.is_some(),
+                (Owner::BuiltIn(intrinsic), Some(key)) => may_have_unlisted(intrinsic, key),
+                (Owner::BuiltIn(_), None) | (Owner::Imported(_), _) => false,
+            };
+        let complaint = || match owner {
+            Owner::Cast => format!("a cast has no index `{name}`"),
+            _ => format!("`@{opcode}` has no index `{name}`"),
+        };
+        (!is_allowed).then(|| self.unknown_key(line, owner, syntax.key, complaint()))
     }
 
-    fn unknown_key(&self, line: Line, intrinsic: Option<Intrinsic>, key: Span, message: String) -> Diagnostic {
-        let mut known: Vec<&str> = intrinsic.into_iter().flat_map(index_names).collect();
+    fn unknown_key(&self, line: Line, owner: Owner, key: Span, message: String) -> Diagnostic {
+        let mut known: Vec<&str> = index_names(self.signatures_of(owner).1).collect();
         if known.is_empty() {
             known.extend(IntrinsicIndex::ALL.iter().map(|index| index.name()).filter(|&name| name != line.text(key)));
         }
@@ -144,14 +179,14 @@ fn warning(line: Line, span: Span, message: String) -> Diagnostic {
     Diagnostic::new(Code::UnknownAttribute, line.range(span), message)
 }
 
-fn index_names(intrinsic: Intrinsic) -> impl Iterator<Item = &'static str> {
-    intrinsic.signatures().iter().flat_map(|signature| signature.index_names).copied()
+fn index_names(signatures: &'static [IntrinsicSignature]) -> impl Iterator<Item = &'static str> {
+    signatures.iter().flat_map(|signature| signature.index_names).copied()
 }
 
 /// The tables don't have the names of every release, and drivers rename their own indices freely. So this says no only
 /// for a common intrinsic whose newest indices are all known by name.
-fn may_have(intrinsic: Intrinsic, key: IntrinsicIndex) -> bool {
+fn may_have_unlisted(intrinsic: Intrinsic, key: IntrinsicIndex) -> bool {
     let newest = intrinsic.signature();
     let is_fully_known = intrinsic.vendor().is_none() && newest.index_names.len() == usize::from(newest.index_count);
-    !is_fully_known || key.is_hint() || index_names(intrinsic).any(|name| name == key.name())
+    !is_fully_known || key.is_hint()
 }

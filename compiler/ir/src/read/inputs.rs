@@ -14,8 +14,8 @@ pub(super) fn infer_shapes(body: &mut Body) {
 fn implied_shape(body: &Body, src: Src) -> Option<Shape> {
     let (user, position) = (body.user(src), body.src_index(src));
     match (body.op(user), body[src].role) {
-        (Op::Alu(op, _), Role::Alu(swizzle)) => {
-            let [signature] = op.signatures() else { return None };
+        (op, Role::Alu(swizzle)) => {
+            let [signature] = op.alu_signatures() else { return None };
             let input = signature.inputs.get(position)?;
             let unsized_sources =
                 signature.inputs.iter().zip(body.sources(user)).filter(|(input, _)| input.ty.bits == 0);

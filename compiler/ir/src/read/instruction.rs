@@ -1,16 +1,17 @@
 //! Reading one instruction.
 
-use nir_syntax::{Def, DerefStep, Instruction, Operation, Span, Texture};
+use nir_syntax::{Def, DerefStep, Index, Instruction, Operation, Span, Texture};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
+use super::attributes::Owner;
 use super::body::BodyReader;
 use super::read_size;
 use crate::ops::{AluType, Intrinsic, TexOp, TexSource};
 use crate::source::{Item, Line};
 use crate::{
-    Code, Constant, Deref, DerefKind, Diagnostic, Instr, Jump, Modes, Op, Opaque, Role, Shape, SrcData, Tex, Value,
-    literal,
+    Code, Constant, Deref, DerefKind, Diagnostic, Imported, Instr, Jump, Modes, Op, Opaque, Role, Shape, SrcData, Tex,
+    Value, literal,
 };
 
 pub(super) type Srcs = SmallVec<[SrcData; 4]>;
@@ -27,20 +28,7 @@ impl<'a> BodyReader<'a, '_> {
                 self.read_constant(line, *span, components, shape.unwrap_or_default())
             }
             Operation::Undefined => Op::Undef,
-            Operation::Intrinsic { indices, .. } => match Intrinsic::from_name(opcode) {
-                Some(intrinsic) => {
-                    self.reader.map.has_registers |= matches!(
-                        intrinsic,
-                        Intrinsic::decl_reg
-                            | Intrinsic::load_reg
-                            | Intrinsic::load_reg_indirect
-                            | Intrinsic::store_reg
-                            | Intrinsic::store_reg_indirect
-                    );
-                    Op::Intrinsic(intrinsic, self.reader.read_indices(line, Some(intrinsic), indices))
-                }
-                None => self.unknown(line, syntax.opcode, "intrinsic", Intrinsic::ALL.iter().map(|known| known.name())),
-            },
+            Operation::Intrinsic { sources, indices, .. } => self.read_intrinsic(line, syntax, sources.len(), indices),
             Operation::Texture(texture) => self.read_texture(line, syntax.opcode, texture, &mut srcs),
             Operation::Deref(deref) => self.read_deref(line, deref),
             Operation::Phi { .. } => Op::Phi,
@@ -72,10 +60,28 @@ impl<'a> BodyReader<'a, '_> {
         }
     }
 
+    fn read_intrinsic(&mut self, line: Line<'a>, syntax: &Instruction, sources: usize, indices: &[Index]) -> Op {
+        use Intrinsic::{decl_reg, load_reg, load_reg_indirect, store_reg, store_reg_indirect};
+        let (name, tables) = (line.text(syntax.opcode), self.reader.shader.tables);
+        let known = Intrinsic::from_name(name);
+        let info = known.map_or_else(|| tables.checkout_intrinsic(name), |known| tables.namesake_of(known));
+        if let Some(info) = info.filter(|info| info.built_in.is_none())
+            && !is_of_other_release(info.signatures.iter().map(|signature| signature.sources.len()), sources)
+        {
+            return Imported::Intrinsic(info, self.reader.read_indices(line, Owner::Imported(info), indices)).into();
+        }
+        let Some(intrinsic) = known else {
+            return self.unknown(line, syntax.opcode, "intrinsic", tables.all_intrinsics().map(|known| known.name));
+        };
+        self.reader.map.has_registers |=
+            matches!(intrinsic, decl_reg | load_reg | load_reg_indirect | store_reg | store_reg_indirect);
+        Op::Intrinsic(intrinsic, self.reader.read_indices(line, Owner::BuiltIn(intrinsic), indices))
+    }
+
     pub(super) fn use_operands(&mut self, line: Line<'a>, op: &Op) -> Srcs {
         let use_operand = |operand: &nir_syntax::Operand| {
             let value = self.use_value(line, &operand.value);
-            if !matches!(op, Op::Opaque(_)) {
+            if !matches!(op, Op::Opaque(_)) || op.imported().is_some() {
                 self.forbid_swizzle(line, operand, value);
             }
             SrcData::from(value)
@@ -87,7 +93,11 @@ impl<'a> BodyReader<'a, '_> {
     pub(super) fn read_broken_instruction(&mut self, line: Line<'a>, def: Option<&Def>, trusts_size: bool) -> Instr {
         let (holes, srcs): (Vec<Span>, Srcs) =
             self.use_mentioned_values(line).into_iter().map(|(span, value)| (span, SrcData::from(value))).unzip();
-        let op = Op::Opaque(Box::new(Opaque { name: "".into(), text_around_sources: text_around(line, 0, holes) }));
+        let op = Op::Opaque(Box::new(Opaque {
+            name: "".into(),
+            text_around_sources: text_around(line, 0, holes),
+            imported: None,
+        }));
         let shape = |def: &Def| def.size.filter(|_| trusts_size).and_then(|size| read_size(line, size));
         let def = def.filter(|def| !def.value.is_register).map(|def| (def, shape(def).unwrap_or_default()));
         self.finish_instruction(line, def, op, srcs)
@@ -187,7 +197,7 @@ impl<'a> BodyReader<'a, '_> {
             DerefStep::Array { .. } => DerefKind::Array,
             DerefStep::Wildcard { .. } => DerefKind::Wildcard,
             DerefStep::PointerAsArray { .. } => DerefKind::PtrAsArray,
-            DerefStep::Cast { .. } => DerefKind::Cast(self.reader.read_indices(line, None, &syntax.indices)),
+            DerefStep::Cast { .. } => DerefKind::Cast(self.reader.read_indices(line, Owner::Cast, &syntax.indices)),
         };
         Op::Deref(Box::new(Deref { kind, modes, ty }))
     }
@@ -207,6 +217,12 @@ impl<'a> BodyReader<'a, '_> {
     }
 }
 
+/// Whether an instruction with so many `sources` has a signature of a known release, and not the checkout's, which is
+/// the first of `counts`.
+pub(super) fn is_of_other_release(mut counts: impl Iterator<Item = usize>, sources: usize) -> bool {
+    counts.next() != Some(sources) && counts.any(|count| count == sources)
+}
+
 /// An instruction of which we know only the sources, kept as the text around them.
 pub(super) fn opaque(line: Line, name: &str) -> Op {
     let def_end = line.instruction().and_then(|instruction| instruction.def.as_ref()).map(|def| def.span.end as usize);
@@ -218,7 +234,7 @@ pub(super) fn opaque(line: Line, name: &str) -> Op {
     let head = text_around_sources[0].trim_start();
     text_around_sources[0] =
         head.strip_prefix("intrinsic ").map_or(head.into(), |rest| smol_str::format_smolstr!("@{rest}"));
-    Op::Opaque(Box::new(Opaque { name: name.into(), text_around_sources }))
+    Op::Opaque(Box::new(Opaque { name: name.into(), text_around_sources, imported: None }))
 }
 
 fn text_around(line: Line, mut start: usize, holes: impl IntoIterator<Item = Span>) -> Vec<SmolStr> {

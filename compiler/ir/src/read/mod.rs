@@ -32,7 +32,7 @@ use smol_str::SmolStr;
 pub(crate) use numbered::Numbered;
 pub(crate) use release::OLDEST_KNOWN;
 
-use crate::ops::{HeaderKey, Intrinsic};
+use crate::ops::{HeaderKey, Tables};
 use crate::source::{Item, Line, SourceMap, Text};
 use crate::types::TypeTable;
 use crate::{Diagnostic, Header, Indices, Modes, Shader, Shape};
@@ -51,7 +51,7 @@ struct Reader<'a> {
     /// By the shape of the line.
     alu_forms: Vec<Option<alu::AluForm>>,
     /// The lists of indices that were read with no warning, by their intrinsic and their text.
-    clean_indices: FxHashMap<(Option<Intrinsic>, &'a str), Indices>,
+    clean_indices: FxHashMap<(attributes::Owner, &'a str), Indices>,
     types: TypeTable,
     /// The name in each `decl_function`, which may come after a call. Few shaders need them.
     declared_functions: OnceCell<FxHashSet<SmolStr>>,
@@ -67,7 +67,7 @@ struct Reader<'a> {
     is_strict: bool,
 }
 
-pub(crate) fn read(text: &Text, is_cut_off: bool) -> (Shader, SourceMap, Vec<Diagnostic>) {
+pub(crate) fn read(text: &Text, is_cut_off: bool, tables: Tables) -> (Shader, SourceMap, Vec<Diagnostic>) {
     let map = SourceMap { items: vec![Item::None; text.line_count() as usize], ..SourceMap::default() };
     let has = |is_wanted: fn(&Kind) -> bool| text.syntax.statements.iter().any(|statement| is_wanted(&statement.kind));
     let has_elision = has(|kind| matches!(kind, Kind::Elision));
@@ -78,7 +78,7 @@ pub(crate) fn read(text: &Text, is_cut_off: bool) -> (Shader, SourceMap, Vec<Dia
         || has(|kind| matches!(kind, Kind::Broken(Broken { salvage: Salvage::Declaration(_), .. })));
     let mut reader = Reader {
         text,
-        shader: Shader { header: Header::printed_by(release::possible_releases(text)), ..Shader::default() },
+        shader: Shader { header: Header::printed_by(release::possible_releases(text)), tables, ..Shader::default() },
         map,
         findings: Vec::new(),
         alu_forms: vec![None; text.syntax.statements.len()],

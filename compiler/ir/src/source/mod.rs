@@ -20,6 +20,7 @@ pub use symbols::{Mention, Symbol};
 pub use text::Line;
 pub(crate) use text::Text;
 
+use crate::ops::Tables;
 use crate::read::Numbered;
 use crate::{Block, Body, Code, Construct, Diagnostic, Func, Instr, Shader, Value, Var};
 
@@ -99,8 +100,13 @@ impl Source {
 
     /// Likewise, for a `text` that is parsed already.
     pub fn from_syntax(text: String, syntax: Syntax, found: &nir_syntax::Shader) -> Self {
+        Self::from_syntax_with(text, syntax, found, Tables::default())
+    }
+
+    /// Likewise, with a checkout's opcodes.
+    pub fn from_syntax_with(text: String, syntax: Syntax, found: &nir_syntax::Shader, tables: Tables) -> Self {
         let text = Text { string: text, syntax };
-        let (shader, map, findings) = crate::read::read(&text, found.cut_off);
+        let (shader, map, findings) = crate::read::read(&text, found.cut_off, tables);
         let mut source = Self { text, shader, map, findings };
         source.complete_bare_bodies();
         source
@@ -108,8 +114,14 @@ impl Source {
 
     /// Reads the first shader of `text`.
     pub fn parse(text: &str) -> Option<Self> {
+        Self::parse_with(text, Tables::default())
+    }
+
+    /// Likewise, with a checkout's opcodes.
+    pub fn parse_with(text: &str, tables: Tables) -> Option<Self> {
         let found = nir_syntax::find_shaders(text).next()?;
-        Some(Self::read(text[found.range.clone()].into(), &found, &SHAPES))
+        let text = &text[found.range.clone()];
+        Some(Self::from_syntax_with(text.into(), nir_syntax::parse(text, &found.prefix, &SHAPES), &found, tables))
     }
 
     pub fn shader(&self) -> &Shader {

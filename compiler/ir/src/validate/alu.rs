@@ -35,12 +35,14 @@ impl Checker<'_> {
             && srcs.zip(*inputs).all(fits)
     }
 
-    pub(super) fn check_alu(&self, instr: Instr, op: AluOp) -> Checked {
+    pub(super) fn check_alu(&self, instr: Instr) -> Checked {
         let has_source_count = |signature: &AluSignature| signature.inputs.len() == self.body.srcs(instr).len();
-        any_signature(op.signatures(), has_source_count, |signature| self.check_alu_as(instr, op, signature))
+        let signatures = self.body.op(instr).alu_signatures();
+        any_signature(signatures, has_source_count, |signature| self.check_alu_as(instr, signature))
     }
 
-    fn check_alu_as(&self, instr: Instr, op: AluOp, AluSignature { inputs, output, .. }: &AluSignature) -> Checked {
+    fn check_alu_as(&self, instr: Instr, AluSignature { inputs, output, .. }: &AluSignature) -> Checked {
+        let (op, built_in) = (self.body.op(instr).name(), self.body.op(instr).alu());
         self.expect_source_count(instr, inputs.len())?;
         // The first source of a known size among those that must agree.
         let mut pattern: Option<(Src, u8)> = None;
@@ -54,7 +56,7 @@ impl Checker<'_> {
                 Some((first, expected)) if expected != bits => return Err(self.sizes_disagree(instr, first, src)),
                 _ => pattern = pattern.or(Some((src, bits))),
             }
-            let smallest = if finds_highest_bit(op) { 32 } else { smallest_bits(input) };
+            let smallest = if built_in.is_some_and(finds_highest_bit) { 32 } else { smallest_bits(input) };
             if bits != 0 && bits < smallest {
                 let message = format!(
                     "`{op}` needs a source of at least {smallest} bits, but {} is {bits}-bit",
@@ -72,7 +74,7 @@ impl Checker<'_> {
                 if output.ty.bits == 0 && differ(bits, result.bits) { "of these sources " } else { "" }
             )
         })?;
-        if let (Some(unsigned), Some((src, bits))) = (unsigned_twin(op), pattern)
+        if let (Some(unsigned), Some((src, bits))) = (built_in.and_then(unsigned_twin), pattern)
             && bits > output.ty.bits
             && self.has_rules_of(NARROWING_IS_UNSIGNED)
         {

@@ -7,11 +7,8 @@ use crate::{Code, DerefKind, Indices, Instr, Place, Shape, Value, count};
 
 impl Checker<'_> {
     pub(super) fn check_intrinsic(&self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Checked {
-        let has_source_count = |signature: &IntrinsicSignature| signature.sources.len() == self.body.srcs(instr).len();
-        any_signature(intrinsic.signatures(), has_source_count, |signature| {
-            self.check_signature(instr, signature, indices)
-        })?;
-
+        let signatures = indices.info_of(intrinsic).map_or_else(|| intrinsic.signatures(), |info| info.signatures);
+        self.check_signatures(instr, signatures, indices)?;
         self.check_offset_shift(instr, indices)?;
 
         use Intrinsic::*;
@@ -68,6 +65,11 @@ impl Checker<'_> {
             barrier => self.check_split_barrier(instr, indices),
             _ => Ok(()),
         }
+    }
+
+    pub(super) fn check_signatures(&self, instr: Instr, all: &[IntrinsicSignature], indices: &Indices) -> Checked {
+        let has_source_count = |signature: &IntrinsicSignature| signature.sources.len() == self.body.srcs(instr).len();
+        any_signature(all, has_source_count, |signature| self.check_signature(instr, signature, indices))
     }
 
     fn check_signature(&self, instr: Instr, signature: &IntrinsicSignature, indices: &Indices) -> Checked {

@@ -35,7 +35,7 @@ pub(crate) use texture::result_components;
 
 use crate::body::Corruption;
 use crate::ops::Release;
-use crate::{Body, Code, Func, Instr, Op, Place, Shader, Shape, Src, Value, Var, count};
+use crate::{Body, Code, Func, Imported, Instr, Op, Place, Shader, Shape, Src, Value, Var, count};
 
 /// Something that makes a shader invalid.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -146,7 +146,7 @@ impl<'a> Checker<'a> {
     /// Checks an instruction against its sources.
     fn check_operation(&self, instr: Instr) -> Checked {
         match self.body.op(instr) {
-            Op::Alu(op, _) => self.check_alu(instr, *op),
+            Op::Alu(..) => self.check_alu(instr),
             Op::Intrinsic(intrinsic, indices) => self.check_intrinsic(instr, *intrinsic, indices),
             Op::Tex(tex) => self.check_texture(instr, tex),
             Op::Deref(deref) => self.check_deref(instr, deref),
@@ -156,7 +156,12 @@ impl<'a> Checker<'a> {
             Op::Const(components) => {
                 self.expect_result(instr, Shape::new(0, components.len() as u8), || "this constant has".into())
             }
-            Op::Undef | Op::Opaque(_) | Op::Gap | Op::Input => Ok(()),
+            op @ Op::Opaque(_) => match op.imported() {
+                Some(Imported::Alu(..)) => self.check_alu(instr),
+                Some(Imported::Intrinsic(info, indices)) => self.check_signatures(instr, info.signatures, indices),
+                None => Ok(()),
+            },
+            Op::Undef | Op::Gap | Op::Input => Ok(()),
         }
     }
 
@@ -172,7 +177,8 @@ impl<'a> Checker<'a> {
 
     /// The instruction of a value, unless that is in doubt.
     fn definition(&self, value: Value) -> Option<&'a Op> {
-        Some(self.body.op(value)).filter(|op| self.trusted[bit(value)].is_some() && !matches!(op, Op::Opaque(_)))
+        let is_known = |op: &Op| !matches!(op, Op::Opaque(_)) || op.imported().is_some();
+        Some(self.body.op(value)).filter(|op| self.trusted[bit(value)].is_some() && is_known(op))
     }
 
     fn name(&self, value: Value) -> String {

@@ -91,7 +91,7 @@ fn leaders(writes: &[Write]) -> BTreeMap<Line, Line> {
 /// A thread's own storage holds values on their way, and goes when they do.
 fn is_seen_outside(body: &Body, instr: Instr) -> bool {
     let op = body.op(instr);
-    let Some(intrinsic) = op.intrinsic() else { return matches!(op, Op::Opaque(_)) };
+    let Some(intrinsic) = op.intrinsic() else { return matches!(op, Op::Opaque(_)) && !op.can_eliminate() };
     let is_own = match intrinsic.effect().memory() {
         Some(Memory::Deref) => modes(body, instr).is_some_and(|modes| Mode::TEMPORARY.contains(modes)),
         memory => matches!(memory, Some(Memory::Register | Memory::Scratch | Memory::Preamble)),

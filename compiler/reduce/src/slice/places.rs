@@ -149,6 +149,7 @@ fn own_accesses(body: &Body, instr: Instr) -> Accesses {
     match body.op(instr) {
         Op::Intrinsic(intrinsic, indices) => intrinsic_accesses(body, instr, *intrinsic, indices),
         Op::Call { .. } => Accesses::both(pointed_to().collect()),
+        Op::Opaque(_) if body.can_reorder(instr) => Accesses { reads: pointed_to().collect(), ..Accesses::default() },
         Op::Opaque(_) => Accesses::both(pointed_to().chain([anything_outside()]).collect()),
         Op::Jump(Jump::Return | Jump::Halt | Jump::Abort) => ends_thread(),
         _ => Accesses::default(),

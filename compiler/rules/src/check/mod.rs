@@ -40,6 +40,8 @@ pub struct Effort {
 
 impl Effort {
     pub const FULL: Self = Self { exhaustive: 1 << 24, samples: 1 << 16 };
+    /// For all the thousands of rules of a Mesa.
+    pub const SWEEP: Self = Self { exhaustive: 1 << 16, samples: 1 << 14 };
     /// For a test that checks hundreds of rules.
     pub const QUICK: Self = Self { exhaustive: 1 << 10, samples: 1 << 10 };
 }

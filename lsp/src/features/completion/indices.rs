@@ -4,8 +4,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use nir_ir::ops::{Intrinsic, IntrinsicIndex};
-use nir_ir::{Indices, Op, Swizzle};
+use nir_ir::ops::{IntrinsicIndex, IntrinsicInfo};
+use nir_ir::{Imported, Indices, Op, Swizzle};
 
 use super::{Completions, Context, Item, ItemKind};
 use crate::features::typed::{is_in_word, items};
@@ -15,7 +15,7 @@ use crate::features::view;
 const REACH: usize = 256 << 10;
 
 /// The different indices that each intrinsic has on other lines, those of the cursor's own shader first.
-pub(super) struct Examples(BTreeMap<Intrinsic, Vec<Indices>>);
+pub(super) struct Examples(BTreeMap<&'static str, Vec<Indices>>);
 
 impl Examples {
     pub(super) fn around(context: &Context) -> Self {
@@ -23,12 +23,16 @@ impl Examples {
         let (own, entries) = (&context.caret.shader, context.document.entries());
         let near = view::entries_in(context.document, &(context.offset.saturating_sub(REACH)..context.offset + REACH));
         let others = near.filter(|&index| index != own.index && entries[index].range.len() <= REACH);
-        let mut examples = BTreeMap::<Intrinsic, Vec<Indices>>::new();
+        let mut examples = BTreeMap::<&str, Vec<Indices>>::new();
         for shader in std::iter::once(own.index).chain(others).filter_map(|index| context.document.shader(index)) {
             let instrs = shader.ir().bodies().flat_map(|(_, body)| body.instrs().map(move |instr| &body[instr]));
             for instr in instrs.filter(|instr| shader.index != own.index || instr.line != Some(context.caret.line)) {
-                let Op::Intrinsic(intrinsic, indices) = &instr.op else { continue };
-                let known = examples.entry(*intrinsic).or_default();
+                let (name, indices) = match (&instr.op, instr.op.imported()) {
+                    (Op::Intrinsic(intrinsic, indices), _) => (intrinsic.name(), indices),
+                    (_, Some(Imported::Intrinsic(info, indices))) => (info.name, indices),
+                    _ => continue,
+                };
+                let known = examples.entry(name).or_default();
                 if known.len() < MOST_EACH && !known.contains(indices) {
                     known.push(indices.clone());
                 }
@@ -37,12 +41,12 @@ impl Examples {
         Self(examples)
     }
 
-    fn of(&self, intrinsic: Intrinsic) -> &[Indices] {
-        self.0.get(&intrinsic).map_or(&[], Vec::as_slice)
+    fn of(&self, intrinsic: IntrinsicInfo) -> &[Indices] {
+        self.0.get(intrinsic.name).map_or(&[], Vec::as_slice)
     }
 
     /// The indices of another use with a tab stop on each value, or else those of the tables.
-    pub(super) fn template(&self, intrinsic: Intrinsic) -> String {
+    pub(super) fn template(&self, intrinsic: IntrinsicInfo) -> String {
         let indices: Vec<String> = match self.of(intrinsic).first() {
             Some(example) => example.iter().map(|(key, value)| index_template(key, Some(value))).collect(),
             None => intrinsic.index_names().iter().map(|key| index_template(key, None)).collect(),
@@ -51,7 +55,7 @@ impl Examples {
     }
 
     /// What `key` is set to, first on `intrinsic` and then on any.
-    fn values<'a>(&'a self, intrinsic: Intrinsic, key: &'a str) -> impl Iterator<Item = &'a str> {
+    fn values<'a>(&'a self, intrinsic: IntrinsicInfo, key: &'a str) -> impl Iterator<Item = &'a str> {
         self.of(intrinsic).iter().chain(self.0.values().flatten()).filter_map(move |indices| indices.get(key))
     }
 }
@@ -76,7 +80,7 @@ fn separator(key: &str) -> &'static str {
 
 impl Context<'_> {
     /// `written` are the indices up to the cursor.
-    pub(super) fn indices(&self, intrinsic: Intrinsic, written: &[&str], sources: &str) -> Option<Completions> {
+    pub(super) fn indices(&self, intrinsic: IntrinsicInfo, written: &[&str], sources: &str) -> Option<Completions> {
         let (examples, index) = (Examples::around(self), *written.last()?);
         let mut found = match (index.strip_prefix("io "), index.split_once('=')) {
             (Some(_), _) => {
@@ -93,13 +97,13 @@ impl Context<'_> {
         Some(found)
     }
 
-    fn keys(&self, examples: &Examples, intrinsic: Intrinsic, written: &[&str]) -> Vec<Item> {
+    fn keys(&self, examples: &Examples, intrinsic: IntrinsicInfo, written: &[&str]) -> Vec<Item> {
         let others = written[..written.len() - 1].iter().copied().chain(self.rest_of_line().split(", ").skip(1));
         let present: Vec<&str> = others.filter_map(|index| index.split(['=', ' ', '(', ')']).next()).collect();
         let learnt = examples.of(intrinsic).iter().flat_map(Indices::iter).map(|(key, value)| (key, !value.is_empty()));
         let keys = learnt.chain(intrinsic.index_names().iter().map(|&key| (key, true)));
         let item = |(key, has_value): (&str, bool)| Item {
-            description: IntrinsicIndex::from_name(key).and_then(IntrinsicIndex::description),
+            description: self.document.tables().describe_index(key),
             text: (has_value && !self.rest_of_line().starts_with('=')).then(|| format!("{key}{}", separator(key))),
             ..Item::new(ItemKind::Index, key, "")
         };
@@ -107,7 +111,7 @@ impl Context<'_> {
     }
 
     /// A value, or one more of its flags.
-    fn index_values(&self, examples: &Examples, intrinsic: Intrinsic, key: &str, typed: &str) -> Completions {
+    fn index_values(&self, examples: &Examples, intrinsic: IntrinsicInfo, key: &str, typed: &str) -> Completions {
         const TYPES: [&str; 7] = ["float32", "int32", "uint32", "float16", "int16", "uint16", "bool1"];
         let (set, typed) = typed.rsplit_once('|').unwrap_or(("", typed));
         let known = IntrinsicIndex::from_name(key).map_or(&[][..], IntrinsicIndex::values).iter().map(|value| Item {
@@ -121,7 +125,7 @@ impl Context<'_> {
     }
 
     /// Every component of the stored value, and then each alone.
-    fn write_masks(&self, intrinsic: Intrinsic, sources: &str) -> Vec<Item> {
+    fn write_masks(&self, intrinsic: IntrinsicInfo, sources: &str) -> Vec<Item> {
         let stored = super::values::stored_source(intrinsic).and_then(|position| items(sources).get(position).copied());
         let stored = stored.and_then(|source| self.value_named(source));
         let components = stored.map(|value| self.body.shape(value).components).filter(|&count| count > 0).unwrap_or(4);

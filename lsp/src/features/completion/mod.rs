@@ -16,7 +16,6 @@ pub(super) mod values;
 
 use std::ops::Range;
 
-use nir_ir::ops::{AluOp, Intrinsic};
 use nir_ir::{Body, Shape};
 use nir_syntax::{Instruction, Operation};
 
@@ -137,7 +136,7 @@ impl Context<'_> {
     fn in_alu(&self) -> Option<Completions> {
         // Flags such as `!` and `.sat` stand before the first space.
         let sources = items(self.typed.arguments.split_once(' ')?.1);
-        let wanted = match AluOp::from_name(self.typed.opcode) {
+        let wanted = match self.document.tables().alu(self.typed.opcode) {
             Some(op) => self.wanted_by_alu(op, &sources)?,
             None => Wanted::default(),
         };
@@ -146,7 +145,8 @@ impl Context<'_> {
     }
 
     fn in_intrinsic(&self) -> Option<Completions> {
-        let (intrinsic, lists) = (Intrinsic::from_name(self.typed.opcode), open_lists(self.typed.arguments)?);
+        let (intrinsic, lists) =
+            (self.document.tables().intrinsic(self.typed.opcode), open_lists(self.typed.arguments)?);
         let has_no_sources = intrinsic.is_some_and(|intrinsic| intrinsic.signature().sources.is_empty());
         let written = items(lists.last()?);
         if lists.len() > 1 || has_no_sources && !self.prints_empty_lists() {

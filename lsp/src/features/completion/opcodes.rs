@@ -1,7 +1,7 @@
 //! Opcodes and keywords, with tab stops for their operands.
 
 use nir_ir::Shape;
-use nir_ir::ops::{AluOp, Components, Intrinsic, TexOp, TexSource};
+use nir_ir::ops::{Components, TexOp, TexSource};
 
 use super::indices::Examples;
 use super::{Completions, Context, Item, ItemKind, snippet, stops};
@@ -77,15 +77,15 @@ impl Context<'_> {
 
     /// Those that can give a result of this size come first.
     fn alu(&self, result: Shape) -> impl Iterator<Item = Item> {
-        let mut ops = AluOp::ALL.to_vec();
+        let mut ops: Vec<_> = self.document.tables().all_alu().collect();
         ops.sort_by_key(|op| {
             let output = op.signature().output;
             !super::values::agrees(Shape::new(output.ty.bits, output.components), result)
         });
         ops.into_iter().map(|op| {
             let signature = Signature::of_alu(op, op.signature());
-            let item = self.opcode(ItemKind::Opcode, op.name(), "", &format!(" {}", stops(signature.source_names())));
-            Item { detail: signature.label, description: op.description(), ..item }
+            let item = self.opcode(ItemKind::Opcode, op.name, "", &format!(" {}", stops(signature.source_names())));
+            Item { detail: signature.label, description: op.description, ..item }
         })
     }
 
@@ -98,13 +98,13 @@ impl Context<'_> {
         };
         let (examples, keeps_empty) = (Examples::around(self), self.prints_empty_lists());
         let fits = |result: Option<Components>| result.is_some() == self.typed.def.is_some();
-        Intrinsic::ALL.iter().filter_map(move |&intrinsic| {
-            let signature = Signature::of_intrinsic(intrinsic, intrinsic.signatures().iter().find(|s| fits(s.result))?);
+        self.document.tables().all_intrinsics().filter_map(move |intrinsic| {
+            let signature = Signature::of_intrinsic(intrinsic, intrinsic.signatures.iter().find(|s| fits(s.result))?);
             let lists = [stops(signature.source_names()), examples.template(intrinsic)];
             let lists = lists.iter().filter(|list| keeps_empty || !list.is_empty());
             let operands: String = lists.map(|list| format!(" ({list})")).collect();
-            let item = self.opcode(ItemKind::Opcode, intrinsic.name(), lead, &operands);
-            Some(Item { detail: signature.label, description: intrinsic.description(), ..item })
+            let item = self.opcode(ItemKind::Opcode, intrinsic.name, lead, &operands);
+            Some(Item { detail: signature.label, description: intrinsic.description, ..item })
         })
     }
 

@@ -1,6 +1,6 @@
 //! The values that may be read at the cursor, and their swizzles.
 
-use nir_ir::ops::{AluOp, Components, Intrinsic, SourceRole};
+use nir_ir::ops::{AluInfo, Components, Intrinsic, IntrinsicInfo, SourceRole};
 use nir_ir::{Block, Body, Instr, Shape, Swizzle, Value};
 
 use super::{Completions, Context, Item, ItemKind};
@@ -57,7 +57,7 @@ pub(super) fn agrees(a: Shape, b: Shape) -> bool {
 }
 
 /// The position of the source that a write mask is about.
-pub(crate) fn stored_source(intrinsic: Intrinsic) -> Option<usize> {
+pub(crate) fn stored_source(intrinsic: IntrinsicInfo) -> Option<usize> {
     intrinsic.signature().sources.iter().position(|source| *source == Components::Variable)
 }
 
@@ -102,9 +102,9 @@ impl Context<'_> {
     }
 
     /// For the last of `sources`. `None` if the opcode has no more.
-    pub(super) fn wanted_by_alu(&self, op: AluOp, sources: &[&str]) -> Option<Wanted> {
+    pub(super) fn wanted_by_alu(&self, op: AluInfo, sources: &[&str]) -> Option<Wanted> {
         let (position, result) = (sources.len() - 1, self.typed.def?);
-        let signature = op.signatures().iter().find(|signature| position < signature.inputs.len())?;
+        let signature = op.signatures.iter().find(|signature| position < signature.inputs.len())?;
         let input = signature.inputs[position];
         let mut unsized_before = sources[..position].iter().zip(signature.inputs).filter(|(_, of)| of.ty.bits == 0);
         let bits = match (input.ty.bits, signature.output.ty.bits) {
@@ -118,14 +118,14 @@ impl Context<'_> {
     }
 
     /// For the last of `sources`. `None` if the intrinsic has no more.
-    pub(super) fn wanted_by_intrinsic(&self, intrinsic: Intrinsic, sources: &[&str]) -> Option<Wanted> {
+    pub(super) fn wanted_by_intrinsic(&self, intrinsic: IntrinsicInfo, sources: &[&str]) -> Option<Wanted> {
         let position = sources.len() - 1;
-        let components = match intrinsic.signatures().iter().find_map(|signature| signature.sources.get(position))? {
+        let components = match intrinsic.signatures.iter().find_map(|signature| signature.sources.get(position))? {
             Components::Fixed(count) => *count,
             Components::Variable => self.typed.def.map_or(0, |result| result.components),
             Components::Unchecked => 0,
         };
-        let class = match intrinsic.source_roles().get(position) {
+        let class = match intrinsic.built_in.map_or(&[][..], Intrinsic::source_roles).get(position) {
             Some(SourceRole::Register) => Class::Register,
             Some(SourceRole::Deref) => Class::Deref,
             _ => return Some(Wanted::sized(Shape::new(0, components))),

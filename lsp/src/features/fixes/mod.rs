@@ -181,7 +181,7 @@ impl Faulty<'_> {
         let (body, line) = (self.function.body, self.line);
         let position = sources.iter().position(|source| line.range(source.span) == self.range)?;
         let (written, value) = (&sources[position], body.sources(self.instr).nth(position)?);
-        let input = body.op(self.instr).alu()?.signature().inputs.get(position)?;
+        let input = body.op(self.instr).alu_signatures().first()?.inputs.get(position)?;
         let lanes = if input.components == 0 { body.shape(self.instr).components } else { input.components };
         let components = body.shape(value).components;
         if written.abs || written.negate || !(1..=Swizzle::MAX_LANES).contains(&lanes) {
@@ -206,7 +206,9 @@ impl Faulty<'_> {
         let Operation::Intrinsic { indices, .. } = self.operation()? else { return None };
         let (body, line) = (self.function.body, self.line);
         let written = indices.iter().find(|index| line.text(index.key) == "wrmask")?.value;
-        let stored = body.sources(self.instr).nth(stored_source(body.op(self.instr).intrinsic()?)?)?;
+        let stored = body
+            .sources(self.instr)
+            .nth(stored_source(self.shader.ir().tables().intrinsic(body.op(self.instr).name())?)?)?;
         let components = body.shape(stored).components;
         let all = Swizzle::identity(components).letters(components);
         let kept: String = all.chars().filter(|&letter| line.text(written).contains(letter)).collect();

@@ -29,7 +29,7 @@ impl<'a> Trial<'a> {
         self.trials_left = left;
         let edited = self.document.edited(self.shader.in_document(fix.range.clone()), &fix.text);
         let Some(entry) = edited.entries().get(self.shader.index) else { return false };
-        let after = entry.read(edited.text());
+        let after = entry.read(&edited);
 
         let line_of = |document: &Document, offset| document.text().byte_to_line(offset);
         let lines = [&found.range, &fix.range].map(|range| line_of(self.document, self.shader.start + range.start));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use nir_ir::{AluFlags, Line, Op};
+use nir_ir::{AluFlags, Line};
 
 use crate::document::Shader;
 
@@ -20,7 +20,7 @@ pub(super) fn describe(shader: &Shader, line: Line, offset: usize) -> Option<(Ra
     let comment =
         Some(line.range(line.statement.comment?.text)).filter(|text| (text.start..=text.end).contains(&offset))?;
     let (func, instr) = shader.source.instr_at(line.index)?;
-    let &Op::Alu(_, mut flags) = shader.function(func)?.body.op(instr) else { return None };
+    let mut flags = shader.function(func)?.body.op(instr).alu_flags()?;
     let mut meanings = Vec::new();
     for (flag, meaning) in MEANINGS {
         if flags.contains(flag) {

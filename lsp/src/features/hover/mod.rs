@@ -46,7 +46,7 @@ pub(crate) fn hover(document: &Document, offset: usize) -> Option<Hover> {
         }
         None => {
             let line = shader.source.line_at(offset)?;
-            opcode::describe(line, offset)
+            opcode::describe(document.tables(), line, offset)
                 .or_else(|| flags::describe(&shader, line, offset))
                 .or_else(|| header::describe(shader.ir(), line))?
         }

@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use nir_ir::Line;
-use nir_ir::ops::{AluOp, AluSignature, Intrinsic, IntrinsicIndex, IntrinsicSignature, Releases, TexOp, TexSource};
+use nir_ir::ops::{
+    AluInfo, AluSignature, IntrinsicIndex, IntrinsicInfo, IntrinsicSignature, OpcodeInfo, Releases, Tables, TexOp,
+    TexSource,
+};
 use nir_syntax::{Index, Kind, Operation, Span};
 
 use super::markdown;
@@ -31,15 +34,15 @@ const KEYWORDS: [(&str, &str); 15] = [
     ("goto", "Jumps to a block, in a function without ifs and loops."),
 ];
 
-pub(super) fn describe(line: Line, offset: usize) -> Option<(Range<usize>, Vec<String>)> {
+pub(super) fn describe(tables: Tables, line: Line, offset: usize) -> Option<(Range<usize>, Vec<String>)> {
     let Kind::Instruction(instruction) = &line.statement.kind else { return None };
     let is_at = |span: Span| (line.range(span).start..=line.range(span).end).contains(&offset);
     let name = line.text(instruction.opcode);
     let at_sign = Span { start: instruction.opcode.start.saturating_sub(1), ..instruction.opcode };
     let (span, paragraphs) = match &instruction.operation {
-        Operation::Intrinsic { .. } if is_at(at_sign) => (instruction.opcode, intrinsic(Intrinsic::from_name(name)?)),
-        Operation::Intrinsic { indices, .. } => index_at(line, indices, is_at)?,
-        Operation::Alu { .. } if is_at(instruction.opcode) => (instruction.opcode, alu(AluOp::from_name(name)?)),
+        Operation::Intrinsic { .. } if is_at(at_sign) => (instruction.opcode, intrinsic(tables.intrinsic(name)?)),
+        Operation::Intrinsic { indices, .. } => index_at(tables, line, indices, is_at)?,
+        Operation::Alu { .. } if is_at(instruction.opcode) => (instruction.opcode, alu(tables.alu(name)?)),
         Operation::Texture(_) if is_at(instruction.opcode) => {
             (instruction.opcode, entry("Texture operation", name, TexOp::from_name(name)?.description()))
         }
@@ -51,7 +54,7 @@ pub(super) fn describe(line: Line, offset: usize) -> Option<(Range<usize>, Vec<S
             let (_, description) = KEYWORDS.iter().find(|(keyword, _)| *keyword == name)?;
             (instruction.opcode, entry("Instruction", name, Some(description)))
         }
-        Operation::Deref(deref) => index_at(line, &deref.indices, is_at)?,
+        Operation::Deref(deref) => index_at(tables, line, &deref.indices, is_at)?,
         _ => return None,
     };
     Some((line.range(span), paragraphs))
@@ -61,53 +64,73 @@ fn entry(kind: &str, name: &str, description: Option<&str>) -> Vec<String> {
     std::iter::once(format!("{kind} {}", markdown::code(name))).chain(description.map(String::from)).collect()
 }
 
-fn alu(op: AluOp) -> Vec<String> {
+fn alu(op: AluInfo) -> Vec<String> {
+    let is_commutative = op.built_in.map_or(op.signature().commutative, |op| op.is_commutative());
     let signature = |known: &AluSignature| (Signature::of_alu(op, known).label, known.releases);
     let properties = [
         (op.signature().output.components == 0, "per component"),
-        (op.is_commutative() && op.signature().inputs.len() == 2, "commutative"),
-        (op.is_commutative() && op.signature().inputs.len() > 2, "the first two sources commute"),
-        (op.is_associative(), "associative"),
+        (is_commutative && op.signature().inputs.len() == 2, "commutative"),
+        (is_commutative && op.signature().inputs.len() > 2, "the first two sources commute"),
+        (op.built_in.map_or(op.signature().associative, |op| op.is_associative()), "associative"),
     ];
-    describe_opcode(op.signatures().iter().map(signature), op.description(), "ALU", &properties)
+    describe_opcode(op, signature, "ALU", &properties)
 }
 
-fn intrinsic(intrinsic: Intrinsic) -> Vec<String> {
+fn intrinsic(intrinsic: IntrinsicInfo) -> Vec<String> {
     let signature = |known: &IntrinsicSignature| (Signature::of_intrinsic(intrinsic, known).label, known.releases);
     let properties = [
         (intrinsic.can_eliminate(), "removed if unused"),
         (!intrinsic.can_eliminate(), "has side effects"),
         (intrinsic.can_reorder(), "can be reordered"),
+        (intrinsic.is_subgroup_operation, "a subgroup operation"),
     ];
-    describe_opcode(intrinsic.signatures().iter().map(signature), intrinsic.description(), "Intrinsic", &properties)
+    describe_opcode(intrinsic, signature, "Intrinsic", &properties)
 }
 
-fn describe_opcode(
-    signatures: impl Iterator<Item = (String, Releases)>,
-    description: Option<&str>,
+fn describe_opcode<Op, S>(
+    info: OpcodeInfo<Op, S>,
+    signature: impl Fn(&S) -> (String, Releases),
     kind: &str,
     properties: &[(bool, &str)],
 ) -> Vec<String> {
-    let mut signatures: Vec<(String, Releases)> = signatures.collect();
+    let spell = |(text, releases)| (text, format!("Mesa {releases}"));
+    let mut signatures: Vec<(String, String)> = info.signatures.iter().map(signature).map(spell).collect();
+    if info.line.is_some() {
+        let (own, _) = signatures.remove(0);
+        signatures.retain(|(text, _)| *text != own);
+        signatures.insert(0, (own, "your checkout".into()));
+    }
     // Releases also differ in what is not shown here.
     if signatures.iter().all(|(text, _)| *text == signatures[0].0) {
         signatures.truncate(1);
     }
     let lines: Vec<String> = match signatures.as_slice() {
         [(only, _)] => vec![only.clone()],
-        several => several.iter().map(|(text, releases)| format!("{text}  // Mesa {releases}")).collect(),
+        several => several.iter().map(|(text, whose)| format!("{text}  // {whose}")).collect(),
     };
     let properties = properties.iter().filter(|(holds, _)| *holds).map(|(_, text)| *text);
-    let properties = std::iter::once(kind).chain(properties).collect::<Vec<_>>().join(" · ");
-    [Some(markdown::block("text", &lines.join("\n"))), description.map(String::from), Some(properties)]
+    let origin = info.built_in.is_none().then_some("from your checkout");
+    let properties = std::iter::once(kind).chain(properties).chain(origin).collect::<Vec<_>>().join(" · ");
+    [Some(markdown::block("text", &lines.join("\n"))), info.description.map(String::from), Some(properties)]
         .into_iter()
         .flatten()
         .collect()
 }
 
-fn index_at(line: Line, indices: &[Index], is_at: impl Fn(Span) -> bool) -> Option<(Span, Vec<String>)> {
+fn index_at(
+    tables: Tables,
+    line: Line,
+    indices: &[Index],
+    is_at: impl Fn(Span) -> bool,
+) -> Option<(Span, Vec<String>)> {
     let written = indices.iter().find(|index| is_at(index.span))?;
-    let index = IntrinsicIndex::from_name(line.text(written.key))?;
+    let name = line.text(written.key);
+    let Some(index) = IntrinsicIndex::from_name(name) else {
+        let index = tables.index(name)?;
+        let mut paragraphs = entry("Index", name, index.description);
+        paragraphs.push(format!("{} · from your checkout", markdown::code(index.c_type)));
+        return Some((written.span, paragraphs));
+    };
     let mut paragraphs = entry("Index", index.name(), index.description());
     let words: Vec<&str> = line.text(written.value).split(['|', ' ', '=']).collect();
     let values = index.values().iter().filter(|value| words.contains(&value.name) && !value.description.is_empty());

@@ -142,7 +142,7 @@ impl<'a> Judge<'a> {
         }
         let mut stages = Vec::new();
         for span in [&own].into_iter().chain(others) {
-            let shaders = span.map(|index| entries[index].read(text));
+            let shaders = span.map(|index| entries[index].read(self.document));
             for (shader, &index) in shaders.iter().zip(span) {
                 if shader.errors().next().is_some() {
                     return Judgement::Undecided(format!("shader {} has errors", index + 1)).into();

@@ -55,14 +55,14 @@ impl Call {
     ) -> Result<impl FnOnce(&Cancel) -> Result<Self> + use<>> {
         let subject: Subject = parse(&argument)?;
         let snapshot = session.snapshot(&subject.uri).ok();
-        let (settings, files) = (session.settings().clone(), session.files.clone());
+        let (settings, files, tables) = (session.settings().clone(), session.files.clone(), session.mesa.tables());
         let (originals, opened) = session.originals(&subject.uri);
         if snapshot.is_none() {
             files.postpone_expiry();
         }
         Ok(move |cancel: &Cancel| {
             let document =
-                snapshot.as_ref().map_or_else(|| files.read(&subject.uri), |open| Ok(open.document.clone()))?;
+                snapshot.as_ref().map_or_else(|| files.read(&subject.uri, tables), |open| Ok(open.document.clone()))?;
             let cancel = cancel.clone();
             Ok(Self { document, snapshot, settings, files, cancel, progress, subject, argument, originals, opened })
         })
@@ -127,7 +127,8 @@ impl Call {
     /// A document may have been opened with unsaved edits, as after a restart. Then the file is older.
     pub(super) fn originals(&self) -> Originals {
         let mut originals = self.originals.clone();
-        let file = self.opened.and_then(|opened| self.files.read_if_older(&self.subject.uri, opened));
+        let file =
+            self.opened.and_then(|opened| self.files.read_if_older(&self.subject.uri, opened, self.document.tables()));
         let latest = self.originals.latest.as_ref().unwrap_or(&self.document);
         originals.earlier.extend(file.filter(|file| file.text() != latest.text()));
         originals

@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use lsp_types::Url;
+use nir_ir::ops::Tables;
 use tempfile::TempDir;
 use tokio::task::JoinHandle;
 use tower_lsp::jsonrpc::{Error, Result};
@@ -31,7 +32,7 @@ type Stamp = (PathBuf, u64, Option<SystemTime>);
 const SMALL_BYTES: u64 = 1 << 20;
 
 impl Files {
-    pub(super) fn read(&self, uri: &Url) -> Result<Arc<Document>> {
+    pub(super) fn read(&self, uri: &Url, tables: Tables) -> Result<Arc<Document>> {
         let path = uri.to_file_path().ok().filter(|_| uri.scheme() == "file");
         let path = path.ok_or_else(|| Error::invalid_params(format!("{uri} is not open, and not a file")))?;
         let unreadable = |error: io::Error| match error.kind() {
@@ -45,14 +46,14 @@ impl Files {
         }
         let load = || -> Result<_> {
             let bytes = crate::file::read(&path).map_err(unreadable)?;
-            Ok(Arc::new(Document::new(&encoding_rs::UTF_8.decode(&bytes).0)))
+            Ok(Arc::new(Document::new(&encoding_rs::UTF_8.decode(&bytes).0).with_tables(tables)))
         };
         if metadata.len() < SMALL_BYTES {
             return load();
         }
         let stamp = (path.clone(), metadata.len(), metadata.modified().ok());
         let mut read = lock(&self.read);
-        read.take_if(|(known, _)| *known != stamp);
+        read.take_if(|(known, document)| *known != stamp || document.tables() != tables);
         if let Some((_, document)) = &*read {
             return Ok(document.clone());
         }
@@ -62,13 +63,13 @@ impl Files {
     }
 
     /// A small file that has not been written since `time`.
-    pub(super) fn read_if_older(&self, uri: &Url, time: SystemTime) -> Option<Arc<Document>> {
+    pub(super) fn read_if_older(&self, uri: &Url, time: SystemTime, tables: Tables) -> Option<Arc<Document>> {
         let is_older = || {
             let metadata = fs::metadata(uri.to_file_path().ok()?).ok()?;
             Some(metadata.len() < SMALL_BYTES && metadata.modified().ok()? < time)
         };
         // It may be written while it is read.
-        is_older()?.then(|| self.read(uri).ok())?.filter(|_| is_older() == Some(true))
+        is_older()?.then(|| self.read(uri, tables).ok())?.filter(|_| is_older() == Some(true))
     }
 
     /// Keeps the file that was read for a while longer. No client says when it is done with a file that it never opened.

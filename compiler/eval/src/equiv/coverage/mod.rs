@@ -195,7 +195,7 @@ pub(super) fn is_effect(body: &Body, instr: Instr) -> bool {
             _ => false,
         },
         Op::Call { indirect, .. } => *indirect,
-        Op::Opaque(_) => true,
+        op @ Op::Opaque(_) => !op.can_eliminate(),
         Op::Input => body[instr].def.is_none(),
         _ => false,
     }

@@ -247,9 +247,9 @@ impl Round<'_> {
             Op::Input => number(body.value_name(instr)),
             _ => number(op),
         };
-        for source in body.sources(instr) {
-            whole = (0..body.shape(source).components)
-                .fold(number(whole), |all, it| number((all, self.component(source, it))));
+        for source in body.operands(instr) {
+            whole =
+                source.swizzle.iter().fold(number(whole), |all, it| number((all, self.component(source.value, it))));
         }
         if body.can_reorder(instr) && op.lanes() == Lanes::Own {
             return whole;

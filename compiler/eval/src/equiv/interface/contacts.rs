@@ -4,7 +4,7 @@ use nir_ir::analysis::needed;
 use nir_ir::attribute::Mode;
 use nir_ir::ops::{Effect, Intrinsic, Lanes, Memory, TexOp, TexSource};
 use nir_ir::{Body, DerefKind, Instr, Modes, Op, Role, Shader, Value, Var};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use crate::equiv::system_values;
@@ -31,6 +31,8 @@ pub(super) enum Contact {
     /// By its identity.
     Variable(SmolStr),
     Opaque(SmolStr),
+    /// A checkout's opcode with a result. Mesa knows its meaning, so may fold or lower it where we cannot follow.
+    Imported(SmolStr),
 }
 
 impl std::fmt::Display for Contact {
@@ -45,21 +47,24 @@ impl std::fmt::Display for Contact {
             }
             Self::Block(modes) => write!(f, "`{modes}` members by name"),
             Self::Variable(identity) => write!(f, "the variable `{identity}`"),
-            Self::Opaque(name) => write!(f, "`{name}`"),
+            Self::Opaque(name) | Self::Imported(name) => write!(f, "`{name}`"),
         }
     }
 }
 
 /// The contacts of a shader or a pipeline, in the order of the text.
+#[derive(Default)]
 pub(super) struct Contacts {
     needed: Vec<(Contact, Option<u32>)>,
     /// Also those of instructions that no effect depends on.
     all: FxHashSet<Contact>,
+    /// How many components each [`Contact::Imported`] gives, over all of its instructions.
+    imported: FxHashMap<Contact, usize>,
 }
 
 impl Contacts {
     pub(super) fn of<'a>(stages: impl Iterator<Item = &'a Shader>) -> Self {
-        let (mut contacts, mut seen) = (Self { needed: Vec::new(), all: FxHashSet::default() }, FxHashSet::default());
+        let (mut contacts, mut seen) = (Self::default(), FxHashSet::default());
         for (shader, body) in stages.flat_map(|shader| shader.bodies().map(move |(_, body)| (shader, body))) {
             let is_needed = needed(body, |_| false);
             for instr in body.instrs() {
@@ -67,6 +72,10 @@ impl Contacts {
                 for contact in own.into_iter().flatten() {
                     if is_needed.contains(instr) && seen.insert(contact.clone()) {
                         contacts.needed.push((contact.clone(), body[instr].line));
+                    }
+                    if matches!(contact, Contact::Imported(_)) {
+                        *contacts.imported.entry(contact.clone()).or_default() +=
+                            usize::from(body.shape(instr).components);
                     }
                     contacts.all.insert(contact);
                 }
@@ -78,6 +87,11 @@ impl Contacts {
     /// Whether the instruction is still there, as after a store was lost. A lowering leaves only derefs behind.
     pub(super) fn has_idle(&self, contact: &Contact) -> bool {
         self.all.contains(contact) && !matches!(contact, Contact::Variable(_))
+    }
+
+    /// Whether `other` has another number of uses of a checkout's opcode.
+    pub(super) fn differs_in_uses(&self, other: &Self, contact: &Contact) -> bool {
+        self.imported.get(contact) != other.imported.get(contact)
     }
 
     /// Each with its first line.
@@ -141,6 +155,9 @@ impl Contact {
                 DerefKind::Var(var) => Some(Self::Variable(identity(&shader.variables[var]))),
                 _ => None,
             },
+            op if op.imported().is_some() && body[instr].def.is_some() => {
+                Some(Self::Imported(op.written_name().into()))
+            }
             Op::Opaque(opaque) => Some(Self::Opaque(opaque.name.clone())),
             _ => None,
         }
@@ -193,7 +210,7 @@ impl Contact {
                 intrinsic.signature().sources.is_empty() && intrinsic.signature().result.is_some()
             }
             Self::Varying { bits, .. } => *bits != WORD_BITS,
-            Self::Variable(_) | Self::Texture(..) => true,
+            Self::Variable(_) | Self::Texture(..) | Self::Imported(_) => true,
             Self::Memory(_) | Self::Block(_) | Self::Opaque(_) => false,
         }
     }

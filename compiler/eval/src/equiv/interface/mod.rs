@@ -137,5 +137,7 @@ fn change_of_contacts([before, after]: &[Contacts; 2]) -> Option<Doubt> {
             return Some(Doubt { reason, line: line.map(|line| (side, line)) });
         }
     }
-    None
+    let (contact, line) = before.iter().find(|(contact, _)| before.differs_in_uses(after, contact))?;
+    let reason = format!("uses of {contact} came or went, and its meaning is not known");
+    Some(Doubt { reason, line: line.map(|line| (Side::First, line)) })
 }

@@ -192,6 +192,7 @@ impl Rules<'_> {
                     Uniformity::WithSources
                 }
             },
+            op @ Op::Opaque(_) if op.alu_flags().is_some() => Uniformity::WithSources,
             Op::Call { .. } | Op::Opaque(_) | Op::Gap | Op::Input => Uniformity::Never,
             Op::Alu(..) | Op::Const(_) | Op::Undef | Op::Tex(_) | Op::Phi | Op::Jump(_) | Op::If => {
                 Uniformity::WithSources

@@ -1,0 +1,76 @@
+//! `nir-lsp rule --all`
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt::Write;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use nir_ir::count;
+use nir_ir::ops::Tables;
+use nir_rules::{Effort, Rule, Verdict};
+use rayon::prelude::*;
+
+use super::{Failure, Outcome, Status, print, progress};
+use crate::mesa::{Checkout, ImportedRule};
+
+struct Checked<'a> {
+    rule: &'a ImportedRule,
+    verdict: Verdict,
+    /// The verdict in words, and then the evidence.
+    report: String,
+}
+
+pub(super) fn run(checkout: &Checkout, tables: Tables) -> Outcome {
+    let (path, mut rules) = checkout.rules().map_err(Failure::BadCall)?;
+    // A list may be part of several passes.
+    let mut seen = HashSet::new();
+    rules.retain(|rule| seen.insert(rule.clone()));
+    rules.sort_by_key(|rule| rule.line);
+
+    let done = AtomicUsize::new(0);
+    let advance =
+        |_: &Checked| progress::say(&format!("{} of {} rules", done.fetch_add(1, Ordering::Relaxed), rules.len()));
+    let checked: Vec<_> = rules.par_iter().map(|rule| check(rule, tables)).inspect(advance).collect();
+
+    let mut text = String::new();
+    for of_line in checked.chunk_by(|a, b| a.rule.line == b.rule.line) {
+        describe(&format!("{}:{}", path.display(), of_line[0].rule.line), of_line, &mut text);
+    }
+    let [right, wrong, undecided] = [Verdict::Right, Verdict::Wrong, Verdict::Undecided]
+        .map(|verdict| checked.iter().filter(|it| it.verdict == verdict).count());
+    _ = writeln!(text, "{}: {right} right, {wrong} wrong, {undecided} undecided", count(checked.len(), "rule"));
+    print(text)?;
+    Ok(match (wrong, undecided) {
+        (0, 0) if right > 0 => Status::Fine,
+        (0, _) => Status::Undecided,
+        _ => Status::Faulty,
+    })
+}
+
+fn check(rule: &ImportedRule, tables: Tables) -> Checked<'_> {
+    let undecided = |reason| Checked { rule, verdict: Verdict::Undecided, report: format!("undecided: {reason}\n") };
+    match Rule::parse_with(&rule.text, tables) {
+        Ok(parsed) => {
+            let report = parsed.check(Effort::SWEEP);
+            Checked { rule, verdict: report.verdict(), report: report.to_string() }
+        }
+        Err(error) => undecided(error.message),
+    }
+}
+
+/// A loop makes several rules of one line. Those that are right are only counted.
+fn describe(place: &str, of_line: &[Checked], text: &mut String) {
+    let mut right = BTreeMap::<&str, usize>::new();
+    for Checked { rule, verdict, report } in of_line {
+        let (headline, evidence) = report.split_once('\n').unwrap_or((report, ""));
+        if *verdict == Verdict::Right {
+            *right.entry(headline).or_default() += 1;
+            continue;
+        }
+        _ = writeln!(text, "{place}: {headline}\n    {}", rule.text);
+        evidence.lines().for_each(|line| _ = writeln!(text, "    {line}"));
+    }
+    for (headline, rules) in right {
+        let number = if of_line.len() > 1 { format!(" ({})", count(rules, "rule")) } else { String::new() };
+        _ = writeln!(text, "{place}: {headline}{number}");
+    }
+}

@@ -1,0 +1,448 @@
+//! A checkout's opcodes and rules. The ignored tests need Python: `stand_in` uses `tests/mesa`, and `real` the Mesa
+//! that `NIR_LSP_MESA` names.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use expect_test::expect;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::client::{Client, Positions};
+use crate::command_line::{Ended, run_command};
+
+const NIR: &str = "src/compiler/nir";
+
+/// A copy of the stand-in tree, with a cache of its own.
+struct Tree {
+    _folder: TempDir,
+    home: PathBuf,
+}
+
+impl Tree {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let tree = Self { home: folder.path().canonicalize().unwrap(), _folder: folder };
+        let original = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/mesa");
+        for file in files_in(&original) {
+            tree.write(&format!("mesa/{}", file.display()), &fs::read_to_string(original.join(file)).unwrap());
+        }
+        tree
+    }
+
+    fn write(&self, path: &str, text: &str) {
+        fs::create_dir_all(self.home.join(path).parent().unwrap()).unwrap();
+        // A server must not see half of it.
+        fs::write(self.home.join("draft"), text).unwrap();
+        fs::rename(self.home.join("draft"), self.home.join(path)).unwrap();
+    }
+
+    /// Adds lines to a Python file, and gives the number of the last.
+    fn append(&self, file: &str, lines: &str) -> usize {
+        let path = format!("mesa/{NIR}/{file}");
+        let text = fs::read_to_string(self.home.join(&path)).unwrap() + lines + "\n";
+        self.write(&path, &text);
+        text.lines().count()
+    }
+
+    fn add_build(&self, path: &str) {
+        let info = json!({ "directories": { "source": self.home.join("mesa") } });
+        self.write(&format!("{path}/meson-info/meson-info.json"), &info.to_string());
+        self.write(&format!("{path}/compile_commands.json"), "[]");
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_nir-lsp"));
+        command.args(arguments.split_whitespace()).current_dir(&self.home);
+        command.env("XDG_CACHE_HOME", self.home.join("cache"));
+        command.env_remove("NIR_LSP_MESA").env_remove("PYTHONDONTWRITEBYTECODE");
+        command
+    }
+
+    fn run(&self, arguments: &str, input: &str) -> Ended {
+        run_command(&mut self.command(&format!("--mesa mesa {arguments}")), input)
+    }
+
+    /// What a call that must fail says.
+    fn refusal(&self, command: &mut Command) -> String {
+        let ended = run_command(command, "32 %0 = undefined\n");
+        assert_eq!(ended.status, 2, "{ended:?}");
+        ended.stderr.replace(self.home.to_str().unwrap(), "~")
+    }
+
+    fn server(&self, arguments: &str, settings: Value) -> Client {
+        let mut client = Client::spawn_command(&mut self.command(arguments));
+        let root = format!("file://{}", self.home.display());
+        let capabilities = json!({ "textDocument": { "hover": { "contentFormat": ["markdown"] } } });
+        let params = json!({ "capabilities": capabilities, "rootUri": root, "initializationOptions": settings });
+        client.request("initialize", params);
+        client.notify("initialized", json!({}));
+        client
+    }
+}
+
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
+    entries.filter(|it| it.file_type().is_file()).map(|it| it.path().strip_prefix(folder).unwrap().into()).collect()
+}
+
+/// The errors and warnings of `check --format json`.
+fn findings(ended: &Ended) -> String {
+    let report: Value = serde_json::from_str(&ended.stdout).expect(&ended.stderr);
+    let found = report["diagnostics"].as_array().unwrap().iter().filter(|found| found["severity"] != "hint");
+    found.map(|found| format!("{}: {}\n", found["line"], found["message"].as_str().unwrap())).collect()
+}
+
+/// Waits until the document's diagnostics call so many things unknown.
+fn wait_for_unknown(client: &mut Client, count: usize) {
+    while client.diagnostics().iter().filter(|found| found["code"] == "unknown-opcode").count() != count {}
+}
+
+#[test]
+fn a_folder_that_cannot_be_used_says_what_to_do() {
+    let tree = Tree::new();
+    let refusal = |folder: &str| tree.refusal(&mut tree.command(&format!("check - --mesa {folder}")));
+    let mut said = [refusal("missing"), refusal("mesa/src")].concat();
+    said += &tree.refusal(tree.command("--mesa mesa check -").env("PATH", &tree.home));
+    said += &tree.refusal(tree.command("check -").env("NIR_LSP_MESA", "mesa").env("NIR_LSP_PYTHON_TIMEOUT", "soon"));
+    said += &tree.refusal(&mut tree.command("rule --all"));
+    for version in ["21.3.9\n", "next\n"] {
+        tree.write("mesa/VERSION", version);
+        said += &refusal("mesa");
+    }
+    tree.add_build("build");
+    fs::rename(tree.home.join("mesa"), tree.home.join("moved")).unwrap();
+    said += &refusal("build");
+    tree.write("build/meson-info/meson-info.json", "{");
+    said += &refusal("build");
+    expect![[]].assert_eq(&said);
+}
+
+#[test]
+fn a_server_goes_on_without_a_folder_that_is_not_mesa() {
+    let tree = Tree::new();
+    let mut client = tree.server("", json!({ "mesa": "mesa/src" }));
+    let told = client.wait_for(|message| message["method"] == "window/showMessage");
+    assert!(told["params"]["message"].as_str().unwrap().contains("mesa/src is not Mesa"), "{told}");
+    client.open("32 %1 = blend_toy %0, %0\n");
+    wait_for_unknown(&mut client, 1);
+}
+
+#[test]
+fn neither_a_dump_nor_the_working_folder_turns_it_on() {
+    let tree = Tree::new();
+    let dump =
+        format!("NIR_LSP_MESA={0}\n// nir.mesa: {0}\n32 %1 = blend_toy %0, %0\n", tree.home.join("mesa").display());
+    let mut command = tree.command("check --format json -");
+    let ended = run_command(command.current_dir(tree.home.join("mesa")).env("NIR_LSP_MESA", ""), dump);
+    assert_eq!(findings(&ended), "3: unknown opcode `blend_toy`\n");
+}
+
+mod stand_in {
+    use super::*;
+
+    const USES_ALL: &str = "\
+32 %0 = @load_local_invocation_index
+32x4 %1 = @load_palette_toy (%0) (base=4, bank_toy=1)
+32x2 %2 = blend_toy %1.xy, %1.wz
+32 %3 = fold3_toy %1.xyz
+32 %4 = bitfield_reverse %3, %0
+32 %5 = @load_shared (%4) (base=0, align_mul=4, align_offset=0, bank_toy=2)
+32 %6 = @load_subgroup_id (%5)
+";
+
+    fn shader(lines: &str) -> String {
+        let header = "shader: MESA_SHADER_COMPUTE\nworkgroup_size: 4, 1, 1\ndecl_function main () (entrypoint)\n";
+        let start = "32 %0 = load_const (0x00000000)\n32 %1 = @load_local_invocation_index\n\
+                     32x4 %2 = @load_ssbo (%0, %0) (access=none, align_mul=16, align_offset=0)\n";
+        let store = "32 %90 = load_const (0x00000004)\n32 %91 = iadd %1, %90\n32 %92 = imul %91, %90\n\
+                     @store_ssbo (%9, %90, %92) (wrmask=x, access=none, align_mul=4, align_offset=0)\n";
+        format!("{header}impl main {{\nblock b0:\n{start}{}\n{store}block b1:\n}}\n", lines.replace("; ", "\n"))
+    }
+
+    #[test]
+    #[ignore = "needs Python"]
+    fn its_opcodes_validate() {
+        let tree = Tree::new();
+        let without = run_command(&mut tree.command("check --format json -"), USES_ALL);
+        assert_eq!(findings(&without).lines().count(), 6, "{}", findings(&without));
+        let of_releases = "32 %7 = bitfield_reverse %0\n32 %8 = @load_subgroup_id\n32 %9 = fsat %8\n";
+        assert_eq!(findings(&tree.run("check --format json -", &[USES_ALL, of_releases].concat())), "");
+        let mistakes = "\
+32 %10 = blend_toy %0
+16 %11 = blend_toy %0, %0
+32 %12 = fold3_toy %1.xy
+32 %13 = blend_toi %0, %0
+64 %14 = @load_palette_toy (%0) (base=0, bank_toy=0)
+32 %15 = @load_palette_toy (%1) (base=0, bank_toy=0)
+32 %16 = @load_palette_toy (%0) (base=0, bank_toy=left)
+32 %17 = @load_palette_toy (%0) (base=0, bank_toi=0)
+32 %18 = @load_palette_toy (%0) (range=0)
+32 %19 = @load_ssbo (%0, %0) (bank_toy=0)
+32 %20 = @load_pallete_toy (%0)
+32 %21 = @load_subgroup_id (%0, %0)
+@load_counter_toy
+";
+        expect![[]].assert_eq(&findings(&tree.run("check --format json -", &[USES_ALL, mistakes].concat())));
+    }
+
+    #[test]
+    #[ignore = "needs Python"]
+    fn its_flags_decide_what_is_removed_and_merged() {
+        let tree = Tree::new();
+        let changes = |passes: &str, lines: &str| {
+            let ended = tree.run(&format!("opt --diff -p {passes} -"), &shader(lines));
+            assert_eq!(ended.status, 0, "{}", ended.stderr);
+            let changed = ended.stdout.lines().skip(2).filter(|line| line.starts_with(['-', '+']));
+            changed.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect::<String>()
+        };
+        let unused = "32 %3 = blend_toy %1, %1; 32 %4 = @load_counter_toy; 32 %5 = @bump_counter_toy (%1) (bank_toy=0); \
+                      32 %6 = @load_shared (%1) (base=0, bank_toy=1); 32 %7 = @load_num_subgroups; 32 %9 = mov %2.x";
+        expect![[]].assert_eq(&changes("opt_dce", unused));
+
+        let is_merged = |first: &str, second: &str| {
+            changes("opt_cse", &format!("32 %3 = {first}; 32 %4 = {second}; 32 %9 = iadd %3, %4")).contains("%3, %3")
+        };
+        let palette = "@load_palette_toy (%1) (base=0, bank_toy=1)";
+        let scratch = "@load_scratch (%1) (align_mul=4, align_offset=0)";
+        assert!(is_merged(palette, palette) && is_merged(scratch, scratch));
+        assert!(is_merged("blend_toy %2.x, %1", "blend_toy %1, %2.x"));
+        assert!(!is_merged("shear_toy %2.x, %1", "shear_toy %1, %2.x"));
+        assert!(!is_merged("blend_toy %2.x, %1", "blend_toy %2.y, %1"));
+        assert!(!is_merged(palette, &palette.replace("toy=1", "toy=2")));
+        assert!(!is_merged("@load_counter_toy", "@load_counter_toy"));
+
+        let copied = "32 %3 = mov %2.z; 32 %4 = mov %1; 32 %5 = @bump_counter_toy (%4) (bank_toy=3); 32 %9 = shear_toy.nuw %3, %5";
+        expect![[]].assert_eq(&changes("copy_prop", copied));
+    }
+
+    #[test]
+    #[ignore = "needs Python"]
+    fn a_pure_opcode_is_a_function_of_its_sources() {
+        let tree = Tree::new();
+        let verdict = |before: &str, after: &str| {
+            tree.write("before.nir", &shader(before));
+            let ended = tree.run("equiv --format json before.nir -", &shader(after));
+            serde_json::from_str::<Value>(&ended.stdout).expect(&ended.stderr)["verdict"].take()
+        };
+        let blend = "32 %9 = blend_toy %2.x, %2.y";
+        assert_eq!(verdict(blend, "32 %3 = blend_toy %1, %1; 32 %9 = blend_toy %2.y, %2.x"), "same");
+        assert_eq!(verdict("32x2 %3 = blend_toy %2.zx, %2.wy; 32 %9 = mov %3.y", blend), "same");
+        assert_eq!(verdict(blend, "32 %9 = blend_toy %2.x, %2.z"), "different");
+        assert_eq!(verdict("32 %9 = shear_toy %2.x, %1", "32 %9 = shear_toy %1, %2.x"), "different");
+        assert_eq!(verdict("32 %9 = fold3_toy %2.xyz", "32 %9 = fold3_toy %2.xyw"), "different");
+        // Mesa knows what it computes, so may be right to fold it.
+        assert_eq!(verdict(blend, "32 %9 = ior %2.x, %2.y"), "undecided");
+        assert_eq!(
+            verdict("32 %3 = shear_toy %1, %0; 32 %9 = shear_toy %3, %1", "32 %9 = shear_toy %1, %1"),
+            "undecided"
+        );
+
+        let palette = "32 %9 = @load_palette_toy (%1) (base=0, bank_toy=1)";
+        assert_eq!(verdict(&format!("{}; {palette}", palette.replace("%9", "%3")), palette), "same");
+        assert_eq!(verdict(palette, &palette.replace("toy=1", "toy=2")), "different");
+        let (load, bump) = ("32 %9 = @load_counter_toy", "32 %3 = @bump_counter_toy (%1) (bank_toy=0)");
+        assert_eq!(verdict(&format!("{load}; {bump}"), &format!("{bump}; {load}")), "different");
+        assert_eq!(verdict(&format!("{load}; {bump}"), load), "different");
+
+        assert!(tree.run("run --trace -", &shader(blend)).stdout.contains("%9 = 0x"));
+        // Real buffers must not be filled with made-up values.
+        let refused = tree.run("run - --groups 1 --buffer 0=zeros:64 --buffer 4=zeros:64", &shader(blend));
+        assert!(refused.status == 1 && refused.stderr.contains("blend_toy"), "{refused:?}");
+    }
+
+    #[test]
+    #[ignore = "needs Python"]
+    fn reducing_and_compiling_take_its_opcodes() {
+        let tree = Tree::new();
+        let text =
+            shader("32x2 %3 = blend_toy %2.zx, %2.wy; 32 %4 = fold3_toy %2.xyz; 32 %9 = bitfield_reverse %3.y, %4");
+        tree.write("test.sh", "grep -q blend_toy \"$1\"");
+        let reduced = tree.run("reduce - --test sh -- test.sh", &text);
+        assert!(reduced.stdout.contains("blend_toy") && !reduced.stdout.contains("fold3_toy"), "{reduced:?}");
+        assert_eq!(findings(&tree.run("check --format json -", &reduced.stdout)), "");
+        for target in ["gfx1030", "g13"] {
+            let refused = tree.run(&format!("compile --target {target} --emit bin -o out -"), &text);
+            assert!(refused.status == 1 && refused.stderr.contains("_toy"), "{refused:?}");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs Python"]
+    fn the_tables_are_cached_by_content_and_the_tree_is_left_alone() {
+        let tree = Tree::new();
+        tree.add_build("build");
+        tree.append("nir_opcodes.py", "import nir_intrinsics\nprint('chatter')\nopen('scribble', 'w').close()");
+        let files = files_in(&tree.home.join("mesa"));
+        let status = |folder: &str, has_python: bool| {
+            let mut command = tree.command(&format!("check - --mesa {folder}"));
+            run_command(if has_python { &mut command } else { command.env("PATH", &tree.home) }, USES_ALL).status
+        };
+        assert_eq!([status("mesa", false), status("mesa", true), status("mesa", false)], [2, 0, 0]);
+        assert_eq!(status("build", false), 0);
+        assert_eq!(files_in(&tree.home.join("mesa")), files);
+
+        fs::rename(tree.home.join("mesa"), tree.home.join("moved")).unwrap();
+        assert_eq!(status("moved", false), 0);
+        fs::rename(tree.home.join("moved"), tree.home.join("mesa")).unwrap();
+        tree.append("nir_intrinsics.py", "# A change.");
+        assert_eq!([status("mesa", false), status("mesa", true)], [2, 0]);
+
+        let cache = tree.home.join("cache");
+        files_in(&cache).iter().for_each(|file| fs::write(cache.join(file), "{\"alu\": ").unwrap());
+        assert_eq!([status("mesa", true), status("mesa", false)], [0, 0]);
+        fs::remove_dir_all(&cache).unwrap();
+        tree.write("cache", "not a folder");
+        assert_eq!(status("mesa", true), 0);
+    }
+
+    #[test]
+    #[ignore = "needs Python"]
+    fn a_fault_in_its_python_is_shown_with_its_line() {
+        let refusal = |file: &str, lines: &str, call: &str, seconds: &str| {
+            let tree = Tree::new();
+            let line = tree.append(file, lines);
+            let said =
+                tree.refusal(tree.command(&format!("--mesa mesa {call}")).env("NIR_LSP_PYTHON_TIMEOUT", seconds));
+            said.replace(&format!(".py:{line}:"), ".py:LAST:").replace(&format!("~/mesa/{NIR}"), "NIR")
+        };
+        let faults = [
+            "define('load_ssbo', [], 1)",
+            "define('load_toy', [], 1, BAKN)",
+            "raise SystemExit('\\x1b[2J')",
+            "del INTR_OPCODES",
+            "define('load_toy', ['wide'], 1)",
+            "import os; os.kill(os.getpid(), 9)",
+        ];
+        let said = faults.map(|lines| refusal("nir_intrinsics.py", lines, "check -", "600")).concat();
+        // Python's words differ between its versions, and so do the columns of the JSON.
+        let said: String =
+            said.lines().map(|line| line.split(" at line 1").next().unwrap().to_owned() + "\n").collect();
+        expect![[]].assert_eq(&said);
+        assert!(
+            refusal("nir_opcodes.py", "per_component(]", "check -", "600").contains("opcodes.py:LAST: SyntaxError")
+        );
+        let hang = refusal("nir_opcodes.py", "import time; time.sleep(9999)", "check -", "0.5");
+        assert!(hang.contains("still running") && hang.contains("NIR_LSP_PYTHON_TIMEOUT"), "{hang}");
+        assert!(
+            refusal("nir_opt_algebraic.py", "1 / 0", "rule --all", "600").contains("algebraic.py:LAST: ZeroDivision")
+        );
+
+        let tree = Tree::new();
+        tree.write("hidden/sitecustomize.py", "import sys\nsys.modules['mako'] = None\n");
+        let said = tree.refusal(tree.command("--mesa mesa rule --all").env("PYTHONPATH", tree.home.join("hidden")));
+        assert!(said.contains("python3 -m pip install mako"), "{said}");
+        fs::remove_file(tree.home.join(format!("mesa/{NIR}/nir_intrinsics.py"))).unwrap();
+        assert!(tree.refusal(&mut tree.command("--mesa mesa check -")).contains("nir_intrinsics.py: No such file"));
+    }
+
+    #[test]
+    #[ignore = "needs Python"]
+    fn each_rule_is_reported_by_its_line() {
+        let tree = Tree::new();
+        let ended = tree.run("rule --all", "");
+        assert_eq!(ended.status, 1, "{}", ended.stderr);
+        expect![[]].assert_eq(&ended.stdout.replace(&format!("{}/mesa/{NIR}/", tree.home.display()), ""));
+    }
+
+    #[test]
+    #[ignore = "needs Python"]
+    fn an_editor_explains_completes_and_finds_its_names() {
+        let tree = Tree::new();
+        let mut client = tree.server("--mesa mesa", Value::Null);
+        let text = format!(
+            "nir_opt_algebraic_late\nnir_opt_none\ntoy_lower_palette\n{}",
+            shader(&USES_ALL.replace('%', "%1"))
+        );
+        let places = Positions::utf16(&text);
+        client.open(&text);
+        wait_for_unknown(&mut client, 0);
+
+        let mut hover = |needle| client.request("textDocument/hover", places.at(needle))["contents"]["value"].take();
+        let hovers = ["blend_toy", "load_palette", "bank_toy", "load_subgroup_id"].map(&mut hover);
+        expect![[]].assert_eq(&hovers.map(|text| text.as_str().unwrap().replace("\n\n", "\n") + "\n").join("\n"));
+
+        let help = client.request("textDocument/signatureHelp", places.at("%11.wz"));
+        assert_eq!(help["signatures"][0]["label"], "blend_toy(a: uint32, b: uint32) -> uint32");
+        for (needle, label) in [("nd_toy", "blend_toy"), ("ette_toy", "load_palette_toy"), ("k_toy=2", "bank_toy")] {
+            let list = client.request("textDocument/completion", places.at(needle));
+            assert!(list["items"].as_array().unwrap().iter().any(|item| item["label"] == label), "{label}: {list}");
+        }
+
+        let mut defining_line = |needle| {
+            let found = client.request("textDocument/definition", places.at(needle))[0].take();
+            let Some(uri) = found["uri"].as_str() else { return "none".into() };
+            let (path, line) =
+                (uri.strip_prefix("file://").unwrap(), found["range"]["start"]["line"].as_u64().unwrap());
+            fs::read_to_string(path).unwrap().lines().nth(line as usize).unwrap().trim().to_owned()
+        };
+        let names = ["blend_toy", "iadd", "@load_pal", "bank_toy", "wrmask", "algebraic", "toy_lower", "opt_none"];
+        expect![[]].assert_eq(&names.iter().map(|name| defining_line(name) + "\n").collect::<String>());
+    }
+
+    #[test]
+    #[ignore = "needs Python"]
+    fn open_documents_follow_the_files_and_the_setting() {
+        let tree = Tree::new();
+        let mut client = tree.server("", json!({ "mesa": "mesa" }));
+        client.open("32 %1 = blend_toy %0, %0\n32 %2 = twist_toy %1\n");
+        wait_for_unknown(&mut client, 1);
+        tree.append("nir_opcodes.py", "per_component('twist_toy', 'uint', ['uint'])");
+        wait_for_unknown(&mut client, 0);
+
+        tree.append("nir_opcodes.py", "unfinished");
+        let told = client.wait_for(|message| message["method"] == "window/showMessage").to_string();
+        assert!(told.contains("keeps the opcodes that it last read") && told.contains("NameError"), "{told}");
+        client.open("32 %2 = twist_toy %1\n");
+        assert!(client.diagnostics().iter().all(|found| found["code"] != "unknown-opcode"));
+
+        client.notify("workspace/didChangeConfiguration", json!({ "settings": { "nir": { "mesa": "" } } }));
+        wait_for_unknown(&mut client, 1);
+    }
+}
+
+mod real {
+    use super::*;
+
+    fn command(arguments: &[&str]) -> Command {
+        assert!(std::env::var_os("NIR_LSP_MESA").is_some(), "set NIR_LSP_MESA to a Mesa checkout");
+        let mut command = Command::new(env!("CARGO_BIN_EXE_nir-lsp"));
+        command.args(arguments);
+        command
+    }
+
+    #[test]
+    #[ignore = "needs a Mesa checkout"]
+    fn its_tables_leave_the_examples_as_valid_as_they_were() {
+        for text in [crate::SUM, include_str!("../../examples/mistakes.nir"), include_str!("../../examples/passes.log")]
+        {
+            let mut check = command(&["check", "--format", "json", "-"]);
+            assert_eq!(run_command(&mut check, text), run_command(check.env_remove("NIR_LSP_MESA"), text));
+        }
+    }
+
+    #[test]
+    #[ignore = "needs a Mesa checkout"]
+    fn its_opcodes_and_passes_are_found() {
+        let mut client = Client::spawn_command(&mut command(&[]));
+        client.request("initialize", json!({ "capabilities": {} }));
+        let text = "nir_opt_algebraic\nradv_nir_lower_abi\nnir_opt_dce\n32 %1 = fadd %0, %0\n32 %2 = @ballot (%3)\n";
+        client.open(text);
+        for name in ["fadd", "ballot", "nir_opt_algebraic", "radv_nir_lower_abi", "nir_opt_dce"] {
+            let found = client.request("textDocument/definition", Positions::utf16(text).at(name))[0].take();
+            let file = fs::read_to_string(found["uri"].as_str().expect(name).strip_prefix("file://").unwrap()).unwrap();
+            let line = file.lines().nth(found["range"]["start"]["line"].as_u64().unwrap() as usize).unwrap();
+            assert!(line.contains(name), "{name}: {line}");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs a Mesa checkout"]
+    fn nearly_all_of_its_rules_are_right() {
+        let ended = run_command(&mut command(&["rule", "--all"]), "");
+        let totals = ended.stdout.lines().last().expect(&ended.stderr);
+        let counts: Vec<usize> = totals.split(' ').filter_map(|word| word.parse().ok()).collect();
+        assert!(counts[0] > 1_000 && counts[1] * 10 > counts[0] * 9, "{totals}");
+    }
+}
