@@ -4,6 +4,8 @@
 import argparse
 import json
 import re
+import runpy
+import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,21 +13,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-TABLES = Path(__file__).resolve().parent.parent / "compiler/ir/tables"
-RELEASES = TABLES / "releases.txt"
-
-# Indices that `nir_print` spells differently from Mesa's source.
-PRINTED_NAMES = {
-    "cmat_signed_mask": "cmat_signed",
-    "io_semantics": "io",
-    "io_xfb": "xfb",
-    "io_xfb2": "xfb2",
-    "memory_modes": "mem_modes",
-    "memory_semantics": "mem_semantics",
-    "preamble_class": "class",
-    "resource_access_intel": "resource_intel",
-    "write_mask": "wrmask",
-}
+REPOSITORY = Path(__file__).resolve().parent.parent
+IMPORTER = REPOSITORY / "lsp/src/mesa/importer.py"
+PRINTED_NAMES: dict[str, str] = runpy.run_path(str(IMPORTER))["PRINTED_NAMES"]
 
 Release = tuple[int, ...]
 Json = dict[str, Any]
@@ -121,17 +111,31 @@ def merged(
     return "\n".join(lines) + "\n"
 
 
+def read_release(path: Path) -> tuple[Release, Json]:
+    """From a checkout, or from the importer's answer that was kept as `mesa-VERSION.json`."""
+    if path.suffix == ".json":
+        return parse_release(path.stem.removeprefix("mesa-")), json.loads(path.read_text())
+    if not (path / "VERSION").is_file():
+        sys.exit(f"{path} has no VERSION. Name the top folder of a Mesa checkout")
+    done = subprocess.run([sys.executable, IMPORTER, "tables", path / "src/compiler/nir"], stdout=subprocess.PIPE)
+    if done.returncode:
+        sys.exit(done.returncode)
+    return parse_release(".".join((path / "VERSION").read_text().split(".")[:2])), json.loads(done.stdout)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="+", type=Path, metavar="mesa-VERSION.json")
+    parser.add_argument("releases", nargs="+", type=Path, metavar="CHECKOUT", help="or a mesa-VERSION.json")
+    parser.add_argument("--tables", type=Path, default=REPOSITORY / "compiler/ir/tables", help="the folder to update")
     parser.add_argument("--check", action="store_true", help="write nothing; fail if a table would change")
     arguments = parser.parse_args()
 
-    known = [parse_release(word) for word in RELEASES.read_text().split()]
-    files = {parse_release(path.stem.removeprefix("mesa-")): json.loads(path.read_text()) for path in arguments.files}
-    wanted = {RELEASES: "".join(show_release(release) + "\n" for release in sorted({*known, *files}))}
+    releases = arguments.tables / "releases.txt"
+    known = [parse_release(word) for word in releases.read_text().split()]
+    files = dict(map(read_release, arguments.releases))
+    wanted = {releases: "".join(show_release(release) + "\n" for release in sorted({*known, *files}))}
     for section, show_signature in (("alu", alu_signature), ("intrinsics", intrinsic_signature)):
-        path = TABLES / f"{section}.txt"
+        path = arguments.tables / f"{section}.txt"
         imports = {release: facts[section] for release, facts in files.items()}
         wanted[path] = merged(path.read_text(), known, imports, show_signature)
 
@@ -140,6 +144,9 @@ def main() -> int:
         print(f"{path.name} is out of date" if arguments.check else f"updated {path.name}")
         if not arguments.check:
             path.write_text(wanted[path])
+    described = {line.partition(" ")[0] for line in (arguments.tables / "indices.txt").read_text().splitlines()}
+    for index in sorted({it["printed"] for facts in files.values() for it in facts.get("indices", {}).values()} - described):
+        print(f"indices.txt needs a row for {index}")
     return 1 if arguments.check and stale else 0
 
 

@@ -9,7 +9,7 @@ use expect_test::expect;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::client::{Client, Positions};
+use crate::client::{Client, Positions, URI};
 use crate::command_line::{Ended, run_command};
 
 const NIR: &str = "src/compiler/nir";
@@ -116,7 +116,17 @@ fn a_folder_that_cannot_be_used_says_what_to_do() {
     said += &refusal("build");
     tree.write("build/meson-info/meson-info.json", "{");
     said += &refusal("build");
-    expect![[]].assert_eq(&said);
+    expect![[r#"
+        error: cannot open missing: No such file or directory (os error 2). Name the top folder of a Mesa checkout, or its meson build folder
+        error: ~/mesa/src is not Mesa: it has neither src/compiler/nir/nir_opcodes.py nor compile_commands.json and meson-info/meson-info.json. Name the top folder of a Mesa checkout, or its meson build folder
+        error: cannot run python3: No such file or directory (os error 2). Install Python 3.8 or later, and put it on the PATH
+        error: NIR_LSP_PYTHON_TIMEOUT is `soon`. Set it to a number of seconds
+        error: --all needs a checkout: give --mesa DIR, or set NIR_LSP_MESA
+        error: ~/mesa is Mesa 21.3. Name a checkout of 22.3 or later
+        error: ~/mesa/VERSION does not hold a release, such as `26.0.0-devel`. Restore it
+        error: ~/build is a build of ~/mesa, which is not a Mesa checkout, or has moved. Name the top folder of a Mesa checkout, or its meson build folder
+        error: ~/build/meson-info/meson-info.json names no source folder. Run `meson setup --reconfigure` there
+    "#]].assert_eq(&said);
 }
 
 #[test]
@@ -184,7 +194,22 @@ mod stand_in {
 32 %21 = @load_subgroup_id (%0, %0)
 @load_counter_toy
 ";
-        expect![[]].assert_eq(&findings(&tree.run("check --format json -", &[USES_ALL, mistakes].concat())));
+        expect![[r#"
+            8: `blend_toy` takes 2 sources, not 1
+            9: `blend_toy` gives 32 bits, but %11 is 16-bit
+            10: `fold3_toy` reads 3 components here, but `.xy` picks 2
+            11: unknown opcode `blend_toi`; did you mean `blend_toy`?
+            12: `@load_palette_toy` gives 16 or 32 bits, but %14 is 64-bit
+            13: this source of `@load_palette_toy` needs 1 component, but %1 has 4
+            14: `bank_toy` takes a number, not `left`
+            15: unknown index `bank_toi`; did you mean `bank_toy`?
+            16: `@load_palette_toy` has no index `range`
+            17: `@load_ssbo` has no index `bank_toy`
+            18: unknown intrinsic `load_pallete_toy`; did you mean `load_palette_toy`?
+            19: `@load_subgroup_id` takes 1 source, not 2
+            20: `@load_counter_toy` has a result, which needs a size and a name
+        "#]]
+        .assert_eq(&findings(&tree.run("check --format json -", &[USES_ALL, mistakes].concat())));
     }
 
     #[test]
@@ -199,7 +224,12 @@ mod stand_in {
         };
         let unused = "32 %3 = blend_toy %1, %1; 32 %4 = @load_counter_toy; 32 %5 = @bump_counter_toy (%1) (bank_toy=0); \
                       32 %6 = @load_shared (%1) (base=0, bank_toy=1); 32 %7 = @load_num_subgroups; 32 %9 = mov %2.x";
-        expect![[]].assert_eq(&changes("opt_dce", unused));
+        expect![[r#"
+            -32 %3 = blend_toy %1, %1
+            -32 %4 = @load_counter_toy
+            -32 %6 = @load_shared (%1) (base=0, bank_toy=1)
+        "#]]
+        .assert_eq(&changes("opt_dce", unused));
 
         let is_merged = |first: &str, second: &str| {
             changes("opt_cse", &format!("32 %3 = {first}; 32 %4 = {second}; 32 %9 = iadd %3, %4")).contains("%3, %3")
@@ -214,7 +244,15 @@ mod stand_in {
         assert!(!is_merged("@load_counter_toy", "@load_counter_toy"));
 
         let copied = "32 %3 = mov %2.z; 32 %4 = mov %1; 32 %5 = @bump_counter_toy (%4) (bank_toy=3); 32 %9 = shear_toy.nuw %3, %5";
-        expect![[]].assert_eq(&changes("copy_prop", copied));
+        expect![[r#"
+            -32 %3 = mov %2.z
+            -32 %4 = mov %1
+            -32 %5 = @bump_counter_toy (%4) (bank_toy=3)
+            -32 %9 = shear_toy.nuw %3, %5
+            +32 %5 = @bump_counter_toy (%1) (bank_toy=3)
+            +32 %9 = shear_toy.nuw %2.z, %5
+        "#]]
+        .assert_eq(&changes("copy_prop", copied));
     }
 
     #[test]
@@ -244,7 +282,7 @@ mod stand_in {
         assert_eq!(verdict(palette, &palette.replace("toy=1", "toy=2")), "different");
         let (load, bump) = ("32 %9 = @load_counter_toy", "32 %3 = @bump_counter_toy (%1) (bank_toy=0)");
         assert_eq!(verdict(&format!("{load}; {bump}"), &format!("{bump}; {load}")), "different");
-        assert_eq!(verdict(&format!("{load}; {bump}"), load), "different");
+        assert_eq!(verdict(&format!("{load}; {bump}"), &format!("{load}; {}", bump.replace("%1", "%0"))), "different");
 
         assert!(tree.run("run --trace -", &shader(blend)).stdout.contains("%9 = 0x"));
         // Real buffers must not be filled with made-up values.
@@ -258,8 +296,7 @@ mod stand_in {
         let tree = Tree::new();
         let text =
             shader("32x2 %3 = blend_toy %2.zx, %2.wy; 32 %4 = fold3_toy %2.xyz; 32 %9 = bitfield_reverse %3.y, %4");
-        tree.write("test.sh", "grep -q blend_toy \"$1\"");
-        let reduced = tree.run("reduce - --test sh -- test.sh", &text);
+        let reduced = tree.run("reduce - --test grep --test-arg blend_toy", &text);
         assert!(reduced.stdout.contains("blend_toy") && !reduced.stdout.contains("fold3_toy"), "{reduced:?}");
         assert_eq!(findings(&tree.run("check --format json -", &reduced.stdout)), "");
         for target in ["gfx1030", "g13"] {
@@ -319,7 +356,14 @@ mod stand_in {
         // Python's words differ between its versions, and so do the columns of the JSON.
         let said: String =
             said.lines().map(|line| line.split(" at line 1").next().unwrap().to_owned() + "\n").collect();
-        expect![[]].assert_eq(&said);
+        expect![[r#"
+            error: NIR/nir_intrinsics.py:LAST: AssertionError: assert name not in INTR_OPCODES. Mend that line
+            error: NIR/nir_intrinsics.py:LAST: NameError: name 'BAKN' is not defined. Mend that line
+            error: NIR/nir_intrinsics.py:LAST: SystemExit: \u001b[2J. Mend that line
+            error: the Python files of NIR are not laid out as in any release that nir-lsp knows (AttributeError: module 'nir_intrinsics' has no attribute 'INTR_OPCODES'). Update nir-lsp, or name another checkout
+            error: the Python files of NIR hold what no known release does (invalid type: string "wide", expected i8
+            error: python3 ended with signal: 9 (SIGKILL) on the files of NIR. Check that it runs them
+        "#]].assert_eq(&said);
         assert!(
             refusal("nir_opcodes.py", "per_component(]", "check -", "600").contains("opcodes.py:LAST: SyntaxError")
         );
@@ -343,7 +387,31 @@ mod stand_in {
         let tree = Tree::new();
         let ended = tree.run("rule --all", "");
         assert_eq!(ended.status, 1, "{}", ended.stderr);
-        expect![[]].assert_eq(&ended.stdout.replace(&format!("{}/mesa/{NIR}/", tree.home.display()), ""));
+        expect![[r#"
+            nir_opt_algebraic.py:13: right
+            nir_opt_algebraic.py:14: wrong
+                (('ushr', ('ishl', 'a@32', 8), 8), ('iand', 'a', 65535))
+                  a@32  fails
+                counterexample for a@32:
+                  a           = 0xffffffff (-1)
+                  pattern     = 0x00ffffff (16777215)
+                  replacement = 0x0000ffff (65535)
+            nir_opt_algebraic.py:16: right
+            nir_opt_algebraic.py:17: undecided: the meaning of the checkout's `shear_toy` is not known
+                (('shear_toy', 'a', 0), 'a')
+            nir_opt_algebraic.py:19: right (2 rules)
+            nir_opt_algebraic.py:21: wrong
+                (('iand', 'a@16', 255), 'a', 'options->has_toy')
+                  a@16  fails
+                counterexample for a@16:
+                  a           = 0xffff (65535)
+                  pattern     = 0x00ff (255)
+                  replacement = 0xffff (65535)
+            nir_opt_algebraic.py:21: right (1 rule)
+            nir_opt_algebraic.py:23: right
+            9 rules: 6 right, 2 wrong, 1 undecided
+        "#]]
+        .assert_eq(&ended.stdout.replace(&format!("{}/mesa/{NIR}/", tree.home.display()), ""));
     }
 
     #[test]
@@ -361,24 +429,50 @@ mod stand_in {
 
         let mut hover = |needle| client.request("textDocument/hover", places.at(needle))["contents"]["value"].take();
         let hovers = ["blend_toy", "load_palette", "bank_toy", "load_subgroup_id"].map(&mut hover);
-        expect![[]].assert_eq(&hovers.map(|text| text.as_str().unwrap().replace("\n\n", "\n") + "\n").join("\n"));
+        expect![[r#"
+            ```text
+            blend_toy(a: uint32, b: uint32) -> uint32
+            ```
+            `Blends [two](colours).`
+            ALU · per component · commutative · from your checkout
+
+            ```text
+            @load_palette_toy(entry: scalar) -> vecN, 16/32-bit
+            ```
+            `Reads the toy's palette. src[] = { entry }.`
+            Intrinsic · removed if unused · can be reordered · from your checkout
+
+            Index `bank_toy`
+            `Which of the toy's memory banks.`
+            `unsigned` · from your checkout
+
+            ```text
+            @load_subgroup_id(scalar) -> scalar  // your checkout
+            @load_subgroup_id() -> scalar, 32-bit  // Mesa 22.3 and later
+            ```
+            Intrinsic · removed if unused · can be reordered · from your checkout
+        "#]]
+        .assert_eq(&hovers.map(|text| text.as_str().unwrap().replace("\n\n", "\n") + "\n").join("\n"));
 
         let help = client.request("textDocument/signatureHelp", places.at("%11.wz"));
         assert_eq!(help["signatures"][0]["label"], "blend_toy(a: uint32, b: uint32) -> uint32");
         for (needle, label) in [("nd_toy", "blend_toy"), ("ette_toy", "load_palette_toy"), ("k_toy=2", "bank_toy")] {
-            let list = client.request("textDocument/completion", places.at(needle));
+            let list = client.request(
+                "textDocument/completion",
+                json!({ "textDocument": { "uri": URI }, "position": places.of(needle)["start"] }),
+            );
             assert!(list["items"].as_array().unwrap().iter().any(|item| item["label"] == label), "{label}: {list}");
         }
 
         let mut defining_line = |needle| {
-            let found = client.request("textDocument/definition", places.at(needle))[0].take();
+            let found = client.request("textDocument/definition", places.at(needle))[0].clone();
             let Some(uri) = found["uri"].as_str() else { return "none".into() };
             let (path, line) =
                 (uri.strip_prefix("file://").unwrap(), found["range"]["start"]["line"].as_u64().unwrap());
             fs::read_to_string(path).unwrap().lines().nth(line as usize).unwrap().trim().to_owned()
         };
         let names = ["blend_toy", "iadd", "@load_pal", "bank_toy", "wrmask", "algebraic", "toy_lower", "opt_none"];
-        expect![[]].assert_eq(&names.iter().map(|name| defining_line(name) + "\n").collect::<String>());
+        expect![[r#""#]].assert_eq(&names.iter().map(|name| defining_line(name) + "\n").collect::<String>());
     }
 
     #[test]
