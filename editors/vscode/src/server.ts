@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { DidChangeConfigurationNotification, ExecuteCommandRequest, LanguageClient } from "vscode-languageclient/node";
 import which from "which";
 
+import { resolveThoseInView } from "./lenses";
 import type { Commands } from "./protocol";
 
 /** The schemes whose NIR documents the server checks. The two sides of a diff are only for reading. */
@@ -66,7 +67,7 @@ export class Server implements vscode.Disposable {
   }
 
   private async launch(): Promise<LanguageClient> {
-    const client = new LanguageClient(
+    const client: LanguageClient = new LanguageClient(
       "nir",
       "Mesa NIR",
       { command: await this.find() },
@@ -74,6 +75,10 @@ export class Server implements vscode.Disposable {
         documentSelector: CHECKED_SCHEMES.map((scheme) => ({ scheme, language: "nir" })),
         initializationOptions: { clientViews: true },
         outputChannel: this.output,
+        middleware: {
+          provideCodeLenses: async (document, token, next) =>
+            resolveThoseInView(client, document, (await next(document, token)) ?? [], token),
+        },
       },
     );
     await client.start();

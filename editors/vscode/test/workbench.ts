@@ -8,10 +8,7 @@ import type { FrameLocator, Locator, Page } from "playwright-core";
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
 const LOADING_MS = 4 * PATIENCE_MS;
 const POLL_MS = 200;
-const RETRY_MS = 15_000;
 const MARK = "[class*=TextEditorDecorationType]";
-
-const ignore = (): void => undefined;
 
 export class Workbench {
   constructor(
@@ -143,15 +140,12 @@ export class Workbench {
     return this.page.locator(".codelens-decoration a:visible", { hasText: title }).first();
   }
 
-  /** Clicks a lens until `effect` shows. Between tries, a change of focus has VS Code ask for the lenses again. */
+  /** Clicks a lens, and waits for `effect`. Its row must have the shader's size already, or the click could be dead. */
   async press(title: RegExp, effect: Locator): Promise<void> {
-    await this.until(`the lens ${String(title)} has had its effect`, async () => {
-      if (!(await effect.isVisible())) {
-        await this.lens(title).click({ timeout: RETRY_MS }).catch(ignore);
-        await effect.waitFor({ timeout: RETRY_MS }).catch(() => this.run("View: Focus Active Editor Group"));
-      }
-      return effect.isVisible();
-    });
+    const row = this.page.locator(".codelens-decoration:visible", { hasText: title }).first();
+    assert.match((await row.textContent()) ?? "", /\d+\sinstruction/);
+    await this.lens(title).click();
+    await effect.waitFor();
   }
 
   hover(text: string): Locator {
