@@ -91,6 +91,14 @@ fn subgroup_ids_and_counts() {
 }
 
 #[test]
+fn subgroups_are_not_counted_in_narrower_waves_than_were_promised() {
+    let narrow = case("subgroup.navi21", [2, 1, 1], &[0])
+        .edited("max_subgroup_size: 64\nmin_subgroup_size: 64", "max_subgroup_size: 32\nmin_subgroup_size: 32");
+    assert!(narrow.refusal().contains("was told that they have 64 lanes, but its waves have 32"));
+    assert!(narrow.edited("api_subgroup_size: 64", "api_subgroup_size: 32").run(None).is_ok());
+}
+
+#[test]
 fn push_constants_in_memory_and_in_registers() {
     for gpu in ["navi21", "gfx1201", "asahi"] {
         let mixed = Case { inlined: Some(&[8]), ..case(&format!("push.{gpu}"), [2, 1, 1], &[0, PUSH]) };

@@ -69,6 +69,7 @@ pub(super) fn work_out(
     tables: &mut Tables<'_>,
 ) -> Result<Vec<Argument>, Error> {
     let evidence = Evidence::new(shader, reads, options)?;
+    require_one_subgroup_size(shader, &evidence)?;
     let mut arguments = addresses(reads, &evidence)?;
     let (addresses, others) = reads.split_at(arguments.len());
     let first = match addresses.last().map(|read| read.register) {
@@ -86,6 +87,25 @@ pub(super) fn work_out(
     }
     arguments.extend(choose(others, readings.into_iter().collect(), evidence.workgroup_size, tables)?);
     Ok(arguments)
+}
+
+/// RADV may run a shader in waves that are narrower than the subgroups it was promised. If that shader counts its
+/// subgroups, the size is folded into its arithmetic, and no count fits both it and the waves.
+fn require_one_subgroup_size(shader: &Shader, evidence: &Evidence<'_>) -> Result<(), Error> {
+    let size = |key| shader.header.count(key).known();
+    let (Some(promised), Some(wave)) = (size(HeaderKey::api_subgroup_size), size(HeaderKey::max_subgroup_size)) else {
+        return Ok(());
+    };
+    let counts = evidence.system_values.unwrap_or(0) & (system_value::NUM_SUBGROUPS | system_value::SUBGROUP_ID) != 0;
+    let invocations = evidence.workgroup_size.into_iter().fold(1, u32::saturating_mul);
+    if counts && wave < promised && wave < invocations {
+        let reason = format!(
+            "the shader counts its subgroups, and was told that they have {promised} lanes, but its waves have {wave}. \
+             That looks like a fault of the driver. To run it in those waves, set `api_subgroup_size` to {wave}"
+        );
+        return Err(Error::new(None, reason));
+    }
+    Ok(())
 }
 
 /// The meanings of the first reads, which are addresses.
