@@ -62,7 +62,7 @@ impl Hazards {
         self.follows_nop = opcode == s_nop;
         self.finish(&Finished::before(access), instruction);
         match format {
-            Format::Ldsdir => self.check_attribute_load(access),
+            Format::Ldsdir => self.admit_attribute_load(access),
             _ if format.is_vector_alu() => self.admit_vector_alu(access, wave),
             _ if format.is_scalar_alu() => self.admit_scalar_alu(access),
             _ if format.is_vector_memory() || format == Format::Ds => {
@@ -108,12 +108,17 @@ impl Hazards {
         }
     }
 
-    fn check_attribute_load(&self, access: &Access) -> Result<(), String> {
+    fn admit_attribute_load(&mut self, access: &Access) -> Result<(), String> {
         let register = access.instruction.results[0];
         if self.used_by_memory.iter().any(|used| used.meets(access.writes)) {
             return Err(format!("a memory instruction may still be using {register}, which takes a wait on vm_vsrc"));
         }
-        let mut unfinished = self.recent.iter().take(access.instruction.modifiers[Field::WaitResults].into());
+        let in_flight = access.instruction.modifiers[Field::WaitResults].into();
+        // What this load waits for has finished for later ones too. Transcendentals finish out of order.
+        for finished in self.recent.iter_mut().filter(|it| !it.is_transcendental).skip(in_flight) {
+            (finished.reads, finished.writes) = (Registers::NONE, Registers::NONE);
+        }
+        let mut unfinished = self.recent.iter().take(in_flight);
         match unfinished.position(|it| (it.reads | it.writes).meets(access.writes)) {
             Some(later) => Err(format!("the vector ALU may still be using {register}, which takes va_vdst({later})")),
             None => Ok(()),

@@ -67,6 +67,8 @@ fn attribute_loads() {
     let interpolate = |limit| op(v_interp_p10_f32, v(3), &[v(1), v(0), v(1)]).set(Field::WaitExport, limit);
     check(Rdna3, &[attribute(1), attribute(2)], &[interpolate(1)], &interpolate(2), "expcnt(1)");
     check(Rdna3, &[copy(2, 1), copy(3, 0)], &[control(s_waitcnt_depctr, 0x0fff)], &attribute(1), "va_vdst(1)");
+    let earlier = attribute(4).set(Field::WaitResults, 1);
+    check(Rdna3, &[copy(2, 1), copy(3, 0)], &[earlier], &attribute(1), "va_vdst(1)");
     check(Rdna4, &[load(1)], &[control(s_waitcnt_depctr, 0xffe3)], &attribute(10), "vm_vsrc");
 }
 
