@@ -6,6 +6,7 @@ use nir_backend::Source;
 use nir_ir::{Indices, Instr};
 
 use super::Selector;
+use super::exports::enabled_channels;
 use super::refusal::Refusal;
 use crate::builder::Sources;
 use crate::isa::Opcode::{exp, v_cndmask_b32};
@@ -21,9 +22,9 @@ impl Selector<'_> {
         if self.code.generation == Generation::Rdna2 {
             return Err(Refusal::lowered_for("gfx1100 or gfx1201"));
         }
-        let (written, colors) = (indices.wrmask().required()?, [self.words(instr, 0)?, self.words(instr, 1)?]);
+        let (enabled, colors) = (enabled_channels(indices)?, [self.words(instr, 0)?, self.words(instr, 1)?]);
         let channel =
-            |color: &Sources, index: u8| color.get(usize::from(index)).copied().filter(|_| written.contains(index));
+            |color: &Sources, index: u8| color.get(usize::from(index)).copied().filter(|_| enabled >> index & 1 == 1);
         self.export_both_colors(colors.map(|color| [0, 1, 2, 3].map(|index| channel(&color, index).unwrap_or(OFF))));
         Ok(())
     }

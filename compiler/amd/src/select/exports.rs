@@ -21,19 +21,14 @@ impl Selector<'_> {
         }
     }
 
-    /// Older releases have `base` for `target`, and `wrmask` for `enabled_channels`.
+    /// Older releases have `base` for `target`.
     pub(super) fn export(&mut self, instr: Instr, intrinsic: Intrinsic, indices: &Indices) -> Result<(), Refusal> {
         let target = match (indices.target().optional()?, indices.base().optional()?) {
             (None, Some(base)) => base.cast_unsigned(),
             (_, None) => indices.target().required()?,
             (Some(_), Some(base)) => return Err(Refusal::index(Index::base(base))),
         };
-        let enabled = match (indices.enabled_channels().optional()?, indices.wrmask().optional()?) {
-            (None, Some(mask)) => mask.bits.into(),
-            (_, None) => indices.enabled_channels().required()?,
-            (Some(_), Some(mask)) => return Err(Refusal::index(Index::wrmask(mask))),
-        };
-        let mut enabled = below(1 << 4, Index::enabled_channels, enabled)? as u8;
+        let mut enabled = enabled_channels(indices)?;
         let flags = below(2 * VALID_MASK, Index::flags, indices.flags().or_if_absent(0)?)?;
         match target {
             NULL_TARGET => enabled = 0,
@@ -86,4 +81,14 @@ impl Selector<'_> {
         self.outputs.has_exported = true;
         self.emit_effect(exp.with(self.for_generation(modifiers)), None, values);
     }
+}
+
+/// Older releases have `wrmask` for them.
+pub(super) fn enabled_channels(indices: &Indices) -> Result<u8, Refusal> {
+    let enabled = match (indices.enabled_channels().optional()?, indices.wrmask().optional()?) {
+        (None, Some(mask)) => mask.bits.into(),
+        (_, None) => indices.enabled_channels().required()?,
+        (Some(_), Some(mask)) => return Err(Refusal::index(Index::wrmask(mask))),
+    };
+    Ok(below(1 << 4, Index::enabled_channels, enabled)? as u8)
 }

@@ -87,7 +87,7 @@ pub(super) fn handled(intrinsic: Intrinsic, outlet: Outlet) -> Handled {
         export_amd | export_row_amd => {
             Handled::new(&[Key::target, Key::base, Key::enabled_channels, Key::wrmask, Key::flags])
         }
-        export_dual_src_blend_amd => Handled::new(&[Key::wrmask]),
+        export_dual_src_blend_amd => Handled::new(&[Key::enabled_channels, Key::wrmask]),
         bvh_stack_rtn_amd => Handled::new(&[Key::stack_size]),
 
         barrier => Handled::new(&[Key::execution_scope, Key::memory_scope, Key::mem_semantics, Key::mem_modes]),

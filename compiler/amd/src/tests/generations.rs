@@ -176,13 +176,15 @@ fn parameters_go_through_the_attribute_ring() {
 
 #[test]
 fn two_colours_are_interleaved() {
-    let body = format!(
-        "{INPUTS}
-        32x4 %4 = vec4 %2.x, %2.y, %0, %3
-        32x4 %5 = vec4 %3, %0, %2.y, %2.x
-        @export_dual_src_blend_amd (%4, %5) (wrmask=xyw)"
-    );
-    LATER.into_iter().for_each(|generation| check_verified(generation, &text("FRAGMENT", &body)));
+    for channels in ["wrmask=xyw", "enabled_channels=11"] {
+        let body = format!(
+            "{INPUTS}
+            32x4 %4 = vec4 %2.x, %2.y, %0, %3
+            32x4 %5 = vec4 %3, %0, %2.y, %2.x
+            @export_dual_src_blend_amd (%4, %5) ({channels})"
+        );
+        LATER.into_iter().for_each(|generation| check_verified(generation, &text("FRAGMENT", &body)));
+    }
 }
 
 #[test]

@@ -84,13 +84,19 @@ fn packed_exports(shader: &Shader) -> FxHashSet<(u32, u8)> {
     let mut packed = FxHashSet::default();
     for (_, body) in shader.bodies() {
         for instr in body.instrs() {
-            let Op::Intrinsic(export_amd, indices) = body.op(instr) else { continue };
-            let Some((target, data)) = indices.target().known().zip(body.sources(instr).next()) else { continue };
+            let first_target = match body.op(instr) {
+                Op::Intrinsic(export_amd, indices) => indices.target().known(),
+                Op::Intrinsic(export_dual_src_blend_amd, _) => Some(0),
+                _ => None,
+            };
+            let Some(first_target) = first_target else { continue };
             let packs =
                 |value| body.op(value).alu().is_some_and(|op| packs_halves(op) || op == AluOp::pack_32_2x16_split);
-            if body.op(data).alu().is_some_and(AluOp::is_vec) {
-                let channels = (0..).zip(body.sources(data)).filter(|&(_, value)| packs(value));
-                packed.extend(channels.map(|(channel, _)| (target, channel)));
+            for (target, data) in (first_target..=u32::MAX).zip(body.sources(instr)) {
+                if body.op(data).alu().is_some_and(AluOp::is_vec) {
+                    let channels = (0..).zip(body.sources(data)).filter(|&(_, value)| packs(value));
+                    packed.extend(channels.map(|(channel, _)| (target, channel)));
+                }
             }
         }
     }
