@@ -39,6 +39,12 @@ impl<'a> Computation<'a> {
     /// It has no sources yet. See [`Options::allows_shortcuts`](super::Options::allows_shortcuts).
     pub(super) fn of(body: &Body, instr: Instr, mode: FloatMode, allows_shortcuts: bool) -> Option<Self> {
         let Op::Alu(op, mut flags) = *body.op(instr) else { return None };
+        // These are floats, though their type says otherwise.
+        let op = match op {
+            fmin_agx => fmin,
+            fmax_agx => fmax,
+            _ => op,
+        };
         for source in body.sources(instr) {
             let bits = body.shape(source).bits;
             flags |= flag_if(AluFlags::PRESERVE_SIGNED_ZERO, mode.preserves_signed_zero.has(bits));
@@ -56,7 +62,16 @@ impl<'a> Computation<'a> {
             flags |= flag_if(AluFlags::PRESERVE_SIGNED_ZERO, keeps_sign);
             may_drop_products = !shows_bits && matches!(op, fmul | ffma | ffma_weak | fmad);
         }
+        if op == fsign {
+            // NIR only prefers that a zero keeps its sign, and that a NaN gives zero.
+            flags -= AluFlags::PRESERVE_SIGNED_ZERO | AluFlags::PRESERVE_NAN;
+        }
         Some(Self { op, flags, bits: body.shape(instr).bits, sources: &[], mode, may_drop_products })
+    }
+
+    /// The subtraction within a derivative, which preserves nothing.
+    pub(super) fn of_derivative(bits: u8, mode: FloatMode) -> Self {
+        Self { op: fsub, flags: AluFlags::empty(), bits, sources: &[], mode, may_drop_products: false }
     }
 
     pub(super) fn on(self, sources: &'a [Source<'a>]) -> Self {
@@ -177,7 +192,9 @@ impl<'a> Computation<'a> {
     }
 
     /// For each component of the result, what its rounding error is a share of. It is zero if there is no error.
-    pub(super) fn error_scales(&self, results: &[u64], may_split: bool) -> Vec<f64> {
+    pub(super) fn error_scales(&self, results: &[u64], may_split: bool, faces_code: bool) -> Vec<f64> {
+        // Machine code may miss even a round result, as when it takes a root by way of its reciprocal.
+        let may_be_exact = !(faces_code && is_approximated(self.op));
         let precise = (self.precision() == Precision::Approximate).then(|| self.at_double_precision(results.len()));
         let scale = |(index, &result): (usize, &u64)| {
             let value = float::to_f64(self.bits, result);
@@ -185,7 +202,7 @@ impl<'a> Computation<'a> {
             match &precise {
                 Some(Some(precise)) if precise[index] == value => 0.0,
                 // With nothing to check it against, a float counts as rounded unless its last bits are clear.
-                Some(None) if result.trailing_zeros() >= u32::from(self.bits / 4) => 0.0,
+                Some(None) if may_be_exact && result.trailing_zeros() >= u32::from(self.bits / 4) => 0.0,
                 // An angle is first scaled to turns.
                 Some(_) if is_periodic(self.op) => largest(),
                 Some(_) => value,

@@ -159,6 +159,8 @@ impl Suspect {
                 let as_halves = || {
                     let [low, high] =
                         [0, 16].map(|shift| is_within_rounding(16, values.map(|it| it >> shift), HALF_ERROR));
+                    // Cancellation clears the low half of a whole float too, however that was rounded.
+                    let low = if float::to_f64(16, usual) == 0.0 { Some(true) } else { low };
                     Some(low? & high?).filter(|_| self.bits == 32)
                 };
                 is_within_rounding(self.bits, values, 0.0).or_else(as_halves).unwrap_or(true)

@@ -36,8 +36,9 @@ pub(super) struct Choice {
     /// What it varies.
     pub freedom: Option<Freedom>,
     pub took_liberty: bool,
-    /// Whether the other side is machine code, which flushes denormals where two NIR shaders both keep them.
-    pub may_flush: bool,
+    /// Whether the other side is machine code. That takes liberties, such as flushing denormals, where two NIR shaders
+    /// are interpreted alike.
+    pub faces_code: bool,
     side: Side,
     allows_shortcuts: bool,
     run: u32,
@@ -47,8 +48,8 @@ pub(super) struct Choice {
 
 impl Choice {
     pub(super) fn usual(run: u32) -> Self {
-        let (freedom, took_liberty, may_flush, allows_shortcuts, round, draws) = Default::default();
-        Self { freedom, took_liberty, may_flush, side: Side::First, allows_shortcuts, run, round, draws }
+        let (freedom, took_liberty, faces_code, allows_shortcuts, round, draws) = Default::default();
+        Self { freedom, took_liberty, faces_code, side: Side::First, allows_shortcuts, run, round, draws }
     }
 
     /// Only rounding is varied in the second shader: it may not add undefined values or races of its own.
@@ -140,6 +141,15 @@ impl Choice {
         if self.uses(Freedom::Rounding) { value + largest * error * self.jitter() } else { value }
     }
 
+    /// `zero`, or that of the other sign.
+    pub(super) fn either_zero(&mut self, zero: f64) -> f64 {
+        if !self.uses(Freedom::Rounding) {
+            return zero;
+        }
+        // Chance alone would leave one of many zeros as it is in every round.
+        0.0 * [-1.0, 1.0].get(self.round as usize).copied().unwrap_or_else(|| self.jitter())
+    }
+
     pub(super) fn vary(
         &mut self,
         site: Site<'_>,
@@ -147,8 +157,10 @@ impl Choice {
         sources: &[Source<'_>],
         results: &mut [u64],
     ) {
-        let computation =
-            self.freedom.and_then(|_| Computation::of(site.body, site.instr, controls.mode, self.allows_shortcuts));
+        let computation = self.freedom.and_then(|_| match site.body.op(site.instr).derivative() {
+            Some(_) => Some(Computation::of_derivative(site.body.shape(site.instr).bits, controls.mode)),
+            None => Computation::of(site.body, site.instr, controls.mode, self.allows_shortcuts),
+        });
         let Some(computation) = computation.map(|computation| computation.on(sources)) else { return };
         let can_tie = matches!(computation.op, AluOp::feq | AluOp::fneu) && computation.precision() != Precision::Exact;
         match self.freedom {
@@ -169,14 +181,14 @@ impl Choice {
             _ => 2_f64.powi(-46),
         };
         // The first shader's steps may be taken apart, but the second's may not be put together.
-        let scales = computation.error_scales(results, self.side == Side::First);
+        let scales = computation.error_scales(results, self.side == Side::First, self.faces_code);
         for (result, scale) in results.iter_mut().zip(scales) {
             let value = float::to_f64(bits, *result);
-            let has_open_sign = value == 0.0 && !computation.flags.contains(AluFlags::PRESERVE_SIGNED_ZERO);
-            if has_open_sign && self.uses(Freedom::Rounding) {
-                // Chance alone would leave one of many zeros as it is in every round.
-                let sign = [-1.0, 1.0].get(self.round as usize).copied().unwrap_or_else(|| self.jitter());
-                *result = float::from_f64(bits, 0.0 * sign);
+            if value == 0.0 && !computation.flags.contains(AluFlags::PRESERVE_SIGNED_ZERO) {
+                *result = float::from_f64(bits, self.either_zero(value));
+            } else if value == 1.0 && computation.op == AluOp::ffract && self.uses(Freedom::Rounding) {
+                // A GPU may keep the fraction of a tiny negative number just below one.
+                *result -= u64::from(self.round.is_multiple_of(2));
             } else if value.is_normal() && scale.is_normal() && self.uses(Freedom::Rounding) {
                 *result = float::from_f64(bits, value + scale * error * self.jitter());
             }
@@ -206,9 +218,12 @@ impl Choice {
         for index in 0..results.len() {
             if computation.is_undefined(results, index) {
                 results[index] = alu::truncate(self.undefined(), bits);
-            } else if self.may_flush && computation.has_open_denormal(results, index) {
+            } else if self.faces_code && computation.has_open_denormal(results, index) {
                 let anything = alu::truncate(self.undefined(), bits);
                 results[index] = computation.flushed(index).unwrap_or(anything);
+            } else if self.faces_code && computation.op == AluOp::b2b32 && results[index] != 0 {
+                // Only `b2b1` reads it, so a back end may have its own true. ACO's is 1.
+                results[index] = alu::truncate(self.undefined(), bits).max(1);
             } else if computation.gives_float() {
                 results[index] = self.any_nan(results[index], bits);
             } else if packs_halves(computation.op) {

@@ -59,7 +59,7 @@ impl<'t, 'c> Trial<'t, 'c> {
     ) -> Self {
         let (calls, vertices, models, words, discarded, unobserved, writes, effects) = Default::default();
         let mut choice = run.choice;
-        choice.may_flush = subject.hardware.is_some();
+        choice.faces_code = subject.hardware.is_some();
         Self {
             subject,
             stage: subject.program.shader.header.stage(),

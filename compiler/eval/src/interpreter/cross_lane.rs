@@ -8,6 +8,7 @@ use nir_ir::{Handled, Index, Op, Shape, float};
 use super::Outcome;
 use super::action::{Call, Decoding, unsupported};
 use super::step::{Lanes, Step};
+use crate::alu::Source;
 
 /// The lanes that `lane_permute_16_amd` permutes among.
 const ROW: u64 = 16;
@@ -231,7 +232,11 @@ impl Step<'_, '_> {
             if !step.lanes.has(near as u64) || !step.lanes.has(far as u64) {
                 return Ok(step.machine.world.undefined());
             }
-            step.apply(AluOp::fsub, step.shape().bits, &[read(step, component, far), read(step, component, near)])
+            let (bits, ends) = (step.shape().bits, [far, near].map(|end| read(step, component, end)));
+            let mut difference = [step.apply(AluOp::fsub, bits, &ends)?];
+            let sources = [&ends[..1], &ends[1..]].map(|components| Source { bits, components });
+            step.machine.world.computed(step.site(lane, component), &sources, &mut difference);
+            Ok(difference[0])
         })
     }
 }

@@ -120,7 +120,7 @@ pub(crate) trait World {
     /// A thread was terminated or demoted.
     fn discard(&mut self, _site: Site<'_>) {}
 
-    /// May change the results of an ALU instruction to others that NIR allows.
+    /// May change the results of an ALU instruction, or the difference that a derivative takes, to others that NIR allows.
     fn computed(&mut self, _site: Site<'_>, _sources: &[Source<'_>], _results: &mut [u64]) {}
 
     /// May change a float that the text gives to six decimals to another that prints the same.

@@ -70,9 +70,8 @@ impl Trial<'_, '_> {
             _ if (value as f32).is_normal() => {
                 float::from_f64(bits, self.choice.interpolated(value, largest.into(), bits))
             }
-            _ if value != 0.0 && self.choice.freedom == Some(Freedom::Undefined) => {
-                alu::truncate(self.choice.undefined(), bits)
-            }
+            0.0 => float::from_f64(bits, self.choice.either_zero(value)),
+            _ if self.choice.freedom == Some(Freedom::Undefined) => alu::truncate(self.choice.undefined(), bits),
             _ => float::from_f64(bits, value),
         }
     }
@@ -98,9 +97,9 @@ impl Contact<'_, '_, '_> {
             strict_wqm_coord_amd => call.arguments.first().cloned(),
             export_amd | export_row_amd => self.export_channels(call, indices),
             export_dual_src_blend_amd => {
-                let mask = indices.wrmask().known()?;
+                let enabled = enabled_channels(indices)?;
                 for (target, colour) in (0..).zip(call.arguments) {
-                    let channels = (0..CHANNELS).zip(colour).filter(|&(channel, _)| mask.contains(channel));
+                    let channels = (0..CHANNELS).zip(colour).filter(|&(channel, _)| enabled >> channel & 1 == 1);
                     channels.for_each(|(channel, &value)| self.export(thread, target, 0, channel, value as u32));
                 }
                 Some(Components::new())
@@ -131,7 +130,7 @@ impl Contact<'_, '_, '_> {
     }
 
     fn export_channels(&mut self, call: &Call<'_>, indices: &Indices) -> Option<Components> {
-        let enabled = indices.enabled_channels().known().or(indices.wrmask().known().map(|mask| mask.bits.into()))?;
+        let enabled = enabled_channels(indices)?;
         let target = indices.target().known().or(indices.base().known().map(i32::cast_unsigned))?;
         let is_compressed = indices.flags().known()? & COMPRESSED != 0;
         for (channel, &value) in (0..CHANNELS).zip(call.arguments.first()?) {
@@ -182,4 +181,9 @@ impl Contact<'_, '_, '_> {
             passed.copied().unwrap_or_else(|| contact.trial.choice.undefined())
         })
     }
+}
+
+/// Of an export. Older releases have `wrmask` for them.
+fn enabled_channels(indices: &Indices) -> Option<u32> {
+    indices.enabled_channels().known().or(indices.wrmask().known().map(|mask| mask.bits.into()))
 }

@@ -77,6 +77,75 @@ fn code_may_pack_any_nan_for_a_nan() {
     assert!(!agree(&[&shader], exporting(|_, _| f32::from_bits(0x3c00))));
 }
 
+/// Whether code that exports `value` goes unaccused for `operation` on the constants `%0` and `%1`.
+fn may_give(operation: &str, [a, b]: [f32; 2], value: u32) -> bool {
+    let constants = format!("32 %0 = load_const ({:#010x})\n32 %1 = load_const ({:#010x})", a.to_bits(), b.to_bits());
+    let shader = source("FRAGMENT", &format!("{constants}\n{operation}\n{EXPORT}"));
+    let run = |world: &mut dyn World| {
+        exporting(|_, _| f32::from_bits(value))(world);
+        Ok(())
+    };
+    !matches!(report(&[&shader], run).verdict, Verdict::Different(_))
+}
+
+#[test]
+fn code_may_miss_a_round_result_of_an_approximation() {
+    let root = |value: f32| may_give("32 %9 = fsqrt! %0", [42.25, 0.0], value.to_bits());
+    assert!(root(6.5) && root(6.500_000_5) && !root(6.51));
+}
+
+#[test]
+fn code_may_fuse_halves_that_nearly_cancel() {
+    let code = "16 %2 = f2f16 %0\n16 %3 = f2f16 %1\n16 %4 = fmul %2, %2\n16 %5 = fsub %4, %3\n32 %9 = f2f32 %5";
+    assert!(may_give(code, [2.1, 4.25], (1297.0 / 8192.0_f32).to_bits()));
+}
+
+#[test]
+fn code_may_keep_a_fraction_below_one() {
+    let fraction = |value: f32| may_give("32 %9 = ffract! %0", [-1e-30, 0.0], value.to_bits());
+    assert!(fraction(1.0) && fraction(1_f32.next_down()) && !fraction(0.0));
+}
+
+#[test]
+fn code_may_give_a_nan_a_sign_and_a_zero_none() {
+    let sign = |of: f32, value: f32| may_give("32 %9 = fsign %0 // exact, preserve:sz,nan", [of, 0.0], value.to_bits());
+    assert!(sign(f32::NAN, -1.0) && sign(-0.0, 0.0) && !sign(2.0, -1.0));
+}
+
+#[test]
+fn code_may_pick_either_zero_as_asahis_minimum() {
+    let least = |value: f32| may_give("32 %9 = fmin_agx %0, %1", [0.0, -0.0], value.to_bits());
+    assert!(least(0.0) && least(-0.0) && !least(1.0));
+}
+
+#[test]
+fn code_may_have_its_own_true() {
+    let less = |sources, value| may_give("1 %2 = ilt %0, %1\n32 %9 = b2b32 %2", sources, value);
+    assert!(less([1.0, 2.0], u32::MAX) && less([1.0, 2.0], 1) && !less([2.0, 1.0], 1));
+}
+
+#[test]
+fn code_may_give_any_nan_for_a_derivative() {
+    let slope = |of, value| may_give("32 %9 = @ddx (%0)", [of, 0.0], value);
+    assert!(slope(f32::INFINITY, u32::MAX) && !slope(1.0, u32::MAX));
+}
+
+#[test]
+fn code_may_interpolate_to_either_zero() {
+    let code = "32x2 %0 = load_const (0x00000000, 0x00000000)\n32 %1 = load_const (0x00000000)\n\
+        32 %9 = @load_interpolated_input (%0, %1) (base=3, component=1, io location=VARYING_SLOT_VAR0 slots=1)";
+    let zeros = std::cell::Cell::new(0);
+    assert!(agree(&[&source("FRAGMENT", &format!("{code}\n{EXPORT}"))], |world| {
+        for thread in threads(world) {
+            let [start, along_i, along_j] = world.parameters(Attribute::Base(3), 1, thread).map(f32::from_bits);
+            let value = along_j.mul_add(0.0, along_i.mul_add(0.0, start));
+            zeros.set(zeros.get() + u32::from(value == 0.0));
+            world.export(thread, 12, 0, 0, if value == 0.0 { -value } else { value }.to_bits());
+        }
+    }));
+    assert_ne!(zeros.get(), 0);
+}
+
 #[test]
 fn code_may_flush_denormals() {
     // The product is a denormal for most inputs.
