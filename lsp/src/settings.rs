@@ -21,6 +21,9 @@ pub(crate) struct Settings {
     amd_target: Option<Generation>,
     /// A checkout or its build folder.
     pub(crate) mesa: Option<PathBuf>,
+    /// What `--call` and `--compiler-option` set on the command line.
+    pub(crate) mesa_calls: Vec<String>,
+    pub(crate) mesa_options: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
@@ -39,6 +42,8 @@ struct Written {
     hover: WrittenHover,
     amd_target: Option<String>,
     mesa: Option<PathBuf>,
+    mesa_calls: Vec<String>,
+    mesa_options: BTreeMap<String, Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -50,8 +55,9 @@ struct WrittenHover {
 impl Settings {
     /// Whether `json` says anything of our settings. A client may send none, or only those of other servers.
     pub(crate) fn are_in(json: &Value) -> bool {
-        [SECTION, "passOptions", "inlayHints", "hover"].iter().any(|&key| json[key].is_object())
+        [SECTION, "passOptions", "inlayHints", "hover", "mesaOptions"].iter().any(|&key| json[key].is_object())
             || ["amdTarget", "mesa"].iter().any(|&key| json[key].is_string())
+            || json["mesaCalls"].is_array()
     }
 
     /// What "AMD code" is for when the dump does not tell.
@@ -65,9 +71,15 @@ impl Settings {
         let written = Option::<Written>::deserialize(section).map_err(|error| error.to_string())?.unwrap_or_default();
         let mut settings = Self { inlay_hints: written.inlay_hints, ..Self::default() };
         settings.mesa = written.mesa.filter(|folder| !folder.as_os_str().is_empty());
+        let as_text = |value: Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+        if let Some(code) = written.mesa_calls.iter().find(|code| !code.contains('(')) {
+            return Err(format!("`mesaCalls` has `{code}`, which is no call. Write it as `{code}(nir)`"));
+        }
+        settings.mesa_calls = written.mesa_calls;
+        settings.mesa_options =
+            written.mesa_options.into_iter().map(|(field, value)| (field, as_text(value))).collect();
         for (name, value) in written.pass_options {
-            let value = value.as_str().map_or_else(|| value.to_string(), String::from);
-            settings.pass_options.set(&name, &value).map_err(|error| error.to_string())?;
+            settings.pass_options.set(&name, &as_text(value)).map_err(|error| error.to_string())?;
         }
         for name in written.hover.machine_code {
             let found = if name == ANY_AMD { Ok(ANY_AMD) } else { targets::find(&name).map(|target| target.name()) };

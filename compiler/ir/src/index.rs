@@ -22,6 +22,11 @@ macro_rules! index_types {
                 match self { $(Self::$name(_) => IntrinsicIndex::$name),* }
             }
 
+            /// For code that treats all indices of one type alike.
+            pub fn value(&self) -> &dyn std::any::Any {
+                match self { $(Self::$name(value) => value),* }
+            }
+
             /// Whether an instruction with it does just what it would without it.
             pub(crate) fn is_neutral(&self) -> bool {
                 match self { $(Self::$name(value) => value.is_neutral()),* }

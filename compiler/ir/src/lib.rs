@@ -32,7 +32,7 @@ pub use body::{
 pub use builder::{Builder, IntoOperand};
 pub use diagnostic::{Code, Diagnostic, Fix, Severity};
 pub use function::{Function, FunctionFlag};
-pub use header::Header;
+pub use header::{Header, HeaderValue};
 pub use index::Index;
 pub use indices::{Handled, Indices};
 pub use instr::{Constant, Deref, DerefKind, Imported, Instr, InstrData, Jump, Op, Opaque, Shape, Tex, Value};

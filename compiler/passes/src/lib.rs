@@ -57,6 +57,7 @@ mod trivialize_registers;
 pub use options::{OptionError, OptionInfo, Options};
 pub use pass::{Pass, Refusal};
 pub use registry::PASSES;
+pub use structs::Structs;
 pub use trivialize_registers::{NontrivialAccess, nontrivial_accesses};
 
 /// Parts of the lowering passes, for a compiler that chooses when to run each.

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) const MAX_DEPTH: usize = 64;
 
 #[derive(Default)]
-pub(crate) struct Structs {
+pub struct Structs {
     named: FxHashMap<String, Vec<Member>>,
     /// The names that stand for unlike structs. Other namesakes are one struct, with and without a layout.
     ambiguous: FxHashSet<String>,
@@ -16,7 +16,7 @@ pub(crate) struct Structs {
 }
 
 impl Structs {
-    pub(crate) fn of(shader: &Shader) -> Self {
+    pub fn of(shader: &Shader) -> Self {
         let (mut structs, mut uses) = (Self::default(), Vec::new());
         for (_, body) in shader.bodies() {
             for instr in body.instrs() {
@@ -55,24 +55,24 @@ impl Structs {
     }
 
     /// The same for the types that have the same members.
-    pub(crate) fn key<'a>(&self, ty: &'a Type) -> &'a str {
+    pub fn key<'a>(&self, ty: &'a Type) -> &'a str {
         match ty.struct_name() {
             Some(name) if ty.members().is_none() && !self.ambiguous.contains(name.as_str()) => name,
             _ => ty.name(),
         }
     }
 
-    pub(crate) fn members<'a>(&'a self, ty: &'a Type) -> &'a [Member] {
+    pub fn members<'a>(&'a self, ty: &'a Type) -> &'a [Member] {
         ty.members().or_else(|| self.named.get(self.key(ty)).map(Vec::as_slice)).unwrap_or_default()
     }
 
     /// Which of the members of `owner` a `deref_struct` takes.
-    pub(crate) fn position(&self, owner: &Type, name: &str, ty: &Type) -> Option<usize> {
+    pub fn position(&self, owner: &Type, name: &str, ty: &Type) -> Option<usize> {
         self.members(owner).iter().position(|member| member.name == name && member.ty.matches(ty))
     }
 
     /// As [`Type::element`].
-    pub(crate) fn element(&self, ty: &Type) -> Option<(Type, u32)> {
+    pub fn element(&self, ty: &Type) -> Option<(Type, u32)> {
         let (element, length) = ty.element()?;
         Some((self.elements.get(ty).cloned().unwrap_or(element), length))
     }

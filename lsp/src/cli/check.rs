@@ -5,15 +5,17 @@ use std::path::PathBuf;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstream::adapter::strip_str;
-use nir_ir::{Diagnostic, Severity, count};
+use nir_ir::{Code, Diagnostic, Severity, count};
 use rayon::prelude::*;
 use ropey::Rope;
 use serde::Serialize;
 
 use super::input::{Input, Pick};
 use super::output::{inert, print_to};
-use super::{Failure, Format, Outcome, Status, progress, worst_of};
+use super::{Failure, Format, Outcome, Status, call, progress, worst_of};
 use crate::features::diagnostics;
+use crate::features::real::{Complaint, Runner, USUAL_TIME_LIMIT};
+use crate::mesa::{Call, Checkout, Program};
 
 /// Validate shaders
 #[derive(clap::Args)]
@@ -24,6 +26,9 @@ pub(super) struct Check {
     /// Show hints, such as unused values, and not just their count. JSON always has them
     #[arg(long)]
     hints: bool,
+    /// Ask nir_validate, in the build that --mesa names, in place of our own checks
+    #[arg(long)]
+    real: bool,
     #[command(flatten)]
     pick: Pick,
     /// Dumps or logs; `-` is standard input
@@ -36,6 +41,9 @@ struct JsonFile<'a> {
     file: &'a str,
     shaders: usize,
     diagnostics: Vec<JsonDiagnostic<'a>>,
+    /// With `--real`, why Mesa could not be asked about a shader.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    undecided: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -48,11 +56,18 @@ struct JsonDiagnostic<'a> {
 }
 
 impl Check {
-    pub(super) fn run(self) -> Outcome {
+    pub(super) fn run(self, mesa: Option<&Checkout>) -> Outcome {
+        let library = self.real.then(|| call::open_library(mesa, "--real")).transpose()?;
+        if library.as_ref().is_some_and(|library| !library.validates()) {
+            return Err(Failure::BadCall("--real needs a build with assertions".into()));
+        }
+        let validator = library.as_ref().map(|library| library.program(&Call::default(), &|| false));
+        let validator = validator.transpose().map_err(Failure::BadCall)?;
         // A batch at a time, so that many small files use all cores and many large ones don't fill the memory.
         let batches = self.files.chunks(4 * rayon::current_num_threads());
-        let reports =
-            batches.flat_map(|batch| batch.par_iter().map(|path| self.report(&Input::read(path)?)).collect::<Vec<_>>());
+        let reports = batches.flat_map(|batch| {
+            batch.par_iter().map(|path| self.report(&Input::read(path)?, validator.as_ref())).collect::<Vec<_>>()
+        });
         worst_of(reports.map(|report| {
             let (text, status) = report?;
             print_to(anstream::stdout(), text.as_bytes()).and(Ok(status))
@@ -60,23 +75,56 @@ impl Check {
     }
 
     /// What to print for a file, and its status.
-    fn report(&self, input: &Input) -> Result<(String, Status), Failure> {
+    fn report(&self, input: &Input, validator: Option<&Program>) -> Result<(String, Status), Failure> {
         let document = &input.document;
         let picked = if document.entries().is_empty() { 0..0 } else { input.picked(self.pick)? };
         progress::expect(picked.len());
-        let found = diagnostics::all(document, picked.clone(), progress::advance);
+        let (found, undecided) = match validator.filter(|_| !picked.is_empty()) {
+            Some(validator) => ask_mesa(input, picked.clone(), validator),
+            None => (diagnostics::all(document, picked.clone(), progress::advance), Vec::new()),
+        };
         let text = match self.format {
-            Format::Json => json(input, picked.len(), &found),
+            Format::Json => json(input, picked.len(), &found, &undecided),
             Format::Text => {
                 let shown = found.iter().filter(|found| self.hints || found.code.severity() != Severity::Hint);
-                shown.map(|found| annotate(input, found)).chain([summary(input, picked.len(), &found)]).collect()
+                let doubts = undecided.iter().map(|doubt| format!("{}\n", inert(doubt)));
+                let summary = summary(input, picked.len() - undecided.len(), &found);
+                shown.map(|found| annotate(input, found)).chain(doubts).chain([summary]).collect()
             }
         };
-        Ok((text, if found.iter().any(Diagnostic::is_error) { Status::Faulty } else { Status::Fine }))
+        let unless_faulty = if undecided.is_empty() { Status::Fine } else { Status::Undecided };
+        Ok((text, if found.iter().any(Diagnostic::is_error) { Status::Faulty } else { unless_faulty }))
     }
 }
 
-fn json(input: &Input, shaders: usize, found: &[Diagnostic]) -> String {
+/// What `nir_validate` finds, and why it could not be asked about some shaders. Those get our own errors.
+fn ask_mesa(input: &Input, picked: Range<usize>, program: &Program) -> (Vec<Diagnostic>, Vec<String>) {
+    let answers: Vec<_> = picked
+        .into_par_iter()
+        .filter_map(|index| input.document.shader(index))
+        .map(|shader| {
+            let answer = Runner { program, limit: USUAL_TIME_LIMIT, is_needless: &|| false }.validate(&shader.source);
+            progress::advance();
+            let error = |Complaint { message, line }| {
+                let range = shader.source.line(line.unwrap_or(0)).map_or(0..0, |line| line.code_range());
+                Diagnostic::new(Code::MesaError, shader.in_document(range), message)
+            };
+            match answer {
+                Ok(complaints) => (complaints.into_iter().map(error).collect(), None),
+                Err(refusal) => {
+                    let mut own = diagnostics::all(&input.document, shader.index..shader.index + 1, || {});
+                    own.retain(Diagnostic::is_error);
+                    let place = input.place(&shader, refusal.line);
+                    (own, Some(format!("{place}: Mesa could not be asked: {}", refusal.reason)))
+                }
+            }
+        })
+        .collect();
+    let (found, undecided): (Vec<Vec<_>>, Vec<_>) = answers.into_iter().unzip();
+    (found.concat(), undecided.into_iter().flatten().collect())
+}
+
+fn json(input: &Input, shaders: usize, found: &[Diagnostic], undecided: &[String]) -> String {
     let text = input.document.text();
     let diagnostics = found.iter().map(|found| {
         let line = text.byte_to_line(found.range.start);
@@ -89,7 +137,7 @@ fn json(input: &Input, shaders: usize, found: &[Diagnostic]) -> String {
             message: &found.message,
         }
     });
-    let file = JsonFile { file: &input.name, shaders, diagnostics: diagnostics.collect() };
+    let file = JsonFile { file: &input.name, shaders, diagnostics: diagnostics.collect(), undecided };
     inert(&serde_json::to_string(&file).expect("strings and numbers serialize")).into_owned() + "\n"
 }
 

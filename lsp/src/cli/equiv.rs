@@ -62,6 +62,11 @@ impl Equiv {
     }
 }
 
+/// What `equiv` prints for a report on these shaders.
+pub(super) fn describe(report: Report, inputs: [&Input; 2], shaders: [Shader; 2]) -> String {
+    Answer { report, inputs, shaders }.text()
+}
+
 impl Answer<'_> {
     /// `file:line`
     fn place(&self, side: Side, line: Option<u32>) -> String {

@@ -1,12 +1,14 @@
 //! The command line, one file a command.
 
 mod all_rules;
+mod call;
 mod check;
 mod choices;
 mod compile;
 mod dispatch;
 mod emulate;
 mod equiv;
+mod export;
 mod fmt;
 mod given;
 mod input;
@@ -61,6 +63,7 @@ enum Command {
     Log(log::Log),
     Reduce(reduce::Reduce),
     Rule(rule::Rule),
+    Export(export::Export),
     /// Print a completion script for a shell
     Completions {
         shell: clap_complete::Shell,
@@ -132,17 +135,18 @@ fn open_checkout(flag: Option<PathBuf>) -> Result<Option<Checkout>, Failure> {
 impl Command {
     fn run(self, mesa: Option<&Checkout>) -> Outcome {
         match self {
-            Command::Check(command) => command.run(),
+            Command::Check(command) => command.run(mesa),
             Command::Fmt(command) => command.run(),
-            Command::Opt(command) => command.run(),
+            Command::Opt(command) => command.run(mesa),
             Command::Run(command) => command.run(),
             Command::Equiv(command) => command.run(),
             Command::Compile(command) => command.run(),
             Command::Emulate(command) => command.run(),
             Command::Verify(command) => command.run(),
             Command::Log(command) => command.run(),
-            Command::Reduce(command) => command.run(),
+            Command::Reduce(command) => command.run(mesa),
             Command::Rule(command) => command.run(mesa),
+            Command::Export(command) => command.run(mesa),
             Command::Completions { shell } => print(completions(shell)),
         }
     }

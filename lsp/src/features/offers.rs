@@ -29,6 +29,7 @@ pub(crate) enum View {
     StopTrace,
     LogValues,
     LogReduce,
+    Export,
 }
 
 /// What to show from now on. All else stays as it is.
@@ -93,6 +94,7 @@ pub(crate) fn actions(document: &Document, index: usize) -> Vec<Offer> {
         offers.push(Offer::new("Verify the driver's code against the NIR", View::Verify));
     }
     offers.push(Offer::new("Show the control-flow graph", View::Graph));
+    offers.push(Offer::new("Export as a unit test for Mesa", View::Export));
     if document.lineage().previous(index).is_some() && !document.entries()[index].is_cut_off() {
         offers.push(Offer::new("What did this pass change?", View::LogDiff));
         offers.push(Offer::new("If this pass changed behaviour, show the values", View::LogValues));

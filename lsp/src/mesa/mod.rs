@@ -6,11 +6,14 @@
 pub(crate) mod cache;
 mod checkout;
 mod definitions;
+mod library;
 pub(crate) mod process;
 mod python;
 mod rules;
 mod tables;
+mod toolchain;
 
 pub(crate) use checkout::Checkout;
+pub(crate) use library::{Call, Library, Program};
 pub(crate) use rules::ImportedRule;
 pub(crate) use tables::Stamp;

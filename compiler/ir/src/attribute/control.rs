@@ -1,4 +1,4 @@
-//! What an `if` asks of the compiler, and the primitives that a header names.
+//! What an `if` or a loop asks of the compiler, and the primitives that a header names.
 
 words! {
     /// The comment on the first line of an `if`.
@@ -6,6 +6,14 @@ words! {
         Flatten "flatten" "Run both arms, and select."
         DontFlatten "don't flatten" "Keep the branch."
         DivergentAlwaysTaken "divergent always taken" "Some invocation always takes the first arm, so don't jump over it."
+    }
+}
+
+words! {
+    /// The comment on the first line of a loop.
+    LoopControl "a loop control" {
+        Unroll "unroll" "Unroll it, whatever its size."
+        DontUnroll "don't unroll" "Keep the loop."
     }
 }
 

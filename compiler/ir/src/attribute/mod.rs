@@ -19,7 +19,7 @@ mod vendor;
 
 use smol_str::SmolStr;
 
-pub use control::{Primitive, SelectionControl};
+pub use control::{LoopControl, Primitive, SelectionControl};
 pub(crate) use float_controls::Layout as FloatModeLayout;
 pub use float_controls::{BitSizes, FloatMode};
 pub use format::{Channel, ChannelKind, Format};

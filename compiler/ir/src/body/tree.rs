@@ -20,7 +20,7 @@ use cranelift_entity::packed_option::PackedOption;
 use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 
-use crate::attribute::{Attribute, SelectionControl};
+use crate::attribute::{Attribute, LoopControl, SelectionControl};
 use crate::{Body, Instr, Jump, Op, Src, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -94,6 +94,12 @@ impl ConstructData {
     #[allow(clippy::disallowed_fields)]
     pub fn control(&self) -> Option<SelectionControl> {
         SelectionControl::decode(&self.hint)
+    }
+
+    /// Likewise for a loop.
+    #[allow(clippy::disallowed_fields)]
+    pub fn loop_control(&self) -> Option<LoopControl> {
+        LoopControl::decode(&self.hint)
     }
 
     #[allow(clippy::disallowed_fields)]

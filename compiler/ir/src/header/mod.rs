@@ -5,6 +5,7 @@ mod value;
 use smol_str::SmolStr;
 
 use self::value::Value;
+pub use self::value::Value as HeaderValue;
 use crate::Stage;
 use crate::attribute::{AttributeError, Decoded, FloatMode, FloatModeLayout, parse_number};
 use crate::ops::{HeaderKey, Release, Releases};
@@ -58,6 +59,12 @@ impl Header {
     pub fn respelled(&self) -> impl Iterator<Item = (&str, &str, Option<String>)> {
         let values = self.entries.iter().map(|entry| entry.value.as_ref().map(Value::to_string));
         self.lines().zip(values).map(|((key, written), respelled)| (key, written, respelled))
+    }
+
+    /// Each line's key and value, or its text if it is not understood.
+    pub fn values(&self) -> impl Iterator<Item = Result<(HeaderKey, &HeaderValue), String>> {
+        let text = |entry: &Entry| format!("{}: {}", entry.written_key, entry.written_value);
+        self.entries.iter().map(move |entry| entry.key.zip(entry.value.as_ref()).ok_or_else(|| text(entry)))
     }
 
     fn entry(&self, key: HeaderKey) -> Option<&Entry> {

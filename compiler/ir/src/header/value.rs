@@ -11,8 +11,10 @@ use crate::ops::HeaderForm;
 const VARIABLE: &str = " (variable)";
 const DIGITS_IN_A_WORD: usize = 8;
 
+/// What follows the key on a line of the header.
 #[derive(Clone, Debug)]
-pub(super) enum Value {
+#[non_exhaustive]
+pub enum Value {
     Text(SmolStr),
     Flag(bool),
     /// Also a flag or a stage, in the releases that print those as numbers.

@@ -171,6 +171,15 @@ impl Source {
         Some((self.function_at(line)?, instr))
     }
 
+    /// The `0x1` of `%15 (0x1)`, which is all that a fragment may say of a constant above it. Floats there are rounded.
+    pub fn repeated_constant(&self, body: &Body, value: Value, bits: u8) -> Option<crate::Constant> {
+        body.uses(value).find_map(|src| {
+            let line = self.line(body[body.user(src)].line?)?;
+            let written = line.operands().get(body.src_index(src))?.constant.as_ref()?;
+            written.components.iter().map(|&span| crate::literal::parse(line.text(span), bits)).collect()
+        })
+    }
+
     /// Everything wrong with the shader, in the order of the text, with at most one error of ours on a line.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut all = self.findings.clone();

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use nir_syntax::{Alu, DerefStep, Instruction, Kind, Operand, Operation, Span, Statement, Subscript, Syntax};
+use nir_syntax::{
+    Alu, DerefStep, Instruction, Kind, Operand, Operation, Parameters, Span, Statement, Subscript, Syntax,
+};
 use smallvec::{SmallVec, smallvec};
 
 /// The text of a shader with its syntax.
@@ -97,6 +99,21 @@ impl<'a> Line<'a> {
         let Operation::Intrinsic { indices, .. } = &self.instruction()?.operation else { return None };
         let first = indices.first().filter(|index| index.key.range().is_empty())?;
         Some(&self.content[first.span.start as usize..])
+    }
+
+    /// Of a `decl_function`, each parameter's name. A result with no name has `return`.
+    pub fn parameter_names(&self) -> Vec<Option<&'a str>> {
+        let Kind::Function(nir_syntax::Function { parameters: Parameters::List(list), .. }) = &self.statement.kind
+        else {
+            return Vec::new();
+        };
+        list.iter().map(|parameter| parameter.name.map(|name| self.text(name))).collect()
+    }
+
+    /// Whether it has an array deref that is marked `(in bounds)`.
+    pub fn is_in_bounds(&self) -> bool {
+        let Some(Operation::Deref(deref)) = self.instruction().map(|it| &it.operation) else { return false };
+        matches!(deref.step, DerefStep::Array { .. } | DerefStep::PointerAsArray { .. }) && !deref.indices.is_empty()
     }
 
     /// The operands, in the order of the instruction's sources. A literal array index, which is last, is not one.

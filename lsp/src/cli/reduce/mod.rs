@@ -1,38 +1,44 @@
 //! `nir-lsp reduce`
 
+mod call;
 mod interrupt;
 mod program;
 mod tester;
 
 use std::ffi::OsString;
-use std::io;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use nir_ir::count;
+use nir_ir::{Source, count};
 use nir_reduce::{Error, Options, Progress};
 
+use self::call::CallTester;
 use self::interrupt::Interrupt;
 use self::program::Program;
 use self::tester::Tester;
+use super::call::{CallFlags, note, open_library, seconds};
 use super::input::{Input, Pick};
-use super::output::{inert, print_source, print_to};
+use super::output::{print_source, protect, write_file};
 use super::{Failure, Outcome, Status, progress};
 use crate::features::log::search::Found;
-use crate::features::slice;
+use crate::features::{export, real, slice};
+use crate::mesa::{Call, Checkout};
 
 /// Print a smaller shader that still passes a test, or feeds a line, or a smaller pair that still differs
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("tested").args(["test", "call"]).conflicts_with_all(["keep", "b"]))]
 pub(super) struct Reduce {
     /// Shrink the shader while `PROGRAM CANDIDATE_FILE` exits with 0
-    #[arg(long, value_name = "PROGRAM", conflicts_with_all = ["keep", "b"])]
+    #[arg(long, value_name = "PROGRAM")]
     test: Option<PathBuf>,
     /// An argument for the test, before the candidate's file
     #[arg(long, value_name = "ARGUMENT", requires = "test", allow_hyphen_values = true)]
     test_arg: Vec<OsString>,
+    #[command(flatten)]
+    call: CallFlags,
     /// Kill a test after this long, and count it as failed [default: 10 times what the original took, and at least 3]
-    #[arg(long, value_name = "SECONDS", requires = "test", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", requires = "tested", value_parser = seconds)]
     timeout: Option<Duration>,
     /// How many candidates to test at once. The result is the same [default: one a core]
     #[arg(short, long, value_name = "N", conflicts_with = "keep")]
@@ -40,6 +46,9 @@ pub(super) struct Reduce {
     /// Leave only what feeds this line of the file, counting from 1
     #[arg(long, value_name = "LINE", conflicts_with = "b")]
     keep: Option<NonZeroUsize>,
+    /// Also write the result to this file, as a unit test for Mesa
+    #[arg(long, value_name = "FILE")]
+    export: Option<PathBuf>,
     /// The shader of a log to work on, counting from 1. Two numbers pick a pair
     #[arg(long, value_name = "N[,M]", value_delimiter = ',')]
     shader: Vec<NonZeroUsize>,
@@ -50,24 +59,38 @@ pub(super) struct Reduce {
     b: Option<PathBuf>,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("expected a number of seconds above 0")
-}
-
 impl Reduce {
-    pub(super) fn run(self) -> Outcome {
+    pub(super) fn run(self, mesa: Option<&Checkout>) -> Outcome {
         let bad_call = |message: &str| Err(Failure::BadCall(message.into()));
-        match (&self.test, self.keep, self.shader.len()) {
-            (Some(program), _, ..=1) => self.by_test(program),
-            (_, Some(line), ..=1) => self.to_line(line.get()),
-            (Some(_), ..) | (_, Some(_), _) => bad_call("with --test or --keep, --shader takes one number"),
+        if let Some(test) = &self.export {
+            [&self.a].into_iter().chain(&self.b).try_for_each(|input| protect(input, test))?;
+        }
+        match (&self.test, self.call.read(), self.keep, self.shader.len()) {
+            (Some(program), .., ..=1) => self.by_test(program, mesa),
+            (_, Some(call), _, ..=1) => self.by_call(&call, mesa),
+            (.., Some(line), ..=1) => self.to_line(line.get(), mesa),
+            (Some(_), ..) | (_, Some(_), ..) | (.., Some(_), _) => {
+                bad_call("with --test, --call or --keep, --shader takes one number")
+            }
             (.., 3..) => bad_call("--shader takes one or two numbers"),
             (.., ..=1) if self.b.is_none() => {
-                bad_call("say what to keep: --test PROGRAM, --keep LINE, or a second shader that differs")
+                bad_call("say what to keep: --test PROGRAM, --call C, --keep LINE, or a second shader that differs")
             }
-            _ => self.pair(),
+            _ => self.pair(mesa),
         }
+    }
+
+    /// The last step, if it was asked for. `text` is what `original` was reduced to.
+    fn export(&self, original: &Source, text: &str, mesa: Option<&Checkout>, remark: Option<&str>) -> Outcome {
+        let Some(path) = &self.export else { return Ok(Status::Fine) };
+        let (name, call) = (path.to_string_lossy(), self.call.read());
+        let test = real::read_result(original, text).and_then(|reduced| {
+            export::test(&reduced, mesa, &name, call.as_ref(), remark, &|| false).map_err(|refusal| refusal.reason)
+        });
+        write_file(
+            path,
+            test.map_err(|reason| Failure::Refused(format!("cannot export the result: {reason}")))?.as_bytes(),
+        )
     }
 
     fn pick(&self) -> Pick {
@@ -82,7 +105,7 @@ impl Reduce {
         options
     }
 
-    fn by_test(&self, program: &Path) -> Outcome {
+    fn by_test(&self, program: &Path, mesa: Option<&Checkout>) -> Outcome {
         let input = Input::read(&self.a)?;
         let shader = input.valid_shader(self.pick())?;
         let (tester, interrupt) =
@@ -105,7 +128,7 @@ impl Reduce {
             return Err(Failure::BadCall(format!("cannot run the test {}: {error}", tester.program.path.display())));
         }
         match reduced {
-            Ok(_) => Ok(Status::Fine),
+            Ok(reduction) => self.export(&shader.source, &reduction.text, mesa, None),
             Err(error @ Error::TestFails) => {
                 Err(input.refuse(&shader, None, format!("{error}: {}", tester.first_ending())))
             }
@@ -113,7 +136,28 @@ impl Reduce {
         }
     }
 
-    fn to_line(&self, line: usize) -> Outcome {
+    fn by_call(&self, call: &Call, mesa: Option<&Checkout>) -> Outcome {
+        let input = Input::read(&self.a)?;
+        let (shader, library) = (input.valid_shader(self.pick())?, open_library(mesa, "--call")?);
+        let program = library.program(call, &|| false).map_err(Failure::BadCall)?;
+        let (tester, interrupt) = (CallTester::new(&program, self.timeout), Interrupt::catch());
+        let reduced =
+            nir_reduce::reduce(&shader.source, &|it| tester.passes(it), self.options(&|| interrupt.has_come()));
+        if let Ok(reduction) = &reduced {
+            print_source(&reduction.text)?;
+            note(&summarize(reduction.progress, &interrupt));
+        }
+        interrupt.deliver();
+        let text = reduced.map(|reduction| reduction.text).map_err(|error| match error {
+            Error::TestFails => input.refuse(&shader, None, format!("nothing to reduce: {}", tester.first_ending())),
+            error => input.refuse(&shader, None, error),
+        })?;
+        let symptom = real::read_result(&shader.source, &text).ok().and_then(|reduced| tester.describe(&reduced));
+        symptom.iter().for_each(|symptom| note(symptom));
+        self.export(&shader.source, &text, mesa, symptom.as_deref())
+    }
+
+    fn to_line(&self, line: usize, mesa: Option<&Checkout>) -> Outcome {
         let input = Input::read(&self.a)?;
         let (picked, text) = (input.picked(self.pick())?, input.document.text());
         let start = text.try_line_to_byte(line - 1).ok().filter(|&start| start < text.len_bytes());
@@ -125,10 +169,11 @@ impl Reduce {
         let slice = slice::slice(&shader, line - 1).map_err(|problem| {
             Failure::Refused(format!("{}:{}: {}", input.name, problem.line.map_or(line, |at| at + 1), problem.message))
         })?;
-        print_source(&slice.text)
+        print_source(&slice.text)?;
+        self.export(&shader.source, &slice.text, mesa, None)
     }
 
-    fn pair(&self) -> Outcome {
+    fn pair(&self, mesa: Option<&Checkout>) -> Outcome {
         let first = Input::read(&self.a)?;
         let second = self.b.as_ref().filter(|&b| *b != self.a).map(|b| Input::read(b)).transpose()?;
         let shaders = [
@@ -144,7 +189,7 @@ impl Reduce {
         }
         interrupt.deliver();
         match reduced {
-            Ok(_) => Ok(Status::Fine),
+            Ok(pair) => self.export(&shaders[0].source, &pair.texts[0], mesa, None),
             Err(error @ Error::Undecided(_)) => {
                 Failure::Refused(error.to_string()).report();
                 Ok(Status::Undecided)
@@ -169,9 +214,4 @@ fn describe(Progress { tests, instructions, original, .. }: Progress) -> String 
 
 fn summarize(progress: Progress, interrupt: &Interrupt) -> String {
     format!("{}{}", if interrupt.has_come() { "interrupted: " } else { "" }, describe(progress))
-}
-
-/// Standard output has only the shader.
-fn note(sentence: &str) {
-    _ = print_to(io::stderr(), format!("{}\n", inert(sentence)).as_bytes());
 }

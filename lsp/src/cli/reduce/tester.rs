@@ -19,6 +19,11 @@ const LEAST_LIMIT: Duration = Duration::from_secs(3);
 /// How much of the end of a failing test's output is shown.
 const SHOWN_BYTES: usize = 2_000;
 
+/// How long a candidate may take, if the original took so long.
+pub(super) fn later_limit(original: Duration) -> Duration {
+    (SLOWDOWN * original).max(LEAST_LIMIT)
+}
+
 pub(super) struct Tester {
     pub(super) program: Program,
     timeout: Option<Duration>,
@@ -45,7 +50,7 @@ impl Tester {
         let ending = match self.original.get() {
             None => self.run_original(candidate),
             Some(original) => {
-                let limit = self.timeout.unwrap_or((SLOWDOWN * original.time).max(LEAST_LIMIT));
+                let limit = self.timeout.unwrap_or(later_limit(original.time));
                 self.program.run(candidate.source.text(), limit, candidate.is_needless).map(|finished| finished.ending)
             }
         };

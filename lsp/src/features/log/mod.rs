@@ -158,7 +158,7 @@ fn numbered(pass: Option<&str>, shader: usize) -> String {
 }
 
 /// The shader's title. Above a failed validation that only counts the errors, and the line before names the pass.
-fn pass_of(document: &Document, index: usize) -> Option<String> {
+pub(in crate::features) fn pass_of(document: &Document, index: usize) -> Option<String> {
     const LONGEST: usize = 120;
     let (text, title) = (document.text(), document.entries()[index].title.clone()?);
     let shorten = |text: ropey::RopeSlice| text.chars().take(2 * LONGEST).collect::<String>();

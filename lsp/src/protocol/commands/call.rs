@@ -18,6 +18,7 @@ use crate::features::choice::Choice;
 use crate::features::fingerprint::Fingerprint;
 use crate::features::originals::Originals;
 use crate::features::{diagnostics, log};
+use crate::mesa::Checkout;
 use crate::protocol::progress::Progress;
 use crate::protocol::session::{Session, Snapshot, request_failed};
 use crate::settings::Settings;
@@ -27,6 +28,7 @@ pub(super) struct Call {
     /// `None` for a file that was read from disk.
     pub(super) snapshot: Option<Snapshot>,
     pub(super) settings: Arc<Settings>,
+    pub(super) checkout: Option<Arc<Checkout>>,
     pub(super) files: Arc<Files>,
     pub(super) cancel: Cancel,
     pub(super) progress: Progress,
@@ -56,6 +58,7 @@ impl Call {
         let subject: Subject = parse(&argument)?;
         let snapshot = session.snapshot(&subject.uri).ok();
         let (settings, files, tables) = (session.settings().clone(), session.files.clone(), session.mesa.tables());
+        let checkout = session.mesa.checkout();
         let (originals, opened) = session.originals(&subject.uri);
         if snapshot.is_none() {
             files.postpone_expiry();
@@ -64,7 +67,19 @@ impl Call {
             let document =
                 snapshot.as_ref().map_or_else(|| files.read(&subject.uri, tables), |open| Ok(open.document.clone()))?;
             let cancel = cancel.clone();
-            Ok(Self { document, snapshot, settings, files, cancel, progress, subject, argument, originals, opened })
+            Ok(Self {
+                document,
+                snapshot,
+                settings,
+                checkout,
+                files,
+                cancel,
+                progress,
+                subject,
+                argument,
+                originals,
+                opened,
+            })
         })
     }
 

@@ -3,6 +3,7 @@
 mod call;
 mod files;
 mod queries;
+mod real;
 mod show;
 mod tracing;
 
@@ -32,13 +33,14 @@ const PREVIEW: &str = "nir.preview";
 type Query = fn(&Call) -> Result<Value>;
 
 /// The commands that only answer, each with the title of its progress.
-const QUERIES: [(&str, &str, Query); 14] = [
+const QUERIES: [(&str, &str, Query); 15] = [
     ("nir.passes", "Trying the passes", queries::passes),
     ("nir.passDiff", "Running the pass", queries::pass_diff),
     (PREVIEW, "Compiling", queries::preview),
     ("nir.verify", "Running the code and the NIR", queries::verify),
     ("nir.graph", "Reading the shader", queries::graph),
     ("nir.slice", "Following the line's sources", queries::slice),
+    ("nir.export", "Writing the test", real::export),
     ("nir.shaderText", "Reading the log", queries::shader_text),
     ("nir.traces", "Tracing", tracing::list),
     ("nir.log", "Listing the passes", queries::log),

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, Result};
 
 use super::call::Call;
+use super::{merged, real};
 use crate::document::Shader;
 use crate::features::choice::Choice;
 use crate::features::edits::{self, Diff};
@@ -23,7 +24,7 @@ pub(super) fn passes(call: &Call) -> Result<Value> {
         let refusal = effect.as_ref().err().map(|refusal| Problem::refused(&shader, refusal));
         json!({ "name": pass.name, "summary": pass.summary, "effect": effect.ok().flatten(), "refusal": refusal })
     });
-    call.shader_result(json!({ "passes": passes.collect::<Vec<_>>() }))
+    call.shader_result(json!({ "passes": passes.chain(real::offers(call, &shader)).collect::<Vec<_>>() }))
 }
 
 #[derive(Deserialize)]
@@ -32,22 +33,39 @@ struct PassArguments {
     version: Option<i32>,
 }
 
-/// The shader, the pass, the shader's text after it, and what that rests on.
-fn run_pass(call: &Call) -> Result<(Shader, &'static Pass, String, Vec<String>)> {
-    let (shader, name) = (call.shader()?, call.arguments::<PassArguments>()?.pass);
+/// What a pass made of a shader.
+pub(super) struct Applied {
+    pub(super) name: String,
+    pub(super) after: String,
+    pub(super) assumptions: Vec<String>,
+    /// Of Mesa's build.
+    pub(super) warnings: Vec<String>,
+}
+
+fn run_pass(call: &Call, shader: &Shader) -> Result<Applied> {
+    let name = call.arguments::<PassArguments>()?.pass;
+    if real::is_call(&name) {
+        return real::run(call, shader, name);
+    }
     let pass = Pass::find(&name).ok_or_else(|| Error::invalid_params(format!("there is no pass `{name}`")))?;
     let mut assumptions = Vec::new();
-    let after = passes::apply(&shader, &[pass], &call.settings.pass_options, None, &mut assumptions);
-    let after = after.map_err(|refusal| request_failed(Problem::refused(&shader, &refusal).to_string()))?;
-    Ok((shader, pass, after, assumptions))
+    let after = passes::apply(shader, &[pass], &call.settings.pass_options, None, &mut assumptions);
+    let after = after.map_err(|refusal| request_failed(Problem::refused(shader, &refusal).to_string()))?;
+    Ok(Applied { name: pass.name.into(), after, assumptions, warnings: Vec::new() })
+}
+
+/// The fields that `nir.passDiff` and `nir.applyPass` share. Only Mesa's passes are checked, since ours are tested.
+fn remarks(call: &Call, shader: &Shader, applied: &Applied) -> Result<Value> {
+    let check = if real::is_call(&applied.name) { real::check(call, shader, applied)? } else { Value::Null };
+    Ok(json!({ "assumptions": applied.assumptions, "warnings": applied.warnings, "check": check }))
 }
 
 pub(super) fn pass_diff(call: &Call) -> Result<Value> {
-    let (shader, pass, after, assumptions) = run_pass(call)?;
-    let labels = ["before", "after"].map(|side| format!("{side} {}", pass.name));
-    let mut result = call.shader_result(Diff::new(shader.source.text().into(), after, labels))?;
-    result["assumptions"] = json!(assumptions);
-    Ok(result)
+    let shader = call.shader()?;
+    let applied = run_pass(call, &shader)?;
+    let remarks = remarks(call, &shader, &applied)?;
+    let labels = ["before", "after"].map(|side| format!("{side} {}", applied.name));
+    Ok(merged(call.shader_result(Diff::new(shader.source.text().into(), applied.after, labels))?, remarks))
 }
 
 /// The label, the edit unless nothing changes, and the fields of the result.
@@ -56,13 +74,11 @@ pub(super) fn pass_edit(call: &Call) -> Result<(String, Option<WorkspaceEdit>, V
     if call.arguments::<PassArguments>()?.version.is_some_and(|version| version != open.version) {
         return Err(Error { message: "the document has changed since that diff".into(), ..Error::content_modified() });
     }
-    let (shader, pass, after, assumptions) = run_pass(call)?;
-    let edits = edits::between(shader.source.text(), &after, shader.start);
-    Ok((
-        pass.name.into(),
-        (!edits.is_empty()).then(|| open.workspace_edit(edits)),
-        call.shader_result(json!({ "assumptions": assumptions }))?,
-    ))
+    let shader = call.shader()?;
+    let applied = run_pass(call, &shader)?;
+    let edits = edits::between(shader.source.text(), &applied.after, shader.start);
+    let result = call.shader_result(remarks(call, &shader, &applied)?)?;
+    Ok((applied.name, (!edits.is_empty()).then(|| open.workspace_edit(edits)), result))
 }
 
 pub(super) fn preview(call: &Call) -> Result<Value> {

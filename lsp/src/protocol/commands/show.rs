@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 
 use super::call::Call;
-use super::{ask, merged, parse, queries, run, tracing};
+use super::{ask, merged, parse, queries, real, run, tracing};
 use crate::features::driver_code::{self, DriverView};
 use crate::features::log::search::{Evidence, Fault, Found, Lines};
 use crate::features::offers::View;
@@ -98,6 +98,7 @@ fn prepare(call: &Call) -> Result<Showing> {
             ("graph.txt".into(), graphs.join("\n"))
         }
         View::Slice => ("slice.txt".into(), queries::run_slice(call)?.listing(&call.shader()?, &call.file())),
+        View::Export => ("cpp".into(), real::run_export(call)?),
         View::LogDiff => {
             let found = queries::run_log_diff(call)?;
             if found.diff.unified.is_empty() {

@@ -1,0 +1,222 @@
+//! Checks against a real debug build of Mesa 23.3 or 26.0, with the corpus that it printed. CI has no Mesa, so run:
+//!
+//!     NIR_LSP_MESA=BUILD cargo test -p nir-lsp --bin nir-lsp real::corpus -- --ignored --nocapture
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use nir_ir::ops::Release;
+use rayon::prelude::*;
+
+use super::*;
+use crate::document::{Document, Shader};
+use crate::features::edits::Diff;
+use crate::features::{export, log};
+use crate::mesa::{Call, Checkout, Library};
+
+const CORPUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/corpus");
+/// The kernels are of this release, and the logs of every pass of a later one.
+const KERNELS_RELEASE: Release = Release(23, 3);
+const SHOWN_FAILURES: usize = 40;
+const SHOWN_LINES: usize = 4;
+
+fn checkout() -> Checkout {
+    Checkout::open(&Checkout::named_by_environment().expect("NIR_LSP_MESA names a build")).unwrap()
+}
+
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let mut files: Vec<_> = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    files
+}
+
+/// The documents that this release printed, with their names.
+fn documents(release: Release) -> Vec<(String, Document)> {
+    let corpus = Path::new(CORPUS);
+    let (files, program): (Vec<_>, _) = match release {
+        KERNELS_RELEASE => (files_in(&corpus.join("kernels")).iter().flat_map(|it| files_in(it)).collect(), "cat"),
+        _ => (files_in(&corpus.join("every-pass")), "xzcat"),
+    };
+    let read = |path: &PathBuf| {
+        let text = String::from_utf8(Command::new(program).arg(path).output().unwrap().stdout).unwrap();
+        (path.strip_prefix(corpus).unwrap().display().to_string(), Document::new(&text))
+    };
+    files.iter().filter(|path| path.extension().is_some_and(|it| it == "nir" || it == "xz")).map(read).collect()
+}
+
+fn runner<'a>(program: &'a Program<'a>) -> Runner<'a> {
+    Runner { program, limit: USUAL_TIME_LIMIT, is_needless: &|| false }
+}
+
+/// A line without its comment, its spacing, and the `#1` that the printer gives to a name that is taken.
+fn bare(line: &str) -> String {
+    let mut pieces = line.split("//").next().unwrap().split('#');
+    let first = pieces.next().into_iter();
+    let unnumbered = pieces.map(|piece| piece.trim_start_matches(|it: char| it.is_ascii_digit()));
+    first.chain(unnumbered).flat_map(str::split_whitespace).collect()
+}
+
+/// The lines that only one of two shaders has, apart from numbering.
+fn changed_lines(expected: &Source, actual: &Source) -> Vec<String> {
+    let text = |text: &str| text.lines().map(bare).filter(|line| !line.is_empty()).map(|line| line + "\n").collect();
+    let diff = Diff::new(text(&log::diff::renumbered(expected, actual)), text(actual.text()), Default::default());
+    diff.unified.lines().skip(2).filter(|line| line.starts_with(['+', '-'])).map(String::from).collect()
+}
+
+fn difference(expected: &Source, actual: &Source) -> Result<(), String> {
+    let changed = changed_lines(expected, actual);
+    if changed.is_empty() { Ok(()) } else { Err(changed[..changed.len().min(SHOWN_LINES)].join("\n    ")) }
+}
+
+/// Prints how many passed and the commonest failures, and gives the share that passed.
+fn report(title: &str, results: Vec<(String, Result<(), String>)>) -> f64 {
+    let mut failures: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for (name, result) in &results {
+        let kind = result.as_ref().err().map(|reason| reason.replace(|it: char| it.is_ascii_digit(), ""));
+        kind.into_iter().for_each(|kind| failures.entry(kind).or_default().push(name));
+    }
+    let passed = results.iter().filter(|(_, result)| result.is_ok()).count();
+    println!("{title}: {passed} of {}", results.len());
+    let mut failures: Vec<_> = failures.into_iter().collect();
+    failures.sort_by_key(|(_, names)| std::cmp::Reverse(names.len()));
+    for (kind, names) in failures.iter().take(SHOWN_FAILURES) {
+        println!("  {} such as {}:\n    {kind}", names.len(), names[0]);
+    }
+    passed as f64 / results.len() as f64
+}
+
+fn for_each_shader(
+    documents: &[(String, Document)],
+    check: impl Fn(&Document, Shader) -> Option<Result<(), String>> + Sync,
+) -> Vec<(String, Result<(), String>)> {
+    let all = documents.iter().flat_map(|it| (0..it.1.entries().len()).map(move |index| (it, index)));
+    let checked = all.collect::<Vec<_>>().into_par_iter().filter_map(|((name, document), index)| {
+        Some((format!("{name} shader {}", index + 1), check(document, document.shader(index)?)?))
+    });
+    checked.collect()
+}
+
+#[test]
+#[ignore = "needs NIR_LSP_MESA and the corpus"]
+fn shaders_go_into_mesa_and_print_back_the_same() {
+    let (checkout, never) = (checkout(), || false);
+    let library = Library::open(&checkout, &never).unwrap();
+    let program = library.program(&Call::default(), &never).unwrap();
+    let round_trip = |source: &Source| {
+        let input = runner::input(source, library.mesa()).map_err(|refusal| refusal.reason)?;
+        match runner(&program).run(source, &input.commands(false)).map_err(|refusal| refusal.reason)? {
+            Run::Done { after, .. } => difference(source, &read_result(source, &after)?),
+            Run::Rejected(complaints) => Err(complaints[0].message.clone()),
+            Run::Faulty(fault) => Err(fault.to_string()),
+        }
+    };
+    let results = for_each_shader(&documents(checkout.release), |_, shader| Some(round_trip(&shader.source)));
+    assert!(report("print back the same", results) >= 0.9);
+}
+
+#[test]
+#[ignore = "needs NIR_LSP_MESA and the corpus"]
+fn a_logs_next_pass_gives_its_next_copy() {
+    let (checkout, never) = (checkout(), || false);
+    let (library, documents) = (Library::open(&checkout, &never).unwrap(), documents(checkout.release));
+    assert!(checkout.release > KERNELS_RELEASE, "the logs are of Mesa 26.0");
+    let mut shares = Vec::new();
+    for pass in ["nir_opt_dce", "nir_opt_cse", "nir_opt_copy_prop", "nir_opt_constant_folding"] {
+        let program = library.program(&Call { code: format!("{pass}(nir)"), options: Vec::new() }, &never).unwrap();
+        let results = for_each_shader(&documents, |document, after| {
+            log::pass_of(document, after.index).filter(|name| name == pass)?;
+            let before = document.shader(document.lineage().previous(after.index)?)?;
+            let call = || {
+                let called = runner(&program).call(&before.source).map_err(|refusal| refusal.reason)?;
+                let text = called.result.map_err(|fault| fault.to_string())?;
+                difference(&after.source, &read_result(&before.source, &text)?)
+            };
+            Some(call())
+        });
+        shares.push(report(pass, results));
+    }
+    assert!(shares.iter().all(|&share| share >= 0.9), "{shares:?}");
+}
+
+/// Compiles and runs `source` as the build does NIR's own tests, and gives what they print.
+fn run_as_mesas_tests(build: &Path, source: &str, folder: &Path) -> String {
+    let commands: serde_json::Value =
+        serde_json::from_slice(&fs::read(build.join("compile_commands.json")).unwrap()).unwrap();
+    let is_test = |entry: &&serde_json::Value| entry["file"].as_str().unwrap().ends_with("nir/tests/builder_tests.cpp");
+    let entry = commands.as_array().unwrap().iter().find(is_test).expect("the build has -Dbuild-tests=true");
+    let compile = entry["command"].as_str().unwrap().split_once(" -MD ").unwrap().0;
+    let ninja_file = fs::read_to_string(build.join("build.ninja")).unwrap();
+    let link =
+        ninja_file.split_once("build src/compiler/nir/nir_tests:").unwrap().1.split_once("LINK_ARGS = ").unwrap().1;
+    fs::write(folder.join("exported.cpp"), source).unwrap();
+    let (headers, link) = (entry["file"].as_str().unwrap().rsplit_once('/').unwrap().0, link.lines().next().unwrap());
+    let script = format!(
+        "{compile} -Werror -fdiagnostics-color=never -I{headers} \"$0/exported.cpp\" -o \"$0/tests\" {link} && \"$0/tests\""
+    );
+    let output = Command::new("sh").args(["-c", &script]).arg(folder).current_dir(build).output().unwrap();
+    let complaints = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.success(),
+        "{}",
+        complaints.lines().filter(|line| !line.starts_with(" ")).take(SHOWN_FAILURES).collect::<Vec<_>>().join("\n")
+    );
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// A test may number its values anew and declare its registers in another order, so this leaves out what names them.
+fn instructions(source: &Source) -> Vec<String> {
+    let mut rows = Vec::new();
+    for (_, body) in source.shader().bodies() {
+        for instr in body.instrs() {
+            let operands = body.srcs(instr).map(|src| (body.op(body[src].value).name(), body.read_by(src).swizzle));
+            let mut operands: Vec<String> = operands.map(|operand| format!("{operand:?}")).collect();
+            if body.op(instr).is_phi() {
+                operands.sort();
+            }
+            let op = match body.op(instr) {
+                nir_ir::Op::Deref(deref) => format!("{} {} {}", body.op(instr).name(), deref.modes, deref.ty.kind()),
+                nir_ir::Op::Call { .. } => "call".into(),
+                op => format!("{op:?}"),
+            };
+            let depth = body
+                .block_of(instr)
+                .filter(|_| *body.op(instr) != nir_ir::Op::Undef)
+                .map(|it| body.enclosing(it).count());
+            rows.push(format!("{depth:?} {:?} {op} {operands:?}", body[instr].def));
+        }
+    }
+    rows.sort();
+    rows
+}
+
+#[test]
+#[ignore = "needs NIR_LSP_MESA with its tests, and the corpus"]
+fn exported_tests_compile_pass_and_build_the_same_instructions() {
+    const EVERY: usize = 11;
+    let (checkout, folder) = (checkout(), tempfile::tempdir().unwrap());
+    let mut documents = documents(checkout.release);
+    let seed = fs::read_to_string(Path::new(CORPUS).join("pasted/load-hazard.nir")).unwrap();
+    documents.insert(0, ("the seed".into(), Document::new(&seed)));
+    let all = documents.iter().flat_map(|it| (0..it.1.entries().len()).map(move |index| (it, index)));
+    let sample = all
+        .step_by(EVERY)
+        .map(|((name, it), index)| (format!("{name} shader {}", index + 1), it.shader(index).unwrap()));
+    let sample: Vec<_> = sample.collect();
+    let (call, mut file) = (Call { code: "nir_print_shader(nir, stdout)".into(), options: Vec::new() }, String::new());
+    for (number, (name, shader)) in sample.iter().enumerate() {
+        let test = export::test(&shader.source, Some(&checkout), &format!("t{number}"), Some(&call), None, &|| false);
+        let (include, rest) = test.as_deref().expect(name).split_once('\n').unwrap();
+        file += &format!("{include}\nnamespace n{number} {{\n{rest}}}\n");
+    }
+    let printed = Document::new(&run_as_mesas_tests(checkout.build.as_ref().unwrap(), &file, folder.path()));
+    assert_eq!(printed.entries().len(), sample.len());
+    let compare = |(index, (name, shader)): (usize, &(String, Shader))| {
+        let (expected, built) = (instructions(&shader.source), instructions(&printed.shader(index).unwrap().source));
+        let differing = expected.iter().zip(&built).find(|(a, b)| a != b).map(|(a, b)| format!("{a}\n    {b}"));
+        (name.clone(), if expected == built { Ok(()) } else { Err(differing.unwrap_or_default()) })
+    };
+    // The seed is a fragment, and gains its inputs.
+    assert!(report("build the same instructions", sample.iter().enumerate().skip(1).map(compare).collect()) >= 0.9);
+}
