@@ -13,6 +13,8 @@ return {
         require('nir.preview').open(at, show.target)
       elseif show.view == 'verify' then
         require('nir.verify').show(at)
+      elseif show.view == 'export' then
+        require('nir.export').show(at)
       elseif show.view == 'graph' then
         require('nir.graph').open(at)
       elseif show.view == 'slice' then

@@ -67,6 +67,7 @@ end
 define('NirPreview', 'preview', { nargs = '?', desc = "Show the shader's AMD, AGX or driver's code in a live split" })
 define('NirVerify', 'verify', { desc = "Check the driver's code against the NIR" })
 define('NirPass', 'pass', { nargs = '?', bang = true, desc = 'Show what a pass would do; with !, apply it' })
+define('NirExport', 'export', { desc = 'Write the shader as a unit test for Mesa, in a new buffer' })
 define('NirLog', 'log', { nargs = '?', desc = "List a log's passes, search them, or look into a fault" })
 define('NirGraph', 'graph', { desc = "Show the shader's control-flow graph" })
 define('NirTrace', 'trace', { nargs = '?', desc = "Show one thread's values beside the shader's lines" })

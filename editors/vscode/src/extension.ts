@@ -5,6 +5,7 @@ import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { detect } from "./detection";
 import { atCursor, closeTabsOf, isChecked } from "./editors";
 import { Excerpts } from "./excerpts";
+import { exportTest } from "./export";
 import { Faults } from "./fault";
 import { Graphs } from "./graph";
 import { PassLog } from "./log";
@@ -32,6 +33,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ({
       preview: () => previews.show(at, target),
       verify: () => verify(server, excerpts, at),
+      export: () => exportTest(server, at),
       graph: () => graphs.show(at),
       slice: () => slices.show(at),
       trace: () => traces.show(at),
@@ -84,6 +86,7 @@ export function activate(context: vscode.ExtensionContext): void {
     command("nir-lsp.previewAgx", () => previews.show(atCursor(), "g13")),
     command("nir-lsp.previewDriver", () => previews.show(atCursor(), "driver")),
     command("nir-lsp.verify", () => verify(server, excerpts, copyInFront())),
+    command("nir-lsp.export", () => exportTest(server, atCursor())),
     command("nir-lsp.graph", () => graphs.show(atCursor())),
     command("nir-lsp.pickPass", () => picker.pick(atCursor())),
     command("nir-lsp.applyShownPass", (after?: vscode.Uri) => picker.apply(after)),

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { openAsNir } from "./detection";
 import { closeTabsOf, editorsOf } from "./editors";
 import type { Excerpts } from "./excerpts";
-import type { At } from "./protocol";
+import type { At, PassRemarks } from "./protocol";
 import { type Server, plain } from "./server";
 
 export class PassPicker {
@@ -31,12 +31,19 @@ export class PassPicker {
       return;
     }
     const [pass, origin] = [choice.label, { uri: at.uri, shader, fingerprint }];
-    const diff = await this.server.ask("passDiff", { ...origin, pass });
+    const diff = await this.server.askAtLength(`Running ${pass}`, "passDiff", { ...origin, pass });
+    if (diff.before === diff.after) {
+      void vscode.window.showInformationMessage(plain([`${pass} changes nothing in ${name}.`, ...notes(diff)].join(" ")));
+      return;
+    }
     const [before, after] = this.excerpts.createDiff("nir-pass", diff, origin);
     this.offered.set(after.toString(), pass);
     // As a preview, the diff would take the tab of a source that was opened with one click.
     const title = `${pass}: ${choice.description} · ${name}`;
-    await vscode.commands.executeCommand("vscode.diff", before, after, title, { preview: false });
+    const wrong = diff.check?.line ?? undefined;
+    const selection = wrong === undefined ? undefined : new vscode.Range(wrong, 0, wrong, 0);
+    await vscode.commands.executeCommand("vscode.diff", before, after, title, { preview: false, selection });
+    tellCheck(diff);
   }
 
   /** Applies the pass of a diff, by default the one in front, and closes the diff. */
@@ -57,6 +64,21 @@ export class PassPicker {
     }
     await closeTabsOf(after);
   }
+}
+
+function notes({ assumptions, warnings }: PassRemarks): string[] {
+  return [...warnings.map((it) => `Note that ${it}.`), ...assumptions.map((it) => `It is assumed that ${it}.`)];
+}
+
+function tellCheck(remarks: PassRemarks): void {
+  if (!remarks.check) {
+    return;
+  }
+  const { showInformationMessage, showWarningMessage, showErrorMessage } = vscode.window;
+  const same = remarks.warnings.length > 0 ? showWarningMessage : showInformationMessage;
+  const tell = { same, undecided: showWarningMessage, different: showErrorMessage }[remarks.check.verdict];
+  // Without a button, VS Code shows only the start of a notification.
+  void tell(plain([`${remarks.check.message}.`, ...notes(remarks)].join(" ")), "Close");
 }
 
 function diffInFront(): vscode.Uri | undefined {

@@ -141,8 +141,15 @@ export interface Trace extends ShaderResult {
 
 /** What a code lens or a code action asks to open. */
 export interface Show extends Pair, TraceChange {
-  view: "preview" | "verify" | "graph" | "slice" | "trace" | "stopTrace" | "logDiff" | "logValues" | "logReduce" | SearchName;
+  view: "preview" | "verify" | "export" | "graph" | "slice" | "trace" | "stopTrace" | "logDiff" | "logValues" | "logReduce" | SearchName;
   target?: string;
+}
+
+/** What the user should know of a pass's result. Only Mesa's own passes have a `check` or `warnings`. */
+export interface PassRemarks {
+  assumptions: string[];
+  warnings: string[];
+  check: { verdict: "same" | "different" | "undecided"; message: string; line: number | null } | null;
 }
 
 /** Each command's argument and result. */
@@ -151,7 +158,8 @@ export interface Commands {
     At,
     ShaderResult & { passes: { name: string; summary: string; effect: string | null; refusal: Problem | null }[] },
   ];
-  passDiff: [At & { pass: string }, ShaderResult & Diff];
+  passDiff: [At & { pass: string }, ShaderResult & Diff & PassRemarks];
+  export: [At, ShaderResult & { text: string }];
   applyPass: [Seen & { pass: string }, { applied: boolean }];
   preview: [At & { target: string }, Preview];
   verify: [At, Verification];

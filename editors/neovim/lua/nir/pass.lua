@@ -5,13 +5,32 @@ local view = require('nir.view')
 
 local M = {}
 
+local LEVELS = { same = vim.log.levels.INFO, undecided = vim.log.levels.WARN, different = vim.log.levels.ERROR }
+
+--- Tells `outcome`, and what was found of one of Mesa's own passes.
+---@param outcome string?
+---@param result { check: { verdict: string, message: string }?, warnings: string[], assumptions: string[] }
+local function tell(outcome, result)
+  local sentences = { outcome }
+  table.insert(sentences, result.check and result.check.message)
+  for _, warning in ipairs(result.warnings) do
+    table.insert(sentences, 'Note that ' .. warning)
+  end
+  for _, assumption in ipairs(result.check and result.assumptions or {}) do
+    table.insert(sentences, 'It is assumed that ' .. assumption)
+  end
+  if #sentences > 0 then
+    view.tell(table.concat(sentences, '. '), result.check and LEVELS[result.check.verdict])
+  end
+end
+
 ---@param at nir.At
 ---@param pass string
 local function apply(at, pass)
   -- The source may have been closed while its diff was open.
   source.show(at.uri)
   server.execute('nir.applyPass', at, { pass = pass }, function(result)
-    view.tell((result.applied and '%s applied to %s' or '%s changes nothing in %s'):format(pass, result.name))
+    tell((result.applied and '%s applied to %s' or '%s changes nothing in %s'):format(pass, result.name), result)
   end)
 end
 
@@ -20,12 +39,14 @@ end
 local function show(at, pass)
   server.execute('nir.passDiff', at, { pass = pass }, function(diff)
     if diff.unified == '' then
-      return view.tell(('%s changes nothing in %s'):format(pass, diff.name))
+      return tell(('%s changes nothing in %s'):format(pass, diff.name), diff)
     end
     local shown = { uri = at.uri, shader = diff.shader, fingerprint = diff.fingerprint }
+    diff.afterLine = diff.check and diff.check.line
     require('nir.diff').open(diff, shown, { diff.name, ('After %s   <CR> apply   q close'):format(pass) }, function()
       apply(shown, pass)
     end)
+    tell(nil, diff)
   end)
 end
 
