@@ -8,6 +8,9 @@ use nir_passes::Refusal;
 use super::{Reason, Translator, TypeId, names};
 use crate::c::{Constant, Record, Setting};
 
+/// A variable has five bits for its set.
+const MOST_SETS: u32 = 32;
+
 pub(crate) struct Variable {
     pub(crate) mode: Constant,
     pub(crate) ty: TypeId,
@@ -135,7 +138,7 @@ impl Translator<'_> {
                 }
             }
         }
-        sets.first().copied().filter(|&first| sets.iter().all(|&set| set == first))
+        sets.first().copied().filter(|&first| first < MOST_SETS && sets.iter().all(|&set| set == first))
     }
 
     fn initial_scalars(

@@ -20,7 +20,7 @@ impl Checker<'_> {
                 self.name(self.body[pointer].value)
             );
             return if is_opaque || !ty.is_understood() {
-                Ok(())
+                stored.map_or(Ok(()), |_| self.check_writable(pointer))
             } else {
                 Err(self.at_src(Code::Type, pointer, message))
             };

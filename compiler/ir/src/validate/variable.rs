@@ -26,7 +26,7 @@ fn complaint(variable: &Variable, is_local: bool, stage: Option<Stage>) -> Optio
         return Some((Code::Mode, message));
     }
     let flags = flags.filter(|_| variable.ty.is_understood() && !variable.name.contains(' '))?;
-    Some((Code::Type, wrong_type(variable, mode, flags).or_else(|| wrong_initializer(variable))?))
+    Some((Code::Type, wrong_type(variable, mode, flags, stage).or_else(|| wrong_initializer(variable))?))
 }
 
 fn wrong_mode(mode: Mode, flags: VariableFlags, is_local: bool, stage: Option<Stage>) -> Option<String> {
@@ -59,7 +59,7 @@ fn stage_has_mode(stage: Stage, mode: Mode) -> bool {
     }
 }
 
-fn wrong_type(variable: &Variable, mode: Mode, flags: VariableFlags) -> Option<String> {
+fn wrong_type(variable: &Variable, mode: Mode, flags: VariableFlags, stage: Option<Stage>) -> Option<String> {
     let (ty, element) = (&variable.ty, variable.ty.without_arrays());
     if mode == Mode::IMAGE && element.resource().is_none_or(|resource| resource.kind != ResourceKind::Image) {
         Some(format!("an `image` variable cannot have the type `{ty}`"))
@@ -67,8 +67,31 @@ fn wrong_type(variable: &Variable, mode: Mode, flags: VariableFlags) -> Option<S
         Some(format!("a `per_view` variable is an array, not a `{ty}`"))
     } else if flags.contains(VariableFlags::COMPACT) && !(ty.is_array() && element.scalar_count() == Some(1)) {
         Some(format!("a `compact` variable is an array of scalars, not a `{ty}`"))
+    } else if flags.contains(VariableFlags::COMPACT) {
+        let dimensions = std::iter::successors(ty.element(), |(inner, _)| inner.element()).count();
+        match (is_per_vertex(mode, flags, stage?)?, dimensions) {
+            (true, 2) | (false, 1) => None,
+            (true, _) => {
+                Some(format!("here a `compact` variable has an array of scalars for each vertex, and is no `{ty}`"))
+            }
+            (false, _) => Some(format!("here a `compact` variable is one array of scalars, not a `{ty}`")),
+        }
     } else {
         None
+    }
+}
+
+/// Whether its outermost array has an element for each vertex or primitive. `None` where releases disagree, or where
+/// that takes a flag that not all of them print.
+fn is_per_vertex(mode: Mode, flags: VariableFlags, stage: Stage) -> Option<bool> {
+    use Stage::*;
+    match (mode, stage) {
+        _ if flags.contains(VariableFlags::PATCH) => Some(false),
+        _ if flags.contains(VariableFlags::PER_VIEW) => None,
+        (Mode::SHADER_IN, Fragment) | (Mode::SHADER_OUT, Mesh) => None,
+        (Mode::SHADER_IN, Geometry | TessControl | TessEvaluation) | (Mode::SHADER_OUT, TessControl) => Some(true),
+        (Mode::SHADER_IN | Mode::SHADER_OUT, _) => Some(false),
+        _ => None,
     }
 }
 

@@ -220,3 +220,83 @@ fn exported_tests_compile_pass_and_build_the_same_instructions() {
     // The seed is a fragment, and gains its inputs.
     assert!(report("build the same instructions", sample.iter().enumerate().skip(1).map(compare).collect()) >= 0.9);
 }
+
+/// Removes or moves a line, or puts another word of the shader in place of one that starts alike.
+fn mutate(text: &str, random: &mut fastrand::Rng) -> String {
+    let mut lines: Vec<String> = text.lines().map(String::from).collect();
+    let is_code = |line: &String| line.contains('%') || line.contains("decl_var");
+    let code: Vec<usize> = (0..lines.len()).filter(|&line| is_code(&lines[line])).collect();
+    let [line, other] = [(); 2].map(|()| random.choice(&code).copied().unwrap_or(0));
+    // Sizes, names of values, swizzles, opcodes and indices each have their own first character or key.
+    let kind = |word: &str| match word.split_once('=') {
+        Some((key, _)) => key.to_owned(),
+        None => word.chars().take(1).map(|it| if it.is_ascii_digit() { '0' } else { it }).collect(),
+    };
+    let words = |line: &str| -> Vec<String> {
+        let words = line.split("//").next().unwrap().split([' ', ',', '(', ')']);
+        words.filter(|word| !word.is_empty() && *word != "=").map(String::from).collect()
+    };
+    match random.usize(..8) {
+        0 => _ = lines.remove(line),
+        1 => lines.swap(line, other),
+        _ => {
+            let old = random.choice(words(&lines[line])).unwrap_or_default();
+            let alike =
+                code.iter().flat_map(|&line| words(&lines[line])).filter(|new| kind(new) == kind(&old) && *new != old);
+            let new = random.choice(alike.collect::<Vec<_>>()).unwrap_or(old.clone());
+            lines[line] = lines[line].replacen(&old, &new, 1);
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+#[test]
+#[ignore = "needs NIR_LSP_MESA and the corpus"]
+fn our_verdicts_on_mutants_are_the_real_validators() {
+    const MUTANTS: u64 = 2_000;
+    const MOST_LINES: usize = 300;
+    let (checkout, never) = (checkout(), || false);
+    let (library, documents) = (Library::open(&checkout, &never).unwrap(), documents(checkout.release));
+    let program = library.program(&Call::default(), &never).unwrap();
+    let texts =
+        documents.iter().flat_map(|(_, it)| it.entries().iter().map(|entry| it.text().byte_slice(entry.range.clone())));
+    let texts: Vec<String> = texts.filter(|text| text.len_lines() < MOST_LINES).map(String::from).collect();
+    let judge = |seed: u64| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mutant = Source::parse(&mutate(random.choice(&texts)?, &mut random))?;
+        let real = runner(&program).validate(&mutant).ok()?.into_iter().next();
+        let verdict = match (real, mutant.diagnostics().into_iter().find(|found| found.is_error())) {
+            (Some(real), None) => Err(format!("only Mesa: {}", real.message)),
+            (None, Some(ours)) => Err(format!("only ours: {}", ours.message)),
+            _ => Ok(()),
+        };
+        Some((format!("seed {seed}"), verdict))
+    };
+    assert!(report("the same verdict", (0..MUTANTS).into_par_iter().filter_map(judge).collect()) >= 0.98);
+}
+
+/// The fault is planted in the call, so that the checkout stays as it is: constant folding, and then a signed shift
+/// wherever there was an unsigned one.
+#[test]
+#[ignore = "needs NIR_LSP_MESA and the corpus"]
+fn a_planted_fault_is_reduced_to_a_few_instructions() {
+    const MOST_INSTRUCTIONS: usize = 15;
+    let code = "nir_opt_constant_folding(nir); \
+        nir_foreach_block(block, nir_shader_get_entrypoint(nir)) nir_foreach_instr(instr, block) \
+        if (instr->type == nir_instr_type_alu && nir_instr_as_alu(instr)->op == nir_op_ushr) \
+        nir_instr_as_alu(instr)->op = nir_op_ishr";
+    let (library, never) = (Library::open(&checkout(), &|| false).unwrap(), || false);
+    let program = library.program(&Call { code: code.into(), options: Vec::new() }, &never).unwrap();
+    let is_miscompiled = |source: &Source| {
+        let after =
+            runner(&program).call(source).ok().and_then(|called| read_result(source, &called.result.ok()?).ok());
+        let report = after.and_then(|after| compare(source, &after, &never));
+        report.is_some_and(|report| matches!(report.verdict, equiv::Verdict::Different(_)))
+    };
+    let kernels = documents(KERNELS_RELEASE).into_iter().filter(|(name, _)| name.ends_with("opt.nir"));
+    let shaders = kernels.filter_map(|(_, document)| document.shader(0)).filter(|it| it.source.text().contains("ushr"));
+    let largest = shaders.filter(|it| is_miscompiled(&it.source)).max_by_key(|it| it.ir().instruction_count()).unwrap();
+    let reduced = nir_reduce::reduce(&largest.source, &|it| is_miscompiled(it.source), Default::default()).unwrap();
+    println!("{:?}", reduced.progress);
+    assert!(reduced.progress.instructions <= MOST_INSTRUCTIONS);
+}

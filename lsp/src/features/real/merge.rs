@@ -21,7 +21,7 @@ pub(super) fn merge(ours: &Source, before: &str, after: &str) -> String {
     let merged = mix(ours, &base, &theirs, &layout);
     let is_faithful = |merged: Source| {
         outline(&merged) == outline(&theirs)
-            && !merged.diagnostics().iter().any(|found| found.is_error())
+            && !super::has_errors(&merged)
             && merged.shader().bodies().all(|(_, body)| !body.is_old_syntax())
     };
     if super::read_like(ours, &merged).is_some_and(is_faithful) {

@@ -63,6 +63,10 @@ impl Runner<'_> {
         match self.run(source, &input.commands(false))? {
             Run::Rejected(complaints) => Ok(complaints),
             Run::Faulty(fault) => Err(refusal(fault.to_string())),
+            // Reading goes on past a fault of the text, such as a swizzle that cannot be, and Mesa got what it made of that.
+            Run::Done { .. } if has_errors(source) && nir_ir::validate(source.shader()).is_empty() => {
+                Err(refusal("the text has an error that no shader in Mesa can have".into()))
+            }
             Run::Done { .. } => Ok(Vec::new()),
         }
     }
@@ -140,6 +144,10 @@ pub(crate) fn read_result(before: &Source, text: &str) -> Result<Source, String>
 /// Reads what Mesa made of `source`.
 fn read_like(source: &Source, text: &str) -> Option<Source> {
     Source::parse_with(text, source.shader().tables())
+}
+
+fn has_errors(source: &Source) -> bool {
+    source.diagnostics().iter().any(|found| found.is_error())
 }
 
 fn refusal(reason: String) -> Refusal {
