@@ -127,8 +127,8 @@ mod tests {
         let views = |document: &Document, index| -> Vec<_> {
             actions(document, index).into_iter().skip(OFFERED.len()).filter_map(|offer| offer.view).collect()
         };
-        assert_eq!(views(&Document::new(SHADER), 0), [View::Graph]);
-        assert_eq!(views(&log, 0), [View::Graph, View::FirstInvalid, View::FirstBehaviourChange]);
-        assert_eq!(views(&log, 1)[1], View::LogDiff);
+        assert_eq!(views(&Document::new(SHADER), 0), [View::Graph, View::Export]);
+        assert_eq!(views(&log, 0), [View::Graph, View::Export, View::FirstInvalid, View::FirstBehaviourChange]);
+        assert_eq!(views(&log, 1)[2], View::LogDiff);
     }
 }

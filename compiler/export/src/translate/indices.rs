@@ -38,7 +38,7 @@ impl IndexSetting {
 
 impl Translator<'_> {
     /// In the order that this Mesa declares them. One that it doesn't have may only be zero.
-    pub(super) fn indices(&self, intrinsic: &str, indices: &Indices) -> Result<Vec<IndexSetting>, Reason> {
+    pub(super) fn indices(&mut self, intrinsic: &str, indices: &Indices) -> Result<Vec<IndexSetting>, Reason> {
         let mut settings = Vec::new();
         for index in indices.without_imported().decoded() {
             let index = index.map_err(not_understood)?;
@@ -60,6 +60,11 @@ impl Translator<'_> {
         let Some(declared) = self.declared_indices(intrinsic) else { return Ok(settings) };
         if let Some(extra) = settings.iter().find(|index| !index.is_zero() && !declared.contains(&index.name)) {
             return Err(lacks(&format!("_nir_{intrinsic}_indices::{}", extra.name)));
+        }
+        // The struct starts with a filler, and the printer leaves out the ordinary class.
+        let is_printed = |name: &&String| *name != "_" && *name != c_name(IntrinsicIndex::class);
+        for absent in declared.iter().filter(is_printed).filter(|&name| settings.iter().all(|it| it.name != *name)) {
+            self.assume(format!("`{absent}` is 0 where `@{intrinsic}` has none"));
         }
         settings.retain(|index| declared.contains(&index.name));
         settings.sort_by_key(|index| declared.iter().position(|name| *name == index.name));

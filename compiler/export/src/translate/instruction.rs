@@ -88,7 +88,7 @@ impl Translator<'_> {
         }))
     }
 
-    fn intrinsic<'b>(&self, name: &'b str, indices: &nir_ir::Indices) -> Result<Operation<'b>, Reason> {
+    fn intrinsic<'b>(&mut self, name: &'b str, indices: &nir_ir::Indices) -> Result<Operation<'b>, Reason> {
         self.named(format!("nir_intrinsic_{name}"))?;
         Ok(Operation::Intrinsic { name, indices: self.indices(name, indices)? })
     }
