@@ -3,6 +3,15 @@ return {
   cmd = { require('nir.server').find() or 'nir-lsp' },
   filetypes = { 'nir' },
   init_options = { clientViews = true },
+  before_init = function(params, config)
+    -- With this the server has the checkout's opcodes before its first diagnostics.
+    local mesa = vim.tbl_get(config, 'settings', 'nir', 'mesa')
+    params.initializationOptions = vim.tbl_extend('keep', params.initializationOptions or {}, { mesa = mesa })
+    -- Neovim 0.11 cannot be told to ask for diagnostics again, as when the checkout changes. So have them sent.
+    if not vim.tbl_get(params.capabilities, 'workspace', 'diagnostics', 'refreshSupport') then
+      params.capabilities.textDocument.diagnostic = nil
+    end
+  end,
   commands = {
     -- What a code lens or a code action opens.
     ['nir.show'] = function(command, context)

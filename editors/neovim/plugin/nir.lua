@@ -47,13 +47,23 @@ vim.api.nvim_create_autocmd('SessionLoadPost', {
     end)
   end,
 })
+vim.api.nvim_create_autocmd('LspAttach', {
+  group = group,
+  callback = function(event)
+    local client = vim.lsp.get_client_by_id(event.data.client_id)
+    if client and client.name == 'nir' then
+      require('nir.mesa').offer(client)
+    end
+  end,
+})
 
 --- Defines a command that the module `nir.NAME` runs and completes.
 ---@param command string
 ---@param name string
 ---@param options vim.api.keyset.user_command
 local function define(command, name, options)
-  options.complete = options.nargs
+  options.complete = options.complete
+    or options.nargs
     and function(lead)
       return vim.tbl_filter(function(word)
         return vim.startswith(word, lead)
@@ -71,4 +81,5 @@ define('NirExport', 'export', { desc = 'Write the shader as a unit test for Mesa
 define('NirLog', 'log', { nargs = '?', desc = "List a log's passes, search them, or look into a fault" })
 define('NirGraph', 'graph', { desc = "Show the shader's control-flow graph" })
 define('NirTrace', 'trace', { nargs = '?', desc = "Show one thread's values beside the shader's lines" })
+define('NirMesa', 'mesa', { nargs = '?', bang = true, complete = 'dir', desc = 'Use a Mesa checkout; with !, stop' })
 define('NirSlice', 'slice', { bang = true, desc = 'Highlight what feeds this line; with !, clear that' })

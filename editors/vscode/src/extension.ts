@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 
+import { Checkout } from "./checkout";
 import { detect } from "./detection";
 import { atCursor, closeTabsOf, isChecked } from "./editors";
 import { Excerpts } from "./excerpts";
@@ -22,7 +23,8 @@ import { verify } from "./verify";
 let running: Server | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
-  const server = (running = new Server(context.extensionUri));
+  const checkout = new Checkout(context.workspaceState);
+  const server = (running = new Server(context.extensionUri, checkout));
   const marks = new StaleMarks();
   const excerpts = new Excerpts(server, marks);
   const [previews, graphs] = [new Previews(server, marks), new Graphs(server)];
@@ -52,9 +54,16 @@ export function activate(context: vscode.ExtensionContext): void {
     await server.restart();
   };
 
+  const follow = async (offer: Promise<boolean>): Promise<void> => {
+    if (await offer) {
+      await server.reconfigure();
+    }
+  };
+
   const onOpen = (document: vscode.TextDocument): void => {
     if (isChecked(document)) {
       void server.start();
+      void follow(checkout.offerOnce());
     } else {
       detect(document);
     }
@@ -79,6 +88,10 @@ export function activate(context: vscode.ExtensionContext): void {
       if (event.affectsConfiguration("nir")) {
         await (event.affectsConfiguration("nir.server.path") ? restart() : server.reconfigure());
       }
+    }),
+    vscode.workspace.onDidGrantWorkspaceTrust(async () => {
+      await server.reconfigure();
+      vscode.workspace.textDocuments.filter(isChecked).forEach(onOpen);
     }),
     command("nir.show", show),
     command("nir-lsp.previewAmd", () => previews.show(atCursor(), "amd")),
@@ -108,6 +121,7 @@ export function activate(context: vscode.ExtensionContext): void {
     command("nir-lsp.slice", () => slices.show(atCursor())),
     command("nir-lsp.clearSlice", slices.clear.bind(slices)),
     command("nir-lsp.closeStale", closeTabsOf),
+    command("nir-lsp.useMesa", () => follow(checkout.offer())),
     command("nir-lsp.restart", restart),
   );
 }

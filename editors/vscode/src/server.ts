@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { DidChangeConfigurationNotification, ExecuteCommandRequest, LanguageClient } from "vscode-languageclient/node";
 import which from "which";
 
+import type { Checkout } from "./checkout";
 import { resolveThoseInView } from "./lenses";
 import type { Commands } from "./protocol";
 
@@ -13,7 +14,10 @@ export class Server implements vscode.Disposable {
   private started?: Promise<LanguageClient>;
   private readonly output = vscode.window.createOutputChannel("Mesa NIR");
 
-  constructor(private readonly extension: vscode.Uri) {}
+  constructor(
+    private readonly extension: vscode.Uri,
+    private readonly checkout: Checkout,
+  ) {}
 
   /** Starts the server unless it runs. If it cannot, the user is told once, and every request fails. */
   start(): Promise<LanguageClient> {
@@ -31,7 +35,7 @@ export class Server implements vscode.Disposable {
 
   /** Sends a running server the settings, so that they hold for the very next request. */
   async reconfigure(): Promise<void> {
-    const settings = { nir: vscode.workspace.getConfiguration().get("nir") };
+    const settings = { nir: this.settings() };
     await (await this.started)?.sendNotification(DidChangeConfigurationNotification.type, { settings });
   }
 
@@ -66,6 +70,10 @@ export class Server implements vscode.Disposable {
     );
   }
 
+  private settings(): object {
+    return { ...vscode.workspace.getConfiguration().get<object>("nir"), mesa: this.checkout.folder() };
+  }
+
   private async launch(): Promise<LanguageClient> {
     const client: LanguageClient = new LanguageClient(
       "nir",
@@ -73,9 +81,10 @@ export class Server implements vscode.Disposable {
       { command: await this.find() },
       {
         documentSelector: CHECKED_SCHEMES.map((scheme) => ({ scheme, language: "nir" })),
-        initializationOptions: { clientViews: true },
+        initializationOptions: { clientViews: true, mesa: this.checkout.folder() },
         outputChannel: this.output,
         middleware: {
+          workspace: { configuration: ({ items }) => items.map(() => this.settings()) },
           provideCodeLenses: async (document, token, next) =>
             resolveThoseInView(client, document, (await next(document, token)) ?? [], token),
         },

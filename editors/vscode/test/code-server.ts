@@ -32,16 +32,11 @@ const SETTINGS = {
   "extensions.autoCheckUpdates": false,
   "files.autoSave": "off",
   "git.enabled": false,
+  "security.workspace.trust.startupPrompt": "never",
   "telemetry.telemetryLevel": "off",
 };
 
-const QUIET_SERVER = [
-  "--bind-addr=127.0.0.1:0",
-  "--auth=none",
-  "--disable-telemetry",
-  "--disable-update-check",
-  "--disable-workspace-trust",
-];
+const QUIET_SERVER = ["--bind-addr=127.0.0.1:0", "--auth=none", "--disable-telemetry", "--disable-update-check"];
 
 const QUIET_BROWSER = [
   "--disable-gpu",
@@ -62,7 +57,7 @@ export class CodeServer {
     private readonly server: ChildProcess,
   ) {}
 
-  static async start(): Promise<CodeServer> {
+  static async start({ asksForTrust = false } = {}): Promise<CodeServer> {
     const home = mkdtempSync(join(tmpdir(), "nir-lsp-"));
     mkdirSync(join(home, "data/User"), { recursive: true });
     writeFileSync(join(home, "data/User/settings.json"), JSON.stringify(SETTINGS));
@@ -76,7 +71,8 @@ export class CodeServer {
     execFileSync("code-server", [...places, "--install-extension", "nir-lsp.vsix"], { env, stdio: "inherit" });
 
     const browser = await chromium.launch({ executablePath: await which("chromium"), args: QUIET_BROWSER });
-    const server = spawn("code-server", [...places, ...QUIET_SERVER], {
+    const trust = asksForTrust ? [] : ["--disable-workspace-trust"];
+    const server = spawn("code-server", [...places, ...QUIET_SERVER, ...trust], {
       env,
       detached: true,
       stdio: ["ignore", "pipe", "inherit"],

@@ -1,5 +1,6 @@
 // Drives the packed extension as a user would.
 import "./basics";
+import "./checkout";
 import "./driver";
 import "./faults";
 import "./figures";

@@ -10,9 +10,22 @@ let server: CodeServer;
 before(async () => (server = await CodeServer.start()));
 after(() => server.stop());
 
+type Steps = (code: Workbench) => Promise<void>;
+
+export function scenario(name: string, files: Record<string, string>, steps: Steps): void {
+  tryTwice(name, () => server.inCleanWindow(files, steps));
+}
+
+/** In a VS Code of its own, whose workspace starts untrusted. */
+export function scenarioWithTrust(name: string, files: Record<string, string>, steps: Steps): void {
+  tryTwice(name, async () => {
+    const own = await CodeServer.start({ asksForTrust: true });
+    await own.inCleanWindow(files, steps).finally(() => own.stop());
+  });
+}
+
 /** A busy machine can lose a key or a click, so a scenario has a second try, in a new window, unless ONCE is set. */
-export function scenario(name: string, files: Record<string, string>, steps: (code: Workbench) => Promise<void>): void {
-  const attempt = (): Promise<void> => server.inCleanWindow(files, steps);
+function tryTwice(name: string, attempt: () => Promise<void>): void {
   void test(name, { skip: !CHOSEN.test(name) }, (context) =>
     attempt().catch((error: unknown) => {
       if (process.env.ONCE) {
