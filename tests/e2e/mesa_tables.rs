@@ -396,7 +396,17 @@ mod stand_in {
             fs::read_to_string(path).unwrap().lines().nth(line as usize).unwrap().trim().to_owned()
         };
         let names = ["blend_toy", "iadd", "@load_pal", "bank_toy", "wrmask", "algebraic", "toy_lower", "opt_none"];
-        expect![[r#""#]].assert_eq(&names.iter().map(|name| defining_line(name) + "\n").collect::<String>());
+        expect![[r#"
+            per_component("blend_toy", "uint32", ["uint32", "uint32"], "2src_commutative ", "Blends [two](colours).")
+            per_component(arithmetic, "int", ["int", "int"], "2src_commutative associative ")
+            define("load_palette_toy", [1], 0, BASE, BANK, ELIMINATE, REORDER, bits=(16, 32))
+            BANK = index("unsigned", "bank_toy")
+            WRITE_MASK = index("unsigned", "write_mask")
+            print(nir_algebraic.AlgebraicPass("nir_opt_algebraic_late", late).render())
+            toy_lower_palette(nir_shader *shader)
+            none
+        "#]]
+        .assert_eq(&names.iter().map(|name| defining_line(name) + "\n").collect::<String>());
     }
 
     #[test]

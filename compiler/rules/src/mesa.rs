@@ -139,7 +139,14 @@ impl Reader {
         if word.kind.is_some() || word.swizzle.is_some_and(|swizzle| swizzle.lanes() > 1) {
             return Err(Error::new(head, "an opcode takes only a size and one component, as in `'vec2@32.y'`"));
         }
-        let arguments = arguments.iter().map(|argument| self.expr(argument, false)).collect::<Result<_, _>>()?;
+        let mut arguments =
+            arguments.iter().map(|argument| self.expr(argument, false)).collect::<Result<Vec<_>, _>>()?;
+        // A later release may allow sizes that the checkout doesn't, and that its rules therefore take no care of.
+        if let Some(info) = self.tables.alu(word.name).filter(|info| info.line.is_some()) {
+            for (argument, input) in arguments.iter_mut().zip(info.signature().inputs) {
+                argument.bits = argument.bits.or(Some(input.ty.bits).filter(|&bits| bits != 0));
+            }
+        }
         let mut expr =
             Expr { bits: word.bits, swizzle: word.swizzle, ..Expr::new(Term::Apply(opcode, arguments), span.clone()) };
         if self.is_pattern {

@@ -12,11 +12,15 @@ use rayon::prelude::*;
 use super::{Failure, Outcome, Status, print, progress};
 use crate::mesa::{Checkout, ImportedRule};
 
+const AT_EDGES: &str = "for signed zeros, infinities or NaNs";
+
 struct Checked<'a> {
     rule: &'a ImportedRule,
     verdict: Verdict,
     /// The verdict in words, and then the evidence.
     report: String,
+    /// It is wrong, but only where a signed zero, an infinity or a NaN comes in.
+    is_wrong_at_edges: bool,
 }
 
 pub(super) fn run(checkout: &Checkout, tables: Tables) -> Outcome {
@@ -37,7 +41,8 @@ pub(super) fn run(checkout: &Checkout, tables: Tables) -> Outcome {
     }
     let [right, wrong, undecided] = [Verdict::Right, Verdict::Wrong, Verdict::Undecided]
         .map(|verdict| checked.iter().filter(|it| it.verdict == verdict).count());
-    _ = writeln!(text, "{}: {right} right, {wrong} wrong, {undecided} undecided", count(checked.len(), "rule"));
+    let (all, at_edges) = (count(checked.len(), "rule"), checked.iter().filter(|it| it.is_wrong_at_edges).count());
+    _ = writeln!(text, "{all}: {right} right, {wrong} wrong ({at_edges} only {AT_EDGES}), {undecided} undecided");
     print(text)?;
     Ok(match (wrong, undecided) {
         (0, 0) if right > 0 => Status::Fine,
@@ -47,26 +52,32 @@ pub(super) fn run(checkout: &Checkout, tables: Tables) -> Outcome {
 }
 
 fn check(rule: &ImportedRule, tables: Tables) -> Checked<'_> {
-    let undecided = |reason| Checked { rule, verdict: Verdict::Undecided, report: format!("undecided: {reason}\n") };
     match Rule::parse_with(&rule.text, tables) {
         Ok(parsed) => {
             let report = parsed.check(Effort::SWEEP);
-            Checked { rule, verdict: report.verdict(), report: report.to_string() }
+            let is_wrong_at_edges =
+                report.verdict() == Verdict::Wrong && parsed.holds_for_ordinary_floats(Effort::SWEEP);
+            Checked { rule, verdict: report.verdict(), report: report.to_string(), is_wrong_at_edges }
         }
-        Err(error) => undecided(error.message),
+        Err(error) => {
+            let report =
+                format!("undecided: at {}: {}\n", rule.text.get(error.span).unwrap_or_default(), error.message);
+            Checked { rule, verdict: Verdict::Undecided, report, is_wrong_at_edges: false }
+        }
     }
 }
 
 /// A loop makes several rules of one line. Those that are right are only counted.
 fn describe(place: &str, of_line: &[Checked], text: &mut String) {
     let mut right = BTreeMap::<&str, usize>::new();
-    for Checked { rule, verdict, report } in of_line {
+    for Checked { rule, verdict, report, is_wrong_at_edges } in of_line {
         let (headline, evidence) = report.split_once('\n').unwrap_or((report, ""));
         if *verdict == Verdict::Right {
             *right.entry(headline).or_default() += 1;
             continue;
         }
-        _ = writeln!(text, "{place}: {headline}\n    {}", rule.text);
+        let extent = if *is_wrong_at_edges { format!(", but only {AT_EDGES}") } else { String::new() };
+        _ = writeln!(text, "{place}: {headline}{extent}\n    {}", rule.text);
         evidence.lines().for_each(|line| _ = writeln!(text, "    {line}"));
     }
     for (headline, rules) in right {

@@ -159,7 +159,8 @@ def read_tables(folder: Path) -> dict[str, Any]:
 
 
 class TupleNoter(ast.NodeTransformer):
-    """Passes each tuple that could be a rule through `_note_tuple(tuple, line)`. In a function, the line is 0."""
+    """Passes each tuple through `_note_tuple(tuple, line)`, where the line is 0 in a function, and the result of each
+    call outside functions through `_note_result(result, line)`."""
 
     def __init__(self) -> None:
         self.depth = 0
@@ -174,8 +175,15 @@ class TupleNoter(ast.NodeTransformer):
         self.generic_visit(node)
         if not isinstance(node.ctx, ast.Load):
             return node
+        return self.through("_note_tuple", node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        return node if self.depth else self.through("_note_result", node)
+
+    def through(self, function: str, node: ast.expr) -> ast.AST:
         line = ast.Constant(0 if self.depth else node.lineno)
-        return ast.copy_location(ast.Call(ast.Name("_note_tuple", ast.Load()), [node, line], []), node)
+        return ast.copy_location(ast.Call(ast.Name(function, ast.Load()), [node, line], []), node)
 
 
 def spell(value: Any) -> str:
@@ -201,6 +209,12 @@ def read_rules(folder: Path) -> list[dict[str, Any]]:
         noted[id(own)] = (own, line or top_level_line(path))
         return own
 
+    def note_result(result: Any, line: int) -> Any:
+        for part in result if isinstance(result, list) else [result]:
+            if isinstance(part, tuple):
+                noted.setdefault(id(part), (part, line))
+        return result
+
     class Collector:
         """Stands in for the class that would turn the rules into C."""
 
@@ -215,7 +229,7 @@ def read_rules(folder: Path) -> list[dict[str, Any]]:
     tree = ast.fix_missing_locations(TupleNoter().visit(ast.parse(path.read_bytes(), str(path))))
     vars(run_module(folder / "nir_algebraic.py"))["AlgebraicPass"] = Collector
     sys.argv = [str(path), "--out", os.devnull]
-    run_module(path, tree, _note_tuple=note_tuple)
+    run_module(path, tree, _note_tuple=note_tuple, _note_result=note_result)
     return rules
 
 

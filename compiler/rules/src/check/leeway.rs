@@ -138,6 +138,8 @@ impl<'a> Run<'a> {
         self.float_operands(operation).any(is_assumed_away)
             || match operation.op {
                 AluOp::fpow => source(0) < 0.0 || source(0) == 0.0 && source(1) <= 0.0,
+                // Only OpenCL says what the sign of a NaN is.
+                AluOp::fsign => source(0).is_nan(),
                 // A driver may keep more than 16 bits of it.
                 AluOp::i2imp => operands[0] > i16::MAX as u64,
                 // The bits of a packed NaN are as free as those of any other.
@@ -153,6 +155,7 @@ impl<'a> Run<'a> {
         let number = self.float(slot, value.bits);
         let is_computed = !opcode::moves(operation.op);
         value.is_loose |= number == 0.0 && operation.ignores.contains(AluFlags::PRESERVE_SIGNED_ZERO);
+        value.is_loose |= number == 0.0 && operation.op == AluOp::fsign && operation.is_in_pattern;
         value.is_loose |= number.is_nan() && is_computed && operation.is_in_pattern;
         // Another rounding, or another order, overflows elsewhere.
         let are_finite = self.float_operands(operation).all(|source| self.float(source, self.bits(source)).is_finite());

@@ -20,11 +20,11 @@ use self::leeway::Run;
 use self::program::{Program, Reading};
 use self::report::Trial;
 pub use self::report::{Report, Verdict};
-use self::rounding::{Rounding, is_medium_precision};
+use self::rounding::{Rounding, is_float_reduction, is_medium_precision, is_periodic, narrows_to_bits};
 use self::scalarize::scalarize;
 use self::search::{Outcome, search};
 use crate::conditions::Test;
-use crate::rule::{Error, Expr, Literal, Notation, Precision, Rule, Switch};
+use crate::rule::{Error, Expr, Literal, Notation, PRESERVE_ALL, Precision, Rule, Switch};
 
 /// How many choices of bit sizes a rule may have. Mesa's have at most a tenth of this.
 const MOST_CHOICES: usize = 1024;
@@ -85,13 +85,33 @@ impl Rule {
             trials = self.trials(&choices, reading, effort);
             notes.push("it is not exact, but a lowering of this opcode need not be, so it counts as marked `~`".into());
         }
+        let has_reduction = self.pattern.parts().filter_map(Expr::op).any(is_float_reduction);
+        if has_reduction
+            && self.notation == Notation::Mesa
+            && reading.precision == Precision::Exact
+            && trials.iter().any(Trial::differs)
+        {
+            let reordered = self.trials(&choices, Reading::of(Precision::Contracted), effort);
+            if !reordered.iter().any(Trial::differs) {
+                (reading, trials) = (Reading::of(Precision::Contracted), reordered);
+                notes.push("it is not exact, but a dot product may add in any order".into());
+            }
+        }
         if self.notation == Notation::Mesa {
             match report::telling(&trials) {
                 Some(trial) => notes.extend(self.missing_mark(trial)),
                 None => notes.extend(self.caveats(&choices, reading)),
             }
         }
-        Report::new(&trials, self.unknown_condition(), notes)
+        let excuse = self.unknown_condition().map(|condition| format!("{condition} rules that out"));
+        Report::new(&trials, excuse.or_else(|| self.drivers_choice()), notes)
+    }
+
+    /// Whether no difference is found once signed zeros, infinities and NaNs are left out.
+    pub fn holds_for_ordinary_floats(&self, effort: Effort) -> bool {
+        let reading = Reading { ignores: PRESERVE_ALL, ..Reading::of(self.precision) };
+        let choices: Vec<_> = self.choices().into_iter().flatten().filter(|sizes| self.can_match(sizes)).collect();
+        Report::new(&self.trials(&choices, reading, effort), None, Vec::new()).verdict() == Verdict::Right
     }
 
     /// Each way to give every class a size that fits. `None` if there are too many.
@@ -118,9 +138,21 @@ impl Rule {
     /// Whether it is a driver's way to compute an opcode that has no one right result. Mesa never marks those.
     fn lowers_approximation(&self) -> bool {
         let is_approximate = |op| Rounding::of(op) > Rounding::Once || matches!(op, AluOp::ffma | AluOp::ffmaz);
-        self.switch != Switch::Always
-            && self.pattern.op().is_some_and(is_approximate)
-            && self.pattern.arguments().iter().all(|argument| argument.variable().is_some())
+        self.lowered().is_some_and(is_approximate)
+    }
+
+    /// The opcode, if the rule is a driver's way to compute it.
+    fn lowered(&self) -> Option<AluOp> {
+        let is_general = self.pattern.arguments().iter().all(|argument| argument.variable().is_some());
+        self.pattern.op().filter(|_| is_general && self.switch != Switch::Always)
+    }
+
+    /// What may excuse a lowering whose accuracy NIR leaves to the driver, and no bound of ours describes.
+    fn drivers_choice(&self) -> Option<String> {
+        let op = self.lowered()?;
+        let is_sine = |op| is_periodic(op) && Rounding::of(op) == Rounding::Transcendental;
+        let is_polynomial = is_sine(op) && !self.replacement.parts().filter_map(Expr::op).any(is_sine);
+        (is_polynomial || narrows_to_bits(op)).then(|| format!("that is as accurate as the driver wants `{op}`"))
     }
 
     fn unknown_condition(&self) -> Option<String> {

@@ -41,9 +41,9 @@ impl Report {
         Self { verdict: Verdict::Undecided, text: format!("undecided: {reason}\n") }
     }
 
-    /// `unknown` names a condition whose meaning is not known.
-    pub(super) fn new(trials: &[Trial], unknown: Option<String>, notes: Vec<String>) -> Self {
-        let Self { verdict, mut text } = Self::headline(trials, unknown);
+    /// `excuse` is what may be the case, and would make a failing rule right.
+    pub(super) fn new(trials: &[Trial], excuse: Option<String>, notes: Vec<String>) -> Self {
+        let Self { verdict, mut text } = Self::headline(trials, excuse);
         let width = trials.iter().map(|trial| trial.label.len()).max().unwrap_or(0);
         for trial in trials {
             _ = writeln!(text, "  {:width$}  {}", trial.label, trial.summary());
@@ -55,14 +55,14 @@ impl Report {
         Self { verdict, text }
     }
 
-    fn headline(trials: &[Trial], unknown: Option<String>) -> Self {
+    fn headline(trials: &[Trial], excuse: Option<String>) -> Self {
         let meaningless = trials.iter().find_map(|trial| match trial.outcome {
             Outcome::Unknown(op) => Some(op),
             _ => None,
         });
         let agreeing = trials.iter().find(|trial| matches!(trial.outcome, Outcome::Agrees { .. }));
-        match (telling(trials), unknown, meaningless, agreeing) {
-            (Some(_), Some(unknown), ..) => Self::undecided(format!("it fails, unless {unknown} rules that out")),
+        match (telling(trials), excuse, meaningless, agreeing) {
+            (Some(_), Some(excuse), ..) => Self::undecided(format!("it fails, unless {excuse}")),
             (Some(_), ..) => Self { verdict: Verdict::Wrong, text: "wrong\n".into() },
             (.., Some(op), _) => Self::undecided(format!("`{op}` cannot be computed from its sources here")),
             (.., None) => Self::undecided("found no input that meets its conditions and has a defined result".into()),

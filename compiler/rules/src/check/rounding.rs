@@ -49,6 +49,17 @@ pub(super) fn sums_products(op: AluOp) -> bool {
     op == flrp || !op.signature().is_per_component()
 }
 
+/// Whether it adds up floats, in an order that is the driver's choice.
+pub(super) fn is_float_reduction(op: AluOp) -> bool {
+    Rounding::of(op) == Rounding::Several
+        && op.signature().inputs.iter().all(|it| it.ty.kind == Kind::Float && it.components > 1)
+}
+
+/// Whether it gives the bits of narrower floats. Their rounding is the driver's choice, and hidden in an integer.
+pub(super) fn narrows_to_bits(op: AluOp) -> bool {
+    matches!(op, f2bf | pack_half_2x16 | pack_half_2x16_split)
+}
+
 /// Whether a driver may keep more than the 16 bits of its result.
 pub(super) fn is_medium_precision(op: AluOp) -> bool {
     matches!(op, f2fmp | f2imp | f2ump | i2imp | i2fmp | u2fmp)

@@ -6,7 +6,7 @@ a, b = "a", "b"
 
 
 def in_both_orders(opcode: str, neutral: int) -> list[tuple[object, ...]]:
-    return [((opcode, a, neutral), a), ((opcode, neutral, a), a)]
+    return [((opcode, a, neutral), a), tuple([tuple([opcode, neutral, a]), a])]
 
 
 early = [
@@ -21,6 +21,8 @@ for bits in 8, 16:
     early.append((("iand", f"a@{bits}", 0xFF), a, "options->has_toy"))
 
 late = early[:1] + [(("iadd", "a@8", ("ineg", b)), ("isub", a, b))]
+late.append((("fmul", "a@32", 0.0), 0.0))
+late.append((("fsat!", a), a))
 
 print(nir_algebraic.AlgebraicPass("nir_opt_algebraic", early).render())
 print(nir_algebraic.AlgebraicPass("nir_opt_algebraic_late", late).render())
