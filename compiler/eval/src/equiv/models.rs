@@ -4,7 +4,9 @@
 
 use nir_ir::analysis::Divergence;
 use nir_ir::attribute::{InterpMode, SamplerDim};
-use nir_ir::ops::{AluSignature, AluType, Effect, Intrinsic, IntrinsicIndex, Kind, Memory, SourceRole};
+use nir_ir::ops::{
+    AluSignature, AluType, Effect, Intrinsic, IntrinsicIndex, IntrinsicSignature, Kind, Memory, SourceRole,
+};
 use nir_ir::{Imported, Indices, Op, Stage};
 
 use super::interface::Marker;
@@ -112,9 +114,10 @@ impl Model {
             return Self::SystemValue(*intrinsic);
         }
         let indices = telling(indices, |key| intrinsic.is_hint(key));
-        // The text may be from any release, so one that may remove it is enough.
+        // The text may be from any release, so one that may remove it is enough, or the checkout.
+        let is_removable = |signature: &IntrinsicSignature| signature.can_eliminate || op.can_eliminate();
         let is_pure =
-            intrinsic.signatures().iter().any(|signature| signature.can_eliminate && signature.result.is_some());
+            intrinsic.signatures().iter().any(|signature| is_removable(signature) && signature.result.is_some());
         Self::Other {
             identity: fingerprint::of((intrinsic.on_indexed_image().name(), indices)),
             has_effects: !is_pure,
