@@ -207,6 +207,7 @@ mod stand_in {
         let (load, bump) = ("32 %9 = @load_counter_toy", "32 %3 = @bump_counter_toy (%1) (bank_toy=0)");
         assert_eq!(verdict(&format!("{load}; {bump}"), &format!("{bump}; {load}")), "different");
         assert_eq!(verdict(&format!("{load}; {bump}"), &format!("{load}; {}", bump.replace("%1", "%0"))), "different");
+        assert_eq!(verdict(&format!("32 %3 = @atomic_counter_inc (%0) (base=0); {blend}"), blend), "same");
 
         assert!(tree.run("run --trace -", &shader(blend)).stdout.contains("%9 = 0x"));
         // Real buffers must not be filled with made-up values.
@@ -321,7 +322,7 @@ mod stand_in {
                   pattern     = 0x00ffffff (16777215)
                   replacement = 0x0000ffff (65535)
             nir_opt_algebraic.py:16: right
-            nir_opt_algebraic.py:17: undecided: the meaning of the checkout's `shear_toy` is not known
+            nir_opt_algebraic.py:17: undecided: at 'shear_toy': the meaning of the checkout's `shear_toy` is not known
                 (('shear_toy', 'a', 0), 'a')
             nir_opt_algebraic.py:19: right (2 rules)
             nir_opt_algebraic.py:21: wrong
@@ -333,7 +334,18 @@ mod stand_in {
                   replacement = 0xffff (65535)
             nir_opt_algebraic.py:21: right (1 rule)
             nir_opt_algebraic.py:23: right
-            9 rules: 6 right, 2 wrong, 1 undecided
+            nir_opt_algebraic.py:24: wrong, but only for signed zeros, infinities or NaNs
+                (('fmul', 'a@32', 0.0), 0.0)
+                  a@32  fails
+                counterexample for a@32:
+                  a           = 0xbf800000 (-1.0)
+                  pattern     = 0x80000000 (-0.0)
+                  replacement = 0x00000000 (0.0)
+                note: the mark `nsz` would allow this one difference
+            nir_opt_algebraic.py:25: undecided: at 'fsat!': unknown opcode `fsat!`; did you mean `fsat`?
+                (('fsat!', 'a'), 'a')
+            nir_opt_algebraic.py:26: right
+            12 rules: 7 right, 3 wrong (1 only for signed zeros, infinities or NaNs), 2 undecided
         "#]]
         .assert_eq(&ended.stdout.replace(&format!("{}/mesa/{NIR}/", tree.home.display()), ""));
     }

@@ -33,3 +33,6 @@ opcodes["fold3_toy"] = Opcode("uint32", 1, ["uint32"], [3], "", "")
 
 # Every release gives it one source.
 per_component("bitfield_reverse", "uint32", ["uint32", "uint32"])
+
+# The newest release allows any size.
+per_component("ubitfield_extract", "uint32", ["uint32", "int32", "int32"])

@@ -23,6 +23,7 @@ for bits in 8, 16:
 late = early[:1] + [(("iadd", "a@8", ("ineg", b)), ("isub", a, b))]
 late.append((("fmul", "a@32", 0.0), 0.0))
 late.append((("fsat!", a), a))
+late.append((("ubitfield_extract", a, 0, 32), a))
 
 print(nir_algebraic.AlgebraicPass("nir_opt_algebraic", early).render())
 print(nir_algebraic.AlgebraicPass("nir_opt_algebraic_late", late).render())
