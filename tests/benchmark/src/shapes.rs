@@ -151,25 +151,28 @@ fn exits(writer: &mut Writer, input: Value) -> Value {
     writer.phi("32", &breaks)
 }
 
-/// A `switch` as a front end writes it: a loop that never goes round. Each case has two ways out.
+/// Each `switch` as a front end writes it: a loop that never goes round. Each case has two ways out.
 fn switch(writer: &mut Writer, input: Value) -> Value {
-    writer.braces("loop {");
-    let mut breaks = Vec::new();
-    let default = repeat(writer, input, |writer, value| {
-        let selector = writer.mix(value, 3);
-        writer.open_if(selector);
-        let result = writer.mix(selector, 18);
-        writer.open_if(result);
-        for (result, braces) in [(result, "} else {"), (selector, "}")] {
-            writer.instruction("break");
-            breaks.push((writer.braces(braces), result));
+    // With many more, the phi's line would be too long to be read.
+    const MOST_BREAKS: usize = 12_000;
+    repeat(writer, input, |writer, mut selector| {
+        writer.braces("loop {");
+        let mut breaks = Vec::new();
+        while !writer.is_full() && breaks.len() < MOST_BREAKS {
+            selector = writer.mix(selector, 3);
+            writer.open_if(selector);
+            let result = writer.mix(selector, 18);
+            writer.open_if(result);
+            for (result, braces) in [(result, "} else {"), (selector, "}")] {
+                writer.instruction("break");
+                breaks.push((writer.braces(braces), result));
+            }
+            writer.close_if();
         }
-        writer.close_if();
-        selector
-    });
-    writer.instruction("break");
-    breaks.push((writer.braces("}"), default));
-    writer.phi("32", &breaks)
+        writer.instruction("break");
+        breaks.push((writer.braces("}"), selector));
+        writer.phi("32", &breaks)
+    })
 }
 
 /// Ifs in a row, through all of which more values are live than a GPU has registers.
