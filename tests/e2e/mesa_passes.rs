@@ -26,7 +26,6 @@ impl main {
     block b1:
 }
 ";
-const LIBRARY: &str = "build/src/compiler/nir/libnir.a";
 
 /// A tree and its build. The compiler is `build/counting-cc`, which leaves a line in `compilations` for each run.
 struct Built(Tree);
@@ -39,21 +38,26 @@ impl Built {
     }
 
     fn configured(flags: &str) -> Self {
-        let (tree, source) = (Tree::new(), format!("../mesa/{NIR}/nir.c"));
-        tree.add_build("build");
-        tree.write("build/counting-cc", "echo >>../compilations\nexec cc \"$@\"\n");
-        let command = format!("sh counting-cc -I../mesa/{NIR} {flags} -Werror -MD -MF nir.d -o nir.o -c {source}");
-        tree.write("build/compile_commands.json", &json!([{ "file": source, "command": command }]).to_string());
-        tree.write(
-            "build/build.ninja",
-            "build toy: c_LINKER\n LINK_ARGS = src/toy/libtoy.a src/compiler/nir/libnir.a -lm\n",
-        );
-        Self(tree)
+        let built = Self(Tree::new());
+        built.0.write("build/counting-cc", "echo >>../compilations\nexec cc \"$@\"\n");
+        built.script(&["configure", "build", &format!("sh counting-cc {flags}")]);
+        built
     }
 
     fn make(&self) {
-        let script = format!("mkdir -p build/{NIR} && cc -c mesa/{NIR}/nir.c -o nir.o && ar crs {LIBRARY} nir.o");
-        assert!(Command::new("sh").args(["-c", &script]).current_dir(&self.0.home).status().unwrap().success());
+        self.script(&["make", "build"]);
+    }
+
+    fn script(&self, arguments: &[&str]) {
+        assert!(
+            Command::new("sh")
+                .arg("mesa/build.sh")
+                .args(arguments)
+                .current_dir(&self.0.home)
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 
     /// Paths are shortened to `~`.
