@@ -9,23 +9,7 @@ use serde_json::{Value, json};
 use crate::command_line::{Ended, run_command};
 use crate::stand_in::{NIR, Tree, files_in};
 
-const SHADER: &str = "shader: MESA_SHADER_COMPUTE
-name: \"); abort(); /* %s
-workgroup_size: 4, 1, 1
-
-impl main {
-    block b0:
-    32 %10 = @load_local_invocation_index
-    32 %11 = load_const (0x00000004)  // the stride
-    32 %12 = ineg %10
-    32 %13 = imul %10, %11 (0x4)
-    32 %14 = @load_palette_toy (%10) (base=-8, bank_toy=3)
-    32 %15 = shear_toy %14, %10
-    32 %16 = load_const (0x00000000)
-    @store_ssbo (%15, %16, %13) (wrmask=x, access=none, align_mul=4, align_offset=0)
-    block b1:
-}
-";
+const SHADER: &str = include_str!("../mesa/toy.nir");
 
 /// A tree and its build. The compiler is `build/counting-cc`, which leaves a line in `compilations` for each run.
 struct Built(Tree);

@@ -1,6 +1,6 @@
 --- Mesa's own passes, with a build of the stand-in tree, and a shader as a unit test.
 local editor = ...
-local expect, open, press, test, write = editor.expect, editor.open, editor.press, editor.test, editor.write
+local expect, open, press, test = editor.expect, editor.open, editor.press, editor.test
 
 test(":NirPass runs Mesa's own pass, and tells of a crash and of a wrong result", function()
   local build = vim.fn.tempname()
@@ -9,13 +9,13 @@ test(":NirPass runs Mesa's own pass, and tells of a crash and of a wrong result"
   end
   editor.restart()
   editor.lua('vim.lsp.config("nir", { settings = { nir = { mesa = ... } } })', build)
-  open(write('real.nir', editor.shader(2, 'iadd')))
+  open('tests/mesa/toy.nir')
   expect('vim.fn.getcompletion("NirPass nir_toy", "cmdline")', 'nir_toy_miscompile(nir)')
   press(':NirPass abort()<CR>')
   expect('Told', 'the call crashed')
   press(':NirPass nir_toy_miscompile(nir)<CR>')
-  expect('Told', 'changes what the shader does: `%2 = iadd %1, %1` gives')
-  expect('vim.fn.getline(".")', '%2 = iadd')
+  expect('table.concat(Told) .. Floating()', 'changes what the shader does: `%13 = iadd %10, %11` gives')
+  expect('vim.fn.getline(".")', '%13 = iadd')
   editor.restart()
 end)
 

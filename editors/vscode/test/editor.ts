@@ -5,4 +5,5 @@ import "./driver";
 import "./faults";
 import "./figures";
 import "./logs";
+import "./real";
 import "./views";

@@ -1,23 +1,23 @@
 // Mesa's own passes, with a build of the stand-in tree, and a shader as a unit test.
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { chain } from "./samples";
 import { scenario } from "./scenario";
 
-scenario("Mesa's own pass is offered, and its wrong result is told", { "real.nir": chain(2, "imul") }, async (code) => {
+const TOY = readFileSync("../../tests/mesa/toy.nir", "utf8");
+
+scenario("Mesa's own pass is offered, and its wrong result is told", { "toy.nir": TOY }, async (code) => {
   for (const step of ["configure", "make"]) {
     execFileSync("sh", ["../../tests/mesa/build.sh", step, join(code.folder, "build")]);
   }
   const offer = code.page.locator(".quick-input-list .monaco-list-row", { hasText: "Mesa's own" }).first();
-  await code.write("toy.nir", chain(2, "blend_toy"));
   await code.openNir("toy.nir");
   // The warning goes when the setting has reached the server.
   await code.page.locator(".squiggly-warning").first().waitFor();
   await code.write(".vscode/settings.json", JSON.stringify({ "nir.mesa": "build" }));
   try {
     await code.page.locator(".squiggly-warning").first().waitFor({ state: "detached" });
-    await code.openNir("real.nir");
     await code.run("NIR: Try a Pass");
     await offer.waitFor();
     await code.photograph("mesa-picker");

@@ -81,8 +81,19 @@ pub(crate) fn apply(text: &Rope, range: Range<usize>, edits: &[Edit]) -> String 
 
 /// The hunks of a unified diff, without the two lines that name the files.
 pub(super) fn unified(before: &str, after: &str) -> String {
+    const CONTEXT: u32 = 3;
     let (input, diff) = diff_lines(before, after);
-    diff.unified_diff(&BasicLineDiffPrinter(&input.interner), UnifiedDiffConfig::default(), &input).to_string()
+    let printer = BasicLineDiffPrinter(&input.interner);
+    let hunks = diff.unified_diff(&printer, UnifiedDiffConfig::default(), &input).to_string();
+    // Before a change within twice the context of the top, imara-diff 0.2 prints every line but numbers them as if it didn't.
+    match diff.hunks().next().map(|hunk| hunk.before.start).filter(|start| (CONTEXT + 1..=2 * CONTEXT).contains(start))
+    {
+        Some(start) => {
+            let wrong = start - CONTEXT + 1;
+            hunks.replacen(&format!("-{wrong},"), "-1,", 1).replacen(&format!("+{wrong},"), "+1,", 1)
+        }
+        None => hunks,
+    }
 }
 
 /// The part of the unified diff around that line of `after`, as a hunk of its own. Empty if nothing changed there.
@@ -121,6 +132,16 @@ fn diff_lines<'a>(before: &'a str, after: &'a str) -> (InternedInput<&'a str>, i
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_hunk_is_numbered_from_the_first_line_that_it_shows() {
+        let before: String = (1..20).map(|line| format!("{line}\n")).collect();
+        for changed in 2..10 {
+            let hunks = unified(&before, &before.replacen(&format!("\n{changed}\n"), "\nnew\n", 1));
+            let first = hunks.lines().nth(1).unwrap().trim();
+            assert!(hunks.starts_with(&format!("@@ -{first},")) && hunks.contains(&format!(" +{first},")), "{hunks}");
+        }
+    }
 
     #[test]
     fn edits_touch_only_what_differs() {

@@ -57,9 +57,11 @@ fn field(path: &str) -> Option<String> {
 }
 
 /// The part that holds the user's own C: statements on `nir`, and values for fields of `nir_shader_compiler_options`.
+/// The result has Mesa's `div` and `con` marks only if the call speaks of divergence.
 pub fn call_source(call: &str, options: &[(String, String)]) -> String {
     let mut source = String::from(Headers::INCLUDES);
     source += "\nvoid set_options(nir_shader_compiler_options *options);\nvoid make_call(nir_shader *nir);\n";
+    _ = writeln!(source, "const bool prints_divergence = {};", call.contains("divergence"));
     source += "\nvoid\nset_options(nir_shader_compiler_options *options)\n{\n";
     for (field, value) in options {
         _ = writeln!(source, "#line 1 \"option\"\noptions->{field} = {value};");

@@ -19,6 +19,7 @@
 
 void set_options(nir_shader_compiler_options *options);
 void make_call(nir_shader *nir);
+extern const bool prints_divergence;
 
 #define NONE (-1)
 #define MAX_WORD 4096
@@ -698,7 +699,7 @@ static struct hash_table *originals;
 static void
 label_values(void)
 {
-   bool has_marks = false;
+   bool has_marks = true;
    impl->ssa_alloc = 0;
    for (struct value *value = values; value < values + value_count; value++) {
       if (!value->def)
@@ -706,7 +707,7 @@ label_values(void)
       value->def->index = value->number;
       value->def->divergent = value->divergent != 0;
       impl->ssa_alloc = MAX2(impl->ssa_alloc, value->number + 1);
-      has_marks |= value->divergent != NONE;
+      has_marks &= value->divergent != NONE;
       value->impl = impl;
       _mesa_hash_table_insert(originals, value->def, value);
    }
@@ -835,6 +836,22 @@ validate(const char *when, FILE *output)
    dup2(STDOUT_FILENO, STDERR_FILENO);
 }
 
+/* A pass may work out divergence or drop it in passing, and the marks would then change every line. */
+static void
+print(FILE *output)
+{
+   const struct enumerator *divergence = find_enumerator("nir_metadata_divergence");
+   const unsigned hidden = divergence && !prints_divergence ? divergence->value : 0;
+   unsigned *valid = NULL, count = 0, position = 0;
+   nir_foreach_function_impl(each, shader) {
+      *PUSH(valid, count) = each->valid_metadata & hidden;
+      each->valid_metadata &= ~hidden;
+   }
+   nir_print_shader(shader, output);
+   nir_foreach_function_impl(each, shader)
+      each->valid_metadata |= valid[position++];
+}
+
 static void
 end_stage(FILE *output)
 {
@@ -859,7 +876,7 @@ main(int argc, char **argv)
    end_stage(output);
 
    validate("before the call", output);
-   nir_print_shader(shader, output);
+   print(output);
    end_stage(output);
 
    make_call(shader);
@@ -868,7 +885,7 @@ main(int argc, char **argv)
    validate("after the call", output);
    restore_numbers();
    make_names_unique();
-   nir_print_shader(shader, output);
+   print(output);
    end_stage(output);
    /* Nothing is freed, which a sanitizer's handler at exit would take for a fault. */
    _exit(0);

@@ -103,7 +103,8 @@ fn for_each_shader(
 fn shaders_go_into_mesa_and_print_back_the_same() {
     let (checkout, never) = (checkout(), || false);
     let library = Library::open(&checkout, &never).unwrap();
-    let program = library.program(&Call::default(), &never).unwrap();
+    let with_marks = Call { code: "/* divergence */".into(), options: Vec::new() };
+    let program = library.program(&with_marks, &never).unwrap();
     let round_trip = |source: &Source| {
         let input = runner::input(source, library.mesa()).map_err(|refusal| refusal.reason)?;
         match runner(&program).run(source, &input.commands(false)).map_err(|refusal| refusal.reason)? {
@@ -124,7 +125,9 @@ fn a_logs_next_pass_gives_its_next_copy() {
     assert!(checkout.release > KERNELS_RELEASE, "the logs are of Mesa 26.0");
     let mut shares = Vec::new();
     for pass in ["nir_opt_dce", "nir_opt_cse", "nir_opt_copy_prop", "nir_opt_constant_folding"] {
-        let program = library.program(&Call { code: format!("{pass}(nir)"), options: Vec::new() }, &never).unwrap();
+        let program = library
+            .program(&Call { code: format!("{pass}(nir) /* divergence */"), options: Vec::new() }, &never)
+            .unwrap();
         let results = for_each_shader(&documents, |document, after| {
             log::pass_of(document, after.index).filter(|name| name == pass)?;
             let before = document.shader(document.lineage().previous(after.index)?)?;

@@ -66,7 +66,10 @@ fn identity(source: &Source, line: Line) -> String {
     let instr = source.instr_at(line.index);
     match instr.and_then(|(func, instr)| Some((source.shader().functions[func].body.as_ref()?, instr))) {
         Some((body, instr)) => describe(body, instr),
-        None => source.text()[line.code_range()].split_whitespace().collect(),
+        None => {
+            let words = source.text()[line.code_range()].split_whitespace();
+            words.skip_while(|word| ["div", "con"].contains(word)).collect()
+        }
     }
 }
 
