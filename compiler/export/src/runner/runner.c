@@ -341,7 +341,6 @@ static struct source {
 
 static struct value {
    nir_def *def;
-   nir_function_impl *impl;
    unsigned number, components, bits;
    int divergent;
 } *values, *next_result;
@@ -692,9 +691,6 @@ insert_steps(void)
    }
 }
 
-/* From each nir_def to its `struct value`, and from each nir_function_impl to its first free number. */
-static struct hash_table *originals;
-
 /* Gives the values the numbers and the marks that they have in the text. */
 static void
 label_values(void)
@@ -708,10 +704,7 @@ label_values(void)
       value->def->divergent = value->divergent != 0;
       impl->ssa_alloc = MAX2(impl->ssa_alloc, value->number + 1);
       has_marks &= value->divergent != NONE;
-      value->impl = impl;
-      _mesa_hash_table_insert(originals, value->def, value);
    }
-   _mesa_hash_table_insert(originals, impl, (void *)(uintptr_t)impl->ssa_alloc);
    const struct enumerator *divergence = find_enumerator("nir_metadata_divergence");
    impl->valid_metadata = has_marks && divergence ? divergence->value : nir_metadata_none;
 }
@@ -752,7 +745,6 @@ static const struct {
 static void
 build(void)
 {
-   originals = _mesa_pointer_hash_table_create(NULL);
    for (const char *word; (word = read_word());) {
       unsigned i = 0;
       while (i < ARRAY_SIZE(commands) && strcmp(commands[i].name, word))
@@ -768,29 +760,6 @@ build(void)
 }
 
 /* Printing */
-
-static bool
-restore_number(nir_def *def, void *owner)
-{
-   const struct hash_entry *entry = _mesa_hash_table_search(originals, def);
-   const struct value *original = entry ? entry->data : NULL;
-   def->index = original && original->impl == owner ? original->number : ((nir_function_impl *)owner)->ssa_alloc++;
-   return true;
-}
-
-/* Many passes number the values anew, which would change every line. */
-static void
-restore_numbers(void)
-{
-   nir_foreach_function_impl(each, shader) {
-      const struct hash_entry *entry = _mesa_hash_table_search(originals, each);
-      each->ssa_alloc = entry ? (uintptr_t)entry->data : 0;
-      nir_foreach_block_unstructured(block, each) {
-         nir_foreach_instr(instr, block)
-            nir_foreach_def(instr, restore_number, each);
-      }
-   }
-}
 
 /* Mesa's printer numbers a name that is missing or taken, and may well come to a `#0` that the input had. */
 static void
@@ -883,7 +852,6 @@ main(int argc, char **argv)
    end_stage(output);
 
    validate("after the call", output);
-   restore_numbers();
    make_names_unique();
    print(output);
    end_stage(output);

@@ -8,15 +8,19 @@ use std::fmt::Write;
 use imara_diff::{Algorithm, Diff, InternedInput};
 use nir_ir::{Body, Instr, Line, Op, Source};
 
+use crate::features::log::diff::renumbered;
+
 /// `ours` with the changes from `before` to `after`. Where its labels are not those that Mesa would print, lines of the
 /// two don't mix, and the result is all Mesa's.
 pub(super) fn merge(ours: &Source, before: &str, after: &str) -> String {
     if before == after {
         return ours.text().into();
     }
-    let (Some(base), Some(theirs)) = (super::read_like(ours, before), super::read_like(ours, after)) else {
+    let (Some(base), Some(printed)) = (super::read_like(ours, before), super::read_like(ours, after)) else {
         return after.into();
     };
+    // Many passes number the values anew, which would change every line.
+    let Some(theirs) = super::read_like(ours, &renumbered(&printed, &base)) else { return after.into() };
     let layout = Layout::of(ours);
     let merged = mix(ours, &base, &theirs, &layout);
     let is_faithful = |merged: Source| {

@@ -73,15 +73,6 @@ void nir_instr_insert(nir_block *cursor, nir_instr *instr)
    cursor->instrs[cursor->count++] = instr;
 }
 
-struct hash_entry *_mesa_hash_table_search(struct hash_table *table, const void *key)
-{
-   for (unsigned i = 0; i < table->count; i++) {
-      if (table->entries[i].key == key)
-         return &table->entries[i];
-   }
-   return NULL;
-}
-
 static nir_alu_instr *as_alu(nir_instr *instr, nir_op op)
 {
    return instr->type == nir_instr_type_alu && ((nir_alu_instr *)instr)->op == op ? (nir_alu_instr *)instr : NULL;

@@ -112,10 +112,8 @@ extern const nir_intrinsic_info nir_intrinsic_infos[];
 extern nir_function_impl the_impl;
 
 #define nir_foreach_function_impl(name, shader) for (nir_function_impl *name = &the_impl; name; name = NULL)
-#define nir_foreach_block_unstructured(name, impl) for (nir_block *name = &(impl)->block; name; name = NULL)
 #define nir_foreach_instr(name, block) \
    for (nir_instr **at = (block)->instrs, *name; at < (block)->instrs + (block)->count && (name = *at); at++)
-#define nir_foreach_def(instr, visit, state) (void)((instr)->result && visit((instr)->result, state))
 #define nir_start_block(impl) (&(impl)->block)
 #define nir_src_for_ssa(def) ((nir_src){ def })
 #define nir_const_value_for_raw_uint(value, bit_size) ((nir_const_value){ value })
@@ -132,12 +130,6 @@ void nir_def_init(nir_instr *instr, nir_def *def, unsigned components, unsigned 
 void nir_instr_insert(nir_block *cursor, nir_instr *instr);
 void nir_print_shader(nir_shader *shader, FILE *file);
 void nir_validate_shader(nir_shader *shader, const char *when);
-
-struct hash_entry { const void *key; void *data; };
-struct hash_table { struct hash_entry entries[ROOM]; unsigned count; };
-#define _mesa_pointer_hash_table_create(owner) rzalloc(owner, struct hash_table)
-#define _mesa_hash_table_insert(table, key, data) ((table)->entries[(table)->count++] = (struct hash_entry){ key, data })
-struct hash_entry *_mesa_hash_table_search(struct hash_table *table, const void *key);
 
 /* The toy's passes. */
 bool nir_toy_remove_dead(nir_shader *shader);
