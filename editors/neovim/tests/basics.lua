@@ -51,7 +51,7 @@ test('both previews follow an edit, and link the cursor both ways', function()
   expect('View("amd")', 'xor')
   expect('View("g13")', 'xor')
   press('<C-w>l/buffer_store<CR>')
-  expect('Linked(vim.fn.bufnr("^examples/sum.nir$"))', '@store_ssbo')
+  expect('Linked(vim.fn.bufadd("examples/sum.nir"))', '@store_ssbo')
 end)
 
 test(':NirGraph goes to a block', function()

@@ -793,32 +793,48 @@ make_names_unique(void)
    }
 }
 
+/* Does `job` as if the values' divergence were not known. */
+static void
+without_divergence(void (*job)(FILE *), FILE *output)
+{
+   const struct enumerator *divergence = find_enumerator("nir_metadata_divergence");
+   const unsigned hidden = divergence ? divergence->value : 0;
+   unsigned *valid = NULL, count = 0, position = 0;
+   nir_foreach_function_impl(each, shader) {
+      *PUSH(valid, count) = each->valid_metadata & hidden;
+      each->valid_metadata &= ~hidden;
+   }
+   job(output);
+   nir_foreach_function_impl(each, shader)
+      each->valid_metadata |= valid[position++];
+}
+
 /* The validator prints the whole shader with its errors, so that goes to the output. */
 static void
-validate(const char *when, FILE *output)
+validate(FILE *output)
 {
    dup2(fileno(output), STDERR_FILENO);
-   nir_validate_shader(shader, when);
+   nir_validate_shader(shader, "in nir-lsp");
 #ifdef HAS_DOMINANCE_CHECK
-   nir_validate_ssa_dominance(shader, when);
+   nir_validate_ssa_dominance(shader, "in nir-lsp");
 #endif
    dup2(STDOUT_FILENO, STDERR_FILENO);
+}
+
+static void
+print_marked(FILE *output)
+{
+   nir_print_shader(shader, output);
 }
 
 /* A pass may work out divergence or drop it in passing, and the marks would then change every line. */
 static void
 print(FILE *output)
 {
-   const struct enumerator *divergence = find_enumerator("nir_metadata_divergence");
-   const unsigned hidden = divergence && !prints_divergence ? divergence->value : 0;
-   unsigned *valid = NULL, count = 0, position = 0;
-   nir_foreach_function_impl(each, shader) {
-      *PUSH(valid, count) = each->valid_metadata & hidden;
-      each->valid_metadata &= ~hidden;
-   }
-   nir_print_shader(shader, output);
-   nir_foreach_function_impl(each, shader)
-      each->valid_metadata |= valid[position++];
+   if (prints_divergence)
+      print_marked(output);
+   else
+      without_divergence(print_marked, output);
 }
 
 static void
@@ -844,14 +860,15 @@ main(int argc, char **argv)
    build();
    end_stage(output);
 
-   validate("before the call", output);
+   /* The validator would work out divergence anew, without the driver's options that gave the marks. */
+   without_divergence(validate, output);
    print(output);
    end_stage(output);
 
    make_call(shader);
    end_stage(output);
 
-   validate("after the call", output);
+   without_divergence(validate, output);
    make_names_unique();
    print(output);
    end_stage(output);
