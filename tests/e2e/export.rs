@@ -63,6 +63,13 @@ fn a_fragments_inputs_become_registers_constants_and_loads() {
 }
 
 #[test]
+fn blocks_with_goto_are_made_and_numbered_first() {
+    let test = statements("impl main {\nblock b0:\ngoto b1\nblock b1:\ngoto b2\nblock b2:\n}\n");
+    let order = ["nir_block_create(", "nir_index_blocks(", "nir_goto(b, block1)", "nir_goto(b, b->impl->end_block)"];
+    assert!(order.map(|call| test.find(call).expect(call)).is_sorted(), "{test}");
+}
+
+#[test]
 fn what_a_test_cannot_say_is_refused_by_name() {
     let fragments = [
         "32 %1 = @load_deref (%0) (access=none)\n",

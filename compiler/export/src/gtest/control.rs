@@ -71,6 +71,7 @@ impl Writer<'_> {
             self.line(format!("{name}->cf_node.parent = &b->impl->cf_node;"));
             self.line(format!("exec_list_push_tail(&b->impl->body, &{name}->cf_node.node);"));
         }
+        self.line("nir_index_blocks(b->impl);");
     }
 
     fn block(&mut self, body: &Body, block: Block, is_named: bool) -> Result<(), Refusal> {

@@ -725,6 +725,7 @@ command_end_impl(void)
       if (step->kind == INSTRUCTION && step->instr->type == nir_instr_type_phi)
          nir_instr_insert(step->previous ? nir_after_instr(step->previous) : nir_before_block(step->block), step->instr);
    }
+   nir_index_blocks(impl);
    label_values();
 }
 
@@ -816,7 +817,12 @@ validate(FILE *output)
    dup2(fileno(output), STDERR_FILENO);
    nir_validate_shader(shader, "in nir-lsp");
 #ifdef HAS_DOMINANCE_CHECK
-   nir_validate_ssa_dominance(shader, "in nir-lsp");
+   /* Some releases can check it only among ifs and loops. */
+   bool is_structured = true;
+   nir_foreach_function_impl(each, shader)
+      is_structured &= each->structured;
+   if (is_structured)
+      nir_validate_ssa_dominance(shader, "in nir-lsp");
 #endif
    dup2(STDOUT_FILENO, STDERR_FILENO);
 }

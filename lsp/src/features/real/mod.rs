@@ -114,7 +114,10 @@ impl Runner<'_> {
                     line: None,
                 }])
             }
-            (Output::NotValid { report }, _) => Run::Rejected(fault::complaints(source, report, ending)),
+            // The printer may be what stopped, and its words are not in the report.
+            (Output::NotValid { report }, _) => {
+                Run::Rejected(fault::complaints(source, &format!("{report}\n{printed}"), ending))
+            }
             (Output::NotReturned, _) => Run::Faulty(Fault::in_call(ending, printed)),
             (Output::MadeInvalid { report }, _) => Run::Faulty(Fault::after_call(source, report, ending)),
             (Output::Done { before, after }, _) => Run::Done { before: before.into(), after: after.into(), printed },

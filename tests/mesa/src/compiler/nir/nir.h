@@ -118,6 +118,7 @@ extern nir_function_impl the_impl;
 #define nir_src_for_ssa(def) ((nir_src){ def })
 #define nir_const_value_for_raw_uint(value, bit_size) ((nir_const_value){ value })
 #define nir_instr_as_intrinsic(instr) ((nir_intrinsic_instr *)(instr))
+#define nir_index_blocks(impl)
 #define exec_node_remove(node)
 #define glsl_type_singleton_init_or_ref()
 
