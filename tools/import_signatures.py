@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Merges the signatures of Mesa releases into the opcode tables, keeping descriptions. See docs/opcodes.md."""
+"""Merges the signatures of Mesa releases into the opcode tables, keeping descriptions. See docs/internals/opcodes.md."""
 
 import argparse
 import json

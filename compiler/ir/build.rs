@@ -1,4 +1,5 @@
-//! Turns the text in `tables/` into the enums and static data of `src/ops/`. The format is in `docs/opcodes.md`.
+//! Turns the text in `tables/` into the enums and static data of `src/ops/`.
+//! The format is in `docs/internals/opcodes.md`.
 
 use std::path::Path;
 use std::{env, fs};

@@ -1,4 +1,4 @@
-//! The commands of `docs/protocol.md`, lenses, and `nir-lsp log`.
+//! The commands of `docs/reference/protocol.md`, lenses, and `nir-lsp log`.
 
 use expect_test::expect;
 use serde_json::{Value, json};

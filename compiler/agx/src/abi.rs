@@ -1,4 +1,5 @@
-//! Where a shader finds what the driver gives it, and leaves what the driver takes. `docs/agx.md` has the whole ABI.
+//! Where a shader finds what the driver gives it, and leaves what the driver takes.
+//! `docs/reference/agx.md` has the whole ABI.
 
 use nir_ir::ops::Intrinsic::{self, *};
 

@@ -1,4 +1,6 @@
-//! The Apple AGX (G13) target and its emulator. `compile` has the pipeline, and `docs/agx.md` the ABI and the limits.
+//! The Apple AGX (G13) target and its emulator.
+//!
+//! `compile` has the pipeline, and `docs/reference/agx.md` the ABI and the limits.
 
 mod abi;
 mod assemble;

@@ -65,8 +65,9 @@ pub(crate) fn report(
         Some(own) => format!("{} shader as a {} shader", own.name(), stage.name()),
         None => format!("{} shader", stage.name()),
     };
-    listing
-        .push_text(format!("; A {runs_as} for G13, from nir-lsp's compiler and not Asahi's. docs/agx.md has the ABI."));
+    listing.push_text(format!(
+        "; A {runs_as} for G13, from nir-lsp's compiler and not Asahi's. docs/reference/agx.md has the ABI."
+    ));
     nir.assumption_comments().for_each(|comment| listing.push_text(format!("; {comment}")));
     for directive in interface {
         listing.push_text(directive);

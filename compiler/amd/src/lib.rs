@@ -1,6 +1,6 @@
 //! The AMD targets from RDNA2 to RDNA4, with their instruction set and their emulator.
 //!
-//! `compile` has the pipeline, and `docs/amd.md` the ABIs and limits.
+//! `compile` has the pipeline, and `docs/reference/amd.md` the ABIs and limits.
 
 mod abi;
 mod builder;

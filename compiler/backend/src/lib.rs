@@ -1,4 +1,4 @@
-//! What the targets share: machine IR, register allocation and listings. `docs/backend.md` is the guide.
+//! What the targets share: machine IR, register allocation and listings. `docs/internals/backend.md` is the guide.
 
 mod allocate;
 mod allocation;

@@ -14,7 +14,7 @@ fn value(text: &str) -> (u8, Vec<u64>) {
     (bits.parse().unwrap(), components.split(',').map(|digits| u64::from_str_radix(digits, 16).unwrap()).collect())
 }
 
-/// Whether this is one of the deliberate differences that `docs/opcodes.md` explains.
+/// Whether this is one of the deliberate differences that `docs/internals/opcodes.md` explains.
 fn is_explained(op: AluOp, sources: &[Source], ours: &[u64], mesa: &[u64]) -> bool {
     let (first, last) = (sources[0].components[0], sources[sources.len() - 1].components[0]);
     let bits = sources[sources.len() - 1].bits;

@@ -1,4 +1,4 @@
-//! Hands a shader to Mesa, which cannot read NIR text. See `docs/mesa.md`.
+//! Hands a shader to Mesa, which cannot read NIR text. See `docs/reference/mesa.md`.
 //!
 //! - `headers` reads what a Mesa's C headers declare
 //! - `translate` gives each part of a shader in Mesa's terms: enumerators, and fields of its structs

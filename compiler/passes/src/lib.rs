@@ -1,6 +1,6 @@
 //! Mesa's passes, and their registry.
 //!
-//! Each pass is one file with a function `run`, and one entry of [`PASSES`]. See `docs/passes.md`.
+//! Each pass is one file with a function `run`, and one entry of [`PASSES`]. See `docs/reference/passes.md`.
 
 mod control_flow;
 mod derefs;

@@ -1,4 +1,4 @@
-//! Makes shaders smaller, and keeps them valid. See `docs/reduce.md`.
+//! Makes shaders smaller, and keeps them valid. See `docs/reference/reduce.md`.
 //!
 //! - [`reduce`] shrinks a shader while a test holds
 //! - [`slice()`] leaves what feeds one line

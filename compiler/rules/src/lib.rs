@@ -1,4 +1,4 @@
-//! Algebraic rules: reading, checking, matching and applying them. See `docs/rules.md`.
+//! Algebraic rules: reading, checking, matching and applying them. See `docs/reference/rules.md`.
 //!
 //! A [`Rule`] is read from the notation of Mesa's `nir_opt_algebraic.py`, or from a line of a [`Table`], which is what
 //! our own `opt_algebraic` applies. After that, both are checked and matched by the same code.

@@ -1,4 +1,4 @@
-// The server's commands, as docs/protocol.md gives them.
+// The server's commands, as docs/reference/protocol.md gives them.
 
 /** A shader of a document: by its number, or else by a line. */
 export interface At {

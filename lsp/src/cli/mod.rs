@@ -175,7 +175,7 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_flag_beside_its_command() {
-        let manual = include_str!("../../../docs/command-line.md");
+        let manual = include_str!("../../../docs/reference/command-line.md");
         for command in Arguments::command().get_subcommands() {
             let heading = format!("\n### {}\n", command.get_name());
             let section = manual.split_once(&heading).expect(&heading).1.split("\n#").next().unwrap();

@@ -1,4 +1,4 @@
-"""Reads the Python tables of a Mesa checkout, and prints them as JSON. See docs/mesa-tables.md.
+"""Reads the Python tables of a Mesa checkout, and prints them as JSON. See docs/reference/mesa-tables.md.
 
 usage: importer.py tables|rules NIR_FOLDER [SECONDS]
 

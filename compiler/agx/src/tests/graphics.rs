@@ -177,7 +177,7 @@ fn each_instruction_has_its_line_and_its_live_registers() {
     let body = "32 %0 = @load_vertex_id\n32 %1 = u2f32 %0\n32 %2 = frcp %1\n32 %3 = fmul %2, %1
                 16 %4 = load_const (0x3)\n@store_uvs_agx (%3, %4)";
     expect![[r#"
-        ; A vertex shader for G13, from nir-lsp's compiler and not Asahi's. docs/agx.md has the ABI.
+        ; A vertex shader for G13, from nir-lsp's compiler and not Asahi's. docs/reference/agx.md has the ABI.
         main:
             convert u32_to_f, r0, r5, rte                               ; line 7, 2 halves
             rcp r1, r0                                                  ; line 8, 4 halves

@@ -1,4 +1,4 @@
-//! What a shader finds in its registers and in memory when it starts. `docs/amd.md` describes it in full.
+//! What a shader finds in its registers and in memory when it starts. `docs/reference/amd.md` describes it in full.
 
 mod arguments;
 mod descriptors;

@@ -73,7 +73,7 @@ impl<Reason: Into<Fault>> From<Reason> for Blame {
     }
 }
 
-/// Runs code over `dispatch`, under the compute ABI of `docs/amd.md`.
+/// Runs code over `dispatch`, under the compute ABI of `docs/reference/amd.md`.
 pub(crate) fn emulate(generation: Generation, binary: &Binary, dispatch: &mut Dispatch) -> Result<(), Error> {
     run(generation, binary, dispatch, STEP_LIMIT)
 }

@@ -45,7 +45,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn ring_record(&mut self, ring: Ring, record: Source) -> Address {
-        self.note("What the driver has yet to lower goes through the rings of docs/amd.md, and not the way that it will choose.".into());
+        self.note("What the driver has yet to lower goes through the rings of docs/reference/amd-stages.md, and not the way that it will choose.".into());
         self.abi.ring_record(&mut self.code, ring, record)
     }
 

@@ -22,7 +22,7 @@ pub trait Capabilities {
     /// `u2f32` at 8 converts a byte.
     fn lacks_alu(&self, op: AluOp, bits: u8) -> bool;
 
-    /// Only asked of the subgroup operations that are optional. `docs/backend.md` lists them.
+    /// Only asked of the subgroup operations that are optional. `docs/internals/backend.md` lists them.
     fn lacks_intrinsic(&self, intrinsic: Intrinsic) -> bool;
 
     /// Whether a reduction or a scan must be built from shuffles.

@@ -48,7 +48,7 @@ pub struct Prepared {
     pub(crate) gaps: Option<Record>,
 }
 
-/// Lowers all that `target` cannot select. `docs/backend.md` says what holds afterwards.
+/// Lowers all that `target` cannot select. `docs/internals/backend.md` says what holds afterwards.
 pub fn prepare_for(shader: &Shader, target: &impl Capabilities, stages: &mut Stages) -> Result<Prepared, Error> {
     let mut nir = Prepared::accept(shader)?;
     nir.simplify(|op| target.is_driver_op(op), target.abi_passes())?;

@@ -1,4 +1,4 @@
-//! Keeps the tables of `docs/passes.md` equal to the registry. `UPDATE_EXPECT=1` rewrites them.
+//! Keeps the tables of `docs/reference/passes.md` equal to the registry. `UPDATE_EXPECT=1` rewrites them.
 
 use nir_passes::{Options, PASSES};
 
@@ -13,7 +13,7 @@ fn the_tables_are_current() {
     let options =
         Options::ALL.iter().map(|each| format!("| `{}` | `{}` | {} |\n", each.name, each.default, each.description));
 
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/passes.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference/passes.md");
     let manual = std::fs::read_to_string(path).unwrap();
     let manual = with_rows(&manual, "| pass | what it does | properties |\n|---|---|---|\n", passes.collect());
     let manual = with_rows(&manual, "| option | default | meaning |\n|---|---|---|\n", options.collect());

@@ -1,7 +1,7 @@
 //! Is a rule right? Both sides are evaluated at every choice of bit sizes that fits, and compared.
 //!
 //! `scalarize` makes a `program` of each choice, `search` runs it on `inputs`, and `leeway` says which differences the
-//! rule's marks allow. `docs/rules.md` states what that comes to.
+//! rule's marks allow. `docs/reference/rules.md` states what that comes to.
 
 mod inputs;
 mod leeway;

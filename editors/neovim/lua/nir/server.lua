@@ -1,4 +1,4 @@
---- Finding the server, and sending it the commands of docs/protocol.md.
+--- Finding the server, and sending it the commands of docs/reference/protocol.md.
 local source = require('nir.source')
 local view = require('nir.view')
 

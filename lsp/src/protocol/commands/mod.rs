@@ -1,4 +1,4 @@
-//! `workspace/executeCommand`. `docs/protocol.md` states each command's arguments and result.
+//! `workspace/executeCommand`. `docs/reference/protocol.md` states each command's arguments and result.
 
 mod call;
 mod files;

@@ -1,4 +1,4 @@
-//! Our own code, under the ABI of `docs/amd.md`.
+//! Our own code, under the ABI of `docs/reference/amd.md`.
 
 use std::collections::BTreeMap;
 
