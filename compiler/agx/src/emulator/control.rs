@@ -1,7 +1,8 @@
 //! The instructions that move the nesting counter. They act on every thread, running or not.
 
 use super::arithmetic::holds;
-use super::simd_group::{SimdGroup, Sources, lanes};
+use super::datum::Sources;
+use super::simd_group::{SimdGroup, lanes};
 use crate::isa::{NESTING_COUNTER, Opcode, Operation, Setting};
 
 impl SimdGroup {

@@ -1,7 +1,8 @@
 //! What a thread computes from the operands of others: ballots, shuffles, reductions and derivatives.
 
-use super::arithmetic::{float_bits, float_result, float_source, holds};
-use super::simd_group::{Datum, Sources, lanes};
+use super::arithmetic::{float_result, float_source, holds};
+use super::datum::{Datum, Sources, float_bits};
+use super::simd_group::lanes;
 use crate::isa::settings::Reduction;
 use crate::isa::{LANES, Opcode, Operation, Setting};
 

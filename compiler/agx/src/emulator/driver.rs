@@ -5,7 +5,10 @@
 use nir_backend::{Binary, Memory};
 use nir_eval::Dispatch;
 
-use super::{Device, Fault, GARBAGE, Host, Place, Programs, Space, Stop};
+use super::device::{Device, Host};
+use super::fault::{Fault, MissingData, STEP_LIMIT};
+use super::place::{GARBAGE, Place, Space};
+use super::programs::{Programs, Stop};
 use crate::abi;
 use crate::isa::Span;
 
@@ -24,9 +27,6 @@ const MAX_PUSH_CONSTANT_BYTES: u64 = 256;
 
 const UNIFORMS: [(Span, u64); 2] =
     [(abi::ROOT_TABLE, ROOT_TABLE_ADDRESS), (abi::DESCRIPTOR_SET, DESCRIPTOR_SET_ADDRESS)];
-
-/// How many instructions all SIMD groups together may run.
-pub(super) const STEP_LIMIT: u64 = if cfg!(test) { 200_000 } else { 20_000_000 };
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum EmulationError {
@@ -151,25 +151,6 @@ fn unmap_buffers(mut memory: Memory, dispatch: &mut Dispatch) {
     for (&binding, bytes) in bound_buffers(dispatch) {
         *bytes = memory.unmap(Dispatch::address_of(binding)).unwrap_or_default();
     }
-}
-
-/// Data that the shader is right to expect, and that neither the text nor the dispatch gives.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum MissingData {
-    #[error("reads u{0}, which no preamble wrote. The driver uploads such uniforms, and the text doesn't give them")]
-    Uniform(usize),
-    #[error(
-        "reads u{0}, a constant that Asahi uploads and does not print, and that its IR does not tie to one of the NIR's"
-    )]
-    Constant(usize),
-    #[error("reads byte {0} of the push constants, which the text doesn't give: pass them as the buffer `push`")]
-    PushConstant(u64),
-    #[error("reads byte {0} of the root table, which is driver state that the text doesn't give")]
-    RootTable(u64),
-    #[error("needs a buffer at binding {0}, and none was passed")]
-    Buffer(u64),
-    #[error("reads the shader's constant data, which NIR's text does not hold")]
-    ConstantData,
 }
 
 /// What the driver would have put at `address`, which is not mapped. `None` if the address is simply wrong.

@@ -3,8 +3,11 @@
 use nir_ir::ops::Intrinsic::{load_barycentric_centroid, load_barycentric_pixel};
 use smallvec::SmallVec;
 
-use super::simd_group::{Datum, SimdGroup, Sources, lanes};
-use super::{Device, Fault, Pipeline, Pixel, State};
+use super::datum::{Datum, Sources};
+use super::device::Device;
+use super::fault::Fault;
+use super::pipeline::{Pipeline, Pixel, State};
+use super::simd_group::{SimdGroup, lanes};
 use crate::isa::settings::Interpolation;
 use crate::isa::{Instruction, LANES, NESTING_COUNTER, Opcode, Operand, Operation, Register, Setting, Span};
 use crate::select::coefficients::W;
@@ -82,13 +85,6 @@ impl SimdGroup {
             self.write_elements(instruction, lane, &elements);
         }
         Ok(())
-    }
-
-    pub(super) fn write_elements(&mut self, instruction: &Instruction, lane: usize, elements: &[u64]) {
-        let Operand::Register(result) = instruction.result else { return };
-        for (position, &element) in (0..).zip(elements) {
-            self.write(result.element(position, instruction.operation.element_halves()), lane, element);
-        }
     }
 
     fn access_tile(

@@ -1,7 +1,10 @@
 //! Loads, stores and atomics on device memory, threadgroup memory and the stack. Threads take turns in lane order.
 
-use super::simd_group::{Datum, SimdGroup, Sources, lanes};
-use super::{Device, Fault, GARBAGE, Place, Space};
+use super::datum::{Datum, Sources};
+use super::device::Device;
+use super::fault::Fault;
+use super::place::{GARBAGE, Place, Space};
+use super::simd_group::{SimdGroup, lanes};
 use crate::isa::settings::{Atomic, Format};
 use crate::isa::{Instruction, Opcode, Operand, Operation, Setting};
 
@@ -116,23 +119,5 @@ impl SimdGroup {
             }
         }
         Ok(())
-    }
-}
-
-impl Place {
-    /// As [`Host::exchange`](super::Host::exchange), in memory that starts at address 0.
-    pub(super) fn exchange_in(self, memory: &mut [u8], new: Option<u32>) -> Result<u32, Fault> {
-        let rest = usize::try_from(self.address).ok().and_then(|start| memory.get_mut(start..));
-        let bytes = rest.and_then(|rest| rest.get_mut(..self.size.into()));
-        self.exchange_bytes(bytes.ok_or(Fault::OutOfBounds(self))?, new)
-    }
-
-    pub(super) fn exchange_bytes(self, bytes: &mut [u8], new: Option<u32>) -> Result<u32, Fault> {
-        if !self.address.is_multiple_of(self.size.into()) {
-            return Err(Fault::Misaligned(self.address));
-        }
-        let old = bytes.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte));
-        bytes.copy_from_slice(&new.unwrap_or(old).to_le_bytes()[..bytes.len()]);
-        Ok(old)
     }
 }

@@ -8,7 +8,8 @@ use nir_ir::float;
 use nir_ir::ops::Intrinsic::*;
 use nir_ir::ops::Kind;
 
-use super::{float_bits, lanes};
+use super::datum::float_bits;
+use super::simd_group::lanes;
 use crate::descriptor::{CHANNELS, ENTRY_BYTES, RGB32};
 use crate::interface::{Content, Interface};
 use crate::isa::Span;

@@ -4,8 +4,11 @@ use nir_eval::machine::{Lookup, LookupKind, Texel};
 use nir_ir::float;
 use smallvec::{SmallVec, smallvec};
 
-use super::simd_group::{SimdGroup, Sources, lanes};
-use super::{Device, Fault, Pipeline};
+use super::datum::Sources;
+use super::device::Device;
+use super::fault::Fault;
+use super::pipeline::Pipeline;
+use super::simd_group::{SimdGroup, lanes};
 use crate::abi;
 use crate::descriptor::ENTRY_BYTES;
 use crate::isa::settings::{Dimension, Gather, LodMode};
