@@ -4,9 +4,9 @@ use nir_ir::{Func, Instr};
 use rustc_hash::FxHashMap;
 
 use super::comparison::{self, Comparison, ENOUGH_STEPS, MAX_STEPS};
-use super::replay::Scale;
+use super::replay::{Replay, Scale};
 use super::subject::Run;
-use super::{Replay, Side};
+use super::verdict::Side;
 use crate::interpreter::{Executed, Observer};
 
 const MAX_RUNS: u32 = 8;

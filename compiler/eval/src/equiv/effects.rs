@@ -6,11 +6,11 @@ use rustc_hash::FxHashMap;
 use super::freedom::Freedom;
 use super::inputs::Read;
 use super::interface::Visits;
-use super::machine::Recording;
-use super::pipeline::Outputs;
-use super::{Observation, Side};
+use super::location::Location;
+use super::recording::Recording;
+use super::varyings::Slot;
+use super::verdict::{Observation, Side};
 use crate::RunError;
-use crate::interpreter::Address;
 
 /// A difference is put down to rounding if it is within this many times the spread that rounding was seen to cause.
 const ROUNDING_MARGIN: f64 = 4.0;
@@ -18,32 +18,6 @@ const ROUNDING_MARGIN: f64 = 4.0;
 const UNSTABLE_SHARE: f64 = 1.0 / 64.0;
 /// Of two halves in a word, each may be off by its last bit, although only the other was seen to move.
 const HALF_ERROR: f64 = 1.0 / 1024.0;
-
-/// The numbers are fingerprints of names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Location {
-    Word(Address),
-    /// A texel, or a scalar in a block that has no layout yet.
-    Named(u64),
-    /// Undefined until written. A geometry shader has one for each vertex that it emits.
-    Output {
-        name: u64,
-        thread: u64,
-        vertex: u64,
-    },
-    /// A call of an intrinsic with unknown effects, or one of its arguments.
-    Event {
-        name: u64,
-        thread: u64,
-    },
-    /// That the shader ends.
-    End,
-    /// An output on hardware, where writing one too many is a fault.
-    Export {
-        name: u64,
-        thread: u64,
-    },
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Effect {
@@ -226,4 +200,13 @@ pub(super) fn show(value: u64, bits: u8) -> String {
         64 if (1e-4..1e6).contains(&as_float.abs()) => format!("0x{value:0digits$x} ({as_float:?})"),
         _ => format!("0x{value:0digits$x} ({})", crate::alu::sign_extend(value, bits)),
     }
+}
+
+/// What a trial notes of its outputs if a stage follows it.
+#[derive(Default)]
+pub(super) struct Outputs {
+    /// By the name in a [`Location::Output`].
+    pub slots: FxHashMap<u64, Slot>,
+    /// How many vertices each thread of a geometry shader emitted.
+    pub emitted: FxHashMap<u64, u64>,
 }

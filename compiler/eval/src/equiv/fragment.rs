@@ -10,12 +10,8 @@ use nir_ir::attribute::Mode;
 use nir_ir::ops::{Memory, SourceRole};
 use nir_ir::{Body, Builder, Cursor, Instr, Jump, Op, Role, Shader, Shape, Value};
 
-use super::coverage::is_decision;
-use super::trial::{Name, Trial};
-use super::{Counterexample, Doubt, Side};
-use crate::alu::Components;
-use crate::fingerprint;
-use crate::interpreter::Site;
+use super::instructions::is_decision;
+use super::verdict::{Counterexample, Doubt, Side};
 
 /// The size of an input whose uses leave that open.
 const USUAL_BITS: u8 = 32;
@@ -196,25 +192,5 @@ fn close(body: &mut Body, shapes: &BTreeMap<String, Shape>, results: impl Iterat
     for (value, number) in results {
         let result = Builder::at(Cursor::After(value), body).push(Op::Input, None, [value.into()]);
         body[result].number = number;
-    }
-}
-
-impl Trial<'_, '_> {
-    /// Carries out an [`Op::Input`]: gives an input, or notes a result.
-    pub(super) fn cross_boundary(&mut self, site: Site<'_>, arguments: &[Components]) -> Components {
-        let Site { body, instr, .. } = site;
-        let Shape { bits, components } = body.shape(body.sources(instr).next().unwrap_or(instr));
-        let value_name = body.value_name(instr);
-        let mut inputs = Components::new();
-        for component in 0..components {
-            let letter = nir_ir::Swizzle::splat(component, 1).letters(components);
-            let text = || if components == 1 { value_name.clone() } else { format!("{value_name}.{letter}") };
-            let (site, name) = (Site { component, ..site }, Name(fingerprint::of((&value_name, component)), &text));
-            match arguments.first() {
-                Some(result) => self.write_output(site, name, bits, result[usize::from(component)]),
-                None => inputs.push(self.input(site, name, self.usage.result(site), false)),
-            }
-        }
-        inputs
     }
 }

@@ -3,8 +3,8 @@
 use nir_ir::ops::AluOp;
 use nir_ir::{AluFlags, float};
 
-use super::Side;
 use super::computation::{Computation, Precision, packs_halves};
+use super::verdict::Side;
 use crate::alu::{self, FloatControls, Source};
 use crate::fingerprint;
 use crate::interpreter::{Launch, Site};

@@ -11,9 +11,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::computation::{Computation, Precision};
-use super::coverage::is_decision;
-use super::effects::{Effects, Location};
+use super::effects::Effects;
 use super::freedom::are_close;
+use super::instructions::is_decision;
+use super::location::Location;
 use crate::alu::{Components, Source};
 use crate::interpreter::{Executed, Observer};
 

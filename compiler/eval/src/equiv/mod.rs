@@ -7,87 +7,71 @@
 //!
 //! Agreement only counts if the runs reached every effect that may have changed (`coverage`). To that end the inputs
 //! are turned toward the branches that were not taken (`steering`).
+//!
+//! Each group of modules below uses only itself and those above it, and no two files use each other.
 
-mod arguments;
-mod census;
-mod comparison;
+// What is asked and answered, and what a run is given.
 mod computation;
-mod coverage;
 mod edges;
-mod effects;
-mod fragment;
 mod freedom;
 mod given;
 mod inputs;
-mod interface;
-mod latitude;
-#[doc(hidden)]
-pub mod machine;
-mod models;
-mod origin;
-mod pace;
-mod pipeline;
+mod options;
 mod replay;
-mod search;
-#[cfg(test)]
-mod search_tests;
-mod stage_io;
-mod steering;
-mod subject;
-mod system_values;
-#[cfg(test)]
-mod tests;
-mod textures;
-mod trace;
-mod trial;
+mod verdict;
+
+// What can be told of the shaders without running them.
+mod coverage;
+mod fragment;
+mod hardware;
+mod instructions;
+mod interface;
 mod usage;
 mod varyings;
-mod verdict;
+
+// One run of one shader, and what it leaves behind.
+mod effects;
+mod latitude;
+mod location;
+mod pace;
+mod pipeline;
+mod recording;
+mod subject;
+mod trial;
+
+// Runs of both shaders on the same inputs.
+mod comparison;
+mod judgement;
+mod report;
+mod stability;
+
+// The jobs that are built on those.
+mod census;
+#[doc(hidden)]
+pub mod machine;
+mod origin;
+mod search;
+mod steering;
+mod trace;
 mod writes;
 
-use nir_ir::{Func, Instr, Shader};
+#[cfg(test)]
+mod search_tests;
+#[cfg(test)]
+mod tests;
 
-use comparison::Comparison;
+use nir_ir::Shader;
+
+use comparison::with_comparison;
 pub use coverage::Coverage;
 pub use given::{Asked, Given, Number};
-use interface::Interface;
-pub use origin::{Origin, Sighting};
+pub use options::Options;
 pub use pipeline::position_in_pipeline;
 pub use replay::{NotAReplay, Replay};
+pub use report::{Origin, Report, Sighting};
 pub use trace::{Iteration, Step, Trace, trace, trace_both};
-pub use verdict::{Counterexample, Doubt, Observation, Report, Side, Verdict};
+pub use verdict::{Counterexample, Doubt, Observation, Side, Verdict};
 pub use writes::{Write, writes};
-
-/// How to [`examine`] two shaders.
-#[derive(Clone, Copy)]
-#[non_exhaustive]
-pub struct Options<'a> {
-    /// Is asked before each run.
-    pub is_cancelled: &'a dyn Fn() -> bool,
-    pub given: &'a Given,
-    /// The only run to do. Then the verdict speaks of that run alone, whatever it reaches.
-    pub replay: Option<&'a Replay>,
-    /// The first and the second version of each other stage of a graphics pipeline. Then the pipelines are compared.
-    pub linked: &'a [[&'a Shader; 2]],
-    /// Whether to look for [`Report::origin`], which takes a few more runs.
-    pub finds_origin: bool,
-    /// Whether to allow what Mesa's own rules do although it changes the bits: an integer keeps its low bits on a round
-    /// trip through a float, and exact arithmetic loses a NaN or the sign of a zero unless it says that it preserves them.
-    pub allows_shortcuts: bool,
-}
-
-impl Default for Options<'_> {
-    fn default() -> Self {
-        Self {
-            is_cancelled: &|| false,
-            given: Given::NONE,
-            replay: None,
-            linked: &[],
-            finds_origin: false,
-            allows_shortcuts: false,
-        }
-    }
-}
 
 /// The verdict of [`examine`], but undecided where that would need an assumption. `is_cancelled` is asked before each run.
 pub fn compare(first: &Shader, second: &Shader, is_cancelled: &dyn Fn() -> bool) -> Verdict {
@@ -107,21 +91,4 @@ pub fn examine(first: &Shader, second: &Shader, options: Options<'_>) -> Report 
         Ok(Report { origin: origin::find([first, second], comparison, &report), ..report })
     });
     report.unwrap_or_else(|doubt| Report::new(Verdict::Undecided(doubt)))
-}
-
-/// Whether `instr` is of the shader as it was given. The one that runs may have more, which stand for its interface.
-fn is_written(shader: &Shader, func: Func, instr: Instr) -> bool {
-    let body = shader.functions.get(func).and_then(|function| function.body.as_ref());
-    body.is_some_and(|body| (instr.as_u32() as usize) < body.instr_capacity())
-}
-
-/// Makes the shaders ready to run. Whatever runs them goes through here, so that a [`Replay`] means the same to all.
-fn with_comparison<T>(
-    shaders: [&Shader; 2],
-    options: Options<'_>,
-    job: impl FnOnce(&Comparison<'_>) -> Result<T, Doubt>,
-) -> Result<T, Doubt> {
-    let fragments = fragment::complete(shaders)?;
-    let interface = Interface::new(fragments.as_ref().map_or(shaders, |it| it.shaders.each_ref()), options.linked);
-    job(&Comparison::new(&interface, fragments.as_ref(), options, None)?)
 }

@@ -5,8 +5,9 @@
 use nir_ir::{Stage, float};
 use rustc_hash::FxHashMap;
 
-use super::effects::{Effects, Location};
+use super::effects::{Effects, Outputs};
 use super::freedom::Choice;
+use super::location::Location;
 use super::subject::Subject;
 use super::varyings::{Slot, Varying};
 use crate::fingerprint;
@@ -18,15 +19,6 @@ const FRAGMENTS_PER_TRIANGLE: u64 = 4;
 pub fn position_in_pipeline(stage: Stage) -> Option<usize> {
     use Stage::*;
     [Vertex, TessControl, TessEvaluation, Geometry, Mesh, Fragment].iter().position(|&it| it == stage)
-}
-
-/// What a trial notes of its outputs if a stage follows it.
-#[derive(Default)]
-pub(super) struct Outputs {
-    /// By the name in a [`Location::Output`].
-    pub slots: FxHashMap<u64, Slot>,
-    /// How many vertices each thread of a geometry shader emitted.
-    pub emitted: FxHashMap<u64, u64>,
 }
 
 /// The outputs of one stage, as the next takes them.

@@ -4,12 +4,15 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use super::comparison::{Comparison, ENOUGH_STEPS, Finding, MAX_STEPS};
+use super::comparison::{Comparison, ENOUGH_STEPS, MAX_STEPS};
 use super::coverage::Ledger;
+use super::given::Asked;
 use super::inputs::FIRST_WITH_EDGES;
+use super::judgement::Finding;
 use super::replay::{Replay, Scale};
+use super::report::Report;
 use super::steering::Steering;
-use super::{Asked, Doubt, Report, Side, Verdict};
+use super::verdict::{Doubt, Side, Verdict};
 
 /// Enough for each input to meet each kind of edge.
 const MAX_RUNS: u32 = 41;

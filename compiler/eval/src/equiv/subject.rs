@@ -4,20 +4,12 @@ use cranelift_entity::SecondaryMap;
 use nir_ir::ops::Effect;
 use nir_ir::{Op, Shader, Stage, Var};
 
-use super::effects::Effects;
 use super::freedom::Choice;
-use super::inputs::Inputs;
+use super::hardware::Hardware;
 use super::interface::Marks;
-use super::machine::Hardware;
-use super::pipeline::{self, Feed, Outputs};
-use super::replay::Scale;
-use super::trial::Trial;
 use super::usage::Usage;
 use super::varyings::Layout;
-use crate::interpreter::{self, Launch, Observer, Outcome, Problem, Program, RunError};
-
-/// How many threads run a shader whose loops are long, if they need no others.
-const SPARSE_THREADS: u32 = 4;
+use crate::interpreter::{self, Launch, Outcome, Program};
 
 pub(super) struct Subject<'a> {
     pub program: Program<'a>,
@@ -31,9 +23,9 @@ pub(super) struct Subject<'a> {
     pub hardware: Option<&'a Hardware<'a>>,
     pub is_code: bool,
     /// Whether either shader could notice a change of the subgroup size.
-    has_fixed_subgroups: bool,
+    pub has_fixed_subgroups: bool,
     /// Whether a thread of either needs the others of its workgroup.
-    cooperates: bool,
+    pub cooperates: bool,
 }
 
 /// How to do one run.
@@ -97,69 +89,5 @@ impl<'a> Subject<'a> {
             _ => 1,
         };
         thread - thread % u64::from(sharing)
-    }
-
-    /// The observers see only this shader, and not the linked ones.
-    pub(super) fn run(
-        &self,
-        inputs: &mut Inputs<'_>,
-        run: Run,
-        observers: &mut [&mut dyn Observer],
-    ) -> Result<Effects, RunError> {
-        if self.linked.is_empty() {
-            return self.run_stage(inputs, run, None, None, observers);
-        }
-        let mut stages: Vec<_> = self.linked.iter().chain([self]).collect();
-        stages.sort_by_key(|subject| pipeline::position_in_pipeline(subject.stage()));
-        let (mut feed, mut own, mut others) = (None, Effects::default(), Vec::new());
-        for (index, &subject) in stages.iter().enumerate() {
-            let (is_own, consumer) = (std::ptr::eq(subject, self), stages.get(index + 1).map(|next| next.stage()));
-            let outputs = consumer.map(|_| Outputs::default());
-            let mut effects = if is_own {
-                subject.run_stage(inputs, run, feed.as_ref(), outputs, observers)?
-            } else {
-                let effects = subject.run_stage(inputs, Run { watched: None, ..run }, feed.as_ref(), outputs, &mut []);
-                effects.map_err(|error| error.problem)?
-            };
-            feed = consumer.map(|consumer| Feed::take(subject, &mut effects, consumer));
-            if is_own {
-                own = effects;
-            } else {
-                others.push((subject.stage(), effects));
-            }
-        }
-        others.into_iter().for_each(|(stage, effects)| pipeline::merge(&mut own, stage, effects));
-        Ok(own)
-    }
-
-    fn run_stage(
-        &self,
-        inputs: &mut Inputs<'_>,
-        run: Run,
-        feed: Option<&Feed>,
-        outputs: Option<Outputs>,
-        observers: &mut [&mut dyn Observer],
-    ) -> Result<Effects, RunError> {
-        let mut launch = Launch { max_steps: run.max_steps, ..self.launch };
-        if Launch::has_workgroups(self.program.shader) {
-            launch.groups = inputs.groups();
-        }
-        if inputs.scale == Scale::Sparse && !self.cooperates && feed.is_none() && outputs.is_none() {
-            launch.max_running = SPARSE_THREADS;
-        }
-        run.choice.schedule(&mut launch, self.has_fixed_subgroups);
-        self.hardware.inspect(|hardware| hardware.adjust(&mut launch, inputs));
-        let mut trial = Trial::new(self, inputs, (run, launch), feed);
-        if self.is_code {
-            return trial.run_code(run.watched.is_some());
-        }
-        trial.effects.outputs = outputs;
-        match interpreter::execute(&self.program, launch, &mut trial, observers) {
-            Err(error @ RunError { problem: Problem::Endless(_) | Problem::TooDeep, .. }) => {
-                Ok(trial.finish(Err(error)))
-            }
-            Err(error) => Err(error),
-            Ok(steps) => Ok(trial.finish(Ok(steps))),
-        }
     }
 }

@@ -4,8 +4,13 @@ use nir_ir::ops::{Intrinsic, Kind, SourceRole};
 use nir_ir::{Body, Construct, Func, Instr, Op, Shader, Value, count};
 use smallvec::SmallVec;
 
-use super::comparison::Comparison;
-use super::{Asked, Doubt, Options, Replay, Side};
+use super::census;
+use super::comparison::{Comparison, with_comparison};
+use super::given::Asked;
+use super::instructions::is_written;
+use super::options::Options;
+use super::replay::Replay;
+use super::verdict::{Doubt, Side};
 use crate::interpreter::{Entered, Executed, Observer};
 use crate::number;
 
@@ -81,11 +86,11 @@ impl Trace {
 
 /// Runs a valid shader of any stage. Without a `thread` or `options.replay`, it picks those that reach the most.
 pub fn trace(shader: &Shader, thread: Option<u64>, options: Options<'_>) -> Result<Trace, Doubt> {
-    let traced = super::with_comparison([shader; 2], options, |comparison| {
+    let traced = with_comparison([shader; 2], options, |comparison| {
         let (replay, thread) = match options.replay.zip(thread) {
             Some((replay, thread)) => (replay.clone(), thread),
             None => {
-                let (replay, busiest) = super::census::choose(comparison);
+                let (replay, busiest) = census::choose(comparison);
                 (replay, thread.unwrap_or(busiest))
             }
         };
@@ -102,7 +107,7 @@ pub fn trace_both(
     thread: u64,
     options: Options<'_>,
 ) -> Result<[Trace; 2], Doubt> {
-    super::with_comparison(shaders, options, |comparison| record(comparison, shaders, replay, thread))
+    with_comparison(shaders, options, |comparison| record(comparison, shaders, replay, thread))
 }
 
 fn record<const N: usize>(
@@ -162,7 +167,7 @@ impl<'a> Tracer<'a> {
         let &Executed { func, body, instr: marker, .. } = executed;
         let shape = body[marker].def.filter(|shape| shape.components == 1 && body.op(marker).intrinsic().is_some())?;
         let mut replaced = body.operands(marker).next()?;
-        if !super::is_written(self.shader, func, replaced.value) {
+        if !is_written(self.shader, func, replaced.value) {
             replaced = body.operands(replaced.value).next()?;
         }
         let step = self.trace.steps.iter_mut().rfind(|step| (step.func, step.instr) == (func, replaced.value))?;
@@ -209,10 +214,10 @@ impl Observer for Tracer<'_> {
     fn executed(&mut self, executed: &Executed<'_>) {
         let (&Executed { func, body, instr, depth, .. }, thread) = (executed, self.trace.thread);
         self.trace.threads = self.trace.threads.max(executed.threads().last().map_or(0, |last| last + 1));
-        if executed.has(thread) && !super::is_written(self.shader, func, instr) {
+        if executed.has(thread) && !is_written(self.shader, func, instr) {
             self.follow_handover(executed);
         }
-        let is_written = |instr: &Instr| super::is_written(self.shader, func, *instr);
+        let is_written = |instr: &Instr| is_written(self.shader, func, *instr);
         let value = shown_value(body, instr).filter(is_written);
         let Some(value) = value.filter(|_| executed.has(thread) && is_written(&instr)) else { return };
         self.return_to(depth);

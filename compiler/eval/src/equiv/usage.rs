@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use nir_ir::ops::{AluOp, AluType, Intrinsic, Kind, TexSource};
 use nir_ir::{Body, Func, Op, Role, Shader, Src, Value};
 
-use super::textures::is_float_source;
+use super::instructions::is_float_source;
 use crate::interpreter::Site;
 
 /// For each value, a bit for each component that is used as an integer.

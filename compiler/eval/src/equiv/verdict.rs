@@ -1,40 +1,6 @@
 //! The three answers of a comparison. Lines count from 0 within their shader.
 
-use super::{Asked, Coverage, Replay};
 use crate::RunError;
-
-/// A verdict, and what it rests on.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Report {
-    pub verdict: Verdict,
-    /// Of a difference, if it was [asked for](super::Options::finds_origin) and can be told.
-    pub origin: Option<super::Origin>,
-    /// What the text doesn't say and was taken as true. Each completes "assuming that …".
-    pub assumptions: Vec<String>,
-    /// Whether the two use other varyings. After linking that is no fault, and only the whole pipeline can tell.
-    pub changes_varyings: bool,
-    /// Of the first and the second shader, in the runs in which they agreed.
-    pub coverage: [Coverage; 2],
-    /// The inputs of the counterexample, if there is one.
-    pub replay: Option<Replay>,
-    /// `None` if the shaders could not be run.
-    pub asked: Option<Asked>,
-}
-
-impl Report {
-    pub(super) fn new(verdict: Verdict) -> Self {
-        Self {
-            verdict,
-            origin: None,
-            assumptions: Vec::new(),
-            coverage: Default::default(),
-            changes_varyings: false,
-            replay: None,
-            asked: None,
-        }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {

@@ -2,8 +2,11 @@
 
 use nir_ir::Shader;
 
-use super::effects::Location;
-use super::{Doubt, Options, Replay, Side};
+use super::comparison::with_comparison;
+use super::location::Location;
+use super::options::Options;
+use super::replay::Replay;
+use super::verdict::{Doubt, Side};
 use crate::fingerprint;
 
 /// What one run leaves in one place that either shader writes.
@@ -22,7 +25,7 @@ pub struct Write {
 
 /// Does one run of both shaders. The writes are in no particular order.
 pub fn writes(shaders: [&Shader; 2], replay: &Replay, options: Options<'_>) -> Result<Vec<Write>, Doubt> {
-    super::with_comparison(shaders, options, |comparison| {
+    with_comparison(shaders, options, |comparison| {
         let mut inputs = comparison.inputs(replay);
         let first = comparison.observe(Side::First, &mut inputs, &mut [])?.written;
         let second = comparison.observe(Side::Second, &mut inputs, &mut [])?.written;

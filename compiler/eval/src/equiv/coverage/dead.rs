@@ -3,8 +3,9 @@
 use cranelift_entity::SecondaryMap;
 use nir_ir::{Block, Func, Instr, Op, Shader};
 
-use super::{Reach, is_decision};
+use super::reach::Reach;
 use crate::Knowledge;
+use crate::equiv::instructions::is_decision;
 
 /// The instructions that are not provably dead.
 pub(super) struct Feasible(SecondaryMap<Func, SecondaryMap<Instr, bool>>);

@@ -10,12 +10,9 @@ mod reach;
 use std::cell::OnceCell;
 use std::fmt;
 
-use nir_ir::attribute::Mode;
-use nir_ir::ops::Intrinsic::*;
-use nir_ir::ops::{Effect, Memory};
-use nir_ir::{Body, Func, Instr, Jump, Op, Shader, count};
+use nir_ir::{Body, Func, Instr, Op, Shader, count};
 
-use super::{Doubt, Side};
+use super::verdict::{Doubt, Side};
 use dead::Feasible;
 use numbering::Unchanged;
 pub(super) use reach::{Reach, Visit};
@@ -170,33 +167,5 @@ impl<'a> Ledger<'a> {
             }
         };
         Some(Doubt { reason, line: body[effect].line.map(|line| (side, line)) })
-    }
-}
-
-/// Whether source 0 decides what a thread runs next.
-pub(super) fn is_decision(op: &Op) -> bool {
-    matches!(op, Op::If | Op::Jump(Jump::GotoIf(..)) | Op::Intrinsic(discard_if | terminate_if | demote_if, _))
-}
-
-/// Whether other threads or the outside can see it.
-pub(super) fn is_effect(body: &Body, instr: Instr) -> bool {
-    let is_temporary = |source| body.op(source).deref().is_some_and(|deref| deref.modes.is(Mode::TEMPORARY));
-    match body.op(instr) {
-        Op::Intrinsic(nop | nop_amd | decl_reg | optimization_barrier_vgpr_amd | optimization_barrier_sgpr_amd, _) => {
-            false
-        }
-        Op::Intrinsic(intrinsic, _) => match intrinsic.effect() {
-            Effect::Store(memory) | Effect::Atomic(memory) | Effect::Copy(memory) => match memory {
-                Memory::Register | Memory::Scratch | Memory::Preamble => false,
-                Memory::Deref => !body.sources(instr).next().is_some_and(is_temporary),
-                _ => true,
-            },
-            Effect::Other => !intrinsic.can_eliminate(),
-            _ => false,
-        },
-        Op::Call { indirect, .. } => *indirect,
-        op @ Op::Opaque(_) => !op.can_eliminate(),
-        Op::Input => body[instr].def.is_none(),
-        _ => false,
     }
 }

@@ -12,8 +12,8 @@ use nir_ir::{AluFlags, Block, Body, Construct, DerefKind, Func, Instr, Jump, Op,
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::is_effect;
 use crate::equiv::Side;
+use crate::equiv::instructions::is_effect;
 use crate::fingerprint::of as number;
 
 /// Each round follows a value once more round a loop. If that many do not settle it, nothing is proved.

@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use nir_ir::ops::AluOp;
 use nir_ir::{Func, Instr, Op, Shader};
 
-use super::{is_decision, is_effect};
+use crate::equiv::instructions::{is_decision, is_effect};
 use crate::interpreter::{Executed, Observer};
 
 /// A thread that got somewhere, in the run with this number among those that counted.

@@ -7,7 +7,7 @@ use nir_ir::{Body, DerefKind, Instr, Modes, Op, Role, Shader, Value, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use crate::equiv::system_values;
+use crate::equiv::trial;
 use crate::equiv::varyings::{Layout, Slot, WORD_BITS, stored_bits};
 use crate::interpreter::{self, identity};
 

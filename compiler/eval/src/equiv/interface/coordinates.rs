@@ -7,7 +7,7 @@ use nir_ir::attribute::SamplerDim;
 use nir_ir::ops::{AluOp, TexOp, TexSource};
 use nir_ir::{Body, Builder, Cursor, Instr, Op, Operand, Role, Shader, Swizzle, Value};
 
-use crate::equiv::textures::is_float_source;
+use crate::equiv::instructions::is_float_source;
 
 /// A face's coordinates run from 1 to 2.
 const FACE_CENTRE: f64 = 1.5;

@@ -9,10 +9,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::matching::Matching;
 use super::scalars::{Lane, Scalar};
-use crate::alu::Components;
-use crate::equiv::trial::{Name, Trial};
-use crate::fingerprint;
-use crate::interpreter::Site;
 
 /// The instructions of one shader that a trial treats in a special way.
 #[derive(Default)]
@@ -145,30 +141,4 @@ fn with_lane(body: &mut Body, operand: Operand, lane: u8, new: Value) -> Value {
     let pick = |each| if each == lane { Operand::component(new, 0) } else { operand.lane(each) };
     let lanes: Vec<_> = (0..operand.swizzle.lanes()).map(pick).collect();
     Builder::at(Cursor::After(new), body).vec(&lanes)
-}
-
-impl Trial<'_, '_> {
-    pub(in crate::equiv) fn pass_marker(
-        &mut self,
-        site: Site<'_>,
-        marker: Marker,
-        value: &[u64],
-        is_helper: bool,
-    ) -> Components {
-        let (Marker::Give(number) | Marker::Take(number) | Marker::Stored(number, _)) = marker;
-        let key = fingerprint::of((number, site.thread, self.count_call(site, number.into())));
-        match marker {
-            // The second shader is compared with the usual run of the first, and not with its variations.
-            Marker::Give(_) if self.choice.freedom.is_some() => {}
-            Marker::Give(_) => _ = self.inputs.handed_over.insert(key, value.into()),
-            Marker::Take(_) => return self.inputs.handed_over.get(&key).cloned().unwrap_or_else(|| value.into()),
-            Marker::Stored(..) if is_helper => {}
-            Marker::Stored(_, line) => {
-                let text = || format!("the store on line {} of the first shader", line.map_or(0, |line| line + 1));
-                let bits = site.body.shape(site.body.source(site.instr, 0)).bits;
-                self.event(site, Name(key, &text), bits, value.first().copied().unwrap_or(0));
-            }
-        }
-        Components::new()
-    }
 }

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::contacts::root_variable;
 use super::matching::Matching;
 use super::scalars::{Scalar, resolve};
-use crate::equiv::{Counterexample, Observation};
+use crate::equiv::verdict::{Counterexample, Observation};
 use crate::fingerprint;
 use crate::interpreter::{Address, Route};
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::contacts::{Contact, Contacts};
 use super::scalars::{Lane, Scalar, resolve};
-use crate::equiv::textures::as_handle;
+use crate::equiv::instructions::as_handle;
 
 /// Each pair has the first shader's part first.
 #[derive(Default)]

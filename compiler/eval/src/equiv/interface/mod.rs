@@ -20,7 +20,7 @@ use std::borrow::Cow;
 
 use nir_ir::{Body, Shader};
 
-use super::{Counterexample, Doubt, Side, Verdict};
+use super::verdict::{Counterexample, Doubt, Side, Verdict};
 use contacts::{Contact, Contacts};
 pub(super) use handover::{Marker, Marks};
 pub(super) use layout::{Member, Visits};

@@ -9,12 +9,13 @@ use nir_ir::ops::AluOp::{pack_half_2x16_rtz_split, pack_half_2x16_split};
 use rustc_hash::FxHashMap;
 
 use super::origin::{holds, piece};
-use super::recording::{Recording, Written};
 use crate::equiv::comparison::{Comparison, usual};
-use crate::equiv::effects::Location;
+use crate::equiv::location::Location;
 use crate::equiv::origin::{History, Recorder, Row};
+use crate::equiv::recording::{Recording, Written};
+use crate::equiv::replay::Replay;
 use crate::equiv::subject::Run;
-use crate::equiv::{Doubt, Replay, Side};
+use crate::equiv::verdict::{Doubt, Side};
 
 const RUNS: u32 = 16;
 /// No run starts once the NIR has taken so many steps in all.

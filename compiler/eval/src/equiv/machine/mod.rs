@@ -4,53 +4,31 @@
 //! outside the shader through [`World`], behind which are the very inputs and effects of the NIR's runs. So the search,
 //! the freedoms, the coverage and the steering are those of [`equiv`](super).
 //!
-//! The NIR is launched as the hardware would launch it (`hardware`), and its `stand_ins` make the same calls of the world
+//! The NIR is launched as the hardware would launch it (`hardware`), and its stand-ins in a `trial` make the same calls of the world
 //! as the emulator does.
 
-mod arguments;
-mod code;
-mod contact;
-mod hardware;
-mod images;
 mod links;
-mod memory;
 mod origin;
-mod pointers;
-mod recording;
-mod sampling;
-mod stability;
-mod stand_ins;
 #[cfg(test)]
 mod tests;
-mod uniformity;
-mod world;
 
 use std::collections::BTreeMap;
 
-use nir_ir::Shader;
-
 use super::comparison::Comparison;
+use super::coverage::Coverage;
+pub use super::hardware::{
+    Argument, Attribute, Call, Code, Fault, Key, Launch, Lookup, LookupKind, Part, RESIDENCY, Texel, World,
+};
+use super::hardware::{Hardware, prepare};
 use super::interface::Interface;
-use super::{Coverage, Doubt, Options, Side, Verdict, search};
+use super::options::Options;
+use super::search;
+use super::verdict::{Doubt, Side, Verdict};
 pub use crate::interpreter::{Address, Memory};
-pub use code::{Call, Code, Fault};
-pub(super) use contact::State;
-pub(super) use hardware::Hardware;
 pub use origin::Culprit;
-pub(super) use recording::Recording;
-pub(super) use stability::excuse_unstable;
-pub use world::{Argument, Attribute, Key, Launch, Lookup, LookupKind, RESIDENCY, Texel, World};
 
 /// Code for a size that the dispatch chooses must work with any.
 const OPEN_WORKGROUP_THREADS: u32 = 64;
-
-/// One of the shaders that the code was made of.
-#[derive(Clone, Copy)]
-pub struct Part<'a> {
-    pub shader: &'a Shader,
-    /// Is added to each of its lines in the report, which tells those of two merged stages apart.
-    pub first_line: u32,
-}
 
 /// A verdict, and what it rests on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -101,7 +79,7 @@ fn with_comparison<T>(
     is_cancelled: &dyn Fn() -> bool,
     job: impl FnOnce(&Comparison<'_>) -> T,
 ) -> Result<T, Doubt> {
-    let shader = hardware::prepare(parts, code)?;
+    let shader = prepare(parts, code)?;
     let hardware = Hardware::new(&shader, code, parts.len() > 1);
     let interface = Interface::unchanged(&shader);
     let mut comparison = Comparison::new(

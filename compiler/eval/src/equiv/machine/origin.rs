@@ -8,14 +8,17 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::recording::{Recording, Written};
 use crate::alu;
 use crate::equiv::comparison::{Comparison, usual};
 use crate::equiv::computation::packs_halves;
-use crate::equiv::effects::{Effects, Location, show};
+use crate::equiv::effects::{Effects, show};
+use crate::equiv::location::Location;
 use crate::equiv::origin::{History, Recorder, Row};
+use crate::equiv::recording::{Recording, Written};
+use crate::equiv::replay::Replay;
+use crate::equiv::report::Report;
 use crate::equiv::subject::Run;
-use crate::equiv::{Counterexample, Replay, Report, Side, Verdict};
+use crate::equiv::verdict::{Counterexample, Side, Verdict};
 
 /// How many threads a wrong value is followed through.
 const MAX_THREADS: usize = 4;

@@ -6,6 +6,7 @@
 //! stay counterparts ([`descent`]). The earliest candidate that stands the [`proof`] is named. If none does, nothing is.
 
 mod candidates;
+mod choice;
 mod counterparts;
 mod descent;
 mod history;
@@ -20,10 +21,12 @@ mod tests;
 
 use std::collections::VecDeque;
 
-use nir_ir::{Func, Instr, Shader, Swizzle};
+use nir_ir::{Shader, Swizzle};
 
 use super::comparison::Comparison;
-use super::{Report, Verdict};
+use super::instructions::is_written;
+use super::report::{Origin, Report, Sighting};
+use super::verdict::Verdict;
 use crate::number;
 use candidates::Candidate;
 pub(super) use history::History;
@@ -37,35 +40,6 @@ use survey::Survey;
 
 /// How many threads a wrong value is followed through.
 const MAX_THREADS: usize = 8;
-
-/// Where the second shader first goes wrong.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Origin {
-    /// It may have passed the value to the thread in which the difference shows.
-    pub thread: u64,
-    /// In the second shader: a def, or a branch that goes the other way.
-    pub wrong: Sighting,
-    /// In the first. If the wrong value is a step within something that it computes in one go, it is that.
-    /// `None` if no instruction there stands for it.
-    pub counterpart: Option<Sighting>,
-    /// In the second: what should equal the counterpart. It is the wrong value itself, unless that is such a step.
-    pub compared: Option<Sighting>,
-    /// What to say after the wrong instruction, as in "gives 0.82, where `fsat` gave 0.0".
-    pub description: String,
-}
-
-/// One component of one execution of an instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Sighting {
-    pub func: Func,
-    pub instr: Instr,
-    pub line: Option<u32>,
-    pub component: u8,
-    /// How often the thread had run the instruction before.
-    pub occurrence: u32,
-}
 
 /// `shaders` are those of the comparison as they were given.
 pub(super) fn find(shaders: [&Shader; 2], comparison: &Comparison<'_>, report: &Report) -> Option<Origin> {
@@ -146,5 +120,5 @@ impl Surveys<'_> {
 fn sighting(shader: &Shader, history: &History<'_>, id: Id) -> Option<Sighting> {
     let Node { func, instr, component, occurrence, .. } = history[id];
     let line = history.body(id)[instr].line;
-    super::is_written(shader, func, instr).then_some(Sighting { func, instr, line, component, occurrence })
+    is_written(shader, func, instr).then_some(Sighting { func, instr, line, component, occurrence })
 }

@@ -5,16 +5,16 @@
 use nir_ir::{Func, Instr};
 use rustc_hash::FxHashMap;
 
-use super::super::comparison::{self, Comparison, ENOUGH_STEPS};
-use super::super::effects::Effects;
-use super::super::subject::Run;
-use super::super::{Replay, Side};
 use super::candidates::Candidate;
 use super::history::{History, Node, scalars_read};
 use super::pairs::Surveys;
 use super::recorder::Recorder;
 use super::repair::Repair;
-
+use crate::equiv::comparison::{self, Comparison, ENOUGH_STEPS};
+use crate::equiv::effects::Effects;
+use crate::equiv::replay::Replay;
+use crate::equiv::subject::Run;
+use crate::equiv::verdict::Side;
 use crate::interpreter::{Executed, Observer, Replacement};
 
 /// No candidate is tested once all runs have taken so many steps.

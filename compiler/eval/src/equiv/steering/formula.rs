@@ -12,8 +12,8 @@ use smallvec::SmallVec;
 
 use super::guesses::Step;
 use crate::alu::{self, Source};
-use crate::equiv::coverage::is_decision;
 use crate::equiv::inputs::{Inputs, Read};
+use crate::equiv::instructions::is_decision;
 use crate::equiv::origin::History;
 use crate::fingerprint;
 

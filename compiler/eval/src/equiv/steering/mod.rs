@@ -18,8 +18,9 @@ use super::comparison::{Comparison, usual};
 use super::coverage::{Ledger, Visit};
 use super::inputs::{Inputs, Read};
 use super::origin::{History, Recorder};
+use super::replay::Replay;
 use super::subject::Run;
-use super::{Doubt, Replay, Side};
+use super::verdict::{Doubt, Side};
 use crate::fingerprint;
 use formula::Formula;
 

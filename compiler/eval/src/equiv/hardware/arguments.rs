@@ -4,38 +4,26 @@
 use std::collections::BTreeMap;
 
 use nir_ir::ops::Intrinsic::*;
-use nir_ir::ops::{AluOp, AluType, SourceRole};
+use nir_ir::ops::{AluOp, SourceRole};
 use nir_ir::{Body, Instr, Shader, Stage};
 
-use super::Argument;
-use super::hardware::any_op;
-use crate::equiv::trial::{Name, Trial};
-use crate::fingerprint;
-use crate::interpreter::{self, Launch, Site};
+use super::world::Argument;
+use crate::equiv::instructions::any_op;
 
 /// RADV's number for the scalar argument `merged_wave_info`, in each stage that has it. `gs_tg_info` is the one before.
 pub(super) const MERGED_WAVE_INFO: u32 = 2;
 
-/// The fields of `merged_wave_info`. The first stage's count of threads is at the bottom.
-pub(super) const SECOND_STAGE_SHIFT: u32 = 8;
-const MERGED_WAVE_INDEX_SHIFT: u32 = 24;
-const MERGED_WAVE_COUNT_SHIFT: u32 = 28;
-/// Those of `gs_tg_info`.
-const VERTEX_COUNT_SHIFT: u32 = 12;
-const PRIMITIVE_COUNT_SHIFT: u32 = 22;
-/// Where `tg_size` has the wave's index, above the count of waves, and where `ttmp8` has it.
-const WAVE_INDEX_SHIFTS: [u32; 2] = [6, 20];
+/// Where `merged_wave_info` counts the second stage's threads. The first stage's count is at the bottom.
+pub(in crate::equiv) const SECOND_STAGE_SHIFT: u32 = 8;
+/// Where `ttmp8` has the wave's index.
 const TRAP_WAVE_INDEX_SHIFT: u32 = 25;
-const PACKED_ID_BITS: u32 = 10;
-const TRIANGLE_VERTICES: u32 = 3;
-/// More than the small integers that are often made up.
-const ID_SPACING: u64 = 1021;
-const INVOCATION_SHIFT: u32 = 8;
+pub(in crate::equiv) const PACKED_ID_BITS: u32 = 10;
+pub(in crate::equiv) const INVOCATION_SHIFT: u32 = 8;
 /// The narrowest field that holds the index of a vertex, or of an invocation in a patch.
 const LEAST_FIELD_BITS: u64 = 5;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Meaning {
+pub(in crate::equiv) enum Meaning {
     #[default]
     Unknown,
     MergedWaveInfo,
@@ -54,22 +42,22 @@ enum Meaning {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Promise {
-    meaning: Meaning,
+pub(in crate::equiv) struct Promise {
+    pub meaning: Meaning,
     /// The largest value, or 0.
-    bound: u32,
-    zero_bits: u32,
+    pub bound: u32,
+    pub zero_bits: u32,
     differs_by_wave: bool,
-    is_barycentric: bool,
+    pub is_barycentric: bool,
     /// A bit at the start of each field that the NIR extracts.
-    fields: u32,
+    pub fields: u32,
 }
 
 #[derive(Default)]
-pub(super) struct Arguments(BTreeMap<Argument, Promise>);
+pub(in crate::equiv) struct Arguments(pub BTreeMap<Argument, Promise>);
 
 /// The argument that `instr` reads, if it reads one.
-pub(super) fn read_by(body: &Body, instr: Instr) -> Option<Argument> {
+pub(in crate::equiv) fn read_by(body: &Body, instr: Instr) -> Option<Argument> {
     let kind = match body.op(instr).intrinsic()? {
         load_scalar_arg_amd | load_scalar_arg_wg_div_amd => Argument::Scalar,
         load_vector_arg_amd => Argument::Vector,
@@ -186,84 +174,5 @@ impl Arguments {
         if !matches!(stage, Stage::TessControl | Stage::Mesh) {
             self.0.entry(Argument::Scalar(wave_info - 1)).or_default().meaning = Meaning::GroupInfo;
         }
-    }
-}
-
-impl Trial<'_, '_> {
-    pub(super) fn argument(&mut self, site: Site<'_>, argument: Argument) -> u32 {
-        let promise = self.hardware().arguments.0.get(&argument).copied().unwrap_or_default();
-        let launch = self.machine.launch;
-        let index = (site.thread % u64::from(launch.threads())) as u32;
-        let (wave, waves) = (index / launch.lanes, launch.threads().div_ceil(launch.lanes));
-        let local_id = || interpreter::coordinates(index.into(), self.subject.launch.workgroup_size);
-        let value = match promise.meaning {
-            Meaning::Unknown => self.made_up_argument(site, argument, promise),
-            Meaning::MergedWaveInfo => {
-                let [first, second] = self.thread_counts(launch, wave);
-                let place = wave << MERGED_WAVE_INDEX_SHIFT | waves << MERGED_WAVE_COUNT_SHIFT;
-                first | second << SECOND_STAGE_SHIFT | place
-            }
-            Meaning::GroupInfo => {
-                let [vertices, primitives] = self.thread_counts(launch, 0);
-                vertices << VERTEX_COUNT_SHIFT | primitives << PRIMITIVE_COUNT_SHIFT
-            }
-            Meaning::PatchIds => {
-                let invocations = self.subject.program.invocations;
-                (index / invocations) | (index % invocations) << INVOCATION_SHIFT
-            }
-            Meaning::VertexIndices => {
-                let ([vertices, _], seed) = (self.thread_counts(launch, 0), self.inputs.seed);
-                // A repeated vertex would leave the sign of a triangle's area, and so its culling, to rounding.
-                let earlier = self.hardware().arguments.0.range(..argument).map(|(_, promise)| promise);
-                let corner: u32 =
-                    earlier.filter(|it| it.meaning == Meaning::VertexIndices).map(|it| it.fields.count_ones()).sum();
-                let first = fingerprint::of((seed, index)) as u16;
-                let starts = (0..u32::BITS).filter(|start| promise.fields >> start & 1 == 1);
-                let corners = (u32::from(first) + corner..).zip(starts);
-                corners.fold(0, |indices, (vertex, start)| indices | (vertex % vertices) << start)
-            }
-            Meaning::WaveInfo => WAVE_INDEX_SHIFTS.into_iter().fold(waves, |info, shift| info | wave << shift),
-            Meaning::WaveIndex(shift) => wave << shift,
-            Meaning::LocalId(axis) => local_id().get(axis + usize::from(site.component)).copied().unwrap_or(0),
-            Meaning::PackedLocalId => local_id().into_iter().rfold(0, |packed, id| packed << PACKED_ID_BITS | id),
-        };
-        let bounded =
-            if promise.bound == 0 { value } else { (u64::from(value) % (u64::from(promise.bound) + 1)) as u32 };
-        bounded & u32::MAX.unbounded_shl(promise.zero_bits)
-    }
-
-    fn made_up_argument(&mut self, site: Site<'_>, argument: Argument, promise: Promise) -> u32 {
-        let (kind, number) = match argument {
-            Argument::Scalar(number) => ("scalar argument", number),
-            Argument::Vector(number) => ("vector argument", number),
-            Argument::Trap(number) => ("ttmp register", number),
-        };
-        let text = || format!("component {} of {kind} {number}", site.component);
-        let name = Name(fingerprint::of((argument, site.component)), &text);
-        let (ty, is_vector) =
-            (AluType { bits: 32, ..self.usage.result(site) }, matches!(argument, Argument::Vector(_)));
-        let is_shared = !is_vector || self.hardware().uniformity.arguments.contains(&argument);
-        if is_shared && self.hardware().pointers.has(site) {
-            self.inputs.make_pointer(name.0);
-        }
-        // The rasterizer gives no NaN, and nothing huge.
-        let is_rasterized = promise.is_barycentric || is_vector && self.stage == Some(Stage::Fragment);
-        // Vertices that coincide would leave culling to rounding, so their ids and tessellation coordinates are kept apart.
-        let is_culled = !is_shared && self.hardware().culls;
-        let value =
-            self.with_ordinary_floats(is_rasterized || is_culled, |trial| trial.input(site, name, ty, is_shared));
-        let is_id = is_culled && self.stage == Some(Stage::Vertex);
-        value.wrapping_add(if is_id { site.thread * ID_SPACING } else { 0 }) as u32
-    }
-
-    /// How many threads of a wave have work in each of two merged stages, or have a vertex and a primitive.
-    fn thread_counts(&self, launch: Launch, wave: u32) -> [u32; 2] {
-        let all = (launch.threads() - wave * launch.lanes).min(launch.lanes);
-        // A control shader may take the two counts to be the same, and a mesh shader has all of its threads.
-        if matches!(self.stage, Some(Stage::TessControl | Stage::Mesh)) || self.inputs.seed.is_multiple_of(4) {
-            return [all; 2];
-        }
-        let count = |stage| 1 + (fingerprint::of((self.inputs.seed, stage)) % u64::from(all)) as u32;
-        [count(0).max(TRIANGLE_VERTICES).min(all), count(1)]
     }
 }

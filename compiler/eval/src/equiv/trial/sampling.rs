@@ -3,10 +3,10 @@
 use nir_ir::float;
 use nir_ir::ops::{AluType, Kind, TexSource};
 
-use super::{Address, Lookup, LookupKind, Memory, RESIDENCY, Texel};
-use crate::equiv::textures::{GATHER_CORNERS, frequency};
-use crate::equiv::trial::{Name, Trial};
-use crate::interpreter::{Descriptor, Site};
+use super::state::{Name, Trial};
+use super::textures::{GATHER_CORNERS, frequency};
+use crate::equiv::hardware::{Lookup, LookupKind, RESIDENCY, Texel};
+use crate::interpreter::{Address, Descriptor, Memory, Site};
 use crate::{alu, fingerprint};
 
 const OFFSET_BITS: u8 = 6;

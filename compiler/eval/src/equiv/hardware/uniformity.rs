@@ -8,10 +8,11 @@ use nir_ir::ops::{Effect, Lanes, Memory, SourceRole, TexSource};
 use nir_ir::{Body, Op, Role, Shader, Src};
 use rustc_hash::FxHashSet;
 
-use super::{Argument, arguments};
+use super::arguments;
+use super::world::Argument;
 
 #[derive(Default)]
-pub(super) struct Uniformity {
+pub(in crate::equiv) struct Uniformity {
     pub arguments: FxHashSet<Argument>,
     /// Whether a fragment input is among them, so that all quads must be of one primitive.
     pub has_one_primitive: bool,

@@ -13,7 +13,7 @@ const UNIFORM_BITS: u8 = 16;
 
 /// For each value, a bit for each component that is a part of an address.
 #[derive(Default)]
-pub(super) struct Pointers {
+pub(in crate::equiv) struct Pointers {
     masks: SecondaryMap<Func, SecondaryMap<Value, u16>>,
     /// The slots from which `load_preamble` reads one.
     slots: FxHashSet<i64>,
@@ -31,7 +31,7 @@ impl Pointers {
         pointers
     }
 
-    pub(super) fn has(&self, site: Site<'_>) -> bool {
+    pub(in crate::equiv) fn has(&self, site: Site<'_>) -> bool {
         self.masks[site.func][site.instr] >> (site.component % 16) & 1 == 1
     }
 

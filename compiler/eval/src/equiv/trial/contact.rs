@@ -3,47 +3,22 @@
 use nir_ir::Op;
 use nir_ir::attribute::{self, InterpMode};
 use nir_ir::ops::{AluType, Intrinsic, Kind};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::code::FaultKind;
-use super::hardware::QUAD;
-use super::recording::Recording;
-use super::{Address, Argument, Attribute, Fault, Hardware, Key, Launch, Lookup, LookupKind, Memory, Texel, World};
-use crate::equiv::effects::{Effects, Location};
-use crate::equiv::system_values::is_related;
-use crate::equiv::trial::{Name, Trial};
-use crate::equiv::varyings::{self, Slot, Varying};
-use crate::interpreter::{self, Descriptor, Problem, RunError, Site, Words};
-use crate::{alu, fingerprint};
+use super::state::{Name, Trial};
+use crate::alu::{self, Components};
+use crate::equiv::hardware::{Argument, Attribute, Fault, FaultKind, Key, Launch, Lookup, LookupKind, Texel, World};
+use crate::equiv::instructions::is_related;
+use crate::equiv::location::Location;
+use crate::equiv::varyings::{self, Varying};
+use crate::fingerprint;
+use crate::interpreter::{self, Address, Descriptor, Memory, Site};
 
 /// What a machine instruction counts as, among the interpreter's steps.
 const STEPS_PER_INSTRUCTION: u64 = 32;
-/// The memory that stands for the uniform registers. On hardware, no buffer is of this kind.
-const UNIFORM_REGISTERS: Memory = Memory::Uniform(0);
 /// Since GFX11, this target and the next each take one pixel of a pair, with its two colours in the pair's two lanes.
 const DUAL_SOURCE_TARGET: u32 = 21;
 const WORD: AluType = AluType { kind: Kind::Float, bits: 32 };
-
-/// What a trial keeps only on hardware.
-pub(in crate::equiv) struct State {
-    pub launch: interpreter::Launch,
-    /// Of the machine instruction that is running.
-    pub offset: Option<u32>,
-    steps: u64,
-    /// The code's shared memory, by workgroup.
-    shared: Words<u64>,
-    /// What the first of two merged stages leaves in each thread's registers.
-    pub(super) passed_on: FxHashMap<(Slot, u64), u64>,
-    recording: Option<Recording>,
-}
-
-impl State {
-    pub(in crate::equiv) fn new(launch: interpreter::Launch) -> Self {
-        let (offset, steps, shared, passed_on, recording) = Default::default();
-        Self { launch, offset, steps, shared, passed_on, recording }
-    }
-}
 
 pub(super) struct Contact<'a, 't, 'c> {
     pub trial: &'a mut Trial<'t, 'c>,
@@ -53,76 +28,10 @@ pub(super) struct Contact<'a, 't, 'c> {
     pub is_silent: bool,
 }
 
-impl<'t> Trial<'t, '_> {
-    pub(super) fn hardware(&self) -> &'t Hardware<'t> {
-        self.subject.hardware.expect("only a trial on hardware gets here")
-    }
-
-    /// Runs the machine code instead of the NIR.
-    pub(in crate::equiv) fn run_code(mut self, is_recorded: bool) -> Result<Effects, RunError> {
-        let (program, code) = (&self.subject.program, self.hardware().code);
-        let entry = program.shader.bodies().find(|&(func, _)| Some(func) == program.shader.entry_point());
-        let site = entry.and_then(|(func, body)| {
-            Some(Site { func, body, instr: body.first_instr(body.entry())?, thread: 0, component: 0 })
-        });
-        let site = site.ok_or_else(|| Problem::cannot("the NIR has no function to start in"))?;
-        self.machine.recording = is_recorded.then(Recording::default);
-        let outcome = code.run(&mut Contact { trial: &mut self, site, is_silent: false });
-        let (steps, limit) = (self.machine.steps, self.machine.launch.max_steps);
-        let idle = self.discarded.iter().fold(self.machine.launch.helpers, |idle, thread| idle | 1 << (thread % 64));
-        self.effects.recording = self.machine.recording.take().map(|recording| recording.without_lanes(idle));
-        let Err(Fault { kind, offset, reason }) = outcome else { return Ok(self.finish(Ok(steps))) };
-        let error = |problem| RunError { problem, line: offset };
-        match kind {
-            FaultKind::Unsupported => Err(error(Problem::cannot(reason))),
-            FaultKind::Endless => Ok(self.finish(Err(error(Problem::Endless(limit))))),
-            FaultKind::Wrong => Ok(Effects { fault: Some(error(Problem::cannot(reason))), ..self.finish(Ok(steps)) }),
-        }
-    }
-
-    pub(super) fn with_ordinary_floats<T>(&mut self, is_ordinary: bool, draw: impl FnOnce(&mut Self) -> T) -> T {
-        let before = self.inputs.is_ordinary;
-        self.inputs.is_ordinary |= is_ordinary;
-        let drawn = draw(self);
-        self.inputs.is_ordinary = before;
-        drawn
-    }
-
-    /// `P0`, `P10` and `P20`. `ty` is that of the first, or of its halves.
-    pub(super) fn parameters(&mut self, site: Site<'_>, attribute: Attribute, component: u8, ty: AluType) -> [u32; 3] {
-        let owner = if self.hardware().uniformity.has_one_primitive { 0 } else { site.thread - site.thread % QUAD };
-        ["P0", "P10", "P20"].map(|term| {
-            let text = || match attribute {
-                Attribute::Base(base) => format!("{term} of component {component} of attribute {base}"),
-                Attribute::Location(location) => format!("{term} of component {component} of location {location}"),
-            };
-            let name = Name(fingerprint::of((attribute, component, term)), &text);
-            self.with_ordinary_floats(term != "P0", |trial| {
-                if ty.bits == 16 {
-                    trial.inputs.make_halves(fingerprint::of((name.0, owner)), ty);
-                }
-                trial.input_of(Some(owner), site, name, AluType { bits: 32, ..ty }) as u32
-            })
-        })
-    }
-
-    /// Reads `size` bytes of the uniform registers, from a 16-bit one on.
-    pub(super) fn uniforms(&mut self, site: Site<'_>, half: u32, size: u8) -> u64 {
-        let address = Address { memory: UNIFORM_REGISTERS, offset: u64::from(half) * 2 };
-        self.prepare_pointer(site, address, size);
-        self.read_as(site, address, size, &|| format!("uniform u{}", half / 2))
-    }
-
+impl Trial<'_, '_> {
     fn export(&mut self, site: Site<'_>, name: Name<'_>, bits: u8, value: u64) {
         let location = Location::Export { name: self.remember(name), thread: site.thread };
         self.note(site, location, (value, bits), None);
-    }
-
-    /// Notes which machine instruction has the effect.
-    pub(in crate::equiv) fn record_effect(&mut self, location: Location, thread: u64) {
-        if let Some(recording) = &mut self.machine.recording {
-            recording.affect(location, thread);
-        }
     }
 }
 
@@ -141,6 +50,12 @@ impl<'a> Contact<'a, '_, '_> {
     fn exchange_shared(&mut self, at: (u64, u64), size: u8, new: Option<u64>) -> u64 {
         let Trial { machine, choice, .. } = &mut *self.trial;
         machine.shared.exchange(at, size, new, |_| choice.undefined() as u32)
+    }
+
+    /// The result, from `compute(contact, site)` for each component.
+    pub(super) fn result(&mut self, mut compute: impl FnMut(&mut Self, Site<'_>) -> u64) -> Components {
+        let site = self.site;
+        (0..site.body.shape(site.instr).components).map(|component| compute(self, Site { component, ..site })).collect()
     }
 }
 
@@ -283,8 +198,7 @@ impl World for Contact<'_, '_, '_> {
     }
 
     fn discard(&mut self, thread: u64) {
-        let site = self.at(thread);
-        interpreter::World::discard(self.trial, site);
+        self.trial.discard_thread(self.at(thread));
     }
 
     fn write_output(&mut self, location: attribute::Location, component: u8, thread: u64, bits: u8, value: u64) {

@@ -3,9 +3,9 @@
 use nir_ir::Stage;
 use nir_ir::ops::{AluType, Intrinsic};
 
-use super::effects::Location;
-use super::trial::{Name, Trial};
-use super::varyings::{self, Varying, WORD_BITS};
+use super::state::{Name, Trial};
+use crate::equiv::location::Location;
+use crate::equiv::varyings::{self, Varying, WORD_BITS};
 use crate::fingerprint;
 use crate::interpreter::{Place, Site};
 

@@ -2,7 +2,8 @@
 
 use nir_ir::{Body, Instr, Op};
 
-use super::World;
+use super::fault::Fault;
+use super::world::World;
 use crate::alu::Components;
 
 /// Machine code that is ready to run, as often as it is asked to. An offset may be any number that names an instruction.
@@ -63,32 +64,5 @@ impl<'a> Call<'a> {
     /// The first component of a source. One that isn't there is zero.
     pub fn scalar(&self, source: usize) -> u64 {
         self.arguments.get(source).and_then(|argument| argument.first()).copied().unwrap_or(0)
-    }
-}
-
-/// Why the code stopped.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
-    pub(super) kind: FaultKind,
-    pub offset: Option<u32>,
-    pub reason: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum FaultKind {
-    Unsupported,
-    Wrong,
-    Endless,
-}
-
-impl Fault {
-    /// The emulator cannot tell what the code does, so the verdict is undecided.
-    pub fn unsupported(offset: impl Into<Option<u32>>, reason: impl Into<String>) -> Self {
-        Self { kind: FaultKind::Unsupported, offset: offset.into(), reason: reason.into() }
-    }
-
-    /// The code breaks a rule of the hardware, as by a missing wait. That counts as a difference.
-    pub fn wrong(offset: impl Into<Option<u32>>, reason: impl Into<String>) -> Self {
-        Self { kind: FaultKind::Wrong, offset: offset.into(), reason: reason.into() }
     }
 }

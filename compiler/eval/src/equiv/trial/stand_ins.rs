@@ -2,20 +2,16 @@
 //!
 //! Each result is a function of the instruction's arguments. Each effect is noted with them.
 
-use nir_ir::analysis::Divergence;
-use nir_ir::attribute::{InterpMode, SamplerDim};
-use nir_ir::ops::{
-    AluSignature, AluType, Effect, Intrinsic, IntrinsicIndex, IntrinsicSignature, Kind, Memory, SourceRole,
-};
-use nir_ir::{Imported, Indices, Op, Stage};
+use nir_ir::Op;
+use nir_ir::ops::{AluSignature, AluType, Effect, Intrinsic, Kind, SourceRole};
 
-use super::interface::Marker;
-use super::textures::Texture;
-use super::trial::{Name, Trial};
-use super::varyings::{self, Slot, Varying};
+use super::local_ids::local_id;
+use super::model::{Image, Model};
+use super::state::{Name, Trial};
 use crate::alu::Components;
+use crate::equiv::varyings::{self, Slot, Varying};
 use crate::fingerprint;
-use crate::interpreter::{Atomic, Site};
+use crate::interpreter::Site;
 
 /// The identity under which a thread's calls of a checkout's intrinsics with effects are counted.
 const IMPORTED_EFFECTS: u64 = 0;
@@ -52,118 +48,6 @@ impl<'a> Call<'a> {
     fn result(self, mut compute: impl FnMut(Site<'a>, u64) -> u64) -> Components {
         let components = 0..self.site.body.shape(self.site.instr).components;
         components.map(|component| compute(Site { component, ..self.site }, component.into())).collect()
-    }
-}
-
-/// What an instruction's text says about its stand-in. The numbers are fingerprints.
-#[derive(Clone, Copy)]
-pub(super) enum Model {
-    Image(Image),
-    Texture(Texture),
-    Varying(Intrinsic, Slot),
-    Barycentrics(Intrinsic, InterpMode),
-    SystemValue(Intrinsic),
-    Marker(Marker),
-    /// An ALU opcode of a checkout.
-    Formula {
-        identity: u64,
-        signature: &'static AluSignature,
-    },
-    /// A checkout's intrinsic that reads what its unknown intrinsics with effects may write.
-    Load {
-        identity: u64,
-    },
-    Other {
-        identity: u64,
-        has_effects: bool,
-        is_uniform: bool,
-    },
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Image {
-    pub axes: usize,
-    pub has_samples: bool,
-    pub atomic: Option<Atomic>,
-}
-
-impl Model {
-    fn of(op: &Op, stage: Option<Stage>) -> Self {
-        if let Some(imported) = op.imported() {
-            return Self::of_imported(imported, op);
-        }
-        let (intrinsic, indices) = match op {
-            Op::Intrinsic(intrinsic, indices) => (intrinsic, indices),
-            Op::Tex(tex) => return Self::Texture(Texture::of(tex)),
-            _ => {
-                let identity = fingerprint::of(op.name());
-                return Self::Other { identity, has_effects: !op.can_eliminate(), is_uniform: false };
-            }
-        };
-        if let Some(image) = Image::of(*intrinsic, indices) {
-            return Self::Image(image);
-        }
-        if let Some(slot) = Slot::of_intrinsic(*intrinsic, indices, stage) {
-            return Self::Varying(*intrinsic, slot);
-        }
-        if let Some(mode) = indices.interp_mode().known().filter(|_| varyings::gives_barycentrics(*intrinsic)) {
-            return Self::Barycentrics(*intrinsic, mode);
-        }
-        let is_bare = intrinsic.signature().sources.is_empty() && indices.decoded().next().is_none();
-        if is_bare && intrinsic.effect() == Effect::Load(Memory::SystemValue) {
-            return Self::SystemValue(*intrinsic);
-        }
-        let indices = telling(indices, |key| intrinsic.is_hint(key));
-        // The text may be from any release, so one that may remove it is enough, or the checkout.
-        let is_removable = |signature: &IntrinsicSignature| signature.can_eliminate || op.can_eliminate();
-        let is_pure =
-            intrinsic.signatures().iter().any(|signature| is_removable(signature) && signature.result.is_some());
-        Self::Other {
-            identity: fingerprint::of((intrinsic.on_indexed_image().name(), indices)),
-            has_effects: !is_pure,
-            is_uniform: !Divergence::is_divergent_by_nature(op, stage),
-        }
-    }
-
-    fn of_imported(imported: &Imported, op: &Op) -> Self {
-        match imported {
-            Imported::Alu(info, _) => {
-                Self::Formula { identity: fingerprint::of(info.name), signature: info.signature() }
-            }
-            Imported::Intrinsic(info, indices) => {
-                let identity = fingerprint::of((info.name, telling(indices, IntrinsicIndex::is_hint)));
-                if op.can_eliminate() && !imported.is_function_of_sources() {
-                    return Self::Load { identity };
-                }
-                // With no sources it is a system value, which each thread may have its own of.
-                let is_uniform = imported.is_function_of_sources() && !info.signature().sources.is_empty();
-                Self::Other { identity, has_effects: !op.can_eliminate(), is_uniform }
-            }
-        }
-    }
-}
-
-/// The indices that tell one call from another. Passes may change the hints and the access flags, and the write mask is
-/// applied to the arguments.
-fn telling(indices: &Indices, is_hint: impl Fn(IntrinsicIndex) -> bool) -> Vec<Result<&nir_ir::Index, &str>> {
-    let counts = |key| !is_hint(key) && !matches!(key, IntrinsicIndex::access | IntrinsicIndex::wrmask);
-    indices.decoded().filter(|index| index.map_or(true, |index| counts(index.key()))).collect()
-}
-
-impl Image {
-    fn of(intrinsic: Intrinsic, indices: &Indices) -> Option<Self> {
-        let atomic = match intrinsic.on_indexed_image() {
-            Intrinsic::image_load | Intrinsic::image_store => None,
-            Intrinsic::image_atomic | Intrinsic::image_atomic_swap => {
-                Some(Atomic::new(indices.operation_of(intrinsic).known()?)?)
-            }
-            _ => return None,
-        };
-        indices.check_understood().ok()?;
-        let (dim, is_array) = (indices.image_dim().known()?, indices.image_array().known()?);
-        // The third coordinate of a cube holds the layer with the face.
-        let axes = usize::from(dim.coordinates()) + usize::from(is_array && dim != SamplerDim::Cube);
-        Some(Self { axes, has_samples: dim.is_multisampled(), atomic })
     }
 }
 
@@ -281,14 +165,9 @@ impl Trial<'_, '_> {
                 None => format!("component {component} of `{}`", call.op().name()),
             };
             let name = Name(fingerprint::of((identity, component)), &text);
-            let local_id = super::arguments::local_id(self.subject, site);
+            let local_id = local_id(self.subject, site);
             local_id.unwrap_or_else(|| self.input(site, name, self.usage.result(site), is_uniform))
         })
-    }
-
-    /// How often the thread has done this, counting from 1.
-    pub(super) fn count_call(&mut self, site: Site<'_>, identity: u64) -> u64 {
-        *self.calls.entry((site.thread, identity)).and_modify(|count| *count += 1).or_insert(1)
     }
 
     /// Notes the call and its arguments as effects. Returns what tells it from the thread's earlier calls.

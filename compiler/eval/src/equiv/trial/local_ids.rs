@@ -4,7 +4,7 @@
 use nir_ir::ops::Intrinsic;
 use nir_ir::{Op, Stage};
 
-use super::subject::Subject;
+use crate::equiv::subject::Subject;
 use crate::interpreter::{Site, coordinates};
 
 /// Since GFX11 one register has all three coordinates, in fields of so many bits.

@@ -5,18 +5,12 @@ use nir_ir::ops::Intrinsic::{self, *};
 use nir_ir::ops::{AluType, Kind};
 use nir_ir::{Indices, Op, float};
 
-use super::trial::{Name, Trial};
+use super::state::{Name, Trial};
 use crate::interpreter::Site;
 use crate::{alu, fingerprint};
 
 const PIXEL_CENTRE: f64 = 0.5;
 const PIXEL: AluType = AluType { kind: Kind::Uint, bits: 16 };
-
-/// Whether it takes part in one of the relations of [`Trial::system_value`].
-pub(super) fn is_related(intrinsic: Intrinsic) -> bool {
-    matches!(intrinsic, load_vertex_id | load_vertex_id_zero_base | load_first_vertex)
-        || matches!(intrinsic, load_frag_coord | load_pixel_coord | load_frag_coord_z | load_frag_coord_w)
-}
 
 impl Trial<'_, '_> {
     /// What `intrinsic` gives, or a `system` variable that stands for it.

@@ -1,11 +1,12 @@
 //! The stand-in for a texture: a smooth wave in the float sources, so that rounding them otherwise changes it little.
 
-use nir_ir::attribute::{TexAttributes, TexFlags};
 use nir_ir::ops::{AluType, Kind, TexOp, TexSource};
 use nir_ir::{Role, Tex, float};
 
-use super::trial::Trial;
+use super::model::Texture;
+use super::state::Trial;
 use crate::alu::{self, Components};
+use crate::equiv::instructions::{as_handle, is_float_source};
 use crate::fingerprint::{self, unit};
 use crate::interpreter::Site;
 
@@ -15,28 +16,7 @@ const MAX_SIZE: u64 = 1024;
 /// How many values an integer texture has.
 const INTEGER_LEVELS: f64 = 8.0;
 
-/// What an instruction's attributes say about its stand-in.
-#[derive(Clone, Copy)]
-pub(super) struct Texture {
-    identity: u64,
-    gather_offsets: Option<[[i8; 2]; 4]>,
-}
-
 impl Texture {
-    pub(super) fn of(tex: &Tex) -> Self {
-        let Ok(attributes) = tex.decode() else { return Self { identity: fingerprint::of(tex), gather_offsets: None } };
-        // A bias of zero is as good as none, and so is an index of zero.
-        let op = if tex.op == TexOp::txb { TexOp::tex } else { tex.op };
-        let telling = TexAttributes {
-            flags: attributes.flags - TexFlags::NON_UNIFORM - TexFlags::HINTS,
-            texture_index: attributes.texture_index.filter(|&index| index != 0),
-            sampler_index: attributes.sampler_index.filter(|&index| index != 0),
-            gather_offsets: None,
-            ..attributes
-        };
-        Self { identity: fingerprint::of((op.name(), telling)), gather_offsets: attributes.gather_offsets }
-    }
-
     /// The texel that one result of a gather is.
     fn gathered(self, component: usize, offset: [i64; 2]) -> [i64; 2] {
         let corner = match self.gather_offsets {
@@ -112,20 +92,4 @@ impl Trial<'_, '_> {
 /// How fast the wave moves with one component of a source.
 pub(super) fn frequency(role: TexSource, component: usize) -> f64 {
     1.0 + unit(fingerprint::of((role, component)))
-}
-
-/// The role that a source has once its deref is lowered.
-pub(super) fn as_handle(role: TexSource) -> TexSource {
-    match role {
-        TexSource::texture_deref => TexSource::texture_handle,
-        TexSource::sampler_deref => TexSource::sampler_handle,
-        _ => role,
-    }
-}
-
-pub(super) fn is_float_source(op: TexOp, role: TexSource) -> bool {
-    use TexSource::*;
-    let samples =
-        matches!(op, TexOp::tex | TexOp::txb | TexOp::txl | TexOp::txd | TexOp::tg4 | TexOp::lod | TexOp::tex_prefetch);
-    samples && matches!(role, coord | projector | comparator | bias | lod | min_lod | ddx | ddy)
 }

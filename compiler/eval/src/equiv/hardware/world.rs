@@ -3,7 +3,8 @@
 use nir_ir::attribute::{InterpMode, Location};
 use nir_ir::ops::Intrinsic;
 
-use super::{Address, Fault, Memory};
+use super::fault::Fault;
+use crate::interpreter::{Address, Memory};
 
 /// The component of a lookup or a texel that tells whether a sparse image has it.
 pub const RESIDENCY: u8 = 4;

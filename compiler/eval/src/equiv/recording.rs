@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Address, Memory};
-use crate::equiv::effects::Location;
+use super::location::Location;
+use crate::interpreter::{Address, Memory};
 
 /// Later instructions are not recorded.
 const MAX_EXECUTIONS: usize = 1 << 17;
@@ -34,11 +34,11 @@ pub(super) struct Written {
 }
 
 #[derive(Default)]
-pub(in crate::equiv) struct Recording {
-    pub(super) executions: Vec<Execution>,
-    pub(super) written: Vec<Written>,
+pub(super) struct Recording {
+    pub executions: Vec<Execution>,
+    pub written: Vec<Written>,
     /// The execution and the thread that had each effect.
-    pub(super) effects: FxHashMap<Location, (usize, u64)>,
+    pub effects: FxHashMap<Location, (usize, u64)>,
     registers: FxHashMap<(u32, u64), Held>,
     stores: FxHashMap<(Memory, u64), (usize, u64)>,
     is_full: bool,

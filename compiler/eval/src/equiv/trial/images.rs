@@ -6,10 +6,10 @@ use nir_ir::{DerefKind, Role, Tex, Value, float};
 use smallvec::SmallVec;
 
 use super::contact::Contact;
-use super::{Call, Lookup, LookupKind, RESIDENCY, Texel, World};
+use super::model::{Image, Model};
+use super::textures::GATHER_CORNERS;
 use crate::alu::Components;
-use crate::equiv::models::{Image, Model};
-use crate::equiv::textures::GATHER_CORNERS;
+use crate::equiv::hardware::{Call, Lookup, LookupKind, RESIDENCY, Texel, World};
 
 /// The FMASK of an image that has none: each sample is in its own fragment.
 const PLAIN_FRAGMENT_MASK: u64 = 0x7654_3210;

@@ -8,13 +8,13 @@ use nir_ir::ops::AluOp::*;
 use nir_ir::ops::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::equiv::comparison::{Comparison, MAX_STEPS};
-use crate::equiv::computation::{is_periodic, packs_halves};
-use crate::equiv::effects::Suspect;
-use crate::equiv::freedom::{Choice, Freedom};
-use crate::equiv::inputs::Inputs;
-use crate::equiv::subject::Run;
-use crate::equiv::{Doubt, Side};
+use super::comparison::{Comparison, MAX_STEPS};
+use super::computation::{is_periodic, packs_halves};
+use super::effects::Suspect;
+use super::freedom::{Choice, Freedom};
+use super::inputs::Inputs;
+use super::subject::Run;
+use super::verdict::{Doubt, Side};
 use crate::interpreter::{Executed, Observer};
 
 /// Differences are rare if there is at most one in so many values. A common outcome of chaos would have been sampled.
@@ -59,7 +59,7 @@ impl Observer for Steps {
 
 /// Removes the `suspects` that further choices excuse, and rare ones whose thread has a step that rounding tips. `values` is
 /// how many were compared.
-pub(in crate::equiv) fn excuse_unstable(
+pub(super) fn excuse_unstable(
     comparison: &Comparison<'_>,
     (inputs, run): (&mut Inputs<'_>, Run),
     suspects: &mut Vec<Suspect>,

@@ -5,17 +5,16 @@
 
 use nir_ir::attribute::IoFlags;
 use nir_ir::ops::Intrinsic::{self, *};
-use nir_ir::ops::{AluType, Effect, SourceRole};
-use nir_ir::{Indices, Op, Stage, float};
+use nir_ir::ops::{Effect, SourceRole};
+use nir_ir::{Indices, Op, Stage};
 
 use super::contact::Contact;
-use super::{Address, Attribute, Call, Memory, World, arguments};
-use crate::alu::{self, Components};
-use crate::equiv::freedom::Freedom;
-use crate::equiv::models::Model;
-use crate::equiv::trial::Trial;
-use crate::equiv::varyings::{Slot, Varying};
-use crate::interpreter::{Outcome, Problem, Site};
+use super::model::Model;
+use super::state::Trial;
+use crate::alu::Components;
+use crate::equiv::hardware::{Attribute, Call, World, read_by};
+use crate::equiv::varyings::Slot;
+use crate::interpreter::{Address, Memory, Outcome, Problem, Site};
 
 /// The flag of an export whose channels are halves.
 const COMPRESSED: u32 = 1;
@@ -23,7 +22,7 @@ const CHANNELS: u8 = 4;
 
 impl Trial<'_, '_> {
     /// The neighbours' coordinates follow the `arguments` of a texture instruction that takes derivatives.
-    pub(in crate::equiv) fn stand_in_on_hardware(
+    pub(super) fn stand_in_on_hardware(
         &mut self,
         site: Site<'_>,
         arguments: &[Components],
@@ -45,36 +44,6 @@ impl Trial<'_, '_> {
             _ => Err(Problem::cannot(format!("what `{}` does on hardware is not modelled", call.op().name()))),
         }
     }
-
-    /// A fragment shader's input variable, which has no number yet.
-    pub(in crate::equiv) fn interpolated_variable(
-        &mut self,
-        site: Site<'_>,
-        input: Varying,
-        ty: AluType,
-    ) -> Option<u64> {
-        self.subject.hardware.filter(|_| self.stage == Some(Stage::Fragment))?;
-        let (location, component) = input.slot.place();
-        let terms = self.parameters(site, Attribute::Location(location?), component, ty).map(u64::from);
-        Some(self.interpolate(terms, input.barycentrics, ty.bits))
-    }
-
-    /// `P0 + i P10 + j P20` in two fused steps, or with no weights just `P0`.
-    fn interpolate(&mut self, terms: [u64; 3], weights: Option<[u64; 2]>, bits: u8) -> u64 {
-        let Some(weights) = weights else { return alu::truncate(terms[0], bits) };
-        let [start, along_i, along_j] = terms.map(|term| float::to_f64(bits, alu::truncate(term, bits)) as f32);
-        let [i, j] = weights.map(|weight| f32::from_bits(weight as u32));
-        let value = f64::from(along_j.mul_add(j, along_i.mul_add(i, start)));
-        let largest = [start, along_i * i, along_j * j].into_iter().fold(0.0, |largest, it| it.abs().max(largest));
-        match value {
-            _ if (value as f32).is_normal() => {
-                float::from_f64(bits, self.choice.interpolated(value, largest.into(), bits))
-            }
-            0.0 => float::from_f64(bits, self.choice.either_zero(value)),
-            _ if self.choice.freedom == Some(Freedom::Undefined) => alu::truncate(self.choice.undefined(), bits),
-            _ => float::from_f64(bits, value),
-        }
-    }
 }
 
 impl Contact<'_, '_, '_> {
@@ -84,7 +53,7 @@ impl Contact<'_, '_, '_> {
             Op::Intrinsic(intrinsic, indices) if indices.check_understood().is_ok() => (*intrinsic, indices),
             _ => return None,
         };
-        if let Some(argument) = arguments::read_by(call.body, call.instr) {
+        if let Some(argument) = read_by(call.body, call.instr) {
             return Some(self.result(|contact, site| contact.trial.argument(site, argument).into()));
         }
         let (base, thread) = (indices.base().known().unwrap_or(0).cast_unsigned(), call.thread);
@@ -121,12 +90,6 @@ impl Contact<'_, '_, '_> {
             }
             _ => self.image(call, intrinsic).or_else(|| self.stage_io(call, intrinsic, indices)),
         }
-    }
-
-    /// The result, from `compute(contact, site)` for each component.
-    pub(super) fn result(&mut self, mut compute: impl FnMut(&mut Self, Site<'_>) -> u64) -> Components {
-        let site = self.site;
-        (0..site.body.shape(site.instr).components).map(|component| compute(self, Site { component, ..site })).collect()
     }
 
     fn export_channels(&mut self, call: &Call<'_>, indices: &Indices) -> Option<Components> {
