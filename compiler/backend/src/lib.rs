@@ -2,6 +2,7 @@
 
 mod allocate;
 mod allocation;
+mod available;
 mod check;
 mod compilation;
 mod dead_code;
@@ -22,6 +23,7 @@ use part::Part;
 
 pub use allocate::{allocate, allocate_loosely};
 pub use allocation::{Action, Allocated, Allocation};
+pub use available::{Available, ReuseScope};
 pub use compilation::{Binary, Compilation, Listing, ListingLine, Stages};
 pub use dead_code::{is_dead, remove_dead_code};
 pub use error::{Error, Line};

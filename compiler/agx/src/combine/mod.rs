@@ -8,8 +8,7 @@ mod floats;
 mod sums;
 
 use cranelift_entity::SecondaryMap;
-use nir_backend::{BlockId, Kind, Operand, Source, Value};
-use rustc_hash::FxHashMap;
+use nir_backend::{Available, BlockId, Kind, Operand, ReuseScope, Source, Value};
 use smallvec::SmallVec;
 
 use crate::isa::settings::IntegerCondition;
@@ -96,46 +95,11 @@ impl Facts<'_> {
     }
 }
 
-/// The expressions that dominate the instruction at hand: those of the arms and loop bodies that are still open.
-#[derive(Default)]
-struct Available {
-    values: FxHashMap<Expression, (Value, usize)>,
-    /// By scope.
-    is_closed: Vec<bool>,
-    open: Vec<usize>,
-}
-
-impl Available {
-    fn pass(&mut self, op: Op) {
-        if matches!(op, Op::Else | Op::EndIf | Op::EndLoop)
-            && let Some(scope) = self.open.pop()
-        {
-            self.is_closed[scope] = true;
-        }
-        if op.is_if() || matches!(op, Op::Else | Op::Loop { .. }) {
-            self.open_scope();
-        }
-    }
-
-    fn open_scope(&mut self) {
-        self.open.push(self.is_closed.len());
-        self.is_closed.push(false);
-    }
-
-    /// The value that holds `expression` already. If there is none, `value` does from now on.
-    fn find_or_add(&mut self, expression: &Expression, value: Value) -> Option<Value> {
-        let here = (value, *self.open.last()?);
-        let known = self.values.entry(expression.clone()).or_insert(here);
-        if self.is_closed[known.1] {
-            *known = here;
-        }
-        Some(known.0).filter(|&earlier| earlier != value)
-    }
-}
-
 struct Combiner<'a> {
     facts: Facts<'a>,
-    available: Available,
+    available: Available<Expression>,
+    /// The arms and loop bodies that are still open.
+    scopes: Vec<ReuseScope>,
     replacements: SecondaryMap<Value, Option<Source>>,
 }
 
@@ -143,8 +107,8 @@ pub(crate) fn combine(program: &mut Program) {
     let uses = program.use_counts();
     let mut blocks = std::mem::take(&mut program.blocks);
     let facts = Facts { program, block: program.layout[0], definitions: SecondaryMap::new(), uses };
-    let mut combiner = Combiner { facts, available: Available::default(), replacements: SecondaryMap::new() };
-    combiner.available.open_scope();
+    let mut combiner =
+        Combiner { facts, available: Available::default(), scopes: Vec::new(), replacements: SecondaryMap::new() };
     for &block in &program.layout {
         combiner.facts.block = block;
         for instruction in &mut blocks[block].instructions {
@@ -181,14 +145,27 @@ impl Combiner<'_> {
             }
         }
         if let Some(&op) = instruction.operation() {
-            self.available.pass(op);
+            self.follow_control_flow(op);
+        }
+    }
+
+    fn follow_control_flow(&mut self, op: Op) {
+        if matches!(op, Op::Else | Op::EndIf | Op::EndLoop)
+            && let Some(scope) = self.scopes.pop()
+        {
+            self.available.close_scope(scope);
+        }
+        if op.is_if() || matches!(op, Op::Else | Op::Loop { .. }) {
+            self.scopes.push(self.available.open_scope());
         }
     }
 
     fn define(&mut self, value: Value, expression: Expression) {
         let facts = &mut self.facts;
-        let same = bits::unchanged_operand(facts, &expression)
-            .or_else(|| self.available.find_or_add(&expression, value).map(Source::from));
+        let same = bits::unchanged_operand(facts, &expression).or_else(|| self.available.get(&expression));
+        if same.is_none() {
+            self.available.insert(expression.clone(), value.into());
+        }
         if let Some(earlier) = same.and_then(Source::register) {
             facts.uses[earlier] += facts.uses[value].saturating_sub(1).max(1);
         }

@@ -3,6 +3,7 @@
 //! 32-bit floats are flushed to zero as they are read and written; 16-bit ones are not.
 
 use half::f16;
+use nir_ir::float;
 
 use crate::isa::{LANES, minifloat};
 
@@ -36,16 +37,6 @@ fn flush(value: f32) -> f32 {
     if value.is_subnormal() { 0f32.copysign(value) } else { value }
 }
 
-/// Rounds once, where going through the nearest `f32` would round twice.
-fn round_to_half(value: f64) -> f16 {
-    let near = value as f32;
-    if f64::from(near) == value || !near.is_finite() {
-        return f16::from_f32(near);
-    }
-    let toward_zero = near.to_bits() - u32::from(f64::from(near).abs() > value.abs());
-    f16::from_f32(f32::from_bits(toward_zero | 1))
-}
-
 pub(crate) fn float_bits(value: f64, halves: u16) -> u64 {
-    if halves == 1 { round_to_half(value).to_bits().into() } else { flush(value as f32).to_bits().into() }
+    if halves == 1 { float::from_f64(16, value) } else { flush(value as f32).to_bits().into() }
 }

@@ -15,7 +15,7 @@ mod whole_wave;
 mod words;
 
 use cranelift_entity::SecondaryMap;
-use nir_backend::{BlockId, Class, Definition, Operand, Source, Value};
+use nir_backend::{Available, BlockId, Class, Definition, Operand, Source, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -25,8 +25,7 @@ pub(crate) use address::{Address, Space};
 pub(crate) use caches::Visibility;
 pub(crate) use exec::Lanes;
 pub(crate) use masks::Condition;
-pub(crate) use reuse::ReuseScope;
-use reuse::{Available, Computation};
+use reuse::{Computation, Key};
 
 pub(crate) type Sources = SmallVec<[Source; 4]>;
 
@@ -51,7 +50,7 @@ pub(crate) struct Builder {
     /// The lane masks that are all ones or all zeros, with the comparison that tells which.
     conditions: FxHashMap<Value, Condition>,
     halves: FxHashMap<Value, [Source; 2]>,
-    available: Available,
+    available: Available<Key>,
     /// The class of vector results.
     pub vector_class: Class,
     /// Whether float operations are to be marked exact.

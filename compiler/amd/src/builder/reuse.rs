@@ -1,7 +1,6 @@
 //! Value numbering: what has been computed on every path to here is not computed again.
 
-use nir_backend::Source;
-use rustc_hash::FxHashMap;
+use nir_backend::{ReuseScope, Source};
 
 use super::{Builder, Sources};
 use crate::isa::Opcode;
@@ -16,19 +15,7 @@ pub(super) enum Computation {
     Tuple,
 }
 
-type Key = (Computation, Sources);
-
-/// The values whose definitions dominate the end of the program.
-#[derive(Default)]
-pub(super) struct Available {
-    values: FxHashMap<Key, Source>,
-    /// The keys of `values`, oldest first.
-    order: Vec<Key>,
-}
-
-/// The start of code that does not dominate what follows it, such as an arm of an `if`.
-#[derive(Clone, Copy)]
-pub(crate) struct ReuseScope(usize);
+pub(super) type Key = (Computation, Sources);
 
 impl Builder {
     /// The value of this computation if it is available, and otherwise the one that `make` appends.
@@ -43,23 +30,20 @@ impl Builder {
             return make(self);
         }
         let key = (computation, Sources::from_slice(operands));
-        if let Some(&value) = self.available.values.get(&key) {
+        if let Some(value) = self.available.get(&key) {
             return value;
         }
         let value = make(self);
-        self.available.order.push(key.clone());
-        self.available.values.insert(key, value);
+        self.available.insert(key, value);
         value
     }
 
     pub(crate) fn open_reuse_scope(&self) -> ReuseScope {
-        ReuseScope(self.available.order.len())
+        self.available.open_scope()
     }
 
     /// Forgets the values that were computed within `scope`.
     pub(crate) fn close_reuse_scope(&mut self, scope: ReuseScope) {
-        for key in self.available.order.drain(scope.0..) {
-            self.available.values.remove(&key);
-        }
+        self.available.close_scope(scope);
     }
 }

@@ -4,7 +4,7 @@
 //! Whenever exec may have become empty, the rest of the region is skipped, so scalar code never runs on behalf of no
 //! lane.
 
-use nir_backend::{BlockId, Error};
+use nir_backend::{BlockId, Error, ReuseScope};
 use nir_ir::{Block, Construct, ConstructKind, Region};
 
 use super::Selector;
@@ -12,7 +12,6 @@ use super::conditional::{DivergentIf, If, UniformIf};
 use super::jumps::DivergentJumps;
 use super::loops::Loop;
 use super::whole_quad::Point;
-use crate::builder::ReuseScope;
 use crate::isa::Opcode::s_cbranch_execz;
 
 pub(super) enum Task {
