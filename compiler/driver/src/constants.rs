@@ -6,7 +6,7 @@ use nir_ir::ops::{Effect, HeaderKey, Intrinsic, Memory};
 use nir_ir::{Body, Instr, Shader};
 
 use crate::tables::Tables;
-use crate::{in_header, instructions, log, refuse};
+use crate::{in_header, instructions, log};
 
 /// Takes the constant data from the log, and refuses a shader that reads constants which the run lacks.
 pub(crate) fn supply(shader: &Shader, log: &str, tables: &mut Tables<'_>) -> Result<(), Error> {
@@ -18,7 +18,11 @@ pub(crate) fn supply(shader: &Shader, log: &str, tables: &mut Tables<'_>) -> Res
             Some(Effect::Load(Memory::Constant)) if !tables.has(Dispatch::CONSTANT_DATA) => {
                 let data = constant_data(shader, log)?.map_err(|lack| {
                     let advice = "Run the driver's whole log, or pass the bytes with `--buffer constants=FILE`";
-                    refuse(body, instr, format!("reads constant data, which NIR's text never holds, {lack}. {advice}"))
+                    Error::at(
+                        body,
+                        instr,
+                        format!("reads constant data, which NIR's text never holds, {lack}. {advice}"),
+                    )
                 })?;
                 tables.add_buffer(Dispatch::CONSTANT_DATA, data);
             }

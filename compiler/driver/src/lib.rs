@@ -97,11 +97,6 @@ fn instructions(shader: &Shader) -> impl Iterator<Item = (&Body, Instr)> {
     shader.bodies().flat_map(|(_, body)| body.instrs().map(move |instr| (body, instr)))
 }
 
-/// `predicate` goes on from the instruction's name.
-fn refuse(body: &Body, instr: Instr, predicate: impl std::fmt::Display) -> Error {
-    Error::new(body[instr].line, format!("`{}` {predicate}", body.op(instr).name()))
-}
-
 fn in_header<T>(value: Decoded<T>) -> Result<Option<T>, Error> {
     value.optional().map_err(|error: AttributeError| Error::new(None, format!("the header {error}")))
 }

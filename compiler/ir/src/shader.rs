@@ -3,7 +3,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 use crate::ops::{Release, Releases, Tables};
-use crate::{Body, Function, FunctionFlag, Header, Variable};
+use crate::{Body, Function, FunctionFlag, Header, Op, Variable};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Var(u32);
@@ -32,6 +32,11 @@ impl Shader {
 
     pub fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Body> {
         self.functions.values_mut().filter_map(|function| function.body.as_mut())
+    }
+
+    /// The operation of each instruction of each function.
+    pub fn ops(&self) -> impl Iterator<Item = &Op> {
+        self.bodies().flat_map(|(_, body)| body.instrs().map(|instr| body.op(instr)))
     }
 
     /// Those that it was read with. Its text must be read again with the same.

@@ -39,9 +39,8 @@ fn slots(op: &Op, stage: Option<Stage>) -> Option<(i32, impl Iterator<Item = Slo
 }
 
 fn accesses(shader: &Shader) -> impl Iterator<Item = (i32, impl Iterator<Item = Slot>)> {
-    let ops = shader.bodies().flat_map(|(_, body)| body.instrs().map(|instr| body.op(instr)));
     let stage = shader.header.stage();
-    ops.filter_map(move |op| slots(op, stage))
+    shader.ops().filter_map(move |op| slots(op, stage))
 }
 
 /// Whether two locations have one `base` or one has two, as before a driver assigns those. A fragment's outputs need none.

@@ -10,7 +10,7 @@ pub(super) fn with_hints(source: &Source, mut found: Vec<Diagnostic>) -> Vec<Dia
     }
     for (func, body) in source.shader().bodies() {
         found.extend(nontrivial_accesses(body).into_iter().filter_map(|NontrivialAccess { instr, reason }| {
-            let message = format!("this `@{}` needs a copy, because {reason}", body.op(instr).name());
+            let message = format!("this `{}` needs a copy, because {reason}", body.op(instr).written_name());
             Some(Diagnostic::new(Code::NonTrivialRegister, source.range(Place::Opcode(func, instr))?, message))
         }));
     }

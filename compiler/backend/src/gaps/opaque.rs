@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use nir_ir::attribute::Mode;
-use nir_ir::{Body, DerefKind, Func, Instr, Op, Opaque, Shader, Shape, SrcData, Value, Var};
+use nir_ir::{Body, Func, Instr, Op, Opaque, Shader, Shape, SrcData, Var};
 use nir_passes::{Options, Pass};
 use rustc_hash::FxHashMap;
 
@@ -88,7 +88,7 @@ fn add_sharers(shader: &Shader, hidden: &mut Vec<(Func, Instr, String)>) {
     let mut users = FxHashMap::<Var, Vec<_>>::default();
     for (func, body) in shader.bodies() {
         for instr in body.instrs().filter(|&instr| body.op(instr).deref().is_none() && can_be_gap(body.op(instr))) {
-            for var in body.sources(instr).filter_map(|source| variable_of(body, source)).filter(is_ours) {
+            for var in body.sources(instr).filter_map(|source| body.root_variable(source)).filter(is_ours) {
                 users.entry(var).or_default().push((func, instr, body.op(instr).name()));
             }
         }
@@ -97,7 +97,7 @@ fn add_sharers(shader: &Shader, hidden: &mut Vec<(Func, Instr, String)>) {
     while let Some(&(func, instr, _)) = hidden.get(next) {
         next += 1;
         let Some(body) = &shader.functions[func].body else { continue };
-        for var in body.sources(instr).filter_map(|source| variable_of(body, source)) {
+        for var in body.sources(instr).filter_map(|source| body.root_variable(source)) {
             let cause = body.op(instr).name();
             for (func, instr, name) in users.remove(&var).into_iter().flatten() {
                 if done.insert((func, instr)) {
@@ -106,14 +106,5 @@ fn add_sharers(shader: &Shader, hidden: &mut Vec<(Func, Instr, String)>) {
                 }
             }
         }
-    }
-}
-
-fn variable_of(body: &Body, mut pointer: Value) -> Option<Var> {
-    loop {
-        if let DerefKind::Var(var) = body.op(pointer).deref()?.kind {
-            return Some(var);
-        }
-        pointer = body.sources(pointer).next()?;
     }
 }

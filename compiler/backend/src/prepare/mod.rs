@@ -163,7 +163,7 @@ impl Prepared {
     }
 
     fn has(&self, is_wanted: impl Fn(&Op) -> bool) -> bool {
-        self.shader.bodies().any(|(_, body)| body.instrs().any(|instr| is_wanted(body.op(instr))))
+        self.shader.ops().any(is_wanted)
     }
 
     fn keep_only_entry_point(&mut self) {

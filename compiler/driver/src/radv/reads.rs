@@ -9,7 +9,7 @@ use nir_ir::attribute::AttributeError;
 use nir_ir::ops::{AluOp, Intrinsic, IntrinsicIndex, SourceRole};
 use nir_ir::{Body, Handled, Indices, Instr, Op, Operand, Shader, Shape, Src, Value};
 
-use crate::{instructions, refuse};
+use crate::instructions;
 
 /// Scalar and vector arguments are numbered in one list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,7 +29,7 @@ impl Register {
             _ => return Ok(None),
         };
         let base = indices.account(*intrinsic, &Handled::new(&[IntrinsicIndex::base])).and(indices.base().required());
-        Ok(Some(register(base.map_err(|error| refuse(body, instr, error))?.cast_unsigned())))
+        Ok(Some(register(base.map_err(|error| Error::at(body, instr, error))?.cast_unsigned())))
     }
 }
 
@@ -78,9 +78,9 @@ pub(super) fn collect(shader: &Shader) -> Result<Vec<Read>, Error> {
             is_only_split_into_fields: true,
         });
         if body.shape(instr) != Shape::new(32, read.components) {
-            return Err(refuse(body, instr, format!("reads {register} at a size that it cannot have")));
+            return Err(Error::at(body, instr, format!("reads {register} at a size that it cannot have")));
         }
-        read.add(body, instr, indices).map_err(|error| refuse(body, instr, error))?;
+        read.add(body, instr, indices).map_err(|error| Error::at(body, instr, error))?;
     }
     if reads.is_empty() {
         return Ok(Vec::new());
@@ -88,7 +88,11 @@ pub(super) fn collect(shader: &Shader) -> Result<Vec<Read>, Error> {
     for (body, address) in instructions(shader).filter(|&(body, instr)| is_driver_address(body, instr)) {
         let register = Register::read_by(body, origin(body, body.operand(address, 0)))?;
         let Some(read) = register.and_then(|register| reads.get_mut(&register)) else {
-            return Err(refuse(body, address, "makes an address in the driver's tables that is not just an argument"));
+            return Err(Error::at(
+                body,
+                address,
+                "makes an address in the driver's tables that is not just an argument",
+            ));
         };
         read.is_address = true;
         read.points_to_descriptors |= body.users(address).any(|loaded| becomes_descriptor(body, loaded));

@@ -55,10 +55,6 @@ pub(super) fn is_float_source(op: TexOp, role: TexSource) -> bool {
     samples && matches!(role, coord | projector | comparator | bias | lod | min_lod | ddx | ddy)
 }
 
-pub(super) fn any_op(shader: &Shader, test: impl Fn(&Op) -> bool) -> bool {
-    shader.bodies().any(|(_, body)| body.instrs().any(|instr| test(body.op(instr))))
-}
-
 /// Whether `instr` is of the shader as it was given. The one that runs may have more, which stand for its interface.
 pub(super) fn is_written(shader: &Shader, func: Func, instr: Instr) -> bool {
     let body = shader.functions.get(func).and_then(|function| function.body.as_ref());

@@ -209,5 +209,5 @@ fn is_open(at: &Executed<'_>, thread: u64, computation: Computation<'_>, inherit
 /// Whether `shader` has an instruction that asks to be exact.
 pub(super) fn has_exact_arithmetic(shader: &Shader) -> bool {
     let is_exact = |op: &Op| matches!(op, Op::Alu(_, flags) if flags.contains(AluFlags::EXACT));
-    shader.bodies().any(|(_, body)| body.instrs().any(|instr| is_exact(body.op(instr))))
+    shader.ops().any(is_exact)
 }

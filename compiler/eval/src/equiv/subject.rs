@@ -45,11 +45,9 @@ impl<'a> Subject<'a> {
         let program = Program::new(shader, sibling)?;
         let mut launch = Launch::with_open_size(shader, [1; 3], 0, open_size)?;
         launch.lanes = both.into_iter().rev().find_map(Launch::stated_lanes).unwrap_or(launch.lanes);
-        let mut bodies = both.into_iter().flat_map(Shader::bodies);
-        let crosses_lanes = bodies.any(|(_, body)| body.instrs().any(|it| interpreter::crosses_lanes(body.op(it))));
+        let crosses_lanes = both.into_iter().flat_map(Shader::ops).any(interpreter::crosses_lanes);
         let is_barrier = |op: &Op| op.intrinsic().is_some_and(|intrinsic| intrinsic.effect() == Effect::Barrier);
-        let mut bodies = both.into_iter().flat_map(Shader::bodies);
-        let cooperates = crosses_lanes || bodies.any(|(_, body)| body.instrs().any(|it| is_barrier(body.op(it))));
+        let cooperates = crosses_lanes || both.into_iter().flat_map(Shader::ops).any(is_barrier);
         let mut layouts = SecondaryMap::new();
         shader.globals.iter().for_each(|&var| layouts[var] = Layout::of(shader, var));
         let (usage, linked) = (Usage::new(shader), Vec::new());

@@ -10,7 +10,7 @@ use cranelift_entity::packed_option::PackedOption;
 
 use super::InstrNode;
 use crate::ops::TexSource;
-use crate::{Block, Body, Instr, InstrData, Operand, Swizzle, Value};
+use crate::{Block, Body, DerefKind, Instr, InstrData, Operand, Swizzle, Value, Var};
 
 /// One source of one instruction, and so one use of a value: `body[src]`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -144,6 +144,16 @@ impl Body {
 
     pub fn tex_source(&self, tex: Instr, role: TexSource) -> Option<Value> {
         self.srcs(tex).find(|&src| self[src].role == Role::Tex(role)).map(|src| self[src].value)
+    }
+
+    /// The variable at which a chain of derefs starts, through any casts.
+    pub fn root_variable(&self, mut pointer: Value) -> Option<Var> {
+        loop {
+            match self.op(pointer).deref()?.kind {
+                DerefKind::Var(var) => return Some(var),
+                _ => pointer = self.sources(pointer).next()?,
+            }
+        }
     }
 
     /// The uses of `value`, in no particular order.

@@ -94,7 +94,7 @@ impl Chosen {
     fn of(shader: &Shader, mut modes: Mode) -> Option<Self> {
         modes.set(Mode::UNIFORM, modes.contains(Mode::UNIFORM) && shader.header.stage() == Some(Stage::Kernel));
         let (mut used, mut left) = (Mode::empty(), Mode::empty());
-        for deref in shader.bodies().flat_map(|(_, body)| body.instrs().filter_map(|instr| body.op(instr).deref())) {
+        for deref in shader.ops().filter_map(Op::deref) {
             let Some(mode) = Self(modes).mode_of(deref) else { continue };
             used |= mode;
             // The text gives no place for OpenGL's buffer variables, or for constant data.

@@ -3,7 +3,7 @@
 use cranelift_entity::EntitySet;
 use nir_ir::attribute::Mode;
 use nir_ir::ops::{HeaderKey, Memory};
-use nir_ir::{DerefKind, Shader, Stage, Var};
+use nir_ir::{DerefKind, Op, Shader, Stage, Var};
 use rustc_hash::FxHashMap;
 
 use super::address::VARIABLE_ALIGNMENT;
@@ -86,7 +86,7 @@ impl Placement {
 
 fn used_variables(shader: &Shader) -> EntitySet<Var> {
     let mut used = EntitySet::new();
-    for deref in shader.bodies().flat_map(|(_, body)| body.instrs().filter_map(|instr| body.op(instr).deref())) {
+    for deref in shader.ops().filter_map(Op::deref) {
         if let DerefKind::Var(var) = deref.kind {
             used.insert(var);
         }
@@ -95,6 +95,6 @@ fn used_variables(shader: &Shader) -> EntitySet<Var> {
 }
 
 fn uses_offsets(shader: &Shader, memory: Memory) -> bool {
-    let mut ops = shader.bodies().flat_map(|(_, body)| body.instrs().map(|instr| body.op(instr)));
+    let mut ops = shader.ops();
     ops.any(|op| op.intrinsic().and_then(|intrinsic| intrinsic.effect().memory()) == Some(memory))
 }

@@ -58,7 +58,7 @@ pub(crate) fn run(shader: &mut Shader, context: &Context) -> Outcome {
     let structs = Structs::of(shader);
     lower_var_copies::lower(shader, context, is_io)?;
     let mut used = BTreeSet::new();
-    for op in shader.bodies().flat_map(|(_, body)| body.instrs().map(|instr| body.op(instr))) {
+    for op in shader.ops() {
         if let Some(&DerefKind::Var(var)) = op.deref().map(|deref| &deref.kind) {
             used.insert(var);
         } else if op.indices().is_some_and(|indices| indices.stream_id().known().is_some_and(|stream| stream != 0)) {

@@ -27,9 +27,8 @@ pub(in crate::prepare) fn has_second_source(shader: &Shader) -> bool {
     let is_second = |io: IoSemantics| {
         io.flags.contains(IoFlags::DUAL_SOURCE) || io.location == Location::Result(FragResult::DualSourceBlend)
     };
-    let mut ops = shader.bodies().flat_map(|(_, body)| body.instrs().map(|instr| body.op(instr)));
     shader.header.stage() == Some(Stage::Fragment)
-        && ops.any(|op| op.indices().and_then(|indices| indices.io_semantics().known()).is_some_and(is_second))
+        && shader.ops().any(|op| op.indices().and_then(|indices| indices.io_semantics().known()).is_some_and(is_second))
 }
 
 fn resolve(rewriter: &mut Rewriter, intrinsic: Intrinsic, old: &Indices, stage: Stage) -> Outcome {

@@ -83,7 +83,7 @@ pub(super) fn number(nir: &mut Prepared, indexing: Indexing) -> Result<(), Error
 /// Of the variables that have derefs. One with no binding, such as OpenCL's constant sampler, is left for the target.
 fn table(shader: &Shader) -> Table {
     let mut used = BTreeSet::new();
-    for deref in shader.bodies().flat_map(|(_, body)| body.instrs().filter_map(|instr| body.op(instr).deref())) {
+    for deref in shader.ops().filter_map(Op::deref) {
         if let (DerefKind::Var(var), Some(_)) = (&deref.kind, deref.ty.without_arrays().resource()) {
             used.insert(*var);
         }

@@ -8,7 +8,6 @@ use nir_ir::ops::{AluOp, SourceRole};
 use nir_ir::{Body, Instr, Shader, Stage};
 
 use super::world::Argument;
-use crate::equiv::instructions::any_op;
 
 /// RADV's number for the scalar argument `merged_wave_info`, in each stage that has it. `gs_tg_info` is the one before.
 pub(super) const MERGED_WAVE_INFO: u32 = 2;
@@ -164,7 +163,7 @@ impl Arguments {
                 _ => promise.meaning,
             };
         }
-        let counts_threads = any_op(shader, |op| op.intrinsic() == Some(is_subgroup_invocation_lt_amd));
+        let counts_threads = shader.ops().any(|op| op.intrinsic() == Some(is_subgroup_invocation_lt_amd));
         let wave_info = argument_with_thread_counts(shader).unwrap_or(MERGED_WAVE_INFO);
         let differs = self.0.get(&Argument::Scalar(wave_info)).is_some_and(|it| it.differs_by_wave);
         if !(is_merged || counts_threads || differs) {

@@ -17,7 +17,6 @@ use rustc_hash::FxHashSet;
 
 use super::computation::packs_halves;
 use super::inputs::Inputs;
-use super::instructions::any_op;
 use crate::{fingerprint, interpreter};
 use arguments::Arguments;
 pub(super) use arguments::{INVOCATION_SHIFT, Meaning, PACKED_ID_BITS, Promise, SECOND_STAGE_SHIFT, read_by};
@@ -71,8 +70,8 @@ impl<'a> Hardware<'a> {
             is_merged,
             has_whole_quads: is_fragment && has_whole_quads(shader),
             culls: matches!(shader.header.stage(), Some(Stage::Vertex | Stage::TessEvaluation))
-                && [ballot, load_shared].into_iter().all(|it| any_op(shader, |op| op.intrinsic() == Some(it))),
-            has_helpers: is_fragment && !any_op(shader, counts_lanes),
+                && [ballot, load_shared].into_iter().all(|it| shader.ops().any(|op| op.intrinsic() == Some(it))),
+            has_helpers: is_fragment && !shader.ops().any(counts_lanes),
         }
     }
 
@@ -131,5 +130,5 @@ fn has_whole_quads(shader: &Shader) -> bool {
         let mut lookups = body.instrs().filter(|&instr| interpreter::takes_derivatives(body.op(instr)));
         lookups.all(|instr| body.block_of(instr).is_some_and(|block| !divergence.is_divergent_block(block)))
     };
-    !any_op(shader, ends_threads) && shader.bodies().all(samples_together)
+    !shader.ops().any(ends_threads) && shader.bodies().all(samples_together)
 }

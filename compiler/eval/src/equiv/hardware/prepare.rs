@@ -8,7 +8,6 @@ use nir_ir::{Builder, Cursor, Index, Indices, Instr, Jump, Op, Shader, Shape, St
 use super::arguments::{MERGED_WAVE_INFO, SECOND_STAGE_SHIFT};
 use super::code::Code;
 use crate::alu::FloatControls;
-use crate::equiv::instructions::any_op;
 use crate::equiv::verdict::Doubt;
 
 /// One of the shaders that the code was made of.
@@ -87,14 +86,14 @@ fn forget_swizzle(indices: &mut Indices) {
 /// `second` starts with a call of `first`, by the threads that the wave has for that. There is one wave, so no barrier.
 fn merge(first: &Shader, mut second: Shader) -> Result<Shader, Doubt> {
     let needs_its_shader = |op: &Op| matches!(op, Op::Deref(_) | Op::Call { .. });
-    let entry = first.entry_point().filter(|_| !any_op(first, needs_its_shader));
+    let entry = first.entry_point().filter(|_| !first.ops().any(needs_its_shader));
     let entry = entry.ok_or_else(|| Doubt::new("the first of the merged stages still has variables or calls"))?;
     if FloatControls::decode(&first.header).ok() != FloatControls::decode(&second.header).ok() {
         return Err(Doubt::new("the merged stages have different float controls"));
     }
     // With NGG, a geometry shader picks its threads by itself.
     let is_legacy_geometry =
-        second.header.stage() == Some(Stage::Geometry) && !any_op(&second, |op| op.intrinsic() == Some(export_amd));
+        second.header.stage() == Some(Stage::Geometry) && !second.ops().any(|op| op.intrinsic() == Some(export_amd));
     let callee = second.functions.push(first.functions[entry].clone());
     let mut builder = entry_builder(&mut second)?;
     let has_first = has_thread(&mut builder, 0);

@@ -3,11 +3,11 @@
 use nir_ir::analysis::needed;
 use nir_ir::attribute::Mode;
 use nir_ir::ops::{Effect, Intrinsic, Lanes, Memory, TexOp, TexSource};
-use nir_ir::{Body, DerefKind, Instr, Modes, Op, Role, Shader, Value, Var};
+use nir_ir::{Body, DerefKind, Instr, Modes, Op, Role, Shader, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use crate::equiv::trial;
+use crate::equiv::instructions::is_related;
 use crate::equiv::varyings::{Layout, Slot, WORD_BITS, stored_bits};
 use crate::interpreter::{self, identity};
 
@@ -164,7 +164,7 @@ impl Contact {
     }
 
     fn of_intrinsic(intrinsic: Intrinsic, base: Option<i32>) -> Self {
-        if interpreter::follows_from_launch(intrinsic) || system_values::is_related(intrinsic) {
+        if interpreter::follows_from_launch(intrinsic) || is_related(intrinsic) {
             return Self::Modelled(intrinsic);
         }
         Self::Intrinsic(intrinsic, base)
@@ -174,7 +174,7 @@ impl Contact {
     fn through(shader: &Shader, body: &Body, pointer: Value) -> Option<Self> {
         let deref = body.op(pointer).deref().filter(|deref| !deref.modes.is(Mode::TEMPORARY | Mode::SHARED))?;
         let is_block = deref.modes.is(Mode::UBO | Mode::SSBO | Mode::PUSH_CONST | Mode::GLOBAL | Mode::TASK_PAYLOAD);
-        let Some(var) = root_variable(body, pointer).filter(|_| !is_block) else {
+        let Some(var) = body.root_variable(pointer).filter(|_| !is_block) else {
             return Some(Self::Block(deref.modes.clone()));
         };
         let variable = &shader.variables[var];
@@ -219,17 +219,8 @@ impl Contact {
 /// What a load of an interpolated variable is lowered with.
 fn implied_barycentrics(shader: &Shader, body: &Body, instr: Instr) -> Option<Contact> {
     let access = body.op(instr).intrinsic().filter(|it| it.effect() == Effect::Load(Memory::Deref))?;
-    let layout = Layout::of(shader, root_variable(body, body.sources(instr).next()?)?)?;
+    let layout = Layout::of(shader, body.root_variable(body.sources(instr).next()?)?)?;
     Some(Contact::Intrinsic(layout.interpolation_by(access)?.0, None))
-}
-
-pub(super) fn root_variable(body: &Body, mut pointer: Value) -> Option<Var> {
-    loop {
-        match body.op(pointer).deref()?.kind {
-            DerefKind::Var(var) => return Some(var),
-            _ => pointer = body.sources(pointer).next()?,
-        }
-    }
 }
 
 fn is_copy(intrinsic: Intrinsic) -> bool {

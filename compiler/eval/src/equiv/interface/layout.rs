@@ -11,7 +11,6 @@ use nir_ir::{Body, Instr, Op, Role, Shader, Src, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::contacts::root_variable;
 use super::matching::Matching;
 use super::scalars::{Scalar, resolve};
 use crate::equiv::verdict::{Counterexample, Observation};
@@ -155,7 +154,7 @@ pub(super) fn check_descriptors(first: &Shader, bodies: [&Body; 2], matching: &M
 
 fn binding(shader: &Shader, body: &Body, resource: Src) -> Option<u32> {
     let mut value = resolve(body, Scalar { value: body[resource].value, component: 0 }).value;
-    if let Some(var) = root_variable(body, value) {
+    if let Some(var) = body.root_variable(value) {
         return shader.variables[var].declaration().ok()?.binding;
     }
     loop {
