@@ -55,7 +55,7 @@ mod renumber;
 mod trivialize_registers;
 
 pub use options::{OptionError, OptionInfo, Options};
-pub use pass::{Pass, Refusal};
+pub use pass::{Pass, Refusal, Trials};
 pub use registry::PASSES;
 pub use structs::Structs;
 pub use trivialize_registers::{NontrivialAccess, nontrivial_accesses};

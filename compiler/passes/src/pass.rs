@@ -1,6 +1,6 @@
 //! What a pass is, and running one.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
 use nir_eval::alu::FloatControls;
@@ -125,23 +125,7 @@ impl Pass {
         selection: Option<Range<u32>>,
         assumptions: &mut Vec<String>,
     ) -> Result<Option<Shader>, Refusal> {
-        if selection.is_some() && !self.is_local {
-            return Err(Refusal::new("the pass cannot be limited to a selection"));
-        }
-        let (mut changed, faults) = (shader.clone(), faults_of_fragments(shader));
-        let aside = SetAside::take(&mut changed, |func, _| faults.get(&func).cloned())?;
-        if !Context::lend(&mut changed, options, selection, assumptions, |shader, context| self.run(shader, context))? {
-            return Ok(None);
-        }
-        if let Some(problem) = nir_ir::validate(&changed).first() {
-            return Err(Refusal::new(format!("the result is invalid, which is a bug in nir-lsp: {}", problem.message)));
-        }
-        if changed.bodies().any(|(_, body)| control_flow::nesting(body) > MAX_NESTING) {
-            return Err(Refusal::new(format!("ifs and loops would nest more than {MAX_NESTING} deep")));
-        }
-        marks::fill_in(shader, &mut changed);
-        aside.put_back(&mut changed);
-        Ok(Some(changed))
+        Trials::on(shader).apply(self, options, selection, assumptions)
     }
 
     /// Changes a valid shader in place, as a step of a compiler: the result is not validated, and new values get no `con` or
@@ -183,6 +167,46 @@ impl Pass {
             body.ambiguity().map(|(line, reason)| (reason, Some(line)))?
         };
         Some(Refusal { reason: reason.into(), line })
+    }
+}
+
+/// A valid shader on which several passes are tried, each by itself. What they all need to know is worked out once.
+pub struct Trials<'a> {
+    shader: &'a Shader,
+    faults: OnceCell<FxHashMap<Func, Refusal>>,
+}
+
+impl<'a> Trials<'a> {
+    pub fn on(shader: &'a Shader) -> Self {
+        Self { shader, faults: OnceCell::new() }
+    }
+
+    /// As [`Pass::apply_noting`].
+    pub fn apply(
+        &self,
+        pass: &Pass,
+        options: &Options,
+        selection: Option<Range<u32>>,
+        assumptions: &mut Vec<String>,
+    ) -> Result<Option<Shader>, Refusal> {
+        if selection.is_some() && !pass.is_local {
+            return Err(Refusal::new("the pass cannot be limited to a selection"));
+        }
+        let shader = self.shader;
+        let (mut changed, faults) = (shader.clone(), self.faults.get_or_init(|| faults_of_fragments(shader)));
+        let aside = SetAside::take(&mut changed, |func, _| faults.get(&func).cloned())?;
+        if !Context::lend(&mut changed, options, selection, assumptions, |shader, context| pass.run(shader, context))? {
+            return Ok(None);
+        }
+        if let Some(problem) = nir_ir::validate(&changed).first() {
+            return Err(Refusal::new(format!("the result is invalid, which is a bug in nir-lsp: {}", problem.message)));
+        }
+        if changed.bodies().any(|(_, body)| control_flow::nesting(body) > MAX_NESTING) {
+            return Err(Refusal::new(format!("ifs and loops would nest more than {MAX_NESTING} deep")));
+        }
+        marks::fill_in(shader, &mut changed);
+        aside.put_back(&mut changed);
+        Ok(Some(changed))
     }
 }
 

@@ -6,9 +6,9 @@
 //! ```
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use nir_passes::{Options, PASSES, Pass, Refusal};
+use nir_passes::{Options, PASSES, Pass, Refusal, Trials};
 
 use super::edits::{self, Edit};
 pub(crate) use super::fixes::quick_fixes;
@@ -49,13 +49,14 @@ pub(crate) fn pass_actions(
         return Ok(Err(refusal));
     }
     let (mut on_selection, mut on_shader) = (Vec::new(), Vec::new());
+    let trials = Trials::on(shader.ir());
     for (pass, effect) in effects(shader, options, cancel)? {
         cancel.check()?;
         let Ok(Some(effect)) = effect else { continue };
         on_shader.push(PassAction { pass, effect, selection: None });
         if pass.is_local && !range.is_empty() {
             let selection = Some(lines_of(shader, &range));
-            let effect = effect_of(shader, pass, options, selection.clone()).ok().flatten();
+            let effect = effect_of(shader, &trials, pass, options, selection.clone()).ok().flatten();
             on_selection.extend(effect.map(|effect| PassAction { pass, effect, selection }));
         }
     }
@@ -70,7 +71,8 @@ pub(crate) fn effects(
     cancel: &Cancel,
 ) -> Result<Vec<(&'static Pass, Effect)>, Cancelled> {
     let (known, validity) = (shader.memo::<Effects>().with(options), passes::require_valid(shader));
-    let effect = |pass| validity.clone().and_then(|()| effect_of(shader, pass, options, None));
+    let trials = Trials::on(shader.ir());
+    let effect = |pass| validity.clone().and_then(|()| effect_of(shader, &trials, pass, options, None));
     let effects = PASSES.iter().zip(known.iter());
     effects.map(|(pass, known)| cancel.check().map(|()| (pass, known.get_or_init(|| effect(pass)).clone()))).collect()
 }
@@ -88,9 +90,15 @@ pub(crate) fn edits_of_pass(
     ))
 }
 
-fn effect_of(shader: &Shader, pass: &Pass, options: &Options, selection: Option<Range<u32>>) -> Effect {
+fn effect_of(
+    shader: &Shader,
+    trials: &Trials,
+    pass: &Pass,
+    options: &Options,
+    selection: Option<Range<u32>>,
+) -> Effect {
     let mut assumptions = Vec::new();
-    let Some(changed) = pass.apply_noting(shader.ir(), options, selection, &mut assumptions)? else { return Ok(None) };
+    let Some(changed) = trials.apply(pass, options, selection, &mut assumptions)? else { return Ok(None) };
     // A pass can change what the text doesn't show, such as which constant a literal index stands for.
     let is_visible = changed.instruction_count() != shader.ir().instruction_count()
         || shader.source.print(&changed) != shader.source.text();
@@ -108,7 +116,7 @@ type Effect = Result<Option<String>, Refusal>;
 
 impl Effects {
     fn with(&self, options: &Options) -> EffectOfEach {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = crate::lock(&self.0);
         known.take_if(|(used, _)| used != options);
         known.get_or_insert_with(|| (options.clone(), PASSES.iter().map(|_| OnceLock::new()).collect())).1.clone()
     }

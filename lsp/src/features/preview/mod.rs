@@ -8,7 +8,7 @@ mod comparison;
 
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use nir_backend::{Error, Listing, Partial, Stages, Target, compile_partially};
 use nir_syntax::Role;
@@ -198,7 +198,7 @@ type Compiled = Result<Arc<Partial>, Error>;
 
 fn compiled(shader: &Shader, choice: &Choice) -> Result<Arc<Partial>, Problem> {
     let memo = shader.memo::<Compilations>();
-    let slot = memo.0.lock().unwrap_or_else(PoisonError::into_inner).entry(choice.fingerprint()).or_default().clone();
+    let slot = crate::lock(&memo.0).entry(choice.fingerprint()).or_default().clone();
     let compiled = slot.get_or_init(|| compile(shader, choice.target(), &mut Stages::default()).map(Arc::new));
     compiled.clone().map_err(|error| Problem::new(shader, error.message, error.line))
 }
