@@ -4,13 +4,19 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::document::MAX_BYTES;
+use nir_ir::ops::Tables;
+
+use crate::document::{Document, MAX_BYTES};
 use crate::features::diagnostics;
 
 pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let length = usize::try_from(file.metadata()?.len()).ok().filter(|&length| length <= MAX_BYTES);
     read_from(file, length.ok_or_else(too_large)?)
+}
+
+pub(crate) fn read_document(path: &Path, tables: Tables) -> io::Result<Document> {
+    Ok(Document::new(&encoding_rs::UTF_8.decode(&read(path)?).0).with_tables(tables))
 }
 
 pub(crate) fn read_from(reader: impl Read, expected_length: usize) -> io::Result<Vec<u8>> {

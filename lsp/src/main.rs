@@ -3,6 +3,7 @@
 //! `document` holds text and what is worked out from it, `features` are functions from a document to plain data, and
 //! `protocol` and `cli` are the two ways to call them.
 
+mod batches;
 mod cancel;
 mod cli;
 mod document;

@@ -29,7 +29,7 @@ pub use foreign::foreign_listing;
 pub use listing::radeonsi::Variant;
 pub use listing::{ListedInstruction, Listing};
 pub use radv::Arguments;
-pub use statistics::Figures;
+pub use statistics::{Figures, foreign_statistics, radv_statistics};
 use tables::Tables;
 
 /// How to run a shader, and what is known of it besides its NIR.

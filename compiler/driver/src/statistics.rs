@@ -46,6 +46,49 @@ impl Listing {
     }
 }
 
+/// RADV's figures for that stage, if `text` has those of a pipeline. The first of two merged stages has none.
+pub fn radv_statistics(text: &str, stage: Stage) -> Option<Figures> {
+    let title = format!("{} shader", if stage == Stage::Fragment { "pixel" } else { stage.name() }).replace('-', " ");
+    let lines: Vec<_> = text.contains(OPENING).then(|| text.lines().collect())?;
+    let of_stage = |number: usize| {
+        let (prefix, _) = lines[number].split_once(OPENING)?;
+        lines[number - 1].to_ascii_lowercase().contains(&title).then(|| amd_figures(&lines[number + 1..], prefix))
+    };
+    Some((1..lines.len()).find_map(of_stage).unwrap_or_default())
+}
+
+/// What Turnip, NVK or an Intel driver says of the code in `text`. Of several variants, the first counts.
+///
+/// ```text
+/// ; CL prog 21/1: 148 instr, 74 nops                            Turnip
+/// Instruction count: 96                                         NVK, with more such lines below
+/// SIMD16 shader: 33 instructions. 0 loops. 0:0 spills:fills     Intel
+/// ```
+pub fn foreign_statistics(text: &str) -> Figures {
+    const NAK_OPENING: &str = "Instruction count: ";
+    const NAK_CLOSING: &str = "SLM size: ";
+    let (lines, mut figures): (Vec<_>, _) = (text.lines().collect(), Figures::new());
+    for (number, line) in lines.iter().enumerate() {
+        let found = if let Some((prefix, _)) = line.split_once(NAK_OPENING) {
+            let length = lines[number..].iter().position(|line| line.contains(NAK_CLOSING)).unwrap_or(0);
+            amd_figures(&lines[number..=number + length], prefix)
+        } else if let Some((_, rest)) = line.split_once(" prog ").filter(|(before, _)| before.contains(';')) {
+            rest.split_once(": ").map(|(_, items)| counted_items(items)).unwrap_or_default()
+        } else if let Some((width, items)) = line.split_once("SIMD").and_then(|(_, it)| it.split_once(" shader: ")) {
+            let items = counted_items(&items.trim_end().trim_end_matches('.').replace(". ", ", "));
+            items.into_iter().map(|(name, value)| (format!("SIMD{width} {name}"), value)).collect()
+        } else {
+            continue;
+        };
+        for (name, value) in found {
+            if figure(&figures, &name).is_none() {
+                figures.push((name, value));
+            }
+        }
+    }
+    figures
+}
+
 fn figure(figures: &Figures, name: &str) -> Option<usize> {
     figures.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|&(_, value)| value as usize)
 }
@@ -62,8 +105,12 @@ fn amd_figures(lines: &[&str], prefix: &str) -> Figures {
 
 /// `VS shader: 41 instrs, 286 code size, 0:0 spills:fills`
 fn asahi_figures(line: &str) -> Figures {
+    line.split_once(" shader: ").map(|(_, items)| counted_items(items)).unwrap_or_default()
+}
+
+fn counted_items(items: &str) -> Figures {
     let mut figures = Figures::new();
-    for item in line.split_once(" shader: ").into_iter().flat_map(|(_, items)| items.split(", ")) {
+    for item in items.split(", ") {
         let Some((values, names)) = item.trim().split_once(' ') else { continue };
         for (name, value) in names.split(':').zip(values.split(':')) {
             figures.extend(value.parse().ok().map(|value| (name.to_owned(), value)));

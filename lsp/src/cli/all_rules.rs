@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use nir_ir::count;
 use nir_ir::ops::Tables;
@@ -30,10 +29,8 @@ pub(super) fn run(checkout: &Checkout, tables: Tables) -> Outcome {
     rules.retain(|rule| seen.insert(rule.clone()));
     rules.sort_by_key(|rule| rule.line);
 
-    let done = AtomicUsize::new(0);
-    let advance =
-        |_: &Checked| progress::say(&format!("{} of {} rules", done.fetch_add(1, Ordering::Relaxed), rules.len()));
-    let checked: Vec<_> = rules.par_iter().map(|rule| check(rule, tables)).inspect(advance).collect();
+    progress::expect(rules.len());
+    let checked: Vec<_> = rules.par_iter().map(|rule| check(rule, tables)).inspect(|_| progress::advance()).collect();
 
     let mut text = String::new();
     for of_line in checked.chunk_by(|a, b| a.rule.line == b.rule.line) {

@@ -11,8 +11,9 @@ use ropey::Rope;
 use serde::Serialize;
 
 use super::input::{Input, Pick};
-use super::output::{inert, print_to};
+use super::output::{inert, json_line, print_to};
 use super::{Failure, Format, Outcome, Status, call, progress, worst_of};
+use crate::batches::in_batches;
 use crate::features::diagnostics;
 use crate::features::real::{Complaint, Runner, USUAL_TIME_LIMIT};
 use crate::mesa::{Call, Checkout, Program};
@@ -63,11 +64,7 @@ impl Check {
         }
         let validator = library.as_ref().map(|library| library.program(&Call::default(), &|| false));
         let validator = validator.transpose().map_err(Failure::BadCall)?;
-        // A batch at a time, so that many small files use all cores and many large ones don't fill the memory.
-        let batches = self.files.chunks(4 * rayon::current_num_threads());
-        let reports = batches.flat_map(|batch| {
-            batch.par_iter().map(|path| self.report(&Input::read(path)?, validator.as_ref())).collect::<Vec<_>>()
-        });
+        let reports = in_batches(&self.files, |path| self.report(&Input::read(path)?, validator.as_ref()));
         worst_of(reports.map(|report| {
             let (text, status) = report?;
             print_to(anstream::stdout(), text.as_bytes()).and(Ok(status))
@@ -137,8 +134,7 @@ fn json(input: &Input, shaders: usize, found: &[Diagnostic], undecided: &[String
             message: &found.message,
         }
     });
-    let file = JsonFile { file: &input.name, shaders, diagnostics: diagnostics.collect(), undecided };
-    inert(&serde_json::to_string(&file).expect("strings and numbers serialize")).into_owned() + "\n"
+    json_line(&JsonFile { file: &input.name, shaders, diagnostics: diagnostics.collect(), undecided })
 }
 
 fn summary(input: &Input, shaders: usize, found: &[Diagnostic]) -> String {

@@ -1,7 +1,6 @@
 //! `nir-lsp equiv`
 
 use std::fmt::Write;
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use nir_eval::equiv::{self, Counterexample, Coverage, Doubt, Options, Report, Side, Verdict};
@@ -9,8 +8,9 @@ use nir_ir::count;
 use serde_json::{Value, json};
 
 use super::given::{self, GivenInputs};
-use super::input::{Input, Pick};
-use super::{Failure, Format, Outcome, Status, print};
+use super::input::{Input, Inputs, PickPair};
+use super::output::json_line;
+use super::{Format, Outcome, Status, print};
 use crate::document::Shader;
 use crate::features::origin::{self, Origin};
 
@@ -21,9 +21,8 @@ pub(super) struct Equiv {
     a: PathBuf,
     /// The shader that is to stand in for it. It may be in the same log
     b: PathBuf,
-    /// The shader of a log to work on, counting from 1. Give two numbers to pick another in B than in A
-    #[arg(long, value_name = "N[,M]", value_delimiter = ',')]
-    shader: Vec<NonZeroUsize>,
+    #[command(flatten)]
+    pick: PickPair,
     #[command(flatten)]
     given: GivenInputs,
     /// How to print the answer
@@ -40,16 +39,8 @@ struct Answer<'a> {
 
 impl Equiv {
     pub(super) fn run(self) -> Outcome {
-        if self.shader.len() > 2 {
-            return Err(Failure::BadCall("--shader takes one or two numbers".into()));
-        }
-        let first = Input::read(&self.a)?;
-        let second = (self.b != self.a).then(|| Input::read(&self.b)).transpose()?;
-        let inputs = [&first, second.as_ref().unwrap_or(&first)];
-        let shaders = [
-            inputs[0].valid_shader(Pick { shader: self.shader.first().copied() })?,
-            inputs[1].valid_shader(Pick { shader: self.shader.last().copied() })?,
-        ];
+        let files = Inputs::read(&self.a, &self.b)?;
+        let (inputs, shaders) = (files.sides(), files.valid_shaders(&self.pick)?);
         let (given, mut options) = (self.given.read()?, Options::default());
         (options.given, options.finds_origin) = (&given, true);
         let report = equiv::examine(shaders[0].ir(), shaders[1].ir(), options);
@@ -57,7 +48,7 @@ impl Equiv {
             given::require_used(&given, asked)?;
         }
         let answer = Answer { report, inputs, shaders };
-        let text = if self.format == Format::Json { format!("{}\n", answer.json()) } else { answer.text() };
+        let text = if self.format == Format::Json { json_line(&answer.json()) } else { answer.text() };
         print(text).and(Ok(outcome(&answer.report.verdict).1))
     }
 }

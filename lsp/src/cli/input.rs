@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use super::{Failure, is_standard_stream, progress};
 use crate::document::{Document, Shader};
 use crate::features::edits::{self, Edit};
+use crate::features::problem::Problem;
 use crate::features::{diagnostics, passes};
 use crate::file;
 
@@ -49,6 +50,51 @@ impl Pick {
     pub(super) const ALL: Self = Self { shader: None };
 }
 
+/// The flag of the commands that compare two shaders.
+#[derive(clap::Args)]
+pub(super) struct PickPair {
+    /// The shader of a log to work on, counting from 1. Give two numbers to pick another in B than in A
+    #[arg(long, value_name = "N[,M]", value_delimiter = ',')]
+    pub(super) shader: Vec<NonZeroUsize>,
+}
+
+impl PickPair {
+    pub(super) fn sides(&self) -> Result<[Pick; 2], Failure> {
+        if self.shader.len() > 2 {
+            return Err(Failure::BadCall("--shader takes one or two numbers".into()));
+        }
+        Ok([self.shader.first(), self.shader.last()].map(|number| Pick { shader: number.copied() }))
+    }
+}
+
+/// Two files, which are read once if they are the same.
+pub(super) struct Inputs(Input, Option<Input>);
+
+impl Inputs {
+    pub(super) fn read(a: &Path, b: &Path) -> Result<Self, Failure> {
+        Ok(Self(Input::read(a)?, (b != a).then(|| Input::read(b)).transpose()?))
+    }
+
+    pub(super) fn sides(&self) -> [&Input; 2] {
+        [&self.0, self.1.as_ref().unwrap_or(&self.0)]
+    }
+
+    pub(super) fn valid_shaders(&self, pick: &PickPair) -> Result<[Shader; 2], Failure> {
+        let ([first, second], [a, b]) = (self.sides(), pick.sides()?);
+        Ok([first.valid_shader(a)?, second.valid_shader(b)?])
+    }
+}
+
+/// The place among the entries of that file's shader `number`.
+pub(super) fn index_of(file: &str, document: &Document, number: NonZeroUsize) -> Result<usize, Failure> {
+    match document.entries().len() {
+        shaders if number.get() <= shaders => Ok(number.get() - 1),
+        shaders => {
+            Err(Failure::BadCall(format!("{file} has {}, so there is no shader {number}", count(shaders, "shader"))))
+        }
+    }
+}
+
 /// The bytes of a file, or of standard input for `-`.
 pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>, Failure> {
     let read = if is_standard_stream(path) {
@@ -80,15 +126,9 @@ impl Input {
         if let Some(none) = diagnostics::without_shaders(&self.document) {
             return Err(Failure::Refused(format!("{}: {}", self.name, none.message)));
         }
-        let shaders = self.document.entries().len();
-        match pick.shader.map(NonZeroUsize::get) {
-            None => Ok(0..shaders),
-            Some(number) if number <= shaders => Ok(number - 1..number),
-            Some(number) => Err(Failure::BadCall(format!(
-                "{} has {}, so there is no shader {number}",
-                self.name,
-                count(shaders, "shader")
-            ))),
+        match pick.shader {
+            None => Ok(0..self.document.entries().len()),
+            Some(number) => index_of(&self.name, &self.document, number).map(|index| index..index + 1),
         }
     }
 
@@ -128,6 +168,22 @@ impl Input {
         let shader = self.shader(pick)?;
         passes::require_valid(&shader).map_err(|refusal| self.refuse(&shader, refusal.line, refusal.reason))?;
         Ok(shader)
+    }
+
+    /// The shader that has that line of the file, counting from 1. It must be among those picked.
+    pub(super) fn shader_with_line(&self, pick: Pick, line: NonZeroUsize) -> Result<Shader, Failure> {
+        let (picked, text) = (self.picked(pick)?, self.document.text());
+        let start = text.try_line_to_byte(line.get() - 1).ok().filter(|&start| start < text.len_bytes());
+        let start = start.ok_or_else(|| Failure::BadCall(format!("{} has no line {line}", self.name)))?;
+        self.document.shader_at(start).filter(|shader| picked.contains(&shader.index)).ok_or_else(|| {
+            let which = pick.shader.map_or("any shader".into(), |number| format!("shader {number}"));
+            Failure::BadCall(format!("line {line} of {} is not in {which}", self.name))
+        })
+    }
+
+    pub(super) fn refuse_for(&self, Problem { message, line }: Problem) -> Failure {
+        let line = line.map(|line| format!(":{}", line + 1)).unwrap_or_default();
+        Failure::Refused(format!("{}{line}: {message}", self.name))
     }
 
     /// A failure at a line of `shader`, counted from its start.

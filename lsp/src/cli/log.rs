@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::input::{Input, Pick};
+use super::output::{json_line, with_lines_from_one};
 use super::{Failure, Format, Outcome, Status, print, progress, reduce};
 use crate::cancel::{Cancel, Cancelled};
 use crate::features::log::search::{self, Assumed, Fault, Lines, Search, Undecided};
-use crate::features::log::{self, CUT_OFF, History, Order, diff};
+use crate::features::log::{self, CUT_OFF, History, Order, Peak, diff};
 
 /// List the passes of a log from NIR_DEBUG=print, show what one changed, or find the one at fault
 #[derive(clap::Args)]
@@ -34,6 +35,9 @@ pub(super) struct Log {
     /// The order in which to list each shader's passes
     #[arg(long, value_enum, default_value = "log", conflicts_with = "job")]
     order: Order,
+    /// Also list the peak of register pressure after each pass
+    #[arg(long, conflicts_with = "job")]
+    pressure: bool,
     /// How to print the result
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -62,7 +66,11 @@ impl Log {
         } else {
             let mut histories = log::histories(&input.document, self.order, &Cancel::default(), &progress::set)?;
             histories.retain(|it| picked.is_none_or(|index| it.copies.iter().any(|copy| copy.shader == index + 1)));
-            self.print(json!({ "histories": histories }), histories.iter().map(table).collect::<Vec<_>>().join("\n"))
+            if self.pressure {
+                log::add_peaks(&input.document, &mut histories, &progress::set);
+            }
+            let tables: Vec<_> = histories.iter().map(|history| table(history, self.pressure)).collect();
+            self.print(json!({ "histories": histories }), tables.join("\n"))
         }
     }
 
@@ -78,31 +86,25 @@ impl Log {
         })
     }
 
-    fn print(&self, mut json: Value, text: String) -> Outcome {
-        count_lines_from_one(&mut json);
-        print(if self.format == Format::Json { format!("{json}\n") } else { text })
+    fn print(&self, json: Value, text: String) -> Outcome {
+        print(if self.format == Format::Json { json_line(&with_lines_from_one(json)) } else { text })
     }
 }
 
-fn count_lines_from_one(json: &mut Value) {
-    match json {
-        Value::Array(items) => items.iter_mut().for_each(count_lines_from_one),
-        Value::Object(fields) => fields.iter_mut().for_each(|(name, value)| match value.as_u64() {
-            Some(line) if name == "line" => *value = json!(line + 1),
-            _ => count_lines_from_one(value),
-        }),
-        _ => {}
-    }
-}
-
-fn table(History { name, copies }: &History) -> String {
-    let mut text = format!("{name}\n  shader      line  instructions  change  pass\n");
+fn table(History { name, copies }: &History, with_peaks: bool) -> String {
+    let peaks = if with_peaks { "  vector  scalar" } else { "" };
+    let mut text = format!("{name}\n  shader      line  instructions  change{peaks}  pass\n");
     for copy in copies {
         let change = copy.change.filter(|&change| change != 0).map(|change| format!("{change:+}")).unwrap_or_default();
         let errors = copy.error_note();
         let instructions = if copy.cut_off { CUT_OFF.into() } else { copy.instructions.to_string() };
         let (shader, line, pass) = (copy.shader, copy.line + 1, &copy.pass);
-        _ = writeln!(text, "{shader:8}{line:10}{instructions:>14}{change:>8}  {pass}{errors}");
+        let peaks = match copy.peak {
+            Some(Peak { vector, scalar }) => format!("{vector:8}{scalar:8}"),
+            None if with_peaks => format!("{0:>8}{0:>8}", "?"),
+            None => String::new(),
+        };
+        _ = writeln!(text, "{shader:8}{line:10}{instructions:>14}{change:>8}{peaks}  {pass}{errors}");
     }
     text
 }

@@ -5,16 +5,19 @@ mod call;
 mod check;
 mod choices;
 mod compile;
+mod diff;
 mod dispatch;
 mod emulate;
 mod equiv;
 mod export;
 mod fmt;
 mod given;
+mod help;
 mod input;
 mod log;
 mod opt;
 mod output;
+mod pressure;
 mod progress;
 mod reduce;
 mod rule;
@@ -26,7 +29,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::output::{inert, print, write_file};
 use crate::mesa::Checkout;
@@ -35,7 +38,7 @@ use crate::mesa::Checkout;
 #[derive(Parser)]
 #[command(name = "nir-lsp", version)]
 #[command(after_help = "Exit status: 0 fine; 1 errors, a difference, or cannot be done for this shader; \
-                        2 bad call or unreadable file; 3 `equiv`, `verify`, `rule` or a search cannot decide.")]
+                        2 bad call or unreadable file; 3 cannot decide.")]
 struct Arguments {
     /// Serve LSP on standard input and output
     #[arg(long)]
@@ -64,6 +67,8 @@ enum Command {
     Reduce(reduce::Reduce),
     Rule(rule::Rule),
     Export(export::Export),
+    Diff(diff::Diff),
+    Pressure(pressure::Pressure),
     /// Print a completion script for a shell
     Completions {
         shell: clap_complete::Shell,
@@ -111,7 +116,9 @@ impl Failure {
 }
 
 pub(crate) fn main() -> ExitCode {
-    let Arguments { stdio, client_process_id, mesa, command } = Arguments::parse();
+    let matches = help::grouped(Arguments::command()).get_matches();
+    let Arguments { stdio, client_process_id, mesa, command } =
+        Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let Some(command) = command else { return crate::protocol::serve(mesa) };
     if stdio || client_process_id.is_some() {
         let conflict = clap::error::ErrorKind::ArgumentConflict;
@@ -147,6 +154,8 @@ impl Command {
             Command::Reduce(command) => command.run(mesa),
             Command::Rule(command) => command.run(mesa),
             Command::Export(command) => command.run(mesa),
+            Command::Diff(command) => command.run(),
+            Command::Pressure(command) => command.run(),
             Command::Completions { shell } => print(completions(shell)),
         }
     }

@@ -5,6 +5,9 @@ use std::fmt::Write as _;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
+use serde::Serialize;
+use serde_json::{Value, json};
+
 use super::{Failure, Outcome, Status, is_standard_stream, progress};
 
 /// Whether a terminal would obey the character, or reorder the line by it, and not just show it.
@@ -33,6 +36,24 @@ pub(super) fn inert(text: &str) -> Cow<'_, str> {
 /// Writes a report.
 pub(super) fn print(report: impl AsRef<str>) -> Outcome {
     print_to(io::stdout(), inert(report.as_ref()).as_bytes())
+}
+
+/// What `--format json` prints for one file or answer.
+pub(super) fn json_line(answer: &impl Serialize) -> String {
+    inert(&serde_json::to_string(answer).expect("strings and numbers serialize")).into_owned() + "\n"
+}
+
+/// Features count each `line` from 0, as LSP does.
+pub(super) fn with_lines_from_one(json: Value) -> Value {
+    let field = |(name, value): (String, Value)| match value.as_u64() {
+        Some(line) if name == "line" => (name, json!(line + 1)),
+        _ => (name, with_lines_from_one(value)),
+    };
+    match json {
+        Value::Array(items) => items.into_iter().map(with_lines_from_one).collect(),
+        Value::Object(fields) => fields.into_iter().map(field).collect(),
+        other => other,
+    }
 }
 
 /// Writes the user's own text. A file or a pipe gets every character of it.

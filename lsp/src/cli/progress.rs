@@ -1,7 +1,7 @@
 //! A line on the terminal that says how far a command has come. It shows only while the user waits for output.
 
 use std::fmt::Write;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
@@ -19,7 +19,7 @@ fn describe(state: &ProgressState, line: &mut dyn Write) {
     let seconds = state.elapsed().as_secs_f32();
     _ = match (state.pos(), state.len()) {
         _ if state.elapsed() < QUIET_START => Ok(()),
-        (done, Some(total)) if done < total => write!(line, "working for {seconds:.1} s: {done} of {total} shaders"),
+        (done, Some(total)) if done < total => write!(line, "working for {seconds:.1} s: {done} of {total} done"),
         _ => write!(line, "working for {seconds:.1} s{}", note()),
     };
 }
@@ -39,9 +39,9 @@ pub(super) fn paused<T>(job: impl FnOnce() -> T) -> T {
     LINE.suspend(job)
 }
 
-/// Adds to the shaders that there are to do.
-pub(super) fn expect(shaders: usize) {
-    LINE.inc_length(shaders as u64);
+/// Adds to the shaders or rules that there are to do.
+pub(super) fn expect(steps: usize) {
+    LINE.inc_length(steps as u64);
 }
 
 pub(super) fn advance() {
@@ -53,12 +53,12 @@ pub(super) fn set(done: usize, total: usize) {
     LINE.set_position(done as u64);
 }
 
-/// For work that isn't counted in shaders.
+/// For work that has no known number of steps.
 pub(super) fn say(how_far: &str) {
     *note() = format!(": {how_far}");
 }
 
 fn note() -> MutexGuard<'static, String> {
     static NOTE: Mutex<String> = Mutex::new(String::new());
-    NOTE.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::lock(&NOTE)
 }

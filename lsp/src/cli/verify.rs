@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use nir_backend::Target;
 use nir_eval::equiv::{Counterexample, Doubt, Side, Verdict};
 use nir_ir::count;
-use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::equiv::{coverage_json, inputs_json, outcome, write_inputs};
 use super::input::{Input, Pick};
+use super::output::json_line;
 use super::{Failure, Format, Outcome, Status, choices, print};
+use crate::batches::in_batches;
 use crate::features::choice::Choice;
 use crate::features::verify::{self, Instruction, Subject, Verification};
 
@@ -40,13 +41,10 @@ struct Answer<'a> {
 impl Verify {
     pub(super) fn run(self) -> Outcome {
         let mut statuses = Vec::new();
-        // A batch at a time, so that many small files use all cores and many large ones don't fill the memory.
-        for batch in self.files.chunks(4 * rayon::current_num_threads()) {
-            for report in batch.par_iter().map(|path| self.report(path)).collect::<Vec<_>>() {
-                match report {
-                    Ok((text, found)) => print(text).map(|_| statuses.extend(found))?,
-                    Err(failure) => statuses.push(failure.report()),
-                }
+        for report in in_batches(&self.files, |path| self.report(path)) {
+            match report {
+                Ok((text, found)) => print(text).map(|_| statuses.extend(found))?,
+                Err(failure) => statuses.push(failure.report()),
             }
         }
         if self.format == Format::Text && statuses.len() > 1 {
@@ -74,7 +72,7 @@ impl Verify {
         let answers: Vec<_> = verifications.into_iter().flatten().map(answer).collect();
         let text = match self.format {
             Format::Text => answers.iter().map(Answer::text).collect(),
-            Format::Json => format!("{}\n", file_json(&input.name, &answers)),
+            Format::Json => json_line(&file_json(&input.name, &answers)),
         };
         Ok((text, answers.iter().map(Answer::status).collect()))
     }

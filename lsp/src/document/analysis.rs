@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use nir_ir::analysis::{Cfg, Divergence, Dominance};
+use nir_ir::analysis::{Cfg, Divergence, Dominance, Pressure};
 use nir_ir::{Body, Diagnostic, Func, Severity, Source, Stage};
 
 pub(crate) struct Analysis {
@@ -18,6 +18,7 @@ pub(crate) struct Analysis {
 struct FunctionFacts {
     flow: OnceLock<(Cfg, Dominance)>,
     divergence: OnceLock<Divergence>,
+    pressure: OnceLock<Pressure>,
 }
 
 /// One function with a body, and its analyses.
@@ -92,6 +93,12 @@ impl<'a> Function<'a> {
 
     pub(crate) fn divergence(self) -> &'a Divergence {
         self.facts().divergence.get_or_init(|| Divergence::new(self.analysis.ir(), self.body))
+    }
+
+    /// Of a valid function that is not a fragment.
+    pub(crate) fn pressure(self) -> &'a Pressure {
+        let analyse = || Pressure::new(self.analysis.ir(), self.body, self.cfg(), self.divergence());
+        self.facts().pressure.get_or_init(analyse)
     }
 
     fn flow(self) -> &'a (Cfg, Dominance) {

@@ -18,7 +18,7 @@ pub(super) struct Likeness {
 /// What a header says of which shader this is.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Identity {
-    stage: Box<str>,
+    pub(crate) stage: Box<str>,
     pub(crate) name: Box<str>,
     pub(crate) label: Box<str>,
     /// The first word of the hash of its source, unless that is zero.

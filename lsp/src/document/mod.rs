@@ -23,7 +23,7 @@ pub(crate) use analysis::{Analysis, Function, Summary};
 pub(crate) use entry::{Entry, SHAPES};
 use footprint::Footprint;
 use index::{Basis, Index};
-use likeness::Identity;
+pub(crate) use likeness::Identity;
 use lineage::Lineage;
 pub(crate) use recent::BUDGET_BYTES;
 use variants::Variants;

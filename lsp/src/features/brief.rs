@@ -16,6 +16,19 @@ pub(super) fn instruction(line: Line<'_>) -> String {
     shortened(words[name..].join(" ").trim_end_matches(" {"), LONGEST)
 }
 
+/// A title, and under it the items in rows that fit half a window. Each line starts with the `mark` of a comment.
+pub(super) fn paragraph(mark: &str, title: &str, items: impl IntoIterator<Item = String>) -> Vec<String> {
+    const WIDTH: usize = 64;
+    let mut lines: Vec<String> = Vec::new();
+    for item in items {
+        match lines.last_mut().filter(|line| line.chars().count() + item.chars().count() <= WIDTH) {
+            Some(line) => *line += &format!(" · {item}"),
+            None => lines.push(format!("{mark}   {item}")),
+        }
+    }
+    [vec![format!("{mark} {title}")], lines].concat()
+}
+
 /// As Mesa counts them: an `if` is no instruction, nor is the `...` of a fragment.
 pub(super) fn instructions_in(body: &Body, block: Block) -> usize {
     body.instrs_of(block).filter(|&instr| !matches!(body.op(instr), Op::If | Op::Gap)).count()

@@ -122,6 +122,19 @@ pub(super) fn hunk_around(before: &str, after: &str, line: u32) -> String {
     format!("@@ -{old} +{new} @@\n{}", lines.collect::<String>())
 }
 
+/// The places in each sequence of the keys that a diff of the two keeps.
+pub(super) fn kept([before, after]: [&Vec<u64>; 2]) -> Vec<(usize, usize)> {
+    let mut input = InternedInput::default();
+    input.update_before(before.iter().copied());
+    input.update_after(after.iter().copied());
+    let mut diff = imara_diff::Diff::default();
+    diff.compute_with(Algorithm::Myers, &input.before, &input.after, input.interner.num_tokens());
+    // Of equal keys in a row, such as those of lines that CSE merges, the first is the one that stays.
+    diff.postprocess_no_heuristic(&input);
+    let kept_before = (0..before.len()).filter(|&index| !diff.is_removed(index as u32));
+    kept_before.zip((0..after.len()).filter(|&index| !diff.is_added(index as u32))).collect()
+}
+
 fn diff_lines<'a>(before: &'a str, after: &'a str) -> (InternedInput<&'a str>, imara_diff::Diff) {
     let input = InternedInput::new(before, after);
     let mut diff = imara_diff::Diff::compute(Algorithm::Histogram, &input);

@@ -35,6 +35,11 @@ impl Fingerprint {
         Self::new(shaders)
     }
 
+    /// Of all of the text.
+    pub(crate) fn of_text(document: &Document) -> Self {
+        Self::new(document.text())
+    }
+
     /// Whether it is that of the shader, or of the shader as a copy.
     pub(crate) fn matches(&self, document: &Document, index: usize) -> bool {
         index < document.entries().len()

@@ -1,7 +1,7 @@
 //! Facts at the end of an instruction's line, each behind a setting.
 //!
 //! ```text
-//! 32 %3 = iadd %1, %2      2 uses · divergent · 5 live
+//! 32 %3 = iadd %1, %2      2 uses · divergent · 5 live (8v 2s)
 //! ```
 
 use std::ops::Range;
@@ -11,7 +11,7 @@ use nir_ir::analysis::Liveness;
 use nir_ir::ops::Intrinsic;
 use nir_ir::{Body, Func, Instr, Jump, Line, Op, count};
 
-use super::view;
+use super::{pressure, view};
 use crate::document::{Document, Function, Shader};
 use crate::settings::InlayHints;
 
@@ -95,7 +95,7 @@ fn live_values(shader: &Shader, function: Function, instr: Instr) -> Option<Stri
     let analyse = |function: Function| (function.func, Liveness::new(function.body, function.cfg()));
     let all = memo.0.get_or_init(|| shader.functions().map(analyse).collect());
     let (_, liveness) = &all[all.binary_search_by_key(&function.func, |(func, _)| *func).ok()?];
-    Some(format!("{} live", liveness.count_after(instr)))
+    Some(format!("{} live ({})", liveness.count_after(instr), pressure::brief_after(function, instr)))
 }
 
 #[cfg(test)]

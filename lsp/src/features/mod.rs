@@ -5,6 +5,7 @@
 pub(crate) mod brief;
 pub(crate) mod choice;
 pub(crate) mod code_actions;
+pub(crate) mod compare;
 pub(crate) mod completion;
 pub(crate) mod diagnostics;
 pub(crate) mod driver_code;
@@ -25,6 +26,7 @@ pub(crate) mod offers;
 pub(crate) mod origin;
 pub(crate) mod originals;
 pub(crate) mod passes;
+pub(crate) mod pressure;
 pub(crate) mod preview;
 pub(crate) mod problem;
 pub(crate) mod real;
@@ -36,6 +38,7 @@ pub(crate) mod signature;
 mod skeleton;
 pub(crate) mod slice;
 pub(crate) mod symbols;
+mod table;
 #[cfg(test)]
 mod testing;
 pub(crate) mod trace;

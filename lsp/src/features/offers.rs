@@ -22,6 +22,8 @@ pub(crate) enum View {
     Verify,
     Graph,
     Slice,
+    Pressure,
+    LiveValues,
     LogDiff,
     FirstInvalid,
     FirstBehaviourChange,
@@ -94,6 +96,7 @@ pub(crate) fn actions(document: &Document, index: usize) -> Vec<Offer> {
         offers.push(Offer::new("Verify the driver's code against the NIR", View::Verify));
     }
     offers.push(Offer::new("Show the control-flow graph", View::Graph));
+    offers.push(Offer::new("Show the register pressure", View::Pressure));
     offers.push(Offer::new("Export as a unit test for Mesa", View::Export));
     if document.lineage().previous(index).is_some() && !document.entries()[index].is_cut_off() {
         offers.push(Offer::new("What did this pass change?", View::LogDiff));
@@ -127,8 +130,11 @@ mod tests {
         let views = |document: &Document, index| -> Vec<_> {
             actions(document, index).into_iter().skip(OFFERED.len()).filter_map(|offer| offer.view).collect()
         };
-        assert_eq!(views(&Document::new(SHADER), 0), [View::Graph, View::Export]);
-        assert_eq!(views(&log, 0), [View::Graph, View::Export, View::FirstInvalid, View::FirstBehaviourChange]);
-        assert_eq!(views(&log, 1)[2], View::LogDiff);
+        assert_eq!(views(&Document::new(SHADER), 0), [View::Graph, View::Pressure, View::Export]);
+        assert_eq!(
+            views(&log, 0),
+            [View::Graph, View::Pressure, View::Export, View::FirstInvalid, View::FirstBehaviourChange]
+        );
+        assert_eq!(views(&log, 1)[3], View::LogDiff);
     }
 }

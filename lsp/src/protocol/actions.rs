@@ -65,7 +65,7 @@ pub(super) fn code_actions(
     }
     if is_wanted(lenses::VIEW_ACTION) && !snapshot.document.entries().is_empty() {
         actions.extend(lenses::actions(snapshot, range.start));
-        actions.extend(shader().and_then(|shader| slice::highlight(snapshot, &shader, line)));
+        actions.extend(shader().into_iter().flat_map(|shader| lenses::highlights(snapshot, &shader, line)));
     }
     Ok(actions.into_iter().filter_map(|action| for_client(snapshot, action)).collect())
 }

@@ -8,8 +8,10 @@ use tower_lsp::jsonrpc::{Error, Result};
 use super::commands::{SHOW, parse};
 use super::session::{Session, Snapshot};
 use super::work::Lane;
+use crate::document::Shader;
+use crate::features::fingerprint::Fingerprint;
 use crate::features::offers::{self, Offer, View};
-use crate::features::trace;
+use crate::features::{pressure, slice, trace};
 
 pub(super) const VIEW_ACTION: CodeActionKind = CodeActionKind::new("source.nir");
 
@@ -57,6 +59,22 @@ pub(super) fn actions(snapshot: &Snapshot, offset: usize) -> impl Iterator<Item 
         command: Some(command(&snapshot.uri, index, offer)),
         ..Default::default()
     })
+}
+
+/// The actions that highlight what belongs to a line of the document.
+pub(super) fn highlights(snapshot: &Snapshot, shader: &Shader, line: usize) -> Vec<CodeAction> {
+    let offers = [
+        (slice::is_offered(shader, line), "Highlight what feeds this line", View::Slice),
+        (pressure::is_offered(shader, line), "Highlight the values that are live here", View::LiveValues),
+    ];
+    let action = |(_, title, view): (bool, &str, View)| {
+        let mut show = json!(Show { uri: snapshot.uri.clone(), shader: shader.index + 1, view: Some(view) });
+        show["line"] = json!(line);
+        show["fingerprint"] = json!(Fingerprint::of_shader(&snapshot.document, shader.index));
+        let command = Some(Command::new(title.into(), SHOW.into(), Some(vec![show])));
+        CodeAction { title: title.into(), kind: Some(VIEW_ACTION), command, ..Default::default() }
+    };
+    offers.into_iter().filter(|&(is_offered, ..)| is_offered).map(action).collect()
 }
 
 fn command(uri: &Url, index: usize, Offer { title, view }: Offer) -> Command {

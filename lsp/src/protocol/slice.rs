@@ -1,15 +1,12 @@
-//! The code actions for what feeds a line.
+//! The code action that keeps only what feeds a line.
 
-use lsp_types::{CodeAction, CodeActionKind, Command, Url, WorkspaceEdit};
+use lsp_types::{CodeAction, CodeActionKind, Url, WorkspaceEdit};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tower_lsp::jsonrpc::{Error, Result};
 
-use super::commands::SHOW;
-use super::lenses::VIEW_ACTION;
 use super::session::{Snapshot, request_failed};
 use crate::document::Shader;
-use crate::features::fingerprint::Fingerprint;
 use crate::features::slice;
 
 /// What the action that keeps a slice carries, to work out its edits from.
@@ -19,18 +16,6 @@ pub(super) struct KeepData {
     version: i32,
     shader: usize,
     keep: usize,
-}
-
-pub(super) fn highlight(snapshot: &Snapshot, shader: &Shader, line: usize) -> Option<CodeAction> {
-    let title = "Highlight what feeds this line";
-    slice::is_offered(shader, line).then(|| {
-        let fingerprint = Fingerprint::of_shader(&snapshot.document, shader.index);
-        let show = json!({
-            "view": "slice", "uri": snapshot.uri, "shader": shader.index + 1, "line": line, "fingerprint": fingerprint,
-        });
-        let command = Some(Command::new(title.into(), SHOW.into(), Some(vec![show])));
-        CodeAction { title: title.into(), kind: Some(VIEW_ACTION), command, ..Default::default() }
-    })
 }
 
 pub(super) fn keep(snapshot: &Snapshot, shader: &Shader, line: usize) -> Option<CodeAction> {

@@ -5,6 +5,7 @@ mod divergence;
 mod dominance;
 mod liveness;
 mod needed;
+mod pressure;
 mod value_set;
 
 pub use cfg::Cfg;
@@ -12,3 +13,4 @@ pub use divergence::Divergence;
 pub use dominance::Dominance;
 pub use liveness::Liveness;
 pub use needed::needed;
+pub use pressure::{LiveValue, Pressure, RegisterFile};

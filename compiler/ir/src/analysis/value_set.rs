@@ -1,11 +1,9 @@
-//! A set of values that shares memory with the sets it was made from.
+//! A set of values, or of their words, that shares memory with the sets it was made from.
 //!
 //! Neighbouring blocks have nearly the same live values. As tries with common branches, a copy is free, and a union
 //! costs only as much as the two sets differ.
 
 use std::sync::Arc;
-
-use crate::Value;
 
 const LEAF_BITS: u32 = u128::BITS.ilog2();
 const BRANCH_BITS: u32 = 3;
@@ -32,10 +30,10 @@ pub(super) struct Path {
 }
 
 impl Path {
-    /// The path to `value` among `capacity` values.
-    pub(super) fn new(value: Value, capacity: usize) -> Self {
+    /// The path to number `index` of `capacity`.
+    pub(super) fn new(index: u32, capacity: usize) -> Self {
         let bits = capacity.next_power_of_two().ilog2();
-        Self { index: value.as_u32(), height: bits.saturating_sub(LEAF_BITS).div_ceil(BRANCH_BITS) }
+        Self { index, height: bits.saturating_sub(LEAF_BITS).div_ceil(BRANCH_BITS) }
     }
 
     /// The child to take and the rest of the way, unless this is a leaf.
@@ -61,7 +59,7 @@ impl ValueSet {
         }
     }
 
-    fn contains(&self, path: Path) -> bool {
+    pub(super) fn contains(&self, path: Path) -> bool {
         match self {
             Self::Empty => false,
             Self::Leaf(bits) => bits & path.bit() != 0,
@@ -108,7 +106,7 @@ impl ValueSet {
 #[test]
 fn agrees_with_a_plain_set() {
     const CAPACITY: usize = 20_000;
-    let multiples = |step| (0..CAPACITY as u32).step_by(step).map(Value::from_u32);
+    let multiples = |step| (0..CAPACITY as u32).step_by(step);
     let mut sets = [ValueSet::Empty, ValueSet::Empty];
     for (set, step) in sets.iter_mut().zip([7, 1500]) {
         multiples(step).for_each(|value| set.set(Path::new(value, CAPACITY), true));
@@ -116,7 +114,7 @@ fn agrees_with_a_plain_set() {
     let mut both = sets[0].union(&sets[1]);
     multiples(14).for_each(|value| both.set(Path::new(value, CAPACITY), false));
     let is_kept = |index: u32| (index.is_multiple_of(7) || index.is_multiple_of(1500)) && !index.is_multiple_of(14);
-    let expected: Vec<_> = multiples(1).filter(|value| is_kept(value.as_u32())).collect();
+    let expected: Vec<_> = multiples(1).filter(|&value| is_kept(value)).collect();
     let members =
         |set: &ValueSet| -> Vec<_> { multiples(1).filter(|&value| set.contains(Path::new(value, CAPACITY))).collect() };
     assert_eq!((both.len(), members(&both)), (expected.len(), expected));

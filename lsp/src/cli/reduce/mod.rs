@@ -18,7 +18,7 @@ use self::interrupt::Interrupt;
 use self::program::Program;
 use self::tester::Tester;
 use super::call::{CallFlags, note, open_library, seconds};
-use super::input::{Input, Pick};
+use super::input::{Input, Inputs, Pick, PickPair};
 use super::output::{print_source, protect, write_file};
 use super::{Failure, Outcome, Status, progress};
 use crate::features::log::search::Found;
@@ -49,9 +49,8 @@ pub(super) struct Reduce {
     /// Also write the result to this file, as a unit test for Mesa
     #[arg(long, value_name = "FILE")]
     export: Option<PathBuf>,
-    /// The shader of a log to work on, counting from 1. Two numbers pick a pair
-    #[arg(long, value_name = "N[,M]", value_delimiter = ',')]
-    shader: Vec<NonZeroUsize>,
+    #[command(flatten)]
+    pick: PickPair,
     /// The shader, or the original of a pair; `-` is standard input
     #[arg(value_name = "FILE")]
     a: PathBuf,
@@ -65,14 +64,13 @@ impl Reduce {
         if let Some(test) = &self.export {
             [&self.a].into_iter().chain(&self.b).try_for_each(|input| protect(input, test))?;
         }
-        match (&self.test, self.call.read(), self.keep, self.shader.len()) {
+        match (&self.test, self.call.read(), self.keep, self.pick.shader.len()) {
             (Some(program), .., ..=1) => self.by_test(program, mesa),
             (_, Some(call), _, ..=1) => self.by_call(&call, mesa),
-            (.., Some(line), ..=1) => self.to_line(line.get(), mesa),
+            (.., Some(line), ..=1) => self.to_line(line, mesa),
             (Some(_), ..) | (_, Some(_), ..) | (.., Some(_), _) => {
                 bad_call("with --test, --call or --keep, --shader takes one number")
             }
-            (.., 3..) => bad_call("--shader takes one or two numbers"),
             (.., ..=1) if self.b.is_none() => {
                 bad_call("say what to keep: --test PROGRAM, --call C, --keep LINE, or a second shader that differs")
             }
@@ -94,7 +92,7 @@ impl Reduce {
     }
 
     fn pick(&self) -> Pick {
-        Pick { shader: self.shader.first().copied() }
+        Pick { shader: self.pick.shader.first().copied() }
     }
 
     fn options<'a>(&self, is_cancelled: &'a (dyn Fn() -> bool + Sync)) -> Options<'a> {
@@ -157,29 +155,16 @@ impl Reduce {
         self.export(&shader.source, &text, mesa, symptom.as_deref())
     }
 
-    fn to_line(&self, line: usize, mesa: Option<&Checkout>) -> Outcome {
+    fn to_line(&self, line: NonZeroUsize, mesa: Option<&Checkout>) -> Outcome {
         let input = Input::read(&self.a)?;
-        let (picked, text) = (input.picked(self.pick())?, input.document.text());
-        let start = text.try_line_to_byte(line - 1).ok().filter(|&start| start < text.len_bytes());
-        let start = start.ok_or_else(|| Failure::BadCall(format!("{} has no line {line}", input.name)))?;
-        let shader = input.document.shader_at(start).filter(|shader| picked.contains(&shader.index));
-        let which = self.shader.first().map_or("any shader".into(), |number| format!("shader {number}"));
-        let shader =
-            shader.ok_or_else(|| Failure::BadCall(format!("line {line} of {} is not in {which}", input.name)))?;
-        let slice = slice::slice(&shader, line - 1).map_err(|problem| {
-            Failure::Refused(format!("{}:{}: {}", input.name, problem.line.map_or(line, |at| at + 1), problem.message))
-        })?;
+        let shader = input.shader_with_line(self.pick(), line)?;
+        let slice = slice::slice(&shader, line.get() - 1).map_err(|problem| input.refuse_for(problem))?;
         print_source(&slice.text)?;
         self.export(&shader.source, &slice.text, mesa, None)
     }
 
     fn pair(&self, mesa: Option<&Checkout>) -> Outcome {
-        let first = Input::read(&self.a)?;
-        let second = self.b.as_ref().filter(|&b| *b != self.a).map(|b| Input::read(b)).transpose()?;
-        let shaders = [
-            first.valid_shader(self.pick())?,
-            second.as_ref().unwrap_or(&first).valid_shader(Pick { shader: self.shader.last().copied() })?,
-        ];
+        let shaders = Inputs::read(&self.a, self.b.as_ref().unwrap_or(&self.a))?.valid_shaders(&self.pick)?;
         let interrupt = Interrupt::catch();
         let is_cancelled = || interrupt.has_come();
         let reduced = nir_reduce::reduce_pair(shaders.each_ref().map(|it| &it.source), self.options(&is_cancelled));

@@ -8,9 +8,9 @@ use nir_driver::{ListedInstruction, Listing};
 use nir_ir::ops::Vendor;
 
 /// Its place in [`Flow::registers`].
-pub(super) type Register = usize;
+pub(in crate::features) type Register = usize;
 
-pub(super) struct Flow {
+pub(in crate::features) struct Flow {
     /// The target whose code it is.
     pub generation: Option<&'static str>,
     /// What the registers of each file are called, as in "sgpr".
@@ -20,7 +20,7 @@ pub(super) struct Flow {
 }
 
 #[derive(PartialEq, Eq)]
-pub(super) struct RegisterName {
+pub(in crate::features) struct RegisterName {
     pub name: String,
     /// A place in [`Flow::files`]. One such as `exec` is in none.
     file: Option<usize>,
@@ -28,7 +28,7 @@ pub(super) struct RegisterName {
 
 /// One instruction. An unknown one has no description, and is taken to touch no register.
 #[derive(Default)]
-pub(super) struct Step {
+pub(in crate::features) struct Step {
     pub offset: u32,
     /// Counting from 0 in the listing's text.
     pub line: usize,
@@ -47,7 +47,7 @@ pub(super) struct Step {
 }
 
 impl Flow {
-    pub(super) fn new(listing: &Listing) -> Self {
+    pub(in crate::features) fn new(listing: &Listing) -> Self {
         let lines: Vec<_> = listing.instructions().map(|it| (&it.bytes[..], it.text.as_str())).collect();
         let generation = Generation::of(&lines).filter(|_| listing.vendor == Vendor::Amd);
         let wave_size = generation.and_then(|generation| generation.wave_size(&lines)).unwrap_or(64);

@@ -1,6 +1,6 @@
 //! Finds the driver's machine code for a shader of a log.
 
-mod flow;
+pub(super) mod flow;
 mod mentions;
 #[cfg(test)]
 mod tests;
@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use nir_backend::{Binary, Error};
 use nir_driver::{Figures, Listing};
+use nir_ir::Stage;
 
 use crate::document::Document;
 pub(crate) use mentions::{hover, references};
@@ -37,8 +38,12 @@ pub(crate) struct DriverCode {
 impl DriverCode {
     /// The first in the log that fit the code, from its own place on.
     pub(crate) fn statistics(&self, document: &Document) -> Figures {
+        self.statistics_of_stage(document, document.summary(&document.entries()[self.shaders.end - 1]).stage)
+    }
+
+    /// Likewise, for a caller that has read the last of its shaders.
+    pub(crate) fn statistics_of_stage(&self, document: &Document, stage: Option<Stage>) -> Figures {
         let last = self.shaders.end - 1;
-        let stage = document.summary(&document.entries()[last]).stage;
         let fitting = |text: String| self.listing.statistics_in(&text, stage);
         let found = if self.listing.is_variant {
             document.variants().of_shader(last).and_then(|lines| fitting(text_of(document, lines)))
@@ -53,6 +58,23 @@ impl DriverCode {
         let [code, preamble] = [0, 1].map(|program| self.listing.bytes(program));
         self.listing.broken_line.is_none().then(|| Binary { code, preamble, ..Binary::default() })
     }
+}
+
+/// The driver's figures for the shader at `index`, of which [`find`] finds no code.
+pub(crate) fn statistics_without_listing(document: &Document, index: usize, stage: Option<Stage>) -> Figures {
+    let own = document.text_after(index).map(|(text, _)| nir_driver::foreign_statistics(&text)).unwrap_or_default();
+    let (Some(stage), true) = (stage, own.is_empty()) else { return own };
+    // RADV's are for the last shader of each stage above them.
+    let stage_of = |index: usize| &document.identity(&document.entries()[index]).stage;
+    let following = (index + 1..document.entries().len()).take_while(|&later| stage_of(later) != stage_of(index));
+    let texts = [index].into_iter().chain(following).take(MAX_STAGES).map_while(|index| document.text_after(index));
+    texts.filter_map(|(text, _)| nir_driver::radv_statistics(&text, stage)).next().unwrap_or_default()
+}
+
+/// Whether any driver's code follows the shader at `index`, whether or not it can be read.
+pub(crate) fn has_any_code(document: &Document, index: usize) -> bool {
+    let is_foreign = |(text, _): (String, _)| nir_driver::foreign_listing(&text).is_some();
+    is_listed(document, index) || document.text_after(index).is_some_and(is_foreign)
 }
 
 fn text_of(document: &Document, lines: Range<usize>) -> String {

@@ -7,10 +7,10 @@
 
 use std::hash::BuildHasher;
 
-use imara_diff::{Algorithm, Diff, InternedInput};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::skeleton::Skeleton;
+use crate::features::edits;
 
 /// For each line of `before`, its line in `after`.
 pub(super) fn partners(before: &[Skeleton], after: &[Skeleton]) -> Vec<Option<usize>> {
@@ -73,17 +73,8 @@ impl Alignment<'_> {
         }
     }
 
-    fn pair_in_order(&mut self, [before, after]: &[Vec<u64>; 2], is_wanted: fn(&Skeleton) -> bool) {
-        let mut input = InternedInput::default();
-        input.update_before(before.iter().copied());
-        input.update_after(after.iter().copied());
-        let mut diff = Diff::default();
-        diff.compute_with(Algorithm::Myers, &input.before, &input.after, input.interner.num_tokens());
-        // Of equal lines in a row, such as those that CSE merges, the first is the one that stays.
-        diff.postprocess_no_heuristic(&input);
-        let kept_before = (0..before.len()).filter(|&index| !diff.is_removed(index as u32));
-        let kept_after = (0..after.len()).filter(|&index| !diff.is_added(index as u32));
-        for (before, after) in kept_before.zip(kept_after) {
+    fn pair_in_order(&mut self, keys: &[Vec<u64>; 2], is_wanted: fn(&Skeleton) -> bool) {
+        for (before, after) in edits::kept(keys.each_ref()) {
             if is_wanted(&self.0[0].lines[before]) {
                 self.pair(before, after);
             }

@@ -9,9 +9,11 @@
 //!
 //! The earlier copy takes the names of the later one, one for one. So two lines read the same only if they are.
 
+use std::hash::{Hash, Hasher};
+
 use nir_ir::Source;
-use nir_syntax::Role;
-use rustc_hash::{FxHashMap, FxHashSet};
+use nir_syntax::{Kind, Role};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use serde::Serialize;
 
 use super::skeleton::{self, Definition, Name, Skeleton};
@@ -92,6 +94,24 @@ pub(in crate::features) fn renumbered(before: &Source, after: &Source) -> String
     text
 }
 
+/// The same for two shaders that differ only in their numbering and white space.
+pub(in crate::features) fn hash_without_numbers(source: &Source) -> u64 {
+    let lines = skeleton::of_lines(source);
+    let is_written = |skeleton: &&Skeleton| !skeleton.line.content.trim().is_empty();
+    let mut ranks = vec![0; lines.len()];
+    for (rank, skeleton) in lines.iter().filter(is_written).enumerate() {
+        ranks[skeleton.line.index as usize] = rank;
+    }
+    let mut hasher = FxHasher::default();
+    for skeleton in lines.iter().filter(is_written) {
+        skeleton.whole.hash(&mut hasher);
+        for &Name { definition: (line, place), .. } in &skeleton.names {
+            (ranks[line], place).hash(&mut hasher);
+        }
+    }
+    hasher.finish()
+}
+
 /// The margin, the content and the end of a line.
 fn whole_line<'a>(source: &'a Source, Skeleton { line, .. }: &Skeleton<'a>) -> [&'a str; 3] {
     let (text, lines, index) = (source.text(), &source.syntax().lines, line.index as usize);
@@ -155,7 +175,7 @@ impl<'a> SpareNames<'a> {
         if !self.defined[1].contains(&(function, own)) {
             return own.into();
         }
-        let is_variable = matches!(lines[definition.0].line.statement.kind, nir_syntax::Kind::Variable(_));
+        let is_variable = matches!(lines[definition.0].line.statement.kind, Kind::Variable(_));
         let (stem, separator) = (skeleton::stem(own), if is_variable { "#" } else { "" });
         let number = self.numbers.entry(stem).or_default();
         let unused = || loop {

@@ -26,13 +26,14 @@ pub(crate) mod values;
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use nir_ir::count;
+use nir_ir::{Stage, count};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint::Fingerprint;
+use super::pressure::Levels;
 use crate::cancel::{Cancel, Cancelled};
-use crate::document::Document;
+use crate::document::{Document, Identity};
 pub(crate) use outline::outline;
 
 /// The copies of one shader.
@@ -57,6 +58,16 @@ pub(crate) struct ShaderCopy {
     /// Then `instructions` counts only those that were printed.
     pub(crate) cut_off: bool,
     pub(crate) fingerprint: Fingerprint,
+    /// After [`add_peaks`], if the copy is whole and valid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) peak: Option<Peak>,
+}
+
+/// The most registers of each file that are live at once.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(crate) struct Peak {
+    pub(crate) vector: usize,
+    pub(crate) scalar: usize,
 }
 
 /// Of the copies of one shader.
@@ -99,6 +110,16 @@ pub(crate) fn histories(
     Ok(document.lineage().histories.iter().map(history).collect())
 }
 
+pub(crate) fn add_peaks(document: &Document, histories: &mut [History], on_progress: OnProgress) {
+    let copies: Vec<_> = histories.iter_mut().flat_map(|history| &mut history.copies).collect();
+    let (total, done) = (copies.len(), AtomicUsize::new(0));
+    copies.into_par_iter().for_each(|copy| {
+        let levels = document.shader(copy.shader - 1).and_then(|shader| Levels::new(&shader).ok());
+        copy.peak = levels.map(|levels| Peak { vector: levels.peak().vector, scalar: levels.scalar_peak().scalar });
+        on_progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
+    });
+}
+
 impl ShaderCopy {
     /// The shader at that place among [`Document::entries`].
     pub(crate) fn new(document: &Document, index: usize) -> Self {
@@ -116,6 +137,7 @@ impl ShaderCopy {
             errors: summary(index).findings.iter().filter(|found| found.is_error()).count(),
             cut_off: is_cut_off(index),
             fingerprint: Fingerprint::of_copy(document, index),
+            peak: None,
         }
     }
 
@@ -172,10 +194,13 @@ pub(in crate::features) fn pass_of(document: &Document, index: usize) -> Option<
     Some(pass.chars().take(LONGEST).collect())
 }
 
-/// "fragment shader GLSL1 7054ea46"
 fn name_of(document: &Document, index: usize) -> String {
     let entry = &document.entries()[index];
-    let (stage, identity) = (document.summary(entry).stage, document.identity(entry));
+    name_of_shader(document.summary(entry).stage, document.identity(entry))
+}
+
+/// "fragment shader GLSL1 7054ea46"
+pub(in crate::features) fn name_of_shader(stage: Option<Stage>, identity: &Identity) -> String {
     let hash = identity.source_hash.map(|hash| format!("{hash:08x}")).unwrap_or_default();
     let words = [stage.map_or("", |stage| stage.name()), "shader", &identity.name, &identity.label, &hash];
     words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")

@@ -11,11 +11,10 @@ use serde::Serialize;
 
 use super::{Statistic, compiled};
 use crate::document::{Document, Shader};
+use crate::features::brief;
 use crate::features::choice::Choice;
 use crate::features::originals::{Originals, Provenance};
 
-/// Lines fit half a window.
-const WIDTH: usize = 64;
 /// Those of a headline, by our names and the drivers'.
 const CHIEF_FIGURES: [&str; 10] = [
     "instructions",
@@ -117,12 +116,5 @@ fn change(name: &str, before: u32, after: u32) -> Option<String> {
 }
 
 fn paragraph(title: &str, items: impl IntoIterator<Item = String>) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for item in items {
-        match lines.last_mut().filter(|line| line.chars().count() + item.chars().count() <= WIDTH) {
-            Some(line) => *line += &format!(" · {item}"),
-            None => lines.push(format!(";   {item}")),
-        }
-    }
-    [vec![format!("; {title}")], lines].concat()
+    brief::paragraph(";", title, items)
 }

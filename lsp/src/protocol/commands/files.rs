@@ -44,10 +44,7 @@ impl Files {
         if !metadata.is_file() {
             return Err(unreadable(io::Error::other("it is not a regular file")));
         }
-        let load = || -> Result<_> {
-            let bytes = crate::file::read(&path).map_err(unreadable)?;
-            Ok(Arc::new(Document::new(&encoding_rs::UTF_8.decode(&bytes).0).with_tables(tables)))
-        };
+        let load = || crate::file::read_document(&path, tables).map(Arc::new).map_err(unreadable);
         if metadata.len() < SMALL_BYTES {
             return load();
         }

@@ -1,6 +1,7 @@
 //! `workspace/executeCommand`. `docs/reference/protocol.md` states each command's arguments and result.
 
 mod call;
+mod compare;
 mod files;
 mod queries;
 mod real;
@@ -20,6 +21,7 @@ use super::capabilities::Abilities;
 use super::progress::Progress;
 use super::session::{Session, internal_error};
 use super::work::Lane;
+use crate::cancel::Cancel;
 use crate::features::log::search::Fault;
 use call::Call;
 pub(super) use files::Files;
@@ -29,17 +31,21 @@ const APPLY_PASS: &str = "nir.applyPass";
 const TRACE: &str = "nir.trace";
 const STOP_TRACE: &str = "nir.stopTrace";
 const PREVIEW: &str = "nir.preview";
+const COMPARE: &str = "nir.compare";
+const COMPARE_PAIR: &str = "nir.comparePair";
 
 type Query = fn(&Call) -> Result<Value>;
 
 /// The commands that only answer, each with the title of its progress.
-const QUERIES: [(&str, &str, Query); 15] = [
+const QUERIES: [(&str, &str, Query); 17] = [
     ("nir.passes", "Trying the passes", queries::passes),
     ("nir.passDiff", "Running the pass", queries::pass_diff),
     (PREVIEW, "Compiling", queries::preview),
     ("nir.verify", "Running the code and the NIR", queries::verify),
     ("nir.graph", "Reading the shader", queries::graph),
     ("nir.slice", "Following the line's sources", queries::slice),
+    ("nir.pressure", "Counting registers", queries::pressure),
+    ("nir.liveValues", "Counting registers", queries::live_values),
     ("nir.export", "Writing the test", real::export),
     ("nir.shaderText", "Reading the log", queries::shader_text),
     ("nir.traces", "Tracing", tracing::list),
@@ -57,7 +63,7 @@ pub(super) fn names(abilities: Abilities) -> Vec<String> {
     QUERIES
         .iter()
         .map(|&(name, ..)| name)
-        .chain([APPLY_PASS, TRACE, STOP_TRACE])
+        .chain([APPLY_PASS, TRACE, STOP_TRACE, COMPARE, COMPARE_PAIR])
         .chain(show)
         .chain(apply_edit)
         .map(String::from)
@@ -79,6 +85,8 @@ pub(super) async fn execute(session: &Arc<Session>, params: ExecuteCommandParams
         (APPLY_PASS, _) => apply_pass(session, argument?).await,
         (TRACE, _) => tracing::start(session, argument?).await,
         (STOP_TRACE, _) => tracing::stop(session, argument?).await,
+        (COMPARE, _) => compare::runs(session, argument?).await,
+        (COMPARE_PAIR, _) => compare::pair(session, argument?).await,
         (SHOW, _) => show::show(session, argument?).await,
         _ => Err(Error::invalid_params(format!("there is no command `{command}`"))),
     }
@@ -92,9 +100,22 @@ async fn run<T: Send + 'static>(
     argument: Value,
     job: fn(&Call) -> Result<T>,
 ) -> Result<T> {
+    with_progress(session, lane, title, |progress| {
+        let start = Call::prepare(session, progress, argument)?;
+        Ok(move |cancel: &Cancel| job(&start(cancel)?))
+    })
+    .await
+}
+
+/// Runs the job that `prepare` gives on another thread, under an indicator whose button cancels it.
+async fn with_progress<T: Send + 'static, Job: FnOnce(&Cancel) -> Result<T> + Send + 'static>(
+    session: &Session,
+    lane: Lane,
+    title: &'static str,
+    prepare: impl FnOnce(Progress) -> Result<Job>,
+) -> Result<T> {
     let (button, registration) = AbortHandle::new_pair();
-    let start = Call::prepare(session, Progress::new(session, title, Some(button)), argument)?;
-    let work = Abortable::new(lane.run(move |cancel| job(&start(cancel)?)), registration);
+    let work = Abortable::new(lane.run(prepare(Progress::new(session, title, Some(button)))?), registration);
     work.await.map_err(|_| Error::request_cancelled())?
 }
 

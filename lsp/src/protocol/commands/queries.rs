@@ -14,7 +14,7 @@ use crate::features::edits::{self, Diff};
 use crate::features::log::Order;
 use crate::features::log::search::{self, Counterexample, Fault, Lines, Search};
 use crate::features::problem::Problem;
-use crate::features::{code_actions, driver_code, graph, log, passes, preview, slice, verify};
+use crate::features::{code_actions, driver_code, graph, log, passes, pressure, preview, slice, verify};
 use crate::protocol::session::request_failed;
 
 pub(super) fn passes(call: &Call) -> Result<Value> {
@@ -132,6 +132,33 @@ pub(super) fn run_slice(call: &Call) -> Result<slice::Slice> {
     }
     let Arguments { line } = call.arguments()?;
     slice::slice(&call.shader()?, line).map_err(|problem| request_failed(problem.to_string()))
+}
+
+pub(super) fn pressure(call: &Call) -> Result<Value> {
+    let fields = match pressure::Levels::new(&call.shader()?) {
+        Ok(levels) => {
+            json!({ "peak": levels.peak(), "scalarPeak": levels.scalar_peak(), "lines": levels.bars(), "error": null })
+        }
+        Err(problem) => json!({ "peak": null, "scalarPeak": null, "lines": [], "error": problem }),
+    };
+    call.shader_result(fields)
+}
+
+pub(super) fn live_values(call: &Call) -> Result<Value> {
+    call.shader_result(run_live_values(call)?.1)
+}
+
+/// At the line, or without one at the peak.
+pub(super) fn run_live_values(call: &Call) -> Result<(pressure::Levels, pressure::Live)> {
+    #[derive(Deserialize)]
+    struct Arguments {
+        line: Option<usize>,
+    }
+    let (shader, Arguments { line }) = (call.shader()?, call.arguments()?);
+    let failed = |problem: Problem| request_failed(call.about_file(&problem.to_string()));
+    let levels = pressure::Levels::new(&shader).map_err(failed)?;
+    let live = pressure::live_at(&shader, line.unwrap_or(levels.peak().line)).map_err(failed)?;
+    Ok((levels, live))
 }
 
 pub(super) fn shader_text(call: &Call) -> Result<Value> {

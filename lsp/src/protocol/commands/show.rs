@@ -98,6 +98,13 @@ fn prepare(call: &Call) -> Result<Showing> {
             ("graph.txt".into(), graphs.join("\n"))
         }
         View::Slice => ("slice.txt".into(), queries::run_slice(call)?.listing(&call.shader()?, &call.file())),
+        View::Pressure | View::LiveValues => {
+            let (levels, live) = queries::run_live_values(call)?;
+            (
+                "pressure.txt".into(),
+                format!("{}\n{}", levels.report(&call.file(), &live), levels.beside(&call.shader()?)),
+            )
+        }
         View::Export => ("cpp".into(), real::run_export(call)?),
         View::LogDiff => {
             let found = queries::run_log_diff(call)?;
