@@ -45,8 +45,11 @@ pub(crate) fn driver_listings(generation: Generation) -> Vec<(String, Vec<Line>)
     let gpu = ["navi21", "navi31", "gfx1201"][generation as usize];
     let entries = |folder: &str| std::fs::read_dir(path(folder)).unwrap().map(|entry| entry.unwrap().path());
     let features = entries("features").map(|kernel| kernel.join(format!("{gpu}.log.xz")));
+    let mut logs: Vec<_> = entries(&format!("drivers/{gpu}")).chain(features).collect();
+    // A test that draws from one seed must see them in the same order on every file system.
+    logs.sort();
     let mut listings = Vec::new();
-    for log in entries(&format!("drivers/{gpu}")).chain(features) {
+    for log in logs {
         let text = Command::new("xz").arg("-dc").arg(&log).output().expect("xz is on PATH").stdout;
         for (index, rest) in String::from_utf8_lossy(&text).split("\ndisasm:\n").skip(1).enumerate() {
             let listing = rest.split("\n\n").next().unwrap_or_default();

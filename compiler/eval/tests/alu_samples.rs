@@ -52,6 +52,7 @@ fn every_sample_is_matched_or_explained() {
             ours => wrong.push(format!("{line}, but we give {ours:x?}")),
         }
     }
-    println!("{exact} exact, {} explained, in {:?}", explained.len(), BTreeSet::from_iter(&explained));
+    let total = exact + explained.len() + wrong.len();
+    println!("{exact} of {total} samples are exact. Explained: {:?}", BTreeSet::from_iter(&explained));
     assert!(exact > 0 && wrong.is_empty(), "{}", wrong.join("\n"));
 }

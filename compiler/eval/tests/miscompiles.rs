@@ -76,5 +76,6 @@ fn in_mesas_optimized_shaders() {
     }
     println!("found and planted: {tally:?}");
     let [found, planted] = [0, 1].map(|column| tally.values().map(|counts| counts[column]).sum::<usize>());
+    println!("{found} of {planted} planted faults are found");
     assert!(found * 10 >= planted * 7, "{found} of {planted}");
 }

@@ -1,6 +1,6 @@
 //! Mesa's passes, and their registry.
 //!
-//! Each pass is one file with a function `run`, and one entry of [`PASSES`]. See `docs/reference/passes.md`.
+//! Each pass is one file with a function `run`, and one entry of [`PASSES`]. See `docs/internals/passes.md`.
 
 mod control_flow;
 mod derefs;

@@ -51,11 +51,11 @@ fn plant(text: &str) -> String {
 }
 
 fn main() -> ExitCode {
-    let mut is_met = true;
+    let (mut is_met, mut most_tests) = (true, [0; GOALS.len()]);
     println!("shape      goal       tests (instructions left of) at each size");
     for shape in chosen(SHAPES, |shape| shape.name) {
         let sources = SIZES.map(|size| Source::parse(&plant(&shape.shader(size))).expect("the text has a shader"));
-        for goal in &GOALS {
+        for (goal, most) in GOALS.iter().zip(&mut most_tests) {
             let results = sources.each_ref().map(|source| {
                 let reduced = nir_reduce::reduce(source, &|it| (goal.holds)(it.source), Options::default());
                 let reduced = reduced.expect("the goal holds at first");
@@ -72,7 +72,11 @@ fn main() -> ExitCode {
             let verdict = if is_good { "" } else { "  FAILS" };
             println!("{:10} {:10} {}{verdict}", shape.name, goal.name, results.map(cell).concat());
             is_met &= is_good;
+            *most = large.max(*most);
         }
+    }
+    for (goal, most) in GOALS.iter().zip(most_tests) {
+        println!("{}: at most {most} tests at {} instructions", goal.name, SIZES[2]);
     }
     if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -88,7 +88,7 @@ fn kernels_run_right_unless_they_read_unlisted_constants() {
             }
         }
     }
-    println!("{right} kernels right, {incomplete} read unlisted constants");
+    println!("{right} of {} kernels are right, and the others read unlisted constants", right + incomplete);
     assert!(right > 0);
 }
 

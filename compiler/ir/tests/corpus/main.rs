@@ -81,17 +81,52 @@ fn printing_afresh_spells_as_mesa_does() {
         };
         words(ours) == words(theirs)
     };
+    let (mut compared, mut same_bytes, mut same_lines, mut translated) = (0, 0, 0, 0);
     assert_none(valid_shaders().filter_map(|(path, source)| {
         let printed = source.print_afresh(source.shader());
         let failure = if source.text().contains(" ssa_") {
+            translated += 1;
             let again = Source::parse(&printed).unwrap();
             assert_eq!(again.shader().instruction_count(), source.shader().instruction_count());
             again.diagnostics().into_iter().find(|found| found.code.severity() <= Severity::Warning)?.message
         } else {
+            compared += 1;
+            same_bytes += usize::from(printed == source.text());
+            same_lines += usize::from(printed.lines().map(str::trim_end).eq(source.text().lines().map(str::trim_end)));
             first_difference(printed.lines(), source.text().lines(), same)?
         };
         Some(format!("{}: {failure}", path.display()))
     }));
+    println!("printed afresh: {same_bytes} of {compared} have the same bytes");
+    println!("printed afresh: {same_lines} of {compared} have the same lines, but for spaces at their ends");
+    println!("printed afresh: {translated} shaders in the ssa_5 syntax read back clean");
+}
+
+/// Printing afresh still looks at an instruction's old line for its comment and for how its constants were spelled.
+/// Here it has no such line. `docs/figures.md` holds the count.
+#[test]
+#[ignore = "needs ../shared"]
+fn instructions_print_from_the_ir_alone() {
+    let (mut instructions, mut spelled_alike) = (0, 0);
+    for (path, source) in shaders("dumps").filter(|(_, source)| !source.text().contains(" ssa_")) {
+        let mut shader = source.shader().clone();
+        let mut lines = Vec::new();
+        for body in shader.bodies_mut() {
+            for instr in body.instrs().collect::<Vec<_>>() {
+                lines.extend(body[instr].line.take());
+            }
+        }
+        let printed = source.print_afresh(&shader);
+        let [ours, mesas] = [&printed[..], source.text()].map(words_of_lines);
+        assert_eq!(ours.len(), mesas.len(), "{}", path.display());
+        instructions += lines.len();
+        spelled_alike += lines.iter().filter(|&&line| ours[line as usize] == mesas[line as usize]).count();
+    }
+    println!("printed from the IR alone: {spelled_alike} of {instructions} instructions have the same words");
+}
+
+fn words_of_lines(text: &str) -> Vec<Vec<&str>> {
+    text.lines().map(|line| line.split_whitespace().collect()).collect()
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Runs the pass PASS on each `tests/files/PASS/*.nir`. `docs/reference/passes.md` gives the format.
+//! Runs the pass PASS on each `tests/files/PASS/*.nir`. `docs/internals/passes.md` gives the format.
 
 use std::path::Path;
 

@@ -1,0 +1,93 @@
+"""What a figure is, how a step's output gives it, and when it has fallen behind."""
+
+import enum
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+
+class Better(enum.Enum):
+    HIGHER = 1
+    LOWER = -1
+
+
+@dataclass(frozen=True)
+class Value:
+    """A count, a ratio or a percentage, to the digits that its step prints."""
+
+    number: Decimal
+    total: int | None = None
+    unit: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.number:,}{self.unit}" + ("" if self.total is None else f" of {self.total:,}")
+
+    @staticmethod
+    def parse(text: str) -> "Value | None":
+        match = re.fullmatch(r"(\d+(?:\.\d+)?)(%?)(?: of (\d+))?", text.replace(",", ""))
+        return Value(Decimal(match[1]), int(match[3]) if match[3] else None, match[2]) if match else None
+
+    def is_behind(self, other: "Value", better: Better) -> bool:
+        """Out of a total, both parts count: fewer good cases are worse, and so are more bad ones."""
+        if (self.number - other.number) * better.value < 0:
+            return True
+        if self.total is None or other.total is None:
+            return False
+        return ((self.total - self.number) - (other.total - other.number)) * better.value > 0
+
+
+class Unreadable(Exception):
+    """A step's output doesn't give one of its figures."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A step of .ci/steps, and a pattern with the group `number`, and maybe `total` or `unit`."""
+
+    step: str
+    pattern: str
+
+    def read(self, output: str) -> Value:
+        matches = [match.groupdict() for match in re.finditer(self.pattern, output)]
+        if len(matches) != 1:
+            raise Unreadable(f"the output of `{self.step}` matches {self.pattern!r} {len(matches)} times, not once")
+        groups = matches[0]
+        return Value(Decimal(groups["number"]), int(groups["total"]) if "total" in groups else None, groups.get("unit", ""))
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A row of the page. It has a source for each column of its table, or None to leave that cell empty."""
+
+    label: str
+    sources: list[Source | None]
+    method: str = ""
+    better: Better = Better.HIGHER
+    in_readme: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    # A heading and a paragraph, or only a paragraph to go on under the last heading.
+    introduction: str
+    columns: list[str]
+    figures: list[Figure]
+
+
+@dataclass(frozen=True)
+class Cell:
+    label: str
+    column: str
+
+    def __str__(self) -> str:
+        return self.label if self.column == "result" else f"{self.label} ({self.column})"
+
+
+def cells_of(tables: list[Table]) -> list[tuple[Cell, Source, Better]]:
+    return [
+        (Cell(figure.label, column), source, figure.better)
+        for table in tables
+        for figure in table.figures
+        for column, source in zip(table.columns, figure.sources, strict=True)
+        if source
+    ]
