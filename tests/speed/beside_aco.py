@@ -38,19 +38,28 @@ def allocated_vgprs(code: list[str], target: str) -> int:
     return (highest // granule + 1) * granule
 
 
+def print_totals(name: str, ours: int, theirs: int) -> None:
+    if theirs:
+        print(f"{name}: {ours} against {theirs}, {ours / theirs:.2f} times")
+
+
+def print_closeness(sizes: list[tuple[int, int]]) -> None:
+    for share in 0.1, 0.15:
+        close = sum(abs(ours - theirs) <= share * theirs for ours, theirs in sizes)
+        print(f"within {share:.0%}: {close} of {len(sizes)}")
+
+
 def main(binary: str, target: str, *logs: str) -> None:
     pairs, samples = [], collections.defaultdict(list)
     for log in map(pathlib.Path, logs):
         for stage, ours, theirs in listings(binary, target, log):
             pairs.append((ours, theirs))
             samples[log.name.partition("-")[2], stage].append((len(ours), len(theirs)))
-    for share in 0.1, 0.15:
-        close = sum(abs(len(ours) - len(theirs)) <= share * len(theirs) for ours, theirs in pairs)
-        print(f"within {share:.0%}: {close} of {len(pairs)}")
+    print_closeness([(len(ours), len(theirs)) for ours, theirs in pairs])
     sides = list(zip(*pairs))
     for kind, pattern in KINDS.items():
-        print(f"{kind}:", *(sum(bool(re.match(pattern, line)) for code in side for line in code) for side in sides))
-    print("allocated VGPRs:", *(sum(allocated_vgprs(code, target) for code in side) for side in sides))
+        print_totals(kind, *(sum(bool(re.match(pattern, line)) for code in side for line in code) for side in sides))
+    print_totals("registers", *(sum(allocated_vgprs(code, target) for code in side) for side in sides))
     versions = (pair for sample in samples.values() for pair in itertools.combinations(sample, 2))
     changes = [(after[0] - before[0], after[1] - before[1]) for before, after in versions if abs(after[1] - before[1]) > 2]
     print(f"changes of three or more that go the same way: {sum(ours * theirs > 0 for ours, theirs in changes)} of {len(changes)}")

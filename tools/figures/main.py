@@ -11,7 +11,7 @@ import sys
 
 sys.dont_write_bytecode = True
 
-from model import Cell, Table, Unreadable, Value, cells_of
+from model import Cell, Table, Timing, Unreadable, Value, cells_of
 from page import values_on, written_page, written_readme
 from table import TABLES
 
@@ -39,10 +39,12 @@ def check_steps(root: pathlib.Path, tables: list[Table], steps: list[str]) -> li
             continue
         if cell not in published:
             faults.append(f"{cell}: {measured} is not on the page. Run {WRITE}")
+        elif isinstance(source, Timing):
+            continue
         elif measured.is_behind(published[cell], better):
             faults.append(f"{cell}: {measured} is worse than the page's {published[cell]}")
         elif measured != published[cell]:
-            print(f"{cell}: {measured} is better than the page's {published[cell]}. {WRITE} writes the page again")
+            print(f"{cell}: {measured} is no worse than the page's {published[cell]}. {WRITE} writes the page again")
     return faults
 
 
@@ -67,8 +69,8 @@ def write(root: pathlib.Path, tables: list[Table]) -> list[str]:
         except Unreadable as why:
             faults.append(f"{cell}: {why}")
             continue
-        if old and new != old:
-            print(f"{cell}: {new}, {'WORSE' if new.is_behind(old, better) else 'better'} than {old}")
+        if old and new != old and not isinstance(source, Timing):
+            print(f"{cell}: {new}, {'WORSE' if new.is_behind(old, better) else 'no worse'} than {old}")
     if not faults:
         for name, text in texts(root, tables, values).items():
             (root / name).write_text(text)

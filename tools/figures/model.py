@@ -2,38 +2,43 @@
 
 import enum
 import re
+import statistics
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
 
 
 class Better(enum.Enum):
-    HIGHER = 1
-    LOWER = -1
+    HIGHER = ""
+    LOWER = "Lower is better"
+    NEARER_ONE = "Nearer to 1 is better"
+
+    def merit(self, number: Decimal) -> Decimal:
+        return {Better.HIGHER: number, Better.LOWER: -number, Better.NEARER_ONE: -abs(number - 1)}[self]
 
 
 @dataclass(frozen=True)
 class Value:
-    """A count, a ratio or a percentage, to the digits that its step prints."""
+    """A count, a ratio or a timing."""
 
     number: Decimal
     total: int | None = None
     unit: str = ""
 
     def __str__(self) -> str:
-        return f"{self.number:,}{self.unit}" + ("" if self.total is None else f" of {self.total:,}")
+        return f"{self.number:,f}{self.unit}" + ("" if self.total is None else f" of {self.total:,}")
 
     @staticmethod
     def parse(text: str) -> "Value | None":
-        match = re.fullmatch(r"(\d+(?:\.\d+)?)(%?)(?: of (\d+))?", text.replace(",", ""))
+        match = re.fullmatch(r"(\d+(?:\.\d+)?)(|%|×| ms| s| MB)(?: of (\d+))?", text.replace(",", ""))
         return Value(Decimal(match[1]), int(match[3]) if match[3] else None, match[2]) if match else None
 
     def is_behind(self, other: "Value", better: Better) -> bool:
         """Out of a total, both parts count: fewer good cases are worse, and so are more bad ones."""
-        if (self.number - other.number) * better.value < 0:
+        if better.merit(self.number) < better.merit(other.number):
             return True
         if self.total is None or other.total is None:
             return False
-        return ((self.total - self.number) - (other.total - other.number)) * better.value > 0
+        return better.merit(self.number - self.total) < better.merit(other.number - other.total)
 
 
 class Unreadable(Exception):
@@ -42,17 +47,29 @@ class Unreadable(Exception):
 
 @dataclass(frozen=True)
 class Source:
-    """A step of .ci/steps, and a pattern with the group `number`, and maybe `total` or `unit`."""
+    """A step of .ci/steps, and a pattern with the group `number`, and maybe `total`."""
 
     step: str
     pattern: str
+    unit: str = ""
 
     def read(self, output: str) -> Value:
         matches = [match.groupdict() for match in re.finditer(self.pattern, output)]
         if len(matches) != 1:
             raise Unreadable(f"the output of `{self.step}` matches {self.pattern!r} {len(matches)} times, not once")
         groups = matches[0]
-        return Value(Decimal(groups["number"]), int(groups["total"]) if "total" in groups else None, groups.get("unit", ""))
+        return Value(Decimal(groups["number"]), int(groups["total"]) if "total" in groups else None, self.unit)
+
+
+class Timing(Source):
+    """A time, a memory's size or a ratio of those. It varies from run to run, so it is published and never held."""
+
+    def read(self, output: str) -> Value:
+        """The median of all that the step prints, to three digits."""
+        numbers = [Decimal(match["number"]) for match in re.finditer(self.pattern, output)]
+        if not numbers:
+            raise Unreadable(f"the output of `{self.step}` doesn't match {self.pattern!r}")
+        return Value(Context(prec=3).plus(statistics.median(numbers)), unit=self.unit)
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,16 @@
 
 import re
 
-from model import Better, Cell, Figure, Table, Value
+from model import Cell, Figure, Table, Value
 
 OPENING = """\
 # Figures
 
-Each count and ratio that measures nir-lsp stands here. Timings are in [Speed and limits](performance.md).
+Every measurement of nir-lsp stands here, with its method.
 
-The figures come from a corpus of real output of Mesa 22.3 to 26.2, with Mesa's own answers, which is kept beside the repository in `../shared`.
+The counts and ratios come from a corpus of real output of Mesa 22.3 to 26.2, with Mesa's own answers, which is kept beside the repository in `../shared`.
 `.ci/run STEP` measures a row again, and fails if it has become worse. Higher is better, unless the row says otherwise.
+[Timings](#speed) are measured again too, but vary too much to be held.
 [A script](internals/testing.md#figures) writes the page, except for [its last part](#not-repeated-by-ci).
 """
 # From here on, the page is kept as it is.
@@ -51,15 +52,14 @@ def written_readme(readme: str, tables: list[Table], values: dict[Cell, Value]) 
 
 def page_row(table: Table, figure: Figure, values: dict[Cell, Value]) -> str:
     results = [str(values.get(Cell(figure.label, column), "")) for column in table.columns]
-    direction = "Lower is better" if figure.better is Better.LOWER else ""
     steps = dict.fromkeys(f"`{source.step}`" for source in figure.sources if source)
-    return row([figure.label, *results, ". ".join(filter(None, [figure.method, direction])), ", ".join(steps)])
+    return row([figure.label, *results, ". ".join(filter(None, [figure.method, figure.better.value])), ", ".join(steps)])
 
 
 def readme_row(table: Table, figure: Figure, values: dict[Cell, Value]) -> str:
     results = {column: values[cell] for column in table.columns if (cell := Cell(figure.label, column)) in values}
-    texts = [str(value) if column == "result" else f"{value} on {column}" for column, value in results.items()]
-    return row([figure.label, ", ".join(texts)])
+    texts = [str(value) if column == "result" else f"{column}: {value}" for column, value in results.items()]
+    return row([figure.label, "; ".join(texts)])
 
 
 def row(texts: list[str]) -> str:

@@ -1,6 +1,6 @@
-"""Every figure that CI holds: its label, the step that prints it, its pattern there, its method, and which way is better."""
+"""Every figure that CI measures: its label, the step that prints it, its pattern there, its method, and which way is better."""
 
-from model import Better, Figure, Source, Table
+from model import Better, Figure, Source, Table, Timing
 
 NUMBER = r"(?P<number>\d+(?:\.\d+)?)"
 TOTAL = r"(?P<total>\d+)"
@@ -30,6 +30,19 @@ def ends(amd: Source, agx: Source) -> list[Source | None]:
     return [amd, None, None, agx]
 
 
+def over_acos(kind: str, names: list[str] = TARGETS[:3]) -> list[Source | None]:
+    return [Source("beside-drivers", rf"{target} {kind}: .*, {NUMBER} times") if target in names else None for target in TARGETS]
+
+
+def beside_mlir(instructions: int, name: str, unit: str) -> list[Source | None]:
+    line = rf"(?m)^ *{instructions} instructions +{name} .*"
+    return [Timing("speed", rf"{line}nir-lsp +{NUMBER}", unit), Timing("speed", rf"{line}mlir +{NUMBER}", unit), Timing("speed", rf"{line} {NUMBER}x$", "×")]
+
+
+def timed(step: str, pattern: str, unit: str) -> list[Source | None]:
+    return [Timing(step, pattern, unit)]
+
+
 READING = Table("## Reading\n\nThe dumps are single shaders of RADV, radeonsi, NVK, Turnip, Asahi and the GL front end.", RESULT, [
     Figure("Dumps that read with no error or warning", one("score", f"dumps read clean {SHARE}"), in_readme=True),
     Figure("Whole driver logs that read with no error or warning", one("meaning", f"logs read clean {SHARE}")),
@@ -54,7 +67,7 @@ The same step checks that each value in those prints back from its decoded form.
     Figure("Shaders that print afresh byte for byte", one("text", f"{SHARE} have the same bytes"),
            "The same shaders. Mesa 23.3 ends some lines with a space, and we do not"),
     Figure("Instructions that print as Mesa's with no help from their old line", one("text", f"{SHARE} instructions have the same words"),
-           "Those of `dumps/` in today's syntax, word for word. So a constant's spelling must be inferred, and a comment is lost"),
+           "Those of `dumps/` in today's syntax, word for word. So a constant's spelling must be inferred, and a comment is lost", in_readme=True),
     Figure("Shaders in the `ssa_5` syntax that print in today's", one("text", f"{NUMBER} shaders in the ssa_5 syntax"),
            "All must read back with no error or warning, and as many instructions"),
     Figure("Dumps that `fmt` lays out again", one("score", f"formatted {SHARE}"),
@@ -88,7 +101,7 @@ A planted fault is one change to a correct shader. Some change nothing that can 
            "A wrong opcode in the second of Mesa's pair"),
     Figure("Logs of a correct RADV in which no pass is accused", one("hunt", f"logs with no false alarm {SHARE}"),
            "Every-pass logs of 26.0-devel", in_readme=True),
-    Figure("Pairs that the search skips in those logs", one("hunt", f"{NUMBER}(?P<unit>%) of pairs skipped"), better=Better.LOWER),
+    Figure("Pairs that the search skips in those logs", [Source("hunt", f"{NUMBER}% of pairs skipped", "%")], better=Better.LOWER),
     Figure("Faults planted in a log that are blamed on their pass", one("hunt", f"planted faults blamed on their pass {SHARE}"),
            "A wrong opcode after `nir_opt_cse`", in_readme=True),
     Figure("Faults planted in a lowering that are blamed on it", one("hunt", f"faults in lowering passes {SHARE}"),
@@ -139,7 +152,7 @@ OURS = Table("""\
 ## Our machine code
 
 We compile the drivers' final NIR, and compare with their code for it. `llvm-mc` 19 must assemble each AMD listing to our bytes, except for gfx1201's
-ray queries. Nothing here has run on a GPU. `.ci/run beside-aco` also prints both compilers' totals of waits, clauses, dual instructions and registers.""", TARGETS, [
+ray queries. Nothing here has run on a GPU.""", TARGETS, [
     Figure("Shaders of `codegen/` that compile",
            ends(Source("amd", f"driver shaders compiled {SHARE}"), Source("agx", f"driver shaders compiled {SHARE}"))),
     Figure("Our instructions, over the driver's",
@@ -151,9 +164,6 @@ ray queries. Nothing here has run on a GPU. `.ci/run beside-aco` also prints bot
            "All but ray tracing's stages. LLVM must accept an AMD listing"),
     Figure("Previews within 15% of the driver's size, or 6 instructions", each("previews", rf"GPU compiled \S+ {SHARE} within", GPUS),
            "Those shaders, less the merged stages", in_readme=True),
-    Figure("Previews within 10% of ACO's size", each("beside-aco", f"GPU within 10%: {SHARE}", TARGETS[:3]), "The same shaders"),
-    Figure("Changes that move our size as they move ACO's", each("beside-aco", f"GPU changes .* the same way: {SHARE}", TARGETS[:3]),
-           "From a sample's shader to the same in another source language, where ACO's differs by three instructions or more"),
     Figure("Compute, vertex and fragment shaders for which `verify` confirms our code",
            each("previews", f"GPU compiled .*?verified {RIGHT}", GPUS), "Those of `drivers/`. None may differ"),
     Figure("Programs of every stage for which it does", each("amd", f"Our code for drivers: {VERIFIED}", TARGETS[:1]), "Likewise"),
@@ -172,4 +182,51 @@ ray queries. Nothing here has run on a GPU. `.ci/run beside-aco` also prints bot
            "All of `dumps/` must give a listing with `--partial`, other vendors' too", Better.LOWER),
 ])
 
-TABLES = [READING, PRINTING, PASSES, FAULTS, REDUCING, DRIVERS, DRIVERS_TOGETHER, OURS]
+LIKENESS = Table("""\
+A preview should move as the driver's code would, so these rows ask how alike the two are. For AMD they take the shaders of `drivers/` that have
+a listing to themselves, and for g13 those of `codegen/`. The step prints the totals behind each ratio.""", TARGETS, [
+    Figure("Previews within 10% of the driver's size", each("beside-drivers", f"GPU within 10%: {SHARE}", TARGETS)),
+    Figure("Changes that move our size as they move ACO's", each("beside-drivers", f"GPU changes .* the same way: {SHARE}", TARGETS[:3]),
+           "From a sample's shader to the same in another source language, where ACO's differs by three instructions or more"),
+    Figure("Our registers, over the driver's", each("beside-drivers", f"GPU registers: .*, {NUMBER} times", TARGETS),
+           "Allocated VGPRs, or half registers", Better.NEARER_ONE),
+    Figure("Our instructions, over ACO's", over_acos("instructions"), better=Better.NEARER_ONE),
+    Figure("Our waits on counters, over ACO's", over_acos("waits"), better=Better.NEARER_ONE),
+    Figure("Our waits for hazards, over ACO's", over_acos("hazard waits", TARGETS[1:3]),
+           "On gfx1030 we have none: ACO puts `s_waitcnt_depctr` at a barrier, where we wait on a counter", Better.NEARER_ONE),
+    Figure("Our `s_delay_alu`, over ACO's", over_acos("s_delay_alu", TARGETS[1:3]), better=Better.NEARER_ONE),
+    Figure("Our `s_clause`, over ACO's", over_acos("s_clause"), better=Better.NEARER_ONE),
+    Figure("Our dual instructions, over ACO's", over_acos("dual", TARGETS[1:3]), better=Better.NEARER_ONE),
+])
+
+BESIDE_MLIR = Table("""\
+## Speed
+
+These are from a release build on two AMD EPYC cores. [Speed and limits](performance.md) says how each is measured.
+The first table has one function, written in both IRs. Each cell is the median of five runs.""", ["nir-lsp", "mlir-lsp-server", "ratio"], [
+    Figure(f"{label}, in {instructions:,} instructions", beside_mlir(instructions, name, unit), in_readme=(instructions, name) == (50_000, "edit"))
+    for instructions in (2_000, 50_000)
+    for label, name, unit in [("From opening to diagnostics", "open", " ms"), ("From an edit to diagnostics", "edit", " ms"),
+                              ("A hover", "hover", " ms"), ("Peak memory", "peak", " MB")]
+])
+
+COSTS = Table("The logs here are a RADV every-pass log, repeated. 200 MB of it has about 16,000 shaders.", RESULT, [
+    Figure("The first hover in a 200 MB log", timed("speed", f"first hover, .* {NUMBER} s", " s"), "From the last byte sent"),
+    Figure("Diagnostics of all its shaders", timed("speed", f"all diagnostics +{NUMBER} s", " s"), "Likewise"),
+    Figure("An edit in its middle", timed("speed", f"an edit +{NUMBER} ms", " ms")),
+    Figure("That edit, over the same in the shader alone", timed("speed", f"{NUMBER}x that in the shader alone", "×")),
+    Figure("Peak memory, over the log's size", timed("speed", f"{NUMBER}x the file", "×")),
+    Figure("An edit during four searches, over one with none", timed("speed", f"{NUMBER}x that with none", "×"), "In a 100 MB log"),
+    Figure("Memory before closing that log", timed("speed", f"memory after closing .* from {NUMBER} MB", " MB")),
+    Figure("Memory after closing it", timed("speed", f"memory after closing +{NUMBER} MB", " MB")),
+    Figure("An 8 MB line, over an 8 MB log", timed("speed", f"{NUMBER}x an 8 MB log", "×"), "From opening to diagnostics, tokens and a hover"),
+    Figure("An edit with a checkout's opcodes, over one without", timed("mesa", f"an edit in +10000 .* {NUMBER}x that", "×"),
+           "In 10,000 instructions, with the stand-in tree"),
+    Figure("`verify`'s CPU time, over `equiv`'s", timed("verify", f"s, {NUMBER} times", "×"),
+           "Totals of the programs for gfx1030 and gfx1100. `equiv` compares each with itself. CI fails above 5"),
+    Figure("The same ratio for the median program", timed("verify", f"median {NUMBER}", "×")),
+    Figure("The same ratio for the worst program", timed("verify", f"highest {NUMBER}", "×")),
+    Figure("`verify`'s memory for 512 files, over that for 32", timed("verify", f"MiB for 512: {NUMBER} times", "×"), "CI fails above 1.5"),
+])
+
+TABLES = [READING, PRINTING, PASSES, FAULTS, REDUCING, DRIVERS, DRIVERS_TOGETHER, OURS, LIKENESS, BESIDE_MLIR, COSTS]

@@ -1,19 +1,21 @@
-"""The guard itself, on a page of three figures."""
+"""The guard itself, on a page of a few figures."""
 
 import contextlib
 import io
 import pathlib
 import tempfile
 import unittest
+from decimal import Decimal
 
 from main import PAGE, README, check_steps, check_texts, write
-from model import Better, Figure, Table, cells_of
-from table import NUMBER, RESULT, SHARE, TABLES, one
+from model import Better, Figure, Table, Value, cells_of
+from table import NUMBER, RESULT, SHARE, TABLES, one, timed
 
 SMALL = [Table("## Small", RESULT, [
     Figure("Found", one("first", f"found {SHARE}"), in_readme=True),
     Figure("Size", one("first", f"size {NUMBER}x"), better=Better.LOWER),
     Figure("Other", one("second", f"other {NUMBER}")),
+    Figure("Time", timed("second", f"took {NUMBER}", " ms")),
 ])]
 
 
@@ -23,7 +25,7 @@ class Holding(unittest.TestCase):
         self.printed = self.enterContext(contextlib.redirect_stdout(io.StringIO()))
         self.put(PAGE, "## Not repeated by CI\n\n| Found | 1 |\n")
         self.put(README, "Before\n\n| figure | result |\n|---|---|\n\nAfter\n")
-        for step, output in ("first", "found 1200/1300, size 0.90x"), ("second", "other 7"):
+        for step, output in ("first", "found 1200/1300, size 0.90x"), ("second", "other 7, took 9000, took 1234.5, took 1"):
             self.put(f".ci/steps/{step}", "")
             self.put(f"target/ci/{step}.txt", output)
         self.assertEqual(write(self.root, SMALL), [])
@@ -57,6 +59,16 @@ class Holding(unittest.TestCase):
             self.assertEqual(len(write(self.root, SMALL)), 1)
         (self.root / "target/ci/first.txt").unlink()
         self.assertEqual(len(check_steps(self.root, SMALL, ["first"])), 2)
+
+    def test_a_timing_is_a_median_that_must_be_there_but_is_not_held(self) -> None:
+        self.assertIn("| Time | 1,230 ms |", (self.root / PAGE).read_text())
+        for output, faults in ("other 7, took 99999", 0), ("other 7, took 1", 0), ("other 7", 1):
+            self.put("target/ci/second.txt", output)
+            self.assertEqual(len(check_steps(self.root, SMALL, ["second"])), faults)
+
+    def test_a_likeness_falls_behind_on_either_side(self) -> None:
+        for ratio, is_behind in ("0.89", True), ("1.11", True), ("0.95", False), ("1.10", False):
+            self.assertEqual(Value(Decimal(ratio)).is_behind(Value(Decimal("0.90")), Better.NEARER_ONE), is_behind)
 
     def test_a_figure_that_the_page_lacks_fails(self) -> None:
         self.put(PAGE, (self.root / PAGE).read_text().replace("0.90", "small"))
