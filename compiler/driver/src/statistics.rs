@@ -118,3 +118,34 @@ fn counted_items(items: &str) -> Figures {
     }
     figures
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn spelled(figures: Figures) -> String {
+        figures.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(", ")
+    }
+
+    #[test]
+    fn the_figures_of_drivers_whose_code_is_not_read() {
+        let turnip = "MESA: info: ; CL prog 3/1: 20 instr, 4 nops\nMESA: info: ; CL prog 3/1: 2 (ss), 8 max_waves\n\
+                      MESA: info: ; CL prog 3/2: 99 instr, 9 nops\n";
+        assert_eq!(spelled(foreign_statistics(turnip)), "instr=20, nops=4, (ss)=2, max_waves=8");
+        let nvk = "Instruction count: 12\nNum GPRs: 24\nSLM size: 0\nEncoded shader:\nLater: 7\n";
+        assert_eq!(spelled(foreign_statistics(nvk)), "Instruction count=12, Num GPRs=24, SLM size=0");
+        let intel = "SIMD16 shader: 33 instructions. 1 loops. 2:3 spills:fills\n";
+        let expected = "SIMD16 instructions=33, SIMD16 loops=1, SIMD16 spills=2, SIMD16 fills=3";
+        assert_eq!(spelled(foreign_statistics(intel)), expected);
+    }
+
+    #[test]
+    fn radv_names_the_stage_of_its_figures() {
+        let block = |title: &str, count: u32| format!("{title}:\n{OPENING}\nHash: 5\nCopies: {count}\n{CLOSING}\n");
+        let text = block("Vertex Shader as ESGS", 1) + &block("Pixel Shader", 2);
+        let of = |stage| radv_statistics(&text, stage).map(spelled);
+        let expected = ["Copies=1", "Copies=2", ""].map(|figures| Some(figures.into()));
+        assert_eq!([Stage::Vertex, Stage::Fragment, Stage::Compute].map(of), expected);
+        assert_eq!(radv_statistics("Pixel Shader:\n", Stage::Fragment), None);
+    }
+}

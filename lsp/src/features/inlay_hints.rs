@@ -117,16 +117,16 @@ mod tests {
     #[test]
     fn each_hint_has_its_setting() {
         expect![[r#"
-            32 %0 = load_const (0x00000001)  «3 uses · 1 live»
-            32x3 %1 = @load_local_invocation_id  «2 uses · divergent · 2 live»
-            1 %2 = ieq %1.x, %0  «1 use · divergent · 3 live»
+            32 %0 = load_const (0x00000001)  «3 uses · 1 live (0v 0s)»
+            32x3 %1 = @load_local_invocation_id  «2 uses · divergent · 2 live (2v 0s)»
+            1 %2 = ieq %1.x, %0  «1 use · divergent · 3 live (1v 2s)»
             if %2 {  «divergent»
-            32 %3 = iadd %1.y, %0  «1 use · divergent · 1 live»
-            32 %4 = ineg %0  «1 use · uniform · 1 live»
-            32 %5 = phi b1: %3, b2: %4  «2 uses · divergent · 1 live»
-            32 %6 = deref_var &total (shared uint)  «1 use · uniform · 2 live»
-            @store_deref (%6, %5) (wrmask=x, access=none)  «1 live»
-            16 %7 = u2u16 %5  «0 uses · divergent · 0 live»
+            32 %3 = iadd %1.y, %0  «1 use · divergent · 1 live (1v 0s)»
+            32 %4 = ineg %0  «1 use · uniform · 1 live (0v 1s)»
+            32 %5 = phi b1: %3, b2: %4  «2 uses · divergent · 1 live (1v 0s)»
+            32 %6 = deref_var &total (shared uint)  «1 use · uniform · 2 live (1v 0s)»
+            @store_deref (%6, %5) (wrmask=x, access=none)  «1 live (1v 0s)»
+            16 %7 = u2u16 %5  «0 uses · divergent · 0 live (0v 0s)»
         "#]]
         .assert_eq(&show(BRANCHING, ALL));
         assert_eq!(show(BRANCHING, InlayHints::default()), "");

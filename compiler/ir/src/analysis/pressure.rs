@@ -90,7 +90,8 @@ impl Pressure {
                 Op::Intrinsic(Intrinsic::decl_reg, indices) => indices.divergent().known(),
                 _ => body[value].divergent,
             };
-            let is_divergent = mark.unwrap_or_else(|| divergence.is_divergent(value));
+            let is_divergent =
+                mark.unwrap_or_else(|| divergence.is_divergent(value)) || is_carried_apart(body, divergence, value);
             let (file, component_bits) = match (shape.bits, is_divergent) {
                 (1, true) => (RegisterFile::Scalar, mask_bits),
                 (1, false) => (RegisterFile::Scalar, WORD_BITS),
@@ -158,6 +159,12 @@ fn stored_shape(body: &Body, value: Value, homes: &SecondaryMap<Value, Option<Ho
         }
         _ => body[value].def,
     }
+}
+
+/// Whether `value` is uniform in its loop, but threads take it out at different iterations, and no phi holds it for them.
+fn is_carried_apart(body: &Body, divergence: &Divergence, value: Value) -> bool {
+    let is_read_apart = |src| divergence.is_divergent_use(body, src) && !matches!(body.op(body.user(src)), Op::Phi);
+    !divergence.is_divergent(value) && body.uses(value).any(is_read_apart)
 }
 
 /// Whether `src` is the register that a `@store_reg` writes.

@@ -12,18 +12,33 @@
 use std::hash::BuildHasher;
 
 use nir_driver::{ListedInstruction, Listing};
+use nir_ir::ops::Vendor;
 use rustc_hash::FxBuildHasher;
 
+use crate::document::Document;
 use crate::features::driver_code::flow::{Flow, Step};
 use crate::features::edits;
 
 /// What ACO fills the cache lines after a program with.
 const PADDING: &str = "s_code_end";
+const ENDS: [&str; 3] = ["s_endpgm", "s_setpc_b64", "s_branch"];
 /// How the names of registers and labels start.
 const STEMS: [&str; 4] = ["v", "s", "r", "BB"];
 
 pub(super) fn instructions(listing: &Listing) -> impl Iterator<Item = &ListedInstruction> {
     listing.instructions().filter(|instruction| instruction.text != PADDING)
+}
+
+/// Whether ACO's code stops short of an instruction that it could end with. Asahi's may go on into an epilogue.
+pub(super) fn lacks_end(listing: &Listing) -> bool {
+    let is_end = |last: &ListedInstruction| ENDS.iter().any(|end| last.text.starts_with(end));
+    listing.vendor == Vendor::Amd && !instructions(listing).last().is_some_and(is_end)
+}
+
+/// The listing below the shader at `index` as plain text, whichever driver's it is.
+pub(super) fn unread_text(document: &Document, index: usize) -> Option<String> {
+    let (text, _) = document.text_after(index)?;
+    Some(nir_driver::foreign_listing(&text)?.join("\n") + "\n")
 }
 
 /// A dual instruction has two.

@@ -94,11 +94,8 @@ fn code_changes(picked: [(&Dump, usize); 2], names: &[String; 2]) -> Option<Chan
         };
         return Some(Changes { opcodes, diff, note });
     }
-    let [before, after] = picked.map(|(dump, index)| {
-        let (text, _) = dump.document.text_after(index)?;
-        Some(nir_driver::foreign_listing(&text)?.join("\n") + "\n")
-    });
-    let note = Some("This driver's listing is not read, so it is compared as plain text.");
+    let [before, after] = picked.map(|(dump, index)| super::code::unread_text(&dump.document, index));
+    let note = Some("The listing is not AMD's or Asahi's with its bytes, so it is compared as plain text.");
     Some(Changes { opcodes: Vec::new(), diff: Diff::new(before?, after?, names.clone()), note })
 }
 

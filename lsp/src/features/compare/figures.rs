@@ -36,8 +36,8 @@ pub(crate) struct Figure {
     pub(super) values: [u64; 2],
 }
 
-/// Who counted a figure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Who counted a figure. The first tell the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Basis {
     Driver,
     Listing,
@@ -96,6 +96,12 @@ pub(super) fn shared([first, second]: [&Figures; 2]) -> Vec<Figure> {
 /// The figure that best tells a shader's size.
 pub(super) fn size_among(figures: &[Figure]) -> Option<&Figure> {
     SIZES.iter().find_map(|size| figures.iter().find(|figure| figure.name == *size))
+}
+
+/// Among the driver's figures if one of them changed, and otherwise among our own.
+pub(super) fn largest_change(figures: &[Figure]) -> Option<&Figure> {
+    let changed = figures.iter().filter(|figure| figure.has_changed());
+    changed.min_by(|a, b| a.basis().cmp(&b.basis()).then(b.harm().abs().total_cmp(&a.harm().abs())))
 }
 
 /// For a listing that the driver printed no figures for.

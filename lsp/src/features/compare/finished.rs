@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 use super::dump::{Dump, File, Place};
-use super::figures;
+use super::{code, figures};
 use crate::document::{Document, Identity};
 use crate::features::{driver_code, log};
 
@@ -28,10 +28,12 @@ pub(super) struct Finished {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Code {
-    /// The dump has none, or it counts for the stage that this one is merged into.
     Absent,
-    /// Of a driver whose listing is not read.
-    Foreign,
+    /// It counts for the stage that this one is merged into.
+    Merged,
+    /// Listed without its bytes, or by a driver whose listing is not read. The hash is of the text, which may also have
+    /// numbers that differ from run to run.
+    Unread(u64),
     /// The hash of its bytes.
     Known(u64),
 }
@@ -73,16 +75,17 @@ impl Finished {
         let stage = analysis.ir().header.stage();
         let mut is_cut_off = entry.is_cut_off();
         let (code, mut figures) = match driver_code::find(document, index) {
-            Some(code) if code.shaders.end > index + 1 => (Code::Absent, Figures::new()),
+            Some(code) if code.shaders.end > index + 1 => (Code::Merged, Figures::new()),
             Some(code) => {
                 let listing = &code.listing;
-                is_cut_off |= listing.broken_line.is_some();
                 let hash = FxBuildHasher.hash_one((listing.bytes(0), listing.bytes(1), &listing.constant_data));
                 let printed = Some(code.statistics_of_stage(document, stage)).filter(|figures| !figures.is_empty());
+                is_cut_off |= listing.broken_line.is_some() || (printed.is_none() && code::lacks_end(listing));
                 (Code::Known(hash), printed.unwrap_or_else(|| figures::of_listing(listing)))
             }
             None => {
-                let code = if driver_code::has_any_code(document, index) { Code::Foreign } else { Code::Absent };
+                let text = code::unread_text(document, index);
+                let code = text.map_or(Code::Absent, |text| Code::Unread(FxBuildHasher.hash_one(text)));
                 (code, driver_code::statistics_without_listing(document, index, stage))
             }
         };

@@ -98,6 +98,16 @@ impl Pair {
         self.shaders.iter().any(|shader| shader.is_cut_off)
     }
 
+    /// Why their code may differ although nothing shows it.
+    pub(super) fn doubt(&self) -> Option<&'static str> {
+        match self.shaders.each_ref().map(|shader| shader.code) {
+            [before, after] if before == after => None,
+            [Code::Known(_), Code::Known(_)] => None,
+            [Code::Unread(_), Code::Unread(_)] => Some("the listings differ as text, and are not read"),
+            _ => Some("only one run lists the code in full"),
+        }
+    }
+
     pub(super) fn differs(&self) -> bool {
         let has_other_figures = self.figures.iter().any(Figure::has_changed);
         self.nir_differs || self.code_differs == Some(true) || has_other_figures || self.parting.is_some()

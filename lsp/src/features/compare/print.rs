@@ -51,6 +51,7 @@ pub(crate) fn report(report: &Report, style: Style) -> String {
     ];
     match &report.pair {
         Some(pair) => {
+            sections.extend(report.undecided.shaders.iter().map(|change| format!("Undecided: {}.\n", change.summary)));
             sections.extend(lists.iter().filter_map(|(_, list)| partings(list, style)));
             sections.extend(details(pair, style));
         }

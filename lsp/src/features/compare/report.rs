@@ -1,6 +1,7 @@
 //! Adding up the pairs, in the manner of shader-db's report.
 
 use std::collections::BTreeMap;
+use std::mem::discriminant;
 use std::path::Path;
 
 use nir_ir::count;
@@ -91,6 +92,7 @@ pub(super) struct Unpaired {
 }
 
 /// A report in the making. It keeps no more of the pairs than the report lists.
+#[derive(Default)]
 pub(super) struct Tally<'a> {
     report: Report,
     by: Option<&'a str>,
@@ -98,14 +100,14 @@ pub(super) struct Tally<'a> {
     /// How many pairs were judged on each [`figures::Basis`].
     bases: [usize; 3],
     by_order: usize,
-    with_foreign_code: usize,
+    merged: usize,
+    with_unread_code: usize,
     with_code_in_one: usize,
 }
 
 impl<'a> Tally<'a> {
     pub(super) fn new(by: Option<&'a str>, most_listed: usize) -> Self {
-        let report = Report::default();
-        Self { report, by, most_listed, bases: [0; 3], by_order: 0, with_foreign_code: 0, with_code_in_one: 0 }
+        Self { by, most_listed, ..Self::default() }
     }
 
     pub(super) fn add(&mut self, pair: &Pair) {
@@ -117,15 +119,21 @@ impl<'a> Tally<'a> {
             let change = Change { figures: Vec::new(), parting: None, ..Change::new(pair, summary, 0.0) };
             return self.report.undecided.add(change, self.most_listed);
         }
-        let size = figures::size_among(&pair.figures);
+        let codes = pair.shaders.each_ref().map(|shader| shader.code);
+        // The next stage's figures judge the code of both, which must not count twice.
+        let is_merged = codes == [Code::Merged; 2];
+        let size = figures::size_among(&pair.figures).filter(|_| !is_merged);
         if let Some(size) = size {
             self.bases[size.basis() as usize] += 1;
         }
-        let codes = pair.shaders.each_ref().map(|shader| shader.code);
-        self.with_foreign_code += usize::from(codes == [Code::Foreign; 2]);
-        self.with_code_in_one += usize::from(pair.code_differs.is_none() && codes[0] != codes[1]);
+        self.merged += usize::from(is_merged);
+        self.with_unread_code += usize::from(matches!(codes, [Code::Unread(_), Code::Unread(_)]));
+        self.with_code_in_one += usize::from(discriminant(&codes[0]) != discriminant(&codes[1]));
         pair.figures.iter().for_each(|figure| self.add_to_statistic(pair, figure));
         if !pair.differs() {
+            if let Some(doubt) = pair.doubt() {
+                self.report.undecided.add(Change::new(pair, doubt.into(), 0.0), self.most_listed);
+            }
             return;
         }
         self.by_order += usize::from(pair.is_by_order);
@@ -136,8 +144,7 @@ impl<'a> Tally<'a> {
                 (list, Change::new(pair, figure.to_string(), figure.harm().abs()))
             }
             None => {
-                let changed = pair.figures.iter().filter(|figure| figure.has_changed());
-                let largest = changed.reduce(|most, it| if it.harm().abs() > most.harm().abs() { it } else { most });
+                let largest = figures::largest_change(&pair.figures);
                 let summary = largest.map_or_else(|| without_figures(pair).into(), Figure::to_string);
                 (&mut self.report.changed, Change::new(pair, summary, largest.map_or(0.0, |it| it.harm().abs())))
             }
@@ -193,7 +200,7 @@ impl<'a> Tally<'a> {
         self.report.notes = self.notes();
         let mut report = self.report;
         // The first pair may have had no figures of the driver's.
-        report.statistics.sort_by_key(|statistic| statistic.sums.basis() as usize);
+        report.statistics.sort_by_key(|statistic| statistic.sums.basis());
         for list in [&mut report.hurt, &mut report.helped, &mut report.changed, &mut report.undecided] {
             list.trim(self.most_listed);
         }
@@ -213,8 +220,9 @@ impl<'a> Tally<'a> {
             (driver, "Judged by the driver's own figures"),
             (listing, "Judged by the length of the driver's listing, for lack of its figures"),
             (nir, "Judged by NIR counts, for lack of the driver's figures"),
-            (self.with_code_in_one, "Code not compared, since only one run lists it"),
-            (self.with_foreign_code, "Code not compared, since this driver's listing is not read"),
+            (self.merged, "Judged with the next stage, into which the driver merged them"),
+            (self.with_code_in_one, "Code not compared, since only one run lists it in full"),
+            (self.with_unread_code, "Code compared only as text, since it is not AMD's or Asahi's with its bytes"),
             (self.by_order, "Paired by their order, among shaders with one hash, name and stage"),
         ];
         let applying = notes.into_iter().filter(|&(pairs, _)| pairs > 0);

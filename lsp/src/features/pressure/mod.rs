@@ -20,6 +20,8 @@ use crate::document::{Function, Shader};
 
 /// In characters, each of which has eighths.
 const BAR_WIDTH: usize = 6;
+/// A bar is full at the peak, but not with fewer registers than this, which limit no GPU's occupancy.
+const FEWEST_IN_FULL_BAR: usize = 24;
 const EIGHTHS: [char; 8] = ['▏', '▎', '▍', '▌', '▋', '▊', '▉', '█'];
 
 /// The 32-bit words that are live after a line of the document.
@@ -148,7 +150,7 @@ impl Levels {
         let [vector_width, scalar_width] = [peak.vector, self.scalar_peak().scalar].map(|most| most.to_string().len());
         let bar = |&level: &Level| {
             let Level { vector, scalar, .. } = level;
-            let eighths = (vector * BAR_WIDTH * EIGHTHS.len()).div_ceil(peak.vector.max(1));
+            let eighths = (vector * BAR_WIDTH * EIGHTHS.len()).div_ceil(peak.vector.max(FEWEST_IN_FULL_BAR));
             let blocks: String = (0..eighths)
                 .step_by(EIGHTHS.len())
                 .map(|start| EIGHTHS[(eighths - start).min(EIGHTHS.len()) - 1])
