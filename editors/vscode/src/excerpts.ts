@@ -4,9 +4,9 @@ import * as vscode from "vscode";
 import { isHuge } from "./detection";
 import { goTo } from "./editors";
 import type { StaleMarks } from "./marks";
-import type { Diff, Seen } from "./protocol";
+import type { At, Diff, Place, Seen } from "./protocol";
 import type { Server } from "./server";
-import { Watch } from "./watch";
+import { type View, Watch } from "./watch";
 
 const PAUSE_MS = 300;
 const SCHEMES = ["nir-diff", "nir-pass", "nir-values", "nir-shader"] as const;
@@ -15,7 +15,8 @@ type Scheme = (typeof SCHEMES)[number];
 
 interface Excerpt {
   text: string;
-  origin: Seen;
+  /** Absent for a comparison, which has two. */
+  origin?: Seen;
   watch: Watch<unknown>;
 }
 
@@ -46,33 +47,56 @@ export class Excerpts implements vscode.TextDocumentContentProvider, vscode.Disp
   }
 
   create(scheme: Scheme, name: string, text: string, origin: Seen): vscode.Uri {
+    const ask = (token: vscode.CancellationToken): Promise<unknown> => this.server.ask("shaderText", origin, token);
+    return this.add(scheme, name, { text, origin }, origin.uri, { ask });
+  }
+
+  /** The excerpt is out of date while the `check` of its `file` fails. */
+  private add(
+    scheme: Scheme,
+    name: string,
+    excerpt: Omit<Excerpt, "watch">,
+    file: string,
+    check: Pick<View<unknown>, "ask" | "readsFromDisk">,
+  ): vscode.Uri {
     // Values end long lines, and a comment's colour is lost on a diff's. Their own language wraps and brightens them.
     const path = `${name.replaceAll("/", "_")}.${scheme === "nir-values" ? scheme : "nir"}`;
     const uri = vscode.Uri.from({ scheme, path, query: String(this.created++) });
-    const watch = new Watch(origin.uri, {
+    const watch = new Watch(file, {
+      ...check,
       pauseMs: PAUSE_MS,
       isSlow: true,
-      ask: (token) => this.server.ask("shaderText", origin, token),
       show: (answer) => {
         this.marks.set(uri, answer instanceof Error ? { reason: answer.message } : undefined);
       },
     });
     watch.catchUp();
-    this.excerpts.set(uri.toString(), { text, origin, watch });
+    this.excerpts.set(uri.toString(), { ...excerpt, watch });
     return uri;
   }
 
   /** Goes to a line of a shader, counted from its start. That of a huge log opens on its own. */
-  async goTo(place: Seen, line = 0): Promise<vscode.TextEditor> {
-    const { name, text, startLine } = await this.server.ask("shaderText", place);
+  async goTo(place: At, line = 0): Promise<vscode.TextEditor> {
+    const { name, text, startLine, shader, fingerprint } = await this.server.ask("shaderText", place);
     return (await isHuge(place.uri))
-      ? goTo(this.create("nir-shader", name, text, place).toString(), line)
+      ? goTo(this.create("nir-shader", name, text, { shader, fingerprint, ...place }).toString(), line)
       : goTo(place.uri, startLine + line);
   }
 
   /** The two sides, for VS Code's own diff view. */
   createDiff(scheme: Scheme, { before, after }: Diff, origin: Seen): [vscode.Uri, vscode.Uri] {
     return [this.create(scheme, "before", before, origin), this.create(scheme, "after", after, origin)];
+  }
+
+  /** Likewise, of a shader in each of two runs. */
+  createComparison({ before, after }: Diff, places: [Place, Place]): [vscode.Uri, vscode.Uri] {
+    const fileOf = ({ file }: Place): string => vscode.Uri.file(file).toString();
+    const side = (name: string, text: string, place: Place): vscode.Uri =>
+      this.add("nir-diff", name, { text }, fileOf(place), {
+        readsFromDisk: places.map(fileOf),
+        ask: (token) => this.server.ask("comparePair", { places }, token),
+      });
+    return [side("A", before, places[0]), side("B", after, places[1])];
   }
 
   dispose(): void {

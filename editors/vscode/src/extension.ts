@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 
 import { Checkout } from "./checkout";
+import { Comparison } from "./compare";
 import { detect } from "./detection";
 import { atCursor, closeTabsOf, isChecked } from "./editors";
 import { Excerpts } from "./excerpts";
@@ -12,12 +13,13 @@ import { Graphs } from "./graph";
 import { PassLog } from "./log";
 import { StaleMarks } from "./marks";
 import { PassPicker } from "./passes";
+import { Pressures } from "./pressure";
 import { Previews } from "./previews";
 import type { At, Found, Show } from "./protocol";
+import { RelatedLines } from "./related";
+import type { Row } from "./rows";
 import { Server, messageOf, plain } from "./server";
-import { Slices } from "./slice";
 import { Traces } from "./trace";
-import type { Row } from "./tree";
 import { verify } from "./verify";
 
 let running: Server | undefined;
@@ -28,7 +30,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const marks = new StaleMarks();
   const excerpts = new Excerpts(server, marks);
   const [previews, graphs] = [new Previews(server, marks), new Graphs(server)];
-  const [faults, slices, traces] = [new Faults(server, excerpts), new Slices(server), new Traces(server)];
+  const [faults, related, traces] = [new Faults(server, excerpts), new RelatedLines(server), new Traces(server)];
+  const [comparison, pressures] = [new Comparison(server, excerpts), new Pressures(server)];
   const [picker, log] = [new PassPicker(server, excerpts), new PassLog(server, excerpts, faults)];
 
   const show = ({ view, target = "amd", ...at }: Show): Promise<void> =>
@@ -37,7 +40,9 @@ export function activate(context: vscode.ExtensionContext): void {
       verify: () => verify(server, excerpts, at),
       export: () => exportTest(server, at),
       graph: () => graphs.show(at),
-      slice: () => slices.show(at),
+      slice: () => related.showSlice(at),
+      pressure: () => pressures.show(at),
+      liveValues: () => related.showLiveValues(at),
       trace: () => traces.show(at),
       stopTrace: () => traces.stop(at),
       logDiff: () => log.showDiff(at),
@@ -76,7 +81,9 @@ export function activate(context: vscode.ExtensionContext): void {
     graphs,
     log,
     faults,
-    slices,
+    related,
+    comparison,
+    pressures,
     traces,
     excerpts,
     marks,
@@ -118,8 +125,20 @@ export function activate(context: vscode.ExtensionContext): void {
     command("nir-lsp.chooseThread", () => traces.chooseThread(atCursor())),
     command("nir-lsp.chooseIteration", () => traces.chooseIteration(atCursor())),
     command("nir-lsp.stopTrace", () => traces.stop(atCursor())),
-    command("nir-lsp.slice", () => slices.show(atCursor())),
-    command("nir-lsp.clearSlice", slices.clear.bind(slices)),
+    command("nir-lsp.slice", () => related.showSlice(atCursor())),
+    command("nir-lsp.liveValues", () => related.showLiveValues(atCursor())),
+    command("nir-lsp.clearSlice", related.clear.bind(related)),
+    command("nir-lsp.pressure", () => pressures.toggle(atCursor())),
+    command("nir-lsp.goToPeak", async () => related.showLiveValues(await pressures.goToPeak(atCursor()))),
+    command("nir-lsp.compare", (clicked?: vscode.Uri, selected?: vscode.Uri[]) =>
+      comparison.choose(selected ?? (clicked ? [clicked] : [])),
+    ),
+    command("nir-lsp.comparePair", comparison.showPair.bind(comparison)),
+    command("nir-lsp.goToUnpaired", comparison.goTo.bind(comparison)),
+    command("nir-lsp.compareBy", comparison.judgeBy.bind(comparison)),
+    command("nir-lsp.swapRuns", comparison.swap.bind(comparison)),
+    command("nir-lsp.compareAgain", comparison.refresh.bind(comparison)),
+    command("nir-lsp.closeComparison", comparison.close.bind(comparison)),
     command("nir-lsp.closeStale", closeTabsOf),
     command("nir-lsp.useMesa", () => follow(checkout.offer())),
     command("nir-lsp.restart", restart),
@@ -131,10 +150,10 @@ export async function deactivate(): Promise<void> {
 }
 
 /** Registers a command whose failure is a sentence for the user. */
-function command(name: string, run: (argument: never) => unknown): vscode.Disposable {
-  return vscode.commands.registerCommand(name, async (argument: unknown) => {
+function command(name: string, run: (...parameters: never[]) => unknown): vscode.Disposable {
+  return vscode.commands.registerCommand(name, async (...parameters: unknown[]) => {
     try {
-      await run(argument as never);
+      await run(...(parameters as never[]));
     } catch (error) {
       if (!(error instanceof ResponseError && error.code === LSPErrorCodes.RequestCancelled)) {
         void vscode.window.showErrorMessage(plain(messageOf(error)));

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 
 import { documentOf, fileName } from "./editors";
 import type { Excerpts } from "./excerpts";
-import { Highlight } from "./highlight";
+import { Highlight, remark } from "./highlight";
 import type { Copy, Found, Pair, Seen, Show } from "./protocol";
 import { type Server, plain } from "./server";
 
@@ -60,9 +60,9 @@ export class Faults implements vscode.Disposable {
       return;
     }
     // The line itself has the instruction that the message starts with.
-    const remark = origin.message.replace(/^`[^`]*` /, "").replaceAll("`", "");
+    const text = origin.message.replace(/^`[^`]*` /, "").replaceAll("`", "");
     this.inLog.set(document, [
-      { ...mark(document, selection.active.line, remark), hoverMessage: explain(copy, origin) },
+      { ...remark(document, selection.active.line, text), hoverMessage: explain(copy, origin) },
     ]);
     await vscode.commands.executeCommand("editor.action.showHover", { focus: "noAutoFocus" });
   }
@@ -74,7 +74,7 @@ export class Faults implements vscode.Disposable {
     const options = { selection, preview: false, viewColumn: vscode.ViewColumn.One };
     await vscode.commands.executeCommand("vscode.diff", ...sides, `Thread ${values.thread}: ${values.name}`, options);
     const after = await vscode.workspace.openTextDocument(sides[1]);
-    this.inValues.set(after, [mark(after, values.afterLine, "← wrong")]);
+    this.inValues.set(after, [remark(after, values.afterLine, "← wrong")]);
   }
 
   async reduce(pair: Pair): Promise<void> {
@@ -95,12 +95,6 @@ export class Faults implements vscode.Disposable {
   dispose(): void {
     vscode.Disposable.from(this.inLog, this.inValues).dispose();
   }
-}
-
-function mark(document: vscode.TextDocument, line: number, contentText: string): vscode.DecorationOptions {
-  const color = new vscode.ThemeColor("editor.foreground");
-  const after = { contentText, color, margin: "0 0 0 2em", fontStyle: "italic" };
-  return { range: document.lineAt(line).range, renderOptions: { after } };
 }
 
 /** Only what the server put between backticks is markup. All else is from the user's file, and stays text. */

@@ -55,3 +55,10 @@ export class Highlight implements vscode.Disposable {
     this.subscriptions.dispose();
   }
 }
+
+/** A mark with some words after its line. */
+export function remark(document: vscode.TextDocument, line: number, contentText: string): vscode.DecorationOptions {
+  const color = new vscode.ThemeColor("editor.foreground");
+  const after = { contentText, color, margin: "0 0 0 2em", fontStyle: "italic" };
+  return { range: document.lineAt(line).range, renderOptions: { after } };
+}

@@ -139,9 +139,82 @@ export interface Trace extends ShaderResult {
   summary: string;
 }
 
+/** The 32-bit registers that are live after a line. */
+export interface Level {
+  line: number;
+  vector: number;
+  scalar: number;
+}
+
+export interface Pressure extends ShaderResult {
+  peak: Level | null;
+  lines: (Level & { isPeak: boolean })[];
+  error: Problem | null;
+}
+
+export interface LiveValues extends ShaderResult, Level {
+  summary: string;
+  values: { class: string; words: number; def: { line: number }; liveUntil: { line: number } }[];
+  notes: string[];
+}
+
+/** A shader of a run. The fingerprint is that of the whole file, which is a path. */
+export interface Place {
+  file: string;
+  shader: number;
+  fingerprint: string;
+}
+
+export interface Unpaired extends Place {
+  name: string;
+}
+
+export interface Figure {
+  name: string;
+  values: [number, number];
+}
+
+export interface Statistic extends Figure {
+  helped: number;
+  hurt: number;
+}
+
+export interface Change {
+  name: string;
+  summary: string;
+  places: [Place, Place];
+  figures: Figure[];
+  parting: { message: string; places: [Place, Place] } | null;
+}
+
+export interface Changes {
+  count: number;
+  shaders: Change[];
+}
+
+export interface Report extends Record<"hurt" | "helped" | "changed" | "undecided", Changes> {
+  headline: string;
+  notes: string[];
+  statistics: Statistic[];
+  unpaired: [Unpaired[], Unpaired[]];
+}
+
 /** What a code lens or a code action asks to open. */
 export interface Show extends Pair, TraceChange {
-  view: "preview" | "verify" | "export" | "graph" | "slice" | "trace" | "stopTrace" | "logDiff" | "logValues" | "logReduce" | SearchName;
+  view:
+    | "preview"
+    | "verify"
+    | "export"
+    | "graph"
+    | "slice"
+    | "pressure"
+    | "liveValues"
+    | "trace"
+    | "stopTrace"
+    | "logDiff"
+    | "logValues"
+    | "logReduce"
+    | SearchName;
   target?: string;
 }
 
@@ -166,6 +239,10 @@ export interface Commands {
   graph: [At, Graph];
   shaderText: [At, ShaderResult & { text: string }];
   slice: [At, ShaderResult & { line: number; lines: number[]; instructions: number }];
+  pressure: [At, Pressure];
+  liveValues: [At, LiveValues];
+  compare: [{ uri: string; other: string; by?: string }, Report];
+  comparePair: [{ places: [Place, Place] }, Diff];
   trace: [At & TraceChange, Trace];
   traces: [At, { traces: Trace[] }];
   stopTrace: [At, { stopped: number }];

@@ -3,25 +3,13 @@ import * as vscode from "vscode";
 
 import { fileName } from "./editors";
 import { offersOf, placeOf } from "./fault";
-import type { Copy, Found, Log, Order, Search, Seen } from "./protocol";
+import type { Copy, Found, Log, Order, Search } from "./protocol";
+import { type Row, RowTree, icon } from "./rows";
 
 const MOST_EXPANDED = 8;
 const ORDERS = { log: "Listed in the order of the log.", change: "Listed by change, largest first." };
 const FAULT = icon("bug", "errorForeground");
 const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
-
-export interface Row {
-  id: string;
-  label: string;
-  description: string;
-  tooltip?: string;
-  iconPath?: vscode.ThemeIcon;
-  collapsibleState?: vscode.TreeItemCollapsibleState;
-  contextValue?: string;
-  command?: vscode.Command;
-  children?: Row[];
-  place?: Seen;
-}
 
 export interface Listed {
   uri: string;
@@ -29,20 +17,12 @@ export interface Listed {
   answer?: { log: Log; order: Order } | Error;
 }
 
-export class PassTree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
-  private rows: Row[] = [];
+export class PassTree extends RowTree {
   /** The latest of each log, so that it is still there after another was listed. */
   private readonly searches = new Map<string, Search>();
-  private readonly changed = new vscode.EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  private readonly view = vscode.window.createTreeView("nir-lsp.passes", { treeDataProvider: this });
 
-  getChildren(parent?: Row): Row[] {
-    return parent ? (parent.children ?? []) : this.rows;
-  }
-
-  getTreeItem(row: Row): vscode.TreeItem {
-    return Object.assign(new vscode.TreeItem(row.label), row);
+  constructor() {
+    super("nir-lsp.passes");
   }
 
   remember(uri: string, search: Search): void {
@@ -61,19 +41,6 @@ export class PassTree implements vscode.TreeDataProvider<Row>, vscode.Disposable
     // The message doesn't scroll, and a counterexample's inputs would push the rows out of view.
     const outcome = current?.found?.origin ? `${current.headline} ${current.found.origin.message}.` : current?.summary;
     this.fill(log.note ?? `${outcome ?? ""} ${ORDERS[order]}`.trim(), rowsOfLog(uri, log, current));
-  }
-
-  private fill(message: string, rows: Row[]): void {
-    this.view.message = message;
-    // VS Code drops a click on a row that is being replaced.
-    if (JSON.stringify(rows) !== JSON.stringify(this.rows)) {
-      this.rows = rows;
-      this.changed.fire(undefined);
-    }
-  }
-
-  dispose(): void {
-    vscode.Disposable.from(this.changed, this.view).dispose();
   }
 }
 
@@ -176,8 +143,4 @@ function iconOf({ change, errors, cutOff }: Copy): vscode.ThemeIcon {
     return icon(cutOff ? "debug-disconnect" : "circle-small", "descriptionForeground");
   }
   return change < 0 ? icon("arrow-down", "charts.green") : icon("arrow-up", "charts.red");
-}
-
-function icon(name: string, colour: string): vscode.ThemeIcon {
-  return new vscode.ThemeIcon(name, new vscode.ThemeColor(colour));
 }

@@ -3,6 +3,7 @@ import { access } from "node:fs/promises";
 
 import * as vscode from "vscode";
 
+import { onWriteBelow } from "./disk";
 import { documentOf, fileName } from "./editors";
 import { messageOf } from "./server";
 
@@ -11,6 +12,8 @@ export interface View<Answer> {
   pauseMs: number;
   /** Lets a request finish although the file changes, or a log that keeps growing would never get an answer. */
   isSlow?: boolean;
+  /** The files or folders that the answer is read from, if edits don't count until they are saved. */
+  readsFromDisk?: string[];
   /** A hidden view skips changes, and must call `catchUp` when it shows again. */
   isHidden?(): boolean;
   ask(token: vscode.CancellationToken): Promise<Answer>;
@@ -23,13 +26,20 @@ export class Watch<Answer> implements vscode.Disposable {
   private changesWhenAnswered?: number;
   private request?: vscode.CancellationTokenSource;
   private timer?: NodeJS.Timeout;
-  private readonly subscriptions: vscode.Disposable;
+  private subscriptions?: vscode.Disposable;
 
   constructor(
     readonly uri: string,
     private readonly view: View<Answer>,
   ) {
-    this.subscriptions = onChangeOf(uri, this.outdate.bind(this));
+    this.listen();
+  }
+
+  private listen(): void {
+    const [earlier, outdate] = [this.subscriptions, this.outdate.bind(this)];
+    const sources = this.view.readsFromDisk?.map((uri) => onWriteBelow(uri, outdate));
+    this.subscriptions = sources ? vscode.Disposable.from(...sources) : onChangeOf(this.uri, outdate);
+    earlier?.dispose();
   }
 
   /** For when the file has changed, or something else that the answer depends on. */
@@ -50,6 +60,10 @@ export class Watch<Answer> implements vscode.Disposable {
   /** Asks now, in place of any request that is under way. */
   async refresh(): Promise<void> {
     this.cancel();
+    if (this.view.readsFromDisk) {
+      // Folders may have been added, or made anew.
+      this.listen();
+    }
     const [changes, request] = [this.changes, (this.request = new vscode.CancellationTokenSource())];
     const answer = await requireFile(this.uri)
       .then(() => this.view.ask(request.token))
@@ -85,7 +99,7 @@ export class Watch<Answer> implements vscode.Disposable {
   dispose(): void {
     clearTimeout(this.timer);
     this.cancel();
-    this.subscriptions.dispose();
+    this.subscriptions?.dispose();
   }
 }
 

@@ -174,6 +174,25 @@ export class Workbench {
     return this.passes().getByRole("treeitem", { name });
   }
 
+  /** The list of two runs' shaders. */
+  comparison(): Locator {
+    return this.page.locator(".part.panel");
+  }
+
+  compared(name: string): Locator {
+    return this.comparison().locator(".monaco-list-row", { hasText: name }).first();
+  }
+
+  /** Selects files or folders in the Explorer, and takes an entry of their context menu. */
+  async chooseFor(names: string[], entry: string): Promise<void> {
+    for (const [place, name] of names.entries()) {
+      await (await this.file(name)).click({ modifiers: place > 0 ? ["Control"] : [] });
+    }
+    await (await this.file(names.at(-1) ?? "")).click({ button: "right" });
+    await this.page.getByRole("menuitem", { name: entry }).hover();
+    await this.page.keyboard.press("Enter");
+  }
+
   tab(title: string | RegExp): Locator {
     return this.page.locator(".tab", { has: this.page.locator(".label-name", { hasText: title }) });
   }
@@ -237,6 +256,17 @@ export class Workbench {
       const top = await this.line(text, within).evaluate((line) => line.style.top);
       const row = within.locator(`.view-overlays > div:is([style*="top:${top}"], [style*="top: ${top}"])`);
       return (await row.locator(MARK).count()) > 0;
+    });
+  }
+
+  /** Waits until what an extension wrote before or after the line matches. Only a style sheet has that text. */
+  async waitForBeside(text: string, side: "before" | "after", expected: RegExp): Promise<void> {
+    await this.until(`${side} the line with ${text} stands ${expected}`, async () => {
+      const contents = await this.line(text)
+        .locator("span")
+        .evaluateAll((spans, pseudo) => spans.map((span) => getComputedStyle(span, pseudo).content), `::${side}`);
+      const written = contents.filter((content) => content.startsWith('"')).map((content) => content.slice(1, -1));
+      return expected.test(written.join("").replace(/\s/g, " "));
     });
   }
 
