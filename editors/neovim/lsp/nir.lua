@@ -28,6 +28,10 @@ return {
         require('nir.graph').open(at)
       elseif show.view == 'slice' then
         require('nir.slice').show(at)
+      elseif show.view == 'pressure' then
+        require('nir.pressure').show(context.bufnr)
+      elseif show.view == 'liveValues' then
+        require('nir.live').show(at)
       elseif show.view == 'trace' then
         require('nir.trace').show(at, { thread = show.thread, iteration = show.iteration, loop = show.loop })
       elseif show.view == 'stopTrace' then

@@ -70,7 +70,7 @@ local function define(command, name, options)
       end, require('nir.' .. name).complete())
     end
   vim.api.nvim_create_user_command(command, function(call)
-    require('nir.' .. name).run(call.fargs[1], call.bang)
+    require('nir.' .. name).run(call.fargs[1], call.bang, call.fargs)
   end, options)
 end
 
@@ -83,3 +83,6 @@ define('NirGraph', 'graph', { desc = "Show the shader's control-flow graph" })
 define('NirTrace', 'trace', { nargs = '?', desc = "Show one thread's values beside the shader's lines" })
 define('NirMesa', 'mesa', { nargs = '?', bang = true, complete = 'dir', desc = 'Use a Mesa checkout; with !, stop' })
 define('NirSlice', 'slice', { bang = true, desc = 'Highlight what feeds this line; with !, clear that' })
+define('NirLive', 'live', { bang = true, desc = 'Highlight the values that are live here; with !, clear that' })
+define('NirPressure', 'pressure', { nargs = '?', desc = 'Show or hide register pressure beside the lines, or go to its peak' })
+define('NirCompare', 'compare', { nargs = '+', bar = true, complete = 'file', desc = 'List the shaders that differ between two files or folders' })

@@ -71,6 +71,7 @@ end
 ---@return string path
 function M.write(name, text, mode)
   local path = vim.fs.joinpath(scratch, name)
+  vim.fn.mkdir(vim.fs.dirname(path), 'p')
   local file = assert(io.open(path, mode or 'w'))
   file:write(text)
   file:close()

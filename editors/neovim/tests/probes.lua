@@ -45,6 +45,18 @@ function Marked(kind, buffer)
   end, marks)
 end
 
+--- The lines of the current buffer that have marks of that kind, each after its mark's text and before its colour.
+function Beside(kind)
+  local marks = vim.api.nvim_buf_get_extmarks(0, vim.api.nvim_create_namespace('nir.' .. kind), 0, -1, { details = true })
+  return vim.iter(marks):map(function(mark)
+    local chunks = mark[4].virt_text
+    local text = vim.iter(chunks):map(function(chunk)
+      return chunk[1]
+    end):join('')
+    return ('%s|%s|%s'):format(text, vim.trim(vim.fn.getline(mark[2] + 1)), chunks[1][2] or '')
+  end):join('\n')
+end
+
 --- Those that the AMD preview marks.
 function Linked(buffer)
   return Marked('links.amd', buffer)

@@ -3,7 +3,7 @@
 --- ONLY is a Lua pattern for the names of the tests to run.
 local folder = vim.fs.dirname(arg[0])
 local editor = dofile(vim.fs.joinpath(folder, 'editor.lua'))
-for _, file in ipairs({ 'basics.lua', 'shaders.lua', 'logs.lua', 'faults.lua', 'driver.lua', 'figures.lua', 'mesa.lua', 'real.lua' }) do
-  assert(loadfile(vim.fs.joinpath(folder, file)))(editor)
+for _, name in ipairs({ 'basics', 'shaders', 'logs', 'faults', 'driver', 'figures', 'pressure', 'compare', 'mesa', 'real' }) do
+  assert(loadfile(vim.fs.joinpath(folder, name .. '.lua')))(editor)
 end
 editor.finish()

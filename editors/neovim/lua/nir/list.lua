@@ -9,7 +9,6 @@ local M = {}
 local WIDTH = 44
 local ORDERS = { log = 'in order', change = 'largest change first' }
 local MARKS = { invalid = 'DiagnosticError', found = 'DiagnosticError', skipped = 'DiagnosticWarn', assumed = 'DiagnosticHint' }
-local colours = vim.api.nvim_create_namespace('nir.log')
 
 --- A shader as one pass left it.
 ---@class nir.Copy
@@ -30,9 +29,7 @@ local colours = vim.api.nvim_create_namespace('nir.log')
 ---@field headline string
 ---@field fingerprint string
 
----@class nir.Row
----@field text string
----@field highlight string?
+---@class nir.Row: nir.Line
 ---@field copy nir.Copy?
 ---@field open fun(at: nir.At)? What <CR> does, in place of showing the diff
 ---@field go_to fun()? What `o` does, in place of going to the shader
@@ -150,19 +147,11 @@ end
 ---@param rows nir.Row[]
 local function render(list, rows)
   list.rows = rows
-  view.fill(list.buffer, vim.tbl_map(function(row)
-    return (row.text:gsub('\n', ' '))
-  end, rows))
-  vim.api.nvim_buf_clear_namespace(list.buffer, colours, 0, -1)
+  view.list(list.buffer, rows)
   for index, row in ipairs(rows) do
-    if row.highlight then
-      vim.api.nvim_buf_set_extmark(list.buffer, colours, index - 1, 0, { end_col = #row.text, hl_group = row.highlight })
-    end
     if row.copy and list.moves_cursor then
       list.moves_cursor = false
-      for _, window in ipairs(vim.fn.win_findbuf(list.buffer)) do
-        vim.fn.win_execute(window, ('call winrestview({"lnum": %d, "col": 0, "topline": 1})'):format(index))
-      end
+      view.start_at(list.buffer, index)
     end
   end
   set_title(list)

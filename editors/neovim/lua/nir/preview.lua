@@ -33,16 +33,6 @@ local function linked_lines(preview)
   return preview.watch.is_current and preview.code and preview.code == preview.answer and preview.code.lines or {}
 end
 
---- The line (from 0) that the source's cursor is on, if it has a window.
----@param preview nir.Preview
----@return integer?
-local function cursor_line(preview)
-  local buffer = preview.watch.buffer
-  local window = buffer == vim.api.nvim_get_current_buf() and vim.api.nvim_get_current_win()
-    or buffer and vim.fn.win_findbuf(buffer)[1]
-  return window and vim.api.nvim_win_get_cursor(window)[1] - 1 or nil
-end
-
 --- Marks a line of the source (from 0) and the code that it became, and scrolls the side without the cursor to it.
 ---@param preview nir.Preview
 ---@param line integer?
@@ -122,7 +112,7 @@ local function show(preview, result, failure)
     view.title(preview.listing, heading, result.gaps[1] and 'WarningMsg')
   end
   view.mark_stale(preview.listing, failure)
-  link(preview, cursor_line(preview))
+  link(preview, source.cursor_line(preview.watch.buffer))
 end
 
 ---@param preview nir.Preview
@@ -150,7 +140,7 @@ local function new(listing, uri, target)
   view.title(listing, source.name(uri))
   preview.watch = Watch.new(listing, uri, {
     question = function()
-      local line, last = cursor_line(preview), preview.answer or preview.code or {}
+      local line, last = source.cursor_line(preview.watch.buffer), preview.answer or preview.code or {}
       return 'nir.preview', preview.wanted or { uri = uri, line = line, shader = not line and last.shader or nil }, { target = target }
     end,
     on_answer = function(result, failure)

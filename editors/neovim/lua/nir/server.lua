@@ -4,6 +4,9 @@ local view = require('nir.view')
 
 local M = {}
 
+--- How long a command waits for the server to come up.
+local START_MS = 2000
+
 --- The root of the repository that this plugin is in.
 M.repository = vim.fn.fnamemodify(debug.getinfo(1, 'S').source:sub(2), ':p:h:h:h:h:h')
 
@@ -24,12 +27,22 @@ function M.warn_if_missing()
   end
 end
 
+--- For a command that needs no buffer of NIR, which is what starts the server otherwise.
+function M.start()
+  local function is_running()
+    return #vim.lsp.get_clients({ name = 'nir' }) > 0
+  end
+  if not is_running() and vim.lsp.start(vim.lsp.config.nir, { attach = false }) then
+    vim.wait(START_MS, is_running, 10)
+  end
+end
+
 --- A command that is given with the file, as in `nvim dump.nir +NirPreview`, comes before the server is up.
 ---@param uri string
 function M.await_attachment(uri)
   local buffer = source.buffer(uri)
   if buffer and vim.bo[buffer].filetype == 'nir' then
-    vim.wait(2000, function()
+    vim.wait(START_MS, function()
       return #vim.lsp.get_clients({ name = 'nir', bufnr = buffer }) > 0
     end, 10)
   end

@@ -1,12 +1,9 @@
 --- :NirSlice: the lines that feed one line.
 local highlight = require('nir.highlight')
 local server = require('nir.server')
-local source = require('nir.source')
 local view = require('nir.view')
 
 local M = {}
-
-vim.api.nvim_set_hl(0, 'NirSlice', { link = 'DiffChange', default = true })
 
 ---@param at nir.At
 function M.show(at)
@@ -21,14 +18,7 @@ end
 
 ---@param clears boolean
 function M.run(_, clears)
-  local at = source.at_cursor()
-  if clears then
-    highlight.clear('slice', source.buffer(at.uri) or 0)
-  elseif at.line then
-    M.show(at)
-  else
-    view.tell('Use :NirSlice on a line of the file itself', vim.log.levels.ERROR)
-  end
+  highlight.run('NirSlice', 'slice', clears, M.show)
 end
 
 return M

@@ -35,6 +35,15 @@ function M.buffer(uri)
   end)
 end
 
+--- The line (from 0) that a buffer's cursor is on, if it has a window.
+---@param buffer integer?
+---@return integer?
+function M.cursor_line(buffer)
+  local window = buffer == vim.api.nvim_get_current_buf() and vim.api.nvim_get_current_win()
+    or buffer and vim.fn.win_findbuf(buffer)[1]
+  return window and vim.api.nvim_win_get_cursor(window)[1] - 1 or nil
+end
+
 ---@param uri string
 ---@return string? path
 function M.path(uri)

@@ -1,6 +1,7 @@
 --- The read-only buffers and windows that the commands show.
 local M = {}
 
+local colours = vim.api.nvim_create_namespace('nir.list')
 local dimmed = vim.api.nvim_create_namespace('nir.stale')
 vim.api.nvim_set_hl(0, 'NirStale', { link = 'Comment', default = true })
 
@@ -10,6 +11,35 @@ function M.fill(buffer, lines)
   vim.bo[buffer].modifiable = true
   vim.api.nvim_buf_set_lines(buffer, 0, -1, false, lines)
   vim.bo[buffer].modifiable = false
+end
+
+---@class nir.Line
+---@field text string
+---@field highlight string?
+---@field highlighted integer? How many of its bytes have the highlight, if not all
+
+--- Fills a buffer with coloured lines.
+---@param buffer integer
+---@param lines nir.Line[]
+function M.list(buffer, lines)
+  M.fill(buffer, vim.tbl_map(function(line)
+    return (line.text:gsub('\n', ' '))
+  end, lines))
+  vim.api.nvim_buf_clear_namespace(buffer, colours, 0, -1)
+  for index, line in ipairs(lines) do
+    if line.highlight then
+      vim.api.nvim_buf_set_extmark(buffer, colours, index - 1, 0, { end_col = line.highlighted or #line.text, hl_group = line.highlight })
+    end
+  end
+end
+
+--- Scrolls a buffer's windows to the top, with the cursor on a line (from 1).
+---@param buffer integer
+---@param line integer
+function M.start_at(buffer, line)
+  for _, window in ipairs(vim.fn.win_findbuf(buffer)) do
+    vim.fn.win_execute(window, ('call winrestview({"lnum": %d, "col": 0, "topline": 1})'):format(line))
+  end
 end
 
 --- The buffer for one kind of view of a source. It goes when its window does, and `q` closes it.

@@ -1,0 +1,50 @@
+--- The bars of register pressure and the live values are about the text as it is now.
+local editor = ...
+local expect, open, press, test, write = editor.expect, editor.open, editor.press, editor.test, editor.write
+
+local SUM = table.concat(vim.fn.readfile('examples/sum.nir'), '\n') .. '\n'
+local BARS = 'Beside("pressure")'
+
+test('the bars of pressure follow edits, and are blank while there is an error', function()
+  open(write('sum.nir', SUM))
+  press(':NirPressure<CR>')
+  expect('Told', 'The peak is ')
+  expect(BARS, '▍       1v   0s |32     %1 = mov %0.x|')
+  expect(BARS, '|1      %8 = ult %1, %6|NirPeak')
+  expect(BARS, '                |loop {|')
+  press('/%1 = mov<CR>$rqo32 %20 = mov %0.y<Esc>')
+  expect(BARS, 'NirP', true)
+  expect(BARS, '                |32 %20 = mov %0.y|')
+  press('k$rx')
+  expect(BARS, '2v   0s |32     %1 = mov %0.x|')
+  press(':NirPressure<CR>')
+  expect('"[" .. ' .. BARS .. ' .. "]"', '[]')
+end)
+
+test('the bars of pressure follow the cursor to another shader, and a file that is dumped again', function()
+  open(write('run.log', editor.shader(2, 'ixor') .. editor.shader(2, 'ior')))
+  editor.lua('Wanted = "Show the register pressure"')
+  press('/ixor<CR>gra')
+  expect(BARS, 's |32 %3 = ixor')
+  press('/ior<CR>')
+  expect(BARS, 's |32 %3 = ior')
+  expect(BARS, 'ixor', true)
+  write('run.log', editor.shader(3, 'iand'))
+  expect(BARS, 's |32 %4 = iand')
+  press(':silent file other.log<CR>')
+  expect('"[" .. ' .. BARS .. ' .. "]"', '[]')
+end)
+
+test('the live values are highlighted at a line or at the peak of pressure, until an edit', function()
+  open(write('sum.nir', SUM))
+  editor.lua('Wanted = "Highlight the values that are live"')
+  press('/%15 =<CR>gra')
+  expect('Beside("live")', '1 vector, until line 40|32    %15 = ishl')
+  expect('Marked("live", 0)', '%6 = phi', true)
+  press(':NirLive!<CR>')
+  expect('Marked("live", 0)', '{}')
+  press(':NirPressure peak<CR>')
+  expect('Marked("live", 0)', '%6 = phi')
+  press('>>')
+  expect('Marked("live", 0)', '{}')
+end)
