@@ -25,12 +25,12 @@ export class Bars implements vscode.Disposable {
     if (pressure) {
       const levels = new Map(pressure.lines.map((level) => [level.line, level]));
       for (let line = pressure.startLine; line < pressure.endLine; line++) {
-        const level = levels.get(line);
-        if (level?.isPeak || isNearView(editor, line)) {
+        const [level, isPeak] = [levels.get(line), line === pressure.peak?.line];
+        if (isPeak || isNearView(editor, line)) {
           // Plain spaces would collapse.
           const contentText = (level ? textOf(level, pressure) : " ").replaceAll(" ", "\u00a0");
           const range = new vscode.Range(line, 0, line, 0);
-          (level?.isPeak ? peak : plain).push({ range, renderOptions: { before: { contentText } } });
+          (isPeak ? peak : plain).push({ range, renderOptions: { before: { contentText } } });
         }
       }
     }

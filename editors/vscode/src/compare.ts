@@ -127,11 +127,12 @@ export class Comparison implements vscode.Disposable {
 
 function messageOf({ runs, by, watch, answer }: Compared): string {
   const subject = `A is ${nameOf(runs[0])}, B is ${nameOf(runs[1])}${by === undefined ? "" : `, judged by ${by}`}.`;
-  const outcome = answer instanceof Error ? `Cannot compare: ${answer.message}.` : answer?.headline;
+  const outcome =
+    answer instanceof Error ? [`Cannot compare: ${answer.message}.`] : answer && [answer.headline, ...answer.notes];
   const unsaved = vscode.workspace.textDocuments
     .filter(({ uri, isDirty }) => isDirty && runs.some((run) => isWithin(uri, run)))
     .map(({ uri }) => `The unsaved edits of ${nameOf(uri)} are left out.`);
-  return [subject, watch.isCurrent ? outcome : "Comparing…", ...unsaved].join(" ");
+  return [subject, ...unsaved, ...(watch.isCurrent && outcome ? outcome : ["Comparing…"])].join(" ");
 }
 
 function isWithin(file: vscode.Uri, run: vscode.Uri): boolean {

@@ -148,7 +148,7 @@ export interface Level {
 
 export interface Pressure extends ShaderResult {
   peak: Level | null;
-  lines: (Level & { isPeak: boolean })[];
+  lines: Level[];
   error: Problem | null;
 }
 

@@ -32,9 +32,8 @@ export function rowsOfReport(report: Report, by?: string): Row[] {
   const totals = report.statistics
     .filter(({ name, helped, hurt }) => helped + hurt > 0 || name === by)
     .map((statistic) => rowOfTotal(statistic, statistic.name === by));
-  const notes = report.notes.map((note) => ({ id: note, label: note, description: "", iconPath: icon("info", QUIET) }));
   const groups = [...changes, ...unpaired, group("Totals That Changed", totals)];
-  return [...groups.filter(({ children }) => children?.length), ...notes];
+  return groups.filter(({ children }) => children?.length);
 }
 
 function group(label: string, children: Row[]): Row {

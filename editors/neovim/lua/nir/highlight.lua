@@ -4,8 +4,6 @@ local view = require('nir.view')
 
 local M = {}
 
-vim.api.nvim_set_hl(0, 'NirSlice', { link = 'DiffChange', default = true })
-
 --- Marks of one kind in a buffer replace each other.
 ---@param kind string
 ---@param buffer integer

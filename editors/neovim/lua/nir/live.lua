@@ -5,6 +5,8 @@ local view = require('nir.view')
 
 local M = {}
 
+vim.api.nvim_set_hl(0, 'NirLive', { link = 'CursorLine', default = true })
+
 ---@alias nir.LiveValue { class: string, words: integer, def: { line: integer }, liveUntil: { line: integer } }
 
 ---@param at nir.At
@@ -17,7 +19,7 @@ function M.show(at)
     local function look(place)
       local value = live.values[place]
       local remark = (' %d %s, until line %d'):format(value.words, value.class, value.liveUntil.line + 1)
-      return { line_hl_group = 'NirSlice', virt_text = { { remark, 'Special' } }, hl_mode = 'combine' }
+      return { line_hl_group = 'NirLive', virt_text = { { remark, 'Special' } }, hl_mode = 'combine' }
     end
     if highlight.set('live', at.uri, live.version, lines, look) then
       local summary = ('After line %d: %s. :NirLive! clears it'):format(live.line + 1, live.summary)

@@ -14,11 +14,11 @@ local LEAST_SCALE = 16
 local FIGURES = '%3dv%4ds '
 local BLANK = (' '):rep(BAR_WIDTH + #FIGURES:format(0, 0))
 
-vim.api.nvim_set_hl(0, 'NirPressure', { link = 'DiagnosticInfo', default = true })
+vim.api.nvim_set_hl(0, 'NirPressure', { link = 'Comment', default = true })
 vim.api.nvim_set_hl(0, 'NirPeak', { link = 'DiagnosticError', default = true })
 
 --- The 32-bit registers that are live after a line.
----@alias nir.Level { line: integer, vector: integer, scalar: integer, isPeak: boolean? }
+---@alias nir.Level { line: integer, vector: integer, scalar: integer }
 
 ---@class nir.Pressure
 ---@field startLine integer
@@ -32,16 +32,14 @@ vim.api.nvim_set_hl(0, 'NirPeak', { link = 'DiagnosticError', default = true })
 local watches = {}
 
 ---@param level nir.Level
----@param scale integer The registers that fill a bar
+---@param peak nir.Level
 ---@return [string, string][] chunks
-local function bar_of(level, scale)
-  local eighths = math.ceil(level.vector * BAR_WIDTH * #EIGHTHS / scale)
+local function bar_of(level, peak)
+  local eighths = math.ceil(level.vector * BAR_WIDTH * #EIGHTHS / math.max(peak.vector, LEAST_SCALE))
   local blocks = EIGHTHS[#EIGHTHS]:rep(math.floor(eighths / #EIGHTHS)) .. (EIGHTHS[eighths % #EIGHTHS] or '')
   local padding = (' '):rep(BAR_WIDTH - math.ceil(eighths / #EIGHTHS))
-  return {
-    { blocks .. padding, level.isPeak and 'NirPeak' or 'NirPressure' },
-    { FIGURES:format(level.vector, level.scalar), level.isPeak and 'NirPeak' or 'LineNr' },
-  }
+  local colour = level.line == peak.line and 'NirPeak' or 'NirPressure'
+  return { { blocks .. padding .. FIGURES:format(level.vector, level.scalar), colour } }
 end
 
 --- A shader with an error keeps an empty column, or its text would jump while the user types.
@@ -50,7 +48,7 @@ end
 local function draw(buffer, pressure)
   local namespace, bars = highlight.clear('pressure', buffer), {}
   for _, level in ipairs(pressure.lines) do
-    bars[level.line] = bar_of(level, math.max(pressure.peak.vector, LEAST_SCALE))
+    bars[level.line] = bar_of(level, pressure.peak)
   end
   for line = pressure.startLine, math.min(pressure.endLine, vim.api.nvim_buf_line_count(buffer)) - 1 do
     -- The bar stays before what is typed at the line's start, and goes with a line that is deleted.

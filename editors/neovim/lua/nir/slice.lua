@@ -5,6 +5,8 @@ local view = require('nir.view')
 
 local M = {}
 
+vim.api.nvim_set_hl(0, 'NirSlice', { link = 'DiffChange', default = true })
+
 ---@param at nir.At
 function M.show(at)
   ---@param slice { version: integer?, line: integer, lines: integer[], instructions: integer }
