@@ -10,7 +10,7 @@ scenario("the bars of pressure follow edits, and are blank on an error", { "bars
   await code.act("Source Action", "Highlight the values that are live here");
   await code.waitForBeside("%15 = ishl", "after", /1 vector, until line 40/);
   await code.status("Peak: ").click();
-  await code.waitForMark("%6 = phi", code.group(0));
+  await code.waitForMark("%1 = mov", code.group(0));
   await code.photograph("pressure");
 
   await code.goTo(...placeOf("mov %0.x"));
