@@ -120,6 +120,13 @@ REDUCING = Table("## Reducing\n\nThe last two rows take generated shaders of abo
            "The most on any shape", Better.LOWER),
 ])
 
+COMPARING = Table("## Comparing runs, and register pressure\n\nThese take RADV's logs of `drivers/`, with ACO's statistics.", RESULT, [
+    Figure("Comparisons in which `diff` gives the driver's totals of instructions", one("compare", f"runs compared {SHARE}"),
+           "All logs for gfx1030 with those for gfx1100, and those with gfx1201's"),
+    Figure("Peaks of `pressure` within 20% of ACO's VGPRs, or 4 registers", one("compare", f"pressure near ACO's {SHARE}"),
+           "The fragment shaders for gfx1100, beside ACO's count before scheduling", in_readme=True),
+])
+
 DRIVERS = Table("""\
 ## The drivers' machine code
 
@@ -210,7 +217,7 @@ The first table has one function, written in both IRs. Each cell is the median o
                               ("A hover", "hover", " ms"), ("Peak memory", "peak", " MB")]
 ])
 
-COSTS = Table("The logs here are a RADV every-pass log, repeated. 200 MB of it has about 16,000 shaders.", RESULT, [
+COSTS = Table("The large logs here are one every-pass log of RADV, repeated. 200 MB of it has about 16,000 shaders.", RESULT, [
     Figure("The first hover in a 200 MB log", timed("speed", f"first hover, .* {NUMBER} s", " s"), "From the last byte sent"),
     Figure("Diagnostics of all its shaders", timed("speed", f"all diagnostics +{NUMBER} s", " s"), "Likewise"),
     Figure("An edit in its middle", timed("speed", f"an edit +{NUMBER} ms", " ms")),
@@ -222,6 +229,9 @@ COSTS = Table("The logs here are a RADV every-pass log, repeated. 200 MB of it h
     Figure("An 8 MB line, over an 8 MB log", timed("speed", f"{NUMBER}x an 8 MB log", "×"), "From opening to diagnostics, tokens and a hover"),
     Figure("An edit with a checkout's opcodes, over one without", timed("mesa", f"an edit in +10000 .* {NUMBER}x that", "×"),
            "In 10,000 instructions, with the stand-in tree"),
+    Figure("`diff`'s CPU time, over that of `check` on both runs", timed("compare", f"{NUMBER} times check", "×"),
+           "Runs of 10,000 shaders. CI fails above 2"),
+    Figure("`diff`'s memory for those runs, over that for a tenth of them", timed("compare", f"MiB for all: {NUMBER} times", "×"), "CI fails above 1.5"),
     Figure("`verify`'s CPU time, over `equiv`'s", timed("verify", f"s, {NUMBER} times", "×"),
            "Totals of the programs for gfx1030 and gfx1100. `equiv` compares each with itself. CI fails above 5"),
     Figure("The same ratio for the median program", timed("verify", f"median {NUMBER}", "×")),
@@ -229,4 +239,4 @@ COSTS = Table("The logs here are a RADV every-pass log, repeated. 200 MB of it h
     Figure("`verify`'s memory for 512 files, over that for 32", timed("verify", f"MiB for 512: {NUMBER} times", "×"), "CI fails above 1.5"),
 ])
 
-TABLES = [READING, PRINTING, PASSES, FAULTS, REDUCING, DRIVERS, DRIVERS_TOGETHER, OURS, LIKENESS, BESIDE_MLIR, COSTS]
+TABLES = [READING, PRINTING, PASSES, FAULTS, REDUCING, COMPARING, DRIVERS, DRIVERS_TOGETHER, OURS, LIKENESS, BESIDE_MLIR, COSTS]
