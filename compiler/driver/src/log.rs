@@ -9,13 +9,13 @@ pub(crate) struct StartRegisters {
     pub starts_with_pair: bool,
 }
 
-/// What stands left of `= p_startpgm`, if this is that line.
-pub(crate) fn arguments(line: &str) -> Option<&str> {
-    Some(line.split_once(" = p_startpgm")?.0)
+/// What stands left of the first `= p_startpgm`, on its line.
+pub(crate) fn arguments(log: &str) -> Option<&str> {
+    log.split_once(" = p_startpgm")?.0.rsplit('\n').next()
 }
 
 pub(crate) fn start_registers(log: &str) -> Option<StartRegisters> {
-    let definitions = log.lines().find_map(arguments)?;
+    let definitions = arguments(log)?;
     let mut registers = StartRegisters::default();
     for (position, definition) in definitions.split(',').enumerate() {
         let class = definition.rsplit_once(": %")?.0.split_whitespace().next_back()?;

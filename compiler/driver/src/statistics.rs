@@ -1,6 +1,7 @@
 //! The figures that a driver prints for a shader. They may come after other shaders, and name no shader but by its stage.
 
 use nir_ir::Stage;
+use nir_ir::ops::Vendor;
 
 use crate::Listing;
 
@@ -9,23 +10,22 @@ pub type Figures = Vec<(String, u32)>;
 
 pub(crate) const OPENING: &str = "*** SHADER STATS ***";
 pub(crate) const CLOSING: &str = "********************";
+const ASAHI_OPENING: &str = " shader: ";
 /// A driver's size may count padding that the listing leaves out, or the other way round.
 const MAX_PADDING: usize = 64;
 
 impl Listing {
     /// The first statistics in `text` that fit this code, which is of a shader of that stage.
     pub fn statistics_in(&self, text: &str, stage: Option<Stage>) -> Option<Figures> {
-        let lines: Vec<_> = text.lines().collect();
-        (0..lines.len()).find_map(|number| match lines[number].split_once(OPENING) {
-            Some((prefix, _)) if number == 0 || self.fits_title(lines[number - 1]) => {
-                Some(amd_figures(&lines[number + 1..], prefix)).filter(|it| self.is_variant || self.has_size(it))
-            }
-            _ => {
+        if self.vendor == Vendor::Agx {
+            return text.lines().filter(|line| line.contains(ASAHI_OPENING)).find_map(|line| {
                 // A fragment shader's figures count its epilogue too, which is not listed.
-                let has_epilogue = stage == Some(Stage::Fragment) && lines[number].contains("FS shader: ");
-                Some(asahi_figures(lines[number])).filter(|figures| self.has_counts(figures, has_epilogue))
-            }
-        })
+                let has_epilogue = stage == Some(Stage::Fragment) && line.contains("FS shader: ");
+                Some(asahi_figures(line)).filter(|figures| self.has_counts(figures, has_epilogue))
+            });
+        }
+        let blocks = amd_blocks(text).filter(|(title, _)| self.fits_title(title));
+        blocks.map(|(_, figures)| figures).find(|figures| self.is_variant || self.has_size(figures))
     }
 
     fn has_size(&self, figures: &Figures) -> bool {
@@ -49,12 +49,17 @@ impl Listing {
 /// RADV's figures for that stage, if `text` has those of a pipeline. The first of two merged stages has none.
 pub fn radv_statistics(text: &str, stage: Stage) -> Option<Figures> {
     let title = format!("{} shader", if stage == Stage::Fragment { "pixel" } else { stage.name() }).replace('-', " ");
-    let lines: Vec<_> = text.contains(OPENING).then(|| text.lines().collect())?;
-    let of_stage = |number: usize| {
-        let (prefix, _) = lines[number].split_once(OPENING)?;
-        lines[number - 1].to_ascii_lowercase().contains(&title).then(|| amd_figures(&lines[number + 1..], prefix))
-    };
-    Some((1..lines.len()).find_map(of_stage).unwrap_or_default())
+    let of_stage = amd_blocks(text).find(|(own, _)| own.to_ascii_lowercase().contains(&title));
+    text.contains(OPENING).then(|| of_stage.map(|(_, figures)| figures).unwrap_or_default())
+}
+
+/// Each block of RADV's or radeonsi's figures in `text`, with the line above it.
+fn amd_blocks(text: &str) -> impl Iterator<Item = (&str, Figures)> {
+    text.match_indices(OPENING).map(|(start, _)| {
+        let mut above = text[..start].rsplit('\n');
+        let (prefix, title) = (above.next().unwrap_or_default(), above.next().unwrap_or_default());
+        (title, amd_figures(text[start..].lines().skip(1), prefix))
+    })
 }
 
 /// What Turnip, NVK or an Intel driver says of the code in `text`. Of several variants, the first counts.
@@ -71,7 +76,7 @@ pub fn foreign_statistics(text: &str) -> Figures {
     for (number, line) in lines.iter().enumerate() {
         let found = if let Some((prefix, _)) = line.split_once(NAK_OPENING) {
             let length = lines[number..].iter().position(|line| line.contains(NAK_CLOSING)).unwrap_or(0);
-            amd_figures(&lines[number..=number + length], prefix)
+            amd_figures(lines[number..=number + length].iter().copied(), prefix)
         } else if let Some((_, rest)) = line.split_once(" prog ").filter(|(before, _)| before.contains(';')) {
             rest.split_once(": ").map(|(_, items)| counted_items(items)).unwrap_or_default()
         } else if let Some((width, items)) = line.split_once("SIMD").and_then(|(_, it)| it.split_once(" shader: ")) {
@@ -94,18 +99,18 @@ fn figure(figures: &Figures, name: &str) -> Option<usize> {
 }
 
 /// Lines such as `Code size: 388` or `Code Size: 388 bytes`.
-fn amd_figures(lines: &[&str], prefix: &str) -> Figures {
-    let figure = |line: &&str| {
+fn amd_figures<'a>(lines: impl Iterator<Item = &'a str>, prefix: &str) -> Figures {
+    let figure = |line: &str| {
         let (name, value) = line.get(prefix.len()..)?.rsplit_once(": ")?;
         let value = value.split_whitespace().next()?.parse().ok()?;
         (!name.to_ascii_lowercase().ends_with("hash")).then(|| (name.trim().to_owned(), value))
     };
-    lines.iter().take_while(|line| !line.contains(CLOSING)).filter_map(figure).collect()
+    lines.take_while(|line| !line.contains(CLOSING)).filter_map(figure).collect()
 }
 
 /// `VS shader: 41 instrs, 286 code size, 0:0 spills:fills`
 fn asahi_figures(line: &str) -> Figures {
-    line.split_once(" shader: ").map(|(_, items)| counted_items(items)).unwrap_or_default()
+    line.split_once(ASAHI_OPENING).map(|(_, items)| counted_items(items)).unwrap_or_default()
 }
 
 fn counted_items(items: &str) -> Figures {

@@ -58,7 +58,7 @@ impl Listing {
     /// `text` is what a log has after a shader, up to the next one. `None` if it has no code with bytes.
     pub fn read(text: &str) -> Option<Self> {
         let mut listing = Self::empty();
-        listing.arguments = text.lines().find_map(log::arguments).map(String::from);
+        listing.arguments = log::arguments(text).map(String::from);
         listing.constant_data = log::constant_data(text);
         listing.read_radv(text);
         if listing.programs.is_empty() {
@@ -146,7 +146,7 @@ impl Listing {
 }
 
 fn aco_instruction(number: usize, line: &str) -> Option<ListedInstruction> {
-    let (text, words) = line.rsplit_once(" ; ")?;
+    let (text, words) = line.rsplit_once(';').filter(|(text, words)| text.ends_with(' ') && words.starts_with(' '))?;
     let mut bytes = Vec::new();
     for word in words.split_whitespace() {
         bytes.extend(u32::from_str_radix(word, 16).ok().filter(|_| word.len() == 8)?.to_le_bytes());
