@@ -28,7 +28,7 @@ impl Source {
         } else if pieces == self.pieces(&self.shader, style, true) {
             self.text.string.clone()
         } else {
-            self.print_afresh(shader)
+            self.lay_out(&self.pieces(shader, style, false), false)
         }
     }
 
