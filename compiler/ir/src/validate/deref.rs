@@ -2,7 +2,10 @@
 
 use super::{Checked, Checker, Problem};
 use crate::attribute::Mode;
-use crate::{Code, Deref, DerefKind, Indices, Instr, Member, Numeric, Op, Place, Shape, Src, Type, TypeKind, Var};
+use crate::{
+    Code, Deref, DerefKind, Indices, Instr, Member, Modes, Numeric, Op, Place, Shape, Src, Type, TypeKind, Var,
+    Variable,
+};
 
 /// Where some release allows an array deref of a vector.
 const INDEXABLE_VECTORS: Mode = Mode::GENERIC
@@ -31,14 +34,10 @@ impl<'a> Checker<'a> {
     fn check_deref_of_variable(&self, instr: Instr, deref: &Deref, var: Var) -> Checked {
         let variable = &self.shader.variables[var];
         let name = &variable.name;
-        // Temporaries print no mode. Only the `impl` around a declaration tells, and a fragment may lack that.
-        let is_either = || variable.mode.is_temporary() && deref.modes.is_temporary() && self.body.is_fragment();
         let (code, message) = if variable.line.is_some() && !self.globals.contains(&var) && !self.locals.contains(&var)
         {
             (Code::UndefinedVariable, format!("`{name}` is not declared for this function"))
-        } else if variable.mode.known().is_none() {
-            return Ok(());
-        } else if deref.modes != variable.mode && variable.has_known_mode() && !is_either() {
+        } else if !self.may_have_mode(variable, &deref.modes) {
             (Code::Mode, format!("`{name}` has the mode `{}`, not `{}`", variable.mode, deref.modes))
         } else if !may_match(&deref.ty, &variable.ty) {
             (Code::Type, format!("`{name}` has the type `{}`, not `{}`", variable.ty, deref.ty))
@@ -47,6 +46,15 @@ impl<'a> Checker<'a> {
         };
         let problem = self.at_deref(code, instr, message);
         Err(Problem { related: vec![(Place::Var(var), format!("`{name}` is declared here"))], ..problem })
+    }
+
+    /// Whether the declaration says that the variable has these modes, or leaves it open.
+    fn may_have_mode(&self, variable: &Variable, modes: &Modes) -> bool {
+        if variable.mode.known().is_none() || !variable.has_known_mode() {
+            return true;
+        }
+        // Temporaries print no mode. Only the `impl` around a declaration tells, and a fragment may lack that.
+        variable.mode == *modes || self.body.is_fragment() && variable.mode.is_temporary() && modes.is_temporary()
     }
 
     fn check_cast(&self, instr: Instr, cast: &Deref, indices: &Indices) -> Checked {

@@ -20,12 +20,12 @@ pub(super) fn check_declarations(shader: &Shader) -> Vec<Problem> {
 
 fn complaint(variable: &Variable, is_local: bool, stage: Option<Stage>) -> Option<(Code, String)> {
     let mode = variable.mode.known()?;
-    // Where a word is not understood, or the name has spaces, we may have taken the wrong word for the type.
+    // Where a word is not understood, we may have taken the wrong word for the type.
     let flags = variable.declaration().ok().map(|declaration| declaration.flags);
     if let Some(message) = wrong_mode(mode, flags.unwrap_or_default(), is_local, stage) {
         return Some((Code::Mode, message));
     }
-    let flags = flags.filter(|_| variable.ty.is_understood() && !variable.name.contains(' '))?;
+    let flags = flags.filter(|_| variable.ty.is_understood())?;
     Some((Code::Type, wrong_type(variable, mode, flags, stage).or_else(|| wrong_initializer(variable))?))
 }
 
