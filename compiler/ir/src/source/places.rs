@@ -118,7 +118,7 @@ impl Source {
     }
 
     pub(super) fn locate(&self, problem: Problem) -> Diagnostic {
-        let Problem { code, message, place, related, right_shape } = problem;
+        let Problem { code, message, place, related, right_shape, .. } = problem;
         let range = self.range(place).or_else(|| self.range(Place::Function(self.instr_of(place)?.0)));
         let related = related.into_iter().filter_map(|(place, note)| Some((self.range(place)?, note))).collect();
         let fix = right_shape.filter(|_| !self.map.is_desugared).and_then(|shape| {
@@ -133,34 +133,28 @@ impl Source {
         self.map.body_at(self.line_of(place)?)
     }
 
-    /// Whether `place` is a source in a fragment whose value is in another block, and so perhaps another function.
-    fn reaches_across_a_fragment(&self, place: Place) -> bool {
-        let Place::Src(func, src) = place else { return false };
-        let body = self.shader.functions[func].body.as_ref().filter(|body| body.is_fragment());
-        body.is_some_and(|body| body.block_of(body[src].value) != body.use_block(src))
-    }
-
     /// Whether another error, or missing text, could be the cause of `problem`.
     pub(super) fn may_be_a_cascade(&self, problem: &Problem, has_sure_edges: impl Fn(&BodyMap) -> bool) -> bool {
-        let Some(map) = self.body_of(problem.place) else { return false };
-        let has_doubtful_source = self.instr_of(problem.place).is_some_and(|(func, instr)| {
-            let body = self.shader.functions[func].body.as_ref();
-            body.is_some_and(|body| map.has_doubtful_source(body, instr))
-        });
-        has_doubtful_source
-            || match problem.code {
-                Code::Dominance => !has_sure_edges(map) || self.reaches_across_a_fragment(problem.place),
-                // The tables have no signatures from before 22.3.
-                Code::Signature => {
-                    let line = self.line_of(problem.place).and_then(|index| self.line(index));
-                    line.is_some_and(|line| line.positional_indices().is_some())
-                }
-                Code::PhiSources => !has_sure_edges(map),
-                Code::PhiPlacement | Code::Jump | Code::ControlFlow => map.has_doubtful_flow,
-                Code::Call => {
-                    self.line_of(problem.place).is_some_and(|line| map.may_change_function(map.lines.start, line))
-                }
-                _ => false,
-            }
+        let Some(line) = self.line_of(problem.place) else { return false };
+        let Some(map) = self.map.body_at(line) else { return false };
+        if self.may_mistake_a_name(problem, map, line) {
+            return true;
+        }
+        match problem.code {
+            Code::Dominance | Code::PhiSources => !has_sure_edges(map),
+            Code::PhiPlacement | Code::Jump | Code::ControlFlow => map.has_doubtful_flow,
+            // The tables have no signatures from before 22.3.
+            Code::Signature => self.text.line(line).positional_indices().is_some(),
+            _ => false,
+        }
+    }
+
+    /// Whether `problem`, which is on `line`, may rest on a value or a parameter that is another function's.
+    fn may_mistake_a_name(&self, problem: &Problem, map: &BodyMap, line: u32) -> bool {
+        if problem.spans_a_fragment || problem.code == Code::Call && map.may_change_function(map.lines.start, line) {
+            return true;
+        }
+        let Some((func, instr)) = self.instr_of(problem.place) else { return false };
+        self.shader.functions[func].body.as_ref().is_some_and(|body| map.has_doubtful_source(body, instr))
     }
 }

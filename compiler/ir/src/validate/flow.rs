@@ -70,6 +70,7 @@ impl Checker<'_> {
         if is_valid && body[value].def.is_some() {
             return Ok(());
         }
+        let spans_a_fragment = body.is_fragment() && home != at;
         let (name, home, at) = (self.name(value), body.block_name(home), body.block_name(at));
         let message = match predecessor {
             _ if is_valid => format!("{} has no result to read", self.opcode(value)),
@@ -78,7 +79,7 @@ impl Checker<'_> {
             None if is_later => format!("{name} is used before its definition"),
             None => format!("{name} is defined in {home}, which doesn't dominate this use in {at}"),
         };
-        Err(self.at_src(Code::Dominance, src, message))
+        Err(Problem { spans_a_fragment, ..self.at_src(Code::Dominance, src, message) })
     }
 
     pub(super) fn check_phi_values(&self, phi: Instr) -> Checked {

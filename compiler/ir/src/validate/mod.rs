@@ -46,11 +46,13 @@ pub struct Problem {
     pub(crate) related: Vec<(Place, String)>,
     /// The size that the instruction's result should have, where that is the evident mend.
     pub(crate) right_shape: Option<Shape>,
+    /// Its two places are in different blocks of a fragment, which may have been pasted from different functions.
+    pub(crate) spans_a_fragment: bool,
 }
 
 impl Problem {
     fn new(code: Code, place: Place, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), place, related: Vec::new(), right_shape: None }
+        Self { code, message: message.into(), place, related: Vec::new(), right_shape: None, spans_a_fragment: false }
     }
 }
 
