@@ -7,13 +7,15 @@ use super::informal::IS_UNKNOWN;
 use super::instruction::{is_of_other_release, opaque};
 use crate::ops::AluOp;
 use crate::source::{Item, Line};
-use crate::{AluFlags, Code, Diagnostic, Imported, Op, Operand, Shape};
+use crate::{AluFlags, Code, Diagnostic, Imported, Instr, Op, Operand, Shape};
 
 /// What all ALU lines of one shape have in common.
 #[derive(Clone, Copy)]
 pub(super) struct AluForm {
-    /// `None` if it is unknown, or has digits, which vary within a shape.
+    /// That of the shape's first line.
     op: Option<AluOp>,
+    /// Digits vary within a shape, so another line may have another opcode.
+    has_digits: bool,
     /// `None` if a suffix is unknown.
     flags: Option<AluFlags>,
     saturates: bool,
@@ -35,7 +37,8 @@ impl AluForm {
         });
         let is_modified = |source: &nir_syntax::Operand| source.abs || source.negate || source.value.is_register;
         Self {
-            op: AluOp::from_name(name).filter(|_| !name.bytes().any(|byte| byte.is_ascii_digit())),
+            op: AluOp::from_name(name),
+            has_digits: name.bytes().any(|byte| byte.is_ascii_digit()),
             flags,
             saturates,
             is_folded: saturates || def.value.is_register || alu.sources.iter().any(is_modified),
@@ -49,7 +52,8 @@ impl<'a> BodyReader<'a, '_> {
         let form = *self.reader.alu_forms[line_shape].get_or_insert_with(|| AluForm::of(line, opcode, def, alu));
         let shape = self.shape_of(line, def);
         let (name, tables) = (|| line.text(opcode), self.reader.shader.tables);
-        let known = form.op.or_else(|| AluOp::from_name(name()));
+        let is_like_first = !form.has_digits || form.op.is_some_and(|op| op.name() == name());
+        let known = if is_like_first { form.op } else { AluOp::from_name(name()) };
         let may_be_imported = known.is_none_or(|op| tables.redefines(op)) && !form.is_folded;
         let imported = may_be_imported.then(|| tables.checkout_alu(name())).flatten().filter(|info| {
             !is_of_other_release(info.signatures.iter().map(|signature| signature.inputs.len()), alu.sources.len())
@@ -60,15 +64,36 @@ impl<'a> BodyReader<'a, '_> {
                 return self.read_folded_alu(line, def, (op, flags), shape, &alu.sources, form.saturates);
             }
             (Some(op), Some(flags), _) => self.define(line, def, Op::Alu(op, flags), shape, []),
-            _ => return self.read_unknown_alu(line, opcode, (def, shape), alu),
+            _ => {
+                let is_known = known.is_some() || tables.checkout_alu(name()).is_some();
+                return self.read_opaque_alu(line, (opcode, is_known), (def, shape), alu);
+            }
         };
+        let reads_ahead =
+            self.read_alu_sources(line, &alu.sources, |reader, _, operand| reader.body.push_src(instr, operand.into()));
+        self.finish_alu(line, instr, reads_ahead);
+    }
+
+    /// Gives `take` the position and the operand of each source. Returns whether one is yet to be defined.
+    #[inline(always)]
+    pub(super) fn read_alu_sources(
+        &mut self,
+        line: Line<'a>,
+        sources: &[nir_syntax::Operand],
+        mut take: impl FnMut(&mut Self, usize, Operand),
+    ) -> bool {
         let mut reads_ahead = false;
-        for source in &alu.sources {
-            let value = self.use_name(line, source.value.name);
+        for (position, source) in sources.iter().enumerate() {
+            let value = self.use_value(line, &source.value);
             reads_ahead |= matches!(self.body.op(value), Op::Input);
             let swizzle = self.swizzle(line, source, value);
-            self.body.push_src(instr, Operand { value, swizzle }.into());
+            take(self, position, Operand { value, swizzle });
         }
+        reads_ahead
+    }
+
+    #[inline(always)]
+    pub(super) fn finish_alu(&mut self, line: Line<'a>, instr: Instr, reads_ahead: bool) {
         self.claim(line, Item::Instr(instr));
         if reads_ahead {
             self.forward.swizzles.push((line, instr));
@@ -76,12 +101,12 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     #[inline(never)]
-    fn read_unknown_alu(&mut self, line: Line<'a>, opcode: Span, def: (&Def, Shape), alu: &Alu) {
+    fn read_opaque_alu(&mut self, line: Line<'a>, (opcode, is_known): (Span, bool), def: (&Def, Shape), alu: &Alu) {
         let (name, tables) = (line.text(opcode), self.reader.shader.tables);
-        let op = match (tables.alu(name), &*alu.suffixes) {
-            (Some(_), [first, .., last] | [first @ last]) => self.unknown(line, first.to(*last), "modifier", []),
+        let op = match (is_known, &*alu.suffixes) {
+            (true, [first, .., last] | [first @ last]) => self.unknown(line, first.to(*last), "modifier", []),
             // It has a register or a modifier of the `ssa_5` syntax.
-            (Some(_), []) => opaque(line, name),
+            (true, []) => opaque(line, name),
             _ if !self.reader.is_strict && tables.intrinsic(name).is_some() => {
                 let message = format!("an intrinsic starts with `@`; {IS_UNKNOWN}");
                 self.report(Diagnostic::new(Code::Informal, line.range(opcode), message));

@@ -152,20 +152,17 @@ impl<'a> BodyReader<'a, '_> {
         sources: &[nir_syntax::Operand],
         saturates: bool,
     ) {
-        let (mut srcs, mut reads_ahead) = (Srcs::new(), false);
-        for (position, source) in sources.iter().enumerate() {
-            let value = self.use_value(line, &source.value);
-            reads_ahead |= matches!(self.body.op(value), Op::Input);
-            let operand = Operand { value, swizzle: self.swizzle(line, source, value) };
-            srcs.push(self.apply_modifiers(line, source, operand, op.signature().inputs.get(position)).into());
-        }
+        let mut srcs = Srcs::new();
+        let reads_ahead = self.read_alu_sources(line, sources, |reader, position, operand| {
+            let input = op.signature().inputs.get(position);
+            srcs.push(reader.apply_modifiers(line, &sources[position], operand, input).into());
+        });
         let instr = if saturates || def.value.is_register {
             self.define_folded(line, def, (op, flags), shape, srcs, saturates)
         } else {
             self.define(line, def, Op::Alu(op, flags), shape, srcs)
         };
-        self.claim(line, Item::Instr(instr));
-        self.forward.swizzles.extend(reads_ahead.then_some((line, instr)));
+        self.finish_alu(line, instr, reads_ahead);
     }
 
     /// Adds an ALU instruction that saturates or writes a register.

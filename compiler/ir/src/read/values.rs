@@ -42,7 +42,7 @@ impl<'a> BodyReader<'a, '_> {
         self.report(Diagnostic::new(Code::Limit, line.range(name), format!("a number goes up to {MAX_NUMBER}")));
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn use_value(&mut self, line: Line<'a>, value: &nir_syntax::Value) -> Value {
         if value.is_register { self.load_register(line, value) } else { self.use_name(line, value.name) }
     }
