@@ -7,32 +7,35 @@ use crate::{Block, Code, Instr, Op, Place, Role, Shape, Src, SrcData, Swizzle, c
 const NARROWING_IS_UNSIGNED: Release = Release(26, 3);
 
 impl Checker<'_> {
-    /// A quick test that spares most instructions the full checks: an ALU operation whose scalar sources have the sizes
-    /// of its newest signature, and come from earlier in a block that dominates this one. Debug builds run both.
+    /// A quick test that spares most instructions the full checks: a scalar ALU operation that fits its newest
+    /// signature, and whose sources come from earlier in a block that dominates this one. Debug builds run both.
     #[inline]
     pub(super) fn is_plainly_valid(&self, instr: Instr, block: Block) -> bool {
-        let (Op::Alu(op, _), Some(Shape { bits: bits @ 16.., components: 1 })) =
-            (self.body.op(instr), self.body[instr].def)
-        else {
+        let (Op::Alu(op, _), Some(Shape { bits, components: 1 })) = (self.body.op(instr), self.body[instr].def) else {
             return false;
         };
         let (AluSignature { inputs, output, .. }, srcs) = (op.signature(), self.body.srcs(instr));
-        let size = |operand: &AluOperand| {
-            Shape::new(if operand.ty.bits == 0 { bits } else { operand.ty.bits }, operand.components.max(1))
+        // The size that all operands share which have none of their own.
+        let mut common_bits = None;
+        let mut fits = |operand: &AluOperand, bits: u8| {
+            let expected = if operand.ty.bits == 0 { *common_bits.get_or_insert(bits) } else { operand.ty.bits };
+            bits == expected && bits >= smallest_bits(operand) && operand.components <= 1
         };
-        let fits = |(src, input): (Src, &AluOperand)| {
-            let SrcData { value, role } = self.body[src];
+        let has_own_rule = finds_highest_bit(*op) || unsigned_twin(*op).is_some();
+        if has_own_rule || srcs.len() != inputs.len() || !fits(output, bits) {
+            return false;
+        }
+        for (src, input) in srcs.zip(*inputs) {
+            let SrcData { value, role: Role::Alu(swizzle) } = self.body[src] else { return false };
+            let shape = self.shape(value);
+            let reads_one_component = swizzle.lanes() == 1 && swizzle.get(0) < shape.components;
             let is_available =
                 self.body.block_of(value).is_some_and(|home| home == block || self.flow.dominates(home, block));
-            role == Role::Alu(Swizzle::identity(1))
-                && self.shape(value) == size(input)
-                && input.components <= 1
-                && is_available
-        };
-        size(output) == Shape::scalar(bits)
-            && srcs.len() == inputs.len()
-            && !finds_highest_bit(*op)
-            && srcs.zip(*inputs).all(fits)
+            if !(reads_one_component && is_available && fits(input, shape.bits)) {
+                return false;
+            }
+        }
+        true
     }
 
     pub(super) fn check_alu(&self, instr: Instr) -> Checked {
@@ -145,4 +148,54 @@ fn unsigned_twin(op: AluOp) -> Option<AluOp> {
 
 fn smallest_bits(operand: &AluOperand) -> u8 {
     if operand.ty.kind == Kind::Float { 16 } else { 1 }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fmt::Write;
+
+    use super::*;
+    use crate::Source;
+
+    const SIZES: [&str; 7] = ["1", "8", "16", "32", "64", "16x2", "32x2"];
+    const SWIZZLES: [&str; 7] = ["", "", "", ".x", ".y", ".z", ".xy"];
+    const LINES_AN_OPCODE: usize = 150;
+
+    /// Every opcode on sources of all kinds, in a text of the newest release, which has the most rules.
+    fn assorted_instructions() -> String {
+        let mut random = fastrand::Rng::with_seed(0);
+        let mut text = String::from("impl main {\nblock b0:\n");
+        for (number, size) in SIZES.iter().enumerate() {
+            writeln!(text, "{size} %{number} = undefined").unwrap();
+        }
+        text += "32 %7 = @load_global (%4) (access=is-speculated)\n";
+        let opcodes = AluOp::ALL.iter().flat_map(|op| std::iter::repeat_n(op, LINES_AN_OPCODE));
+        for (op, number) in opcodes.zip(8..) {
+            let usual = random.usize(..SIZES.len());
+            let mut sources = Vec::new();
+            for _ in 0..op.signature().inputs.len() + usize::from(random.u8(..10) == 0) {
+                let value = if random.bool() { usual } else { random.usize(..SIZES.len()) };
+                sources.push(format!("%{value}{}", random.choice(SWIZZLES).unwrap()));
+            }
+            writeln!(text, "{} %{number} = {op} {}", random.choice(SIZES).unwrap(), sources.join(", ")).unwrap();
+        }
+        text + "}\n"
+    }
+
+    #[test]
+    fn what_is_plainly_valid_passes_the_full_check() {
+        let (source, globals) = (Source::parse(&assorted_instructions()).unwrap(), Default::default());
+        let (func, body) = source.shader().bodies().next().unwrap();
+        let mut checker = Checker::new(source.shader(), &globals, func, body);
+        assert!(checker.has_rules_of(NARROWING_IS_UNSIGNED));
+        let mut plainly_valid = 0;
+        for instr in body.instrs() {
+            if checker.is_plainly_valid(instr, body.entry()) {
+                assert_eq!(checker.check_alu(instr), Ok(()));
+                plainly_valid += 1;
+            }
+            checker.trusted[super::super::bit(instr)] = body[instr].def;
+        }
+        assert!(plainly_valid > AluOp::ALL.len());
+    }
 }
