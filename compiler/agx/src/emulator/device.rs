@@ -6,8 +6,8 @@ use super::place::Place;
 use crate::isa::{Span, UNIFORM_HALVES};
 
 pub(crate) trait Host {
-    /// Precedes each instruction.
-    fn step(&mut self, offset: usize) -> Result<(), Fault>;
+    /// Precedes each instruction, with the lanes that have a thread.
+    fn step(&mut self, offset: usize, lanes: u32) -> Result<(), Fault>;
 
     /// What the driver has put in a uniform.
     fn uniform(&mut self, half: usize) -> Result<u16, Fault>;

@@ -28,6 +28,9 @@ const MAX_PUSH_CONSTANT_BYTES: u64 = 256;
 const UNIFORMS: [(Span, u64); 2] =
     [(abi::ROOT_TABLE, ROOT_TABLE_ADDRESS), (abi::DESCRIPTOR_SET, DESCRIPTOR_SET_ADDRESS)];
 
+/// What an instruction costs besides a step for each lane.
+const OVERHEAD_STEPS: u64 = 8;
+
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum EmulationError {
     #[error("a workgroup has 1 to {} threads", abi::MAX_THREADS_PER_GROUP)]
@@ -42,12 +45,13 @@ struct Buffers {
     memory: Memory,
     /// Of the workgroup that is running.
     threadgroup_memory: Vec<u8>,
+    /// Likewise.
     steps: u64,
 }
 
 impl Host for Buffers {
-    fn step(&mut self, _offset: usize) -> Result<(), Fault> {
-        self.steps += 1;
+    fn step(&mut self, _offset: usize, lanes: u32) -> Result<(), Fault> {
+        self.steps += OVERHEAD_STEPS + u64::from(lanes.count_ones());
         if self.steps > STEP_LIMIT { Err(Fault::StepLimit) } else { Ok(()) }
     }
 
@@ -69,6 +73,7 @@ impl Host for Buffers {
 
     fn start_workgroup(&mut self) {
         self.threadgroup_memory.fill(GARBAGE);
+        self.steps = 0;
     }
 }
 

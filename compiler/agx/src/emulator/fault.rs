@@ -4,8 +4,8 @@ use nir_eval::machine;
 
 use super::place::Place;
 
-/// How many instructions all SIMD groups together may run.
-pub(super) const STEP_LIMIT: u64 = if cfg!(test) { 200_000 } else { 20_000_000 };
+/// The steps that one workgroup may take. They are counted as the interpreter's, so both give up about as soon.
+pub(super) const STEP_LIMIT: u64 = if cfg!(test) { 8_000_000 } else { 200_000_000 };
 
 /// Why an instruction cannot run.
 #[derive(Debug, thiserror::Error)]
@@ -32,7 +32,7 @@ pub(crate) enum Fault {
     Unsupported,
     #[error("needs a texture or a draw, which only `verify` makes up")]
     NoPipeline,
-    #[error("is still running after {STEP_LIMIT} instructions")]
+    #[error("is still running after {STEP_LIMIT} steps of its workgroup; is this loop endless?")]
     StepLimit,
     #[error("{}", .0.reason)]
     World(machine::Fault),

@@ -121,7 +121,7 @@ impl Programs {
 
     fn step(&self, threads: &mut SimdGroup, device: &mut Device) -> Result<Option<Pause>, Fault> {
         let (instruction, length) = self.instruction(threads.offset).ok_or(Fault::Undecodable)?;
-        device.host.step(threads.offset)?;
+        device.host.step(threads.offset, threads.present)?;
         threads.record_sources(instruction, device);
         let pause = threads.step(instruction, *length, device)?;
         threads.record_result(instruction, device);

@@ -61,7 +61,15 @@ fn a_workgroup_has_a_size_that_the_hardware_can_run() {
 
 #[test]
 fn an_endless_loop_ends() {
-    assert!(run(&["00c000000000"], 1).unwrap_err().contains("`jmp_exec_any pc+0` is still running"));
+    assert!(run(&["00c000000000"], 32).unwrap_err().contains("`jmp_exec_any pc+0` is still running"));
+}
+
+/// Under test a workgroup may take 8 million steps, and these take 10 million between them.
+#[test]
+fn each_workgroup_has_its_own_steps() {
+    let code = super::asahi::from_hex(&(WAIT.repeat(99) + STOP));
+    let mut dispatch = nir_eval::Dispatch { groups: [2500, 1, 1], ..dispatch(vec![0; 16]) };
+    G13.emulate(&Binary { code, local_size: [32, 1, 1], ..Binary::default() }, &mut dispatch).unwrap();
 }
 
 #[test]

@@ -82,7 +82,7 @@ impl Verification<'_> {
 }
 
 impl Host for Verification<'_> {
-    fn step(&mut self, offset: usize) -> Result<(), Fault> {
+    fn step(&mut self, offset: usize, _lanes: u32) -> Result<(), Fault> {
         self.world.step(offset as u32).map_err(Fault::World)
     }
 
