@@ -14,6 +14,8 @@ use super::{Entered, Executed, MAX_CALL_DEPTH, Machine, Outcome, Problem, Replac
 
 /// What an instruction costs besides a step for each lane.
 const OVERHEAD_STEPS: u64 = 8;
+/// A wider result takes a step for each so many components.
+const COMPONENTS_A_STEP: u8 = 4;
 
 pub(super) struct Subgroup<'a> {
     /// The place of lane 0 in the workgroup.
@@ -91,10 +93,13 @@ impl<'a> Subgroup<'a> {
                 continue;
             }
             let line = next.map_or(body[block].line, |instr| body[instr].line);
-            machine.spend(OVERHEAD_STEPS + u64::from(lanes.0.count_ones())).map_err(|problem| {
-                let looping = body.innermost_loop(block).filter(|_| matches!(problem, Problem::Endless(_)));
-                problem.at(looping.and_then(|of| body[of].lines[0]).or(line))
-            })?;
+            let steps_a_lane = next.map_or(1, |instr| body.shape(instr).components.div_ceil(COMPONENTS_A_STEP).max(1));
+            machine.spend(OVERHEAD_STEPS + u64::from(lanes.0.count_ones()) * u64::from(steps_a_lane)).map_err(
+                |problem| {
+                    let looping = body.innermost_loop(block).filter(|_| matches!(problem, Problem::Endless(_)));
+                    problem.at(looping.and_then(|of| body[of].lines[0]).or(line))
+                },
+            )?;
             match next.filter(|&instr| !body.op(instr).ends_block()) {
                 Some(instr) => {
                     self.frame.running = Some(Position { block, next: body.next_instr(instr), lanes });

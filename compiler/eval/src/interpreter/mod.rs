@@ -56,6 +56,8 @@ const MAX_CALL_DEPTH: usize = 256;
 const MAX_MEMORY: u64 = 1 << 30;
 /// About what one entry of a sparse table takes.
 const ENTRY_BYTES: u64 = 64;
+/// Likewise for a path, with its entry in the table that finds it.
+const PATH_BYTES: u64 = 256;
 
 /// Runs a compute shader on the buffers of `dispatch`. Undefined values are zero.
 pub fn run(shader: &Shader, dispatch: &mut Dispatch) -> Result<(), RunError> {
@@ -147,8 +149,9 @@ impl Machine<'_> {
     /// Counts work, and checks the limits.
     fn spend(&mut self, steps: u64) -> Outcome {
         self.group.steps += steps;
-        let entries = self.paths.len() + self.group.cells.len() + self.group.words.len();
-        if self.group.frame_bytes.saturating_add(entries as u64 * ENTRY_BYTES) > MAX_MEMORY {
+        let entries = (self.group.cells.len() + self.group.words.len()) as u64;
+        let table_bytes = entries * ENTRY_BYTES + self.paths.len() as u64 * PATH_BYTES;
+        if self.group.frame_bytes.saturating_add(table_bytes) > MAX_MEMORY {
             Err(Problem::OutOfMemory)
         } else if self.group.steps > self.launch.max_steps {
             Err(Problem::Endless(self.launch.max_steps))

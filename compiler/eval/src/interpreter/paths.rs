@@ -157,6 +157,12 @@ impl Paths {
         way.into_iter().find(|&step| self[step].has_wildcard).map(|step| self[step].length)
     }
 
+    /// How many paths `path` stands for, with its `[*]` filled in every way.
+    pub(super) fn expansions(&self, path: Path) -> u64 {
+        let wildcards = self.way_to(path).into_iter().filter(|&step| self[step].link == Link::Wildcard);
+        wildcards.fold(1, |count, step| count.saturating_mul(self[step].length.into()))
+    }
+
     /// `path` with `index` in place of its first `[*]`.
     pub(super) fn fill_wildcard(&mut self, path: Path, index: u64) -> Path {
         let mut filled = None;

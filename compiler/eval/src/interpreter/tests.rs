@@ -160,6 +160,38 @@ fn errors_name_their_line() {
     .assert_eq(&errors.join("\n"));
 }
 
+/// These runs may take 100,000 steps, so a copy that set to work would be stopped as endless.
+#[test]
+fn a_copy_that_cannot_fit_is_refused_before_it_starts() {
+    let copy = |ty: &str, derefs: &str, operands: &str| {
+        let declarations = ["a", "b"].map(|name| format!("decl_var  INTERP_MODE_NONE none {ty} {name}\n")).concat();
+        let roots = format!("32 %5 = deref_var &a (shader_temp {ty})\n32 %6 = deref_var &b (shader_temp {ty})");
+        run_with(&declarations, &format!("{roots}\n{derefs}\n@copy_deref ({operands})\n32 %99 = mov %1"), "")
+    };
+    let wildcards = "32 %7 = deref_array &(*%5)[*] (shader_temp uint[30000])
+        32 %8 = deref_array &(*%6)[*] (shader_temp uint[30000])
+        32 %9 = deref_array &(*%7)[*] (shader_temp uint)
+        32 %10 = deref_array &(*%8)[*] (shader_temp uint)";
+    for outcome in [
+        copy("uint[1000000000]", "", "%5, %6"),
+        copy("vec4[1000][1000]", "", "%5, %6"),
+        copy("uint[30000][30000]", wildcards, "%9, %10"),
+    ] {
+        assert!(outcome.ends_with("needs more than 1024 MiB for its values and variables"), "{outcome}");
+    }
+    assert_eq!(copy("uint[1000]", "", "%5, %6"), "1 1 1 1 1 1 1 1");
+}
+
+#[test]
+fn a_wide_instruction_takes_more_steps() {
+    let repeated = |size: &str| {
+        let lines: String = (100..3100).map(|number| format!("{size} %{number} = undefined\n")).collect();
+        run(&format!("{lines}32 %99 = mov %1"))
+    };
+    assert_eq!(repeated("32x4"), "1 1 1 1 1 1 1 1");
+    assert!(repeated("32x16").contains("still running after 100000 steps"));
+}
+
 #[test]
 fn an_attribute_is_obeyed_or_refused() {
     let errors = [

@@ -4,14 +4,17 @@
 
 use nir_ir::attribute::Mode;
 use nir_ir::ops::{AluType, Kind};
-use nir_ir::{Deref, DerefKind, Modes, Type};
+use nir_ir::{Deref, DerefKind, Modes, Type, TypeKind};
 use rustc_hash::FxHashMap;
 
 use super::memory::size_in_memory;
 use super::paths::{Link, Path, Root};
 use super::step::{Lanes, Step};
-use super::{Address, Atomic, ENTRY_BYTES, Memory, Outcome, Place, Problem};
+use super::{Address, Atomic, ENTRY_BYTES, MAX_MEMORY, Memory, Outcome, PATH_BYTES, Place, Problem};
 use crate::alu::Components;
+
+/// What a lane's copy of one part costs: as much as the two derefs, the load and the store that it stands for.
+const COPY_STEPS: u64 = 4;
 
 /// The scalars of variables that have been touched, by path and thread. Shared ones have no thread.
 pub(super) type Cells = FxHashMap<(Path, Option<u16>), u64>;
@@ -237,12 +240,15 @@ impl<'a> Step<'_, 'a> {
 
     pub(super) fn copy_deref(&mut self) -> Outcome {
         let (to, from) = (self.deref_at(0)?, self.deref_at(1)?);
+        let is_private = to.modes.is(Mode::FUNCTION_TEMP | Mode::SHADER_TEMP);
+        let cells_a_scalar = if is_private { self.lanes.0.count_ones().into() } else { 0 };
         for lane in self.lanes {
             let paths = self.pointer(0, lane).zip(self.pointer(1, lane));
             let paths = paths.ok_or_else(|| Problem::cannot("the text doesn't give the layout of what this copies"))?;
             let mut pending = vec![(paths, to.ty.clone())];
             while let Some((paths, ty)) = pending.pop() {
                 let before = pending.len();
+                self.require_room_for_copy(paths.0, &ty, cells_a_scalar)?;
                 self.split_copy(paths, &ty, &mut pending)?;
                 if pending.len() == before {
                     let ty = ty.scalar().unwrap_or(AluType { kind: Kind::Uint, bits: 32 });
@@ -254,6 +260,22 @@ impl<'a> Step<'_, 'a> {
         Ok(())
     }
 
+    /// Refuses at once a copy that would run out of memory on the way. Each scalar has a path on either side.
+    fn require_room_for_copy(&self, to: Path, ty: &Type, cells_a_scalar: u64) -> Outcome {
+        let paths = &self.machine.paths;
+        let mut scalars = if paths.wildcard_length(to).is_some() { paths.expansions(to) } else { 1 };
+        let mut ty = ty;
+        while let TypeKind::Array { element, length } = ty.kind() {
+            (scalars, ty) = (scalars.saturating_mul((*length).into()), element);
+        }
+        // Of a struct only the fields that derefs name are copied. Each is asked for in its turn.
+        if ty.struct_name().is_none() {
+            scalars = scalars.saturating_mul(ty.scalar_count().unwrap_or(1));
+        }
+        let bytes = scalars.saturating_mul(2 * PATH_BYTES + cells_a_scalar * ENTRY_BYTES);
+        if bytes > MAX_MEMORY { Err(Problem::OutOfMemory) } else { Ok(()) }
+    }
+
     /// Adds the smaller copies that make up a copy of a `ty`. A scalar has none.
     fn split_copy(&mut self, (to, from): (Path, Path), ty: &Type, parts: &mut Vec<((Path, Path), Type)>) -> Outcome {
         let program = self.machine.program;
@@ -261,7 +283,7 @@ impl<'a> Step<'_, 'a> {
             for index in 0..length.into() {
                 let [to, from] = [to, from].map(|path| self.machine.paths.fill_wildcard(path, index));
                 parts.push(((to, from), ty.clone()));
-                self.machine.spend(1)?;
+                self.machine.spend(COPY_STEPS)?;
             }
             return Ok(());
         }
@@ -272,7 +294,7 @@ impl<'a> Step<'_, 'a> {
         for (link, length, ty) in elements.chain(fields) {
             let [to, from] = [to, from].map(|path| self.machine.paths.child(path, link.clone(), length));
             parts.push(((to, from), ty));
-            self.machine.spend(1)?;
+            self.machine.spend(COPY_STEPS)?;
         }
         Ok(())
     }
