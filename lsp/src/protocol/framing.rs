@@ -70,7 +70,8 @@ pub(super) struct Output(pub(super) Arc<Mutex<dyn Write + Send>>);
 impl Output {
     pub(super) fn send(&self, message: &impl Serialize) {
         let body = serde_json::to_string(message).expect("a message is JSON");
-        let message = format!("Content-Length: {}\r\n\r\n{body}", body.len());
+        // Standard output holds back what follows the last line break, and would wake the client twice.
+        let message = format!("Content-Length: {}\r\n\r\n{body}\n", body.len() + 1);
         let mut output = lock(&self.0);
         if output.write_all(message.as_bytes()).and_then(|()| output.flush()).is_err() {
             // The client is gone.
