@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::skeleton;
 use crate::cancel::{Cancel, Cancelled};
-use crate::document::{BUDGET_BYTES, Document, Entry, MAX_BYTES};
+use crate::document::{BUDGET_BYTES, Document, Entry, MAX_BYTES, Shader};
 
 /// The most errors and warnings, and the most hints, that an editor gets. More would only slow down each keystroke.
 const MOST_SHOWN: usize = 2000;
@@ -40,8 +40,10 @@ pub(crate) fn for_editor(
     on_progress: impl Fn(usize, usize) + Sync,
 ) -> Result<Vec<Diagnostic>, Cancelled> {
     // Validating it here keeps an edit to one thread.
-    let focused = document.shader_at(focus).map(|shader| shader.index);
-    focused.inspect(|&index| _ = document.summary(&document.entries()[index]));
+    let focused = document.shader_at(focus);
+    if let Some(shader) = &focused {
+        document.summary(&document.entries()[shader.index]);
+    }
 
     let mut shown = errors_and_warnings(document, cancel, on_progress)?;
     shown.extend(hints(document, focused));
@@ -83,15 +85,15 @@ fn errors_and_warnings(
 }
 
 /// Those of the shaders nearest to the `focused` one.
-fn hints(document: &Document, focused: Option<usize>) -> Vec<Diagnostic> {
-    let mut shaders = if has_hints_only_in_focus(document) {
-        Vec::from_iter(focused)
-    } else {
-        (0..document.entries().len()).collect()
-    };
-    shaders.sort_by_key(|index| index.abs_diff(focused.unwrap_or(0)));
+fn hints(document: &Document, focused: Option<Shader>) -> Vec<Diagnostic> {
+    let centre = focused.as_ref().map(|shader| shader.index);
+    let mut others = Vec::new();
+    if !has_hints_only_in_focus(document) {
+        others.extend((0..document.entries().len()).filter(|&index| Some(index) != centre));
+        others.sort_by_key(|index| index.abs_diff(centre.unwrap_or(0)));
+    }
     let mut shown = Vec::new();
-    for shader in shaders.into_iter().filter_map(|index| document.shader(index)) {
+    for shader in focused.into_iter().chain(others.into_iter().filter_map(|index| document.shader(index))) {
         let hints = shader.diagnostics().iter().filter(|found| found.code.severity() > Severity::Warning);
         shown.extend(hints.take(MOST_SHOWN - shown.len()).map(|hint| shifted(hint, shader.start)));
     }
