@@ -32,6 +32,8 @@ use crate::lock;
 
 /// The most text that a document may have. Offsets within a shader have 32 bits.
 pub(crate) const MAX_BYTES: usize = 512 << 20;
+/// With less text, a second thread saves too little to pay for its start, its stack and its heap.
+const WORTH_A_THREAD_BYTES: usize = 4 << 20;
 
 pub(crate) struct Document {
     text: Rope,
@@ -57,11 +59,16 @@ pub(crate) struct Shader {
 
 impl Document {
     pub(crate) fn new(text: &str) -> Self {
-        // Not on rayon's threads, where it could wait behind a whole log.
-        let (index, text) = std::thread::scope(|scope| {
-            let rope = scope.spawn(|| Rope::from_str(text));
-            (Arc::new(Index::new(text)), rope.join().expect("any text makes a rope"))
-        });
+        let scan = || Arc::new(Index::new(text));
+        let (index, text) = if text.len() < WORTH_A_THREAD_BYTES {
+            (scan(), Rope::from_str(text))
+        } else {
+            // Not on rayon's threads, where it could wait behind a whole log.
+            std::thread::scope(|scope| {
+                let rope = scope.spawn(|| Rope::from_str(text));
+                (scan(), rope.join().expect("any text makes a rope"))
+            })
+        };
         let footprint = Arc::<Footprint>::default();
         footprint.grow_to(text.len_bytes());
         let (basis, lineage, variants) = (Basis::new(index.clone()).into(), OnceLock::new(), OnceLock::new());
