@@ -1,5 +1,6 @@
 //! Gives each line of a shader its statement.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -59,29 +60,48 @@ impl Syntax {
         let head = STEP * old.chunks_exact(STEP).zip(new.chunks_exact(STEP)).take_while(|(a, b)| a == b).count();
         let backward = old[head..].rchunks_exact(STEP).zip(new[head..].rchunks_exact(STEP));
         let tail = STEP * backward.take_while(|(a, b)| a == b).count();
-        // A line stays only if the bytes on both sides of it do, since a CR and an LF can join.
-        let first = self.lines.partition_point(|line| (line.start as usize) < head).saturating_sub(1);
-        let end = self.lines.partition_point(|line| line.start as usize <= old.len() - tail);
-
-        let mut syntax = Syntax { lines: Vec::with_capacity(self.lines.len() + STEP), statements: Vec::new() };
-        let (mut shapes, growth) = (vec![None; self.statements.len()], new.len().wrapping_sub(old.len()) as u32);
-        let mut keep = |syntax: &mut Syntax, lines: &[Line], shift: u32| {
-            syntax.lines.extend(lines.iter().map(|line| Line {
-                start: line.start.wrapping_add(shift),
-                content_start: line.content_start.wrapping_add(shift),
-                content_end: line.content_end.wrapping_add(shift),
-                shape: *shapes[line.shape as usize].get_or_insert_with(|| {
-                    syntax.statements.push(self.statements[line.shape as usize].clone());
-                    syntax.statements.len() as u32 - 1
-                }),
-            }));
-        };
-        let start = self.lines.get(first).map_or(0, |line| line.start as usize);
-        let stop = self.lines.get(end).map_or(new.len(), |line| line.start.wrapping_add(growth) as usize);
-        keep(&mut syntax, &self.lines[..first], 0);
-        syntax.append(&new[..stop], start, prefix, cache);
-        keep(&mut syntax, &self.lines[end..], growth);
+        let mut syntax = self.clone();
+        syntax.parse_again(new, head..old.len() - tail, new.len() - head - tail, prefix, cache);
         syntax
+    }
+
+    /// Puts `replacement` in place of `range` in `text`, of which this is the syntax under `prefix`, and stays that.
+    pub fn edit(&mut self, text: &mut String, range: Range<usize>, replacement: &str, prefix: &Prefix, cache: &Cache) {
+        text.replace_range(range.clone(), replacement);
+        self.parse_again(text.as_bytes(), range, replacement.len(), prefix, cache);
+    }
+
+    /// Catches up with `text`, which has so many `inserted` bytes in place of the `replaced` ones.
+    fn parse_again(&mut self, text: &[u8], replaced: Range<usize>, inserted: usize, prefix: &Prefix, cache: &Cache) {
+        // A line stays only if the bytes on both sides of it do, since a CR and an LF can join.
+        let first = self.lines.partition_point(|line| (line.start as usize) < replaced.start).saturating_sub(1);
+        let end = self.lines.partition_point(|line| line.start as usize <= replaced.end);
+        let growth = inserted.wrapping_sub(replaced.len()) as u32;
+        for line in &mut self.lines[end..] {
+            for offset in [&mut line.start, &mut line.content_start, &mut line.content_end] {
+                *offset = offset.wrapping_add(growth);
+            }
+        }
+        let start = self.lines.get(first).map_or(0, |line| line.start as usize);
+        let stop = self.lines.get(end).map_or(text.len(), |line| line.start as usize);
+        let mut changed = Syntax { lines: Vec::new(), statements: std::mem::take(&mut self.statements) };
+        changed.append(&text[..stop], start, prefix, cache);
+        self.lines.splice(first..end, changed.lines);
+        self.keep_used(&changed.statements);
+    }
+
+    /// Takes those of `statements` that the lines have, each once and in the order of their first lines.
+    fn keep_used(&mut self, statements: &[Arc<Statement>]) {
+        let (mut by_shape, mut by_address) = (vec![None; statements.len()], FxHashMap::default());
+        for line in &mut self.lines {
+            line.shape = *by_shape[line.shape as usize].get_or_insert_with(|| {
+                let statement = &statements[line.shape as usize];
+                *by_address.entry(Arc::as_ptr(statement)).or_insert_with(|| {
+                    self.statements.push(statement.clone());
+                    self.statements.len() as u32 - 1
+                })
+            });
+        }
     }
 
     /// Adds the lines of `text` from `start` on.
@@ -118,14 +138,13 @@ fn the_syntax_after_an_edit_is_that_of_a_whole_parse() {
     let mut syntax = parse(&text, &prefix, &cache);
     for step in 0..3000 {
         let (earlier, start) = (text.clone(), random.usize(..=text.len()));
-        text.replace_range(start..text.len().min(start + random.usize(..8)), random.choice(TYPED).unwrap());
-        syntax = syntax.edited(&earlier, &text, &prefix, &cache);
-        let describe =
-            |syntax: &Syntax, line: &Line| (Line { shape: 0, ..*line }, std::ptr::from_ref(syntax.statement(line)));
+        let (range, typed) = (start..text.len().min(start + random.usize(..8)), random.choice(TYPED).unwrap());
+        let before = syntax.clone();
+        syntax.edit(&mut text, range, typed, &prefix, &cache);
         let whole = parse(&text, &prefix, &cache);
-        let lines = syntax.lines.iter().map(|line| describe(&syntax, line));
-        assert!(lines.eq(whole.lines.iter().map(|line| describe(&whole, line))), "step {step}");
-        let used: std::collections::HashSet<u32> = syntax.lines.iter().map(|line| line.shape).collect();
-        assert_eq!(used.len(), syntax.statements.len());
+        for edited in [&syntax, &before.edited(&earlier, &text, &prefix, &cache)] {
+            assert_eq!(edited.lines, whole.lines, "step {step}");
+            assert!(edited.statements.iter().map(Arc::as_ptr).eq(whole.statements.iter().map(Arc::as_ptr)));
+        }
     }
 }

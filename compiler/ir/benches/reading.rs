@@ -41,8 +41,8 @@ fn time<T>(mut work: impl FnMut() -> T) -> f64 {
 
 fn main() {
     println!(
-        "nanoseconds an instruction\n{:>8} {:>6} {:>6} {:>6} {:>9} {:>6}  use lists",
-        "size", "find", "parse", "read", "validate", "lint"
+        "nanoseconds an instruction\n{:>8} {:>6} {:>6} {:>6} {:>7} {:>9} {:>6}  use lists",
+        "size", "find", "parse", "read", "reread", "validate", "lint"
     );
     for size in [2_000, 50_000, 500_000] {
         let (text, cache) = (shader(size), Cache::default());
@@ -53,14 +53,16 @@ fn main() {
         let find = time(|| find_shaders(&text).count());
         let parse = time(|| parse(&text, &found.prefix, &cache));
         let read = time(|| Source::read(text.clone(), &found, &cache)) - parse;
+        let mut edited = Some(Source::read(text.clone(), &found, &cache));
+        let reread = time(|| edited = edited.take().map(|source| source.edited(0..1, "s", &found, &cache)));
         let validation = time(|| validate(source.shader()));
         let use_lists = time(|| source.shader().bodies().all(|(_, body)| body.has_sound_use_lists()));
         let lint = time(|| source.diagnostics()) - (validation - use_lists);
-        let [find, parse, read, validate, lint] =
-            [find, parse, read, validation, lint].map(|seconds| seconds * 1e9 / size as f64);
+        let [find, parse, read, reread, validate, lint] =
+            [find, parse, read, reread, validation, lint].map(|seconds| seconds * 1e9 / size as f64);
         let share = 100.0 * use_lists / validation;
         println!(
-            "{size:>8} {find:>6.0} {parse:>6.0} {read:>6.0} {validate:>9.0} {lint:>6.0}  {share:.0}% of validation"
+            "{size:>8} {find:>6.0} {parse:>6.0} {read:>6.0} {reread:>7.0} {validate:>9.0} {lint:>6.0}  {share:.0}% of validation"
         );
     }
 }

@@ -44,6 +44,11 @@ impl Analysis {
         Self { source, diagnostics: OnceLock::new(), functions, memos: Mutex::default() }
     }
 
+    /// Frees all that was worked out.
+    pub(super) fn into_source(self) -> Source {
+        self.source
+    }
+
     pub(crate) fn ir(&self) -> &nir_ir::Shader {
         self.source.shader()
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use nir_ir::Source;
-use ropey::Rope;
+use ropey::{Rope, RopeSlice};
 use rustc_hash::FxBuildHasher;
 
 use super::likeness::Likeness;
@@ -32,7 +32,7 @@ struct Content {
     analysis: Arc<Slot>,
     likeness: OnceLock<Likeness>,
     fingerprint: OnceLock<u64>,
-    /// The shader before an edit, until this one is read. Most of its lines need no parsing again.
+    /// The shader before an edit, until this one is read. It is edited in place.
     unedited: Mutex<Option<Arc<Analysis>>>,
 }
 
@@ -91,14 +91,23 @@ impl Entry {
 
     /// Reads the shader without keeping it.
     pub(crate) fn read(&self, document: &Document) -> Analysis {
-        let (text, prefix) = (String::from(document.text.byte_slice(self.range.clone())), &self.found().prefix);
-        let unedited = lock(&self.content.unedited).take();
-        // It is dropped here, so that reading can reuse its memory.
-        let syntax = match unedited {
-            Some(old) => old.source.syntax().edited(old.source.text(), &text, prefix, &SHAPES),
-            None => nir_syntax::parse(&text, prefix, &SHAPES),
+        let (text, found) = (document.text.byte_slice(self.range.clone()), self.found());
+        // After a large deletion, the earlier version's memory would mostly lie idle.
+        let unedited =
+            lock(&self.content.unedited).take().filter(|old| old.source.text().len() <= 2 * text.len_bytes());
+        // A request that is still at work on the earlier version keeps it.
+        let source = match unedited.and_then(Arc::into_inner) {
+            Some(old) => {
+                let (replaced, replacement) = difference(old.source.text(), text);
+                old.into_source().edited(replaced, &replacement, found, &SHAPES)
+            }
+            None => {
+                let text = String::from(text);
+                let syntax = nir_syntax::parse(&text, &found.prefix, &SHAPES);
+                Source::from_syntax_with(text, syntax, found, document.tables)
+            }
         };
-        Analysis::new(Source::from_syntax_with(text, syntax, self.found(), document.tables))
+        Analysis::new(source)
     }
 
     pub(super) fn analysis(&self, document: &Document) -> Arc<Analysis> {
@@ -136,5 +145,36 @@ impl Entry {
         // Any analysis that is still missing takes a few milliseconds on this much.
         const SMALL_BYTES: usize = 4 << 20;
         self.range.len() <= SMALL_BYTES && self.content.analysis.get().is_some_and(|analysis| analysis.is_validated())
+    }
+}
+
+/// A range of `old`, and what `new` has in its place. Both may include up to a chunk of the rope at each end.
+fn difference(old: &str, new: RopeSlice) -> (Range<usize>, String) {
+    let mut rest = old;
+    for chunk in new.chunks() {
+        let Some(after) = rest.strip_prefix(chunk) else { break };
+        rest = after;
+    }
+    let head = old.len() - rest.len();
+    let new = new.byte_slice(head..);
+    for chunk in new.chunks_at_byte(new.len_bytes()).0.reversed() {
+        let Some(before) = rest.strip_suffix(chunk) else { break };
+        rest = before;
+    }
+    let tail = old.len() - head - rest.len();
+    (head..head + rest.len(), new.byte_slice(..new.len_bytes() - tail).into())
+}
+
+#[test]
+fn the_difference_turns_one_text_into_the_other() {
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut rope = Rope::from_str(&"é€\n".repeat(2000));
+    for _ in 0..500 {
+        let (mut text, start) = (rope.to_string(), random.usize(..=rope.len_chars()));
+        rope.remove(start..rope.len_chars().min(start + random.choice([0, 1, 1200]).unwrap()));
+        rope.insert(start, &random.choice(["", "è", "é€\n"]).unwrap().repeat(random.choice([1, 900]).unwrap()));
+        let (replaced, replacement) = difference(&text, rope.slice(..));
+        text.replace_range(replaced, &replacement);
+        assert!(rope == text);
     }
 }

@@ -58,7 +58,24 @@ struct InstrNode {
 impl Default for Body {
     /// A function with one empty block.
     fn default() -> Self {
-        let mut body = Self {
+        Self::without_blocks().with_outer_regions()
+    }
+}
+
+impl Body {
+    /// What [`Body::default`] gives, in this body's memory.
+    pub(crate) fn emptied(mut self) -> Self {
+        self.instrs.clear();
+        self.srcs.clear();
+        self.blocks.clear();
+        self.constructs.clear();
+        self.regions.clear();
+        let Self { instrs, srcs, blocks, constructs, regions, .. } = self;
+        Self { instrs, srcs, blocks, constructs, regions, ..Self::without_blocks() }.with_outer_regions()
+    }
+
+    fn without_blocks() -> Self {
+        Self {
             instrs: PrimaryMap::new(),
             srcs: PrimaryMap::new(),
             blocks: PrimaryMap::new(),
@@ -71,15 +88,16 @@ impl Default for Body {
             is_old_syntax: false,
             locals: Vec::new(),
             preamble: None,
-        };
-        // The root and the end block's region, in the order that `tree` counts on.
-        body.new_region();
-        body.new_region();
-        body
+        }
     }
-}
 
-impl Body {
+    /// Adds the root and the end block's region, in the order that `tree` counts on.
+    fn with_outer_regions(mut self) -> Self {
+        self.new_region();
+        self.new_region();
+        self
+    }
+
     pub(crate) fn reserve(&mut self, instructions: usize) {
         self.instrs.reserve(instructions);
         self.srcs.reserve(2 * instructions);

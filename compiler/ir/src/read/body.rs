@@ -46,12 +46,11 @@ impl Reader<'_> {
             self.findings.push(extent.unmatched_brace(self.text));
         }
 
-        let mut body = Body::default();
-        body.reserve(lines.len());
+        let (mut body, values) = self.spare.body(lines.len());
         (body.is_fragment, body.is_structured) = (!extent.is_balanced || extent.has_elision, !extent.has_goto);
         let map = BodyMap {
             func,
-            values: Numbered::new(lines.len()),
+            values,
             registers: Numbered::new(lines.len()),
             blocks: Numbered::new(lines.len()),
             lines: lines.clone(),
@@ -295,6 +294,7 @@ impl<'a> BodyReader<'a, '_> {
         instr
     }
 
+    #[inline(always)]
     pub(super) fn attach(&mut self, instr: Instr) {
         self.body.attach(instr, self.block, None);
     }

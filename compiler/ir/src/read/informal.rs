@@ -135,8 +135,8 @@ fn def_of<'a>(line: Line<'a>) -> Option<&'a Def> {
 }
 
 /// Whether some line is broken, has a note or lacks a size. No dump has one, so it is spared the search for them.
-pub(super) fn has_informal_lines(text: &Text) -> bool {
-    text.line_of_each_shape().any(|line| {
+pub(super) fn has_informal_lines(of_each_shape: &[Line]) -> bool {
+    of_each_shape.iter().any(|&line| {
         line.statement.kind.cause().is_some()
             || line.statement.note(line.content).is_some()
             || def_of(line).is_some_and(|def| def.size.is_none() && !def.value.is_register)

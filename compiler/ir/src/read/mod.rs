@@ -3,7 +3,8 @@
 //! `variables` and `functions` read the declarations, and `attributes` the header. `extent` finds where a body ends and
 //! whether it is whole, `body` builds its blocks, `alu` and `instruction` its instructions, `values` resolves their names,
 //! and `desugar` spells out what the `ssa_5` syntax folds into one line. `array_index`, `inputs` and `release` recover what
-//! the text only implies. `informal`, `sizeless` and `literal_operands` are for text that people have edited.
+//! the text only implies. `informal`, `sizeless` and `literal_operands` are for text that people have edited. `spare` holds the
+//! memory of the version before an edit.
 
 mod alu;
 mod array_index;
@@ -19,6 +20,7 @@ mod literal_operands;
 mod numbered;
 mod release;
 mod sizeless;
+mod spare;
 mod values;
 mod variables;
 
@@ -31,9 +33,10 @@ use smol_str::SmolStr;
 
 pub(crate) use numbered::Numbered;
 pub(crate) use release::OLDEST_KNOWN;
+pub(crate) use spare::Spare;
 
 use crate::ops::{HeaderKey, Tables};
-use crate::source::{Item, Line, SourceMap, Text};
+use crate::source::{Line, SourceMap, Text};
 use crate::types::TypeTable;
 use crate::{Diagnostic, Header, Indices, Modes, Shader, Shape};
 
@@ -48,6 +51,7 @@ struct Reader<'a> {
     shader: Shader,
     map: SourceMap,
     findings: Vec<Diagnostic>,
+    spare: Spare,
     /// By the shape of the line.
     alu_forms: Vec<Option<alu::AluForm>>,
     /// The lists of indices that were read with no warning, by their intrinsic and their text.
@@ -67,8 +71,13 @@ struct Reader<'a> {
     is_strict: bool,
 }
 
-pub(crate) fn read(text: &Text, is_cut_off: bool, tables: Tables) -> (Shader, SourceMap, Vec<Diagnostic>) {
-    let map = SourceMap { items: vec![Item::None; text.line_count() as usize], ..SourceMap::default() };
+pub(crate) fn read(
+    text: &Text,
+    is_cut_off: bool,
+    tables: Tables,
+    mut spare: Spare,
+) -> (Shader, SourceMap, Vec<Diagnostic>) {
+    let map = SourceMap { items: spare.items(text.line_count() as usize), ..SourceMap::default() };
     let has = |is_wanted: fn(&Kind) -> bool| text.syntax.statements.iter().any(|statement| is_wanted(&statement.kind));
     let has_elision = has(|kind| matches!(kind, Kind::Elision));
     // Global variables come before the first `impl`, so only there can `...` hide one.
@@ -76,11 +85,14 @@ pub(crate) fn read(text: &Text, is_cut_off: bool, tables: Tables) -> (Shader, So
     let mut preface = preface.take_while(|kind| !matches!(kind, Kind::Impl { .. }));
     let may_lack_declarations = has_elision && preface.any(|kind| matches!(kind, Kind::Elision))
         || has(|kind| matches!(kind, Kind::Broken(Broken { salvage: Salvage::Declaration(_), .. })));
+    let of_each_shape = text.line_of_each_shape();
+    let header = Header::printed_by(release::possible_releases(&of_each_shape));
     let mut reader = Reader {
         text,
-        shader: Shader { header: Header::printed_by(release::possible_releases(text)), tables, ..Shader::default() },
+        shader: Shader { header, tables, ..Shader::default() },
         map,
         findings: Vec::new(),
+        spare,
         alu_forms: vec![None; text.syntax.statements.len()],
         clean_indices: FxHashMap::default(),
         types: TypeTable::default(),
@@ -88,7 +100,7 @@ pub(crate) fn read(text: &Text, is_cut_off: bool, tables: Tables) -> (Shader, So
         is_cut_off,
         may_lack_declarations,
         has_broken_lines: has(|kind| matches!(kind, Kind::Broken(_))),
-        has_informal_lines: informal::has_informal_lines(text),
+        has_informal_lines: informal::has_informal_lines(&of_each_shape),
         has_elision,
         is_strict: has(|kind| matches!(kind, Kind::Header { .. })) && !has_elision && !is_cut_off,
     };
@@ -129,7 +141,7 @@ impl Reader<'_> {
 }
 
 /// The size, if NIR can have it.
-#[inline]
+#[inline(always)]
 fn read_size(line: Line, size: Size) -> Option<Shape> {
     let bits = match line.content.as_bytes()[size.bits.range()] {
         [b'3', b'2'] => 32,

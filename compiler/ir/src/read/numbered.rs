@@ -17,6 +17,12 @@ impl<T: Copy + ReservedValue> Numbered<T> {
         Self { dense: Vec::new(), dense_limit: 4 * lines, sparse: FxHashMap::default() }
     }
 
+    /// What [`Numbered::new`] gives, in this map's memory.
+    pub(crate) fn emptied(mut self, lines: usize) -> Self {
+        self.dense.clear();
+        Self { dense: self.dense, ..Self::new(lines) }
+    }
+
     #[inline]
     pub(crate) fn get(&self, number: u32) -> Option<T> {
         match self.dense.get(number as usize) {
@@ -35,9 +41,10 @@ impl<T: Copy + ReservedValue> Numbered<T> {
 
     #[cold]
     fn set_beyond(&mut self, number: u32, item: T) {
+        const GROWTH: usize = 256;
         let index = number as usize;
         if index < self.dense_limit {
-            self.dense.resize((2 * index + 1).min(self.dense_limit), None.into());
+            self.dense.resize((index + GROWTH).min(self.dense_limit), None.into());
             self.dense[index] = item.into();
         } else {
             self.sparse.insert(number, item);

@@ -7,7 +7,7 @@ use nir_syntax::{Instruction, Kind, Operation, Parameters, Span};
 use crate::AluFlags;
 use crate::attribute::{Attribute, SamplerDim};
 use crate::ops::{AluOp, Intrinsic, Release, Releases};
-use crate::source::{Line, Text};
+use crate::source::Line;
 
 pub(crate) const OLDEST_KNOWN: Release = Release(22, 3);
 
@@ -32,9 +32,9 @@ enum Evidence {
 
 use Evidence::{Since, Until};
 
-pub(super) fn possible_releases(text: &Text) -> Releases {
+pub(super) fn possible_releases(of_each_shape: &[Line]) -> Releases {
     let (mut first, mut last) = (OLDEST_KNOWN, None);
-    for line in text.line_of_each_shape() {
+    for &line in of_each_shape {
         for evidence in [of_size(line), of_spelling(line), of_opcode(line)].into_iter().flatten() {
             match evidence {
                 Since(release) => first = first.max(release),

@@ -21,7 +21,7 @@ pub use text::Line;
 pub(crate) use text::Text;
 
 use crate::ops::Tables;
-use crate::read::Numbered;
+use crate::read::{Numbered, Spare};
 use crate::{Block, Body, Code, Construct, Diagnostic, Func, Instr, Shader, Value, Var};
 
 /// The shapes of the lines that are parsed with no cache of the caller's.
@@ -105,8 +105,20 @@ impl Source {
 
     /// Likewise, with a checkout's opcodes.
     pub fn from_syntax_with(text: String, syntax: Syntax, found: &nir_syntax::Shader, tables: Tables) -> Self {
-        let text = Text { string: text, syntax };
-        let (shader, map, findings) = crate::read::read(&text, found.cut_off, tables);
+        Self::read_into(Spare::default(), Text { string: text, syntax }, found, tables)
+    }
+
+    /// What reading afresh gives once `replacement` is in place of `range`, where that text is `found` under the same
+    /// prefix. It parses only the changed lines, and reuses this shader's memory.
+    pub fn edited(self, range: Range<usize>, replacement: &str, found: &nir_syntax::Shader, cache: &Cache) -> Self {
+        let Self { mut text, shader, map, .. } = self;
+        text.syntax.edit(&mut text.string, range, replacement, &found.prefix, cache);
+        let tables = shader.tables;
+        Self::read_into(Spare::of(shader, map), text, found, tables)
+    }
+
+    fn read_into(spare: Spare, text: Text, found: &nir_syntax::Shader, tables: Tables) -> Self {
+        let (shader, map, findings) = crate::read::read(&text, found.cut_off, tables, spare);
         let mut source = Self { text, shader, map, findings };
         source.complete_bare_bodies();
         source

@@ -54,13 +54,15 @@ impl Text {
     }
 
     /// The first line of each shape, for questions that digits don't bear on.
-    pub(crate) fn line_of_each_shape(&self) -> impl Iterator<Item = Line<'_>> {
-        let mut is_seen = vec![false; self.syntax.statements.len()];
-        let shapes = self.syntax.lines.iter().map(|line| line.shape as usize).zip(0..);
-        shapes
-            .filter(move |&(shape, _)| !std::mem::replace(&mut is_seen[shape], true))
-            .take(self.syntax.statements.len())
-            .map(|(_, index)| self.line(index))
+    pub(crate) fn line_of_each_shape(&self) -> Vec<Line<'_>> {
+        let (mut is_seen, mut firsts) = (vec![false; self.syntax.statements.len()], Vec::new());
+        for (line, index) in self.syntax.lines.iter().zip(0..) {
+            if !is_seen[line.shape as usize] {
+                is_seen[line.shape as usize] = true;
+                firsts.push(self.line(index));
+            }
+        }
+        firsts
     }
 }
 
