@@ -30,8 +30,14 @@ impl Span {
         if !(1..=10).contains(&digits.len()) {
             return None;
         }
-        let append = |number: u64, byte: &u8| Some(10 * number + u64::from(char::from(*byte).to_digit(10)?));
-        digits.iter().try_fold(0, append)?.try_into().ok()
+        let mut number = 0;
+        for digit in digits.iter().map(|byte| byte.wrapping_sub(b'0')) {
+            if digit > 9 {
+                return None;
+            }
+            number = 10 * number + u64::from(digit);
+        }
+        number.try_into().ok()
     }
 }
 

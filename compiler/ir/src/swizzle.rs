@@ -7,10 +7,12 @@ use crate::Value;
 /// The component that each lane of an ALU source reads: `.zyx` is `[2, 1, 0]`. It has exactly as many lanes as the
 /// instruction reads, whether or not the text spells them out.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(C)]
 pub struct Swizzle {
+    /// First and two bytes wide, so that the nibbles fall on a source's words. Otherwise writing a source stalls.
+    len: u16,
     /// Four bits a lane, with lane 0 lowest. Bytes rather than a `u64`, so that a source needs no padding.
     nibbles: [u8; 8],
-    len: u8,
 }
 
 impl Swizzle {
@@ -21,7 +23,7 @@ impl Swizzle {
     pub fn identity(len: u8) -> Self {
         let len = len.min(Self::MAX_LANES);
         let used = u64::MAX.checked_shr(64 - 4 * u32::from(len)).unwrap_or(0);
-        Self { nibbles: (0xfedc_ba98_7654_3210 & used).to_le_bytes(), len }
+        Self { nibbles: (0xfedc_ba98_7654_3210 & used).to_le_bytes(), len: len.into() }
     }
 
     /// One component, `len` times.
@@ -49,7 +51,7 @@ impl Swizzle {
     }
 
     pub fn lanes(self) -> u8 {
-        self.len
+        self.len as u8
     }
 
     /// The component that `lane` reads.
@@ -58,7 +60,7 @@ impl Swizzle {
     }
 
     pub fn iter(self) -> impl ExactSizeIterator<Item = u8> + Clone {
-        (0..self.len).map(move |lane| self.get(lane))
+        (0..self.lanes()).map(move |lane| self.get(lane))
     }
 
     /// Whether it reads all of a value with that many components, in order.

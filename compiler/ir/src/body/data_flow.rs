@@ -205,7 +205,7 @@ impl Body {
         self.add_srcs(instr, srcs);
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_srcs(&mut self, instr: Instr, srcs: impl IntoIterator<Item = SrcData>) {
         let start = self.srcs.next_key().0;
         self.instrs[instr].flow.srcs = start..start;

@@ -111,7 +111,7 @@ impl Body {
     }
 
     /// Puts an instruction that is in no block before `next`, or last.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn attach(&mut self, instr: Instr, block: Block, next: Option<Instr>) {
         let previous = match next {
             Some(next) => std::mem::replace(&mut self.instrs[next].place.previous, instr.into()),

@@ -107,6 +107,7 @@ impl<'a> BodyReader<'a, '_> {
     }
 
     /// The size that `def` states, or that its register has.
+    #[inline(always)]
     pub(super) fn shape_of(&mut self, line: Line<'a>, def: &Def) -> Shape {
         match def.size {
             Some(size) => self.checked_size(line, size),
@@ -115,19 +116,21 @@ impl<'a> BodyReader<'a, '_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn checked_size(&mut self, line: Line, size: Size) -> Shape {
         read_size(line, size).unwrap_or_else(|| {
-            self.report(if read_size(line, Size { components: None, ..size }).is_some() {
-                Diagnostic::new(
-                    Code::Components,
-                    line.range(size.span),
-                    "a value has 1, 2, 3, 4, 5, 8 or 16 components",
-                )
-            } else {
-                Diagnostic::new(Code::BitSize, line.range(size.bits), "a value has 1, 8, 16, 32 or 64 bits")
-            });
+            self.report_impossible_size(line, size);
             Shape::UNKNOWN
         })
+    }
+
+    #[cold]
+    fn report_impossible_size(&mut self, line: Line, size: Size) {
+        self.report(if read_size(line, Size { components: None, ..size }).is_some() {
+            Diagnostic::new(Code::Components, line.range(size.span), "a value has 1, 2, 3, 4, 5, 8 or 16 components")
+        } else {
+            Diagnostic::new(Code::BitSize, line.range(size.bits), "a value has 1, 8, 16, 32 or 64 bits")
+        });
     }
 
     /// Adds an instruction that defines the name of `def`.

@@ -1,6 +1,7 @@
 //! Findings that only the text can have: derived spellings gone stale, Mesa's own errors, and unused values.
 
-use nir_syntax::{BlockList, Edges, Kind, Operand, Operation, Span};
+use nir_syntax::{Alu, BlockList, Edges, Kind, Operand, Operation, Span};
+use smallvec::SmallVec;
 
 use super::{BodyMap, Item, Line, Source};
 use crate::analysis::Cfg;
@@ -11,13 +12,15 @@ use crate::{Block, Body, Code, Diagnostic, Fix, Instr, Op, Place, Role, Tex, Val
 
 impl Source {
     pub(super) fn lint(&self, has_sure_edges: impl Fn(&BodyMap) -> bool, found: &mut Vec<Diagnostic>) {
+        let syntax = &self.text.syntax;
+        let may_be_stale: Vec<bool> = syntax.statements.iter().map(|it| repeats_a_constant(&it.kind)).collect();
         for map in &self.map.bodies {
             let Some(body) = &self.shader.functions[map.func].body else { continue };
             let cfg = std::cell::LazyCell::new(|| Cfg::new(body));
             for index in map.lines.clone() {
                 match self.map.items[index as usize] {
                     Item::Instr(instr) => {
-                        if repeats_a_constant(&self.text.statement(index).kind) {
+                        if may_be_stale[syntax.lines[index as usize].shape as usize] {
                             let stale = stale_constants(self.text.line(index), body, instr);
                             found.extend(stale.filter(|_| !map.has_doubtful_source(body, instr)));
                         }
@@ -38,7 +41,7 @@ impl Source {
                 }
             }
         }
-        if self.text.syntax.statements.iter().any(|statement| statement.annotation.is_some()) {
+        if syntax.statements.iter().any(|statement| statement.annotation.is_some()) {
             self.attach_mesa_errors(found);
         }
     }
@@ -92,10 +95,12 @@ impl Source {
 
 /// A quick test that spares most lines a closer look.
 fn repeats_a_constant(kind: &Kind) -> bool {
-    match kind {
-        Kind::Instruction(nir_syntax::Instruction { operation: Operation::Alu(alu), .. }) => {
-            alu.sources.iter().any(|source| source.constant.is_some())
+    let Kind::Instruction(instruction) = kind else { return true };
+    match &instruction.operation {
+        Operation::Alu(Alu { sources, .. }) | Operation::Intrinsic { sources, .. } => {
+            sources.iter().any(|source| source.constant.is_some())
         }
+        Operation::Phi { sources } => sources.iter().any(|source| source.operand.constant.is_some()),
         _ => true,
     }
 }
@@ -157,8 +162,8 @@ fn all_agree<'a>(texts: impl Iterator<Item = &'a str> + Clone, bits: u8, compone
 pub(crate) fn stale_edges(line: Line, body: &Body, cfg: &Cfg, block: Block) -> impl Iterator<Item = Diagnostic> {
     let check = move |written: &Option<BlockList>, keyword: &str, noun: &str, actual: &[Block]| {
         let written = written.as_ref()?;
-        let mut numbers: Vec<_> = written.blocks.iter().map(|name| name.number(line.content)).collect();
-        let mut actual_numbers: Vec<_> = actual.iter().map(|&block| body[block].number).collect();
+        let mut numbers: SmallVec<[_; 4]> = written.blocks.iter().map(|name| name.number(line.content)).collect();
+        let mut actual_numbers: SmallVec<[_; 4]> = actual.iter().map(|&block| body[block].number).collect();
         numbers.sort_unstable();
         actual_numbers.sort_unstable();
         // A block that has no label cannot be listed, so there is nothing to compare.
