@@ -71,6 +71,13 @@ fn last_of_run(text: &[u8], stretch: Range<usize>, prefix: &Prefix) -> Option<us
     (!may_hold_interruption(&text[stretch.start..last.start])).then_some(last.start)
 }
 
+/// The indentation of an instruction's line, if [`measure`] can tell it from another by nothing else.
+pub(super) fn plain_indentation(text: &[u8], prefix: &Prefix) -> Option<usize> {
+    let line = Line::new(text, &Lines::new(text, 0).next()?, prefix, false);
+    let is_marked = memchr::memchr2(b'{', b'}', text).is_some() || may_hold_interruption(text) || line.ends_raw_string;
+    (line.class == Class::Instruction && !line.is_unfinished() && !is_marked).then_some(line.indentation)
+}
+
 #[derive(Clone, Copy, Default)]
 struct Line<'a> {
     content: &'a [u8],
@@ -93,12 +100,19 @@ impl<'a> Line<'a> {
 
     /// Whether this could be the rest of `above`, which was wrapped.
     fn continues(&self, above: &Line) -> bool {
-        let count = |line: &Line, mark| line.content.iter().filter(|&&byte| byte == mark).count();
-        let closes_list = count(self, b')') > count(self, b'(');
+        let closes_list = self.count(b')') > self.count(b'(');
         let is_list = self.content.starts_with(b"(") && self.content.contains(&b'=');
         matches!(above.class, Class::Instruction | Class::Plausible | Class::Other)
-            && (above.content.ends_with(b",") || count(above, b'(') > count(above, b')') || closes_list || is_list)
+            && (above.is_unfinished() || closes_list || is_list)
             && raw_string_end(self.content).is_none()
+    }
+
+    fn is_unfinished(&self) -> bool {
+        self.content.ends_with(b",") || self.count(b'(') > self.count(b')')
+    }
+
+    fn count(&self, mark: u8) -> usize {
+        self.content.iter().filter(|&&byte| byte == mark).count()
     }
 
     fn opens(&self) -> bool {

@@ -33,6 +33,19 @@ pub struct Shader {
     pub is_boundary: bool,
 }
 
+impl Shader {
+    /// Whether the text is sure to have the same shaders once the line of this one after `above` is `new` and not `old`.
+    /// That line must be neither its last nor among its first [`LOOKAHEAD_LINES`].
+    pub fn outlasts_edit(&self, above: &str, old: &str, new: &str) -> bool {
+        // Whether one in a sentence starts a shader depends on the next line.
+        let has_header = [above, old, new].iter().any(|line| line.contains(HEADER));
+        let [old, new] = [old, new].map(|line| extent::plain_indentation(line.as_bytes(), &self.prefix));
+        self.is_boundary && !has_header && old.is_some() && old == new
+    }
+}
+
+const HEADER: &str = "shader: MESA_SHADER_";
+
 /// How many lines from its start it takes to settle a header and its prefix.
 pub const LOOKAHEAD_LINES: usize = 10;
 
@@ -152,7 +165,7 @@ impl<'a> Finder<'a> {
 }
 
 fn find_header(text: &[u8], from: usize) -> Option<Start> {
-    memchr::memmem::find_iter(&text[from..], "shader: MESA_SHADER_").find_map(|offset| {
+    memchr::memmem::find_iter(&text[from..], HEADER).find_map(|offset| {
         let content = from + offset;
         // Searching only so far back keeps one long line of these from taking quadratic time.
         let window = content.saturating_sub(LONGEST_PREFIX);

@@ -16,6 +16,9 @@ use crate::lock;
 /// The parsed shapes of lines, which all documents share.
 pub(crate) static SHAPES: LazyLock<nir_syntax::Cache> = LazyLock::new(nir_syntax::Cache::default);
 
+/// Without it the first keystroke would move a shader's text, and leave a hole of that size in the heap.
+const ROOM_TO_TYPE_BYTES: usize = 1 << 10;
+
 #[derive(Clone)]
 pub(crate) struct Entry {
     pub(crate) range: Range<usize>,
@@ -56,6 +59,14 @@ impl Entry {
         for range in self.title.iter_mut().chain([&mut self.range]) {
             *range = range.start.saturating_add_signed(bytes)..range.end.saturating_add_signed(bytes);
         }
+    }
+
+    /// The entry after an edit that changed nothing about the shader but its text and length.
+    pub(super) fn grown_by(&self, bytes: isize) -> Self {
+        let range = self.range.start..self.range.end.saturating_add_signed(bytes);
+        let mut entry = Self { range, title: self.title.clone(), ..Self::new(self.found().clone(), 0) };
+        entry.inherit_from(self, false);
+        entry
     }
 
     /// Takes over what still holds of an entry of the version before, whose text may be `untouched` by edits.
@@ -102,9 +113,10 @@ impl Entry {
                 old.into_source().edited(replaced, &replacement, found, &SHAPES)
             }
             None => {
-                let text = String::from(text);
-                let syntax = nir_syntax::parse(&text, &found.prefix, &SHAPES);
-                Source::from_syntax_with(text, syntax, found, document.tables)
+                let mut copy = String::with_capacity(text.len_bytes() + ROOM_TO_TYPE_BYTES);
+                copy.extend(text.chunks());
+                let syntax = nir_syntax::parse(&copy, &found.prefix, &SHAPES);
+                Source::from_syntax_with(copy, syntax, found, document.tables)
             }
         };
         Analysis::new(source)

@@ -1,4 +1,5 @@
-//! Where a document's shaders are. After an edit, only the text around it is scanned again.
+//! Where a document's shaders are. After an edit, only the text around it is scanned again, and none if one
+//! instruction has become another.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,10 +9,13 @@ use ropey::Rope;
 
 use super::{Entry, MAX_BYTES};
 
+/// With less text, a second thread saves too little to pay for its start, its stack and its heap.
+const WORTH_A_THREAD_BYTES: usize = 4 << 20;
+
 #[derive(Clone, Default)]
 pub(super) struct Index {
     pub(super) entries: Vec<Entry>,
-    text_bytes: usize,
+    pub(super) text: Rope,
 }
 
 /// The index of this or an earlier version, with how many bytes at each end of the text are still the same.
@@ -24,13 +28,21 @@ pub(super) struct Basis {
 
 impl Index {
     pub(super) fn new(text: &str) -> Self {
-        Self { entries: if text.len() > MAX_BYTES { Vec::new() } else { scan(text, 0) }, text_bytes: text.len() }
+        let scan = || if text.len() > MAX_BYTES { Vec::new() } else { scan(text, 0) };
+        if text.len() < WORTH_A_THREAD_BYTES {
+            return Self { entries: scan(), text: Rope::from_str(text) };
+        }
+        // Not on rayon's threads, where it could wait behind a whole log.
+        std::thread::scope(|scope| {
+            let rope = scope.spawn(|| Rope::from_str(text));
+            Self { entries: scan(), text: rope.join().expect("any text makes a rope") }
+        })
     }
 }
 
 impl Basis {
     pub(super) fn new(index: Arc<Index>) -> Self {
-        Self { same_head: index.text_bytes, same_tail: index.text_bytes, index }
+        Self { same_head: index.text.len_bytes(), same_tail: index.text.len_bytes(), index }
     }
 
     pub(super) fn after_edit(self, same_head: usize, same_tail: usize) -> Self {
@@ -39,18 +51,23 @@ impl Basis {
 
     /// The index of `text`. Unless a request still holds the earlier version, its list is updated in place.
     pub(super) fn update(self, text: &Rope) -> Index {
-        let text_bytes = text.len_bytes();
-        if text_bytes > MAX_BYTES {
-            return Index { entries: Vec::new(), text_bytes };
+        if text.len_bytes() > MAX_BYTES {
+            return Index { entries: Vec::new(), text: text.clone() };
         }
-        let Index { mut entries, text_bytes: earlier_bytes } = Arc::unwrap_or_clone(self.index);
+        let (outlasting, earlier_bytes) = (self.outlasting_entry(text), self.index.text.len_bytes());
+        let growth = text.len_bytes() as isize - earlier_bytes as isize;
+        let mut entries = Arc::unwrap_or_clone(self.index).entries;
+        if let Some(index) = outlasting {
+            entries[index] = entries[index].grown_by(growth);
+            entries[index + 1..].iter_mut().for_each(|entry| entry.shift(growth));
+            return Index { entries, text: text.clone() };
+        }
+
         let settled = text.line_to_byte(text.byte_to_line(self.same_head).saturating_sub(LOOKAHEAD_LINES));
         let above = entries.partition_point(|entry| entry.range.start < settled);
         let untouched_above = entries.partition_point(|entry| entry.range.end <= self.same_head);
         let untouched_below = entries.partition_point(|entry| entry.range.start <= earlier_bytes - self.same_tail);
-        entries[untouched_below..]
-            .iter_mut()
-            .for_each(|entry| entry.shift(text_bytes as isize - earlier_bytes as isize));
+        entries[untouched_below..].iter_mut().for_each(|entry| entry.shift(growth));
 
         let upper = entries[..above].iter().rposition(Entry::is_boundary);
         let lower = (untouched_below..entries.len()).find(|&index| entries[index].is_boundary());
@@ -63,7 +80,23 @@ impl Basis {
             }
         }
         entries.splice(replaced, scanned);
-        Index { entries, text_bytes }
+        Index { entries, text: text.clone() }
+    }
+
+    /// The shader with the only line that differs in `text`, if a scan would make nothing of that difference.
+    fn outlasting_entry(&self, text: &Rope) -> Option<usize> {
+        let Index { entries, text: earlier } = &*self.index;
+        let index = entries.partition_point(|entry| entry.range.start <= self.same_head).checked_sub(1)?;
+        let (entry, line) = (&entries[index], earlier.byte_to_line(self.same_head));
+        let (end, new_end) = (earlier.line_to_byte(line + 1), text.try_line_to_byte(line + 1).ok()?);
+        let rest = earlier.len_bytes() - end;
+        let is_one_line = rest <= self.same_tail && rest == text.len_bytes() - new_end;
+        let is_inside = line >= earlier.byte_to_line(entry.range.start) + LOOKAHEAD_LINES && end < entry.range.end;
+        if !is_one_line || !is_inside {
+            return None;
+        }
+        let [above, old, new] = [earlier.line(line - 1), earlier.line(line), text.line(line)].map(String::from);
+        entry.found().outlasts_edit(&above, &old, &new).then_some(index)
     }
 }
 
@@ -98,6 +131,16 @@ mod tests {
     const SHADER: &str = "shader: MESA_SHADER_COMPUTE\nname: x\ndecl_function main ()\n\nimpl main {\n    block b0:\n    32 %0 = undefined\n    \
                           32 %1 = mov %0\n    loop {\n        block b1:\n    }\n    block b2:\n}\n";
 
+    fn describe(document: &Document) -> Vec<nir_syntax::Shader> {
+        let describe = |entry: &Entry| nir_syntax::Shader {
+            range: entry.range.clone(),
+            title: entry.title.clone(),
+            first_line: 0,
+            ..entry.found().clone()
+        };
+        document.entries().iter().map(describe).collect()
+    }
+
     #[test]
     fn a_rescan_finds_what_a_whole_scan_does() {
         let body = &SHADER[SHADER.find("impl").unwrap()..];
@@ -116,12 +159,6 @@ mod tests {
             SHADER,
             body,
         ];
-        let describe = |document: &Document| -> Vec<_> {
-            let describe = |entry: &Entry| {
-                (entry.range.clone(), entry.title.clone(), entry.found().prefix.clone(), entry.found().cut_off)
-            };
-            document.entries().iter().map(describe).collect()
-        };
         for seed in 0..200 {
             let mut random = fastrand::Rng::with_seed(seed);
             let mut document = Document::new(&format!("pass\n{SHADER}").repeat(6));
@@ -136,6 +173,70 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn an_edit_that_needs_no_scan_gives_what_a_fresh_open_does() {
+        const PLAIN: [&str; 3] = ["    32 %2 = iadd %0, %1\n", "    32 %3 = mov %2\r\n", "    @barrier ()\r"];
+        const OTHER: [&str; 9] =
+            ["}\n", "loop {\n", "\n", "prose\n", "prose)\n", "// a\n", "block b1:\n", "    }\n", "32 %4 = mov %0\n"];
+        const TYPED: [&str; 16] = [
+            "",
+            "7",
+            "x",
+            " ",
+            ",",
+            "(",
+            ")",
+            "{",
+            "}",
+            "...",
+            "snip",
+            ")\"",
+            "\n",
+            "\r",
+            "`",
+            " shader: MESA_SHADER_VERTEX",
+        ];
+        let mut unscanned = 0;
+        for seed in 0..600 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let prefix = random.choice(["", "", "> ", "[12] "]).unwrap();
+            let mut text = String::new();
+            for _ in 0..2 {
+                let first = random.choice([0, 0, 0, SHADER.find("impl").unwrap()]).unwrap();
+                let mut lines: Vec<&str> =
+                    SHADER[first..SHADER.find("    loop").unwrap()].split_inclusive('\n').collect();
+                lines.extend(
+                    (0..20).map(|_| {
+                        *random.choice([&PLAIN[..], &PLAIN, &OTHER]).and_then(|it| random.choice(it)).unwrap()
+                    }),
+                );
+                text.extend(lines.into_iter().flat_map(|line| [prefix, line]));
+            }
+            let mut document = Document::new(&text);
+            for _ in 0..20 {
+                let line_end = document.text().line_to_byte(random.usize(1..=document.text().len_lines()));
+                let start = line_end.saturating_sub(random.choice([0, 1, 1, 2, 5, 12, 22]).unwrap());
+                let (range, typed) = (start..text.len().min(start + random.usize(..2)), random.choice(TYPED).unwrap());
+                text.replace_range(range.clone(), typed);
+                document = document.edited(range, typed);
+                let is_unscanned = crate::lock(&document.basis).outlasting_entry(document.text()).is_some();
+                // Several edits may come before anything looks.
+                if !is_unscanned && random.u8(..4) == 0 {
+                    continue;
+                }
+                let fresh = Document::new(&text);
+                assert_eq!(describe(&document), describe(&fresh), "seed {seed}: {text:?}");
+                // Reading takes far longer than scanning.
+                for index in (0..fresh.entries().len()).filter(|_| seed % 20 == 0) {
+                    let [edited, fresh] = [&document, &fresh].map(|it| it.shader(index).unwrap());
+                    assert_eq!(edited.diagnostics(), fresh.diagnostics(), "seed {seed}: {text:?}");
+                }
+                unscanned += usize::from(is_unscanned);
+            }
+        }
+        assert!(unscanned > 200, "{unscanned}");
     }
 
     #[test]

@@ -32,8 +32,6 @@ use crate::lock;
 
 /// The most text that a document may have. Offsets within a shader have 32 bits.
 pub(crate) const MAX_BYTES: usize = 512 << 20;
-/// With less text, a second thread saves too little to pay for its start, its stack and its heap.
-const WORTH_A_THREAD_BYTES: usize = 4 << 20;
 
 pub(crate) struct Document {
     text: Rope,
@@ -59,16 +57,8 @@ pub(crate) struct Shader {
 
 impl Document {
     pub(crate) fn new(text: &str) -> Self {
-        let scan = || Arc::new(Index::new(text));
-        let (index, text) = if text.len() < WORTH_A_THREAD_BYTES {
-            (scan(), Rope::from_str(text))
-        } else {
-            // Not on rayon's threads, where it could wait behind a whole log.
-            std::thread::scope(|scope| {
-                let rope = scope.spawn(|| Rope::from_str(text));
-                (scan(), rope.join().expect("any text makes a rope"))
-            })
-        };
+        let index = Arc::new(Index::new(text));
+        let text = index.text.clone();
         let footprint = Arc::<Footprint>::default();
         footprint.grow_to(text.len_bytes());
         let (basis, lineage, variants) = (Basis::new(index.clone()).into(), OnceLock::new(), OnceLock::new());
