@@ -10,7 +10,7 @@ use cranelift_entity::packed_option::PackedOption;
 
 use super::InstrNode;
 use crate::ops::TexSource;
-use crate::{Block, Body, DerefKind, Instr, InstrData, Operand, Swizzle, Value, Var};
+use crate::{Block, Body, DerefKind, Instr, InstrData, Op, Operand, Swizzle, Value, Var};
 
 /// One source of one instruction, and so one use of a value: `body[src]`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -84,6 +84,12 @@ impl Body {
         let instr = self.instrs.push(InstrNode { data, flow: Links::default(), place: Default::default() });
         self.add_srcs(instr, srcs);
         instr
+    }
+
+    /// Makes an [`Op::Input`] to fill in. An instruction that is built first and then moved here stalls the processor.
+    #[inline(always)]
+    pub(crate) fn create_blank(&mut self) -> Instr {
+        self.create(InstrData::new(Op::Input, None), [])
     }
 
     pub fn srcs(&self, instr: Instr) -> impl DoubleEndedIterator<Item = Src> + ExactSizeIterator + Clone + use<> {
@@ -205,8 +211,9 @@ impl Body {
         self.add_srcs(instr, srcs);
     }
 
+    /// Gives sources to an instruction that has none.
     #[inline(always)]
-    fn add_srcs(&mut self, instr: Instr, srcs: impl IntoIterator<Item = SrcData>) {
+    pub(crate) fn add_srcs(&mut self, instr: Instr, srcs: impl IntoIterator<Item = SrcData>) {
         let start = self.srcs.next_key().0;
         self.instrs[instr].flow.srcs = start..start;
         srcs.into_iter().for_each(|data| self.push_src(instr, data));

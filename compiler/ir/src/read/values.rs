@@ -144,17 +144,14 @@ impl<'a> BodyReader<'a, '_> {
         srcs: impl IntoIterator<Item = SrcData>,
     ) -> Value {
         let number = self.number(line, def.value.name);
-        let divergent = def.divergence.map(|mark| mark.divergent);
-        let data = InstrData { op, def: Some(shape), number, divergent, line: Some(line.index) };
         let earlier = number.and_then(|number| self.map.values.get(number));
-        let value = match earlier.filter(|&earlier| matches!(self.body.op(earlier), Op::Input)) {
-            Some(input) => {
-                self.body[input] = data;
-                self.body.set_srcs(input, srcs);
-                input
-            }
-            None => self.body.create(data, srcs),
-        };
+        let input = earlier.filter(|&earlier| matches!(self.body.op(earlier), Op::Input));
+        let value = input.unwrap_or_else(|| self.body.create_blank());
+        let data = &mut self.body[value];
+        (data.def, data.number, data.line) = (Some(shape), number, Some(line.index));
+        data.divergent = def.divergence.map(|mark| mark.divergent);
+        data.op = op;
+        self.body.add_srcs(value, srcs);
         if let Some(first) = earlier.filter(|&earlier| earlier != value) {
             self.report_redefinition(line, def.value.name, self.body[first].line.unwrap_or(line.index));
             self.map.redefined.extend([first, value]);

@@ -13,14 +13,15 @@ use crate::{Block, Body, Code, Diagnostic, Fix, Instr, Op, Place, Role, Tex, Val
 impl Source {
     pub(super) fn lint(&self, has_sure_edges: impl Fn(&BodyMap) -> bool, found: &mut Vec<Diagnostic>) {
         let syntax = &self.text.syntax;
-        let may_be_stale: Vec<bool> = syntax.statements.iter().map(|it| repeats_a_constant(&it.kind)).collect();
+        let by_shape: Vec<bool> = syntax.statements.iter().map(|it| may_be_stale(&it.kind)).collect();
+        let may_be_stale = |index: u32| by_shape[syntax.lines[index as usize].shape as usize];
         for map in &self.map.bodies {
             let Some(body) = &self.shader.functions[map.func].body else { continue };
             let cfg = std::cell::LazyCell::new(|| Cfg::new(body));
             for index in map.lines.clone() {
                 match self.map.items[index as usize] {
                     Item::Instr(instr) => {
-                        if may_be_stale[syntax.lines[index as usize].shape as usize] {
+                        if may_be_stale(index) {
                             let stale = stale_constants(self.text.line(index), body, instr);
                             found.extend(stale.filter(|_| !map.has_doubtful_source(body, instr)));
                         }
@@ -31,11 +32,8 @@ impl Source {
                             found.extend(self.unused(map, body, instr));
                         }
                     }
-                    Item::Block(block) if !body.is_fragment() && has_sure_edges(map) => {
-                        let line = self.text.line(index);
-                        if line.edges().is_some_and(|edges| *edges != Edges::default()) {
-                            found.extend(stale_edges(line, body, &cfg, block));
-                        }
+                    Item::Block(block) if may_be_stale(index) && !body.is_fragment() && has_sure_edges(map) => {
+                        found.extend(stale_edges(self.text.line(index), body, &cfg, block));
                     }
                     _ => {}
                 }
@@ -93,9 +91,14 @@ impl Source {
     }
 }
 
-/// A quick test that spares most lines a closer look.
-fn repeats_a_constant(kind: &Kind) -> bool {
-    let Kind::Instruction(instruction) = kind else { return true };
+/// Whether a line may repeat a constant or list edges. It spares most lines a look at their text.
+fn may_be_stale(kind: &Kind) -> bool {
+    let instruction = match kind {
+        Kind::Instruction(instruction) => instruction,
+        Kind::If { condition } => return condition.constant.is_some(),
+        Kind::Block { edges, .. } => return *edges != Edges::default(),
+        _ => return true,
+    };
     match &instruction.operation {
         Operation::Alu(Alu { sources, .. }) | Operation::Intrinsic { sources, .. } => {
             sources.iter().any(|source| source.constant.is_some())

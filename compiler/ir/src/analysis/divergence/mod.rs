@@ -136,9 +136,11 @@ impl Divergence {
     /// It answers for most divergent values without analysing the whole function.
     pub fn nearby_cause(shader: &Shader, body: &Body, value: Value) -> Option<Instr> {
         const MOST_VISITED: usize = 2000;
+        const USUALLY_VISITED: usize = 100;
         let stage = shader.header.stage();
         let is_divergent = |intrinsic, indices| intrinsics::uniformity(intrinsic, indices, stage) == Uniformity::Never;
         let (mut pending, mut seen) = (VecDeque::from([value]), FxHashSet::from_iter([value]));
+        seen.reserve(USUALLY_VISITED);
         while let Some(value) = pending.pop_front() {
             match body.op(value) {
                 Op::Intrinsic(intrinsic, indices) if is_divergent(*intrinsic, indices) => return Some(value),
