@@ -3,7 +3,7 @@
 //! 32-bit floats are flushed to zero as they are read and written; 16-bit ones are not.
 
 use half::f16;
-use nir_ir::float;
+use nir_ir::{Shape, float};
 
 use crate::isa::{LANES, minifloat};
 
@@ -20,8 +20,7 @@ pub(super) type Sources = [[Datum; 4]; LANES];
 
 impl Datum {
     pub(super) fn signed(self) -> i64 {
-        let spare = 64 - 16 * self.halves.clamp(1, 4);
-        (self.bits << spare) as i64 >> spare
+        Shape::scalar(16 * self.halves.clamp(1, 4) as u8).signed(self.bits)
     }
 
     pub(super) fn float(self) -> f32 {

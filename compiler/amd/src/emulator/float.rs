@@ -1,5 +1,7 @@
 //! Numbers in registers: their types, denormals and rounding.
 
+use nir_ir::Shape;
+
 use crate::isa::Type;
 
 /// The float part of the mode register. The default is RADV's: only 32-bit denormals are flushed.
@@ -116,8 +118,8 @@ pub(super) fn flushed(bits: u64, float: Type) -> u64 {
 
 /// The low bits of `bits` as an integer of the given type.
 pub(super) fn integer(bits: u64, read_as: Type) -> i128 {
-    let unused = 64 - if read_as.bits() == 0 { 64 } else { read_as.bits().min(64) };
-    if read_as.is_signed() { ((bits << unused) as i64 >> unused).into() } else { (bits << unused >> unused).into() }
+    let shape = Shape::scalar(if read_as.bits() == 0 { 64 } else { read_as.bits().min(64) as u8 });
+    if read_as.is_signed() { shape.signed(bits).into() } else { (bits & shape.mask()).into() }
 }
 
 pub(super) fn saturated(value: i128, written_as: Type) -> i128 {

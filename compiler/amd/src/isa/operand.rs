@@ -1,5 +1,7 @@
 //! Registers and constants as an encoded instruction names them.
 
+use nir_ir::Shape;
+
 use super::Type;
 
 /// Scalar registers with a job, by their number in RDNA2's encoding.
@@ -48,8 +50,8 @@ impl Operand {
     /// The operand that reads as `bits` in a source of the given type, if a single word can hold it.
     pub(crate) fn constant(bits: u64, read_as: Type) -> Option<Self> {
         let width = read_as.bits().clamp(16, 64).max(if read_as.bits() == 0 { 32 } else { 0 });
-        let bits = bits & u64::MAX >> (64 - width);
-        let signed = (bits << (64 - width)) as i64 >> (64 - width);
+        let shape = Shape::scalar(width as u8);
+        let (bits, signed) = (bits & shape.mask(), shape.signed(bits));
         let float = FLOATS.iter().position(|&(_, half, single, double)| match width {
             16 => read_as == Type::F16 && bits == half.into(),
             32 => bits == single.into(),

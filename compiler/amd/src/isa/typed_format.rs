@@ -1,7 +1,7 @@
 //! The formats of typed buffer accesses, and what a load makes of their bytes.
 
 use nir_ir::attribute::{self, ChannelKind, ChannelKind::*};
-use nir_ir::float;
+use nir_ir::{Shape, float};
 
 use super::Generation;
 
@@ -73,8 +73,8 @@ impl TypedFormat {
         }
         let start: u8 = self.bits[..channel.into()].iter().sum();
         let bytes = read((start / 8).into(), (start % 8 + bits).div_ceil(8))?;
-        let unsigned = bytes >> (start % 8) & ((1 << bits) - 1);
-        let signed = (unsigned << (64 - bits)).cast_signed() >> (64 - bits);
+        let unsigned = bytes >> (start % 8) & Shape::scalar(bits).mask();
+        let signed = Shape::scalar(bits).signed(unsigned);
         let value = match self.kind {
             Uint => return Ok(unsigned as u32),
             Sint => return Ok(signed as u32),
