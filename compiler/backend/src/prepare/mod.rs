@@ -39,7 +39,7 @@ pub struct Prepared {
     /// What the header demands of float arithmetic.
     pub float_mode: FloatMode,
     /// What the code rests on and the text doesn't give. Each completes "assuming that …".
-    pub assumptions: Vec<String>,
+    pub(crate) assumptions: Vec<String>,
     /// Whether render target 1 stands for the second colour of a dual-source blend.
     pub has_second_source: bool,
     /// The target's driver has optimized it. Our optimizer would only undo the driver's late lowering.

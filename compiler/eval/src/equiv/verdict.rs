@@ -24,7 +24,7 @@ pub enum Side {
 impl Side {
     pub const BOTH: [Self; 2] = [Self::First, Self::Second];
 
-    pub fn ordinal(self) -> &'static str {
+    pub(crate) fn ordinal(self) -> &'static str {
         if self == Self::First { "first" } else { "second" }
     }
 }

@@ -36,7 +36,7 @@ flags! {
 impl Mode {
     pub const TEMPORARY: Self = Self::SHADER_TEMP.union(Self::FUNCTION_TEMP);
     /// Where an OpenCL pointer with no address space may point.
-    pub const GENERIC: Self = Self::TEMPORARY.union(Self::SHARED).union(Self::GLOBAL);
+    pub(crate) const GENERIC: Self = Self::TEMPORARY.union(Self::SHARED).union(Self::GLOBAL);
     /// What nothing can write while the shader runs.
     pub const READ_ONLY: Self = Self::SHADER_IN
         .union(Self::UNIFORM)

@@ -74,7 +74,7 @@ impl Intrinsic {
     }
 
     /// For an atomic of Mesa 22.3, such as `ssbo_atomic_add`, what later releases have in `atomic_op`.
-    pub fn implied_atomic_op(self) -> Option<AtomicOp> {
+    pub(crate) fn implied_atomic_op(self) -> Option<AtomicOp> {
         self.facts().op
     }
 

@@ -17,7 +17,7 @@ impl TexOp {
     }
 
     /// Whose drivers alone have it.
-    pub fn vendor(self) -> Option<Vendor> {
+    pub(crate) fn vendor(self) -> Option<Vendor> {
         FACTS[self as usize].vendor
     }
 }

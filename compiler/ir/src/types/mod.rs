@@ -108,10 +108,6 @@ impl Type {
         &self.0.kind
     }
 
-    pub fn precision(&self) -> Option<Precision> {
-        self.0.precision
-    }
-
     /// The name as written, without a precision, as a cast spells it. It is for showing: [`Type::kind`] has the meaning.
     pub fn name(&self) -> &str {
         &self.0.spelling[self.0.precision.map_or(0, |precision| precision.name().len() + 1)..]

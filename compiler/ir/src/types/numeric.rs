@@ -105,7 +105,7 @@ impl Numeric {
         }
     }
 
-    pub fn is_vector(self) -> bool {
+    pub(crate) fn is_vector(self) -> bool {
         self.columns == 1 && self.rows > 1
     }
 

@@ -52,8 +52,6 @@ pub struct Call<'a> {
     pub arguments: &'a [Components],
     /// For a texture instruction that takes derivatives: what [`Lookup::neighbours`](super::Lookup::neighbours) asks for.
     pub neighbours: &'a [Components],
-    /// Then the world drops what it writes.
-    pub is_helper: bool,
 }
 
 impl<'a> Call<'a> {

@@ -30,7 +30,7 @@ impl Trial<'_, '_> {
     ) -> Outcome<Components> {
         let Site { body, instr, thread, .. } = site;
         let (arguments, neighbours) = arguments.split_at(body.srcs(instr).len().min(arguments.len()));
-        let call = Call { body, instr, thread, arguments, neighbours, is_helper };
+        let call = Call { body, instr, thread, arguments, neighbours };
         let code = self.hardware().code;
         let mut contact = Contact { trial: self, site, is_silent: is_helper };
         let own = code.stand_in(&call, &mut contact).map_err(|fault| Problem::cannot(fault.reason))?;
