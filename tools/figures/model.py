@@ -29,7 +29,7 @@ class Value:
 
     @staticmethod
     def parse(text: str) -> "Value | None":
-        match = re.fullmatch(r"(\d+(?:\.\d+)?)(|%|×| ms| s| MB)(?: of (\d+))?", text.replace(",", ""))
+        match = re.fullmatch(r"(-?\d+(?:\.\d+)?)(|%|×| ns| ms| s| MB)(?: of (\d+))?", text.replace(",", ""))
         return Value(Decimal(match[1]), int(match[3]) if match[3] else None, match[2]) if match else None
 
     def is_behind(self, other: "Value", better: Better) -> bool:

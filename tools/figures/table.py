@@ -210,11 +210,19 @@ BESIDE_MLIR = Table("""\
 ## Speed
 
 These are from a release build on two AMD EPYC cores. [Speed and limits](performance.md) says how each is measured.
-The first table has one function, written in both IRs. Each cell is the median of five runs.""", ["nir-lsp", "mlir-lsp-server", "ratio"], [
+The first table has one function, written in both IRs. Each cell is the median of five runs, or at the largest size from one.""", ["nir-lsp", "mlir-lsp-server", "ratio"], [
     Figure(f"{label}, in {instructions:,} instructions", beside_mlir(instructions, name, unit), in_readme=(instructions, name) == (50_000, "edit"))
-    for instructions in (2_000, 50_000)
+    for instructions in (2_000, 50_000, 500_000)
     for label, name, unit in [("From opening to diagnostics", "open", " ms"), ("From an edit to diagnostics", "edit", " ms"),
                               ("A hover", "hover", " ms"), ("Peak memory", "peak", " MB")]
+])
+
+# Some are the difference of two times, which can be negative on a busy machine.
+STAGES = Table("From text to diagnostics, these are the nanoseconds for each instruction, at three sizes. Each is the least of 15 runs.", ["2,000", "50,000", "500,000"], [
+    Figure(label, [Timing("speed", rf"(?m)^ *{size}(?: +-?\d+){{{column}}} +(?P<number>-?\d+)", unit) for size in (2_000, 50_000, 500_000)])
+    for column, (label, unit) in enumerate([
+        ("Finding the shader", " ns"), ("Parsing", " ns"), ("Reading to the IR", " ns"), ("Reading again after an edit", " ns"),
+        ("Validating", " ns"), ("Finding warnings and hints", " ns"), ("The use lists' share of validating, which an edit skips", "%")])
 ])
 
 COSTS = Table("The large logs here are one every-pass log of RADV, repeated. 200 MB of it has about 16,000 shaders.", RESULT, [
@@ -239,4 +247,4 @@ COSTS = Table("The large logs here are one every-pass log of RADV, repeated. 200
     Figure("`verify`'s memory for 512 files, over that for 32", timed("verify", f"MiB for 512: {NUMBER} times", "×"), "CI fails above 1.5"),
 ])
 
-TABLES = [READING, PRINTING, PASSES, FAULTS, REDUCING, COMPARING, DRIVERS, DRIVERS_TOGETHER, OURS, LIKENESS, BESIDE_MLIR, COSTS]
+TABLES = [READING, PRINTING, PASSES, FAULTS, REDUCING, COMPARING, DRIVERS, DRIVERS_TOGETHER, OURS, LIKENESS, BESIDE_MLIR, STAGES, COSTS]
