@@ -24,6 +24,11 @@ impl Dispatch {
     /// And this for each array element before it.
     pub const BUFFERS_PER_ELEMENT: u32 = 1_000_000;
 
+    /// What `load_work_dim` gives: the axes up to the last that has more than one thread.
+    pub fn dimensions(&self, local_size: [u32; 3]) -> u32 {
+        (0..3).rfind(|&axis| self.groups[axis] > 1 || local_size[axis] > 1).unwrap_or(0) as u32 + 1
+    }
+
     /// Where the interpreter has a buffer in global memory.
     pub fn address_of(binding: u32) -> u64 {
         u64::from(binding.wrapping_add(1)) << 32

@@ -128,8 +128,8 @@ fn map_memory(dispatch: &mut Dispatch, local_size: [u32; 3]) -> Memory {
     let compute_state = [GROUP_COUNTS_ADDRESS, 0, 0].map(u64::to_le_bytes).concat();
     memory.map(ROOT_TABLE_ADDRESS + u64::from(abi::ROOT_GROUP_COUNTS), compute_state);
     memory.map(GROUP_COUNTS_ADDRESS, dispatch.groups.map(u32::to_le_bytes).concat());
-    let last_axis = (0..3).rfind(|&axis| dispatch.groups[axis] > 1 || local_size[axis] > 1).unwrap_or(0) as u32;
-    memory.map(ROOT_TABLE_ADDRESS + u64::from(abi::ROOT_WORK_DIMENSIONS), (last_axis + 1).to_le_bytes().into());
+    let dimensions = dispatch.dimensions(local_size);
+    memory.map(ROOT_TABLE_ADDRESS + u64::from(abi::ROOT_WORK_DIMENSIONS), dimensions.to_le_bytes().into());
     let constant_data = Dispatch::address_of(Dispatch::CONSTANT_DATA);
     memory.map(ROOT_TABLE_ADDRESS + u64::from(abi::ROOT_CONSTANT_DATA), constant_data.to_le_bytes().into());
     if let Some(push_constants) = dispatch.buffers.get(&Dispatch::PUSH_CONSTANTS) {

@@ -52,8 +52,7 @@ pub(super) fn map_memory(dispatch: &mut Dispatch, local_size: [u32; 3]) -> Resul
     let mut table = vec![0; abi::table::PUSH_CONSTANTS as usize];
     put(&mut table, abi::table::CONSTANT_DATA, &[CONSTANT_DATA as u32, abi::ADDRESS_HIGH]);
     put(&mut table, abi::table::WORKGROUP_COUNT, &dispatch.groups);
-    let dimensions = (0..3).rposition(|axis| dispatch.groups[axis] > 1 || local_size[axis] > 1).unwrap_or(0) + 1;
-    put(&mut table, abi::table::DIMENSIONS, &[dimensions as u32]);
+    put(&mut table, abi::table::DIMENSIONS, &[dispatch.dimensions(local_size)]);
     for set in 0..abi::DESCRIPTOR_SET_COUNT {
         put(&mut table, abi::table::DESCRIPTOR_SETS + 4 * set, &[descriptor_set(set)]);
     }
