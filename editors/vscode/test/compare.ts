@@ -1,6 +1,4 @@
 // Comparing two runs, while their files are written again and edited.
-import { join } from "node:path";
-
 import { chain, logOf } from "./samples";
 import { scenario } from "./scenario";
 import type { Workbench } from "./workbench";
@@ -66,11 +64,8 @@ const LOGS = {
 scenario("two logs are compared at the pass where they part", LOGS, async (code) => {
   await code.run("NIR: Compare Two Runs");
   await code.pick("Two Files");
-  for (const [title, name] of Object.entries({ "A: the run": "first.log", "B: the run": "second.log" })) {
-    await code.page.locator(".quick-input-title", { hasText: title }).waitFor();
-    await code.page.locator(".quick-input-list .monaco-list-row").first().waitFor();
-    await code.pick(join(code.folder, name), name);
-  }
+  await code.chooseFile("A: the run", "first.log");
+  await code.chooseFile("B: the run", "second.log");
   await code.compared("they part at nir_shrink").click();
   await code.tab("they part at nir_shrink").waitFor();
   await code.line("NIR instructions: 11").waitFor();

@@ -8,6 +8,7 @@ import type { FrameLocator, Locator, Page } from "playwright-core";
 const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
 const LOADING_MS = 4 * PATIENCE_MS;
 const POLL_MS = 200;
+const RETRY_MS = 5000;
 const MARK = "[class*=TextEditorDecorationType]";
 
 export class Workbench {
@@ -80,6 +81,21 @@ export class Workbench {
     await this.page.locator(".quick-input-widget input[type=text]").fill(typed);
     await this.page.locator(".quick-input-list .monaco-list-row.focused", { hasText: entry }).waitFor();
     await this.page.keyboard.press("Enter");
+  }
+
+  /** Answers the file dialog with that title. It starts in the last file's folder, and may overwrite what is typed. */
+  async chooseFile(title: string, name: string): Promise<void> {
+    const [dialog, path] = [this.page.locator(".quick-input-widget", { hasText: title }), join(this.folder, name)];
+    const input = dialog.locator("input[type=text]");
+    await dialog.getByText("..", { exact: true }).waitFor();
+    await this.until(`the dialog has taken ${name}`, async () => {
+      if (await dialog.isVisible()) {
+        await input.fill(path);
+        await input.press("Enter");
+        await dialog.waitFor({ state: "hidden", timeout: RETRY_MS }).catch(() => undefined);
+      }
+      return dialog.isHidden();
+    });
   }
 
   async run(command: string): Promise<void> {
