@@ -73,6 +73,9 @@ export class Faults implements vscode.Disposable {
     const selection = new vscode.Range(values.afterLine, 0, values.afterLine, 0);
     const options = { selection, preview: false, viewColumn: vscode.ViewColumn.One };
     await vscode.commands.executeCommand("vscode.diff", ...sides, `Thread ${values.thread}: ${values.name}`, options);
+    // A diff editor that has shown another pair may scroll only its right side to the selection.
+    const left = vscode.window.visibleTextEditors.find(({ document }) => String(document.uri) === String(sides[0]));
+    left?.revealRange(new vscode.Range(values.beforeLine, 0, values.beforeLine, 0), vscode.TextEditorRevealType.InCenter);
     const after = await vscode.workspace.openTextDocument(sides[1]);
     this.inValues.set(after, [remark(after, values.afterLine, "← wrong")]);
   }

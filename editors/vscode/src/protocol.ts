@@ -148,7 +148,7 @@ export interface Level {
 
 export interface Pressure extends ShaderResult {
   peak: Level | null;
-  lines: Level[];
+  lines: (Level & { text: string })[];
   error: Problem | null;
 }
 
@@ -248,7 +248,7 @@ export interface Commands {
   stopTrace: [At, { stopped: number }];
   log: [At & { order: Order }, Log];
   logDiff: [At, ShaderResult & Diff & { copy: Copy }];
-  logValues: [Pair, ShaderResult & Diff & { copy: Copy; thread: number; afterLine: number }];
+  logValues: [Pair, ShaderResult & Diff & { copy: Copy; thread: number; beforeLine: number; afterLine: number }];
   logReduce: [At, { text: string; summary: string }];
   firstInvalid: [At & { shaderLines: boolean }, Search];
   firstBehaviourChange: [At & { shaderLines: boolean }, Search];
