@@ -1,13 +1,10 @@
 // How register pressure looks: a column before a shader's lines, with a bar for the vector registers and both figures.
 import * as vscode from "vscode";
 
-import type { Level, Pressure } from "./protocol";
+import type { Pressure } from "./protocol";
 
-/** In characters. With the figures that makes whole levels of indentation, so the guides stay in their places. */
-const [BAR_WIDTH, COLUMN_WIDTH] = [6, 16];
-const EIGHTHS = "▏▎▍▌▋▊▉█";
-/** The fewest registers that fill a bar, so that a small shader doesn't look crowded. */
-const LEAST_SCALE = 16;
+/** In characters. That makes whole levels of indentation, so the guides stay in their places. */
+const COLUMN_WIDTH = 16;
 /** A decoration with text of its own is slow, so only the lines in view have one, and this many around them. */
 const MARGIN_LINES = 100;
 
@@ -23,12 +20,12 @@ export class Bars implements vscode.Disposable {
   paint(editor: vscode.TextEditor, pressure?: Pressure): void {
     const [plain, peak] = [[] as vscode.DecorationOptions[], [] as vscode.DecorationOptions[]];
     if (pressure) {
-      const levels = new Map(pressure.lines.map((level) => [level.line, level]));
+      const bars = new Map(pressure.lines.map(({ line, text }) => [line, text]));
       for (let line = pressure.startLine; line < pressure.endLine; line++) {
-        const [level, isPeak] = [levels.get(line), line === pressure.peak?.line];
+        const isPeak = line === pressure.peak?.line;
         if (isPeak || isNearView(editor, line)) {
           // Plain spaces would collapse.
-          const contentText = (level ? textOf(level, pressure) : " ").replaceAll(" ", "\u00a0");
+          const contentText = (bars.get(line) ?? " ").replaceAll(" ", "\u00a0");
           const range = new vscode.Range(line, 0, line, 0);
           (isPeak ? peak : plain).push({ range, renderOptions: { before: { contentText } } });
         }
@@ -54,10 +51,4 @@ function look(colour: string): vscode.DecorationRenderOptions {
 
 function isNearView({ visibleRanges }: vscode.TextEditor, line: number): boolean {
   return visibleRanges.some(({ start, end }) => start.line - MARGIN_LINES <= line && line <= end.line + MARGIN_LINES);
-}
-
-function textOf({ vector, scalar }: Level, { peak }: Pressure): string {
-  const eighths = Math.ceil((vector * BAR_WIDTH * EIGHTHS.length) / Math.max(peak?.vector ?? 0, LEAST_SCALE));
-  const bar = "█".repeat(Math.floor(eighths / EIGHTHS.length)) + EIGHTHS.charAt((eighths % EIGHTHS.length) - 1);
-  return `${bar.padEnd(BAR_WIDTH)}${String(vector).padStart(3)}v${String(scalar).padStart(4)}s`;
 }

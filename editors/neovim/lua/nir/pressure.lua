@@ -7,12 +7,8 @@ local view = require('nir.view')
 
 local M = {}
 
-local BAR_WIDTH = 6
-local EIGHTHS = { '▏', '▎', '▍', '▌', '▋', '▊', '▉', '█' }
---- The fewest registers that fill a bar, so that a small shader doesn't look crowded.
-local LEAST_SCALE = 16
-local FIGURES = '%3dv%4ds '
-local BLANK = (' '):rep(BAR_WIDTH + #FIGURES:format(0, 0))
+--- As wide as a bar with its figures.
+local BLANK = (' '):rep(16)
 
 vim.api.nvim_set_hl(0, 'NirPressure', { link = 'Comment', default = true })
 vim.api.nvim_set_hl(0, 'NirPeak', { link = 'DiagnosticError', default = true })
@@ -23,7 +19,7 @@ vim.api.nvim_set_hl(0, 'NirPeak', { link = 'DiagnosticError', default = true })
 ---@class nir.Pressure
 ---@field startLine integer
 ---@field endLine integer
----@field lines nir.Level[]
+---@field lines { line: integer, text: string }[]
 ---@field peak nir.Level?
 ---@field error { message: string }?
 
@@ -31,24 +27,13 @@ vim.api.nvim_set_hl(0, 'NirPeak', { link = 'DiagnosticError', default = true })
 ---@type table<integer, nir.Watch>
 local watches = {}
 
----@param level nir.Level
----@param peak nir.Level
----@return [string, string][] chunks
-local function bar_of(level, peak)
-  local eighths = math.ceil(level.vector * BAR_WIDTH * #EIGHTHS / math.max(peak.vector, LEAST_SCALE))
-  local blocks = EIGHTHS[#EIGHTHS]:rep(math.floor(eighths / #EIGHTHS)) .. (EIGHTHS[eighths % #EIGHTHS] or '')
-  local padding = (' '):rep(BAR_WIDTH - math.ceil(eighths / #EIGHTHS))
-  local colour = level.line == peak.line and 'NirPeak' or 'NirPressure'
-  return { { blocks .. padding .. FIGURES:format(level.vector, level.scalar), colour } }
-end
-
 --- A shader with an error keeps an empty column, or its text would jump while the user types.
 ---@param buffer integer
 ---@param pressure nir.Pressure
 local function draw(buffer, pressure)
   local namespace, bars = highlight.clear('pressure', buffer), {}
-  for _, level in ipairs(pressure.lines) do
-    bars[level.line] = bar_of(level, pressure.peak)
+  for _, bar in ipairs(pressure.lines) do
+    bars[bar.line] = { { bar.text .. ' ', bar.line == pressure.peak.line and 'NirPeak' or 'NirPressure' } }
   end
   for line = pressure.startLine, math.min(pressure.endLine, vim.api.nvim_buf_line_count(buffer)) - 1 do
     -- The bar stays before what is typed at the line's start, and goes with a line that is deleted.

@@ -115,7 +115,8 @@ impl<'a> Tally<'a> {
         pair.shaders.iter().enumerate().for_each(|(side, shader)| self.add_to_totals(side, shader));
         if pair.is_cut_off() {
             let sides = pair.shaders.iter().zip(["A", "B"]).filter(|(shader, _)| shader.is_cut_off);
-            let summary = format!("cut off in {}", sides.map(|(_, side)| side).collect::<Vec<_>>().join(" and "));
+            let summary =
+                format!("cut off or garbled in {}", sides.map(|(_, side)| side).collect::<Vec<_>>().join(" and "));
             let change = Change { figures: Vec::new(), parting: None, ..Change::new(pair, summary, 0.0) };
             return self.report.undecided.add(change, self.most_listed);
         }

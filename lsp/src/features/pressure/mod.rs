@@ -21,7 +21,9 @@ use crate::document::{Function, Shader};
 /// In characters, each of which has eighths.
 const BAR_WIDTH: usize = 6;
 /// A bar is full at the peak, but not with fewer registers than this, which limit no GPU's occupancy.
-const FEWEST_IN_FULL_BAR: usize = 24;
+const FEWEST_IN_FULL_BAR: usize = 16;
+/// The room for a figure beside a bar, unless it needs more.
+const FIGURE_WIDTH: usize = 3;
 const EIGHTHS: [char; 8] = ['▏', '▎', '▍', '▌', '▋', '▊', '▉', '█'];
 
 /// The 32-bit words that are live after a line of the document.
@@ -69,12 +71,10 @@ pub(crate) struct Levels(Vec<Level>);
 
 /// What stands beside a line. All of a shader's are equally wide.
 #[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
 pub(crate) struct Bar {
     #[serde(flatten)]
     level: Level,
     text: String,
-    is_peak: bool,
 }
 
 /// Why a shader's pressure is not known, if it is not.
@@ -147,7 +147,8 @@ impl Levels {
     /// The lengths are of the vector registers, as a share of the peak.
     pub(crate) fn bars(&self) -> Vec<Bar> {
         let peak = self.peak();
-        let [vector_width, scalar_width] = [peak.vector, self.scalar_peak().scalar].map(|most| most.to_string().len());
+        let [vector_width, scalar_width] =
+            [peak.vector, self.scalar_peak().scalar].map(|most| most.to_string().len().max(FIGURE_WIDTH));
         let bar = |&level: &Level| {
             let Level { vector, scalar, .. } = level;
             let eighths = (vector * BAR_WIDTH * EIGHTHS.len()).div_ceil(peak.vector.max(FEWEST_IN_FULL_BAR));
@@ -155,8 +156,8 @@ impl Levels {
                 .step_by(EIGHTHS.len())
                 .map(|start| EIGHTHS[(eighths - start).min(EIGHTHS.len()) - 1])
                 .collect();
-            let text = format!("{blocks:BAR_WIDTH$} {vector:vector_width$}v {scalar:scalar_width$}s");
-            Bar { level, text, is_peak: vector == peak.vector && vector > 0 }
+            let text = format!("{blocks:BAR_WIDTH$}{vector:vector_width$}v {scalar:scalar_width$}s");
+            Bar { level, text }
         };
         self.0.iter().map(bar).collect()
     }

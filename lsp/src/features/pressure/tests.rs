@@ -72,9 +72,9 @@ fn a_loop_keeps_values_beyond_their_last_use() {
 fn a_bar_is_full_only_at_a_peak_that_matters() {
     let levels =
         |vectors: &[usize]| Levels(vectors.iter().map(|&vector| Level { vector, ..Level::default() }).collect());
-    let bars = |vectors| levels(vectors).bars().into_iter().map(|bar| (bar.text, bar.is_peak)).collect::<Vec<_>>();
-    assert_eq!(bars(&[0, 4]), [("       0v 0s".into(), false), ("█      4v 0s".into(), true)]);
-    assert_eq!(bars(&[1, 96]), [("▏       1v 0s".into(), false), ("██████ 96v 0s".into(), true)]);
+    let bars = |vectors| levels(vectors).bars().into_iter().map(|bar| bar.text).collect::<Vec<_>>();
+    assert_eq!(bars(&[0, 8]), ["        0v   0s", "███     8v   0s"]);
+    assert_eq!(bars(&[1, 96]), ["▏       1v   0s", "██████ 96v   0s"]);
 }
 
 #[test]
