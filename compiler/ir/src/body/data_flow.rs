@@ -241,6 +241,25 @@ impl Body {
         }
     }
 
+    /// Moves the sources of `instr`, which are first in their use lists, to where reading the whole text would put them:
+    /// behind those of phis and of later lines. What a pass makes may depend on that order.
+    pub(crate) fn order_uses_as_read(&mut self, instr: Instr) {
+        for src in self.srcs(instr) {
+            let is_linked_later = |&other: &Src| {
+                let user = self.user(other);
+                self.op(user).is_phi() || self[user].line > self[instr].line
+            };
+            let following = self.uses(self[src].value).skip_while(|&other| other != src).skip(1);
+            let Some(previous) = following.take_while(is_linked_later).last() else { continue };
+            self.unlink(src);
+            let next_use = std::mem::replace(&mut self.srcs[previous].next_use, src.into());
+            if let Some(next) = next_use.expand() {
+                self.srcs[next].previous_use = src.into();
+            }
+            (self.srcs[src].previous_use, self.srcs[src].next_use) = (previous.into(), next_use);
+        }
+    }
+
     /// Puts `src` first in the use list of its value, and returns what to store as `src`.
     #[inline(always)]
     fn link(&mut self, src: Src, data: SrcData, user: Instr) -> SrcNode {

@@ -127,7 +127,7 @@ impl Body {
         }
     }
 
-    pub(super) fn detach(&mut self, instr: Instr) {
+    pub(crate) fn detach(&mut self, instr: Instr) {
         let Links { block, previous, next } = std::mem::take(&mut self.instrs[instr].place);
         let Some(block) = block.expand() else { return };
         if self.blocks[block].near_last_phi.expand() == Some(instr) {

@@ -65,9 +65,7 @@ impl Reader<'_> {
         };
         let (text, block) = (self.text, body.entry());
         let is_strict_outside = std::mem::replace(&mut self.is_strict, is_strict);
-        let (forward, highest_number) = Default::default();
-        let mut reader =
-            BodyReader { reader: self, body, map, forward, highest_number, extent, block, open: Vec::new() };
+        let mut reader = BodyReader::new(self, body, map, extent, block);
         if reader.reader.has_informal_lines {
             reader.read_informal_lines();
         } else {
@@ -79,7 +77,13 @@ impl Reader<'_> {
     }
 }
 
-impl<'a> BodyReader<'a, '_> {
+impl<'a, 'r> BodyReader<'a, 'r> {
+    /// Instructions go to the end of `block`.
+    pub(super) fn new(reader: &'r mut Reader<'a>, body: Body, map: BodyMap, extent: Extent, block: Block) -> Self {
+        let (forward, highest_number) = Default::default();
+        Self { reader, body, map, forward, highest_number, extent, block, open: Vec::new() }
+    }
+
     #[inline]
     pub(super) fn read_line(&mut self, line: Line<'a>) {
         match &line.statement.kind {

@@ -4,7 +4,7 @@
 //! whether it is whole, `body` builds its blocks, `alu` and `instruction` its instructions, `values` resolves their names,
 //! and `desugar` spells out what the `ssa_5` syntax folds into one line. `array_index`, `inputs` and `release` recover what
 //! the text only implies. `informal`, `sizeless` and `literal_operands` are for text that people have edited. `spare` holds the
-//! memory of the version before an edit.
+//! memory of the version before an edit, and `reread` patches that version where one line will do.
 
 mod alu;
 mod array_index;
@@ -19,6 +19,7 @@ mod instruction;
 mod literal_operands;
 mod numbered;
 mod release;
+mod reread;
 mod sizeless;
 mod spare;
 mod values;
@@ -33,6 +34,7 @@ use smol_str::SmolStr;
 
 pub(crate) use numbered::Numbered;
 pub(crate) use release::OLDEST_KNOWN;
+pub(crate) use reread::Reread;
 pub(crate) use spare::Spare;
 
 use crate::ops::{HeaderKey, Tables};
@@ -75,35 +77,10 @@ pub(crate) fn read(
     text: &Text,
     is_cut_off: bool,
     tables: Tables,
-    mut spare: Spare,
+    spare: Spare,
 ) -> (Shader, SourceMap, Vec<Diagnostic>) {
-    let map = SourceMap { items: spare.items(text.line_count() as usize), ..SourceMap::default() };
-    let has = |is_wanted: fn(&Kind) -> bool| text.syntax.statements.iter().any(|statement| is_wanted(&statement.kind));
-    let has_elision = has(|kind| matches!(kind, Kind::Elision));
-    // Global variables come before the first `impl`, so only there can `...` hide one.
-    let preface = text.lines(0..text.line_count()).map(|line| &line.statement.kind);
-    let mut preface = preface.take_while(|kind| !matches!(kind, Kind::Impl { .. }));
-    let may_lack_declarations = has_elision && preface.any(|kind| matches!(kind, Kind::Elision))
-        || has(|kind| matches!(kind, Kind::Broken(Broken { salvage: Salvage::Declaration(_), .. })));
-    let of_each_shape = text.line_of_each_shape();
-    let header = Header::printed_by(release::possible_releases(&of_each_shape));
-    let mut reader = Reader {
-        text,
-        shader: Shader { header, tables, ..Shader::default() },
-        map,
-        findings: Vec::new(),
-        spare,
-        alu_forms: vec![None; text.syntax.statements.len()],
-        clean_indices: FxHashMap::default(),
-        types: TypeTable::default(),
-        declared_functions: OnceCell::new(),
-        is_cut_off,
-        may_lack_declarations,
-        has_broken_lines: has(|kind| matches!(kind, Kind::Broken(_))),
-        has_informal_lines: informal::has_informal_lines(&of_each_shape),
-        has_elision,
-        is_strict: has(|kind| matches!(kind, Kind::Header { .. })) && !has_elision && !is_cut_off,
-    };
+    let mut reader = Reader::new(text, is_cut_off, tables, spare);
+    reader.map.items = reader.spare.items(text.line_count() as usize);
     let mut index = 0;
     while index < text.line_count() {
         index = reader.read_top_level(text.line(index));
@@ -114,7 +91,37 @@ pub(crate) fn read(
     (reader.shader, reader.map, reader.findings)
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(text: &'a Text, is_cut_off: bool, tables: Tables, spare: Spare) -> Self {
+        let has =
+            |is_wanted: fn(&Kind) -> bool| text.syntax.statements.iter().any(|statement| is_wanted(&statement.kind));
+        let has_elision = has(|kind| matches!(kind, Kind::Elision));
+        // Global variables come before the first `impl`, so only there can `...` hide one.
+        let preface = text.lines(0..text.line_count()).map(|line| &line.statement.kind);
+        let mut preface = preface.take_while(|kind| !matches!(kind, Kind::Impl { .. }));
+        let may_lack_declarations = has_elision && preface.any(|kind| matches!(kind, Kind::Elision))
+            || has(|kind| matches!(kind, Kind::Broken(Broken { salvage: Salvage::Declaration(_), .. })));
+        let of_each_shape = text.line_of_each_shape();
+        let header = Header::printed_by(release::possible_releases(&of_each_shape));
+        Self {
+            text,
+            shader: Shader { header, tables, ..Shader::default() },
+            map: SourceMap::default(),
+            findings: Vec::new(),
+            spare,
+            alu_forms: vec![None; text.syntax.statements.len()],
+            clean_indices: FxHashMap::default(),
+            types: TypeTable::default(),
+            declared_functions: OnceCell::new(),
+            is_cut_off,
+            may_lack_declarations,
+            has_broken_lines: has(|kind| matches!(kind, Kind::Broken(_))),
+            has_informal_lines: informal::has_informal_lines(&of_each_shape),
+            has_elision,
+            is_strict: has(|kind| matches!(kind, Kind::Header { .. })) && !has_elision && !is_cut_off,
+        }
+    }
+
     /// Reads what starts at `line`, and returns the line after it.
     fn read_top_level(&mut self, line: Line) -> u32 {
         match &line.statement.kind {

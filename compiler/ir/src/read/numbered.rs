@@ -39,6 +39,13 @@ impl<T: Copy + ReservedValue> Numbered<T> {
         }
     }
 
+    pub(crate) fn remove(&mut self, number: u32) {
+        if let Some(entry) = self.dense.get_mut(number as usize) {
+            *entry = None.into();
+        }
+        self.sparse.remove(&number);
+    }
+
     #[cold]
     fn set_beyond(&mut self, number: u32, item: T) {
         const GROWTH: usize = 256;

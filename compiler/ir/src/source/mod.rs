@@ -21,7 +21,7 @@ pub use text::Line;
 pub(crate) use text::Text;
 
 use crate::ops::Tables;
-use crate::read::{Numbered, Spare};
+use crate::read::{Numbered, Reread, Spare};
 use crate::{Block, Body, Code, Construct, Diagnostic, Func, Instr, Shader, Value, Var};
 
 /// The shapes of the lines that are parsed with no cache of the caller's.
@@ -109,10 +109,15 @@ impl Source {
     }
 
     /// What reading afresh gives once `replacement` is in place of `range`, where that text is `found` under the same
-    /// prefix. It parses only the changed lines, and reuses this shader's memory.
+    /// prefix. Only ids may differ. It parses just the changed lines, and patches this shader or reuses its memory.
     pub fn edited(self, range: Range<usize>, replacement: &str, found: &nir_syntax::Shader, cache: &Cache) -> Self {
-        let Self { mut text, shader, map, .. } = self;
+        let (range, replacement) = narrowed(self.text(), range, replacement);
+        let reread = Reread::of(&self, &self.findings, range.clone(), replacement).filter(|_| !found.cut_off);
+        let Self { mut text, mut shader, mut map, .. } = self;
         text.syntax.edit(&mut text.string, range, replacement, &found.prefix, cache);
+        if let Some(findings) = reread.and_then(|reread| reread.run(&text, &mut shader, &mut map)) {
+            return Self { text, shader, map, findings };
+        }
         let tables = shader.tables;
         Self::read_into(Spare::of(shader, map), text, found, tables)
     }
@@ -217,6 +222,17 @@ impl Source {
         });
         all
     }
+}
+
+/// The same edit of `text`, without the characters at either end that it leaves as they are.
+fn narrowed<'a>(text: &str, range: Range<usize>, replacement: &'a str) -> (Range<usize>, &'a str) {
+    fn shared_bytes(old: impl Iterator<Item = char>, new: impl Iterator<Item = char>) -> usize {
+        old.zip(new).take_while(|(old, new)| old == new).map(|(old, _)| old.len_utf8()).sum()
+    }
+    let old = &text[range.clone()];
+    let head = shared_bytes(old.chars(), replacement.chars());
+    let tail = shared_bytes(old[head..].chars().rev(), replacement[head..].chars().rev());
+    (range.start + head..range.end - tail, &replacement[head..replacement.len() - tail])
 }
 
 impl BodyMap {
