@@ -210,10 +210,11 @@ BESIDE_MLIR = Table("""\
 ## Speed
 
 These are from a release build on two AMD EPYC cores. [Speed and limits](performance.md) says how each is measured.
-The first table has one function, written in both IRs. Each cell is the median of five runs, or at the largest size from one.""", ["nir-lsp", "mlir-lsp-server", "ratio"], [
+The first table has one function, written in both IRs. Each cell is the median of five runs, or at the largest size from one.
+Editing an operand is the best case: most other edits also cost the second table's time for reading again.""", ["nir-lsp", "mlir-lsp-server", "ratio"], [
     Figure(f"{label}, in {instructions:,} instructions", beside_mlir(instructions, name, unit), in_readme=(instructions, name) == (50_000, "edit"))
     for instructions in (2_000, 50_000, 500_000)
-    for label, name, unit in [("From opening to diagnostics", "open", " ms"), ("From an edit to diagnostics", "edit", " ms"),
+    for label, name, unit in [("From opening to diagnostics", "open", " ms"), ("From an edit of an operand to diagnostics", "edit", " ms"),
                               ("A hover", "hover", " ms"), ("Peak memory", "peak", " MB")]
 ])
 
