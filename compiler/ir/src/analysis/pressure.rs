@@ -163,7 +163,7 @@ fn stored_shape(body: &Body, value: Value, homes: &SecondaryMap<Value, Option<Ho
 
 /// Whether `value` is uniform in its loop, but threads take it out at different iterations, and no phi holds it for them.
 fn is_carried_apart(body: &Body, divergence: &Divergence, value: Value) -> bool {
-    let is_read_apart = |src| divergence.is_divergent_use(body, src) && !matches!(body.op(body.user(src)), Op::Phi);
+    let is_read_apart = |src| divergence.is_divergent_use(body, src) && !body.op(body.user(src)).is_phi();
     !divergence.is_divergent(value) && body.uses(value).any(is_read_apart)
 }
 

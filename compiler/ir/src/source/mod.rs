@@ -34,7 +34,7 @@ pub struct Source {
     pub(crate) shader: Shader,
     pub(crate) map: SourceMap,
     /// What reading found wrong. Validation adds to it in [`Source::diagnostics`].
-    findings: Vec<Diagnostic>,
+    pub(crate) findings: Vec<Diagnostic>,
 }
 
 #[derive(Debug, Default)]
@@ -112,7 +112,7 @@ impl Source {
     /// prefix. Only ids may differ. It parses just the changed lines, and patches this shader or reuses its memory.
     pub fn edited(self, range: Range<usize>, replacement: &str, found: &nir_syntax::Shader, cache: &Cache) -> Self {
         let (range, replacement) = narrowed(self.text(), range, replacement);
-        let reread = Reread::of(&self, &self.findings, range.clone(), replacement).filter(|_| !found.cut_off);
+        let reread = Reread::of(&self, range.clone(), replacement).filter(|_| !found.cut_off);
         let Self { mut text, mut shader, mut map, .. } = self;
         text.syntax.edit(&mut text.string, range, replacement, &found.prefix, cache);
         if let Some(findings) = reread.and_then(|reread| reread.run(&text, &mut shader, &mut map)) {
