@@ -15,7 +15,11 @@ pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
     read_from(file, length.ok_or_else(too_large)?)
 }
 
+/// Refuses a pipe or a device, whose reading might never end.
 pub(crate) fn read_document(path: &Path, tables: Tables) -> io::Result<Document> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
     Ok(Document::new(&encoding_rs::UTF_8.decode(&read(path)?).0).with_tables(tables))
 }
 

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::input::{Input, Pick};
 use super::{Format, Outcome, output, print};
-use crate::features::pressure::{self, Levels};
+use crate::features::pressure;
 
 /// Say where a shader needs the most registers, and which values are live there
 #[derive(clap::Args)]
@@ -34,13 +34,11 @@ impl Pressure {
             Some(line) => input.shader_with_line(self.pick, line)?,
             None => input.shader(self.pick)?,
         };
-        let levels = Levels::new(&shader).map_err(|problem| input.refuse_for(problem))?;
-        let (peak, scalar_peak) = (levels.peak(), levels.scalar_peak());
-        let line = self.line.map_or(peak.line, |line| line.get() - 1);
-        let live = pressure::live_at(&shader, line).map_err(|problem| input.refuse_for(problem))?;
+        let line = self.line.map(|line| line.get() - 1);
+        let (levels, live) = pressure::explain(&shader, line).map_err(|problem| input.refuse_for(problem))?;
         if self.format == Format::Json {
             let mut answer = json!(live);
-            (answer["peak"], answer["scalarPeak"]) = (json!(peak), json!(scalar_peak));
+            (answer["peak"], answer["scalarPeak"]) = (json!(levels.peak()), json!(levels.scalar_peak()));
             if self.bars {
                 answer["lines"] = json!(levels.bars());
             }

@@ -35,9 +35,14 @@ pub(super) struct Changes {
 impl Details {
     /// Of the shaders at those places among their documents' entries.
     pub(crate) fn new(picked: [(&Dump, usize); 2]) -> Self {
+        Self::of(picked.map(|(dump, _)| dump), &picked.map(|(dump, index)| Finished::new(dump, index)))
+    }
+
+    /// Of a shader from each of the dumps.
+    pub(super) fn of(dumps: [&Dump; 2], shaders: &[Finished; 2]) -> Self {
+        let picked = [0, 1].map(|side| (dumps[side], shaders[side].index()));
         let names = picked
             .map(|(dump, index)| format!("{} of {}", log::name_of_copy(&dump.document, index), dump.path().display()));
-        let shaders = picked.map(|(dump, index)| Finished::new(dump, index));
         let is_cut_off = shaders.iter().any(|shader| shader.is_cut_off);
         let mut figures = figures::shared(shaders.each_ref().map(|shader| &shader.figures));
         figures.retain(|figure| figure.has_changed() && !is_cut_off);

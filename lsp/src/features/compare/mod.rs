@@ -56,8 +56,8 @@ pub(crate) fn runs(runs: [&Run; 2], options: Options) -> Result<Report, String> 
     let mut strays = [Vec::new(), Vec::new()];
     if let [Run::File(first), Run::File(second)] = runs {
         let shaders = [first, second].map(finished::all_in);
-        if let [[before], [after]] = shaders.each_ref().map(Vec::as_slice) {
-            return shaders_of([(first, before.index()), (second, after.index())], options);
+        if shaders.iter().all(|shaders| shaders.len() == 1) {
+            return one_pair([first, second], shaders.map(|mut shaders| shaders.remove(0)), options);
         }
         strays = pair::up(shaders, Pairing::WithinFile).into_tally(&mut tally);
     } else {
@@ -77,10 +77,14 @@ pub(crate) fn runs(runs: [&Run; 2], options: Options) -> Result<Report, String> 
 
 /// Compares the shaders at those places among their documents' entries, whatever their hashes.
 pub(crate) fn shaders_of(picked: [(&Dump, usize); 2], options: Options) -> Result<Report, String> {
-    let mut tally = Tally::new(options.by, options.most_listed);
-    tally.add(&Pair::new(picked.map(|(dump, index)| Finished::new(dump, index)), false));
-    let report = tally.finish(picked.map(|(dump, _)| dump.path()))?;
-    Ok(Report { pair: Some(Details::new(picked)), ..report })
+    one_pair(picked.map(|(dump, _)| dump), picked.map(|(dump, index)| Finished::new(dump, index)), options)
+}
+
+fn one_pair(dumps: [&Dump; 2], shaders: [Finished; 2], options: Options) -> Result<Report, String> {
+    let (pair, mut tally) = (Pair::new(shaders, false), Tally::new(options.by, options.most_listed));
+    tally.add(&pair);
+    let report = tally.finish(dumps.map(Dump::path))?;
+    Ok(Report { pair: Some(Details::of(dumps, &pair.shaders)), ..report })
 }
 
 impl Run {

@@ -193,9 +193,15 @@ pub(crate) fn is_offered(shader: &Shader, line: usize) -> bool {
     is_instruction.is_some() && require_whole(shader).is_ok()
 }
 
-/// What is live after that line of the document. A label, a brace or a comment stands for the next instruction.
-pub(crate) fn live_at(shader: &Shader, line: usize) -> Result<Live, Problem> {
-    require_whole(shader)?;
+/// The shader's levels, and what is live after that line of the document, or without one at the peak.
+pub(crate) fn explain(shader: &Shader, line: Option<usize>) -> Result<(Levels, Live), Problem> {
+    let levels = Levels::new(shader)?;
+    let live = live_at(shader, line.unwrap_or_else(|| levels.peak().line))?;
+    Ok((levels, live))
+}
+
+/// Of a shader that has [`Levels`]. A label, a brace or a comment stands for the next instruction.
+fn live_at(shader: &Shader, line: usize) -> Result<Live, Problem> {
     let outside =
         || Problem { message: "no instruction is at or below this line of a function".into(), line: Some(line) };
     let func = line.checked_sub(shader.first_line).and_then(|line| shader.source.function_at(line.try_into().ok()?));

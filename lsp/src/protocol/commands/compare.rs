@@ -66,10 +66,6 @@ fn open_run(path: PathBuf, tables: Tables) -> Result<Run> {
 }
 
 fn open_file(path: &Path, tables: Tables) -> Result<Dump> {
-    // Reading a pipe or a device might never end.
-    if path.exists() && !path.is_file() {
-        return Err(request_failed(format!("cannot read {}: it is not a regular file", path.display())));
-    }
     Dump::open(path, tables).map_err(request_failed)
 }
 

@@ -40,10 +40,6 @@ impl Files {
             _ => request_failed(format!("cannot read {}: {error}", path.display())),
         };
         let metadata = fs::metadata(&path).map_err(unreadable)?;
-        // Reading a pipe or a device might never end.
-        if !metadata.is_file() {
-            return Err(unreadable(io::Error::other("it is not a regular file")));
-        }
         let load = || crate::file::read_document(&path, tables).map(Arc::new).map_err(unreadable);
         if metadata.len() < SMALL_BYTES {
             return load();

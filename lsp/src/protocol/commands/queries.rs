@@ -155,10 +155,7 @@ pub(super) fn run_live_values(call: &Call) -> Result<(pressure::Levels, pressure
         line: Option<usize>,
     }
     let (shader, Arguments { line }) = (call.shader()?, call.arguments()?);
-    let failed = |problem: Problem| request_failed(call.about_file(&problem.to_string()));
-    let levels = pressure::Levels::new(&shader).map_err(failed)?;
-    let live = pressure::live_at(&shader, line.unwrap_or(levels.peak().line)).map_err(failed)?;
-    Ok((levels, live))
+    pressure::explain(&shader, line).map_err(|problem| request_failed(call.about_file(&problem.to_string())))
 }
 
 pub(super) fn shader_text(call: &Call) -> Result<Value> {
