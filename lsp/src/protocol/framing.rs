@@ -13,6 +13,8 @@ use crate::lock;
 /// A document at the limit, with room for JSON's escapes.
 const LONGEST_MESSAGE: u64 = MAX_BYTES as u64 * 9 / 8;
 
+const LENGTH_KEY: &[u8] = b"Content-Length:";
+
 pub(super) enum Message {
     /// A request or a notification.
     Request(Request),
@@ -30,12 +32,13 @@ pub(super) fn read_message(input: &mut impl BufRead) -> io::Result<Option<Messag
         if input.take(1024).read_until(b'\n', &mut header)? == 0 {
             return Ok(None);
         }
-        let text = String::from_utf8_lossy(&header).to_ascii_lowercase();
+        if header.trim_ascii().is_empty() {
+            break;
+        }
         // Looking past the line's start finds the next message after one whose length was wrong.
-        match text.rsplit_once("content-length:") {
-            Some((_, value)) => length = value.trim().parse::<u64>().ok(),
-            None if text.trim().is_empty() => break,
-            None => {}
+        if let Some(start) = header.windows(LENGTH_KEY.len()).rposition(|key| key.eq_ignore_ascii_case(LENGTH_KEY)) {
+            let value = header[start + LENGTH_KEY.len()..].trim_ascii();
+            length = str::from_utf8(value).ok().and_then(|value| value.parse::<u64>().ok());
         }
     }
     let Some(length) = length else { return Ok(Some(Message::Bad(Id::Null, Error::parse_error()))) };

@@ -92,6 +92,9 @@ impl Known {
 impl fmt::Display for Known {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (any, (low, high), (signed_low, signed_high)) = (Self::any(self.bits), self.unsigned, self.signed);
+        if *self == any {
+            return Ok(());
+        }
         let is_narrower_signed = signed_high.abs_diff(signed_low) < high.abs_diff(low);
         let range = match (self.as_constant(), self.float) {
             (Some(value), _) if self.bits == 1 => return write!(f, "always {}", value != 0),

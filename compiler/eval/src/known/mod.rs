@@ -22,8 +22,9 @@ const MAX_SUBGROUP_SIZE: u64 = 128;
 /// How many instructions are looked at, so that a huge function costs no more than a small one.
 const MOST_VISITED: usize = 48;
 
+/// By value and component. Of most there is nothing to say, and those are left out.
 #[derive(Clone, Debug)]
-pub struct Knowledge(FxHashMap<Value, SmallVec<[Known; 1]>>);
+pub struct Knowledge(FxHashMap<(Value, u8), Known>);
 
 impl Knowledge {
     /// What follows for `value` from the nearest of the instructions that it depends on.
@@ -32,17 +33,18 @@ impl Knowledge {
         let Ok(controls) = FloatControls::decode(header) else { return knowledge };
         for instr in nearest(body, value).into_iter().filter(|&instr| body.shape(instr).is_known()) {
             let shape = body.shape(instr);
-            let derive = |component| {
-                knowledge.derive(header, controls, body, instr, component).unwrap_or(Known::any(shape.bits))
-            };
-            knowledge.0.insert(instr, (0..shape.components).map(derive).collect());
+            for component in 0..shape.components {
+                let derived = knowledge.derive(header, controls, body, instr, component);
+                if let Some(known) = derived.filter(|&known| known != Known::any(shape.bits)) {
+                    knowledge.0.insert((instr, component), known);
+                }
+            }
         }
         knowledge
     }
 
     pub fn of(&self, body: &Body, value: Value, component: u8) -> Known {
-        let known = self.0.get(&value).and_then(|components| components.get(usize::from(component)));
-        known.copied().unwrap_or_else(|| Known::any(body.shape(value).bits))
+        self.0.get(&(value, component)).copied().unwrap_or_else(|| Known::any(body.shape(value).bits))
     }
 
     fn derive(
@@ -62,8 +64,11 @@ impl Knowledge {
                 self.of(body, operand.value, operand.swizzle.get(0))
             }
             Op::Alu(op, _) if op.signature().is_per_component() => {
-                let sources = body.operands(instr).map(|it| self.of(body, it.value, it.swizzle.get(component)));
-                transfer::alu(controls, *op, bits, &sources.collect::<SmallVec<[_; 4]>>())?
+                let mut sources = SmallVec::<[_; 4]>::new();
+                for operand in body.operands(instr) {
+                    sources.push(self.of(body, operand.value, operand.swizzle.get(component)));
+                }
+                transfer::alu(controls, *op, bits, &sources)?
             }
             Op::Intrinsic(read_first_invocation | as_uniform, _) => {
                 self.of(body, body.sources(instr).next()?, component)
@@ -79,7 +84,8 @@ impl Knowledge {
 
 /// `value` and the instructions that are fewest steps behind it, in the order of the text.
 fn nearest(body: &Body, value: Value) -> Vec<Instr> {
-    let (mut nearest, mut next) = (vec![value], 0);
+    let (mut nearest, mut next) = (Vec::with_capacity(MOST_VISITED), 0);
+    nearest.push(value);
     while let Some(&instr) = nearest.get(next) {
         for source in body.sources(instr).take(MOST_VISITED) {
             if nearest.len() < MOST_VISITED && !nearest.contains(&source) {
@@ -88,7 +94,7 @@ fn nearest(body: &Body, value: Value) -> Vec<Instr> {
         }
         next += 1;
     }
-    nearest.sort_by_key(|&instr| body[instr].line);
+    nearest.sort_by_cached_key(|&instr| body[instr].line);
     nearest
 }
 

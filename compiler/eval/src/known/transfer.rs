@@ -20,7 +20,8 @@ pub(super) fn alu(controls: FloatControls, op: AluOp, bits: u8, sources: &[Known
         let result = alu::evaluate_with(controls, op, (bits, 1), &sources)?;
         (!alu::is_undefined(op, (bits, 1), &sources)).then(|| result[0])
     };
-    if let Some(values) = sources.iter().map(|source| source.as_constant()).collect::<Option<SmallVec<[_; 4]>>>() {
+    if sources.iter().all(|source| source.as_constant().is_some()) {
+        let values: SmallVec<[_; 4]> = sources.iter().filter_map(|source| source.as_constant()).collect();
         return Some(Known::constant(bits, evaluate(&values)?));
     }
     let any = Known::any(bits);
@@ -61,6 +62,8 @@ fn integer(op: AluOp, any: Known, sources: &[Known]) -> Option<Known> {
     };
     let compared = |a: Range, b: Range| by_corners(any, a, b, |a, b| Some((a < b).into()));
     Some(match op {
+        // The usual case, for which the rules below take long to find nothing.
+        iadd | isub | imul | iand | ior | ixor if a == any && b == any => any,
         mov => a,
         bcsel | b32csel => match a.as_constant() {
             Some(condition) => *sources.get(if condition != 0 { 1 } else { 2 })?,

@@ -139,8 +139,10 @@ impl Divergence {
         const USUALLY_VISITED: usize = 100;
         let stage = shader.header.stage();
         let is_divergent = |intrinsic, indices| intrinsics::uniformity(intrinsic, indices, stage) == Uniformity::Never;
-        let (mut pending, mut seen) = (VecDeque::from([value]), FxHashSet::from_iter([value]));
-        seen.reserve(USUALLY_VISITED);
+        let mut pending = VecDeque::with_capacity(USUALLY_VISITED);
+        let mut seen = FxHashSet::with_capacity_and_hasher(USUALLY_VISITED, Default::default());
+        pending.push_back(value);
+        seen.insert(value);
         while let Some(value) = pending.pop_front() {
             match body.op(value) {
                 Op::Intrinsic(intrinsic, indices) if is_divergent(*intrinsic, indices) => return Some(value),
