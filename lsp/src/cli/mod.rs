@@ -116,6 +116,10 @@ impl Failure {
 }
 
 pub(crate) fn main() -> ExitCode {
+    // This is how editors start it. clap's code would stay in the server's memory.
+    if std::env::args_os().len() == 1 {
+        return crate::protocol::serve(None);
+    }
     let matches = help::grouped(Arguments::command()).get_matches();
     let Arguments { stdio, client_process_id, mesa, command } =
         Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());

@@ -14,7 +14,7 @@ use super::commands::Files;
 use super::mesa::Mesa;
 use super::progress::Indicators;
 use super::publish::Publishing;
-use super::work::{Lane, Latest};
+use super::work::{Lane, Latest, spawn_blocking};
 use crate::cancel::{Cancel, Cancelled};
 use crate::document::Document;
 use crate::features::originals::{self, Dump, EarlierDumps, Originals};
@@ -163,7 +163,7 @@ impl Session {
             self.clear_diagnostics(uri.clone());
         }
         // Freeing a large log takes long enough to be felt.
-        tokio::task::spawn_blocking(move || {
+        spawn_blocking(move || {
             drop(closed);
             files.forget(&uri);
         });
@@ -171,7 +171,7 @@ impl Session {
 
     fn retire(&self, uri: &Url, dump: Dump) {
         let dropped = lock(&self.earlier_dumps).keep(uri.as_str(), dump);
-        tokio::task::spawn_blocking(move || drop(dropped));
+        spawn_blocking(move || drop(dropped));
     }
 
     /// What the shaders of a file may stem from, and when it was opened if it is open.

@@ -50,13 +50,18 @@ impl Lane {
         let permit = self.permits().acquire().await;
         let guard = CancelOnDrop::default();
         let cancel = guard.0.clone();
-        let task = tokio::task::spawn_blocking(move || {
+        let (sender, result) = oneshot::channel();
+        spawn_blocking(move || {
             let _held_to_the_end = permit;
-            cancel.check()?;
-            work(&cancel)
+            _ = sender.send(cancel.check().map_err(Error::from).and_then(|()| work(&cancel)));
         });
-        task.await.unwrap_or_else(|_panic| Err(internal_error()))
+        result.await.unwrap_or_else(|_panic| Err(internal_error()))
     }
+}
+
+/// Runs `work` on another thread. It is boxed since tokio's code for a task is compiled anew for each type.
+pub(super) fn spawn_blocking(work: impl FnOnce() + Send + 'static) {
+    tokio::task::spawn_blocking(Box::new(work) as Box<dyn FnOnce() + Send>);
 }
 
 /// Requests of which only the latest for each key is worth an answer.

@@ -15,6 +15,7 @@ use super::call::file_name;
 use crate::document::Document;
 use crate::lock;
 use crate::protocol::session::request_failed;
+use crate::protocol::work::spawn_blocking;
 
 #[derive(Default)]
 pub(in crate::protocol) struct Files {
@@ -71,7 +72,7 @@ impl Files {
         let files = self.clone();
         let timer = tokio::spawn(async move {
             tokio::time::sleep(KEPT).await;
-            tokio::task::spawn_blocking(move || drop(lock(&files.read).take()));
+            spawn_blocking(move || drop(lock(&files.read).take()));
         });
         if let Some(earlier) = lock(&self.expiry).replace(timer) {
             earlier.abort();
