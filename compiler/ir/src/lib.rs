@@ -37,7 +37,7 @@ pub use index::Index;
 pub use indices::{Handled, Indices};
 pub use instr::{Constant, Deref, DerefKind, Imported, Instr, InstrData, Jump, Op, Opaque, Shape, Tex, Value};
 pub use modes::Modes;
-pub use read::MAX_NESTING;
+pub use read::{MAX_NESTING, Spare};
 pub use shader::{Func, Shader, Var};
 pub use source::{Line, Mention, Place, Source, Symbol};
 pub use stage::Stage;

@@ -4,10 +4,12 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
-use nir_ir::Source;
+use nir_ir::ops::Tables;
+use nir_ir::{Source, Spare};
 use ropey::{Rope, RopeSlice};
 use rustc_hash::FxBuildHasher;
 
+use super::helper::with_helper;
 use super::likeness::Likeness;
 use super::recent::Slot;
 use super::{Analysis, Document, Summary};
@@ -112,12 +114,7 @@ impl Entry {
                 let (replaced, replacement) = difference(old.source.text(), text);
                 old.into_source().edited(replaced, &replacement, found, &SHAPES)
             }
-            None => {
-                let mut copy = String::with_capacity(text.len_bytes() + ROOM_TO_TYPE_BYTES);
-                copy.extend(text.chunks());
-                let syntax = nir_syntax::parse(&copy, &found.prefix, &SHAPES);
-                Source::from_syntax_with(copy, syntax, found, document.tables)
-            }
+            None => read_afresh(text, found, document.tables),
         };
         Analysis::new(source)
     }
@@ -160,6 +157,17 @@ impl Entry {
     }
 }
 
+fn read_afresh(text: RopeSlice, found: &nir_syntax::Shader, tables: Tables) -> Source {
+    let parse = || {
+        let mut copy = String::with_capacity(text.len_bytes() + ROOM_TO_TYPE_BYTES);
+        copy.extend(text.chunks());
+        (nir_syntax::parse(&copy, &found.prefix, &SHAPES), copy)
+    };
+    let prepare = || Spare::for_text(text.len_bytes(), text.len_lines());
+    let ((syntax, copy), spare) = with_helper(text.len_bytes(), parse, prepare);
+    Source::from_syntax_with(copy, syntax, found, tables, spare.unwrap_or_default())
+}
+
 /// A range of `old`, and what `new` has in its place. Both may include up to a chunk of the rope at each end.
 fn difference(old: &str, new: RopeSlice) -> (Range<usize>, String) {
     let mut rest = old;
@@ -189,4 +197,15 @@ fn the_difference_turns_one_text_into_the_other() {
         text.replace_range(replaced, &replacement);
         assert!(rope == text);
     }
+}
+
+#[test]
+fn a_shader_that_is_read_with_a_helper_is_the_same() {
+    let comment = format!(" // {}", "x".repeat(super::helper::WORTH_A_THREAD_BYTES / 1000));
+    let chain: String =
+        (1..=1000).map(|number| format!("    32 %{number} = ineg %{}{comment}\n", number - 1)).collect();
+    let text = format!("impl main {{\n    block b0:\n    32 %0 = undefined\n{chain}    block b1:\n}}\n");
+    let (helped, alone) = (Document::new(&text).shader(0).unwrap(), Source::parse(&text).unwrap());
+    assert_eq!(format!("{:?}", helped.ir()), format!("{:?}", alone.shader()));
+    assert_eq!(helped.diagnostics().iter().map(|found| &found.message).collect::<Vec<_>>(), ["%1000 is never used"]);
 }

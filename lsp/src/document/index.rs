@@ -7,10 +7,8 @@ use std::sync::Arc;
 use nir_syntax::LOOKAHEAD_LINES;
 use ropey::Rope;
 
+use super::helper::with_helper;
 use super::{Entry, MAX_BYTES};
-
-/// With less text, a second thread saves too little to pay for its start, its stack and its heap.
-const WORTH_A_THREAD_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Default)]
 pub(super) struct Index {
@@ -29,14 +27,8 @@ pub(super) struct Basis {
 impl Index {
     pub(super) fn new(text: &str) -> Self {
         let scan = || if text.len() > MAX_BYTES { Vec::new() } else { scan(text, 0) };
-        if text.len() < WORTH_A_THREAD_BYTES {
-            return Self { entries: scan(), text: Rope::from_str(text) };
-        }
-        // Not on rayon's threads, where it could wait behind a whole log.
-        std::thread::scope(|scope| {
-            let rope = scope.spawn(|| Rope::from_str(text));
-            Self { entries: scan(), text: rope.join().expect("any text makes a rope") }
-        })
+        let (entries, rope) = with_helper(text.len(), scan, || Rope::from_str(text));
+        Self { entries, text: rope.unwrap_or_else(|| Rope::from_str(text)) }
     }
 }
 

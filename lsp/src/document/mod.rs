@@ -6,6 +6,7 @@
 mod analysis;
 mod entry;
 mod footprint;
+mod helper;
 mod index;
 mod likeness;
 mod lineage;

@@ -103,6 +103,14 @@ impl Body {
         self.srcs.reserve(2 * instructions);
     }
 
+    /// Writes to the memory of so many instructions. The body is then good only for being [emptied](Self::emptied).
+    pub(crate) fn fault_in(&mut self, instructions: usize) {
+        for _ in 0..instructions {
+            let instr = self.create_blank();
+            self.add_srcs(instr, [instr.into(); 2]);
+        }
+    }
+
     /// Whether the text is cut off or has `...`. Then values may be [inputs](Op::Input), any value may be used later,
     /// and jumps and phis may name control flow that isn't here.
     pub fn is_fragment(&self) -> bool {

@@ -35,7 +35,7 @@ use smol_str::SmolStr;
 pub(crate) use numbered::Numbered;
 pub(crate) use release::OLDEST_KNOWN;
 pub(crate) use reread::Reread;
-pub(crate) use spare::Spare;
+pub use spare::Spare;
 
 use crate::ops::{HeaderKey, Tables};
 use crate::source::{Line, SourceMap, Text};

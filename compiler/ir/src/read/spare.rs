@@ -1,14 +1,14 @@
-//! Reading a shader into the memory that it had before an edit.
+//! Reading a shader into memory that is already there: its own from before an edit, or some made ready beside parsing.
 //!
-//! Freed, a large shader's memory goes back to the system, and faulting it in again takes as long as the reading does.
+//! A large shader's memory comes fresh from the system, and faulting it in takes longer than the reading does.
 
 use super::Numbered;
 use crate::source::{Item, SourceMap};
 use crate::{Body, Shader, Value};
 
-/// Nothing in it is looked at, so it has no bearing on what is read.
+/// Memory to read a shader into. Nothing in it is looked at, so it has no bearing on what is read.
 #[derive(Default)]
-pub(crate) struct Spare {
+pub struct Spare {
     items: Vec<Item>,
     /// The text's first is last.
     bodies: Vec<SpareBody>,
@@ -21,6 +21,18 @@ struct SpareBody {
 }
 
 impl Spare {
+    /// Faults in most of what a function needs whose text has that size. This pays only on a thread of its own.
+    pub fn for_text(bytes: usize, lines: usize) -> Self {
+        // So that a flood of blank lines takes no more memory than code would.
+        const SHORT_INSTRUCTION_BYTES: usize = 24;
+        let lines = lines.min(bytes / SHORT_INSTRUCTION_BYTES);
+        let mut body = Body::default();
+        body.reserve(lines);
+        // Labels and braces have lines too, and memory that was touched in vain would stay.
+        body.fault_in(lines / 4 * 3);
+        Self { items: vec![Item::None; lines], bodies: vec![SpareBody { lines, body, values: Numbered::new(lines) }] }
+    }
+
     pub(crate) fn of(mut shader: Shader, map: SourceMap) -> Self {
         let mut bodies = Vec::new();
         for body_map in map.bodies.into_iter().rev() {

@@ -100,12 +100,18 @@ impl Source {
 
     /// Likewise, for a `text` that is parsed already.
     pub fn from_syntax(text: String, syntax: Syntax, found: &nir_syntax::Shader) -> Self {
-        Self::from_syntax_with(text, syntax, found, Tables::default())
+        Self::from_syntax_with(text, syntax, found, Tables::default(), Spare::default())
     }
 
-    /// Likewise, with a checkout's opcodes.
-    pub fn from_syntax_with(text: String, syntax: Syntax, found: &nir_syntax::Shader, tables: Tables) -> Self {
-        Self::read_into(Spare::default(), Text { string: text, syntax }, found, tables)
+    /// Likewise, with a checkout's opcodes, and into `spare` memory.
+    pub fn from_syntax_with(
+        text: String,
+        syntax: Syntax,
+        found: &nir_syntax::Shader,
+        tables: Tables,
+        spare: Spare,
+    ) -> Self {
+        Self::read_into(spare, Text { string: text, syntax }, found, tables)
     }
 
     /// What reading afresh gives once `replacement` is in place of `range`, where that text is `found` under the same
@@ -138,7 +144,8 @@ impl Source {
     pub fn parse_with(text: &str, tables: Tables) -> Option<Self> {
         let found = nir_syntax::find_shaders(text).next()?;
         let text = &text[found.range.clone()];
-        Some(Self::from_syntax_with(text.into(), nir_syntax::parse(text, &found.prefix, &SHAPES), &found, tables))
+        let syntax = nir_syntax::parse(text, &found.prefix, &SHAPES);
+        Some(Self::from_syntax_with(text.into(), syntax, &found, tables, Spare::default()))
     }
 
     pub fn shader(&self) -> &Shader {
