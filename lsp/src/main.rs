@@ -9,6 +9,7 @@ mod cli;
 mod document;
 mod features;
 mod file;
+mod lines;
 mod mesa;
 mod protocol;
 mod settings;

@@ -37,8 +37,11 @@ fn a_run_is_the_same_however_its_files_were_named_and_saved() {
     let before = folder(&[("game/sum.nir", SUM), ("1.log", BIAS), ("notes.txt", "no shader"), (".hidden/x", SUM)]);
     let prefixed: String = BIAS.lines().flat_map(|line| ["E MESA: ", line, "\r\n"]).collect();
     let after = folder(&[("game/sum.nir", &format!("\u{feff}{SUM}")), ("renamed.log", &prefixed)]);
-    let (status, report) = diff([&before, &after]);
-    assert_eq!((status, &report["headline"]), (0, &json!("2 pairs: 2 the same.")), "{report}");
+    let with_returns = folder(&[("game/sum.nir", &SUM.replace('\n', "\r")), ("1.log", &BIAS.replace('\n', "\r"))]);
+    for other in [&after, &with_returns] {
+        let (status, report) = diff([&before, other]);
+        assert_eq!((status, &report["headline"]), (0, &json!("2 pairs: 2 the same.")), "{report}");
+    }
 }
 
 #[test]

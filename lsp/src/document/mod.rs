@@ -29,7 +29,7 @@ use lineage::Lineage;
 pub(crate) use recent::BUDGET_BYTES;
 use variants::Variants;
 
-use crate::lock;
+use crate::{lines, lock};
 
 /// The most text that a document may have. Offsets within a shader have 32 bits.
 pub(crate) const MAX_BYTES: usize = 512 << 20;
@@ -166,7 +166,12 @@ impl Document {
     pub(crate) fn text_after(&self, index: usize) -> Option<(String, usize)> {
         let start = self.entries().get(index)?.range.end;
         let end = self.entries().get(index + 1).map_or(self.text.len_bytes(), |next| next.range.start);
-        Some((self.text.byte_slice(start..end).to_string(), self.text.byte_to_line(start)))
+        Some((self.log_text(start..end), self.text.byte_to_line(start)))
+    }
+
+    /// Those bytes, for the readers of what drivers print. They end a line only at an LF.
+    pub(crate) fn log_text(&self, range: Range<usize>) -> String {
+        lines::with_line_feeds(self.text.byte_slice(range).into())
     }
 
     pub(crate) fn identity<'a>(&self, entry: &'a Entry) -> &'a Identity {

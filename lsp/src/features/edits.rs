@@ -5,6 +5,8 @@ use std::ops::Range;
 use imara_diff::{Algorithm, BasicLineDiffPrinter, InternedInput, UnifiedDiffConfig};
 use ropey::Rope;
 
+use crate::lines;
+
 /// `text` in place of `range`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Edit {
@@ -49,7 +51,7 @@ pub(crate) fn between(before: &str, after: &str, start: usize) -> Vec<Edit> {
 
 /// Where one line changes into one line, leaves out the words that they start and end with.
 fn within_lines(old: &str, new: &str, start: usize) -> Edit {
-    let is_one_line = |text: &str| text.lines().count() == 1;
+    let is_one_line = |text: &str| lines::with_breaks(text).count() == 1;
     let (mut old, mut new, mut start) = (old, new, start);
     if is_one_line(old) && is_one_line(new) {
         let same_words = |a: &str, b: &str| (a == b).then_some(a.len());
@@ -82,7 +84,8 @@ pub(crate) fn apply(text: &Rope, range: Range<usize>, edits: &[Edit]) -> String 
 /// The hunks of a unified diff, without the two lines that name the files.
 pub(super) fn unified(before: &str, after: &str) -> String {
     const CONTEXT: u32 = 3;
-    let (input, diff) = diff_lines(before, after);
+    let [before, after] = [before, after].map(|text| lines::with_line_feeds(text.into()));
+    let (input, diff) = diff_lines(&before, &after);
     let printer = BasicLineDiffPrinter(&input.interner);
     let hunks = diff.unified_diff(&printer, UnifiedDiffConfig::default(), &input).to_string();
     // Before a change within twice the context of the top, imara-diff 0.2 prints every line but numbers them as if it didn't.
@@ -136,7 +139,9 @@ pub(super) fn kept([before, after]: [&Vec<u64>; 2]) -> Vec<(usize, usize)> {
 }
 
 fn diff_lines<'a>(before: &'a str, after: &'a str) -> (InternedInput<&'a str>, imara_diff::Diff) {
-    let input = InternedInput::new(before, after);
+    let mut input = InternedInput::default();
+    input.update_before(lines::with_breaks(before));
+    input.update_after(lines::with_breaks(after));
     let mut diff = imara_diff::Diff::compute(Algorithm::Histogram, &input);
     diff.postprocess_lines(&input);
     (input, diff)
@@ -158,7 +163,13 @@ mod tests {
 
     #[test]
     fn edits_touch_only_what_differs() {
-        let edits = between("a\n32 %2 = iadd %1, %0\nb\nc\n", "a\n32 %2 = iadd %0, %0\nb\n", 100);
-        assert_eq!(edits, [Edit { range: 115..119, text: "%0, ".into() }, Edit { range: 124..126, text: "".into() }]);
+        let expected = [Edit { range: 115..119, text: "%0, ".into() }, Edit { range: 124..126, text: "".into() }];
+        for line_break in ["\n", "\r"] {
+            let texts = ["a\n32 %2 = iadd %1, %0\nb\nc\n", "a\n32 %2 = iadd %0, %0\nb\n"];
+            let [before, after] = texts.map(|text| text.replace('\n', line_break));
+            assert_eq!(between(&before, &after, 100), expected);
+            let hunk = "@@ -1,4 +1,3 @@\n a\n-32 %2 = iadd %1, %0\n+32 %2 = iadd %0, %0\n b\n-c\n";
+            assert_eq!(unified(&before, &after), hunk);
+        }
     }
 }

@@ -105,7 +105,8 @@ pub(crate) fn is_new_dump(document: &Document, range: Range<usize>, text: &str) 
 
     let first_line: String = rope.line(rope.byte_to_line(range.start + same_start)).chars().take(MOST_PREFIX).collect();
     let has_other_source = new.contains("0x") && SOURCE_HASHES.iter().any(|key| first_line.contains(key));
-    has_other_source || new.lines().any(|line| line.contains(FIRST_LINE) || Listing::is_instruction(line))
+    has_other_source
+        || crate::lines::with_breaks(&new).any(|line| line.contains(FIRST_LINE) || Listing::is_instruction(line))
 }
 
 /// A document as it was opened or dumped.

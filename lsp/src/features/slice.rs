@@ -50,7 +50,7 @@ impl Slice {
     /// For an editor that cannot highlight: the lines with their numbers, as `grep -n` lists them.
     pub(crate) fn listing(&self, shader: &Shader, file: &str) -> String {
         let mut listing = format!("What feeds line {} of {file}:\n\n", self.line + 1);
-        let written: Vec<&str> = shader.source.text().lines().collect();
+        let written: Vec<&str> = crate::lines::with_breaks(shader.source.text()).map(str::trim_end).collect();
         let width = self.lines.last().map_or(0, |last| (last + 1).to_string().len());
         for &line in &self.lines {
             let text = written.get(line - shader.first_line).copied().unwrap_or_default();

@@ -79,7 +79,7 @@ pub(crate) fn has_any_code(document: &Document, index: usize) -> bool {
 
 fn text_of(document: &Document, lines: Range<usize>) -> String {
     let text = document.text();
-    text.slice(text.line_to_char(lines.start)..text.line_to_char(lines.end.min(text.len_lines()))).to_string()
+    document.log_text(text.line_to_byte(lines.start)..text.line_to_byte(lines.end.min(text.len_lines())))
 }
 
 /// The lines between the shader at `index` and the next one's title.

@@ -179,7 +179,7 @@ impl Levels {
         let (bars, mut text) = (self.bars(), String::new());
         let width = bars[0].text.chars().count();
         let mut bars = bars.iter().peekable();
-        for (line, written) in (shader.first_line..).zip(shader.source.text().lines()) {
+        for (line, written) in (shader.first_line..).zip(crate::lines::with_breaks(shader.source.text())) {
             let bar = bars.next_if(|bar| bar.level.line == line).map_or("", |bar| &bar.text);
             _ = writeln!(text, "{}", format!("{bar:width$} {written}").trim_end());
         }
