@@ -38,7 +38,9 @@ fn a_run_is_the_same_however_its_files_were_named_and_saved() {
     let prefixed: String = BIAS.lines().flat_map(|line| ["E MESA: ", line, "\r\n"]).collect();
     let after = folder(&[("game/sum.nir", &format!("\u{feff}{SUM}")), ("renamed.log", &prefixed)]);
     let with_returns = folder(&[("game/sum.nir", &SUM.replace('\n', "\r")), ("1.log", &BIAS.replace('\n', "\r"))]);
-    for other in [&after, &with_returns] {
+    let highlighted = SUM.replace("imul", "\x1b[31mimul\x1b[0m");
+    let decorated = folder(&[("game/sum.nir", &highlighted), ("1.log", &BIAS.replace("  ", "\u{a0} "))]);
+    for other in [&after, &with_returns, &decorated] {
         let (status, report) = diff([&before, other]);
         assert_eq!((status, &report["headline"]), (0, &json!("2 pairs: 2 the same.")), "{report}");
     }

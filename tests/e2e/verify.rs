@@ -24,7 +24,8 @@ fn without(text: &str) -> String {
 #[test]
 fn the_drivers_code_does_what_the_nir_does_however_it_was_saved() {
     let prefixed: String = LOG.lines().flat_map(|line| ["E MESA: ", line, "\r\n"]).collect();
-    for log in [LOG, &prefixed, &LOG.replace('\n', "\r")] {
+    let coloured: String = LOG.lines().flat_map(|line| ["\x1b[32m", line, "\x1b[0m\n"]).collect();
+    for log in [LOG, &prefixed, &coloured, &LOG.replace('\n', "\r"), &LOG.replace("  ", "\u{a0} ")] {
         let (status, answer) = verify(log);
         assert_eq!((status, &answer["verdict"], &answer["origin"]), (0, &json!("same"), &Value::Null), "{answer}");
     }

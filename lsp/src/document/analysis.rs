@@ -62,7 +62,11 @@ impl Analysis {
     }
 
     pub(crate) fn diagnostics(&self) -> &[Diagnostic] {
-        self.diagnostics.get_or_init(|| super::registers::with_hints(&self.source, self.source.diagnostics()))
+        self.diagnostics.get_or_init(|| {
+            let mut found = self.source.diagnostics();
+            found.iter_mut().for_each(|found| super::decorated::name_the_cause(&self.source, found));
+            super::registers::with_hints(&self.source, found)
+        })
     }
 
     pub(crate) fn errors(&self) -> impl Iterator<Item = &Diagnostic> {

@@ -4,6 +4,7 @@
 //! Nothing is scanned again, read or analysed until something asks, so an edit itself takes next to no time.
 
 mod analysis;
+mod decorated;
 mod entry;
 mod footprint;
 mod helper;
@@ -169,9 +170,9 @@ impl Document {
         Some((self.log_text(start..end), self.text.byte_to_line(start)))
     }
 
-    /// Those bytes, for the readers of what drivers print. They end a line only at an LF.
+    /// Those bytes as a driver would have printed them, on the same lines.
     pub(crate) fn log_text(&self, range: Range<usize>) -> String {
-        lines::with_line_feeds(self.text.byte_slice(range).into())
+        lines::undecorated(&lines::with_line_feeds(self.text.byte_slice(range).into())).into()
     }
 
     pub(crate) fn identity<'a>(&self, entry: &'a Entry) -> &'a Identity {

@@ -31,7 +31,7 @@ pub(super) enum Code {
     Absent,
     /// It counts for the stage that this one is merged into.
     Merged,
-    /// Listed without its bytes, or by a driver whose listing is not read. The hash is of the text, which may also have
+    /// Listed without its bytes, or by a driver whose listing is not read. The hash is of the words, which may also have
     /// numbers that differ from run to run.
     Unread(u64),
     /// The hash of its bytes.
@@ -85,7 +85,8 @@ impl Finished {
             }
             None => {
                 let text = code::unread_text(document, index);
-                let code = text.map_or(Code::Absent, |text| Code::Unread(FxBuildHasher.hash_one(text)));
+                let hash = |text: String| FxBuildHasher.hash_one(text.split_whitespace().collect::<Vec<_>>());
+                let code = text.map(hash).map_or(Code::Absent, Code::Unread);
                 (code, driver_code::statistics_without_listing(document, index, stage))
             }
         };

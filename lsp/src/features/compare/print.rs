@@ -140,5 +140,7 @@ fn details(pair: &Details, style: Style) -> Vec<String> {
         sections.extend(note.map(|note| format!("{note}\n")));
         sections.extend((!diff.unified.is_empty()).then(|| style.diff(&diff.unified)));
     }
+    // Both parts may have the same note.
+    sections.dedup();
     sections
 }

@@ -106,7 +106,7 @@ pub(crate) fn is_first_of_merged(document: &Document, index: usize) -> bool {
 
 fn lists_instruction(document: &Document, line: usize) -> bool {
     let line = document.text().line(line);
-    line.len_bytes() <= MAX_LINE && Listing::is_instruction(&std::borrow::Cow::from(line))
+    line.len_bytes() <= MAX_LINE && Listing::is_instruction(&crate::lines::undecorated(&std::borrow::Cow::from(line)))
 }
 
 /// The code of the shader at `index`.

@@ -183,7 +183,9 @@ fn numbered(pass: Option<&str>, shader: usize) -> String {
 pub(in crate::features) fn pass_of(document: &Document, index: usize) -> Option<String> {
     const LONGEST: usize = 120;
     let (text, title) = (document.text(), document.entries()[index].title.clone()?);
-    let shorten = |text: ropey::RopeSlice| text.chars().take(2 * LONGEST).collect::<String>();
+    let shorten = |text: ropey::RopeSlice| {
+        crate::lines::undecorated(&text.chars().take(2 * LONGEST).collect::<String>()).into_owned()
+    };
     let above = text.byte_to_line(title.start).checked_sub(1).map(|line| shorten(text.line(line))).unwrap_or_default();
     let title = shorten(text.byte_slice(title));
     let failed = above.split_once("NIR validation failed after ").filter(|_| title.ends_with("errors:"));

@@ -128,8 +128,8 @@ fn hash_without(content: &str, holes: &mut [Range<usize>]) -> u64 {
     holes.sort_unstable_by_key(|hole| hole.start);
     let (mut hasher, mut position) = (FxHasher::default(), 0);
     for hole in holes.iter().chain([&(content.len()..content.len())]) {
-        let kept = content.as_bytes().get(position..hole.start).unwrap_or_default();
-        kept.iter().filter(|byte| !byte.is_ascii_whitespace()).for_each(|byte| byte.hash(&mut hasher));
+        let kept = crate::lines::undecorated(content.get(position..hole.start).unwrap_or_default());
+        kept.bytes().filter(|byte| !byte.is_ascii_whitespace()).for_each(|byte| byte.hash(&mut hasher));
         position = position.max(hole.end);
     }
     hasher.finish()
