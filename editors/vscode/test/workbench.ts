@@ -77,9 +77,9 @@ export class Workbench {
   }
 
   /** Types into the quick input that is open, and takes the entry with that text once it leads. */
-  async pick(typed: string, entry = typed): Promise<void> {
-    await this.page.locator(".quick-input-widget input[type=text]").fill(typed);
-    await this.page.locator(".quick-input-list .monaco-list-row.focused", { hasText: entry }).waitFor();
+  async pick(typed: string, entry = typed, timeout?: number): Promise<void> {
+    await this.page.locator(".quick-input-widget input[type=text]").fill(typed, { timeout });
+    await this.page.locator(".quick-input-list .monaco-list-row.focused", { hasText: entry }).waitFor({ timeout });
     await this.page.keyboard.press("Enter");
   }
 
@@ -98,9 +98,15 @@ export class Workbench {
     });
   }
 
+  /** The palette closes if anything else takes the focus, and is then opened again. */
   async run(command: string): Promise<void> {
-    await this.page.keyboard.press("F1");
-    await this.pick(`>${command}`, command);
+    await this.until(`the palette has taken "${command}"`, async () => {
+      await this.page.keyboard.press("F1");
+      return this.pick(`>${command}`, command, RETRY_MS).then(
+        () => true,
+        () => false,
+      );
+    });
   }
 
   /** Opens a menu of code actions, and takes one. */
