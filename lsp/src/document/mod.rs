@@ -15,6 +15,7 @@ mod recent;
 mod registers;
 mod variants;
 
+use std::borrow::Cow;
 use std::ops::{Deref, Range};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -172,7 +173,11 @@ impl Document {
 
     /// Those bytes as a driver would have printed them, on the same lines.
     pub(crate) fn log_text(&self, range: Range<usize>) -> String {
-        lines::undecorated(&lines::with_line_feeds(self.text.byte_slice(range).into())).into()
+        let text = lines::with_line_feeds(self.text.byte_slice(range).into());
+        match lines::undecorated(&text) {
+            Cow::Borrowed(_) => text,
+            Cow::Owned(plain) => plain,
+        }
     }
 
     pub(crate) fn identity<'a>(&self, entry: &'a Entry) -> &'a Identity {

@@ -63,8 +63,7 @@ pub(crate) fn of_pass(
 /// `text` has the lines of the moment's shader.
 fn annotated(text: &str, moment: &Moment<'_>) -> String {
     let mut annotated = String::with_capacity(2 * text.len());
-    for (index, line) in (0..).zip(ropey::Rope::from_str(text).lines()) {
-        let line = line.to_string();
+    for (index, line) in (0..).zip(crate::lines::with_breaks(text)) {
         let (content, end) = line.split_at(line.trim_end_matches(['\r', '\n']).len());
         annotated.extend([content, &moment.label(index).map(|label| format!("  // {label}")).unwrap_or_default(), end]);
     }
